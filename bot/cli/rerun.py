@@ -29,7 +29,7 @@ def rerun(
     address = run_address(target)
     with session.running(needs_config=not address) as bot:
         if address:
-            watch, api, run_id = None, bot.github.repo(address[0]), address[1]
+            watch, api, run_id = None, bot.github.repo(address.repo), address.run
         else:
             watch = bot.config.watch(target)
             if not (run := session.verdict_of(bot, watch).run):

@@ -1,13 +1,26 @@
 """Repositories, workflows and runs as people name them: bare, as paths, or as pasted URLs."""
 
 import re
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 _HOST = re.compile(
     r"^(?:(?:https?|ssh|git)://[^/]+/|git@[^:]+:|(?:www\.)?github\.com/)", re.IGNORECASE
 )
 _REPO = re.compile(r"[\w-]+/(?!\.+$)[\w.-]+", re.ASCII)
-_RUN = re.compile(r"https?://[^/]+/([^/]+/[^/]+)/actions/runs/(\d{1,18})(?:[/?#].*)?", re.ASCII)
+_RUN = re.compile(
+    r"https?://[^/]+/(?P<repo>[^/]+/[^/]+)/actions/runs/(?P<run>\d{1,18})"
+    r"(?:/attempts/(?P<attempt>\d{1,18}))?(?:/job/(?P<job>\d{1,18}))?(?:[/?#].*)?",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class RunAddress:
+    repo: str
+    run: int
+    attempt: int | None = None
+    job: int | None = None
 
 
 def repo_name(text: str) -> str:
@@ -37,7 +50,10 @@ def stem(file_name: str) -> str:
     return re.sub(r"\.ya?ml$", "", file_name.casefold())
 
 
-def run_address(text: str) -> tuple[str, int] | None:
-    """The repository and run id in the URL of a run, or of one of its jobs or attempts."""
+def run_address(text: str) -> RunAddress | None:
+    """From the URL of a run, or of one of its jobs or attempts."""
     match = _RUN.fullmatch(text.strip())
-    return (match[1], int(match[2])) if match and _REPO.fullmatch(match[1]) else None
+    if not match or not _REPO.fullmatch(match["repo"]):
+        return None
+    attempt, job = (int(digits) if digits else None for digits in match.group("attempt", "job"))
+    return RunAddress(match["repo"], int(match["run"]), attempt, job)

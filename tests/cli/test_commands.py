@@ -164,6 +164,10 @@ class TestExplain:
             result = story.cli("explain", f"{run.html_url}/{absent}")
             assert (result.code, "has no such" in result.err) == (2, True)
 
+    def test_only_the_path_after_the_run_names_a_job(self, story):
+        run = story.hub.repo("job/7").workflow("nightly.yml").run(jobs=[broken()])
+        assert "ValueError" in story.cli("explain", f"{run.html_url}?from=/attempts/9").out
+
     @pytest.mark.parametrize("named", ["bot.yml", "bot.yaml", "~/bot.yml"])
     def test_the_configs_rules_are_used(self, story, named):
         story.setenv("HOME", str(story.folder))

@@ -1,6 +1,5 @@
 """The failed jobs of a run or a watch, each with what its log says."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from bot.github import runs
 from bot.github.api import Api
 from bot.model.diagnosis import Environment, LogReport
 from bot.model.errors import BadInput
-from bot.model.names import run_address
+from bot.model.names import RunAddress, run_address
 from bot.model.runs import Job, Run
 from bot.reconcile.bot import Bot
 from bot.reconcile.evidence.diagnose import WITH_A_LOG, with_ending
@@ -21,11 +20,9 @@ from bot.rules.jobs import is_fault, passed_jobs
 def failed_jobs(bot: Bot, target: str) -> Iterator[tuple[Job, LogReport, Environment | None]]:
     """The third is what the same job ran on when it last passed."""
     if address := run_address(target):
-        api, _ = bot.catalog.repository(bot.github.repo(address[0]))
-        run, green = _run_and_green(api, address[1], target)
-        hurt = casualties(run, None)
-        if job_id := re.search(r"/job/(\d+)", target):
-            hurt = tuple(c for c in hurt if str(c.job.id) == job_id[1])
+        api, _ = bot.catalog.repository(bot.github.repo(address.repo))
+        run, green = _run_and_green(api, address)
+        hurt = tuple(c for c in casualties(run, None) if address.job in (None, c.job.id))
     else:
         view = observe_now(bot, bot.config.watch(target))
         if not view.verdict.deciding:
@@ -45,20 +42,18 @@ def failed_jobs(bot: Bot, target: str) -> Iterator[tuple[Job, LogReport, Environ
         )
 
 
-def _run_and_green(api: Api, run_id: int, url: str) -> tuple[Run, Run | None]:
-    latest = runs.named_run(api, run_id)
-    run = runs.with_jobs(api, runs.with_earlier_attempts(api, latest))
-    run = _attempt(run, url)
+def _run_and_green(api: Api, address: RunAddress) -> tuple[Run, Run | None]:
+    latest = runs.named_run(api, address.run)
+    run = _attempt(runs.with_jobs(api, runs.with_earlier_attempts(api, latest)), address)
     listed = next(runs.pages(api, run.workflow_id, branch=run.branch, status="success")).value
     green = next((r for r in listed if r.number < run.number and not r.from_fork), None)
     return run, runs.with_jobs(api, green) if green else None
 
 
-def _attempt(latest: Run, url: str) -> Run:
+def _attempt(latest: Run, address: RunAddress) -> Run:
     """The newest that the URL can mean. A job's URL does not say which attempt it is from."""
-    number, job = (re.search(rf"/{part}/(\d+)", url) for part in ("attempts", "job"))
     for run in (latest, *latest.earlier):
-        has_job = not job or any(str(one.id) == job[1] for one in run.jobs or ())
-        if has_job and (not number or str(run.attempt) == number[1]):
+        job_ids = (job.id for job in run.jobs or ())
+        if address.attempt in (None, run.attempt) and address.job in (None, *job_ids):
             return run
-    raise BadInput(f"{latest.url} has no such {'job' if job else 'attempt'}")
+    raise BadInput(f"{latest.url} has no such {'job' if address.job else 'attempt'}")
