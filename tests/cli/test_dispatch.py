@@ -1,4 +1,4 @@
-"""`bot dispatch` and `bot rerun`."""
+"""`bot dispatch`, and the guards that `bot rerun` shares with it."""
 
 import io
 
@@ -265,42 +265,3 @@ def test_wait_shows_the_jobs_survives_faults_and_exits_by_the_result(story, job,
     assert "gpu: in progress" in result.err
     assert "still waiting" in result.err
     assert f"gpu: {job.result}" in result.err
-
-
-class TestRerun:
-    def test_a_workflow_without_the_trigger_is_pointed_to_it(self, story):
-        story.nightly.edit(workflows.ON_PUSH)
-        run = story.nightly.run(jobs=[Job("build"), broken()])
-        refused = story.cli("dispatch", "nightly")
-        assert refused.code == 2
-        assert "use `bot rerun`" in refused.err
-        story.nightly.on_rerun = lambda run: run.finish("success")
-        assert story.cli("rerun", "nightly", "--wait", "--json").json == {
-            "run_id": run.id,
-            "run_url": run.html_url,
-            "attempt": 2,
-            "conclusion": "success",
-        }
-        assert story.hub.writes[-1].path.endswith("/rerun-failed-jobs")
-
-    def test_a_green_run_needs_all(self, story):
-        run = story.night()
-        assert "add --all" in story.cli("rerun", run.html_url).err
-        assert story.cli("rerun", f"{run.html_url}/job/7?pr=1", "--all").code == 0
-        assert story.hub.writes[-1].path.endswith("/rerun")
-
-    @pytest.mark.parametrize(
-        ("obstacle", "words"),
-        [
-            (lambda story, run: story.wait(days=31), "too old to re-run"),
-            (lambda story, run: run.rerun(), "wait for it to end"),
-            (lambda story, run: story.nightly.disable("manually"), "gh workflow enable"),
-            (lambda story, run: story.repo.grant("nightly-bot", "read"), "needs Actions: write"),
-        ],
-    )
-    def test_refusals_are_in_plain_words(self, story, obstacle, words):
-        run = story.red_night()
-        obstacle(story, run)
-        result = story.cli("rerun", run.html_url)
-        assert result.code == 1
-        assert words in result.err
