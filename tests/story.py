@@ -2,16 +2,19 @@
 
 import io
 import json
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+import sqlite3
+import zlib
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import chain, count
 
 from bot.cli import main
 from bot.config import load_config, load_settings
 from bot.demo.standin import Job
 from bot.reconcile.bot import open_bot
 from bot.reconcile.passes import poll
+from bot.store import tables
 
 START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
 
@@ -124,6 +127,17 @@ class Story:
             except SystemExit as stop:
                 return Result(stop.code or 0, out.getvalue(), err.getvalue())
         raise AssertionError("the command did not exit")
+
+    @property
+    def stored(self):
+        """Every byte of every database so far, and their compressed records unpacked."""
+        found = [path.read_bytes() for path in self.folder.glob("*.db*") if path.is_file()]
+        for path in self.folder.glob("*.db"):
+            with closing(sqlite3.connect(path)) as database:
+                for table in tables.metadata.tables:
+                    cells = chain.from_iterable(database.execute(f"SELECT * FROM {table}"))
+                    found += [zlib.decompress(cell) for cell in cells if isinstance(cell, bytes)]
+        return b"".join(found).decode(errors="replace")
 
     @property
     def issue(self):

@@ -292,6 +292,5 @@ def test_the_owner_of_a_personal_token_gives_commands_and_the_bot_never_obeys_it
 
 def test_an_input_is_not_kept_in_the_database(story):
     ask(story, "/bot dispatch note=correct-horse")
-    stored = b"".join(f.read_bytes() for f in story.folder.glob("*.db*") if f.is_file())
-    assert b"command:" in stored
-    assert b"correct-horse" not in stored
+    assert '"command":"/bot"' in story.stored
+    assert "correct-horse" not in story.stored

@@ -178,8 +178,7 @@ def test_no_credential_reaches_the_database_the_log_or_the_issue(story, app, cap
     story.poll_once()
     sent = {r.headers.get("authorization", "").partition(" ")[2] for r in story.hub.requests}
     secrets = {app.private_key.splitlines()[3], *filter(None, sent)}
-    stored = b"".join(f.read_bytes() for f in story.folder.glob("*.db*") if f.is_file())
-    kept = stored.decode("latin-1") + caplog.text + story.issue.body
+    kept = story.stored + caplog.text + story.issue.body
     assert len(secrets) >= 3, "the key, a JWT and a token"
-    assert b"acme/gpu" in stored
+    assert "the tensor is empty" in story.stored
     assert [secret for secret in secrets if secret in kept] == []

@@ -69,8 +69,7 @@ def test_a_failing_url_holds_up_neither_the_issue_nor_another_url(story, chat, o
     assert "(as of 2026-03-03 03:30 UTC)" in chat.messages[0]["message"]
     assert "URL 1 of BOT_NOTIFY_URLS did not take a notice" in caplog.text
     assert "hush" not in caplog.text
-    stored = b"".join(path.read_bytes() for path in story.folder.glob("*.db*") if path.is_file())
-    assert b"hush" not in stored
+    assert "hush" not in story.stored
 
 
 def test_a_failing_url_is_tried_less_and_less_and_given_up_after_a_day(story, chat):

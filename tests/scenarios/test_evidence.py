@@ -113,10 +113,8 @@ def test_a_secret_in_a_log_reaches_neither_the_issue_nor_the_database(story):
     secret = "hf_" + "aB3" * 12
     story.red_night(f"RuntimeError: 401 for https://me:{secret}@host/x with {story.hub.token}")
     story.poll()
-    assert "RuntimeError: 401" in story.issue.body
-    with story.bot() as bot:
-        stored = repr((bot.store.watches.get("nightly"), bot.store.cache.runs("nightly")))
-    for text in (story.issue.body, stored):
+    for text in (story.issue.body, story.stored):
+        assert "RuntimeError: 401" in text
         assert secret not in text
         assert story.hub.token not in text
 
