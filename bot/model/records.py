@@ -1,5 +1,6 @@
 """Frozen records to JSON and back. Defaults are left out, so a record can gain fields later."""
 
+import zlib
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -20,3 +21,15 @@ def to_json(shape: type[T], record: T) -> bytes:
 def from_json(shape: type[T], data: bytes | str) -> T:
     """Raises ValueError."""
     return cast(T, _adapter(cast(Any, shape)).validate_json(data))
+
+
+def pack(shape: type[T], record: T) -> bytes:
+    return zlib.compress(to_json(shape, record))
+
+
+def unpack(shape: type[T], data: bytes) -> T:
+    """Raises ValueError."""
+    try:
+        return from_json(shape, zlib.decompress(data))
+    except zlib.error as error:
+        raise ValueError(error) from None

@@ -7,7 +7,7 @@ from typing import TypeVar
 from sqlalchemy import bindparam, select
 
 from bot.model.clock import Clock
-from bot.model.records import from_json, to_json
+from bot.model.records import pack, unpack
 from bot.model.runs import Run
 from bot.store.database import Database
 from bot.store.tables import cache
@@ -26,15 +26,15 @@ class Cache:
         with self._database.transaction() as connection:
             data = connection.scalar(_GET, {"key": key})
         try:
-            return from_json(shape, zlib.decompress(data)) if data else None
-        except (ValueError, zlib.error):  # stored by a version with another shape
+            return unpack(shape, data) if data else None
+        except ValueError:  # stored by a version with another shape
             return None
 
     def put(self, key: str, shape: type[T], value: T, keep: timedelta) -> None:
         # Up to half as long again, so that records read together do not all expire together.
         keep *= 1 + zlib.crc32(key.encode()) / 2**33
         row = {
-            "data": zlib.compress(to_json(shape, value)),
+            "data": pack(shape, value),
             "expires_at": (self._clock.now() + keep).timestamp(),
         }
         insert = self._database.insert(cache).values(key=key, **row)

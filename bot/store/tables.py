@@ -1,11 +1,12 @@
 """The schema. A change here needs a revision in `migrations/versions/`.
 
-Times are seconds since the epoch. A row is deleted once its `expires_at` has passed.
+Times are seconds since the epoch. Records are JSON, compressed with zlib in a binary column.
+A row is deleted once its `expires_at` has passed.
 """
 
 from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, MetaData, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -13,7 +14,7 @@ watches = Table(
     "watches",
     metadata,
     Column("name", Text, primary_key=True),
-    Column("status", Text),
+    Column("status", LargeBinary),
     Column("snooze", Text),
     Column("due_at", Double, nullable=False, server_default="0"),
     # A wake-up raises `requested`; a pass raises `served` to the value that it saw at its start.

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import bindparam, select
 
 from bot.model.issues import Snooze
-from bot.model.records import from_json, to_json
+from bot.model.records import from_json, pack, to_json, unpack
 from bot.model.status import Memory, Status
 from bot.model.watch import Watch
 from bot.store.database import Database
@@ -60,7 +60,7 @@ class Watches:
         if not row:
             return Stored()
         return Stored(
-            status=from_json(Status, row.status) if row.status else None,
+            status=unpack(Status, row.status) if row.status else None,
             snooze=from_json(Snooze, row.snooze) if row.snooze else None,
             due_at=datetime.fromtimestamp(row.due_at, UTC),
             requested=row.requested,
@@ -75,7 +75,7 @@ class Watches:
         with self._database.transaction() as connection:
             rows = {row.name: row for row in connection.execute(query) if row.status}
         return [
-            _as_postponed(from_json(Status, row.status), row.due_at)
+            _as_postponed(unpack(Status, row.status), row.due_at)
             if (row := rows.get(watch.name))
             else Status(watch.name, watch.repo, watch.workflow)
             for watch in configured
@@ -84,7 +84,7 @@ class Watches:
     def save(self, status: Status, served: int, happened: Iterable[Activity] = ()) -> None:
         row = {
             "name": status.name,
-            "status": to_json(Status, status).decode(),
+            "status": pack(Status, status),
             "due_at": status.due_at.timestamp() if status.due_at else 0,
             "served": served,
         }

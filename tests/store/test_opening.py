@@ -2,13 +2,17 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from bot.model.errors import BadInput
+from bot.model.records import to_json
+from bot.model.status import Status
 from bot.store import StoreError, tables
 from bot.store.database import Database
 
@@ -18,6 +22,15 @@ def database(url):
     database = Database(url)
     yield database
     database.close()
+
+
+def die_while_migrating(open_store, url, monkeypatch):
+    def die(*_, **__):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("alembic.runtime.migration.HeadMaintainer.update_to_step", die)
+        open_store(url)
 
 
 def test_many_may_make_the_first_start_at_once(open_store, url):
@@ -37,6 +50,23 @@ def test_the_migrations_end_at_the_tables_that_the_code_uses(database):
         assert compare_metadata(context, tables.metadata) == []
 
 
+@pytest.mark.parametrize("dies_first", [False, True])
+def test_the_first_schemas_statuses_come_through_whole(open_store, url, monkeypatch, dies_first):
+    status = Status("nightly", "acme/gpu", "nightly.yml", reason="é💥 C:\\x41")
+    with monkeypatch.context() as patch:
+        upgrade = command.upgrade
+        patch.setattr(command, "upgrade", lambda settings, _: upgrade(settings, "0001"))
+        with closing(Database(url)) as old, old.transaction() as connection:
+            connection.execute(
+                text("INSERT INTO watches (name, status) VALUES ('nightly', :json), ('new', NULL)"),
+                {"json": to_json(Status, status).decode()},
+            )
+    if dies_first:
+        die_while_migrating(open_store, url, monkeypatch)
+    watches = open_store(url).watches
+    assert (watches.get("nightly").status, watches.get("new").status) == (status, None)
+
+
 def test_a_database_from_a_newer_version_is_refused_and_left_as_it_is(database, open_store, url):
     with database.transaction() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
@@ -47,12 +77,7 @@ def test_a_database_from_a_newer_version_is_refused_and_left_as_it_is(database, 
 
 
 def test_a_first_start_that_dies_half_way_leaves_nothing_in_the_way(open_store, url, monkeypatch):
-    def die(*_, **__):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("alembic.runtime.migration.HeadMaintainer.update_to_step", die)
-        open_store(url)
+    die_while_migrating(open_store, url, monkeypatch)
     assert open_store(url).journal.get("key") is None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from contextlib import closing
 
 import pytest
@@ -55,7 +56,7 @@ def test_every_stored_record_and_the_marker_are_read_whole(story, saved):
     with closing(sqlite3.connect(story.database)) as database:
         [(status, snooze)] = database.execute("SELECT status, snooze FROM watches")
         writes = [data for (data,) in database.execute("SELECT data FROM journal")]
-    assert_nothing_dropped(Status, status)
+    assert_nothing_dropped(Status, zlib.decompress(status))
     assert_nothing_dropped(Snooze, snooze)
     assert {from_json(Write, data).kind for data in writes} == {"issue", "comment", "dispatch"}
     for data in writes:
