@@ -67,6 +67,7 @@ class Daemon:
             (self.chores, min(self._bot.config.poll_interval, timedelta(seconds=10))),
             (self.notify, timedelta(seconds=5)),
             (self.tidy, timedelta(hours=1)),
+            (self.compact, timedelta(days=1)),
         ):
             self._scheduler.add_job(
                 job, "interval", seconds=every.total_seconds(), next_run_time=datetime.now(UTC)
@@ -116,10 +117,10 @@ class Daemon:
 
     def tidy(self) -> None:
         self._bot.catalog.prune()
-        try:
-            self._bot.store.prune()
-        except BotError as error:
-            log.warning("%s", error)
+        _or_warn(self._bot.store.prune)
+
+    def compact(self) -> None:
+        _or_warn(self._bot.store.compact)
 
     def health(self) -> Health:
         github, problems = self._bot.github, []
@@ -183,3 +184,10 @@ class Daemon:
     def _in_flight(self) -> list[Future[None]]:
         with self._lock:
             return list(self._running.values())
+
+
+def _or_warn(upkeep: Callable[[], None]) -> None:
+    try:
+        upkeep()
+    except BotError as error:
+        log.warning("%s", error)

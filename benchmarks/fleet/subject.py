@@ -71,6 +71,7 @@ def serve(days: int) -> Served:
             _run(daemon, bot, began + DAY - history_at)
             samples = [_sample(bot, dashboard)]
             for _ in range(days):
+                daemon.compact()  # a day before each sample, which thus has the file at its largest
                 _run(daemon, bot, DAY)
                 samples.append(_sample(bot, dashboard))
         daemon.stop()

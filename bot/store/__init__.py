@@ -16,6 +16,7 @@ class Store:
         """Creates or migrates the database. Raises BadInput or StoreError."""
         self._database = database = Database(url)
         self.lock = database.lock
+        self.compact = database.compact
         self.close = database.close
         self.cache = Cache(database, clock)
         self.journal = Journal(database)

@@ -83,6 +83,13 @@ class Database:
                 if "expires_at" in table.c:
                     connection.execute(table.delete().where(table.c.expires_at < now.timestamp()))
 
+    def compact(self) -> None:
+        """Rows that grow in place leave SQLite's pages part empty, and its file never shrinks."""
+        if self._file:  # PostgreSQL has autovacuum
+            with self.transaction() as connection:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -131,6 +138,7 @@ def _checked(address: str) -> URL:
 def _tune_sqlite(connection: Any, _: object) -> None:
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")  # a journal entry must outlive a power cut
+    connection.execute(f"PRAGMA journal_size_limit={4 * 2**20}")  # VACUUM copies all into the WAL
 
 
 def _tune_postgres(connection: Any, _: object) -> None:

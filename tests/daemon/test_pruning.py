@@ -1,7 +1,10 @@
 """The database holds a window of history, and no more."""
 
+import base64
+import os
 import sqlite3
 from contextlib import closing
+from datetime import timedelta
 
 from bot.model.watch import HISTORY
 from tests.daemon.driving import driving
@@ -43,3 +46,19 @@ def test_tidying_drops_what_has_expired_and_nothing_sooner(story):
         story.red_night()
         bot.daemon.settle()
     assert story.issue.state == "open", "the same one, though all else was forgotten"
+
+
+def test_compacting_gives_the_space_of_pruned_records_back(story):
+    def megabytes():
+        return sum(path.stat().st_size for path in story.folder.glob("*.db*")) / 2**20
+
+    with driving(story) as bot:
+        for key, days in (("old", 1), ("new", 9)):
+            noise = base64.b64encode(os.urandom(6 * 2**20)).decode()
+            bot.bot.store.cache.put(key, str, noise, timedelta(days=days))
+        story.wait(days=2)
+        bot.daemon.tidy()
+        assert megabytes() > 12
+        bot.daemon.compact()
+        bot.daemon.settle()
+        assert 6 < megabytes() < 6.5 + 4, "the newer record, and the WAL at its limit"

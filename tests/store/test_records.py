@@ -111,3 +111,14 @@ def test_pruning_takes_each_record_in_its_time_and_never_a_status(store, clock):
     assert left_after(31) == [False, False, True]
     assert left_after(91) == [False, False, False]
     assert store.watches.get("nightly").status == STATUS
+
+
+def test_compacting_loses_nothing_while_another_process_writes(store, open_store, url):
+    other = open_store(url)
+    store.journal.begin("scope", WRITE)
+    with ThreadPoolExecutor(1) as thread:
+        woken = thread.map(lambda _: other.watches.wake(["nightly"]), range(50))
+        for _ in range(5):
+            store.compact()
+        list(woken)
+    assert (other.journal.get(WRITE.key), store.watches.get("nightly").requested) == (WRITE, 50)
