@@ -15,7 +15,7 @@ _COLOURS = {"ok": "green", "note": "cyan", "warning": "yellow", "fault": "red"}
 
 def check(
     watches: Annotated[
-        list[str] | None, typer.Argument(metavar="[WATCH]...", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="WATCH", help="Default: all of them.")
     ] = None,
 ) -> None:
     """Test the config, templates, credentials, permissions and database. GitHub is only read."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def describe(
-    targets: Annotated[list[str], typer.Argument(metavar="FILE...|WATCH")],
+    targets: Annotated[list[str], typer.Argument(metavar="FILE|WATCH")],
     as_json: AsJson = False,
 ) -> None:
     """Show a workflow's triggers, next slots, inputs, concurrency and jobs."""

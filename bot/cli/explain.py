@@ -30,7 +30,7 @@ def explain(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="LOG...|RUN_URL|WATCH",
+            metavar="LOG|RUN_URL|WATCH",
             help="A log: plain, gzip, GitHub's zip, from `gh run view --log`, or - for stdin.",
         ),
     ],

@@ -10,7 +10,7 @@ from bot.cli.output import note, say
 
 
 def init(
-    repos: Annotated[list[str], typer.Argument(metavar="OWNER/REPO...", help="Or their URLs.")],
+    repos: Annotated[list[str], typer.Argument(metavar="OWNER/REPO", help="Or their URLs.")],
     workflows: Annotated[
         list[str] | None,
         typer.Option(

@@ -12,7 +12,7 @@ from bot.model.errors import BotError
 
 def poll(
     watches: Annotated[
-        list[str] | None, typer.Argument(metavar="[WATCH]...", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="WATCH", help="Default: all of them.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be written, and write nothing.")

@@ -49,7 +49,7 @@ def serve(
         site = Site(settings, config, bot.store, bot.clock, daemon.health)
         url = stack.enter_context(serving(create_app(site), host, port))
         daemon.start()
-        log.info("watching %d workflows; listening on %s", len(config.watches), url)
+        log.info("watches: %d; listening on %s", len(config.watches), url)
         while not stop.wait(1):
             pass
         log.info("stopping")

@@ -83,7 +83,7 @@ def check_rehearsal(reading: Reading, view: View, tried: Rehearsal) -> Iterator[
         text = f"{watch.issue.template} uses {names}, which nothing sets; add to `issue.env`"
         yield Result("warning", text + ("" if tried.title else ", or the title is empty"))
     if not tried.title and not tried.unset_in_title:
-        problem = "its title renders empty; check the names in it against docs/templates.md"
+        problem = "its title renders empty; check its names against the bot's docs/templates.md"
         yield fault(BadFile(watch.issue.template, None, problem))
     step = view.facts.file.issue_step if view.facts.file else None
     at_home = view.facts.repository.id == view.facts.tracker.repository.id
