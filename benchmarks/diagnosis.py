@@ -1,6 +1,6 @@
 """Measures how often the cause line is right, and how fast `bot explain` finds it.
 
-Usage: python benchmarks/diagnosis.py CORPUS [--no-speed] [--huge]
+Usage: python -m benchmarks.diagnosis CORPUS [--no-speed] [--huge]
 
 CORPUS holds `labels.jsonl` and an `ID.log.gz` for each of its lines. A line has `id`, `project`
 and `cause_any_of`; a diagnosis is right if its cause line contains any of those texts.

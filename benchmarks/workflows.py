@@ -1,6 +1,6 @@
 """Compares the bot's reading of workflow files with that of GitHub's own parser.
 
-Usage: python benchmarks/workflows.py FOLDER
+Usage: python -m benchmarks.workflows FOLDER
 
 FOLDER holds workflow files and an expected.json, which maps each file's relative path to its
 events, schedules and inputs, or to {"invalid": true}. Exits 1 unless all agree.
