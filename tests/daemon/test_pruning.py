@@ -2,6 +2,7 @@
 
 import base64
 import os
+import resource
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -62,3 +63,20 @@ def test_compacting_gives_the_space_of_pruned_records_back(story):
         bot.daemon.compact()
         bot.daemon.settle()
         assert 6 < megabytes() < 6.5 + 4, "the newer record, and the WAL at its limit"
+
+
+def test_without_room_to_compact_the_bot_warns_and_goes_on(story, caplog):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    noise = base64.b64encode(os.urandom(3 * 2**20)).decode()
+    with driving(story) as bot:
+        bot.bot.store.cache.put("large", str, noise, timedelta(days=9))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, limits[1]))
+        try:
+            bot.daemon.compact()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert "the database" in caplog.text and "disk" in caplog.text
+        assert bot.bot.store.cache.get("large", str) == noise
+        story.red_night()
+        bot.run(minutes=15)
+    assert story.issue.state == "open"
