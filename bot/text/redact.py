@@ -6,13 +6,15 @@ MASK = "***"
 
 _SECRETS = re.compile(
     r"""
-      \b gh[pousr]_[A-Za-z0-9_]{16,} (?:[.-][\w-]+)*      # GitHub; ghs_ may end in a JWT
-    | \b github_pat_\w{20,}
-    | \b hf_[A-Za-z0-9]{30,}
-    | \b (?:AKIA|ASIA)[A-Z0-9]{16} \b
-    | \b (?:xox[abeprs]-|glpat-|pypi-AgE|sk-(?:proj|ant)-|dckr_pat_|nvapi-|AIza)[\w-]{16,}
-    | \b (?:npm_|sk-)[A-Za-z0-9]{32,}
-    | (?<![\w-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]{8,}
+      # A token starts a word or follows an escape. After `_`, it must not read as a name.
+      (?: \b | (?<=%[0-9A-Fa-f]{2}) | (?<=\\[nrt]) | (?<=_) (?=[\w-]{0,11}[A-Za-z0-9]{20}) )
+      (?: gh[pousr]_[A-Za-z0-9_]{16,} (?:[.-][\w-]+)*      # GitHub; ghs_ may end in a JWT
+        | github_pat_\w{20,}
+        | hf_[A-Za-z0-9]{30,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16} \b
+        | (?:xox[abeprs]-|glpat-|pypi-AgE|sk-(?:proj|ant)-|dckr_pat_|nvapi-|AIza)[\w-]{16,}
+        | (?:npm_|sk-)[A-Za-z0-9]{32,}
+        | (?<![_-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]{8,} )
     | -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY----- (?s:.*?) (?:-----END\ [A-Z\ ]*KEY-----|\Z)
     | (?<=hooks\.slack\.com/services/) [\w/]+
     """,

@@ -1,4 +1,4 @@
-"""Secrets that only a label or their place gives away."""
+"""Secrets that their shape, a label or their place gives away."""
 
 import pytest
 
@@ -24,11 +24,26 @@ OPAQUE = "a1b2c3d4e5f6a7b8c9d0e1f2"
         ('{{"access_token":"{}"}}', OPAQUE),
         ("aws_secret_access_key = {}", OPAQUE),
         ("Authorization: {}", OPAQUE),
+        ("https://hub.example/?auth=Bearer%20{}", f"eyJ{OPAQUE}.{OPAQUE}.{OPAQUE}"),
         ("Authorization: Basic {}", "Y2k6aG9yc2U="),
     ],
 )
 def test_the_secret_goes_and_the_rest_stays(line, secret):
     assert clean(line.format(secret)) == line.format("***")
+
+
+@pytest.mark.parametrize("before", ["x-access-token%3A", r"b'denied\n", "/tmp/cache_"])
+@pytest.mark.parametrize(
+    "token",
+    [
+        "ghs_" + "Z9y8" * 9,
+        "github_pat_" + "Z9" * 11 + "_y8",
+        "hf_" + "Z9y8" * 9,
+        "AKIA" + "Z9" * 8,
+    ],
+)
+def test_a_token_goes_though_it_follows_an_escape_or_an_underscore(before, token):
+    assert clean(f"{before}{token} failed") == f"{before}*** failed"
 
 
 @pytest.mark.parametrize(
@@ -40,6 +55,7 @@ def test_the_secret_goes_and_the_rest_stays(line, secret):
         "error: password: required",
         "ssh://git@git.example/gpu.git",
         "mkdir -p build",
+        "FAILED test_github_pat_is_refused_once_it_expires",
     ],
 )
 def test_what_only_sounds_like_one_stays(line):
