@@ -15,7 +15,9 @@ _SYNTAX = re.compile(
     """,
     re.VERBOSE,
 )
-_NOTICED = re.compile(r"@(?=[\w.-])|\#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+_NOTICED = re.compile(
+    r"@(?=[\w.-])|\#(?=\d)|:(?=//)|(?<![a-z0-9])(?:GH-(?=\d)|www(?=\.))", re.IGNORECASE
+)
 # GitHub's parser knows no code span of over 80 backticks, and no fence of over 255.
 _MANY_TICKS = re.compile(r"`{20}(?=`)")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")

@@ -15,7 +15,9 @@ VERBS = ("rerun", "dispatch", "snooze", "help")
 
 _COMMAND = re.compile(r"/bot(?:\s|$)", re.IGNORECASE)
 _QUOTING = re.compile(
-    r"\\?`+|<!--|-->|</?(?:blockquote|code|del|details|kbd|pre|q|s|samp|tt)(?![\w-])", re.IGNORECASE
+    r"<!(?=--)|-->"  # `<!-->` is a whole comment, whose two ends share their dashes
+    r"|\\?`+|</?(?:blockquote|code|del|details|kbd|pre|q|s|samp|tt)(?![\w-])",
+    re.IGNORECASE,
 )
 _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 _PHONE_TYPOGRAPHY = str.maketrans(
@@ -73,7 +75,7 @@ class _Quoting:
                 self.closer = "" if mark.lstrip("\\") == self.closer else self.closer
             elif mark.endswith("`"):
                 self.closer = mark.removeprefix("\\`")
-            elif mark == "<!--":
+            elif mark == "<!":
                 self.closer = "-->"
             elif mark.startswith("</"):
                 self.tags -= Counter([mark[2:].lower()])

@@ -47,7 +47,8 @@ class Page(HTMLParser):
         self.tags, self.links, self.comments, self.rows = [], [], [], []
         self.prose, self.code, self.open = "", "", []
         options = Options.CMARK_OPT_UNSAFE | Options.CMARK_OPT_FOOTNOTES
-        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, options))
+        html = cmarkgfm.github_flavored_markdown_to_html(markdown, options)
+        self.feed(re.sub("<!---?>", "<!---->", html))  # HTML5 ends these; older Pythons do not
         self.close()
 
     def handle_starttag(self, tag, attributes):

@@ -26,6 +26,7 @@ cleaned = hostile.map(clean)  # as everything is when it is read
 
 @examples(80)
 @given(cleaned)
+@example("_www.evil.test a_www.evil.test")
 def test_escaped_text_reads_as_it_was_written_wherever_it_stands(text):
     escaped, shown = markdown.escape(text), visible(clean(" ".join(text.split())))
     page = Page(f"Before\n{escaped}")

@@ -22,7 +22,7 @@ def joined(*pieces):
 
 markup = joined(
     *("\n", "\n\n", "\r\n", "> ", "- ", "    ", "```", "~~~", "`", "``", "text", "<!--", "-->"),
-    *("<pre>", "</pre>", "<code>", "<blockquote>", "<div>"),
+    *("<pre>", "</pre>", "<code>", "<blockquote>", "<div>", "<!-->"),
 )
 secrets = joined(
     *("token", "password", "=", ": ", '"', " ", "\n", "&", "@", "://", ":", "?sig=", "--token "),
@@ -50,6 +50,9 @@ class Quoted(Page):
 @given(markup, markup)
 @example("> <!--\n<!---->", "")
 @example("<div><!--\n\n-->", "")
+@example("text<!--> -->", "<!---->")
+@example("text<!--> <code> -->", "")
+@example("text<!---> <code> -->", "")
 def test_a_command_that_github_shows_as_quoted_or_as_code_or_not_at_all_is_none(before, after):
     comment = f"{before}\n/bot rerun\n{after}"
     assert not command_line(comment) or Quoted(comment).said
@@ -134,7 +137,7 @@ from bot.text.redact import clean
 from bot.text.section import split
 for piece in ("eyJ-", "ghp_", "://a:", "token=", "token: ", "bearer ", "-----BEGIN ", "\x1b]", "a.",
               "\x1b[", "sk-", "-----BEGIN PRIVATE KEY-----", "1", "<!-- nightly-health-bot {",
-              "curl ", "login ", "://", "?a", "password: "):
+              "curl ", "login ", "://", "?a", "password: ", "_", "%3A", "_AKIA"):
     print(repr(piece), flush=True)
     text = piece * (200_000 // len(piece))
     split(text), without_backlinks(escape(clean(text)), "https://github.com")
