@@ -16,7 +16,7 @@ KEEP_ETAGS = timedelta(days=3)
 
 
 class Cache(Protocol):
-    def get(self, key: str, shape: type[T]) -> T | None: ...
+    def get(self, key: str, shape: type[T], keep: timedelta) -> T | None: ...
 
     def put(self, key: str, shape: type[T], value: T, keep: timedelta) -> None: ...
 
@@ -45,7 +45,7 @@ class Api:
         """With a `shape`, the record is kept and revalidated by ETag, which costs no quota."""
         key = f"etag:{url if '://' in url else self.transport.api_url + url}"
         stored = Page[shape] if shape else None  # type: ignore[valid-type]
-        known = self.cache.get(key, stored) if stored else None
+        known = self.cache.get(key, stored, KEEP_ETAGS) if stored else None
         headers = {"If-None-Match": known.etag} if known else {}
         reply = self.transport.send("GET", url, self.credential, headers)
         if known and reply.status == 304:

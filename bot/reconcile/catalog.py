@@ -105,7 +105,7 @@ class Catalog:
 
     def _parse(self, api: Api, path: str, ref: str, blob: str | None) -> Parsed | None:
         prefix = f"workflow:{PARSER_VERSION}:{path}"
-        if blob and (parsed := self._cache.get(f"{prefix}:{blob}", Parsed)):
+        if blob and (parsed := self._cache.get(f"{prefix}:{blob}", Parsed, KEEP_PARSED)):
             return parsed
         if not (found := repos.file(api, path, ref)):
             return None

@@ -14,7 +14,9 @@ from bot.store.tables import cache
 
 T = TypeVar("T")
 
-_GET = select(cache.c.data).where(cache.c.key == bindparam("key"))
+KEEP_RUNS = timedelta(days=90)
+
+_GET = select(cache.c.data, cache.c.expires_at).where(cache.c.key == bindparam("key"))
 
 
 class Cache:
@@ -22,28 +24,34 @@ class Cache:
         self._database = database
         self._clock = clock
 
-    def get(self, key: str, shape: type[T]) -> T | None:
+    def get(self, key: str, shape: type[T], keep: timedelta | None = None) -> T | None:
+        """With `keep`, a record that is still in use does not expire."""
         with self._database.transaction() as connection:
-            data = connection.scalar(_GET, {"key": key})
+            row = connection.execute(_GET, {"key": key}).first()
+        if not row:
+            return None
+        if keep and row.expires_at < (self._clock.now() + keep / 2).timestamp():
+            renewal = cache.update().where(cache.c.key == key)
+            with self._database.transaction() as connection:
+                connection.execute(renewal.values(expires_at=self._expiry(key, keep)))
         try:
-            return unpack(shape, data) if data else None
+            return unpack(shape, row.data)
         except ValueError:  # stored by a version with another shape
             return None
 
     def put(self, key: str, shape: type[T], value: T, keep: timedelta) -> None:
-        # Up to half as long again, so that records read together do not all expire together.
-        keep *= 1 + zlib.crc32(key.encode()) / 2**33
-        row = {
-            "data": pack(shape, value),
-            "expires_at": (self._clock.now() + keep).timestamp(),
-        }
+        row = {"data": pack(shape, value), "expires_at": self._expiry(key, keep)}
         insert = self._database.insert(cache).values(key=key, **row)
         with self._database.transaction() as connection:
             connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=row))
 
     def runs(self, watch_name: str) -> tuple[Run, ...]:
         """Those that count, newest first."""
-        return self.get(f"runs:{watch_name}", tuple[Run, ...]) or ()
+        return self.get(f"runs:{watch_name}", tuple[Run, ...], KEEP_RUNS) or ()
 
     def put_runs(self, watch_name: str, runs: tuple[Run, ...]) -> None:
-        self.put(f"runs:{watch_name}", tuple[Run, ...], runs, timedelta(days=90))
+        self.put(f"runs:{watch_name}", tuple[Run, ...], runs, KEEP_RUNS)
+
+    def _expiry(self, key: str, keep: timedelta) -> float:
+        """Up to half as long again, so that records read together do not all expire together."""
+        return (self._clock.now() + keep * (1 + zlib.crc32(key.encode()) / 2**33)).timestamp()

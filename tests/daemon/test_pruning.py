@@ -7,6 +7,7 @@ import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
+from bot.demo.standin.world.workflows import NIGHTLY
 from bot.model.watch import HISTORY
 from tests.daemon.driving import driving
 
@@ -47,6 +48,20 @@ def test_tidying_drops_what_has_expired_and_nothing_sooner(story):
         story.red_night()
         bot.daemon.settle()
     assert story.issue.state == "open", "the same one, though all else was forgotten"
+
+
+def test_what_is_still_in_use_is_never_read_again(story):
+    story.nightly.edit(NIGHTLY.replace("0 3 * * *", "0 3 1 3 *"))  # no slot falls due
+    story.night()
+    story.repo.commit("Break it")
+    story.red_night()
+    story.poll_all()
+    story.poll_all()
+    story.hub.quota.forget()
+    for _ in range(14):
+        story.wait(days=10)
+        assert story.poll_once().state == "failing"
+    assert story.hub.quota.spent == 0
 
 
 def test_compacting_gives_the_space_of_pruned_records_back(story):

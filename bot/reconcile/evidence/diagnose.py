@@ -123,7 +123,7 @@ def _comparison(
     if green.sha == run.sha:
         return Comparison("", 0, ())
     key = f"commits:{api.repo}:{green.sha}:{run.sha}:{run.path}:{','.join(named)[:500]}"
-    if known := bot.store.cache.get(key, Comparison):
+    if known := bot.store.cache.get(key, Comparison, KEEP):
         return known
     try:
         comparison = repos.compare(api, green.sha, run.sha)

@@ -38,9 +38,10 @@ class Reports:
         key = f"log:{self._api.transport.api_url}:{job.id}"
         # A failure is kept under a key that lapses, so that it is tried again now and then.
         failure_key = f"{key}:{now.timestamp() // TRY_AGAIN_AFTER.total_seconds():.0f}"
-        for kept_as in (key, failure_key) if self._stored else ():
-            if known := cache.get(kept_as, LogReport):
-                return known
+        if self._stored and (
+            known := cache.get(key, LogReport, KEEP) or cache.get(failure_key, LogReport)
+        ):
+            return known
         if self._seconds_left <= 0:
             return LogReport(unread="time")
         report = self._read(job)
