@@ -15,6 +15,7 @@ DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)
 WATCHES_A_REPOSITORY = 10
 # The hardest night allowed: a fifth of the fleet starts in each of five hours in a row.
 RUSH = timedelta(hours=5)
+SHORTEST, LONGEST = 30, 240  # minutes that a run takes
 FAILING = 0.05
 LEGS = ("build", "test (gfx942)", "test (gfx950)")
 
@@ -63,7 +64,7 @@ class Nights:
     def __init__(self, hub: StandIn, watches: int) -> None:
         self._hub, self._random = hub, random.Random(watches)
         self._script: list[tuple[datetime, int, Callable[[], object]]] = []
-        self._order = count()
+        self._order, self.frozen = count(), False
         self.repos = [
             hub.repo(f"fleet/repo-{number}")
             for number in range(max(1, watches // WATCHES_A_REPOSITORY))
@@ -78,11 +79,11 @@ class Nights:
     def catch_up(self) -> None:
         """Plays the script up to the present."""
         with self._hub.world.lock:
-            while self._script and self._script[0][0] <= self._hub.world.now():
+            while not self.frozen and self._script[0][0] <= self._hub.world.now():
                 heapq.heappop(self._script)[2]()
 
-    def freeze(self) -> None:
-        self._script.clear()
+    def until_all_have_ended(self) -> timedelta:
+        return (MIDNIGHT + RUSH + MINUTE * LONGEST - self._hub.world.now()) % DAY
 
     def _nightly(self, number: int, starts: timedelta) -> Nightly:
         slot = MIDNIGHT + starts - MINUTE * self._random.randint(1, 15)
@@ -96,7 +97,7 @@ class Nights:
         red = self._random.sample(self.nightlies, max(1, round(FAILING * len(self.nightlies))))
         names = {nightly.name for nightly in red}
         return [
-            (n, MINUTE * self._random.uniform(30, 240), RED if n.name in names else GREEN)
+            (n, MINUTE * self._random.uniform(SHORTEST, LONGEST), RED if n.name in names else GREEN)
             for n in self.nightlies
         ]
 

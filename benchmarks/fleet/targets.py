@@ -28,7 +28,8 @@ def rows(large: Trial, small: Trial) -> Iterator[Row]:
     yield Row(
         "`bot poll`, nothing changed",
         "no quota; about 2 requests a watch",
-        f"{cost.quota} quota; {cost.requests / large.watches:.2f} requests a watch",
+        f"{cost.quota} quota; {cost.requests / large.watches:.2f} requests a watch"
+        f" ({large.live_poll.quota} quota while runs are live)",
         cost.quota == 0 and cost.requests <= 2.5 * large.watches and large.poll_exit == 0,
     )
     delays = large.delays or [math.inf]

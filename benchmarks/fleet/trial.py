@@ -38,7 +38,8 @@ class Trial:
     tokens: int
     delays: list[float]  # seconds from each red run's end to its issue, shortest first
     wrong: int  # watches whose verdict or issue does not fit their last run
-    quiet_poll: Cost
+    live_poll: Cost  # while runs are live, and some pass the age at which they could be stuck
+    quiet_poll: Cost  # once they have ended
     poll_exit: int
     plain: plain.Polled
     plain_cost: Cost
@@ -68,7 +69,7 @@ def run_trial(watches: int, days: int, plain_minutes: int) -> Trial:
         as_person = shared | {"GITHUB_TOKEN": hub.token}
 
         served = subject.in_new_process(clock, as_app, subject.serve, days)
-        nights.freeze()
+        nights.frozen = True
         judged_until = served.samples[-1].at - TOO_RECENT
         red = [
             r for r in nights.red_runs if served.verdicts_at < r.latest.updated_at < judged_until
@@ -88,15 +89,22 @@ def run_trial(watches: int, days: int, plain_minutes: int) -> Trial:
             result = subject.in_new_process(clock, environment, work, *arguments)
             return result, Cost(hub.quota.requests, hub.quota.spent)
 
-        metered(subject.poll)  # catches up with the frozen script
-        metered(subject.poll)  # takes an ETag of this token's for whatever that changed
-        poll_exit, quiet_poll = metered(subject.poll)
+        def unchanged_poll():
+            metered(subject.poll)  # catches up with the script
+            metered(subject.poll)  # takes an ETag of this token's for whatever that changed
+            return metered(subject.poll)
+
+        _, live_poll = unchanged_poll()
+        clock.sleep(nights.until_all_have_ended().total_seconds())
+        nights.frozen = False
+        poll_exit, quiet_poll = unchanged_poll()
         files = [(n.workflow.repo.full_name, n.workflow.file) for n in nights.nightlies]
         its_own = shared | {"GITHUB_TOKEN": hub.personal_token("plain-poller")}
         polled, cost = metered(plain.poll_every_minute, files, plain_minutes, environment=its_own)
         return Trial(
             watches=watches,
             served=served,
+            live_poll=live_poll,
             quiet_poll=quiet_poll,
             poll_exit=poll_exit,
             plain=polled,

@@ -14,7 +14,7 @@ from bot.cli import session
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 def test_a_day_of_one_watch_fills_the_table_and_a_miss_fails_it(monkeypatch, capsys):
-    def in_this_process(clock, environment, work, *arguments):  # five new ones take too long
+    def in_this_process(clock, environment, work, *arguments):  # new ones take too long
         with monkeypatch.context() as patch:
             patch.setattr(session, "clock", clock)
             for name, value in environment.items():
@@ -31,5 +31,5 @@ def test_a_day_of_one_watch_fills_the_table_and_a_miss_fails_it(monkeypatch, cap
 
     assert report(replace(trial, quiet_poll=Cost(requests=2, quota=1)), trial) == 1
     table = capsys.readouterr().out
-    assert "| 1 quota; 2.00 requests a watch | MISS |" in table
+    assert "| 1 quota; 2.00 requests a watch (0 quota while runs are live) | MISS |" in table
     assert "| 0 wrong | pass |" in table

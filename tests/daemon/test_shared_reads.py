@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from bot.demo.standin import Job
 from bot.demo.standin.world.workflows import NIGHTLY
 from tests.daemon.driving import driving, many, to
 
@@ -36,6 +37,20 @@ def test_a_new_process_spends_no_quota_on_what_has_not_changed(story):
     assert story.cli("poll").code == 0
     assert story.hub.quota.spent == 0
     assert story.hub.quota.requests <= 2 * len(workflows)
+
+
+def test_a_live_run_that_does_not_change_costs_one_request_once_it_could_be_stuck(story):
+    story.night()
+    story.until(3, 5)
+    story.nightly.start([Job("test", status="in_progress")])
+    story.poll_all()
+    spent = []
+    for _ in range(4):
+        story.hub.quota.forget()
+        story.wait(minutes=70)
+        story.poll_all()
+        spent.append(story.hub.quota.spent)
+    assert spent == [0, 0, 1, 0]
 
 
 def test_a_wake_up_does_not_trust_what_was_just_read(story):
