@@ -41,20 +41,20 @@ def command_line(comment: str) -> str:
     if "/bot" not in comment.lower():
         return ""
     quoting = _Quoting()
-    tokens = _MARKDOWN.parse(comment)
+    # To GitHub's parser an indented `>` is text. This one would take it for more of a quote.
+    tokens = _MARKDOWN.parse(re.sub(r"(?m)^( {4,})>", r"\1&gt;", comment))
     for position, token in enumerate(tokens):
         if token.type == "html_block":
-            quoting.read(token.content.replace("`", ""))
-            if token.level and quoting.closer:  # the comment swallows the end of its quote or list
-                break
-        # A paragraph's `-->` is rendered as text, so it ends no comment that was open before it.
-        elif token.type == "inline" and quoting.closer != "-->":
+            quoting.read(token.content.replace("`", " "))
+        elif token.type == "inline":
             plain = token.level == 1 and not tokens[position - 1].markup.startswith("#")
             for line in token.content.split("\n"):
                 if plain and not quoting.is_open and _COMMAND.match(line.strip()):
                     return line.strip()
                 quoting.read(line)
             quoting.end_paragraph()
+        if quoting.closer:  # a comment outlasts its block, so there is no telling what it hides
+            break
     return ""
 
 
@@ -64,6 +64,7 @@ class _Quoting:
 
     closer: str = ""
     tags: Counter[str] = field(default_factory=Counter)
+    passed_over: list[str] = field(default_factory=list)  # marks that wait for `closer`
 
     @property
     def is_open(self) -> bool:
@@ -71,8 +72,12 @@ class _Quoting:
 
     def read(self, text: str) -> None:
         for mark in _QUOTING.findall(text):
-            if self.closer:
-                self.closer = "" if mark.lstrip("\\") == self.closer else self.closer
+            if mark.lstrip("\\") == self.closer:
+                self.closer, self.passed_over = "", []
+            elif (self.closer, mark) == ("-->", "<!"):  # parsers differ on where this one ends
+                self.tags["nested comment"] += 1
+            elif self.closer:
+                self.passed_over.append(mark)
             elif mark.endswith("`"):
                 self.closer = mark.removeprefix("\\`")
             elif mark == "<!":
@@ -83,7 +88,10 @@ class _Quoting:
                 self.tags[mark[1:].lower()] += 1
 
     def end_paragraph(self) -> None:
-        self.closer = self.closer.strip("`")
+        """A backtick that found no partner opened no span, so the tags after it are real."""
+        if self.closer.endswith("`"):
+            self.tags.update(mark[1:].lower() for mark in self.passed_over if mark[1:].isalpha())
+            self.closer, self.passed_over = "", []
 
 
 def parse_command(line: str) -> Command:
