@@ -62,11 +62,11 @@ def time_routes(client) -> None:
     print(f"/healthz beside 20 readers of /: median {typical:.0f} ms, worst {worst:.0f} ms")
 
 
-def time_browser(url: str) -> None:
+def time_browser(chromium: str, url: str) -> None:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         took = statistics.median(milliseconds(lambda: page.goto(url)) for _ in range(5))
         print(f"/ loaded in Chromium {took:5.0f} ms, {page.locator('.name').count()} rows")
 
@@ -76,6 +76,9 @@ def main() -> None:
     parser.add_argument("--watches", type=int, default=1000)
     parser.add_argument("--browser", action="store_true")
     options = parser.parse_args()
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if options.browser and not chromium:
+        parser.error("--browser needs Chromium on PATH")
     clock = SimulatedClock(START)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -92,7 +95,7 @@ def main() -> None:
         with visit(story) as client:
             time_routes(client)
             if options.browser:
-                time_browser(str(client.base_url))
+                time_browser(chromium, str(client.base_url))
 
 
 if __name__ == "__main__":
