@@ -7,7 +7,6 @@ and half of them unhealthy.
 """
 
 import argparse
-import shutil
 import statistics
 import tempfile
 import time
@@ -23,7 +22,7 @@ from bot.demo.standin import StandIn
 from bot.model.clock import SimulatedClock
 from tests.story import START, Story
 from tests.web.fleet import a_month
-from tests.web.visiting import visit
+from tests.web.visiting import find_chromium, visit
 
 ROUTES = ("/", "/watches/wheels", "/api/watches", "/metrics", "/badge/wheels.svg")
 
@@ -76,7 +75,7 @@ def main() -> None:
     parser.add_argument("--watches", type=int, default=1000)
     parser.add_argument("--browser", action="store_true")
     options = parser.parse_args()
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = find_chromium()
     if options.browser and not chromium:
         parser.error("--browser needs Chromium on PATH")
     clock = SimulatedClock(START)

@@ -1,11 +1,9 @@
 """The pages in Chromium: layout, contrast, the keyboard, and staying current on a wall."""
 
-import shutil
-
 import pytest
 
 from tests.web.fleet import a_month
-from tests.web.visiting import PASSWORD, visit
+from tests.web.visiting import PASSWORD, find_chromium, visit
 
 pytestmark = pytest.mark.browser
 
@@ -34,7 +32,7 @@ LOWEST_CONTRAST = """() => {
 def browser():
     from playwright.sync_api import sync_playwright  # only the dev extra has it
 
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = find_chromium()
     assert program, "these tests need Chromium on PATH"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)

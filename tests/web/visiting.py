@@ -1,5 +1,6 @@
 """The dashboard of a story's bot, served on loopback."""
 
+import shutil
 from contextlib import contextmanager
 
 import httpx
@@ -11,6 +12,10 @@ from bot.web.site import Site
 
 PASSWORD = "correct horse: bättery"
 LOGIN = ("anyone", PASSWORD)
+
+
+def find_chromium():
+    return shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @contextmanager
