@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
+from bot.decide.pace import pace
 from bot.model.errors import BotError
 from bot.model.health import Health
 from bot.model.watch import Watch
@@ -18,7 +19,6 @@ from bot.reconcile.lookout import Lookout, post_lookout
 from bot.reconcile.notify import send_notices
 from bot.reconcile.passes import WORKERS, pass_if_due
 from bot.reconcile.summary import update_summaries
-from bot.rules.pace import pace
 from bot.store import Busy
 
 BEAT = timedelta(seconds=0.25)  # one query; each watch's own pace decides when GitHub is asked

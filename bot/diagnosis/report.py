@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from bot.diagnosis.cause import diagnose
 from bot.diagnosis.environment import Inventory
@@ -21,10 +21,12 @@ def read_log(
     failed_step: str | None = None,
     max_bytes: int = MAX_BYTES,
     seconds: float | None = None,
+    readers: Iterable[Callable[[bytes], None]] = (),
 ) -> LogReport:
     """No content makes this raise, but what `chunks` raises is passed on.
 
     `failed_step` is the step's name as GitHub gives it. It also says that the job did fail.
+    Each of `readers` is given the log too, in blocks of whole lines, so one download serves all.
     """
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     text = text_only(at_most(decoded(until(chunks, deadline)), max_bytes))
@@ -34,6 +36,8 @@ def read_log(
         # The clock is read on both sides, since one chunk can unpack into many blocks.
         for block in until(blocks(text), deadline):
             inventory.add(block, steps.add(block))
+            for read in readers:
+                read(block)
     except Unread as stop:
         unread = stop.reason
     diagnosis = diagnose(steps, rules, known_to_fail=failed_step is not None)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
 
+from bot.decide.facts import Tracker
+from bot.decide.lifecycle import barred
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, NotFound, Unanswered
@@ -12,8 +14,6 @@ from bot.model.runs import Run
 from bot.model.watch import Watch
 from bot.onboarding.results import Result, fault
 from bot.reconcile.bot import Bot
-from bot.rules.facts import Tracker
-from bot.rules.lifecycle import barred
 
 
 def check_credentials(bot: Bot) -> Iterator[Result]:

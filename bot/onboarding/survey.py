@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bot.decide.facts import Tracker, default_events
+from bot.decide.lifecycle import barred
 from bot.github import repos
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
@@ -19,8 +21,6 @@ from bot.onboarding.templates import Rehearsal, rehearse
 from bot.reconcile.bot import Bot
 from bot.reconcile.observe import observe
 from bot.render.templates import Templates
-from bot.rules.facts import Tracker, default_events
-from bot.rules.lifecycle import barred
 from bot.text.files import decode
 from bot.workflow import WorkflowFile
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from bot.config.file import Reading
+from bot.decide.facts import Facts
+from bot.decide.jobs import matches
 from bot.github import runs
 from bot.model.errors import BadInput, did_you_mean
 from bot.model.runs import Run
@@ -19,8 +21,6 @@ from bot.reconcile.evidence.reports import Reports
 from bot.reconcile.observe import View, observe
 from bot.reconcile.tracker import Depth
 from bot.render.inputs import syntax_problem
-from bot.rules.facts import Facts
-from bot.rules.jobs import matches
 
 RUNS_SAMPLED = 3
 

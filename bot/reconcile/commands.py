@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
+from bot.decide.lifecycle import barred
 from bot.github import issues, repos, runs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, Rejected, Unanswered
@@ -22,7 +23,6 @@ from bot.reconcile.writing.posting import Unsettled, comment_once, posted_keys
 from bot.render.context import write_data
 from bot.render.issue import MAX_COMMENT
 from bot.render.markdown import fit
-from bot.rules.lifecycle import barred
 from bot.store import Lease
 from bot.text.commands import Command, parse_command
 

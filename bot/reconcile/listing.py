@@ -5,6 +5,9 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
+from bot.decide.facts import Facts, counts
+from bot.decide.reading import runs_to_open
+from bot.decide.verdict import assess, live_runs
 from bot.github import runs
 from bot.github.api import Api, Page
 from bot.github.errors import NotFound
@@ -12,9 +15,6 @@ from bot.model.runs import Run
 from bot.model.verdict import Verdict
 from bot.model.watch import HISTORY
 from bot.model.writes import SETTLING_TIME
-from bot.rules.facts import Facts, counts
-from bot.rules.reading import runs_to_open
-from bot.rules.verdict import assess, live_runs
 
 MAX_UNFILTERED_PAGES = 10
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from bot.decide.pace import SCARCE, lookout_ends, pace
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import GitHubError
 from bot.model.status import Status
 from bot.model.watch import Watch
 from bot.reconcile.bot import Bot
-from bot.rules.pace import SCARCE, lookout_ends, pace
 
 
 @dataclass(frozen=True)

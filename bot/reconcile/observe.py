@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from bot.decide.facts import Facts, Tracker, default_events
+from bot.decide.pace import RESERVE, may_read_history
+from bot.decide.verdict import assess
 from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.errors import NotFound, RateLimited
@@ -16,9 +19,6 @@ from bot.reconcile import listing
 from bot.reconcile.bot import Bot
 from bot.reconcile.spending import read_spends
 from bot.reconcile.tracker import Depth, read_tracker
-from bot.rules.facts import Facts, Tracker, default_events
-from bot.rules.pace import RESERVE, may_read_history
-from bot.rules.verdict import assess
 from bot.store import Store
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
+from bot.decide.lifecycle import CAPPED, Hold
 from bot.github import issues
 from bot.github.errors import GitHubError, Unanswered
 from bot.model.errors import BotError, Refused
@@ -26,7 +27,6 @@ from bot.reconcile.tracker import Depth, belongs, creation_key
 from bot.reconcile.writing.apply import Capped, apply, rehearse
 from bot.reconcile.writing.issue_writer import IssueWriter
 from bot.reconcile.writing.posting import Unsettled
-from bot.rules.lifecycle import CAPPED, Hold
 from bot.store import Lease
 from bot.store.watches import Stored
 

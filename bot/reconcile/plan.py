@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from bot.decide.facts import Facts
+from bot.decide.lifecycle import Hold, Move, barred, is_behind, plan_issue
+from bot.decide.retry import Retry, Withheld, plan_retry, wants_retry
 from bot.github import issues, runs
 from bot.github.errors import Rejected
 from bot.model.errors import BadInput, Refused
@@ -16,9 +19,6 @@ from bot.reconcile.dispatching.prepare import prepare_rerun, prepare_watch_dispa
 from bot.reconcile.observe import View
 from bot.reconcile.spending import just_started
 from bot.render.issue import Report
-from bot.rules.facts import Facts
-from bot.rules.lifecycle import Hold, Move, barred, is_behind, plan_issue
-from bot.rules.retry import Retry, Withheld, plan_retry, wants_retry
 from bot.text import section
 
 

@@ -1,5 +1,6 @@
 """Copies a snooze into the issue's marker, where it outlives the database."""
 
+from bot.decide.lifecycle import barred
 from bot.model.watch import Watch
 from bot.reconcile.bot import Bot
 from bot.reconcile.observe import observe_now
@@ -7,7 +8,6 @@ from bot.reconcile.passes import LOCK_WAIT
 from bot.reconcile.plan import snooze_to_record
 from bot.reconcile.tracker import Depth
 from bot.reconcile.writing.issue_writer import IssueWriter
-from bot.rules.lifecycle import barred
 
 
 def record_snooze(bot: Bot, watch: Watch) -> None:

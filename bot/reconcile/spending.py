@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.decide.facts import Facts
+from bot.decide.retry import possible_runs
 from bot.github import runs
 from bot.github.api import Api
 from bot.model.repos import Repository
 from bot.model.runs import Run
 from bot.model.writes import SETTLING_TIME, Write
 from bot.reconcile.bot import Bot
-from bot.rules.facts import Facts
-from bot.rules.retry import possible_runs
 
 REMEMBERED = timedelta(days=90)
 LOOK_FOR_RUN = timedelta(days=1)

@@ -4,6 +4,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from bot.decide.lifecycle import CAPPED
+from bot.decide.outcome import is_flaky
+from bot.decide.pace import next_look, pace
 from bot.github.errors import RateLimited
 from bot.model.errors import BadInput, BotError
 from bot.model.evidence import Evidence
@@ -13,9 +16,6 @@ from bot.model.watch import HISTORY, Watch
 from bot.reconcile.bot import Bot
 from bot.reconcile.observe import View
 from bot.reconcile.plan import Plan
-from bot.rules.lifecycle import CAPPED
-from bot.rules.outcome import is_flaky
-from bot.rules.pace import next_look, pace
 from bot.store.notices import Notice
 from bot.store.watches import Activity, Stored
 from bot.text.redact import clean

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
+from bot.decide.facts import Tracker
+from bot.decide.lifecycle import DAILY_CAP, REOPEN_WITHIN
 from bot.github import issues
 from bot.model.errors import BadInput, BotError
 from bot.model.issues import MARKER_VERSION, SUMMARY, Marker
@@ -18,8 +20,6 @@ from bot.reconcile.tracker import DAY, Depth, read_tracker
 from bot.reconcile.writing.issue_writer import IssueWriter
 from bot.render.issue import room_for
 from bot.render.markdown import fit
-from bot.rules.facts import Tracker
-from bot.rules.lifecycle import DAILY_CAP, REOPEN_WITHIN
 from bot.text import section
 
 TEMPLATE = "summary.md"

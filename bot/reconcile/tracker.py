@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import partial
 
+from bot.decide.facts import Tracker
+from bot.decide.lifecycle import DISMISSED_FOR
 from bot.github import issues
 from bot.github.api import Api
 from bot.model.issues import MARKER_VERSION, SUMMARY, Issue, Marker
@@ -13,8 +15,6 @@ from bot.model.repos import ACTIONS_BOT, Repository
 from bot.model.status import Memory
 from bot.model.writes import SETTLING_TIME
 from bot.reconcile.bot import Bot
-from bot.rules.facts import Tracker
-from bot.rules.lifecycle import DISMISSED_FOR
 
 DAY = timedelta(days=1)
 CLOSED_ISSUES_REACH = timedelta(days=180)

@@ -10,6 +10,11 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from bot.decide.facts import Facts
+from bot.decide.jobs import is_fault
+from bot.decide.lifecycle import greens
+from bot.decide.pattern import shown_runs
+from bot.decide.retry import Withheld
 from bot.model.evidence import Evidence, Finding
 from bot.model.issues import Marker
 from bot.model.repos import Comparison
@@ -17,11 +22,6 @@ from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Ending, State, Verdict
 from bot.model.writes import Write
 from bot.render.create_an_issue import action_context
-from bot.rules.facts import Facts
-from bot.rules.jobs import is_fault
-from bot.rules.lifecycle import greens
-from bot.rules.pattern import shown_runs
-from bot.rules.retry import Withheld
 
 Data = dict[str, Any]
 

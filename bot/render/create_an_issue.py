@@ -4,9 +4,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from bot.decide.facts import Facts
 from bot.model.issues import Marker
 from bot.model.verdict import State, Verdict
-from bot.rules.facts import Facts
 
 
 def action_context(facts: Facts, verdict: Verdict, marker: Marker) -> dict[str, Any]:

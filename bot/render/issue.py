@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
+from bot.decide.facts import Facts
+from bot.decide.retry import Withheld
 from bot.model.evidence import Evidence
 from bot.model.issues import Marker
 from bot.model.verdict import Verdict
@@ -10,8 +12,6 @@ from bot.model.watch import IssueOptions
 from bot.render.context import Data, issue_context
 from bot.render.markdown import fit, unescape, without_backlinks
 from bot.render.templates import Heading, Templates
-from bot.rules.facts import Facts
-from bot.rules.retry import Withheld
 from bot.text import section
 
 MAX_COMMENT = 10_000

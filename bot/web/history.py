@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 
+from bot.decide.endings import casualties
+from bot.decide.jobs import is_fault
 from bot.model.runs import Job, Run
 from bot.model.status import RunSummary
 from bot.model.verdict import State
-from bot.rules.endings import casualties
-from bot.rules.jobs import is_fault
 from bot.web.board import mark
 
 MOST_JOBS = 100

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.rules.pace import may_read_history, pace
+from bot.decide.pace import may_read_history, pace
 from tests.daemon.driving import driving, many, to
 from tests.story import broken
 

@@ -8,7 +8,7 @@ from benchmarks.nights import __main__ as command
 from benchmarks.nights.play import play
 from benchmarks.nights.script import HISTORY, HOUR, draw
 from benchmarks.nights.truth import Look, incidents, score
-from bot.rules import verdict
+from bot.decide import verdict
 
 WATCH, SEED, NIGHTS = "deepspeed-mi200", 332, 12
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.rules.lifecycle import DAILY_CAP
+from bot.decide.lifecycle import DAILY_CAP
 from tests.story import broken
 
 NOTE = "\n\nAlice is looking at the driver."

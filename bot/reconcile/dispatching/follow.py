@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
+from bot.decide.retry import possible_runs
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import BadCredentials, NotFound, NotSent, RateLimited, Unanswered
@@ -10,7 +11,6 @@ from bot.model.runs import Run
 from bot.model.writes import Write
 from bot.reconcile.bot import Bot
 from bot.reconcile.spending import identify
-from bot.rules.retry import possible_runs
 
 PATIENCE = timedelta(minutes=15)  # with faults in a row
 SLOWEST_POLL = 15  # seconds

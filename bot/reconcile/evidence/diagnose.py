@@ -4,6 +4,8 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.decide.jobs import passed_jobs, root_faults
+from bot.decide.pattern import earlier_failure, find_pattern, results
 from bot.diagnosis import changed, changed_platform
 from bot.github import repos
 from bot.github.api import Api
@@ -15,8 +17,6 @@ from bot.model.runs import Job, Run
 from bot.model.verdict import Casualty, Ending, State, Verdict
 from bot.reconcile.bot import Bot
 from bot.reconcile.evidence.reports import KEEP, Reports
-from bot.rules.jobs import passed_jobs, root_faults
-from bot.rules.pattern import earlier_failure, find_pattern, results
 from bot.workflow import WorkflowFile
 
 MAX_LOGS = 20  # of failed jobs, in one run

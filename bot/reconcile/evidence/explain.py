@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.decide.endings import casualties
+from bot.decide.jobs import is_fault, passed_jobs
 from bot.github import runs
 from bot.github.api import Api
 from bot.model.diagnosis import Environment, LogReport
@@ -13,8 +15,6 @@ from bot.reconcile.bot import Bot
 from bot.reconcile.evidence.diagnose import WITH_A_LOG, with_ending
 from bot.reconcile.evidence.reports import Reports
 from bot.reconcile.observe import observe_now
-from bot.rules.endings import casualties
-from bot.rules.jobs import is_fault, passed_jobs
 
 
 def failed_jobs(bot: Bot, target: str) -> Iterator[tuple[Job, LogReport, Environment | None]]:

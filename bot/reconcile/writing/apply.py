@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.decide.lifecycle import Move
 from bot.model.status import Action
 from bot.reconcile.plan import Plan
 from bot.reconcile.writing.issue_writer import IssueWriter
 from bot.reconcile.writing.posting import comment_once
-from bot.rules.lifecycle import Move
 
 
 class Capped(Exception):

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bot.decide.facts import Tracker
+from bot.decide.lifecycle import DAILY_CAP
 from bot.github import issues, writes
 from bot.github.api import Api
 from bot.github.errors import GitHubError
@@ -15,8 +17,6 @@ from bot.reconcile.bot import Bot
 from bot.reconcile.tracker import DAY, creation_key, creation_scope, opened_today
 from bot.reconcile.writing.posting import clear_to_resend, send_once
 from bot.render.templates import Heading
-from bot.rules.facts import Tracker
-from bot.rules.lifecycle import DAILY_CAP
 from bot.store import Lease
 from bot.text import section
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from bot.decide.jobs import family, needs
+from bot.decide.reading import SHOWN
 from bot.model.evidence import Pattern
 from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Verdict
-from bot.rules.jobs import family, needs
-from bot.rules.reading import SHOWN
 from bot.workflow import WorkflowFile, matrix_values
 
 

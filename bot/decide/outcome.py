@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from bot.decide.endings import casualties, starved
+from bot.decide.facts import Facts
+from bot.decide.jobs import INTERRUPTIONS, decides, is_fault, needs, not_run, root_faults
 from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Casualty, Ending, Outcome, State, Wait
-from bot.rules.endings import casualties, starved
-from bot.rules.facts import Facts
-from bot.rules.jobs import INTERRUPTIONS, decides, is_fault, needs, not_run, root_faults
 from bot.workflow import stands_for
 
 

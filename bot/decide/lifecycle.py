@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from bot.decide.facts import Facts, Tracker
 from bot.model.issues import MARKER_VERSION, Issue, Marker, News, RunMark
 from bot.model.repos import Repository, is_bot
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
-from bot.rules.facts import Facts, Tracker
 
 REOPEN_WITHIN = timedelta(days=7)
 DISMISSED_FOR = timedelta(days=14)

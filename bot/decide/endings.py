@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from bot.decide.jobs import INTERRUPTIONS, family, needs, spec_of
 from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Casualty, Ending, Wait
-from bot.rules.jobs import INTERRUPTIONS, family, needs, spec_of
 from bot.workflow import WorkflowFile
 
 # The first that fits wins: the message about awaiting a runner has the words of a timeout too.

@@ -4,13 +4,13 @@ import zlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from bot.decide.facts import Facts
+from bot.decide.silence import next_due
+from bot.decide.verdict import live_runs
 from bot.model.status import Status
 from bot.model.verdict import Verdict
 from bot.model.watch import Watch
 from bot.model.writes import SETTLING_TIME
-from bot.rules.facts import Facts
-from bot.rules.silence import next_due
-from bot.rules.verdict import live_runs
 
 # Shares of the hour's quota that are left.
 LOW = 0.25

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median_low
 
-from bot.rules.facts import Facts
+from bot.decide.facts import Facts
 from bot.workflow import slots_after, slots_before
 
 DELAYS_REMEMBERED = 14

@@ -1,8 +1,8 @@
 """Which runs' jobs a verdict rests on. Each costs a request, so the rest wait for spare quota."""
 
+from bot.decide.facts import Facts
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
-from bot.rules.facts import Facts
 
 SHOWN = 7  # runs in each job's history in the issue
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from bot.decide.endings import casualties
+from bot.decide.facts import Facts
+from bot.decide.jobs import root_faults
+from bot.decide.lifecycle import DAILY_CAP, dismissal
 from bot.model.evidence import Evidence
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
 from bot.model.writes import Write
-from bot.rules.endings import casualties
-from bot.rules.facts import Facts
-from bot.rules.jobs import root_faults
-from bot.rules.lifecycle import DAILY_CAP, dismissal
 
 DAY = timedelta(days=1)
 # A dispatched run exists within seconds. Clocks differ, so its creation may even seem earlier.

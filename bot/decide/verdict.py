@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 
+from bot.decide.endings import waiting_since
+from bot.decide.facts import Facts
+from bot.decide.jobs import decides, needs, one_of_each, root_faults
+from bot.decide.outcome import history, is_flaky
+from bot.decide.silence import silence
 from bot.model.durations import format_duration
 from bot.model.runs import Job, Run
 from bot.model.verdict import Outcome, State, Verdict, Wait
 from bot.model.watch import HISTORY
-from bot.rules.endings import waiting_since
-from bot.rules.facts import Facts
-from bot.rules.jobs import decides, needs, one_of_each, root_faults
-from bot.rules.outcome import history, is_flaky
-from bot.rules.silence import silence
 
 CANCELLED_SLOTS = 2  # this many in a row are a fault, whoever cancelled them
 

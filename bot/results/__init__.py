@@ -1,0 +1,1 @@
+"""Reads what a job reports: its tests and its numbers. Nothing here touches the network."""
