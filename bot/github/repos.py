@@ -114,6 +114,8 @@ def _repository(data: Any) -> Repository:
         default_branch=data["default_branch"],
         private=data["private"] or data.get("visibility") == "internal",
         archived=data.get("archived", False),
+        fork=data.get("fork", False),
+        disabled=data.get("disabled", False),
         has_issues=data.get("has_issues", True),
         can_triage=any(granted.get(role) for role in ("triage", "push", "maintain", "admin")),
     )
@@ -137,6 +139,7 @@ def _commit(data: Any) -> Commit:
         subject=clean(commit["message"]).partition("\n")[0][:200],
         url=data["html_url"],
         date=moment(date or "1970-01-01T00:00:00Z"),
+        parents=tuple(parent["sha"] for parent in data.get("parents") or ()),
     )
 
 

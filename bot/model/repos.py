@@ -16,6 +16,8 @@ class Repository:
     has_issues: bool
     can_triage: bool  # meaningful for a personal token only
     archived: bool = False
+    fork: bool = False
+    disabled: bool = False  # GitHub has turned the repository off
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,9 @@ class Commit:
     url: str
     date: datetime
     touches: tuple[str, ...] = ()  # of the workflow file and the files in the error
+    parents: tuple[str, ...] = ()  # the first is the branch that a merge went into
+    files: tuple[str, ...] | None = None  # None when they were not read
+    pull_request: int | None = None
 
 
 @dataclass(frozen=True)
