@@ -10,7 +10,8 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json, say
-from bot.model.diagnosis import Environment, LogReport
+from bot.model.diagnosis import LogReport
+from bot.model.environment import Environment
 from bot.model.errors import BadInput, BotError
 from bot.model.names import run_address
 from bot.text.files import read_text, yaml_path

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.model.diagnosis import Change, Environment
+from bot.model.environment import Change, Environment
 
 _FRAMEWORKS = re.compile(
     r"(?:py)?torch|triton|jax|tensorflow|transformers|numpy|python$|vllm|deepspeed|flash-attn"

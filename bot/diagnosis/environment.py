@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bot.diagnosis.lines import bare, lines_with, plain, shown
 from bot.diagnosis.rules import regex
-from bot.model.diagnosis import Environment
+from bot.model.environment import Environment
 
 MAX_PACKAGES = 2000
 MAX_IMAGES = 50

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from bot.model.diagnosis import Change, Diagnosis
+from bot.model.diagnosis import Diagnosis
+from bot.model.environment import Change
 from bot.model.repos import Comparison
 from bot.model.runs import Job
 from bot.model.verdict import Ending

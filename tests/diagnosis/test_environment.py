@@ -4,7 +4,7 @@ import pytest
 
 from bot.diagnosis import changed, changed_platform
 from bot.diagnosis.stream import BLOCK_BYTES
-from bot.model.diagnosis import Change, Environment
+from bot.model.environment import Change, Environment
 from tests.diagnosis.joblog import job, report, step
 
 INSTALLS = {

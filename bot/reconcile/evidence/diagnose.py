@@ -10,7 +10,8 @@ from bot.diagnosis import changed, changed_platform
 from bot.github import repos
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
-from bot.model.diagnosis import Change, Diagnosis, LogReport
+from bot.model.diagnosis import Diagnosis, LogReport
+from bot.model.environment import Change
 from bot.model.evidence import Evidence, Finding
 from bot.model.repos import Comparison
 from bot.model.runs import Job, Run

@@ -7,7 +7,8 @@ from bot.decide.endings import casualties
 from bot.decide.jobs import is_fault, passed_jobs
 from bot.github import runs
 from bot.github.api import Api
-from bot.model.diagnosis import Environment, LogReport
+from bot.model.diagnosis import LogReport
+from bot.model.environment import Environment
 from bot.model.errors import BadInput
 from bot.model.names import RunAddress, run_address
 from bot.model.runs import Job, Run
