@@ -2,7 +2,18 @@
 
 from bot.diagnosis.changes import changed, changed_platform
 from bot.diagnosis.report import read_log
-from bot.diagnosis.rules import KINDS, Rules, load_rules
+from bot.diagnosis.rule_file import KINDS
+from bot.diagnosis.rules import Rules, load_rules
 from bot.diagnosis.sources import open_logs
+from bot.diagnosis.specific import is_specific
 
-__all__ = ["KINDS", "Rules", "changed", "changed_platform", "load_rules", "open_logs", "read_log"]
+__all__ = [
+    "KINDS",
+    "Rules",
+    "changed",
+    "changed_platform",
+    "is_specific",
+    "load_rules",
+    "open_logs",
+    "read_log",
+]

@@ -19,7 +19,7 @@ from bot.diagnosis.lines import (
 )
 from bot.diagnosis.rules import STRONG, Reading, Rule, Rules, regex
 
-MAX_TESTS = 200
+MAX_TESTS = 50_000
 
 _BACKLOG_BYTES = 2 * 1024 * 1024
 _NEAR_BYTES = 256 * 1024

@@ -1,7 +1,7 @@
 """Loads the rules, and says what they make of one line."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,34 +10,20 @@ from typing import Any
 import re2
 
 from bot.diagnosis.lines import bare
+from bot.diagnosis.patterns import OPTIONS, either
+from bot.diagnosis.patterns import regex as regex
+from bot.diagnosis.rule_file import MAX_WEIGHT, RuleEntry, parse_rules
 from bot.diagnosis.sieve import TOKEN, sieve
 from bot.model.bundled import bundled
-from bot.model.errors import BadFile, did_you_mean
+from bot.model.errors import BadFile
 from bot.text.files import read_text
-from bot.text.yaml import Document, Location, parse_yaml
 
-KINDS = (
-    *("test", "compile", "link", "dependency", "gpu", "runner", "network", "timeout"),
-    *("disk", "memory", "crash", "accuracy", "lint", "config", "error", "unknown"),
-)
-# In this order: of the rules that match a line, the first that has a kind gives it.
-_BUNDLED = ("noise", "gpu", "machine", "build", "tests", "general")
-_KEYS = (
-    *("name", "match", "unless", "kind", "transient", "weight", "at_most", "pick"),
-    *("before", "after", "within"),
-)
-_MAX_WEIGHT = 100
+# Raise this when a change to the code gives some log another diagnosis or signature.
+ALGORITHM_VERSION = 2
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
 
-_OPTIONS = re2.Options()
-_OPTIONS.encoding = re2.Options.Encoding.LATIN1  # in UTF-8 mode, `.` stops at an invalid byte
-_OPTIONS.never_nl = True
-_OPTIONS.log_errors = False
-_OPTIONS.max_mem = 32 * 1024 * 1024
-
-
-def regex(pattern: bytes) -> Any:
-    return re2.compile(b"(?m)" + pattern, _OPTIONS)
+# In this order: of the rules that match a line, the first that has a kind gives it.
+_BUNDLED = ("noise", "gpu", "machine", "build", "tests", "general")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +33,7 @@ class Rule:
     kind: str | None = None
     transient: bool = False
     weight: int = 0
-    at_most: int = _MAX_WEIGHT
+    at_most: int = MAX_WEIGHT
     last: bool = False
     before: bytes = b""
     after: bytes = b""
@@ -57,7 +43,7 @@ class Rule:
 
     @property
     def match(self) -> bytes:
-        return _either(self.patterns)
+        return either(self.patterns)
 
     @property
     def points(self) -> bool:
@@ -79,11 +65,17 @@ class Reading:
 
 
 class Rules:
-    """Safe to share between threads."""
+    """All the rules in force. It is safe to share between threads.
+
+    `fingerprint` changes whenever the same log could get another diagnosis: with the bundled
+    rules, the user's, or ALGORITHM_VERSION. A rule's name and a file's comments do not count.
+    """
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = tuple(rules)
-        self._set = re2.Set.SearchSet(_OPTIONS)
+        described = repr((ALGORITHM_VERSION, self._rules))
+        self.fingerprint: str = hashlib.sha256(described.encode()).hexdigest()[:16]
+        self._set = re2.Set.SearchSet(OPTIONS)
         self._exceptions = tuple(rule for rule in rules if rule.unless)
         for pattern in [rule.match for rule in rules] + [rule.unless for rule in self._exceptions]:
             self._set.Add(b"(?m)" + pattern)
@@ -100,7 +92,7 @@ class Rules:
                 if rule.weight >= weight or rule.own or (rule.tests and weight <= STRONG)
             )
             patterns = (sieve(pattern) for rule in rules for pattern in rule.patterns)
-            self._sieves[weight] = regex(_either(patterns))
+            self._sieves[weight] = regex(either(patterns))
         return self._sieves[weight]
 
     def read(self, line: bytes) -> Reading | None:
@@ -116,10 +108,6 @@ class Rules:
         matched = (self._rules[index] for index in found if index < count)
         rules = [rule for rule in matched if rule not in excepted]
         return _combined(rules) if rules else None
-
-
-def _either(patterns: Iterable[bytes]) -> bytes:
-    return b"|".join(b"(?:%b)" % pattern for pattern in patterns)
 
 
 def _combined(rules: list[Rule]) -> Reading:
@@ -147,7 +135,7 @@ def load_rules(path: Path | None = None) -> Rules:
     """The rules in a user's file, then the bundled ones. Raises BadFile."""
     if path is None:
         return _default()
-    own = tuple(_parsed(path, own=True))
+    own = _read(path, own=True)
     try:
         rules = Rules(own + _bundled())
         rules.sieve(1)
@@ -164,91 +152,30 @@ def _default() -> Rules:
 @cache
 def _bundled() -> tuple[Rule, ...]:
     paths = (bundled(f"config/rules/{name}.yml") for name in _BUNDLED)
-    return tuple(rule for path in paths for rule in _parsed(path, own=False))
+    return tuple(rule for path in paths for rule in _read(path, own=False))
 
 
-def _parsed(path: Path, *, own: bool) -> Iterator[Rule]:
-    document = parse_yaml(read_text(path), path)
-    data = document.data
-    at: Location = ()
-    if isinstance(data, dict) and list(data) == ["rules"]:
-        data, at = data["rules"], ("rules",)
-    if not isinstance(data or [], list):
-        raise document.error(at, "expected a list of rules, each like `- match: PATTERN`")
-    for index, fields in enumerate(data or []):
-        yield _Entry(document, (*at, index), fields, own).rule()
+def _read(path: Path, *, own: bool) -> tuple[Rule, ...]:
+    entries = parse_rules(read_text(path), path, bundled=not own)
+    return tuple(_rule(entry, own=own) for entry in entries)
 
 
-@dataclass(frozen=True)
-class _Entry:
-    document: Document
-    at: Location
-    fields: Any
-    own: bool
-
-    def rule(self) -> Rule:
-        if not isinstance(self.fields, dict):
-            raise self.document.error(self.at, "a rule looks like `- match: PATTERN`")
-        for key in self.fields:
-            if key not in _KEYS:
-                hint = did_you_mean(key, _KEYS) or f"; the keys are {', '.join(_KEYS)}"
-                raise self._error(key, f"unknown key {key!r}{hint}")
-        if not (match := self._patterns("match")):
-            raise self._error("match", "a rule needs `match`")
-        decides = self.own and "at_most" not in self.fields
-        return Rule(
-            patterns=tuple(match),
-            unless=_either(self._patterns("unless")),
-            kind=self._choice("kind", KINDS) or ("error" if decides else None),
-            transient=self._choice("transient", ("true", "false", "yes", "no")) in ("true", "yes"),
-            weight=self._number("weight", _MAX_WEIGHT if decides else 0, _MAX_WEIGHT),
-            at_most=self._number("at_most", _MAX_WEIGHT, _MAX_WEIGHT),
-            last=self._choice("pick", ("first", "last")) == "last",
-            before=_either(self._patterns("before")),
-            after=_either(self._patterns("after")),
-            within=self._number("within", 3, 200),
-            tests=tuple(each for each in match if b"(?P<test>" in TOKEN.findall(each)),
-            own=self.own,
-        )
-
-    def _patterns(self, key: str) -> list[bytes]:
-        if (value := self.fields.get(key)) is None:
-            return []
-        texts = value if isinstance(value, list) else [value]
-        for index, text in enumerate(texts):
-            if problem := self._fault(text):
-                raise self.document.error((*self.at, key, index), f"`{key}` {problem}")
-        return [text.encode() for text in texts]
-
-    def _fault(self, text: object) -> str | None:
-        if not isinstance(text, str):
-            return "takes a pattern or a list of them; put a pattern in single quotes"
-        if not self.own:  # these are compiled together anyway, and start-up time counts
-            return None
-        try:
-            pattern = text.encode()
-            regex(b"(?:%b)" % pattern)
-            return "matches an empty line" if regex(pattern).search(b"") else None
-        except UnicodeEncodeError:
-            return "is not valid text"
-        except re2.error as error:
-            reason = error.args[0].decode(errors="replace").partition(":")[0]
-            return f"is not a valid RE2 pattern ({reason}): {text[:80]}"
-
-    def _choice(self, key: str, known: Sequence[str]) -> str | None:
-        if (value := self.fields.get(key)) is None:
-            return None
-        if (word := str(value).strip().lower()) not in known:
-            hint = did_you_mean(word, known) or f"; use one of {', '.join(known)}"
-            raise self._error(key, f"unknown {key} {value!r}{hint}")
-        return word
-
-    def _number(self, key: str, default: int, most: int) -> int:
-        if (value := self.fields.get(key)) is None:
-            return default
-        if not re.fullmatch(r"[0-9]{1,3}", str(value)) or int(value) > most:
-            raise self._error(key, f"`{key}` takes a whole number from 0 to {most}")
-        return int(value)
-
-    def _error(self, key: str, problem: str) -> BadFile:
-        return self.document.error((*self.at, key), problem)
+def _rule(entry: RuleEntry, *, own: bool) -> Rule:
+    """Fills in the defaults. A user's rule names the cause, unless it only sets a ceiling."""
+    names_the_cause = own and entry.at_most is None
+    default_weight = MAX_WEIGHT if names_the_cause else 0
+    patterns = tuple(map(str.encode, entry.match))
+    return Rule(
+        patterns=patterns,
+        unless=either(map(str.encode, entry.unless)),
+        kind=entry.kind or ("error" if names_the_cause else None),
+        transient=entry.transient,
+        weight=default_weight if entry.weight is None else entry.weight,
+        at_most=MAX_WEIGHT if entry.at_most is None else entry.at_most,
+        last=entry.pick == "last",
+        before=either(map(str.encode, entry.before)),
+        after=either(map(str.encode, entry.after)),
+        within=entry.within,
+        tests=tuple(each for each in patterns if b"(?P<test>" in TOKEN.findall(each)),
+        own=own,
+    )

@@ -20,6 +20,7 @@ class Diagnosis:
     failed_tests: tuple[str, ...] = ()
     excerpt: str = ""
     files: tuple[str, ...] = ()  # source files that the error names
+    context: tuple[str, ...] = ()  # up to two more log lines that complete the cause
 
 
 @dataclass(frozen=True)

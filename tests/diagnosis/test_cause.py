@@ -108,9 +108,11 @@ def test_a_long_line_is_cut_around_its_error():
     assert text.endswith("Segmentation fault")
 
 
-def test_failed_tests_are_bounded():
-    output = "\n".join(f"FAILED t.py::test_{n} - assert 0" for n in range(500))
-    assert len(diagnosis(failing(output)).failed_tests) == 200
+def test_every_failed_test_is_kept_up_to_the_limit(monkeypatch):
+    log = failing("\n".join(f"FAILED t.py::test_{n} - assert 0" for n in range(500)))
+    assert len(diagnosis(log).failed_tests) == 500
+    monkeypatch.setattr("bot.diagnosis.clues.MAX_TESTS", 300)
+    assert len(diagnosis(log).failed_tests) == 300
 
 
 @pytest.mark.parametrize("padding", [0, 215, 475, 16_360])

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.diagnosis import load_rules, read_log
+from bot.diagnosis import Rules, load_rules, read_log
 from bot.diagnosis.rules import regex
 from bot.diagnosis.sieve import sieve
 from bot.model.errors import BadFile
@@ -61,6 +61,23 @@ def test_an_empty_file_adds_nothing(diagnose):
 def test_a_fault_is_reported_with_its_line(diagnose, text, message):
     with pytest.raises(BadFile, match=re.escape(f"mine.yml:{message}")):
         diagnose(text)
+
+
+def test_the_fingerprint_follows_what_the_rules_do_and_not_how_they_are_written(tmp_path):
+    def fingerprint(text):
+        (path := tmp_path / "mine.yml").write_text(text)
+        return load_rules(path).fingerprint
+
+    assert fingerprint("# none yet") == load_rules().fingerprint
+    assert fingerprint("- match: a") == fingerprint("- {name: mine, match: [a], kind: }  # new")
+    texts = ("", "- match: a", "- match: b", "- {match: a, transient: Yes}")
+    assert len(set(map(fingerprint, texts))) == len(texts)
+
+
+def test_the_fingerprint_changes_with_the_algorithm(monkeypatch):
+    before = Rules([]).fingerprint
+    monkeypatch.setattr("bot.diagnosis.rules.ALGORITHM_VERSION", 0)
+    assert Rules([]).fingerprint != before
 
 
 ATOMS = st.sampled_from(["a", "abc", "B", " ", r"\d", r"\S", ".", "[a-c]", r"\.", r"\x61"])
