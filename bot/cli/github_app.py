@@ -60,7 +60,7 @@ def create(
     described = manifest(_name(name, org), homepage, _endpoint(webhook_url), public=public)
     app_files.check_room(settings, webhook=bool(webhook_url))
     apps, state = apps_page(settings.web_url, org), secrets.token_hex(16)
-    transport = Transport(settings.github_api_url)
+    transport = Transport(settings.github_api_url, network=settings.network)
     outcome: Future[NewApp] = Future()
     pages = registration_app(
         f"{apps}/new", described, state, lambda code: _finish(transport, code, apps, outcome)

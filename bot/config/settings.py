@@ -8,19 +8,25 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 from platformdirs import user_state_path
-from pydantic import SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot.config.network import bracket_warnings, proxy, share_with_chat, unproxied
 from bot.config.secret_files import private_key, read_env_file
 from bot.model.errors import BadFile, BadInput
+from bot.model.network import Authority, Network
 from bot.text.files import read_text, typed_path, yaml_path
 from bot.text.redact import keep_secret
 
 # Either name sets the same thing, so one in the environment overrides both in `.env`.
 _SYNONYMS = (("github_token", "gh_token"), ("bot_app_private_key", "bot_app_private_key_file"))
 _FREE_TEXT = ("bot_webhook_secret", "bot_dashboard_password")
+_PROXIES = ("https_proxy", "http_proxy", "all_proxy")
+_AUTHORITIES = ("ssl_cert_file", "requests_ca_bundle")
+_OTHERS = ("FTP_PROXY",)  # like a setting of ours, but no misspelling
 _APP = ("bot_app_id", "bot_app_private_key", "bot_app_private_key_file")
 
 log = logging.getLogger(__name__)
@@ -44,6 +50,22 @@ class Settings(BaseSettings):
     bot_database_url: SecretStr | None = None
     bot_dashboard_password: SecretStr | None = None
     bot_notify_urls: SecretStr | None = None
+    https_proxy: str = Field("", repr=False)
+    http_proxy: str = Field("", repr=False)
+    all_proxy: str = Field("", repr=False)
+    no_proxy: str = ""
+    ssl_cert_file: Path | None = None
+    requests_ca_bundle: Path | None = None
+
+    @property
+    def network(self) -> Network:
+        """The proxies to go through, and the certificate authorities to trust."""
+        given = {name: value for name, value in vars(self).items() if value}
+        return Network(
+            tuple(proxy(name.upper(), given[name]) for name in _PROXIES if name in given),
+            unproxied(self.no_proxy),
+            tuple(Authority(name.upper(), given[name]) for name in _AUTHORITIES if name in given),
+        )
 
     @property
     def token(self) -> str | None:
@@ -58,8 +80,10 @@ class Settings(BaseSettings):
 
     @property
     def web_url(self) -> str:
-        """Where people see this GitHub."""
-        return self.github_api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
+        """Where people see this GitHub. Enterprise Server has its API and pages on one host."""
+        if self.github_api_url.endswith("/api/v3"):
+            return self.github_api_url.removesuffix("/api/v3")
+        return self.github_api_url.replace("://api.", "://", 1)
 
     @property
     def notify_urls(self) -> list[str]:
@@ -127,6 +151,15 @@ class Settings(BaseSettings):
             raise ValueError("should be a path; the key itself goes in BOT_APP_PRIVATE_KEY")
         return path and typed_path(path)
 
+    @field_validator(*_AUTHORITIES)
+    @classmethod
+    def _find_certificates(cls, given: Path | None) -> Path | None:
+        if given and "-----BEGIN" in str(given):
+            raise ValueError("should be the path of a file, not the certificate itself")
+        if (path := given and typed_path(given)) and not os.path.exists(path):  # noqa: PTH110
+            raise ValueError(f"names {path}, which does not exist; correct it or unset it")
+        return path
+
     @field_validator("bot_config")
     @classmethod
     def _find_config(cls, given: Path) -> Path:
@@ -156,12 +189,14 @@ class SettingsReading:
 
 
 def load_settings(env_file: Path = Path(".env")) -> Settings:
-    """Raises BadInput for the first fault."""
+    """Reads the settings for this process. Raises BadInput for the first fault."""
     reading = read_settings(env_file)
     for warning in reading.warnings:
         log.warning(warning)
     if reading.faults:
         raise reading.faults[0]
+    if reading.settings.notify_urls:
+        share_with_chat(reading.settings.network)
     return reading.settings
 
 
@@ -178,7 +213,10 @@ def read_settings(env_file: Path = Path(".env")) -> SettingsReading:
     overridden.update(*(names for names in _SYNONYMS if not overridden.isdisjoint(names)))
     wanted = Settings.model_fields.keys() - overridden
     entries = {name: entries[name] for name in entries.keys() & wanted}
-    values: dict[str, Any] = {name: entry.value for name, entry in entries.items()}
+    # As other programs do, prefer https_proxy to HTTPS_PROXY, and either to the system's choice.
+    values: dict[str, Any] = {f"{scheme}_proxy": url for scheme, url in getproxies().items()}
+    values |= {name: entry.value for name, entry in entries.items()}
+    warnings += bracket_warnings(values.get("no_proxy", ""))
     faults: list[BadInput] = [*unread]
     while True:
         try:
@@ -199,7 +237,7 @@ def _misspelt(name: str) -> str:
     known = [field.upper() for field in Settings.model_fields]
     ours = name.startswith("BOT_")
     near = get_close_matches(name, known, n=1, cutoff=0.7 if ours else 0.82)
-    if name in known or not (ours or near):
+    if name in (*known, *_OTHERS) or not (ours or near):
         return ""
     hint = f" (did you mean {near[0]}?)" if near else ""
     return f"{name} is not a setting, and is ignored{hint}"

@@ -16,6 +16,21 @@ class Unanswered(GitHubError):
     """A 5xx, a timeout or a broken reply. A write may have happened all the same."""
 
 
+class Overloaded(Unanswered):
+    """GitHub is too busy for this one kind of read. Other requests may go on."""
+
+
+class StorageBlocked(Unanswered):
+    """The host that holds logs and artifacts cannot be reached from this network."""
+
+    def __init__(self, host: str, reason: str) -> None:
+        super().__init__(
+            f"cannot reach {host}, where GitHub keeps logs and artifacts; allow that host in the"
+            f" firewall or proxy. The cause: {reason}"
+        )
+        self.host = host
+
+
 class NotSent(GitHubError):
     """GitHub did not take the request up, so it is safe to send later."""
 

@@ -15,6 +15,7 @@ BETWEEN_WRITES = timedelta(seconds=1)
 
 _MINUTE = timedelta(minutes=1)
 _HOUR = timedelta(hours=1)
+_LONG_AGO = datetime.fromtimestamp(0, UTC)  # not `now`, which the first reply may set back
 
 
 class Quota:
@@ -25,7 +26,7 @@ class Quota:
             lambda: deque(maxlen=REQUESTS_A_MINUTE)
         )
         self._writes: deque[datetime] = deque(maxlen=WRITES_AN_HOUR)
-        self._blocked_until = self.resets_at = clock.now()
+        self._blocked_until = self.resets_at = _LONG_AGO
         self._strikes = 0
         self.limit = 0  # stays 0 on a server that has no limits
         self.remaining = 0

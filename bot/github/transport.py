@@ -2,17 +2,18 @@
 
 import json
 import logging
-import ssl
 import threading
-import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any, Protocol
 
 import httpx
 
+from bot.github.connections import NOT_CONNECTED, Connections
+from bot.github.deadline import within
 from bot.github.errors import (
     BadCredentials,
     Forbidden,
@@ -23,6 +24,8 @@ from bot.github.errors import (
     Unanswered,
 )
 from bot.github.quota import Quota
+from bot.model.clock import Clock
+from bot.model.network import Network
 from bot.text.redact import clean
 
 MAX_REPLY = 32 * 1024 * 1024
@@ -56,17 +59,30 @@ class Reply:
 
 
 class Transport:
-    def __init__(self, api_url: str, seconds: float = 30) -> None:
+    def __init__(
+        self,
+        api_url: str,
+        seconds: float = 30,
+        *,
+        network: Network | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        """Prepares to talk to the GitHub at `api_url`, whose replies keep `clock` on its time.
+
+        Raises BadInput if a proxy or a certificate file in `network` cannot be used.
+        """
+        self.clock = clock or Clock()
         self.api_url = api_url
         self.seconds = seconds  # for one request, from connecting to the last byte
         self.stopping = threading.Event()
         self.credentials_rejected = False
         self.writes: Counter[str] = Counter()
         self._origin = httpx.URL(api_url)
+        self.connections = Connections(network or Network(), self._origin)
         self.http = httpx.Client(
             headers={"User-Agent": "nightly-health-bot"},
             timeout=seconds,
-            verify=_ssl_context(),
+            transport=self.connections,
         )
 
     def send(
@@ -76,9 +92,12 @@ class Transport:
         credential: Credential | None,
         headers: Mapping[str, str] | None = None,
         body: str | None = None,
+        *,
+        to_storage: bool = False,
     ) -> Reply:
-        """Gives a 2xx, a 304, or a 302 to another host; raises GitHubError for the rest.
+        """Sends a request and gives its 2xx or 304. Raises GitHubError for any other answer.
 
+        With `to_storage`, a 302 is given too: it points to the file, on another host.
         A write is repeated only after an answer that shows it was not carried out.
         """
         target = httpx.URL(self.api_url + url if url.startswith("/") else url)
@@ -89,7 +108,7 @@ class Transport:
             if reply.status not in (301, 302, 307, 308):
                 return reply
             moved = target.join(reply.headers.get("location", ""))
-            if reply.status == 302 and target.path.endswith("/logs"):
+            if reply.status == 302 and to_storage:
                 return reply
             if not self._is_api(moved):
                 raise NotSent(f"GitHub redirected to {moved.host}; check GITHUB_API_URL")
@@ -139,18 +158,23 @@ class Transport:
             "Accept": "application/vnd.github+json",
             "X-GitHub-Api-Version": "2022-11-28",
         }
-        deadline = time.monotonic() + self.seconds  # httpx bounds each read, not their sum
-        content = bytearray()
+        content, asked_at = bytearray(), self.clock.now()
         try:
-            with self.http.stream(
-                method, url, headers=headers, content=body, timeout=self.seconds
-            ) as response:
+            with (
+                within(self.seconds),
+                self.http.stream(
+                    method, url, headers=headers, content=body, timeout=self.seconds
+                ) as response,
+            ):
+                if answered_at := _github_time(response):
+                    self.clock.follow(answered_at, asked_at)
                 for chunk in response.iter_bytes():
                     content += chunk
-                    if time.monotonic() > deadline or len(content) > MAX_REPLY:
+                    if len(content) > MAX_REPLY:
                         raise Unanswered(f"GitHub's reply to {method} {url.path} did not end")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout) as error:
-            raise NotSent(f"cannot reach {self.api_url}: {error}") from None
+        except NOT_CONNECTED as error:
+            reason = self.connections.explain(error, url)
+            raise NotSent(f"cannot reach {self.api_url}: {reason}") from None
         except httpx.HTTPError as error:
             cause = type(error).__name__
             raise Unanswered(f"GitHub did not answer {method} {url.path} ({cause})") from None
@@ -158,9 +182,15 @@ class Transport:
         return Reply(response.status_code, response.headers, bytes(content), next_page)
 
 
-@cache
-def _ssl_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+def _github_time(response: httpx.Response) -> datetime | None:
+    """The time in a reply's Date header, unless the reply may be a proxy's own or an old copy."""
+    if response.is_server_error or "age" in response.headers:
+        return None
+    try:
+        moment = parsedate_to_datetime(response.headers.get("date", ""))
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 def _token(credential: Credential) -> str:

@@ -38,7 +38,7 @@ def open_bot(settings: Settings, config: Config, clock: Clock | None = None) -> 
     templates = load_templates(config)
     rules = load_rules(config.rules)
     check_notify_urls(settings)
-    transport = Transport(settings.github_api_url)
+    transport = Transport(settings.github_api_url, network=settings.network, clock=clock)
     with transport.http:
         auth = _credentials(settings, transport, clock)
         store = Store(settings.database_url, clock)
