@@ -49,6 +49,8 @@ def test_every_route_answers_as_described(prefix):
         send("POST", "issues/2/comments", {"body": "Green again"})
         send("POST", f"actions/runs/{green.id}/rerun")
         send("POST", f"actions/runs/{red.id}/rerun-failed-jobs")
+        send("POST", f"actions/runs/{green.id}/cancel")
+        send("POST", f"actions/jobs/{green.jobs[0].id}/rerun")
         for details in (False, True):
             body = {"ref": "main", "return_run_details": details}
             send("POST", "actions/workflows/nightly.yml/dispatches", body)

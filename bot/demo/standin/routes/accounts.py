@@ -3,7 +3,7 @@
 from bot.demo.standin.routes.call import REPO, Call, Json, found, route
 from bot.demo.standin.routes.shapes import repository, stamp, user
 from bot.demo.standin.wire import Refusal, Reply, json_reply
-from bot.demo.standin.world.repos import at_least
+from bot.demo.standin.world.codebase import at_least
 
 ROLE_FLAGS = {
     "pull": "read",

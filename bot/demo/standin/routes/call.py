@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
+from bot.demo.standin.state import State
 from bot.demo.standin.wire import Listing, Refusal, Reply, Request
+from bot.demo.standin.world.codebase import at_least
 from bot.demo.standin.world.credentials import Token
-from bot.demo.standin.world.repos import Repo, at_least
-
-if TYPE_CHECKING:
-    from bot.demo.standin.hub import StandIn
+from bot.demo.standin.world.repos import Repo
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -72,7 +71,7 @@ def whole(text: str) -> int:
 
 @dataclass
 class Call:
-    hub: "StandIn"
+    hub: State
     request: Request
     token: Token
     params: dict[str, str]

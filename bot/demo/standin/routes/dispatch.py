@@ -1,17 +1,15 @@
-"""Starting runs: dispatches and re-runs, with GitHub's refusals."""
+"""Starting and stopping runs: dispatches, re-runs and cancels, with GitHub's refusals."""
 
 import json
 from datetime import timedelta
-from typing import Any
 
-from bot.demo.standin.routes.call import Call, Json, route
-from bot.demo.standin.routes.runs import ACTIONS, the_run, the_workflow
+from bot.demo.standin.routes.call import Call, Json, found, route
+from bot.demo.standin.routes.runs import ACTIONS, the_job, the_run, the_workflow
 from bot.demo.standin.wire import Refusal, Reply, json_reply
+from bot.demo.standin.world.jobs import with_dependents
+from bot.demo.standin.world.runs import Run
+from bot.demo.standin.world.triggers import mapping
 from bot.demo.standin.world.workflows import Dispatch
-
-
-def mapping(node: Any) -> Json:
-    return node if isinstance(node, dict) else {}
 
 
 def check_request(call: Call) -> None:
@@ -64,10 +62,9 @@ def dispatch(call: Call) -> Reply:
     check_inputs(inputs, mapping(mapping(triggers["workflow_dispatch"]).get("inputs")))
 
     branch = ref.removeprefix("refs/heads/").removeprefix("refs/tags/")
-    for live in workflow.runs if workflow.cancels_in_progress else ():
-        if live.status != "completed" and live.branch == branch and not live.fork:
-            live.cancel(by=None)
-    run = workflow.start(
+    for live in workflow.live_runs(branch) if workflow.cancels_in_progress else ():
+        live.cancel(by=None)
+    run = (workflow.enqueue if workflow.one_at_a_time else workflow.start)(
         status="queued", event="workflow_dispatch", branch=branch, actor=login, inputs=inputs
     )
     workflow.dispatches.append(Dispatch(ref, inputs, login, run))
@@ -83,11 +80,29 @@ def dispatch(call: Call) -> Reply:
 @route("POST", ACTIONS + "/runs/{run_id}/rerun", "actions")
 @route("POST", ACTIONS + "/runs/{run_id}/rerun-failed-jobs", "actions")
 def rerun(call: Call) -> Reply:
-    run, failed_only = the_run(call), call.request.path.endswith("-failed-jobs")
+    return start_attempt(
+        call, the_run(call), failed_only=call.request.path.endswith("-failed-jobs")
+    )
+
+
+@route("POST", ACTIONS + "/jobs/{job_id}/rerun", "actions")
+def rerun_job(call: Call) -> Reply:
+    job = the_job(call, "job_id")
+    run = call.repo.runs_by_job[job.id]
+    if job.attempt != run.attempt:
+        raise Refusal(403, "Only jobs from the current attempt can be re-run")
+    names = with_dependents(job.spec.name, [record.spec for record in run.jobs])
+    return start_attempt(call, run, failed_only=False, only=names)
+
+
+def start_attempt(
+    call: Call, run: Run, *, failed_only: bool, only: list[str] | None = None
+) -> Reply:
+    workflow = found(call.repo.find_workflow(str(run.workflow.id)))
     call.require_role("write")
     if run.status != "completed":
         raise Refusal(403, "This workflow is already running")
-    if run.workflow.state.startswith("disabled"):
+    if workflow.state.startswith("disabled"):
         raise Refusal(403, "Unable to retry disabled workflow")
     if call.request.at - run.created_at > timedelta(days=30):
         why = "Unable to retry this workflow run because it was created over a month ago"
@@ -95,8 +110,20 @@ def rerun(call: Call) -> Reply:
     nothing_failed = all(job.spec.result in ("success", "skipped") for job in run.jobs)
     if not run.jobs or run.attempt > 50 or (failed_only and nothing_failed):
         raise Refusal(403, "This workflow run cannot be retried")
-    run.rerun(by=call.token.login, failed_only=failed_only)
-    run.workflow.reruns.append(run)
-    if run.workflow.on_rerun:
-        run.workflow.on_rerun(run)
+    run.rerun(by=call.token.login, failed_only=failed_only, only=only)
+    workflow.reruns.append(run)
+    if workflow.on_rerun:
+        workflow.on_rerun(run)
     return json_reply(201, {})
+
+
+@route("POST", ACTIONS + "/runs/{run_id}/cancel", "actions")
+def cancel(call: Call) -> Reply:
+    run = the_run(call)
+    call.require_role("write")
+    if run.status == "completed":
+        raise Refusal(409, "Cannot cancel a workflow run that is completed.")
+    if run.refuses_cancel:
+        raise Refusal(409, "Cannot cancel a workflow run that is not in progress.")
+    run.cancel(call.token.login)
+    return json_reply(202, {})

@@ -6,20 +6,22 @@ from datetime import datetime
 from functools import cache
 from typing import Literal
 
+from bot.demo.standin.world.codebase import Codebase
 from bot.demo.standin.world.core import World, atomic
 from bot.demo.standin.world.repos import Repo
 
-ALL_PERMISSIONS = {
+USUAL_PERMISSIONS = {
     "actions": "write",
     "checks": "read",
     "contents": "read",
     "issues": "write",
     "metadata": "read",
+    "pull_requests": "read",
 }
 
 
 def permissions_but(changes: Mapping[str, str | None]) -> dict[str, str]:
-    return {name: level for name, level in {**ALL_PERMISSIONS, **changes}.items() if level}
+    return {name: level for name, level in {**USUAL_PERMISSIONS, **changes}.items() if level}
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,13 @@ class Token:
     repos: list[Repo] = field(default_factory=list)  # An integration's reach.
     expires_at: datetime | None = None
 
-    def role(self, repo: Repo) -> str:
+    def role(self, repo: Codebase) -> str:
         if self.kind == "integration" and repo in self.repos:
             return "write"
         return repo.role(self.login)
 
 
-ANONYMOUS = Token("anonymous", "", "anonymous", 60, ALL_PERMISSIONS)
+ANONYMOUS = Token("anonymous", "", "anonymous", 60, USUAL_PERMISSIONS)
 
 
 @cache

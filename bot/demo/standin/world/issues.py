@@ -1,15 +1,13 @@
-"""Issues and comments, and what people do to them."""
+"""Issues and comments, what people do to them, and the part of a repository that holds them."""
 
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bot.demo.standin.world.codebase import Codebase
 from bot.demo.standin.world.core import PERSON, World, atomic
-
-if TYPE_CHECKING:
-    from bot.demo.standin.world.repos import Repo
 
 
 @dataclass(eq=False)
@@ -35,7 +33,7 @@ class Comment:
 @dataclass(eq=False)
 class Issue:
     world: World = field(repr=False)
-    repo: "Repo" = field(repr=False)
+    repo: "Tracker" = field(repr=False)
     id: int
     number: int
     author: str
@@ -102,7 +100,7 @@ class Issue:
         self.edit(deleted=True)
 
     @atomic
-    def transfer(self, to: "Repo") -> "Issue":
+    def transfer(self, to: "Tracker") -> "Issue":
         moved = to.open_issue(self.title, self.body, by=self.author)
         for comment in self.comments:
             moved.comment(comment.author, comment.body)
@@ -114,3 +112,50 @@ class Issue:
 def distinct(names: Sequence[str]) -> list[str]:
     """Labels and logins ignore case."""
     return list({name.lower(): name for name in names}.values())
+
+
+@dataclass(eq=False, repr=False)
+class Tracker(Codebase):
+    """The part of a repository that holds its issues."""
+
+    has_issues: bool = True
+    milestones: dict[int, str] = field(default_factory=dict)
+    numbered: dict[int, Issue] = field(default_factory=dict)
+
+    @property
+    def issues(self) -> list[Issue]:
+        """Open and closed, oldest first, without pull requests."""
+        with self.world.lock:
+            return [i for i in self.numbered.values() if not (i.is_pull_request or i.gone)]
+
+    @property
+    def open_issues(self) -> list[Issue]:
+        return [issue for issue in self.issues if issue.state == "open"]
+
+    @atomic
+    def open_issue(
+        self,
+        title: str = "Something else",
+        body: str = "",
+        *,
+        by: str = PERSON,
+        labels: Sequence[str] = (),
+        assignees: Sequence[str] = (),
+        milestone: int | None = None,
+        pull_request: bool = False,
+    ) -> Issue:
+        issue = self._new_issue(title, body, by)
+        issue.edit(
+            labels=distinct(labels),
+            assignees=distinct(assignees),
+            milestone=milestone,
+            is_pull_request=pull_request,
+        )
+        return issue
+
+    def _new_issue(self, title: str, body: str, by: str) -> Issue:
+        self.world.user(by)
+        issue_id, number, now = self.world.next_id(), len(self.numbered) + 1, self.world.now()
+        issue = Issue(self.world, self, issue_id, number, by, title, body, now, now, [], [])
+        self.numbered[number] = issue
+        return issue

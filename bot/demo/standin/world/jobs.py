@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import count
 from typing import Any, Literal
 
 Log = str | bytes | Callable[[], Iterator[bytes]] | Literal[404, 410]
@@ -31,6 +32,8 @@ class Job:
     annotations: Sequence[str] | None = None
     waited: timedelta = timedelta(0)
     took: timedelta | None = None  # Default: until the run ends.
+    continue_on_error: bool = False  # Its failure does not fail the run.
+    needs: Sequence[str] = ()  # When one of these jobs is run again alone, this one is too.
 
     @property
     def result(self) -> str | None:
@@ -62,6 +65,17 @@ class Job:
         if self.annotations is not None:
             return self.annotations
         return [EXIT_1] if self.result == "failure" else []
+
+    def queued_again(self) -> "Job":
+        """This job as a re-run queues it, with no trace of how it ended."""
+        return Job(
+            self.name,
+            status="queued",
+            runner=self.runner or Job.runner,
+            labels=self.labels,
+            continue_on_error=self.continue_on_error,
+            needs=self.needs,
+        )
 
     @classmethod
     def timed_out(
@@ -105,6 +119,8 @@ class JobRecord:
     started_at: datetime
     completed_at: datetime | None
     carried: bool = False  # Listed under this attempt, but run by an earlier one.
+    # No two records share a revision, so an ETag can rest on it.
+    revision: int = field(default_factory=count().__next__, init=False, compare=False, repr=False)
 
     @property
     def log(self) -> Log:
@@ -118,3 +134,23 @@ class JobRecord:
         lines += ["Post job cleanup.", "Cleaning up orphan processes"]
         stamp = f"{self.started_at:%Y-%m-%dT%H:%M:%S}.0000000Z"
         return "\ufeff" + "".join(f"{stamp} {line}\n" for line in lines)
+
+
+def overall(jobs: Sequence[Job]) -> str:
+    """The conclusion of a run with these jobs."""
+    results = {
+        ("success" if job.continue_on_error else "failure")
+        if job.result in ("failure", "timed_out")
+        else job.result
+        for job in jobs
+    }
+    ranked = ("failure", "cancelled", "success", "skipped")
+    return next((result for result in ranked if result in results), "failure")
+
+
+def with_dependents(name: str, jobs: Sequence[Job]) -> list[str]:
+    """A job's name, and the names of all that need it, directly or through others."""
+    names = [name]
+    for needed in names:
+        names += [job.name for job in jobs if needed in job.needs and job.name not in names]
+    return names

@@ -1,16 +1,31 @@
 """A workflow run and its attempts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from bot.demo.standin.world.artifacts import Artifact, Upload, stored
 from bot.demo.standin.world.core import PERSON, World, atomic
 from bot.demo.standin.world.git import Commit
-from bot.demo.standin.world.jobs import Job, JobRecord
+from bot.demo.standin.world.jobs import Job, JobRecord, overall
+from bot.demo.standin.world.pulls import PullRequest, PullRequestHost
 
-if TYPE_CHECKING:
-    from bot.demo.standin.world.workflows import Workflow
+
+class WorkflowOfRun(Protocol):
+    """What a run needs of its workflow."""
+
+    id: int
+    file: str
+    runs: list["Run"]
+
+    @property
+    def repo(self) -> "RunHost": ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -25,16 +40,10 @@ class Attempt:
     jobs: tuple[JobRecord, ...] = ()
 
 
-def overall(jobs: Sequence[Job]) -> str:
-    results = {"failure" if job.result == "timed_out" else job.result for job in jobs}
-    ranked = ("failure", "cancelled", "success", "skipped")
-    return next((result for result in ranked if result in results), "failure")
-
-
 @dataclass(eq=False)
 class Run:
     world: World = field(repr=False)
-    workflow: "Workflow" = field(repr=False)
+    workflow: WorkflowOfRun = field(repr=False)
     id: int
     number: int
     event: str
@@ -47,6 +56,9 @@ class Run:
     inputs: dict[str, Any]
     jobs_are_made_up: bool  # The script named none, so the first it names replace them.
     attempts: list[Attempt] = field(default_factory=list, repr=False)
+    artifacts: list[Artifact] = field(default_factory=list, repr=False)
+    pull_request: PullRequest | None = field(default=None, repr=False)
+    refuses_cancel: bool = False  # As some runs do that are stuck.
 
     @property
     def latest(self) -> Attempt:
@@ -72,6 +84,30 @@ class Run:
     def html_url(self) -> str:
         return f"{self.workflow.repo.html_url}/actions/runs/{self.id}"
 
+    @property
+    def tested(self) -> Commit:
+        """The commit that an input names by its sha, or else the one that the run started on."""
+        commits = self.workflow.repo.git.commits
+        return next(
+            (commits[v] for v in map(str, self.inputs.values()) if v in commits), self.commit
+        )
+
+    @atomic
+    def upload(
+        self,
+        name: str,
+        content: Upload,
+        *,
+        kept: timedelta = timedelta(days=90),
+        at: datetime | None = None,
+    ) -> Artifact:
+        """Add an artifact to the latest attempt: a zip of {path: content}, or one raw file."""
+        at = at or (self.latest.updated_at if self.conclusion else self.world.now())
+        artifact = Artifact(self.world.next_id(), name, stored(content), at, at + kept)
+        self.artifacts.append(artifact)
+        self.workflow.repo.runs_by_artifact[artifact.id] = self
+        return artifact
+
     @atomic
     def update(self, jobs: Sequence[Job], status: str | None = None) -> "Run":
         """Move a live run on. Jobs are matched by name; those not named stay as they are."""
@@ -94,6 +130,8 @@ class Run:
         end = self.world.now() - ago
         if conclusion == "startup_failure" and jobs is None:
             jobs = []
+        if self.status == "pending" and not self.jobs and jobs is None:
+            jobs = [Job(conclusion=conclusion)]
         records = self.jobs if jobs is None else self._merged(jobs, end)
         rest = conclusion if jobs is None and conclusion != "stale" else None
         records = tuple(
@@ -136,6 +174,8 @@ class Run:
         """Queue a new attempt; given a conclusion or jobs, finish it too."""
         now, before = self.world.now(), self.jobs
         self.attempts.append(Attempt(self, self.attempt + 1, by, now, now))
+        if only is None and not failed_only:  # Only a partial re-run keeps earlier uploads.
+            self.artifacts = []
         records = []
         for old in before:
             spec = old.spec
@@ -145,8 +185,7 @@ class Run:
                 carried = replace(old, id=new_id, attempt=number, created_at=now, carried=True)
                 records.append(carried)
             else:
-                again = Job(spec.name, status="queued", labels=spec.labels)
-                records.append(self._record(replace(again, runner=spec.runner or again.runner)))
+                records.append(self._record(spec.queued_again()))
         self._set(tuple(records), "queued", None, now)
         return self if conclusion is None and jobs is None else self.finish(conclusion, jobs)
 
@@ -158,16 +197,19 @@ class Run:
         del repo.runs_by_id[self.id]
 
     def _merged(self, jobs: Sequence[Job], end: datetime) -> tuple[JobRecord, ...]:
-        unnamed, records = list(self.jobs), []
+        unnamed: dict[str, list[JobRecord]] = defaultdict(list)  # Two jobs can share a name.
+        for record in self.jobs:
+            unnamed[record.spec.name].append(record)
+        records = []
         for job in jobs:
-            old = next((record for record in unnamed if record.spec.name == job.name), None)
-            if old:
-                unnamed.remove(old)
+            old = unnamed[job.name].pop(0) if unnamed[job.name] else None
             keep = old and (old.spec == job or (old.carried and old.spec.result == job.result))
             records.append(old if old and keep else self._record(job, old, end))
         if self.jobs and self.jobs_are_made_up:
-            self.jobs_are_made_up, unnamed = False, []
-        return tuple(sorted(records + unnamed, key=lambda record: record.id)) if jobs else ()
+            self.jobs_are_made_up = False
+        else:
+            records += [record for namesakes in unnamed.values() for record in namesakes]
+        return tuple(sorted(records, key=lambda record: record.id)) if jobs else ()
 
     def _record(
         self, job: Job, old: JobRecord | None = None, end: datetime | None = None
@@ -194,3 +236,22 @@ class Run:
         )
         self.workflow.repo.runs_by_job.update((job.id, self) for job in jobs)
         return self
+
+
+@dataclass(eq=False, repr=False)
+class RunHost(PullRequestHost):
+    """The part of a repository that holds its runs."""
+
+    runs: list[Run] = field(default_factory=list)  # Oldest first.
+    runs_by_id: dict[int, Run] = field(default_factory=dict)
+    runs_by_job: dict[int, Run] = field(default_factory=dict)
+    runs_by_artifact: dict[int, Run] = field(default_factory=dict)
+    stale_index: list[Attempt] | None = None
+
+    @atomic
+    def freeze_run_index(self) -> None:
+        """Filtered run listings keep showing this moment; unfiltered ones stay right."""
+        self.stale_index = [run.latest for run in self.runs]
+
+    def thaw_run_index(self) -> None:
+        self.stale_index = None

@@ -4,19 +4,14 @@ from bisect import insort
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
-
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from typing import Any
 
 from bot.demo.standin.world.core import PERSON, World, atomic
 from bot.demo.standin.world.git import Commit
 from bot.demo.standin.world.jobs import Job
-from bot.demo.standin.world.runs import Attempt, Run
-
-if TYPE_CHECKING:
-    from bot.demo.standin.world.repos import Repo
+from bot.demo.standin.world.pulls import PullRequest
+from bot.demo.standin.world.runs import Attempt, Run, RunHost
+from bot.demo.standin.world.triggers import parse
 
 NIGHTLY = """\
 name: Nightly
@@ -33,16 +28,6 @@ jobs:
 """
 
 
-@lru_cache(maxsize=2048)
-def parse(content: bytes) -> dict[str, Any]:
-    """A workflow file with every scalar as text; empty if it is broken."""
-    try:
-        document = YAML(typ="base", pure=True).load(content)
-    except (YAMLError, RecursionError):
-        return {}
-    return document if isinstance(document, dict) else {}
-
-
 @dataclass(frozen=True)
 class Dispatch:
     ref: str
@@ -54,7 +39,7 @@ class Dispatch:
 @dataclass(eq=False)
 class Workflow:
     world: World = field(repr=False)
-    repo: "Repo" = field(repr=False)
+    repo: "WorkflowHost" = field(repr=False)
     id: int
     file: str
     created_at: datetime
@@ -67,6 +52,8 @@ class Workflow:
     runs: list[Run] = field(default_factory=list, repr=False)
     dispatches: list[Dispatch] = field(default_factory=list, repr=False)
     reruns: list[Run] = field(default_factory=list, repr=False)
+    one_at_a_time: bool = False  # Dispatches go through `enqueue`.
+    on_push: Callable[[Run], object] | None = None  # A branch written through the API started it.
 
     @property
     def path(self) -> str:
@@ -118,9 +105,13 @@ class Workflow:
         title: str | None = None,
         inputs: dict[str, Any] | None = None,
         ago: timedelta = timedelta(0),
+        pull_request: PullRequest | None = None,
     ) -> Run:
         """A live run, created `ago`. Its status follows from its jobs unless given."""
         repo, created = self.repo, self.world.now() - ago
+        if pull_request:
+            event, commit = event or "pull_request", commit or pull_request.head
+            branch, fork = pull_request.branch, pull_request.fork
         branch = branch or repo.default_branch
         commit = commit or repo.head(branch)
         run = Run(
@@ -137,6 +128,7 @@ class Workflow:
             title=title,
             inputs=inputs or {},
             jobs_are_made_up=jobs is None,
+            pull_request=pull_request,
         )
         run.attempts.append(Attempt(run, 1, actor, created, created))
         self.next_number += 1
@@ -163,6 +155,25 @@ class Workflow:
         run = self.start(None if jobs is None else [], ago=ago + took, **how)
         return run.finish(conclusion, jobs, ago=ago)
 
+    @atomic
+    def enqueue(self, /, jobs: Sequence[Job] | None = None, **how: Any) -> Run:
+        """Start a run in a concurrency group of one for each branch. Takes `start`'s keywords.
+
+        Behind a live run it is pending, with no jobs, and the one that was pending is dropped.
+        """
+        live = self.live_runs(how.get("branch") or self.repo.default_branch)
+        for run in live:
+            if run.status == "pending":
+                run.cancel(by=None)
+        if all(run.conclusion for run in live):
+            return self.start(jobs, **how)
+        how["status"] = "pending"
+        return self.start([], **how)
+
+    def live_runs(self, branch: str) -> list[Run]:
+        """The unfinished runs on a branch, without those of forks."""
+        return [r for r in self.runs if not r.conclusion and r.branch == branch and not r.fork]
+
     def _usual_event(self, commit: Commit) -> str:
         triggers = self.triggers(commit)
         usual = ("schedule", "push", "workflow_dispatch")
@@ -171,3 +182,35 @@ class Workflow:
     @atomic
     def _become(self, state: str) -> None:
         self.state, self.updated_at = state, self.world.now()
+
+
+@dataclass(eq=False, repr=False)
+class WorkflowHost(RunHost):
+    """The part of a repository that holds its workflows."""
+
+    workflows: list[Workflow] = field(default_factory=list)
+
+    @atomic
+    def workflow(
+        self,
+        file: str = "nightly.yml",
+        text: str | bytes = NIGHTLY,
+        *,
+        branch: str | None = None,
+        ago: timedelta = timedelta(0),
+    ) -> Workflow:
+        """Commit a workflow file. The same name again, on any branch, is the same workflow."""
+        files = {f".github/workflows/{file}": text}
+        at = self.commit(f"Write {file}", files, branch=branch, ago=ago).at
+        workflow = self.find_workflow(file)
+        if not workflow:
+            workflow = Workflow(self.world, self, self.world.next_id(), file, at, at)
+            self.workflows.append(workflow)
+        return workflow
+
+    def find_workflow(self, key: str) -> Workflow | None:
+        """By file name or id. A deleted workflow answers to its id alone."""
+        for workflow in self.workflows:
+            if key == str(workflow.id) or (key == workflow.file and workflow.state != "deleted"):
+                return workflow
+        return None
