@@ -30,6 +30,12 @@ def test_every_route_answers_as_described(prefix):
         nightly.start([Job(status="queued"), Job("build", status="in_progress")])
         red = nightly.run(jobs=[Job.lost_runner(), Job("a"), Job.queued_for_a_day("b")])
         job = red.jobs[0].id
+        artifact = red.upload("junit", {"report.xml": "<testsuite/>"})
+        pull = repo.pull_request("Fuse the reduce")
+        nightly.run(pull_request=pull)
+        merged = repo.pull_request("Mend a typo", fork=True).merge(squash=False)
+        repo.forbid("release/*", "creation", "update", "deletion", "non_fast_forward")
+        hub.permit(contents="write")
         app = hub.app()
         installation = app.install(repo)
         manifest = {"url": hub.url, "redirect_url": hub.url, "name": "Nightly App"}
@@ -44,9 +50,9 @@ def test_every_route_answers_as_described(prefix):
         send("POST", "/graphql", {"query": "{viewer{login}}"})
         issue = {"title": "Red", "labels": ["ci"], "assignees": ["alice"], "milestone": 1}
         send("POST", "issues", issue)
-        send("PATCH", "issues/2", {"state": "closed", "state_reason": "completed"})
-        send("POST", "issues/2/assignees", {"assignees": ["alice"]})
-        send("POST", "issues/2/comments", {"body": "Green again"})
+        send("PATCH", "issues/4", {"state": "closed", "state_reason": "completed"})
+        send("POST", "issues/4/assignees", {"assignees": ["alice"]})
+        send("POST", "issues/4/comments", {"body": "Green again"})
         send("POST", f"actions/runs/{green.id}/rerun")
         send("POST", f"actions/runs/{red.id}/rerun-failed-jobs")
         send("POST", f"actions/runs/{green.id}/cancel")
@@ -54,7 +60,15 @@ def test_every_route_answers_as_described(prefix):
         for details in (False, True):
             body = {"ref": "main", "return_run_details": details}
             send("POST", "actions/workflows/nightly.yml/dispatches", body)
+        send("POST", "git/refs", {"ref": "refs/heads/bot/bisect", "sha": merged.sha})
+        send("PATCH", "git/refs/heads/bot/bisect", {"sha": green.commit.sha, "force": True})
+        send("DELETE", "git/refs/heads/bot/bisect")
+        send("GET", "/installation/repositories", token=hub.actions_token(repo))
         for path in f"""
+            /orgs/acme/repos /users/acme/repos /user/repos
+            branches git/ref/heads/main git/matching-refs/heads/ma rules/branches/release/1
+            pulls/{pull.number} commits/{merged.sha}/pulls actions/runs?head_sha={pull.head.sha}
+            actions/runs/{red.id}/artifacts actions/artifacts/{artifact.id}/zip
             /user /rate_limit /repos/acme/gpu /repositories/{repo.id}
             collaborators/alice/permission assignees/alice
             contents/README.md contents/.github contents/.github/workflows?ref=main
@@ -64,7 +78,7 @@ def test_every_route_answers_as_described(prefix):
             actions/runs/{red.id} actions/runs/{red.id}/jobs?filter=all
             actions/runs/{red.id}/attempts/2 actions/runs/{red.id}/attempts/1/jobs
             actions/jobs/{job} actions/jobs/{job}/logs check-runs/{job}/annotations
-            issues?state=all issues/2 issues/2/comments
+            issues?state=all issues/4 issues/4/comments
         """.split():
             send("GET", path)
         for path in ("/app", "/app/installations", "installation"):

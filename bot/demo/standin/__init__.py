@@ -11,6 +11,7 @@
 Only the script moves the clock or ends a run. `ago=timedelta(...)` back-dates a workflow, a
 commit or a run. `StandIn(enterprise=True)` is Enterprise Server 3.19. Routes answer under both
 `/` and `/api/v3`. An exception in a route or a callback is raised again as the block ends.
+Every reply has a `Date` header from the stand-in's clock.
 
 People and credentials
     hub.token is "nightly-bot"'s; "alice" is whoever acts by default. Both can write everywhere.
@@ -18,31 +19,62 @@ People and credentials
     hub.personal_token(login, lasts=, checks=None, actions="read")   hub.actions_token(repo)
     hub.revoke(token)   hub.exhaust(token, left=0)   hub.quota.limit = 100
     app = hub.app(public_key=None, slug=)   .id .private_key .login .install(*repos).tokens
-Code
-    repo.commit(message, files=[paths] or {path: text}, branch=, by=)   .branch(name)  .tag(name)
-    repo.rename("acme/new")   .archived   .has_issues   .milestones[number] = title
+    hub.permit(token=None, contents="write", workflows="write") changes a token, by default the
+        bot's. Tokens begin with actions and issues "write", and with checks, contents, metadata and
+        pull_requests "read". Without the last, issue lists leave out pull requests.
+    A token whose user cannot push gets 403 when it asks for someone's role.
+Repositories (an owner is an organization, unless hub.user(login) has made it a person)
+    repo.rename("acme/new")   .archived   .disabled   .fork   .has_issues   .pushed_at
+    repo.milestones[number] = title
     workflow.edit(text, branch=)  .disable("inactivity")  .enable()  .delete()  .rename(file)
+Code
+    repo.commit(message, files=[paths] or {path: text}, branch=, by=)   .head(branch)
+    repo.branch(name)  .delete_branch(name)  .tag(name)  .force_push(commit, branch=)
+    repo.merge(branch, into=, squash=)   .write_commit([parents]) is on no branch
+    commit.sha .message .parent .parents .changed .contains(other)
+    pull = repo.pull_request(title, files, base=, fork=, by=)   .number .head .html_url
+    pull.push(message, files)   pull.merge(squash=True) gives the commit   pull.issue.close()
+    repo.forbid("bot/*", "creation", "update", "deletion", "non_fast_forward") is a ruleset
+    repo.protect(branch) is classic protection, which the rules route does not show
+    Writing a branch through the API takes contents="write", and workflows="write" too if the
+        commit's workflow files are not today's. It starts the workflows with a matching `push`,
+        `create` or `delete` trigger (path filters are ignored), and calls workflow.on_push(run).
 Runs (a conclusion left out follows from the jobs; `jobs=[]` is a run that could not start)
     workflow.run(conclusion, jobs, took=, event=, branch=, commit=, fork=, actor=, title=)
+    workflow.run(pull_request=pull) takes its event, branch and commit from there
     workflow.start(jobs, status=, ...) is live: .update(jobs) .finish(conclusion, jobs) .cancel(by)
     run.rerun() queues an attempt; .rerun(conclusion, jobs, failed_only=, only=[names]) ends it too
     run.id .number .attempt .status .conclusion .jobs .inputs .html_url .delete()
     Job(name, conclusion, status=, failed_step=, steps={name: result}, runner=, labels=,
-        annotations=[text], waited=, took=, gzip=, log=text | bytes | generator | 404 | 410)
+        annotations=[text], waited=, took=, gzip=, log=text | bytes | generator | 404 | 410,
+        continue_on_error=, needs=[names of jobs whose re-run repeats this one])
     Job.timed_out  .queued_for_a_day  .lost_runner  .superseded  .cancelled_by(login)  .fail_fast
     workflow.on_dispatch = workflow.on_rerun = lambda run: run.finish("success")
-    workflow.cancels_in_progress = True
+    run.tested is the commit that an input names, or else run.commit. To fail from a commit on:
+        lambda run: run.finish("failure" if run.tested.contains(culprit) else "success")
+    workflow.cancels_in_progress = True   run.refuses_cancel = True answers a cancel with 409
+    run.cancel("github-actions[bot]") is a run that cancels itself
+    workflow.enqueue(jobs) starts a run, or leaves it pending and drops the one that was pending;
+        workflow.one_at_a_time = True does so for dispatches. The script moves pending runs on.
+Artifacts (a name may repeat; running all jobs again removes the earlier ones)
+    run.upload("junit", {path: content}, kept=timedelta(days=90), at=) is a zip
+    run.upload("report.xml", text | bytes | generator) is served as it is
+    artifact.id .name .size .digest .created_at .expire() .delete()
 Issues
     repo.issues   .open_issues   .open_issue(title, body, by=, labels=, pull_request=)
+    repo.closed_pull_requests(10_000, by=)
     issue.number .title .body .state .state_reason .labels .assignees .author .comments
     issue.edit(body=) .close("not_planned") .reopen() .lock() .transfer(repo) .delete()
     issue.comment(by, text) gives a comment: .author .body .edit(text) .delete()
 Trouble
     hub.list_lag = timedelta(...) for issue and comment lists   hub.max_page = 2 for more pages
     repo.freeze_run_index() and .thaw_run_index() for stale filtered run listings
-    hub.fail("POST", "*/issues", status=502, after_write=True, times=1, skip=0), and likewise
+    Filtered run listings end after 1,000 runs. A full page is still 304 when a next one appears.
+    hub.fail("POST", "*/issues", status=502, after_write=True, times=1, skip=0, where=), and so
     .throttle(status=, retry_after=) .drop .hang .drip .garble .before(..., call) .after(..., call)
-    hub.truncate("*/runs", keep=0). `times=None` lasts; logs are served from "/blobs/*".
+    .drip_headers and hub.truncate("*/runs", keep=0). `times=None` lasts.
+    hub.fail_large_job_pages(above=30)   hub.overload_commits()
+    hub.block_storage("drop|page|stall"). Storage is hub.storage.url, and its paths are "/blobs/*".
     Each gives a fault: .hits, .reached (an Event), .clear(). hub.heal() clears them all.
 Records
     hub.requests (the last `keep_requests`) and hub.writes (those carried out, whatever the reply):
@@ -54,19 +86,25 @@ Records
 from bot.demo.standin.faults import Fault
 from bot.demo.standin.hub import StandIn
 from bot.demo.standin.wire import Request
+from bot.demo.standin.world.artifacts import Artifact
 from bot.demo.standin.world.credentials import App
+from bot.demo.standin.world.git import Commit
 from bot.demo.standin.world.issues import Comment, Issue
 from bot.demo.standin.world.jobs import Job
+from bot.demo.standin.world.pulls import PullRequest
 from bot.demo.standin.world.repos import Repo
 from bot.demo.standin.world.runs import Run
 from bot.demo.standin.world.workflows import Workflow
 
 __all__ = [
     "App",
+    "Artifact",
     "Comment",
+    "Commit",
     "Fault",
     "Issue",
     "Job",
+    "PullRequest",
     "Repo",
     "Request",
     "Run",

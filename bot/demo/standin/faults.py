@@ -1,11 +1,11 @@
 """Things that go wrong on demand."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from threading import Event, Lock
-from typing import TypedDict, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from bot.demo.standin.wire import Refusal, Reply, Request
 
@@ -17,6 +17,7 @@ class When(TypedDict, total=False):
     times: int | None  # Default 1; None is for ever.
     skip: int  # Matching requests to let through first.
     after_write: bool  # GitHub carries the request out before the fault replaces its reply.
+    where: Callable[[Request], bool]  # Only the requests for which this holds.
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class Fault:
     hits: int = 0
     reached: Event = field(default_factory=Event)
     cleared: Event = field(default_factory=Event)
+    where: Callable[[Request], bool] | None = None
 
     def clear(self) -> None:
         """Stop it, and let go of any request that it holds."""
@@ -39,6 +41,8 @@ class Fault:
         if self.cleared.is_set() or self.hits == self.times:
             return False
         if self.method not in ("*", request.method) or not fnmatchcase(request.path, self.pattern):
+            return False
+        if self.where and not self.where(request):
             return False
         if self.skip:
             self.skip -= 1
@@ -116,6 +120,31 @@ class Faults:
             return reply
 
         return self._add(method, pattern, effect, when)
+
+    def drip_headers(
+        self, method: str, pattern: str, every: float = 0.05, **when: Unpack[When]
+    ) -> Fault:
+        """Send the status line and the headers a byte at a time, `every` real seconds apart."""
+
+        def effect(fault: Fault, request: Request, proceed: Answer) -> Reply | None:
+            reply, pause = proceed(request), partial(fault.cleared.wait, every)
+            return reply and replace(reply, between_header_bytes=pause)
+
+        return self._add(method, pattern, effect, when)
+
+    def overload_commits(self, times: int | None = None) -> Fault:
+        """Answer 429 on the commit routes. It means server load, and names no time to wait."""
+        return self.fail("GET", "*/commits*", 429, "The server is under heavy load.", times=times)
+
+    def block_storage(self, how: Literal["drop", "page", "stall"] = "drop") -> Fault:
+        """Keep logs and artifacts out of reach, as a firewall does, while the API works.
+
+        The connection is dropped, answered by the firewall's own 403 page, or left silent.
+        """
+        if how == "page":
+            page = Reply(403, b"<h1>Blocked by policy</h1>", {"Content-Type": "text/html"})
+            return self._reply("GET", "/blobs/*", page, {"times": None})
+        return (self.drop if how == "drop" else self.hang)("GET", "/blobs/*", times=None)
 
     def truncate(self, pattern: str, keep: int = 0, **when: Unpack[When]) -> Fault:
         """A list that holds its first `keep` items and claims to be whole."""

@@ -81,6 +81,8 @@ def _admit(call: Call, route: Route) -> Repo:
         rest = quote(request.path[len(f"/repos/{name}") :])
         query = f"?{urlencode(request.query)}" if request.query else ""
         raise call.moved(f"{call.api}/repositories/{repo.id}{rest}{query}")
+    if repo.disabled:
+        raise Refusal(403, "Repository access blocked")
     if writing and token is ANONYMOUS:
         raise Refusal(401, "Requires authentication")
     level = "write" if writing else "read"

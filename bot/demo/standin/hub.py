@@ -1,5 +1,6 @@
 """The stand-in itself: its servers, and the way of a request through faults to its answer."""
 
+import re
 from collections import deque
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -7,7 +8,7 @@ from functools import partial
 from typing import ClassVar, Self
 
 from bot.demo.standin import gateway
-from bot.demo.standin.faults import Answer, Faults
+from bot.demo.standin.faults import Answer, Fault, Faults
 from bot.demo.standin.server import Server
 from bot.demo.standin.state import State
 from bot.demo.standin.wire import Refusal, Reply, Request
@@ -43,6 +44,17 @@ class StandIn(State, Faults):
             server.stop()
         if self._crashes:
             raise self._crashes[0]
+
+    def fail_large_job_pages(self, above: int = 30) -> Fault:
+        """Answer 502 every time that a run's jobs are asked for in pages that hold over `above`."""
+
+        def too_large(request: Request) -> bool:
+            run_id = int(re.findall(r"/runs/(\d+)/", request.path)[-1])
+            runs = (repo.runs_by_id.get(run_id) for repo in list(self.repos_by_id.values()))
+            jobs = next((len(run.jobs) for run in runs if run), 0)
+            return min(jobs, int(request.query.get("per_page", 30))) > above
+
+        return self.fail("GET", "*/runs/[0-9]*/jobs", times=None, where=too_large)
 
     def _api(self, request: Request) -> Reply:
         reply = gateway.answer(self, request)

@@ -89,12 +89,18 @@ class Handler(BaseHTTPRequestHandler):
         lines = [f"HTTP/1.1 {reply.status} {PHRASES.get(reply.status, '')}"]
         lines.append(f"Date: {format_datetime(at, usegmt=True)}")
         lines += [f"{name}: {value}" for name, value in reply.headers.items()]
+        if not isinstance(reply.body, bytes):
+            lines.append("Transfer-Encoding: chunked")
+        elif reply.status not in (204, 304):
+            lines.append(f"Content-Length: {len(reply.body)}")
+        head = "\r\n".join([*lines, "", ""]).encode()
+        while head and reply.between_header_bytes:
+            reply.between_header_bytes()
+            head = head[self.wfile.write(head[:1]) :]
         if isinstance(reply.body, bytes):
-            if reply.status not in (204, 304):
-                lines.append(f"Content-Length: {len(reply.body)}")
-            self.wfile.write("\r\n".join([*lines, "", ""]).encode() + reply.body)
+            self.wfile.write(head + reply.body)
             return
-        self.wfile.write("\r\n".join([*lines, "Transfer-Encoding: chunked", "", ""]).encode())
+        self.wfile.write(head)
         for chunk in filter(None, reply.body):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.wfile.write(b"0\r\n\r\n")

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from bot.demo.standin.quota import Quota
 from bot.demo.standin.storage import Storage
 from bot.demo.standin.wire import Request
-from bot.demo.standin.world.core import BOT, PERSON, User, World, atomic
+from bot.demo.standin.world.core import ACTIONS_BOT, BOT, PERSON, User, World, atomic
 from bot.demo.standin.world.credentials import App, Token, key_pair, permissions_but
 from bot.demo.standin.world.repos import Repo
 
@@ -58,7 +58,7 @@ class State:
         return self.issue_token(Token("personal", login, login, 5000, granted, expires_at=expiry))
 
     def actions_token(
-        self, repo: Repo, login: str = "github-actions[bot]", /, **permissions: str | None
+        self, repo: Repo, login: str = ACTIONS_BOT, /, **permissions: str | None
     ) -> str:
         """The GITHUB_TOKEN of a workflow in that repository, or one that it minted for an App."""
         account, granted = f"actions in {repo.full_name}", permissions_but(permissions)

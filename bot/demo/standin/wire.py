@@ -35,6 +35,7 @@ class Reply:
     status: int
     body: bytes | Iterator[bytes] = b""
     headers: dict[str, str] = field(default_factory=dict)
+    between_header_bytes: Callable[[], object] | None = None  # A fault makes the headers trickle.
 
 
 @dataclass(slots=True)

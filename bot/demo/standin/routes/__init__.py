@@ -1,6 +1,18 @@
 """The REST routes. Importing a module registers its handlers."""
 
-from bot.demo.standin.routes import accounts, apps, code, dispatch, issues, runs
+from bot.demo.standin.routes import (  # noqa: F401
+    accounts,
+    apps,
+    artifacts,
+    code,
+    dispatch,
+    issues,
+    jobs,
+    owners,
+    pulls,
+    refs,
+    runs,
+)
 from bot.demo.standin.routes.call import ROUTES, find
 
-__all__ = ["ROUTES", "accounts", "apps", "code", "dispatch", "find", "issues", "runs"]
+__all__ = ["ROUTES", "find"]

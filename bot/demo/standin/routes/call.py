@@ -17,7 +17,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Handler = Callable[["Call"], Reply | Listing | Json | list[Json]]
 REPO = "/repos/{owner}/{repo}"
-MAY_HOLD_SLASHES = {"path": ".*", "ref": ".+", "basehead": ".+"}
+MAY_HOLD_SLASHES = {"path": ".*", "ref": ".+", "basehead": ".+", "branch": ".+"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ def route(method: str, template: str, needs: str | None) -> Callable[[Handler], 
     def register(handler: Handler) -> Handler:
         pattern = re.compile(re.sub(r"\{(\w+)\}", group, template))
         ROUTES.append(Route(method, template, needs, pattern, handler))
+        # A parameter that may hold slashes would swallow the paths of longer routes.
+        ROUTES.sort(key=lambda each: bool(each.pattern.groupindex.keys() & MAY_HOLD_SLASHES))
         return handler
 
     return register
@@ -112,6 +114,12 @@ class Call:
         if not self.has_role(role):
             raise Refusal(403, "Must have admin rights to Repository.")
 
+    def require_person(self) -> None:
+        if self.token.kind == "anonymous":
+            raise Refusal(401, "Requires authentication")
+        if self.token.kind == "integration":
+            raise self.not_accessible()
+
     def not_accessible(self, needed: str = "") -> Refusal:
         who = "integration" if self.token.kind == "integration" else "personal access token"
         headers = {"X-Accepted-GitHub-Permissions": needed} if needed else {}
@@ -142,11 +150,15 @@ class Call:
         if version is None:
             document = build()
             return Listing(repr(document), lambda: document, headers)
+        scope = self.repo_url if "repo" in self.params else self.api
         # An ETag covers the body alone: a full page stays "unchanged" when a next one appears.
-        return Listing((self.repo_url, total, *map(version, shown)), build, headers)
+        return Listing((scope, total, *map(version, shown)), build, headers)
 
-    def cut(self, items: Sequence[T]) -> tuple[Sequence[T], dict[str, str]]:
-        size = min(whole(self.query.get("per_page", "")) or 30, self.hub.max_page)
+    def cut(self, items: Sequence[T], usual: int = 30) -> tuple[Sequence[T], dict[str, str]]:
+        """The page that was asked for, and its `Link` header."""
+        size = min(whole(self.query.get("per_page", "")) or usual, self.hub.max_page)
+        if usual > 100 and "per_page" not in self.query:
+            size = usual
         page, last = whole(self.query.get("page", "")) or 1, -(-len(items) // size)
         links = {"next": page + 1, "last": last} if page < last else {}
         if page > 1:

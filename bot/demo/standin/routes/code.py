@@ -6,7 +6,9 @@ from urllib.parse import quote
 from bot.demo.standin.routes.call import REPO, Call, Json, moment, route
 from bot.demo.standin.routes.shapes import stamp, user
 from bot.demo.standin.wire import Listing, Refusal
-from bot.demo.standin.world.git import Commit, blob_sha
+from bot.demo.standin.world.git import Commit, blob_sha, differing
+
+COMPARED_COMMITS, FILES_A_PAGE, FILES_A_COMMIT = 250, 300, 3000
 
 
 def resolve(call: Call, ref: str | None, status: int = 404) -> Commit:
@@ -51,7 +53,7 @@ def signature(commit: Commit) -> Json:
 
 def commit_json(call: Call, commit: Commit) -> Json:
     url = f"{call.repo_url}/commits/{commit.sha}"
-    parents = [commit.parent.sha] if commit.parent else []
+    parents = [parent.sha for parent in commit.parents]
     return {
         "sha": commit.sha,
         "node_id": f"C_{commit.sha}",
@@ -84,9 +86,8 @@ def changed_files(call: Call, base: Commit | None, head: Commit) -> list[Json]:
             "raw_url": f"{call.repo.html_url}/raw/{head.sha}/{quote(path)}",
             "contents_url": f"{call.repo_url}/contents/{quote(path)}?ref={head.sha}",
         }
-        for path in sorted({*before, *after})
-        if before.get(path) != after.get(path)
-    ][:300]
+        for path in differing(before, after)
+    ]
 
 
 @route("GET", REPO + "/commits", "contents")
@@ -103,9 +104,12 @@ def list_commits(call: Call) -> Listing:
 
 
 @route("GET", REPO + "/commits/{ref}", "contents")
-def get_commit(call: Call) -> Json:
+def get_commit(call: Call) -> Listing:
     commit = resolve(call, call.params["ref"], 422)
-    return commit_json(call, commit) | {"files": changed_files(call, commit.parent, commit)}
+    files = changed_files(call, commit.parent, commit)[:FILES_A_COMMIT]
+    shown, headers = call.cut(files, FILES_A_PAGE)
+    document = commit_json(call, commit) | {"files": shown}
+    return Listing(repr(document), lambda: document, headers)
 
 
 @route("GET", REPO + "/compare/{basehead}", "contents")
@@ -114,23 +118,26 @@ def compare(call: Call) -> Listing:
     if not dots:
         raise Refusal()
     base, head = resolve(call, base_ref), resolve(call, head_ref)
-    old, new = list(base.history()), list(head.history())
-    shared = len({*old} & {*new})
-    ahead, behind = new[:-shared][::-1], old[:-shared]
+    merge_base = base.merge_base(head)
+    if not merge_base:
+        raise Refusal(404, f"No common ancestor between {base_ref} and {head_ref}.")
+    old, new = set(base.history()), set(head.history())
+    ahead, behind = sorted(new - old, key=lambda commit: commit.serial), old - new
     paged = call.query.keys() & {"page", "per_page"}
-    shown, headers = call.cut(ahead) if paged else (ahead[-250:], {})
+    shown, headers = call.cut(ahead) if paged else (ahead[-COMPARED_COMMITS:], {})
     statuses = ("identical", "ahead", "behind", "diverged")
     page = f"{call.repo.html_url}/compare/{base.sha}...{head.sha}"
-    document = {
+    document: Json = {
         "url": f"{call.repo_url}/compare/{base.sha}...{head.sha}",
         **dict.fromkeys(["html_url", "permalink_url", "diff_url", "patch_url"], page),
         "base_commit": commit_json(call, base),
-        "merge_base_commit": commit_json(call, new[-shared]),
+        "merge_base_commit": commit_json(call, merge_base),
         "status": statuses[bool(ahead) + 2 * bool(behind)],
         "ahead_by": len(ahead),
         "behind_by": len(behind),
         "total_commits": len(ahead),
         "commits": [commit_json(call, commit) for commit in shown],
-        "files": changed_files(call, new[-shared], head),
     }
+    if call.query.get("page", "1") == "1":  # Nothing says that the files were cut.
+        document["files"] = changed_files(call, merge_base, head)[:FILES_A_PAGE]
     return Listing(repr(document), lambda: document, headers)

@@ -4,7 +4,8 @@ import json
 from datetime import timedelta
 
 from bot.demo.standin.routes.call import Call, Json, found, route
-from bot.demo.standin.routes.runs import ACTIONS, the_job, the_run, the_workflow
+from bot.demo.standin.routes.jobs import the_job
+from bot.demo.standin.routes.runs import ACTIONS, the_run, the_workflow
 from bot.demo.standin.wire import Refusal, Reply, json_reply
 from bot.demo.standin.world.jobs import with_dependents
 from bot.demo.standin.world.runs import Run

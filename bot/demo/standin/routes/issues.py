@@ -145,10 +145,11 @@ def list_issues(call: Call) -> Listing:
     if state not in ("open", "closed", "all"):
         raise invalid("state")
     labels = {name.strip().lower() for name in query.get("labels", "").split(",") if name}
+    sees_pull_requests = "pull_requests" in call.token.permissions
     seen = (
         issue.as_of(call.request.at - lag) if lag else issue
         for issue in call.repo.numbered.values()
-        if call.repo.has_issues or issue.is_pull_request
+        if (sees_pull_requests if issue.is_pull_request else call.repo.has_issues)
     )
     issues = [
         issue
@@ -158,7 +159,7 @@ def list_issues(call: Call) -> Listing:
         and state in ("all", issue.state)
         and creator in ("", issue.author.lower())
         and issue.updated_at >= since
-        and labels <= {name.lower() for name in issue.labels}
+        and (not labels or labels <= {name.lower() for name in issue.labels})
     ]
     if query.get("sort") == "updated":
         issues.sort(key=lambda issue: issue.updated_at)

@@ -1,4 +1,4 @@
-"""Reading workflows, runs, jobs, annotations and logs."""
+"""Reading workflows and their runs."""
 
 from collections.abc import Hashable
 from datetime import datetime, timedelta
@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from bot.demo.standin.routes.call import REPO, Call, Json, found, moment, route
 from bot.demo.standin.routes.code import signature
 from bot.demo.standin.routes.shapes import ids, links, repository, stamp, user
-from bot.demo.standin.wire import Listing, Refusal, Reply
-from bot.demo.standin.world.jobs import JobRecord
+from bot.demo.standin.wire import Listing
 from bot.demo.standin.world.runs import Attempt, Run
 from bot.demo.standin.world.workflows import Workflow
 
@@ -29,14 +28,6 @@ def the_attempt(call: Call) -> Attempt:
     return found(next((each for each in the_run(call).attempts if each.number == number), None))
 
 
-def the_job(call: Call, param: str) -> JobRecord:
-    job_id = call.number(param)
-    run = found(call.repo.runs_by_job.get(job_id))
-    found(call.repo.runs_by_id.get(run.id))
-    jobs = (job for attempt in run.attempts for job in attempt.jobs)
-    return found(next((job for job in jobs if job.id == job_id), None))
-
-
 def workflow_json(call: Call, workflow: Workflow) -> Json:
     return {
         **ids("W", workflow.id),
@@ -52,9 +43,27 @@ def workflow_json(call: Call, workflow: Workflow) -> Json:
     }
 
 
+def pull_requests_json(call: Call, run: Run) -> list[Json]:
+    """A run names its pull request only while that is open, and never one from a fork."""
+    pull = run.pull_request
+    left_out = call.query.get("exclude_pull_requests") == "true"
+    if not pull or pull.fork or pull.issue.state != "open" or left_out:
+        return []
+    repo = {"id": call.repo.id, "url": call.repo_url, "name": call.repo.full_name.partition("/")[2]}
+    return [
+        {
+            "id": pull.issue.id,
+            "number": pull.number,
+            "url": f"{call.repo_url}/pulls/{pull.number}",
+            "head": {"ref": pull.branch, "sha": pull.head.sha, "repo": repo},
+            "base": {"ref": pull.base, "sha": pull.commits[0].parents[0].sha, "repo": repo},
+        }
+    ]
+
+
 def run_json(call: Call, attempt: Attempt) -> Json:
     run, commit = attempt.run, attempt.run.commit
-    url, home = f"{call.repo_url}/actions/runs/{run.id}", repository(call)
+    url, home = f"{call.repo_url}/actions/runs/{run.id}", repository(call, call.repo)
     pushed = commit.message.partition("\n")[0] if run.event == "push" else None
     previous = attempt.number - 1
     return {
@@ -76,7 +85,7 @@ def run_json(call: Call, attempt: Attempt) -> Json:
         "updated_at": stamp(attempt.updated_at),
         "actor": user(call, run.actor),
         "triggering_actor": user(call, attempt.actor),
-        "pull_requests": [],
+        "pull_requests": pull_requests_json(call, run),
         "referenced_workflows": [],
         "head_commit": {
             "id": commit.sha,
@@ -86,74 +95,12 @@ def run_json(call: Call, attempt: Attempt) -> Json:
             **dict.fromkeys(["author", "committer"], signature(commit)),
         },
         "repository": home,
-        "head_repository": repository(call, fork=True) if run.fork else home,
+        "head_repository": repository(call, call.repo, fork=True) if run.fork else home,
         "url": url,
         "html_url": run.html_url,
         "workflow_url": f"{call.repo_url}/actions/workflows/{run.workflow.id}",
         "previous_attempt_url": f"{url}/attempts/{previous}" if previous else None,
         **links(url, "jobs logs check_suite cancel rerun artifacts"),
-    }
-
-
-def steps_json(job: JobRecord) -> list[Json]:
-    steps = []
-    for number, (name, result) in enumerate(job.spec.step_results.items(), 1):
-        done = result not in ("in_progress", "queued")
-        ended = job.completed_at if name != "Set up job" else None
-        began = ended if name == "Complete job" else job.started_at
-        steps.append(
-            {
-                "name": name,
-                "number": number + 5 * (name == "Complete job"),  # The numbers have gaps.
-                "status": "completed" if done else result,
-                "conclusion": result if done else None,
-                "started_at": stamp(began) if result != "queued" else None,
-                "completed_at": stamp(ended or began) if done else None,
-            }
-        )
-    return steps
-
-
-def job_json(call: Call, job: JobRecord) -> Json:
-    run, spec = call.repo.runs_by_job[job.id], job.spec
-    runner = {
-        "runner_id": 1,
-        "runner_name": spec.runner,
-        "runner_group_id": 1,
-        "runner_group_name": "Default",
-    }
-    return {
-        **ids("CR", job.id),
-        **(runner if spec.got_runner else dict.fromkeys(runner)),
-        "name": spec.name,
-        "status": spec.status,
-        "conclusion": spec.result,
-        "labels": list(spec.labels),
-        "steps": steps_json(job),
-        "created_at": stamp(job.created_at),
-        "started_at": stamp(job.started_at),
-        "completed_at": stamp(job.completed_at),
-        "run_id": run.id,
-        "run_attempt": job.attempt,
-        "workflow_name": run.workflow.name,
-        "head_branch": run.branch,
-        "head_sha": run.commit.sha,
-        "url": f"{call.repo_url}/actions/jobs/{job.id}",
-        "html_url": f"{run.html_url}/job/{job.id}",
-        "run_url": f"{call.repo_url}/actions/runs/{run.id}",
-        "check_run_url": f"{call.repo_url}/check-runs/{job.id}",
-    }
-
-
-def annotation_json(call: Call, message: str) -> Json:
-    return {
-        "path": ".github",
-        "blob_href": f"{call.repo.html_url}/blob/HEAD/.github",
-        "start_line": 1,
-        "end_line": 1,
-        **dict.fromkeys(["start_column", "end_column", "title", "raw_details"]),
-        "annotation_level": "failure",
-        "message": message,
     }
 
 
@@ -232,36 +179,3 @@ def get_run(call: Call) -> Json:
 def get_attempt(call: Call) -> Json:
     attempt = the_attempt(call)
     return run_json(call, attempt) | {"created_at": stamp(attempt.started_at)}
-
-
-@route("GET", ACTIONS + "/runs/{run_id}/jobs", "actions")
-def list_jobs(call: Call) -> Listing:
-    run = the_run(call)
-    attempts = run.attempts if call.query.get("filter") == "all" else [run.latest]
-    return call.page([job for each in attempts for job in each.jobs], job_json, under="jobs")
-
-
-@route("GET", ACTIONS + "/runs/{run_id}/attempts/{attempt_number}/jobs", "actions")
-def list_attempt_jobs(call: Call) -> Listing:
-    return call.page(the_attempt(call).jobs, job_json, under="jobs")
-
-
-@route("GET", ACTIONS + "/jobs/{job_id}", "actions")
-def get_job(call: Call) -> Json:
-    return job_json(call, the_job(call, "job_id"))
-
-
-@route("GET", ACTIONS + "/jobs/{job_id}/logs", "actions")
-def get_log(call: Call) -> Reply:
-    job = the_job(call, "job_id")
-    if call.token.kind == "anonymous":
-        raise Refusal(403, "Must have admin rights to Repository.")
-    if job.spec.log == 410:
-        raise Refusal(410, "Gone")
-    return Reply(302, headers={"Location": call.hub.storage.link(job, call.request.at)})
-
-
-@route("GET", REPO + "/check-runs/{check_run_id}/annotations", "checks")
-def list_annotations(call: Call) -> Listing:
-    job = the_job(call, "check_run_id")
-    return call.page([] if job.carried else job.spec.messages, annotation_json)

@@ -50,11 +50,15 @@ class Codebase:
         self.roles[login.lower()] = role
 
     def role(self, login: str) -> str:
-        role = self.roles.get(login.lower(), "none")
+        role = self._granted(login)
         return "read" if role == "none" and not self.private else role
 
     def assignable(self, login: str) -> bool:
-        return self.roles.get(login.lower(), "none") != "none"
+        return self._granted(login) != "none"
+
+    def _granted(self, login: str) -> str:
+        is_owner = login.lower() == self.owner.lower()
+        return self.roles.get(login.lower(), "admin" if is_owner else "none")
 
     @atomic
     def head(self, ref: str | None = None) -> Commit:

@@ -10,6 +10,7 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 BOT = "nightly-bot"
 PERSON = "alice"
+ACTIONS_BOT = "github-actions[bot]"
 
 
 @dataclass(frozen=True)

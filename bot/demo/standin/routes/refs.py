@@ -1,0 +1,161 @@
+"""Branches: reading them, and writing them under permissions and rules."""
+
+from urllib.parse import quote
+
+from bot.demo.standin.routes.call import REPO, Call, Json, found, route
+from bot.demo.standin.wire import Listing, Refusal, Reply, json_reply
+from bot.demo.standin.world.codebase import Rule
+from bot.demo.standin.world.core import ACTIONS_BOT
+from bot.demo.standin.world.git import Commit
+from bot.demo.standin.world.triggers import mapping, push_starts
+
+VIOLATIONS: dict[Rule, str] = {
+    "creation": "Cannot create ref due to creations being restricted.",
+    "update": "Cannot update this protected ref.",
+    "deletion": "Cannot delete this branch",
+    "non_fast_forward": "Cannot force-push to this branch",
+}
+
+
+def all_refs(call: Call) -> dict[str, Commit]:
+    """By their names in URLs, such as "heads/main"."""
+    git = call.repo.git
+    refs = {f"heads/{name}": commit for name, commit in git.branches.items()}
+    return refs | {f"tags/{name}": commit for name, commit in git.tags.items()}
+
+
+def ref_json(call: Call, ref: str, commit: Commit) -> Json:
+    url = f"{call.repo_url}/git"
+    return {
+        "ref": f"refs/{ref}",
+        "node_id": f"REF_{ref}",
+        "url": f"{url}/refs/{quote(ref)}",
+        "object": {"type": "commit", "sha": commit.sha, "url": f"{url}/commits/{commit.sha}"},
+    }
+
+
+def branch_json(call: Call, name: str) -> Json:
+    sha = call.repo.git.branches[name].sha
+    return {
+        "name": name,
+        "commit": {"sha": sha, "url": f"{call.repo_url}/commits/{sha}"},
+        "protected": name in call.repo.protected or bool(call.repo.rules_for(name)),
+    }
+
+
+def the_branch(call: Call) -> str:
+    kind, _, name = call.params["ref"].partition("/")
+    if kind != "heads" or name not in call.repo.git.branches:
+        raise Refusal(422, "Reference does not exist")
+    return name
+
+
+def the_target(call: Call) -> Commit:
+    """The commit in the body. It takes Workflows: write if its workflow files are not today's."""
+    commit = call.repo.git.commits.get(str(call.body.get("sha")))
+    if not commit:
+        raise Refusal(422, "Object does not exist")
+    today = call.repo.head().tree
+    differs = any(
+        path.startswith(".github/workflows/") and today.get(path) != content
+        for path, content in commit.tree.items()
+    )
+    allowed = call.token.permissions.get("workflows") == "write" and call.token.login != ACTIONS_BOT
+    if differs and not allowed:
+        raise call.not_accessible("contents=write,workflows=write")
+    return commit
+
+
+def obey(call: Call, branch: str, rule: Rule) -> None:
+    if rule in call.repo.rules_for(branch):
+        raise Refusal(422, f"Repository rule violations found\n\n{VIOLATIONS[rule]}\n\n")
+    if branch in call.repo.protected and rule in ("deletion", "non_fast_forward"):
+        raise Refusal(422, VIOLATIONS[rule])
+
+
+def fire(call: Call, event: str, branch: str) -> None:
+    """Start the workflows that wait for this event, going by their files on that branch."""
+    if call.token.login == ACTIONS_BOT:
+        return
+    for workflow in call.repo.workflows:
+        triggers = workflow.triggers(call.repo.head(branch))
+        if event not in triggers or workflow.state.startswith("disabled"):
+            continue
+        if event != "push" or push_starts(mapping(triggers[event]), branch):
+            run = workflow.start(
+                status="queued", event=event, branch=branch, actor=call.token.login
+            )
+            if workflow.on_push:
+                workflow.on_push(run)
+
+
+@route("GET", REPO + "/branches", "contents")
+def list_branches(call: Call) -> Listing:
+    return call.page(sorted(call.repo.git.branches), branch_json)
+
+
+@route("GET", REPO + "/git/ref/{ref}", "contents")
+def get_ref(call: Call) -> Json:
+    ref = call.params["ref"]
+    return ref_json(call, ref, found(all_refs(call).get(ref)))
+
+
+@route("GET", REPO + "/git/matching-refs/{ref}", "contents")
+def list_matching_refs(call: Call) -> list[Json]:
+    refs, prefix = all_refs(call), call.params["ref"]
+    return [ref_json(call, ref, refs[ref]) for ref in sorted(refs) if ref.startswith(prefix)]
+
+
+@route("GET", REPO + "/rules/branches/{branch}", "metadata")
+def list_rules(call: Call) -> Listing:
+    source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.full_name}
+    rules = call.repo.rules_for(call.params["branch"])
+    return call.page(rules, lambda _, rule: {"type": rule, "ruleset_id": 1, **source})
+
+
+@route("POST", REPO + "/git/refs", "contents")
+def create_ref(call: Call) -> Reply:
+    """Only branches can be created here."""
+    call.require_role("write")
+    ref, branches = str(call.body.get("ref")), call.repo.git.branches
+    branch = ref.removeprefix("refs/heads/")
+    if branch in (ref, ""):
+        raise Refusal(422, f"{ref} is not a valid ref name.")
+    if branch in branches:
+        raise Refusal(422, "Reference already exists")
+    if any(other.startswith(f"{branch}/") or branch.startswith(f"{other}/") for other in branches):
+        raise Refusal(422, "Reference update failed")
+    commit = the_target(call)
+    obey(call, branch, "creation")
+    call.repo.force_push(commit, branch)
+    fire(call, "create", branch)
+    fire(call, "push", branch)
+    return json_reply(201, ref_json(call, f"heads/{branch}", commit))
+
+
+@route("PATCH", REPO + "/git/refs/{ref}", "contents")
+def move_ref(call: Call) -> Reply:
+    call.require_role("write")
+    branch, commit = the_branch(call), the_target(call)
+    before = call.repo.head(branch)
+    obey(call, branch, "update")
+    if not commit.contains(before):
+        if not call.body.get("force"):
+            raise Refusal(422, "Update is not a fast forward")
+        obey(call, branch, "non_fast_forward")
+    if commit is not before:
+        call.repo.force_push(commit, branch)
+        fire(call, "push", branch)
+    return json_reply(200, ref_json(call, f"heads/{branch}", commit))
+
+
+@route("DELETE", REPO + "/git/refs/{ref}", "contents")
+def delete_ref(call: Call) -> Reply:
+    call.require_role("write")
+    branch = the_branch(call)
+    if branch == call.repo.default_branch:
+        raise Refusal(422, "Cannot delete the default branch")
+    obey(call, branch, "deletion")
+    call.repo.delete_branch(branch)
+    fire(call, "delete", call.repo.default_branch)
+    return Reply(204)
