@@ -17,13 +17,13 @@ WORKFLOWS = ".github/workflows"
 
 def repository(api: Api) -> Repository:
     try:
-        return api.get(api.url(""), _repository, Repository)
+        return api.get(api.url(""), parse_repository, Repository)
     except NotFound:
         raise BadInput(f"there is no repository {api.repo}, or the token may not see it") from None
 
 
 def renamed(api: Api, found: Repository) -> Api:
-    """Addresses it by its present name, which saves a redirect on every request."""
+    """Addresses a repository by its present name, which saves a redirect on every request."""
     return replace(api, repo=found.name)
 
 
@@ -55,7 +55,7 @@ def workflow_versions(api: Api, ref: str) -> dict[str, str]:
 
 
 def file(api: Api, path: str, ref: str) -> tuple[str, bytes] | None:
-    """Its blob id and content."""
+    """A file's blob id and content, or None if the ref has no such file."""
     try:
         return api.get(
             api.url(f"/contents/{quote(path)}", ref=ref),
@@ -76,28 +76,24 @@ def head(api: Api, ref: str) -> str | None:
 
 
 def commits(api: Api, ref: str, path: str, count: int) -> list[Commit]:
-    """The newest that touch a file."""
+    """The newest `count` commits of a ref that touch a file."""
     return api.get(
         api.url("/commits", sha=ref, path=path, per_page=count),
-        lambda items: [_commit(item) for item in items],
+        lambda items: [parse_commit(item) for item in items],
         list[Commit],
     )
 
 
 def compare(api: Api, base: str, tip: str) -> Comparison:
-    return api.get(
-        api.url(f"/compare/{base}...{tip}"),
-        lambda data: Comparison(
-            url=data["html_url"],
-            total=data["total_commits"],
-            commits=tuple(_commit(item) for item in reversed(data["commits"])),
-            files=tuple(item["filename"] for item in data.get("files") or ()),
-        ),
-    )
+    """A range with its newest 250 commits, in one request. `commits.compare` reads further."""
+    return api.get(api.url(f"/compare/{base}...{tip}"), parse_comparison)
 
 
 def may_write(api: Api, login: str) -> bool:
-    """A stranger to a public repository gets 200 and "read"."""
+    """Whether a person can push to the repository.
+
+    Raises Forbidden if the token's own user cannot, which says nothing about that person.
+    """
     url = api.url(f"/collaborators/{quote(login, safe='')}/permission")
     try:
         return api.get(url, lambda data: data["permission"] in ("admin", "write"), bool)
@@ -105,7 +101,7 @@ def may_write(api: Api, login: str) -> bool:
         return False
 
 
-def _repository(data: Any) -> Repository:
+def parse_repository(data: Any) -> Repository:
     granted = data.get("permissions") or {}
     return Repository(
         id=data["id"],
@@ -116,6 +112,7 @@ def _repository(data: Any) -> Repository:
         archived=data.get("archived", False),
         fork=data.get("fork", False),
         disabled=data.get("disabled", False),
+        pushed_at=moment(data["pushed_at"]) if data.get("pushed_at") else None,
         has_issues=data.get("has_issues", True),
         can_triage=any(granted.get(role) for role in ("triage", "push", "maintain", "admin")),
     )
@@ -131,7 +128,7 @@ def _workflow(data: Any) -> Workflow:
     )
 
 
-def _commit(data: Any) -> Commit:
+def parse_commit(data: Any) -> Commit:
     commit = data["commit"]
     date = (commit.get("committer") or commit.get("author") or {}).get("date")
     return Commit(
@@ -140,6 +137,17 @@ def _commit(data: Any) -> Commit:
         url=data["html_url"],
         date=moment(date or "1970-01-01T00:00:00Z"),
         parents=tuple(parent["sha"] for parent in data.get("parents") or ()),
+    )
+
+
+def parse_comparison(data: Any) -> Comparison:
+    return Comparison(
+        url=data["html_url"],
+        total=data["total_commits"],
+        commits=tuple(parse_commit(item) for item in reversed(data["commits"])),
+        files=tuple(clean(item["filename"]) for item in data.get("files") or ()),
+        status=data["status"],
+        merge_base=data["merge_base_commit"]["sha"],
     )
 
 

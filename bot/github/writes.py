@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 def create_issue(
     api: Api, title: str, body: str, labels: Sequence[str], milestone: int | None
 ) -> tuple[int, str]:
-    """Its number and URL."""
+    """Opens an issue, and gives its number and URL."""
     repo = _repo(api)
     extras: dict[str, Any] = {"labels": list(labels)} if labels else {}
     extras |= {"milestone": repo.get_milestone(milestone)} if milestone else {}
@@ -37,7 +38,7 @@ def create_issue(
 
 
 def assign(api: Api, number: int, logins: Sequence[str]) -> None:
-    """Apart from creating the issue, which one bad login would fail."""
+    """Assigns people to an issue. Doing so while creating it would fail on one bad login."""
     try:
         issue = _repo(api).get_issue(number)
         issue.add_to_assignees(*logins[:10])
@@ -58,7 +59,7 @@ def comment(api: Api, number: int, body: str) -> None:
 
 
 def dispatch(api: Api, workflow_id: int, ref: str, inputs: dict[str, str]) -> int | None:
-    """The new run's id, if the server tells."""
+    """Starts a run, and gives its id if the server tells."""
     workflow = _repo(api).get_workflow(workflow_id)
     try:
         run = workflow.create_dispatch(ref, inputs, throw=True, return_run_details=True)
@@ -73,12 +74,69 @@ def dispatch(api: Api, workflow_id: int, ref: str, inputs: dict[str, str]) -> in
 
 
 def rerun(api: Api, run_id: int, *, all_jobs: bool) -> None:
-    # Through the requester, since WorkflowRun.rerun would first fetch the run to learn this URL.
-    _repo(api).requester.requestJsonAndCheck("POST", rerun_path(api, run_id, all_jobs=all_jobs))
+    """Runs a finished run again: all its jobs, or those that did not pass."""
+    _send(api, "POST", rerun_path(api, run_id, all_jobs=all_jobs))
 
 
 def rerun_path(api: Api, run_id: int, *, all_jobs: bool) -> str:
     return api.url(f"/actions/runs/{run_id}/{'rerun' if all_jobs else 'rerun-failed-jobs'}")
+
+
+def rerun_job(api: Api, job_id: int) -> None:
+    """Runs one job of the latest attempt again, with the jobs that need it.
+
+    This makes a new attempt with new job ids, so a second job must wait for it to end.
+    """
+    _send(api, "POST", rerun_job_path(api, job_id))
+
+
+def rerun_job_path(api: Api, job_id: int) -> str:
+    return api.url(f"/actions/jobs/{job_id}/rerun")
+
+
+def cancel(api: Api, run_id: int) -> bool:
+    """Asks GitHub to cancel a run. Gives False if it will not, as when the run has ended."""
+    try:
+        _send(api, "POST", api.url(f"/actions/runs/{run_id}/cancel"))
+    except Rejected as error:
+        if error.status != 409:
+            raise
+        return False
+    return True
+
+
+def create_branch(api: Api, branch: str, sha: str) -> bool:
+    """Creates a branch at a commit. Gives False, and moves nothing, if the branch exists."""
+    try:
+        _repo(api).create_git_ref(f"refs/heads/{branch}", sha)
+    except Rejected as error:
+        if "Reference already exists" not in error.said:
+            raise
+        return False
+    return True
+
+
+def move_branch(api: Api, branch: str, sha: str) -> None:
+    """Points a branch at a commit by force. The caller must know that the branch is the bot's."""
+    _send(api, "PATCH", _branch_path(api, branch), {"sha": sha, "force": True})
+
+
+def delete_branch(api: Api, branch: str) -> None:
+    """Deletes a branch, unless it is gone already. The caller must know that it is the bot's."""
+    try:
+        _send(api, "DELETE", _branch_path(api, branch))
+    except Rejected as error:
+        if "Reference does not exist" not in error.said:
+            raise
+
+
+def _branch_path(api: Api, branch: str) -> str:
+    return api.url(f"/git/refs/heads/{quote(branch)}")
+
+
+def _send(api: Api, method: str, path: str, body: dict[str, Any] | None = None) -> None:
+    """Sends a write for which PyGithub's own method would first fetch the run or the branch."""
+    _repo(api).requester.requestJsonAndCheck(method, path, input=body)
 
 
 def _repo(api: Api) -> "Repository":

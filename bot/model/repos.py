@@ -1,9 +1,10 @@
-"""Repositories, their workflows and their commits, as GitHub reports them."""
+"""Repositories, their workflows, commits and pull requests, as GitHub reports them."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 ACTIONS_BOT = "github-actions[bot]"
+MAX_COMPARED_FILES = 300  # GitHub lists no more for a range, and does not say that it stopped
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Repository:
     archived: bool = False
     fork: bool = False
     disabled: bool = False  # GitHub has turned the repository off
+    pushed_at: datetime | None = None  # the last push to any branch
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,46 @@ class Commit:
     parents: tuple[str, ...] = ()  # the first is the branch that a merge went into
     files: tuple[str, ...] | None = None  # None when they were not read
     pull_request: int | None = None
+    files_cut: bool = False  # it changed more files than `files` holds
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The commits that a tip has and a base lacks, those of merged branches included."""
+
     url: str
     total: int
-    commits: tuple[Commit, ...]  # newest first; GitHub lists at most 250
+    commits: tuple[Commit, ...]  # newest first
     files: tuple[str, ...] = ()
+    status: str = "ahead"  # or "identical", "behind" or "diverged"
+    merge_base: str = ""  # the newest commit that both have
+
+    @property
+    def commits_cut(self) -> bool:
+        """Whether the oldest commits are missing from `commits`."""
+        return len(self.commits) < self.total
+
+    @property
+    def files_cut(self) -> bool:
+        """Whether more files may have changed than `files` holds."""
+        return len(self.files) >= MAX_COMPARED_FILES
+
+    @property
+    def tip_contains_base(self) -> bool:
+        """Whether the tip grew from the base. After a force-push it did not."""
+        return self.status in ("ahead", "identical")
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    title: str
+    url: str
+    state: str  # "open", "closed" or "merged"
+    head_sha: str
+    branch: str
+    base_branch: str
+    from_fork: bool
 
 
 def is_bot(login: str) -> bool:
