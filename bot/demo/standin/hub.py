@@ -9,6 +9,7 @@ from typing import ClassVar, Self
 
 from bot.demo.standin import gateway
 from bot.demo.standin.faults import Answer, Fault, Faults
+from bot.demo.standin.routes.call import whole
 from bot.demo.standin.server import Server
 from bot.demo.standin.state import State
 from bot.demo.standin.wire import Refusal, Reply, Request
@@ -52,7 +53,7 @@ class StandIn(State, Faults):
             run_id = int(re.findall(r"/runs/(\d+)/", request.path)[-1])
             runs = (repo.runs_by_id.get(run_id) for repo in list(self.repos_by_id.values()))
             jobs = next((len(run.jobs) for run in runs if run), 0)
-            return min(jobs, int(request.query.get("per_page", 30))) > above
+            return min(jobs, whole(request.query.get("per_page", "")) or 30) > above
 
         return self.fail("GET", "*/runs/[0-9]*/jobs", times=None, where=too_large)
 

@@ -154,11 +154,13 @@ class Call:
         # An ETag covers the body alone: a full page stays "unchanged" when a next one appears.
         return Listing((scope, total, *map(version, shown)), build, headers)
 
-    def cut(self, items: Sequence[T], usual: int = 30) -> tuple[Sequence[T], dict[str, str]]:
-        """The page that was asked for, and its `Link` header."""
-        size = min(whole(self.query.get("per_page", "")) or usual, self.hub.max_page)
-        if usual > 100 and "per_page" not in self.query:
-            size = usual
+    def cut(self, items: Sequence[T], usual: int = 0) -> tuple[Sequence[T], dict[str, str]]:
+        """The page that was asked for, and its `Link` header.
+
+        `usual` is the size of a page on a route that has its own default, which no cap lowers.
+        """
+        asked = whole(self.query.get("per_page", ""))
+        size = usual if usual and not asked else min(asked or 30, self.hub.max_page)
         page, last = whole(self.query.get("page", "")) or 1, -(-len(items) // size)
         links = {"next": page + 1, "last": last} if page < last else {}
         if page > 1:
