@@ -12,6 +12,7 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
+      args: [HTTPS_PROXY, HTTP_PROXY, NO_PROXY, https_proxy, http_proxy, no_proxy]
     deploy:
       replicas: 3
     ports:
@@ -28,8 +29,27 @@ services:
       BOT_WEBHOOK_SECRET:
       BOT_DASHBOARD_PASSWORD:
       BOT_NOTIFY_URLS:
+      HTTPS_PROXY:
+      HTTP_PROXY:
+      ALL_PROXY:
+      NO_PROXY:
+      https_proxy:
+      http_proxy:
+      all_proxy:
+      no_proxy:
+      # Give these two as absolute paths on the host. The files are mounted below.
+      SSL_CERT_FILE: ${SSL_CERT_FILE:+/run/certificates/ssl-cert-file}
+      REQUESTS_CA_BUNDLE: ${REQUESTS_CA_BUNDLE:+/run/certificates/requests-ca-bundle}
     volumes:
       - ../config:/etc/bot:ro
+      - type: bind
+        source: ${SSL_CERT_FILE:-/dev/null}
+        target: /run/certificates/ssl-cert-file
+        read_only: true
+      - type: bind
+        source: ${REQUESTS_CA_BUNDLE:-/dev/null}
+        target: /run/certificates/requests-ca-bundle
+        read_only: true
     depends_on:
       postgres:
         condition: service_healthy

@@ -158,7 +158,7 @@ class Settings(BaseSettings):
             raise ValueError("should be the path of a file, not the certificate itself")
         if (path := given and typed_path(given)) and not os.path.exists(path):  # noqa: PTH110
             raise ValueError(f"names {path}, which does not exist; correct it or unset it")
-        return path
+        return path and path.absolute()
 
     @field_validator("bot_config")
     @classmethod

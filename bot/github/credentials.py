@@ -76,7 +76,7 @@ class App:
                 number = self.integration().get_repo_installation(*repo.split("/")).id
             except NotFound:
                 number = None
-            self._found[repo.casefold()] = number, now
+            self._found[repo.casefold()] = number, self.clock.now()  # the reply may have set it
         if number is None:
             return None
         return self.installations.setdefault(number, Installation(self, number))

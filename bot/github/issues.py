@@ -1,11 +1,14 @@
-"""Reads issues and comments. Never by search, whose index lags by minutes."""
+"""Reads issues and comments. Search, whose index lags by minutes, is only a last resort."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from functools import cache, partial
+from typing import Any, Literal
+from urllib.parse import urlencode
 
 from bot.github.api import Api
-from bot.github.errors import NotFound
+from bot.github.errors import Forbidden, NotFound, Rejected
 from bot.github.repos import moment
 from bot.model.issues import Comment, Issue
 from bot.model.repos import ACTIONS_BOT
@@ -13,42 +16,95 @@ from bot.text import section
 from bot.text.commands import command_line
 from bot.text.redact import clean
 
-MAX_UNLISTED = 10
+MAX_PASSED_OVER = 300  # pull requests and issues without a marker, in a listing of closed issues
+MAX_UNLISTED = 10  # the newest numbers that are read one by one
+MAX_GAP = 10  # numbers in a row that answer 404, before no later one is expected
 
 
 def listed(api: Api, author: str, state: str, since: datetime | None = None) -> list[Issue]:
-    """Those with a marker, and those that could be adopted."""
+    """An author's issues that have a marker or could be adopted.
 
-    def parse(items: Any) -> list[Issue]:
-        issues = (_issue(item) for item in items if not item.get("pull_request"))
-        return [issue for issue in issues if issue.marker or issue.author == ACTIONS_BOT]
+    GitHub lists the author's pull requests among them, and there can be thousands of closed ones.
+    Then only what changed last is listed, and a search, whose lag matters little for the older
+    ones, finds the rest.
+    """
 
-    url = api.url("/issues", creator=author, state=state, since=_stamp(since), per_page=100)
-    found = api.all(url, parse, list[Issue])
-    return [issue for issue in found if issue.author.casefold() == author.casefold()]
+    def read(url: str) -> list[Issue]:
+        found: list[Issue] = []
+        passed_over = 0
+        for page in api.pages(url, _of_interest, list[Issue]):
+            found += page.value
+            passed_over += page.length - len(page.value)
+            if page.next and state != "open" and passed_over >= MAX_PASSED_OVER:
+                return _searched(api, author, state, since) + found  # the later copy counts
+        return found
+
+    order = None if state == "open" else "updated"
+    url = api.url(
+        "/issues", creator=author, state=state, since=_stamp(since), sort=order, per_page=100
+    )
+    by_number = {issue.number: issue for issue in api.with_page_that_fits(url, read)}
+    return [issue for issue in by_number.values() if issue.author.casefold() == author.casefold()]
+
+
+def _of_interest(items: Any) -> list[Issue]:
+    issues = (_issue(item) for item in items if not item.get("pull_request"))
+    return [issue for issue in issues if issue.marker or issue.author == ACTIONS_BOT]
+
+
+def _searched(api: Api, author: str, state: str, since: datetime | None) -> list[Issue]:
+    """The same issues from search, which leaves pull requests out. Empty if search is refused."""
+    login = f"app/{author.removesuffix('[bot]')}" if author.endswith("[bot]") else author
+    terms = [f"repo:{api.repo}", "is:issue", f"author:{login}"]
+    terms += [f"state:{state}"] if state != "all" else []
+    terms += [f"updated:>={_stamp(since)}"] if since else []
+    query = urlencode({"q": " ".join(terms), "sort": "updated", "per_page": 100})
+    try:
+        return api.all(f"/search/issues?{query}", lambda data: _of_interest(data["items"]))
+    except Rejected:
+        return []
 
 
 def unlisted(api: Api) -> list[Issue]:
-    """Those too new for the listings, which lag. A read by number does not."""
+    """The issues that are too new for the listings, which lag. A read by number does not.
+
+    A listing may leave out pull requests, so any number of them can lie between the newest issue
+    that it shows and the ones that are looked for.
+    """
     url = api.url("/issues", state="all", per_page=1)
-    newest = api.get(url, lambda items: max((item["number"] for item in items), default=0), int)
-    found = []
-    for number in range(newest + 1, newest + 1 + MAX_UNLISTED):
-        try:
-            data = api.get(
-                api.url(f"/issues/{number}"), lambda d: d.get("pull_request") or _issue(d)
-            )
-        except NotFound as error:
-            if error.status == 404:
-                break
-            continue
-        if isinstance(data, Issue) and _is_at(data, api, number):
-            found.append(data)
-    return found
+    shown = api.get(url, lambda items: max((item["number"] for item in items), default=0), int)
+    read = cache(partial(_numbered, api))
+    newest = _last_taken(shown, lambda number: read(number) is not None)
+    numbers = range(shown + 1, newest + 1)[-MAX_UNLISTED:]
+    return [found for number in numbers if isinstance(found := read(number), Issue)]
+
+
+def _numbered(api: Api, number: int) -> Issue | Literal["taken"] | None:
+    """What has this number: an issue, something else, or as far as the token can tell nothing."""
+    url = api.url(f"/issues/{number}")
+    try:
+        found = api.get(url, lambda data: None if data.get("pull_request") else _issue(data))
+    except (Forbidden, NotFound) as error:  # a pull request that is withheld, or a deleted issue
+        return None if error.status == 404 else "taken"
+    return found if found and _is_at(found, api, number) else "taken"
+
+
+def _last_taken(start: int, is_taken: Callable[[int], bool]) -> int:
+    """The highest number in use. Strides that double and halve cross a thousand in few reads."""
+    last = start
+    while nearby := next(filter(is_taken, range(last + 1, last + 1 + MAX_GAP)), None):
+        last, stride = nearby, 1
+        while stride < 2**20 and is_taken(last + stride):
+            last, stride = last + stride, stride * 2
+        while stride := stride // 2:
+            last += stride if is_taken(last + stride) else 0
+        if last - start > 2**20:  # no repository has so many; something answers every request
+            break
+    return last
 
 
 def issue(api: Api, number: int) -> Issue | None:
-    """None if it was deleted, or transferred to another repository."""
+    """Reads one issue. None if it was deleted, or transferred to another repository."""
     try:
         found = api.get(api.url(f"/issues/{number}"), _issue, Issue)
     except NotFound:
@@ -65,7 +121,10 @@ def body(api: Api, number: int) -> tuple[Issue, section.Body]:
 
 
 def comments(api: Api, number: int, since: datetime | None, *, text: bool = False) -> list[Comment]:
-    """An input may be a secret, so a command is cut to `/bot` unless `text` is asked for."""
+    """Reads an issue's comments.
+
+    An input may be a secret, so a command is cut to `/bot` unless `text` is asked for.
+    """
 
     def parse(items: Any) -> list[Comment]:
         found = [_comment(item) for item in items]

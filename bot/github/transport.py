@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import threading
 from collections import Counter
 from collections.abc import Mapping
@@ -15,18 +16,15 @@ import httpx
 from bot.github.connections import NOT_CONNECTED, Connections
 from bot.github.deadline import within
 from bot.github.errors import (
-    BadCredentials,
-    Forbidden,
-    GitHubError,
-    NotFound,
     NotSent,
+    Overloaded,
     Rejected,
     Unanswered,
 )
 from bot.github.quota import Quota
+from bot.github.refusals import error_for, message_of
 from bot.model.clock import Clock
 from bot.model.network import Network
-from bot.text.redact import clean
 
 MAX_REPLY = 32 * 1024 * 1024
 MAX_REDIRECTS = 3
@@ -126,28 +124,29 @@ class Transport:
         headers: dict[str, str],
         body: str | None,
     ) -> Reply:
+        route = _route(url) if method == "GET" else ""
         for last_try in (False, True):
             if self.stopping.is_set():
                 raise NotSent("the bot is stopping")
             if credential:
-                credential.quota.admit(_endpoint(url), write=method != "GET")
+                credential.quota.admit(_endpoint(url), write=method != "GET", route=route)
                 headers["Authorization"] = f"Bearer {(token := _token(credential))}"
             try:
                 reply = self._exchange(method, url, headers, body)
-                message = _message(reply)
+                message = message_of(reply.status, reply.content)
                 if credential:
-                    credential.quota.record(reply.status, reply.headers, message)
+                    credential.quota.record(reply.status, reply.headers, message, route)
                 if reply.status == 401 and not last_try and credential and credential.renew(token):
                     continue
                 if reply.status < 500:
                     self.credentials_rejected = reply.status == 401
                 if reply.status >= 400:
-                    raise _error(reply, message, f"{method} {url.path}")
+                    raise error_for(reply.status, reply.headers, message, f"{method} {url.path}")
                 if credential and method != "GET" and reply.status < 300:
                     self.writes[method] += 1
                 return reply
-            except Unanswered:
-                if last_try or method != "GET":
+            except Unanswered as error:
+                if last_try or method != "GET" or isinstance(error, Overloaded):
                     raise
         raise AssertionError("the last try returns or raises")
 
@@ -201,40 +200,16 @@ def _token(credential: Credential) -> str:
 
 
 def _endpoint(url: httpx.URL) -> str:
+    """The kind of request, as GitHub counts them for its limit per minute."""
     kinds = ("jobs", "runs", "workflows", "contents", "comments", "issues", "commits")
     segments = url.path.split("/")
     return next((kind for kind in kinds if kind in segments), "other")
 
 
-def _message(reply: Reply) -> str:
-    if reply.status < 400:
-        return ""
-    try:
-        data = json.loads(reply.content)
-        details = [
-            item.get("message") or f"{item.get('field')} {item.get('code')}"
-            if isinstance(item, dict)
-            else str(item)
-            for item in data.get("errors") or []
-        ]
-        words = ": ".join([data["message"], *details])
-    except (ValueError, KeyError, TypeError, AttributeError):
-        words = httpx.codes.get_reason_phrase(reply.status)
-    return " ".join(clean(words).split())[:300]
-
-
-def _error(reply: Reply, said: str, request: str) -> GitHubError:
-    text = f"GitHub answered {reply.status} to {request}: {said}"
-    kind: type[GitHubError] = Rejected
-    if reply.status == 401:
-        kind = BadCredentials
-        text = f"GitHub rejected the credentials ({said}); check GITHUB_TOKEN, or the App's key"
-    elif reply.status == 403:
-        kind = Forbidden
-        if needed := reply.headers.get("x-accepted-github-permissions"):
-            text += f"; grant the token {needed}"
-    elif reply.status in (404, 410):
-        kind = NotFound
-    elif reply.status >= 500 or reply.status == 408:
-        kind = Unanswered
-    return kind(text, status=reply.status, said=said)
+def _route(url: httpx.URL) -> str:
+    """The path with no particular run, commit or file in it, such as /repos/acme/gpu/commits."""
+    if named := re.match(
+        r".*?/(?:repos/[^/]+|repositories)/[^/]+/(?:commits|compare|contents)", url.path
+    ):
+        return named[0]
+    return re.sub(r"/\d+(?=/|$)", "/N", url.path)

@@ -19,6 +19,10 @@ class Clock:
     def host_time(self) -> datetime:
         return datetime.now(UTC)
 
+    def signing_time(self) -> datetime:
+        """The time to sign with. Signatures are checked in real time, even in a simulation."""
+        return datetime.now(UTC) + self.correction
+
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
@@ -39,6 +43,9 @@ class SkewedClock(Clock):
 
     def host_time(self) -> datetime:
         return self._true.now() + self.ahead
+
+    def signing_time(self) -> datetime:
+        return super().signing_time() + self.ahead
 
     def sleep(self, seconds: float) -> None:
         self._true.sleep(seconds)

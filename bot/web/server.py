@@ -9,26 +9,41 @@ import uvicorn
 from fastapi import FastAPI
 
 from bot.model.errors import BotError
+from bot.web.connections import BoundedConnection
+
+BACKLOG = 2048  # connections that wait in the kernel, where they cost the process no file
+ACCEPT_AT_ONCE = 16
+
+
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """Lengthens the kernel's queue again: asyncio has one number for it and for a batch."""
+        await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(BACKLOG)
 
 
 @contextmanager
 def serving(app: FastAPI, host: str, port: int) -> Iterator[str]:
-    """Gives its URL. Port 0 takes any that is free."""
+    """Serves `app` until the block ends, and gives its URL. Port 0 takes any that is free."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OSError as error:
         raise BotError(f"cannot listen on {host}:{port}: {error.strerror}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         app,
+        http=BoundedConnection,
+        ws="none",
+        backlog=ACCEPT_AT_ONCE,
         log_config=None,
         access_log=False,
         server_header=False,
         lifespan="off",
         timeout_graceful_shutdown=5,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="web", daemon=True)
     with listener:
         thread.start()

@@ -147,3 +147,17 @@ def test_what_is_not_a_key_is_named_and_not_quoted(text, words):
     with pytest.raises(BadInput, match=f"^BOT_APP_PRIVATE_KEY: .*{words}") as raised:
         Settings(bot_app_id="1", bot_app_private_key=text).app_key()
     assert BODY[0] not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("api", "web"),
+    [
+        ("https://api.github.com", "https://github.com"),
+        ("https://api.acme.ghe.com", "https://acme.ghe.com"),
+        ("https://git.corp.example/api/v3", "https://git.corp.example"),
+        ("https://api.corp.example/api/v3/", "https://api.corp.example"),
+    ],
+)
+def test_web_links_lead_to_the_host_that_has_the_pages(monkeypatch, api, web):
+    monkeypatch.setenv("GITHUB_API_URL", api)
+    assert load_settings().web_url == web
