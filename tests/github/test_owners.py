@@ -47,6 +47,14 @@ def test_only_the_page_that_changed_costs_quota(story, api):
     assert (len(names(api, "acme")), story.hub.quota.spent) == (251, 1)
 
 
+def test_a_repository_that_begins_a_new_page_is_found(story, api):
+    for number in range(99):
+        story.hub.repo(f"acme/r{number}")
+    assert len(names(api, "acme")) == 100
+    story.hub.repo("acme/newest")
+    assert "acme/newest" in names(api, "acme")
+
+
 def test_a_push_shows_in_the_listing(story, api):
     [before] = owners.repositories(api, "acme")
     story.wait(hours=1)

@@ -70,7 +70,7 @@ Trouble
     hub.list_lag = timedelta(...) for issue and comment lists   hub.max_page = 2 for more pages
     repo.freeze_run_index() and .thaw_run_index() for stale filtered run listings
     Filtered run listings end after 1,000 runs. A full page is still 304 when a next one appears.
-    hub.fail("POST", "*/issues", status=502, after_write=True, times=1, skip=0, where=), and so
+    hub.fail("POST", "*/issues", status=502, after_write=True, times=1, skip=0, where=); also
     .throttle(status=, retry_after=) .drop .hang .drip .garble .before(..., call) .after(..., call)
     .drip_headers and hub.truncate("*/runs", keep=0). `times=None` lasts.
     hub.fail_large_job_pages(above=30)   hub.overload_commits()

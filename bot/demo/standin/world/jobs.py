@@ -136,6 +136,22 @@ class JobRecord:
         return "\ufeff" + "".join(f"{stamp} {line}\n" for line in lines)
 
 
+def job_times(
+    job: Job, created: datetime, old: JobRecord | None, now: datetime | None
+) -> tuple[datetime, datetime | None]:
+    """When a job started and ended, given its record so far."""
+    # A job that is still queued, or never left the queue, has a started_at all the same.
+    started = created + job.waited if job.got_runner else created
+    if old and not job.waited:
+        picked_up = job.status == "in_progress" and not old.spec.got_runner
+        started = now if now and picked_up else max(created, old.started_at)
+    if not job.result:
+        return started, None
+    if job.result == "skipped":
+        return started, started
+    return started, now if job.took is None else started + job.took
+
+
 def overall(jobs: Sequence[Job]) -> str:
     """The conclusion of a run with these jobs."""
     results = {

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from bot.demo.standin.world.artifacts import Artifact, Upload, stored
 from bot.demo.standin.world.core import PERSON, World, atomic
 from bot.demo.standin.world.git import Commit
-from bot.demo.standin.world.jobs import Job, JobRecord, overall
+from bot.demo.standin.world.jobs import Job, JobRecord, job_times, overall
 from bot.demo.standin.world.pulls import PullRequest, PullRequestHost
 
 
@@ -130,7 +130,8 @@ class Run:
         end = self.world.now() - ago
         if conclusion == "startup_failure" and jobs is None:
             jobs = []
-        if self.status == "pending" and not self.jobs and jobs is None:
+        never_began = self.status == "pending" and not self.jobs
+        if never_began and jobs is None and conclusion in (None, "success", "failure"):
             jobs = [Job(conclusion=conclusion)]
         records = self.jobs if jobs is None else self._merged(jobs, end)
         rest = conclusion if jobs is None and conclusion != "stale" else None
@@ -214,19 +215,8 @@ class Run:
     def _record(
         self, job: Job, old: JobRecord | None = None, end: datetime | None = None
     ) -> JobRecord:
-        created = self.latest.started_at
-        # A job that is still queued, or never left the queue, has a started_at all the same.
-        started = created + job.waited if job.got_runner else created
-        if old and not job.waited:
-            picked_up = job.status == "in_progress" and not old.spec.got_runner
-            started = end if end and picked_up else max(created, old.started_at)
-        completed = None
-        if job.result == "skipped":
-            completed = started
-        elif job.result:
-            completed = end if job.took is None else started + job.took
-        job_id = old.id if old else self.world.next_id()
-        return JobRecord(job_id, job, self.attempt, created, started, completed)
+        job_id, created = old.id if old else self.world.next_id(), self.latest.started_at
+        return JobRecord(job_id, job, self.attempt, created, *job_times(job, created, old, end))
 
     def _set(
         self, jobs: tuple[JobRecord, ...], status: str, conclusion: str | None, at: datetime
