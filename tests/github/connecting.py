@@ -19,4 +19,5 @@ class MemoryCache(dict):
 
 def connect(story, token=None):
     credential = Token(token or story.hub.token, story.clock)
-    return Api(Transport(story.hub.url), credential, MemoryCache(), story.repo.full_name)
+    transport = Transport(story.hub.url, clock=story.clock)
+    return Api(transport, credential, MemoryCache(), story.repo.full_name)
