@@ -153,12 +153,10 @@ class Settings(BaseSettings):
 
     @field_validator(*_AUTHORITIES)
     @classmethod
-    def _find_certificates(cls, given: Path | None) -> Path | None:
+    def _check_certificates(cls, given: Path | None) -> Path | None:
         if given and "-----BEGIN" in str(given):
             raise ValueError("should be the path of a file, not the certificate itself")
-        if (path := given and typed_path(given)) and not os.path.exists(path):  # noqa: PTH110
-            raise ValueError(f"names {path}, which does not exist; correct it or unset it")
-        return path and path.absolute()
+        return given and typed_path(given).absolute()
 
     @field_validator("bot_config")
     @classmethod

@@ -9,7 +9,6 @@ from contextlib import closing
 import httpx
 
 from bot.github.api import Api
-from bot.github.connections import NOT_CONNECTED
 from bot.github.deadline import within
 from bot.github.errors import GitHubError, NotFound, NotSent, StorageBlocked, Unanswered
 from bot.github.transport import Transport
@@ -54,11 +53,12 @@ def download(api: Api, url: str, seconds: float = math.inf) -> Generator[bytes, 
 
 
 def _open(transport: Transport, signed: httpx.URL, deadline: float) -> httpx.Response:
+    """Asks for the file. A filter may refuse, hang up or say nothing, so each counts as a block."""
     request = transport.http.build_request("GET", signed, headers={"Accept-Encoding": "gzip"})
     try:
         with within(min(STALL_SECONDS, deadline - time.monotonic())):
             return transport.http.send(request, stream=True)
-    except NOT_CONNECTED as error:
+    except httpx.TransportError as error:
         if time.monotonic() >= deadline:  # the caller's haste says nothing about the network
             raise
         raise StorageBlocked(signed.host, transport.connections.explain(error, signed)) from None

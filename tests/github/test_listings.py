@@ -6,7 +6,6 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin import Job
-from bot.demo.standin.wire import Refusal
 from bot.github import issues, repos, runs
 from bot.github.errors import Overloaded, RateLimited, Unanswered
 from bot.model.repos import ACTIONS_BOT
@@ -18,19 +17,11 @@ def api(story):
         yield bot.github.repo("acme/gpu")
 
 
-def fail_above(hub, pattern, size, page=1):
-    def refuse(request):
-        if int(request.query["per_page"]) > size and int(request.query.get("page", 1)) >= page:
-            raise Refusal(502, "Server Error")
+def fail_above(hub, pattern, size, page):
+    def too_large(request):
+        return int(request.query["per_page"]) > size and int(request.query.get("page", 1)) >= page
 
-    def effect(fault, request, proceed):
-        try:
-            refuse(request)
-        except Refusal as refusal:
-            return refusal.reply
-        return proceed(request)
-
-    hub._add("GET", pattern, effect, {"times": None})
+    hub.fail("GET", pattern, times=None, where=too_large)
 
 
 def sizes_asked(hub, ending):
@@ -83,6 +74,17 @@ def test_server_load_pauses_one_route_and_no_other(story, api):
     assert repos.repository(api).name == "acme/gpu"
     story.wait(seconds=90)
     assert repos.head(api, "main")
+
+
+def test_the_limit_on_searches_leaves_the_quota_alone(story, api):
+    repos.repository(api)
+    headers = {"X-RateLimit-Resource": "search", "X-RateLimit-Limit": "30"}
+    headers |= {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}
+    story.hub.fail("GET", "/search/issues", 403, "API rate limit exceeded", headers)
+    with pytest.raises(Overloaded):
+        api.get("/search/issues", dict)
+    assert api.credential.quota.limit == 5000
+    assert repos.repository(api).name == "acme/gpu"
 
 
 def test_a_secondary_limit_on_that_route_still_pauses_all(story, api):

@@ -91,7 +91,7 @@ def test_the_systems_store_is_trusted(github):
 
 
 def test_a_certificate_file_that_is_missing_or_binary_is_named(github):
-    with pytest.raises(BadInput, match=r"\.env:1: SSL_CERT_FILE names .*lost\.pem.*not exist"):
+    with pytest.raises(BadInput, match=r"SSL_CERT_FILE names .*lost\.pem.*No such file"):
         connect(github, SSL_CERT_FILE="lost.pem")
     Path("ca.cer").write_bytes(ssl.PEM_cert_to_DER_cert(Path("ca.pem").read_text()))
     with pytest.raises(BadInput, match=r"REQUESTS_CA_BUNDLE names .*ca\.cer.*PEM"):

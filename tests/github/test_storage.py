@@ -69,11 +69,10 @@ def test_a_download_that_is_cut_short_raises(fetch, answer):
 @pytest.mark.parametrize(
     "answer",
     [
-        endlessly(b"HTTP/1.1 200 OK\r\nX-Slow: ", b"x"),
         endlessly(b"HTTP/1.1 200 OK\r\n\r\n", b"x"),
         endlessly(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1;", b"x"),
     ],
-    ids=["headers", "body", "chunk header"],
+    ids=["body", "chunk header"],
 )
 def test_a_download_that_trickles_is_given_up(fetch, monkeypatch, answer):
     monkeypatch.setattr(storage, "STALL_SECONDS", 0.2)
@@ -85,6 +84,13 @@ def test_a_steady_download_is_no_stall_but_meets_its_deadline(fetch, monkeypatch
     monkeypatch.setattr(storage, "STALL_SECONDS", 0.4)
     with pytest.raises(Unanswered, match="ran out of time"):
         fetch(endlessly(b"HTTP/1.1 200 OK\r\n\r\n", b"x" * storage.STALL_BYTES), seconds=0.6)
+
+
+@pytest.mark.parametrize("answer", [b"", endlessly(b"HTTP/1.1 200 OK\r\nX-Slow: ", b"x")])
+def test_a_host_that_hangs_up_or_never_ends_its_headers_is_named(fetch, monkeypatch, answer):
+    monkeypatch.setattr(storage, "STALL_SECONDS", 0.2)
+    with pytest.raises(StorageBlocked, match=r"127\.0\.0\.1"):
+        fetch(answer)
 
 
 def test_a_host_that_refuses_connections_is_named(fetch):

@@ -31,9 +31,10 @@ def test_with_no_log_nothing_is_claimed(story):
     assert checked(story, storage).level == "note"
 
 
-def test_blocked_storage_is_a_fault_that_names_the_host(story):
+@pytest.mark.parametrize("how", ["drop", "page"])
+def test_blocked_storage_is_a_fault_that_names_the_host(story, how):
     story.red_night()
-    story.hub.fail("GET", "/blobs/*", 403, "Blocked by policy", times=None)
+    story.hub.block_storage(how)
     result = checked(story, storage)
     assert (result.level, bool(result.exit_code)) == ("fault", True)
     assert "cannot reach 127.0.0.1" in result.text
