@@ -1,7 +1,10 @@
 """What a job's log or its test reports say about its tests."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+_UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class TestResults:
     flaky: tuple[FailedTest, ...] = ()  # failed, and then passed inside the job
     passed: frozenset[str] = frozenset()
     skipped: frozenset[str] = frozenset()
-    passed_count: int = 0  # without the flaky ones
+    passed_count: int = 0  # with the flaky ones, as test frameworks count them
     failed_count: int = 0  # larger than `len(failed)` only if the list of failures was cut
     skipped_count: int = 0
     flaky_count: int = 0
@@ -41,9 +44,14 @@ def same_test(name: str) -> str:
     A report does not say where a path ends and a class begins, so `tests/a.py::B::c[x]` and
     `tests.a.B::c[x]` both give `tests.a.B.c[x]`. Parameters stay as they are.
     """
+    if name.endswith(")") and (match := _UNITTEST_NAME.fullmatch(name)):
+        name = f"{match[2]}.{match[1]}"  # Python 3.11 began to repeat the method in the brackets
     path, bracket, parameters = name.partition("[")
     path = path.replace(".py::", "::").removesuffix(".py").replace(" :: ", ".")
-    return path.replace("::", ".").replace("/", ".") + bracket + parameters
+    path = path.replace("::", ".").replace("/", ".").replace(" ", ".")
+    suite, _, rest = path.partition(".")
+    # lit's reports repeat the suite's name for a test that is in no folder.
+    return (rest if rest.startswith(f"{suite}.") else path) + bracket + parameters
 
 
 def merge(*results: TestResults | None) -> TestResults | None:
@@ -63,7 +71,7 @@ def merge(*results: TestResults | None) -> TestResults | None:
         flaky=tuple(flaky.values()),
         passed=passed,
         skipped=skipped,
-        passed_count=len(passed) + sum(part.passed_count - len(part.passed) for part in parts),
+        passed_count=len(passed) + len(flaky) + sum(map(_unnamed_passes, parts)),
         failed_count=len(failed) + sum(part.failed_count - len(part.failed) for part in parts),
         skipped_count=len(skipped) + sum(part.skipped_count - len(part.skipped) for part in parts),
         flaky_count=len(flaky) + sum(part.flaky_count - len(part.flaky) for part in parts),
@@ -81,37 +89,58 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
     """
     if not report or not log:
         return report or log
-    logged = {same_test(test.name): test for test in (*log.flaky, *log.failed)}
-    log_flaky = {same_test(test.name) for test in log.flaky}
-    report_passed = {same_test(name) for name in report.passed}
-    reported = report_passed | {same_test(name) for name in report.skipped}
-    reported |= {same_test(test.name) for test in (*report.failed, *report.flaky)}
+    passed_by_key = {same_test(name): name for name in report.passed}
+    reported = {*passed_by_key, *map(same_test, report.skipped)}
+    reported_failures = {same_test(test.name) for test in (*report.failed, *report.flaky)}
+    reported |= reported_failures
+    key_of = _keys_in_report((*log.flaky, *log.failed), reported_failures)
+    logged = {key_of[test.name]: test for test in (*log.flaky, *log.failed)}
+    flaky_in_log = {key_of[test.name] for test in log.flaky}
 
     def filled_in(test: FailedTest) -> FailedTest:
         other = logged.get(same_test(test.name), test)
-        return replace(other, error=test.error or other.error, files=test.files or other.files)
+        name = other.name if same_test(other.name) == same_test(test.name) else test.name
+        return FailedTest(name, test.error or other.error, test.files or other.files)
 
-    def unreported(tests: Iterable[FailedTest]) -> list[FailedTest]:
-        return [test for test in tests if same_test(test.name) not in reported]
-
-    retried = [test for test in log.flaky if same_test(test.name) in report_passed]
-    failed = (*map(filled_in, report.failed), *unreported(log.failed))
-    flaky = (*map(filled_in, report.flaky), *retried, *unreported(log.flaky))
-    passed = {name for name in report.passed if same_test(name) not in log_flaky}
+    failed = [filled_in(test) for test in report.failed]
+    failed += [test for test in log.failed if key_of[test.name] not in reported]
+    flaky = [filled_in(test) for test in report.flaky]
+    flaky += [test for test in log.flaky if key_of[test.name] not in reported_failures]
+    passed = {name for key, name in passed_by_key.items() if key not in flaky_in_log}
     passed |= {name for name in log.passed if same_test(name) not in reported}
     skipped = report.skipped | {name for name in log.skipped if same_test(name) not in reported}
+    # A report can only suspect that its session stopped. A log that saw the same failures knows.
+    log_saw_all = bool(reported_failures) and reported_failures <= logged.keys()
     return TestResults(
-        failed=failed,
-        flaky=flaky,
+        failed=tuple(failed),
+        flaky=tuple(flaky),
         passed=frozenset(passed),
         skipped=skipped,
-        passed_count=len(passed) + report.passed_count - len(report.passed),
-        failed_count=len(failed) + report.failed_count - len(report.failed),
-        skipped_count=len(skipped) + report.skipped_count - len(report.skipped),
-        flaky_count=len(flaky) + report.flaky_count - len(report.flaky),
-        complete=report.complete and log.complete,
+        passed_count=max(len(passed) + len(flaky), report.passed_count),
+        failed_count=max(len(failed), report.failed_count),
+        skipped_count=max(len(skipped), report.skipped_count),
+        flaky_count=len(flaky),
+        complete=log.complete and (report.complete or log_saw_all),
         sessions=max(report.sessions, log.sessions),
     )
+
+
+def _keys_in_report(logged: Iterable[FailedTest], reported: set[str]) -> dict[str, str]:
+    """The report's key for each name in the log, where pytest may have left out the file."""
+    endings: dict[str, str] = {}
+    for key in sorted(reported):
+        path, bracket, parameters = key.partition("[")
+        parts = path.split(".")
+        endings |= {".".join(parts[-size:]) + bracket + parameters: key for size in (1, 2, 3)}
+    keys = {test.name: same_test(test.name) for test in logged}
+    return {
+        name: key if key in reported or "::" in name else endings.get(key, key)
+        for name, key in keys.items()
+    }
+
+
+def _unnamed_passes(results: TestResults) -> int:
+    return max(results.passed_count - len(results.passed) - len(results.flaky), 0)
 
 
 def _by_name(tests: Iterable[FailedTest]) -> dict[str, FailedTest]:
