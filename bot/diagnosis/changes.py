@@ -1,7 +1,10 @@
 """Says how a failed job's environment differs from the last green one's."""
 
 import re
+from dataclasses import replace
 
+from bot.diagnosis.blame import suspected_package
+from bot.model.diagnosis import Diagnosis
 from bot.model.environment import Change, Environment
 
 _FRAMEWORKS = re.compile(
@@ -10,17 +13,29 @@ _FRAMEWORKS = re.compile(
 _GPU_RUNTIMES = re.compile(r"nvidia|cuda|cudnn|rocm|hip|[nr]ccl|amd")
 
 
-def changed(green: Environment, red: Environment) -> tuple[Change, ...]:
-    """The packages that differ, the likeliest to matter first."""
-    before, after = green.packages | _not_yet_replaced(green, red), red.packages
+def changed(
+    green: Environment, red: Environment, diagnosis: Diagnosis | None = None
+) -> tuple[Change, ...]:
+    """The packages that differ, the likeliest to matter first. The project's own are left out.
+
+    With the failed job's `diagnosis`, the package that its error points to is first and marked.
+    """
+    after = red.packages | _replaced_after(red, red.failed_in)
+    before = green.packages | _not_yet_replaced(green, red.failed_in, after)
     names = before.keys() & after.keys()
     # The green job ran to its end, so what it never mentions is new, unless it only said less.
     if before and (green.listed or not red.listed):
         names |= after.keys()
     if green.listed and red.listed:
         names |= before.keys()
-    changes = (Change(name, before.get(name), after.get(name)) for name in names)
-    return tuple(sorted((each for each in changes if each.before != each.after), key=_rank))
+    # Without listings, a package is known to be gone only if the failed job alone removed it.
+    names |= (before.keys() & red.replaced.keys()) - green.replaced.keys()
+    names -= {*green.own, *red.own}
+    pairs = (Change(name, before.get(name), after.get(name)) for name in names)
+    changes = sorted((each for each in pairs if each.before != each.after), key=_rank)
+    suspect = suspected_package(changes, diagnosis) if diagnosis else None
+    marked = [replace(each, suspected=True) for each in changes if each.name == suspect]
+    return (*marked, *(each for each in changes if each.name != suspect))
 
 
 def changed_platform(green: Environment, red: Environment) -> tuple[Change, ...]:
@@ -33,18 +48,29 @@ def changed_platform(green: Environment, red: Environment) -> tuple[Change, ...]
     )
 
 
-def _not_yet_replaced(green: Environment, red: Environment) -> dict[str, str]:
-    """What the green job had where the failed one stopped, if it went on to replace that."""
-    if red.failed_in is None:
+def _replaced_after(job: Environment, step: int | None) -> dict[str, str]:
+    """The versions that a job had in a step, of the packages that a later step replaced."""
+    if step is None:
         return {}
-    versions = {}
-    for name, steps in green.replaced.items():
-        # How far the failed job got into its last step shows only in what it has.
-        if (now := red.packages.get(name, "")) in steps and steps[now] >= red.failed_in:
-            versions[name] = now
-        elif later := [version for version in steps if steps[version] > red.failed_in]:
-            versions[name] = min(later, key=steps.__getitem__)
-    return versions
+    return {
+        name: min(later, key=steps.__getitem__)
+        for name, steps in job.replaced.items()
+        if (later := [version for version in steps if steps[version] > step])
+    }
+
+
+def _not_yet_replaced(
+    green: Environment, failed_in: int | None, red_packages: dict[str, str]
+) -> dict[str, str]:
+    """What the green job had where the failed one stopped, if it went on to replace that."""
+    if failed_in is None:
+        return {}
+    # How far the failed job got into its last step shows only in what it has.
+    return _replaced_after(green, failed_in) | {
+        name: version
+        for name, version in red_packages.items()
+        if version in (steps := green.replaced.get(name, {})) and steps[version] >= failed_in
+    }
 
 
 def _rank(change: Change) -> tuple[bool, bool, bool, int, str]:

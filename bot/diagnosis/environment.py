@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Callable
 from functools import lru_cache
 
+from bot.diagnosis import project
 from bot.diagnosis.lines import bare, lines_with, plain, shown
 from bot.diagnosis.rules import regex
 from bot.model.environment import Environment
@@ -18,12 +19,16 @@ _VERSION = rb"(?P<version>\d[\w.+!-]{0,99})"
 _SEPARATORS = re.compile(rb"[-_.]+")
 _WHEEL = re.compile(rb" " + _NAME + rb"-(?P<version>\d[\w.+!]{0,99})(?!\S)")
 _PINNED = re.compile(rb"(?:[+~] )?" + _NAME + rb"==" + _VERSION + rb"(?: \(from .*)?$")
+# One space before the dash tells what uv has removed from an item of a YAML list.
+_UV_REMOVED = re.compile(rb"(?:#\d+ [\d.]+ )? ?- " + _NAME + rb"==" + _VERSION)
 _SATISFIED = re.compile(rb"Requirement already satisfied: %b.* \(%b\)$" % (_NAME, _VERSION))
 _TABLE = re.compile(rb"Package +Version(?:$| +(?:Editable|Location))|#? ?Name +Version +Build")
 _ROW = re.compile(_NAME + rb" +" + _VERSION + rb"(?: |$)")
 _PLAN = re.compile(rb"The following .*packages will be |Package +Version +Build")
 _CONDA = re.compile(_NAME + rb" .*(?:::(?P=name)-|--> )(?P<version>\d[\w.+!]{0,99})-\S+(?: None)?$")
 _MAMBA = re.compile(rb"\+ " + _NAME + rb" +" + _VERSION)
+_CONDA_REMOVED = re.compile(_NAME + rb"-(?P<version>\d[\w.+!]{0,99})-\w+(?: None)?$")
+_MAMBA_REMOVED = re.compile(rb"- " + _NAME + rb" +" + _VERSION)
 _RULE = "─".encode()
 _COMMIT = re.compile(rb"Resolved \w+://(?:\S*@)?(\S{1,100}?)(?:\.git)? to commit (\w{12})")
 _PULLED = re.compile(rb"Status: (?:Downloaded newer image|Image is up to date) for (\S+)")
@@ -38,9 +43,16 @@ _SIGNS = tuple(
         regex,
         (
             *(rb"Successfully (?:un)?installed ", rb"Requirement already", rb"==\d"),
-            rb"Would install \d",
+            rb"Would (?:un)?install \d",
             *(rb"Version(?: +[BEL]|: \d+\.\d|\s*$)", rb"Resolved \w+://"),
-            *(rb"INSTALLED:", rb"UPDATED:", rb"DOWNGRADED:", rb"Digest: ", rb"FROM \S+@"),
+            *(
+                rb"INSTALLED:",
+                rb"UPDATED:",
+                rb"DOWNGRADED:",
+                rb"REMOVED:",
+                rb"Digest: ",
+                rb"FROM \S+@",
+            ),
             *(rb"Current runner", rb"Runner Image\s*$", rb"ROCm version: "),
         ),
     )
@@ -48,12 +60,15 @@ _SIGNS = tuple(
 
 
 class Inventory:
+    """Follows what a job installs and removes, as its log is read block by block."""
+
     def __init__(self) -> None:
         self._packages: dict[bytes, bytes] = {}
         self._images: dict[bytes, bytes] = {}
         self._runner: dict[bytes, bytes] = {}
         self._listing: set[bytes] | None = None  # the names known when the first one ended
         self._replaced: dict[tuple[bytes, bytes], int] = {}  # name and version: the step
+        self._project = project.Project()
         self._step = 0
         self._digest = b""
         self._rows = 0
@@ -64,7 +79,7 @@ class Inventory:
         """`steps` has the number of each step in the block, by where it starts."""
         position = self._continue(block, 0)
         starts = list(steps)
-        for start, end in sorted(lines_with(_SIGNS, block)):
+        for start, end in sorted(lines_with(_SIGNS + project.SIGNS, block)):
             if start >= position:
                 self._step = steps[starts[bisect(starts, start) - 1]]
                 self._read(plain(block[start:end]))
@@ -83,6 +98,7 @@ class Inventory:
             listed=listed and len(self._packages) < MAX_PACKAGES,
             replaced=replaced,
             failed_in=failed_in,
+            own=tuple(sorted({shown(_spelled(name), 200) for name in self._project.names})),
         )
 
     def _continue(self, block: bytes, position: int) -> int:
@@ -96,6 +112,7 @@ class Inventory:
 
     def _read(self, labelled: bytes) -> None:
         line = bare(labelled)
+        self._project.read(line)
         quoted = line[:1].isalnum() and labelled.endswith(b"  " + line)  # as in an error message
         pinned = None if quoted else _PINNED.match(line)
         if package := pinned or _SATISFIED.match(line) or _COMMIT.match(line):
@@ -106,7 +123,9 @@ class Inventory:
         elif line.startswith(b"Successfully uninstalled "):
             for name, _ in _WHEEL.findall(line):
                 self._remove(_spelled(name))
-        elif line.startswith(b"Would install "):  # uv's dry run
+        elif removed := _UV_REMOVED.match(labelled):
+            self._uninstall(*removed.groups())
+        elif line.startswith((b"Would install ", b"Would uninstall ")):  # uv's dry run
             self._continuation = lambda row: row.startswith((b"+ ", b"- ", b"~ "))
         elif _TABLE.match(line):
             self._continuation, self._rows = self._row, 0
@@ -130,6 +149,7 @@ class Inventory:
     def _row(self, line: bytes) -> bool:
         if row := _ROW.match(line):
             self._install(row["name"], row["version"])
+            self._project.listed_at(row["name"], line)
             self._rows += 1
             return True
         if not self._rows:
@@ -141,6 +161,9 @@ class Inventory:
     def _planned(self, line: bytes) -> bool:
         if row := _CONDA.match(line) or _MAMBA.match(line):
             self._install(*row.groups())
+        elif removed := _MAMBA_REMOVED.match(line) or _CONDA_REMOVED.match(line):
+            self._uninstall(*removed.groups())
+            return True
         return bool(row) or not line or line.startswith((b"- ", _RULE)) or line.endswith(b":")
 
     def _pulled(self, line: bytes) -> bool:
@@ -161,6 +184,11 @@ class Inventory:
             self._remove(name)
             if len(self._packages) < MAX_PACKAGES:
                 self._packages[name] = version
+
+    def _uninstall(self, name: bytes, version: bytes) -> None:
+        """Removes a package, unless another version has already taken this one's place."""
+        if self._packages.get(_spelled(name)) == version:
+            self._remove(_spelled(name))
 
     def _remove(self, name: bytes) -> None:
         version = self._packages.pop(name, None)

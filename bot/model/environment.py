@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Environment:
+    """The packages, images and runner that one job's log mentions."""
+
     packages: dict[str, str] = field(default_factory=dict)  # name: version
     images: dict[str, str] = field(default_factory=dict)  # name: digest
     runner: dict[str, str] = field(default_factory=dict)  # "runner version", "runner image", ...
@@ -12,6 +14,7 @@ class Environment:
     # name: {an earlier version: the step that replaced it}. Steps are counted from 1.
     replaced: dict[str, dict[str, int]] = field(default_factory=dict)
     failed_in: int | None = None  # the first step that failed
+    own: tuple[str, ...] = ()  # the packages that were built from the project's checkout
 
 
 @dataclass(frozen=True)
@@ -21,3 +24,4 @@ class Change:
     name: str
     before: str | None
     after: str | None
+    suspected: bool = False  # the error points to this package
