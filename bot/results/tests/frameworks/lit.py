@@ -10,7 +10,8 @@ _BEGINS = re.compile(r"-- Testing: (?:\d+ of )?\d+ tests")
 _FAILED = re.compile(r"(FAIL|XPASS|UNRESOLVED|TIMEOUT): (.+ :: .+) \(\d+ of \d+.*\)")
 _OTHER = re.compile(r"(?m)^(PASS|XFAIL|FLAKYPASS|UNSUPPORTED|SKIPPED): (.+ :: .+) \(\d+ of \d+")
 _LISTED = re.compile(
-    r"(?m)^(Failed|Failing|Unresolved|Timed Out|Unexpected\w* Pass\w+) Tests \(\d+\):\n((?: +.+\n)+)"
+    r"(?m)^(Failed|Failing|Unresolved|Timed Out|Unexpected\w* Pass\w+) Tests \(\d+\):\n"
+    r"((?: +.+\n)+)"
 )
 _FIGURE = re.compile(r"(?m)^  ([A-Z][A-Za-z ]+?) *: +(\d{1,9})")
 _EXIT = re.compile(r"Exit Code: -?\d+|Test has no .*")
