@@ -13,6 +13,7 @@ from bot.cli import (
     explain,
     github_app,
     init,
+    metrics,
     poll,
     rerun,
     serve,
@@ -37,6 +38,7 @@ app.command()(dispatch.dispatch)
 app.command()(rerun.rerun)
 app.command()(describe.describe)
 app.command()(explain.explain)
+app.command()(metrics.metrics)
 app.command()(init.init)
 app.command()(check.check)
 app.add_typer(github_app.commands, name="app")

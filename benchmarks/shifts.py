@@ -1,0 +1,142 @@
+"""Measures how well and how cheaply shifts are found.
+
+    python benchmarks/shifts.py [FOLDER] [--months 12]
+
+FOLDER holds `series.jsonl`: a series a line, with `set`, `better`, `values`, and the positions of
+its `changes` and of those that are `maybe` changes. The detector was tuned on every other series
+of each set, so the scores are given for that half, for the half set aside, and for both.
+"""
+
+import argparse
+import json
+import random
+import time
+from pathlib import Path
+from statistics import median
+
+from pydantic import TypeAdapter
+
+from bot.decide.shifts import Rule, Track, accept, advance, judge, regressions
+
+NEAR = 5  # points between a label and a shift that finds it
+UNSCORED = 10  # points at the start of a series
+HIGHER = Rule("higher")
+
+
+def score(all_series):
+    right = wrong = labels = points = 0
+    delays = []
+    for series in all_series:
+        unfound = [change for change in series["changes"] if change >= UNSCORED]
+        labels += len(unfound)
+        points += len(series["values"]) - UNSCORED
+        for shift in judge(enumerate(series["values"]), Rule(series["better"])).shifts:
+            label = min(unfound, key=lambda change: abs(change - shift.since), default=None)
+            if label is not None and abs(label - shift.since) <= NEAR:
+                unfound.remove(label)
+                right += 1
+                delays.append(shift.noticed - label)
+            elif shift.since >= UNSCORED:
+                wrong += all(abs(maybe - shift.since) > NEAR for maybe in series["maybe"])
+    return (
+        f"F1 {2 * right / (right + wrong + labels):.3f}, {right} of {labels} found, "
+        f"{100 * wrong / points:.2f} false alarms in 100 points, median delay {median(delays):g}"
+    )
+
+
+def report_scores(corpus):
+    for name in sorted({series["set"] for series in corpus}):
+        chosen = [series for series in corpus if series["set"] == name]
+        for half, part in (("tuned on", chosen[::2]), ("set aside", chosen[1::2]), ("all", chosen)):
+            print(f"{name}, {half}: {score(part)}")
+
+
+def normal(chance):
+    sigma = chance.uniform(0.2, 5)
+    return lambda: chance.gauss(100, sigma)
+
+
+def with_odd_nights(chance):
+    usual = normal(chance)
+    return lambda: usual() * (chance.uniform(0.6, 0.95) if chance.random() < 0.02 else 1)
+
+
+def two_levels(chance):
+    low, share = chance.uniform(70, 95), chance.uniform(0.1, 0.9)
+    return lambda: chance.gauss(low if chance.random() < share else 100, 0.5)
+
+
+def resampled(corpus):
+    """Draws nights at random from real series that have no change."""
+    quiet = [one for one in corpus if not one["changes"] and not one["maybe"]]
+
+    def real_noise(chance):
+        one = chance.choice(quiet)
+        values = [
+            value if one["better"] == "higher" else 1 / value for value in one["values"] if value
+        ]
+        return lambda: chance.choice(values)
+
+    return real_noise
+
+
+def false_issues(kind, months, count=900):
+    """Counts the nights on which a watch of quiet series turns regressed.
+
+    Each false issue is accepted at once, so that one which stays open cannot hide the next.
+    """
+    chance = random.Random(1)
+    draws = {str(number): kind(chance) for number in range(count)}
+    tracks = dict.fromkeys(draws, Track())
+    issues, shifts, collapses = [0, 0], 0, 0
+    for night in range(30 * (months + 1)):
+        for name, draw in draws.items():
+            tracks[name], shift = advance(tracks[name], night, draw(), HIGHER)
+            shifts += night >= 30 and bool(shift and shift.worse)
+        told = regressions(tracks)
+        issues[night >= 30] += bool(told)
+        collapses += night >= 30 and any(shift.kind == "collapse" for _, shift in told)
+        tracks |= {name: accept(tracks[name]) for name, _ in told}
+    print(
+        f"{count} quiet series, {kind.__name__}: {issues[0]} false issues in the first month, then "
+        f"{issues[1] / months:.2f} a month ({collapses / months:.2f} for a collapse; "
+        f"{shifts / months:.2f} shifts for the worse were found)"
+    )
+
+
+def cost():
+    chance = random.Random(2)
+    draws = [normal(chance) for _ in range(1000)]
+    series = [[(night, draw()) for night in range(180)] for draw in draws]
+    began = time.process_time()
+    tracks = [judge(points, HIGHER).track for points in series]
+    print(f"1,000 series of 180 nights, from nothing: {time.process_time() - began:.2f} s of CPU")
+    adapter = TypeAdapter(Track)
+    stored = [adapter.dump_json(track) for track in tracks]
+    for times in (1, 10):
+        began = time.process_time()
+        for text, draw in zip(stored * times, draws * times, strict=True):
+            adapter.dump_json(advance(adapter.validate_json(text), 180, draw(), HIGHER)[0])
+        spent = time.process_time() - began
+        print(f"one more run of {1000 * times:,} values, from and to JSON: {spent:.2f} s of CPU")
+    print(f"a track is {median(map(len, stored)):.0f} bytes of JSON")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--months", type=int, default=12)
+    options = parser.parse_args()
+    kinds = [normal, with_odd_nights, two_levels]
+    if options.folder:
+        lines = (options.folder / "series.jsonl").read_text().splitlines()
+        corpus = [json.loads(line) for line in lines]
+        report_scores(corpus)
+        kinds.append(resampled(corpus))
+    for kind in kinds:
+        false_issues(kind, options.months)
+    cost()
+
+
+if __name__ == "__main__":
+    main()

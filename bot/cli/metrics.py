@@ -1,0 +1,207 @@
+"""`bot metrics`: the numbers in a file, and the shifts that the bot would have told."""
+
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
+
+import typer
+
+from bot.cli.output import AsJson, fail, note, print_json, say
+from bot.model.errors import BadFile, BadInput, BotError
+from bot.text.files import typed_path
+from bot.text.sparkline import sparkline
+
+if TYPE_CHECKING:
+    from bot.model.metrics import MetricSource, Reading, Shift, Value
+
+_ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One series as the command shows it. A file of one run has no history and no shifts."""
+
+    latest: "Value"
+    history: Sequence[float | None] = ()
+    shifts: Sequence["Shift"] = ()
+    regression: "Shift | None" = None
+
+
+def metrics(
+    targets: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="Results, a log, a zip, a folder, a benchmark dashboard's data.js, or - for stdin.",
+        ),
+    ],
+    match: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="Read other text. It captures `value`.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="A name for what --match finds.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Keep only these values.")
+    ] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Read only these files of a zip or folder."),
+    ] = None,
+    better: Annotated[
+        str | None, typer.Option(metavar="higher|lower", help="Which way is good.")
+    ] = None,
+    tolerance: Annotated[
+        str | None,
+        typer.Option(metavar="PERCENT", help="The least shift in a history. Default: 2%."),
+    ] = None,
+    limit: Annotated[
+        float | None, typer.Option(help="In a history, tell at once of a value past this.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the numbers in a file, and the shifts in a history of them.
+
+    Example: bot metrics results.json dev/bench/data.js
+    """
+    source = _source(
+        match=match,
+        name=name,
+        only=only,
+        files=files,
+        better=better,
+        tolerance=tolerance,
+        limit=limit,
+    )
+    exit_code = 0
+    for target in targets:
+        try:
+            series = _read(target, source)
+        except BotError as error:
+            fail(error)
+            exit_code = max(exit_code, error.exit_code)
+            continue
+        if as_json:
+            print_json(as_data(target, series))
+        else:
+            print_series(target, series)
+    raise typer.Exit(exit_code)
+
+
+def _source(**options: Any) -> "MetricSource":
+    """Checks the options as the config would. Local files are read as an artifact is."""
+    from pydantic import ValidationError
+
+    from bot.model.metrics import MetricSource
+
+    try:
+        return MetricSource(artifact="*", **options)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadInput(
+            f"--{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}"
+        ) from None
+
+
+def _read(target: str, source: "MetricSource") -> list[Shown]:
+    from bot.results import numbers
+
+    path = typed_path(target)
+    try:
+        if path.is_dir():
+            return _shown(numbers.read_files(_files_in(path, source), target, source))
+        with _opened(target, path) as file:
+            if numbers.is_history(file):
+                return _backtest(file, target, source)
+            if path.suffix.lower() in _ARCHIVES or zipfile.is_zipfile(file):
+                return _shown(numbers.read_artifact(file, target, source))
+            return _shown(numbers.read_file(file, target, source))
+    except OSError as error:
+        raise BadFile(error.filename or target, None, f"cannot be read: {error.strerror}") from None
+
+
+def _opened(target: str, path: Path) -> BinaryIO:
+    """The file, or a copy of it if it is a pipe, since the readers seek."""
+    file = sys.stdin.buffer if target == "-" else path.open("rb")
+    if file.seekable():
+        return file
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(file, copy)
+    return cast(BinaryIO, copy)
+
+
+def _files_in(folder: Path, source: "MetricSource") -> Iterator[tuple[str, BinaryIO]]:
+    from bot.results.archive import matches
+    from bot.results.numbers import DEFAULT_FILES
+
+    for path in sorted(folder.rglob("*")):
+        inner = path.relative_to(folder).as_posix()
+        if path.is_file() and any(matches(inner, glob) for glob in source.files or DEFAULT_FILES):
+            with path.open("rb") as file:
+                yield inner, file
+
+
+def _shown(reading: "Reading") -> list[Shown]:
+    if not reading.values:
+        raise BadInput("; ".join(reading.problems))
+    for problem in reading.problems:
+        note(problem)
+    return [Shown(value) for value in reading.values]
+
+
+def _backtest(file: BinaryIO, target: str, source: "MetricSource") -> list[Shown]:
+    from bot.decide.shifts import Rule, judge
+    from bot.results.numbers import read_history
+
+    shown = []
+    for series in read_history(file, target, source):
+        judged = judge(series.points, Rule(series.latest.better, source.tolerance, source.limit))
+        history = [value for _, value in series.points]
+        shown.append(Shown(series.latest, history, judged.shifts, judged.track.regression))
+    if not shown:
+        raise BadFile(target, None, "has no values" + (" that fit --only" if source.only else ""))
+    return shown
+
+
+def as_data(source: str, series: Sequence[Shown]) -> dict[str, Any]:
+    """The line that `--json` prints for one source."""
+    fields = ("since", "noticed", "before", "after", "worse")
+    return {
+        "source": source,
+        "values": [asdict(one.latest) for one in series],
+        "changes": [
+            {"name": one.latest.name} | {field: getattr(shift, field) for field in fields}
+            for one in series
+            for shift in one.shifts
+        ],
+    }
+
+
+def print_series(source: str, series: Sequence[Shown]) -> None:
+    """Prints a line for each series, with its shifts under it."""
+    say(source, bold=True)
+    name_width = min(max(len(one.latest.name) for one in series), 70)
+    unit_width = max(len(one.latest.unit or "") for one in series)
+    for one in series:
+        value = one.latest
+        way = f"{value.better} is better" if value.better else "no direction"
+        figure = f"{_figure(value.value):>12} {value.unit or '':{unit_width}}"
+        say(f"  {value.name:{name_width}} {figure}  {way:16}  {sparkline(one.history)}".rstrip())
+        for shift in one.shifts:
+            word = "worse" if shift.worse else "better" if value.better else "changed"
+            when = f"since {shift.since}, noticed at {shift.noticed}"
+            say(f"    {word} {when}: {_change(shift)}", "red" if shift.worse else None)
+        if one.regression:
+            say(f"    still regressed: {_change(one.regression)}", "red", bold=True)
+
+
+def _change(shift: "Shift") -> str:
+    percent = "" if shift.percent is None else f" ({shift.percent:+.1f}%)"
+    return f"{_figure(shift.before)} → {_figure(shift.after)}{percent}"
+
+
+def _figure(number: float) -> str:
+    return f"{number:.0f}" if 1e5 <= abs(number) < 1e12 else f"{number:.6g}"
