@@ -37,7 +37,7 @@ def metrics(
         list[str],
         typer.Argument(
             metavar="FILE...",
-            help="Results, a log, a zip, a folder, a benchmark dashboard's data.js, or - for stdin.",
+            help="Results, a log, a zip, a folder, a dashboard's data.js, or - for stdin.",
         ),
     ],
     match: Annotated[
