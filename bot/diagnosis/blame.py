@@ -1,7 +1,9 @@
 """Guesses which of the packages that moved is the one that an error points to."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from bot.model.diagnosis import Diagnosis
 from bot.model.environment import Change
@@ -40,7 +42,12 @@ _COMPANION = re.compile(r"(?:-core|-base|lib)$")  # as `pydantic-core` is to `py
 _HARNESS = frozenset({"pytest", "pluggy", "pip", "xdist", "execnet", "coverage"})
 
 _MODULE = r"([A-Za-z_][\w.]{0,200})"
-_FRAME = re.compile(r"[/\\](?:site|dist)-packages[/\\](\w+(?:[/\\]\w+)?)")
+# It must be a file: a compiler's command line lists the folders of packages that did no harm.
+_FRAME = re.compile(r"[/\\](?:site|dist)-packages[/\\](\w+(?:[/\\]\w+)?)[\w/\\-]{0,300}\.\w")
+_OWN_FRAME = re.compile(
+    r'(?!.*(?:-packages|[/\\]lib[/\\]python3|\\Lib\\))(?:.*File "[^<]|\S+\.py:\d+: )'
+)
+_HEADING = re.compile(r"([_=])\1\1+ .* \1\1\1+$")  # pytest's, above a failure or a summary
 _TORCH_SYMBOL = re.compile(r"undefined symbol: _ZNK?(?:3c10|2at|5torch)")
 _ACCUSED = re.compile(
     rf"(?:No module named|import name \S+ from|[Mm]odule) ['\"`]{_MODULE}"
@@ -68,6 +75,8 @@ def suspected_package(changes: Iterable[Change], diagnosis: Diagnosis) -> str | 
     packages = _by_module([change.name for change in changes])
     for module in _modules(diagnosis):
         parts = [_spelled(part) for part in re.split(r"[./\\]", module)[:3]]
+        if parts[0] in sys.stdlib_module_names and parts[0] not in _PACKAGE_OF:
+            continue  # `importlib.metadata` is not its backport, `importlib-metadata`
         # Under a namespace such as `google`, the second part belongs to the name, or is all of it.
         names = ["-".join(parts[:end]) for end in range(len(parts), 0, -1)]
         for name in (*names, *(parts[1:2] if parts[0] == "google" else ())):
@@ -80,18 +89,31 @@ def suspected_package(changes: Iterable[Change], diagnosis: Diagnosis) -> str | 
 def _modules(diagnosis: Diagnosis) -> Iterator[str]:
     """The modules that a failure speaks of, the most telling first."""
     cause = diagnosis.cause.text if diagnosis.cause else ""
-    # A traceback ends with the frame that raised, so it is read from its end.
-    lines = [line for line in diagnosis.excerpt.splitlines()[::-1] if not _WARNING.search(line)]
+    lines = _traceback(diagnosis.excerpt, cause)
+    # A package that only called the project's code is not where the error came from.
+    called = list(takewhile(lambda line: not _OWN_FRAME.match(line), lines))
     if _TORCH_SYMBOL.search(cause):  # an extension that was built for another version
         yield "torch"
     yield from _found(_ACCUSED, [cause])
     yield from _found(_LIBRARY, [cause])
     yield from _found(_FRAME, [cause])
     yield from _found(_MENTIONED, [_TEST_NAME.sub("", cause)])
-    for pattern in (_ACCUSED, _FRAME, _IMPORT):
-        for module in _found(pattern, lines):
+    for pattern, where in ((_ACCUSED, lines), (_FRAME, called), (_IMPORT, called)):
+        for module in _found(pattern, where):
             if _spelled(re.split(r"[./\\]", module)[0]) not in _HARNESS:
                 yield module
+
+
+def _traceback(excerpt: str, cause: str) -> list[str]:
+    """The lines of the excerpt that belong to the cause, from the frame that raised outward."""
+    sections: list[list[str]] = [[]]
+    for line in excerpt.splitlines():
+        if _HEADING.search(line):
+            sections.append([])
+        elif not _WARNING.search(line):
+            sections[-1].append(line)
+    lines = next((each for each in sections if any(cause in line for line in each)), sections[0])
+    return lines if any("most recent call first" in line for line in lines) else lines[::-1]
 
 
 def _found(pattern: re.Pattern[str], lines: Iterable[str]) -> Iterator[str]:

@@ -12,11 +12,13 @@ SIGNS = tuple(
         regex,
         (
             *(rb"Syncing repository: ", rb"Cloning into '", rb"Obtaining file:"),
+            *(rb"Working directory is '", rb"Using legacy 'setup"),
             *(rb"Processing (?:[./]|[A-Za-z]:\\)", rb"Building (?:editable for|wheels for)"),
         ),
     )
 )
 _CHECKOUT = re.compile(rb"Syncing repository: [\w.-]+/([\w.-]{1,100})")
+_DIRECTORY = re.compile(rb"Working directory is '(.*)'")
 _CLONE = re.compile(rb"Cloning into '(?:.*/)?([^/]{1,100})'")
 _PIP_SOURCE = re.compile(rb"(?:Obtaining (?=file:)|Processing (?=[./]|[A-Za-z]:\\))(\S{1,500})")
 _BUILDING = re.compile(rb"Building (?:editable for|wheels for collected packages:) (.*?)(?: \(|$)")
@@ -32,7 +34,7 @@ class Project:
 
     def __init__(self) -> None:
         self.names: set[bytes] = set()
-        self._checked_out = False
+        self._checkout = b""  # the repository that was checked out last
         self._foreign: set[bytes] = set()  # the folders of other repositories
         # For each folder that pip is about to build: whether it is the project's.
         self._editables: list[bool] = []
@@ -40,8 +42,10 @@ class Project:
 
     def read(self, line: bytes) -> None:
         if checkout := _CHECKOUT.match(line):
-            _add(self._foreign if self._checked_out else self.names, checkout[1])
-            self._checked_out = True
+            _add(self._foreign if self._checkout else self.names, checkout[1])
+            self._checkout = checkout[1]
+        elif directory := _DIRECTORY.match(line):
+            self._checked_out_in(directory[1].replace(b"\\", b"/"))
         elif clone := _CLONE.match(line):
             _add(self._foreign, clone[1])
         elif source := _PIP_SOURCE.match(line):
@@ -54,6 +58,8 @@ class Project:
                     _add(self.names, name)
         elif (source := _UV_SOURCE.match(line)) and self._is_own(source[2]):
             _add(self.names, source[1])
+        elif line.startswith(b"Using legacy 'setup"):  # then some folders get no wheel
+            self._wheels = []
         elif line.startswith(b"Successfully installed "):
             self._editables, self._wheels = [], []
 
@@ -62,6 +68,13 @@ class Project:
         folder = row.split()[-1].replace(b"\\", b"/")
         if _WORKSPACE.search(folder) and b"-packages" not in folder and self._is_own(folder):
             _add(self.names, name)
+
+    def _checked_out_in(self, folder: bytes) -> None:
+        """The first checkout need not be the project, but the workspace is named after that."""
+        if self._checkout and (workspace := _WORKSPACE.search(folder)):
+            own = workspace[1].lower() == self._checkout.lower()
+            (self._foreign if own else self.names).discard(self._checkout)
+            _add(self.names if own else self._foreign, self._checkout)
 
     def _pip_source(self, path: bytes) -> None:
         own = self._is_own(path)
