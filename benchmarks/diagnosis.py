@@ -52,7 +52,9 @@ def set_aside(labels: list[dict]) -> set[str]:
 
 
 def accuracy(corpus: Path, labels: list[dict]) -> None:
-    rules, aside = load_rules(), set_aside(labels)
+    rules = load_rules()
+    aside = set_aside([label for label in labels if label["id"].startswith("wild-")])
+    labels = [label for label in labels if label["project"] not in aside]
     results: dict[str, list[bool]] = {"development": [], "set aside": []}
     for label in labels:
         logs = open_logs(str(corpus / f"{label['id']}.log.gz"))

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from bot.diagnosis import project
-from bot.diagnosis.lines import bare, lines_with, plain, shown
-from bot.diagnosis.rules import regex
+from bot.diagnosis.lines import lines_with, plain, safe_text, without_labels
+from bot.diagnosis.patterns import regex
 from bot.model.environment import Environment
 
 MAX_PACKAGES = 2000
@@ -90,7 +90,7 @@ class Inventory:
         listed = self._listing is not None and self._listing >= self._packages.keys()
         replaced: dict[str, dict[str, int]] = {}
         for (name, version), step in self._replaced.items():
-            replaced.setdefault(shown(name, 200), {})[shown(version, 100)] = step
+            replaced.setdefault(safe_text(name, 200), {})[safe_text(version, 100)] = step
         return Environment(
             packages=_shown(self._packages),
             images=_shown(self._images),
@@ -98,20 +98,20 @@ class Inventory:
             listed=listed and len(self._packages) < MAX_PACKAGES,
             replaced=replaced,
             failed_in=failed_in,
-            own=tuple(sorted({shown(_spelled(name), 200) for name in self._project.names})),
+            own=tuple(sorted({safe_text(_spelled(name), 200) for name in self._project.names})),
         )
 
     def _continue(self, block: bytes, position: int) -> int:
         while self._continuation and position < len(block):
             end = block.index(b"\n", position) + 1
-            if self._continuation(bare(plain(block[position:end]))):
+            if self._continuation(without_labels(plain(block[position:end]))):
                 position = end
             else:
                 self._continuation = None
         return position
 
     def _read(self, labelled: bytes) -> None:
-        line = bare(labelled)
+        line = without_labels(labelled)
         self._project.read(line)
         quoted = line[:1].isalnum() and labelled.endswith(b"  " + line)  # as in an error message
         pinned = None if quoted else _PINNED.match(line)
@@ -208,4 +208,4 @@ def _spelled(name: bytes) -> bytes:
 
 
 def _shown(facts: dict[bytes, bytes]) -> dict[str, str]:
-    return {shown(name, 200): shown(value, 100) for name, value in facts.items()}
+    return {safe_text(name, 200): safe_text(value, 100) for name, value in facts.items()}

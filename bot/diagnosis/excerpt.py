@@ -2,8 +2,8 @@
 
 import re
 
-from bot.diagnosis.lines import ERROR, LINE_BYTES, shown
-from bot.diagnosis.rules import regex
+from bot.diagnosis.lines import ERROR, LINE_BYTES, safe_text
+from bot.diagnosis.patterns import regex
 
 CAUSE_CHARS = 500
 EXCERPT_LINES = 15
@@ -22,7 +22,7 @@ _INSTALLED = re.compile(r"-packages/|node_modules/|/lib/python\d|^/usr/(?:includ
 
 def cause_text(line: bytes, pattern: bytes) -> str:
     """The start of the line; of a long one, the part that the rule matched."""
-    text = shown(line, 3 * LINE_BYTES).strip()
+    text = safe_text(line, 3 * LINE_BYTES).strip()
     data = text.encode()
     if len(text) > CAUSE_CHARS and (match := regex(pattern).search(data)):
         start = len(data[: match.start()].decode(errors="ignore"))
@@ -38,7 +38,7 @@ def excerpt(lines: list[bytes], origin: int, index: int) -> str:
         for at, line in enumerate(lines[start : start + EXCERPT_LINES], start)
         if at == index or not line.startswith((b"##[group]", b"##[endgroup]", b"##[debug]"))
     )
-    return "\n".join(shown(line, EXCERPT_WIDTH) for line in chosen).strip("\n")
+    return "\n".join(safe_text(line, EXCERPT_WIDTH) for line in chosen).strip("\n")
 
 
 def named_files(lines: list[bytes], origin: int, index: int) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def named_files(lines: list[bytes], origin: int, index: int) -> tuple[str, ...]:
     near = range(max(0, min(origin, index - 12)), min(len(lines), index + 12))
     found: dict[str, None] = {}
     for at in sorted(near, key=lambda at: abs(at - index)):
-        text = shown(lines[at], 1000)
+        text = safe_text(lines[at], 1000)
         if at == index or (_PLACE.search(text) and not _HARMLESS.search(text)):
             paths = (path.replace("\\", "/") for path in _SOURCE.findall(text))
             found |= {path: None for path in paths if not _INSTALLED.search(path)}

@@ -78,7 +78,7 @@ def plain(line: bytes) -> bytes:
     return clipped(line[line.rfind(b"\r") + 1 :], LINE_BYTES)
 
 
-def bare(line: bytes) -> bytes:
+def without_labels(line: bytes) -> bytes:
     """A plain line without its indentation and the labels that launchers add."""
     return _LABELS.sub(b"", line, 1)
 
@@ -91,15 +91,15 @@ def without_keys(lines: list[bytes]) -> list[bytes]:
         if b"PRIVATE KEY" in line:
             inside = line.rfind(b"-----BEGIN") > line.rfind(b"-----END")
         elif (b"-----END" in following and b"PRIVATE KEY" in following) or (
-            _BASE64.search(line) if inside else _KEY_LINE.fullmatch(bare(line))
+            _BASE64.search(line) if inside else _KEY_LINE.fullmatch(without_labels(line))
         ):
             line = MASK.encode()
-        elif inside and b" " in bare(line) and b"-Type:" not in line:
+        elif inside and b" " in without_labels(line) and b"-Type:" not in line:
             inside = False
         masked.append(line)
     return masked
 
 
-def shown(text: bytes, limit: int) -> str:
+def safe_text(text: bytes, limit: int) -> str:
     """Text that is safe to store. It is cut only after its secrets are masked."""
     return clean(text.decode(errors="replace"))[:limit]

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.diagnosis.rules import regex
+from bot.diagnosis.patterns import regex
 
 MAX_NAMES = 100
 

@@ -8,7 +8,7 @@ from bot.diagnosis.cause import diagnose
 from bot.diagnosis.environment import Inventory
 from bot.diagnosis.rules import Rules
 from bot.diagnosis.steps import Steps
-from bot.diagnosis.stream import Unread, at_most, blocks, decoded, text_only, until
+from bot.diagnosis.stream import StopReading, at_most, blocks, decoded, text_only, until
 from bot.model.diagnosis import LogReport
 
 MAX_BYTES = 4 * 1024**3
@@ -38,7 +38,7 @@ def read_log(
             inventory.add(block, steps.add(block))
             for read in readers:
                 read(block)
-    except Unread as stop:
+    except StopReading as stop:
         unread = stop.reason
-    diagnosis = diagnose(steps, rules, known_to_fail=failed_step is not None)
+    diagnosis = diagnose(steps, known_to_fail=failed_step is not None)
     return LogReport(diagnosis, inventory.environment(steps.failed_in), unread)

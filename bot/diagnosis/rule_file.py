@@ -29,7 +29,8 @@ KINDS: tuple[str, ...] = get_args(Kind)
 MAX_WEIGHT = 100
 MAX_WITHIN = 200
 
-_CHOICES = {"kind": KINDS, "pick": get_args(Pick), "transient": ("true", "false")}
+_FLAG = ("true", "false")
+_CHOICES = {"kind": KINDS, "pick": get_args(Pick), "transient": _FLAG, "wrapper": _FLAG}
 _MAXIMUMS = {"weight": MAX_WEIGHT, "at_most": MAX_WEIGHT, "within": MAX_WITHIN}
 
 
@@ -67,9 +68,11 @@ class RuleEntry(BaseModel):
     transient: Annotated[bool, _AnyCase] = False
     weight: Weight | None = None
     at_most: Weight | None = None
+    wrapper: Annotated[bool, _AnyCase] = False
     pick: Annotated[Pick, _AnyCase] = "first"
     before: Patterns = ()
     after: Patterns = ()
+    context: Patterns = ()
     within: Annotated[int, Field(ge=0, le=MAX_WITHIN)] = 3
 
     @model_validator(mode="before")

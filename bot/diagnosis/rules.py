@@ -9,49 +9,67 @@ from typing import Any
 
 import re2
 
-from bot.diagnosis.lines import bare
-from bot.diagnosis.patterns import OPTIONS, either
-from bot.diagnosis.patterns import regex as regex
+from bot.diagnosis.patterns import PatternSet, either, regex
+from bot.diagnosis.prefilter import TOKEN, prefilter
 from bot.diagnosis.rule_file import MAX_WEIGHT, RuleEntry, parse_rules
-from bot.diagnosis.sieve import TOKEN, sieve
 from bot.model.bundled import bundled
 from bot.model.errors import BadFile
 from bot.text.files import read_text
 
 # Raise this when a change to the code gives some log another diagnosis or signature.
-ALGORITHM_VERSION = 2
+ALGORITHM_VERSION = 3
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
 
 # In this order: of the rules that match a line, the first that has a kind gives it.
-_BUNDLED = ("noise", "gpu", "machine", "build", "tests", "general")
+_BUNDLED = (
+    "noise",
+    "wrappers",
+    "gpu",
+    "machine",
+    "network",
+    "timeouts",
+    "build",
+    "tests",
+    "general",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
+    """A rule with its defaults filled in. docs/diagnosis.md explains the keys."""
+
     patterns: tuple[bytes, ...]
     unless: bytes = b""
     kind: str | None = None
     transient: bool = False
     weight: int = 0
     at_most: int = MAX_WEIGHT
+    wrapper: bool = False
     last: bool = False
     before: bytes = b""
     after: bytes = b""
+    context: tuple[bytes, ...] = ()
     within: int = 3
     tests: tuple[bytes, ...] = ()  # the patterns that capture a failed test's name
-    own: bool = False  # the user's
+    own: bool = False  # it is from the user's file
 
     @property
     def match(self) -> bytes:
         return either(self.patterns)
 
     @property
-    def points(self) -> bool:
+    def redirects(self) -> bool:
+        """Whether it points to a better line nearby."""
         return bool(self.before or self.after)
+
+    @property
+    def names_a_fault(self) -> bool:
+        """Whether its kind says what went wrong, and not only that something did."""
+        return self.kind not in (None, "error", "test", "compile", "lint", "unknown")
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Rating:
     """What all the rules that match a line say together."""
 
     rule: Rule  # the weightiest
@@ -59,9 +77,12 @@ class Reading:
     at_most: int
     kind: str | None
     transient: bool
-    pointer: Rule | None  # one that points to a better line nearby
-    namer: Rule | None  # one that names a failed test
-    reason: bool  # it says why a test failed
+    names_a_fault: bool
+    wrapper: bool  # the line only passes on the failure of something else
+    redirect: Rule | None  # a rule that points to a better line nearby
+    test_rule: Rule | None  # a rule that names a failed test
+    context_rules: tuple[Rule, ...]  # the rules that know which lines complete this one
+    explains_a_test: bool  # the line says why a test failed
 
 
 class Rules:
@@ -75,34 +96,33 @@ class Rules:
         self._rules = tuple(rules)
         described = repr((ALGORITHM_VERSION, self._rules))
         self.fingerprint: str = hashlib.sha256(described.encode()).hexdigest()[:16]
-        self._set = re2.Set.SearchSet(OPTIONS)
         self._exceptions = tuple(rule for rule in rules if rule.unless)
-        for pattern in [rule.match for rule in rules] + [rule.unless for rule in self._exceptions]:
-            self._set.Add(b"(?m)" + pattern)
-        self._set.Compile()
-        self._sieves: dict[int, Any] = {}
-        self._reading = lru_cache(maxsize=4096)(self._combine)
+        patterns = [rule.match for rule in rules] + [rule.unless for rule in self._exceptions]
+        self._patterns = PatternSet(patterns)
+        self._prefilters: dict[int, Any] = {}
+        self._rating = lru_cache(maxsize=4096)(self._combine)
 
-    def sieve(self, weight: int) -> Any:
-        """A regex for the raw lines that may reach this weight or, up to STRONG, name a test."""
-        if weight not in self._sieves:
+    def prefilter(self, weight: int) -> Any:
+        """A regex for the raw lines that may reach this weight or name a failed test.
+
+        The prefilter for MAX_WEIGHT leaves the names out. A user's rules are in every prefilter.
+        """
+        if weight not in self._prefilters:
             rules = (
                 rule
                 for rule in self._rules
-                if rule.weight >= weight or rule.own or (rule.tests and weight <= STRONG)
+                if rule.weight >= weight or rule.own or (rule.tests and weight < MAX_WEIGHT)
             )
-            patterns = (sieve(pattern) for rule in rules for pattern in rule.patterns)
-            self._sieves[weight] = regex(either(patterns))
-        return self._sieves[weight]
+            patterns = (prefilter(pattern) for rule in rules for pattern in rule.patterns)
+            self._prefilters[weight] = regex(either(patterns))
+        return self._prefilters[weight]
 
-    def read(self, line: bytes) -> Reading | None:
-        """Takes a plain line. A rule may match it with or without its labels."""
-        short = bare(line)
-        if not (found := self._set.Match(line if short == line else short + b"\n" + line)):
-            return None
-        return self._reading(tuple(sorted(found)))
+    def rate(self, *forms: bytes) -> Rating | None:
+        """What the rules say of a plain line, given with and without its prefixes."""
+        found = self._patterns.matching(b"\n".join(forms))
+        return self._rating(found) if found else None
 
-    def _combine(self, found: tuple[int, ...]) -> Reading | None:
+    def _combine(self, found: tuple[int, ...]) -> Rating | None:
         count = len(self._rules)
         excepted = [self._exceptions[index - count] for index in found if index >= count]
         matched = (self._rules[index] for index in found if index < count)
@@ -110,22 +130,27 @@ class Rules:
         return _combined(rules) if rules else None
 
 
-def _combined(rules: list[Rule]) -> Reading:
-    namer = next((rule for rule in rules if rule.tests), None)
+def _combined(rules: list[Rule]) -> Rating:
+    test_rule = next((rule for rule in rules if rule.tests), None)
     rules = rules[:1] if rules[0].own else rules
     weightiest = max(rules, key=lambda rule: rule.weight)
-    at_most = min(rule.at_most for rule in rules)
+    # A wrapper that quotes the fault, such as a full disk, is worth as much as the fault.
+    quoted = max((rule.weight for rule in rules if rule.names_a_fault), default=0)
+    at_most = min(max(rule.at_most, quoted * rule.wrapper) for rule in rules)
     typed = next((rule for rule in rules if rule.kind), weightiest)
-    return Reading(
+    return Rating(
         rule=weightiest,
         weight=min(weightiest.weight, at_most),
         at_most=at_most,
         kind=typed.kind,
         transient=typed.transient,
-        pointer=next((rule for rule in rules if rule.points), None),
-        namer=namer if at_most else None,
-        reason=any(
-            rule.kind == "test" and rule.weight >= STRONG and not (rule.points or rule.tests)
+        names_a_fault=typed.names_a_fault,
+        wrapper=any(rule.wrapper for rule in rules),
+        redirect=next((rule for rule in rules if rule.redirects), None),
+        test_rule=test_rule if at_most else None,
+        context_rules=tuple(rule for rule in rules if rule.context),
+        explains_a_test=any(
+            rule.kind == "test" and rule.weight >= STRONG and not (rule.redirects or rule.tests)
             for rule in rules
         ),
     )
@@ -138,7 +163,7 @@ def load_rules(path: Path | None = None) -> Rules:
     own = _read(path, own=True)
     try:
         rules = Rules(own + _bundled())
-        rules.sieve(1)
+        rules.prefilter(1)
     except re2.error:
         raise BadFile(path, None, "the patterns are too large to be combined") from None
     return rules
@@ -172,9 +197,11 @@ def _rule(entry: RuleEntry, *, own: bool) -> Rule:
         transient=entry.transient,
         weight=default_weight if entry.weight is None else entry.weight,
         at_most=MAX_WEIGHT if entry.at_most is None else entry.at_most,
+        wrapper=entry.wrapper,
         last=entry.pick == "last",
         before=either(map(str.encode, entry.before)),
         after=either(map(str.encode, entry.after)),
+        context=tuple(map(str.encode, entry.context)),
         within=entry.within,
         tests=tuple(each for each in patterns if b"(?P<test>" in TOKEN.findall(each)),
         own=own,

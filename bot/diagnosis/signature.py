@@ -40,6 +40,11 @@ def signature(kind: str, cause: str, tests: Collection[str], reasons: Collection
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
+def gist(reason: str) -> str:
+    """The first words of why a test failed, without the parts that vary from test to test."""
+    return " ".join(_steady(reason).split()[:_GIST_WORDS])
+
+
 def _steady(text: str) -> str:
     if _MISSING.search(text):  # then the file's name is the news, though not its folder
         text = " ".join(

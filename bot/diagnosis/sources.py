@@ -11,9 +11,9 @@ from operator import itemgetter
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from bot.diagnosis.lines import COLUMNS, shown
+from bot.diagnosis.lines import COLUMNS, safe_text
 from bot.diagnosis.report import MAX_BYTES
-from bot.diagnosis.stream import BLOCK_BYTES, Unread, at_most, blocks, decoded, peek
+from bot.diagnosis.stream import BLOCK_BYTES, StopReading, at_most, blocks, decoded, peek
 from bot.model.errors import BadFile
 
 Log = tuple[str, Iterator[bytes]]
@@ -45,7 +45,7 @@ def open_logs(source: str) -> Iterator[Log]:
                 file = stack.enter_context(tempfile.TemporaryFile())
                 file.writelines(at_most(chunks, MAX_BYTES))
             archive = stack.enter_context(zipfile.ZipFile(file))
-        except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, Unread):
+        except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError, StopReading):
             raise BadFile(source, None, "is not a whole zip file; download it again") from None
         if not (jobs := _members_by_job(archive.namelist())):
             raise BadFile(source, None, "holds no logs")
@@ -58,7 +58,7 @@ def _unreadable(source: str, error: OSError) -> BadFile:
 
 
 def _name(source: str, job: bytes) -> str:
-    return f"{source} ({shown(job, 200)})"
+    return f"{source} ({safe_text(job, 200)})"
 
 
 def _chunks(file: IO[bytes], source: str) -> Iterator[bytes]:
@@ -86,7 +86,7 @@ def _other_than(job: bytes) -> re.Pattern[bytes]:
     return re.compile(rb"\n(?!%b\t)%b" % (re.escape(job), COLUMNS))
 
 
-def _by_job(chunks: Iterator[bytes], job: bytes) -> Iterator[tuple[bytes, bytes | Unread]]:
+def _by_job(chunks: Iterator[bytes], job: bytes) -> Iterator[tuple[bytes, bytes | StopReading]]:
     lines = 0
     try:
         for block in blocks(chunks):
@@ -100,13 +100,13 @@ def _by_job(chunks: Iterator[bytes], job: bytes) -> Iterator[tuple[bytes, bytes 
                     yield job, b"\n" * min(BLOCK_BYTES, lines - done)
             yield job, block[start:]
             lines += block.count(b"\n", start)
-    except Unread as unread:
+    except StopReading as unread:
         yield job, unread
 
 
-def _joined(parts: Iterable[tuple[bytes, bytes | Unread]]) -> Iterator[bytes]:
+def _joined(parts: Iterable[tuple[bytes, bytes | StopReading]]) -> Iterator[bytes]:
     for _, part in parts:
-        if isinstance(part, Unread):
+        if isinstance(part, StopReading):
             raise part
         yield part
 
@@ -138,6 +138,6 @@ def _unzipped(archive: zipfile.ZipFile, members: list[str]) -> Iterator[bytes]:
                 while more := file.read(BLOCK_BYTES):
                     yield (chunk := more)
         except Exception:  # each compression method has errors of its own
-            raise Unread("broken") from None
+            raise StopReading("broken") from None
         if len(members) > 1 and not chunk.endswith(b"\n"):
             yield b"\n"

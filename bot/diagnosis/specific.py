@@ -2,7 +2,7 @@
 
 import re
 
-from bot.diagnosis.lines import bare
+from bot.diagnosis.lines import without_labels
 from bot.model.diagnosis import Diagnosis
 
 # Words that say that something failed, but not what.
@@ -30,5 +30,11 @@ def is_specific(diagnosis: Diagnosis) -> bool:
     """
     if diagnosis.cause is None or diagnosis.kind == "unknown":
         return False
-    text = _PATH.sub(" ", bare(diagnosis.cause.text.encode()).decode(errors="replace"))
-    return any(not _GENERIC_WORDS.fullmatch(word) for word in re.findall(r"[^\W\d]{2,}", text))
+    text = without_labels(diagnosis.cause.text.encode()).decode(errors="replace")
+    return has_specific_words(text)
+
+
+def has_specific_words(text: str) -> bool:
+    """Whether a message has a word, outside its paths, that not every failure could have."""
+    words = re.findall(r"[^\W\d]{2,}", _PATH.sub(" ", text))
+    return any(not _GENERIC_WORDS.fullmatch(word) for word in words)

@@ -4,9 +4,10 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
-from bot.diagnosis.clues import Clues
 from bot.diagnosis.lines import COLUMNS, ERROR, count_lines, line_at, lines_with, plain
-from bot.diagnosis.rules import Rules, regex
+from bot.diagnosis.patterns import regex
+from bot.diagnosis.rules import Rules
+from bot.diagnosis.scanner import StepScanner
 
 _RUN = b"##[group]Run "
 _EXIT = b"##[error]Process completed with exit code"
@@ -19,7 +20,7 @@ _KEPT = 3
 
 @dataclass
 class Step:
-    clues: Clues
+    scanner: StepScanner
     number: int = 0  # how many steps had begun with it
     title: bytes = b""
     named: bool = False  # it is the one that GitHub says failed
@@ -30,13 +31,13 @@ class Step:
 
 class Steps:
     def __init__(self, rules: Rules, failed_step: str | None) -> None:
-        self.complete = False  # the job got as far as its clean-up
+        self._complete = False  # the job got as far as its clean-up
         self.failed_in: int | None = None
         self._rules = rules
         self._hint = (failed_step or "").strip().encode(errors="replace")
         self._line = 1
         self._exited = False
-        self._step = Step(Clues(rules, 1, echoed=False))
+        self._step = Step(StepScanner(rules, 1, echoed=False))
         self._first_failed: list[Step] = []
         self._last_failed: deque[Step] = deque(maxlen=_KEPT)
         self._latest: deque[Step] = deque(maxlen=_KEPT)
@@ -67,20 +68,28 @@ class Steps:
         self._extend(block[position:])
         return numbers
 
-    def suspects(self) -> list[Step]:
-        """The steps that reported an error, or else the last ones. Call it once."""
+    def suspects(self, *, known_to_fail: bool) -> list[Step]:
+        """The steps that may have failed the job. Call it once, at the log's end.
+
+        They are those in which the runner reported an error. If there are none, they are the last
+        few of a job that is known to have failed, or else the one in which the log breaks off.
+        """
         self._close()
         failed = [*self._first_failed, *self._last_failed]
         if named := [step for step in self._named if step.failed or not failed]:
             return named
-        return [step for step in failed if not step.cleanup] or failed or list(self._latest)
+        if failed:
+            return [step for step in failed if not step.cleanup] or failed
+        if known_to_fail:
+            return list(self._latest)
+        return [] if self._complete else list(self._latest)[-1:]
 
     def _open(self, title: bytes, columns: re.Match[bytes] | None) -> None:
         self._exited = False
         names = (title.removeprefix(b"##[group]"), columns[2] if columns else None)
-        self.complete |= title in _CLEANUP
+        self._complete |= title in _CLEANUP
         self._step = Step(
-            Clues(self._rules, self._line, echoed=title.startswith(_RUN)),
+            StepScanner(self._rules, self._line, echoed=title.startswith(_RUN)),
             number=self._step.number + title.startswith(_RUN),
             title=title,
             named=bool(self._hint) and self._hint in names,
@@ -88,7 +97,7 @@ class Steps:
         )
 
     def _extend(self, lines: bytes) -> None:
-        self._step.clues.add(lines)
+        self._step.scanner.add(lines)
         self._step.lines += count_lines(lines)
 
     def _close(self) -> None:

@@ -14,7 +14,7 @@ _GZIP = b"\x1f\x8b"
 _CONTROLS = bytes([*range(7), *range(14, 27), *range(28, 32)])
 
 
-class Unread(Exception):
+class StopReading(Exception):
     """Ends a stream early. Each stage hands on what it holds before it passes this up."""
 
     def __init__(self, reason: str) -> None:
@@ -29,12 +29,12 @@ def peek(chunks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:
     try:
         while len(head) < size and (chunk := next(rest, None)) is not None:
             head += chunk
-    except Unread as unread:
+    except StopReading as unread:
         rest = _raising(unread)
     return bytes(head[:size]), chain([bytes(head)], rest)
 
 
-def _raising(unread: Unread) -> Iterator[bytes]:
+def _raising(unread: StopReading) -> Iterator[bytes]:
     yield b""
     raise unread
 
@@ -43,7 +43,7 @@ def until(chunks: Iterable[bytes], deadline: float) -> Iterator[bytes]:
     for chunk in chunks:
         yield chunk
         if time.monotonic() >= deadline:
-            raise Unread("time")
+            raise StopReading("time")
 
 
 def at_most(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
@@ -51,7 +51,7 @@ def at_most(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
         yield chunk[:size]
         size -= len(chunk)
         if size < 0:
-            raise Unread("size")
+            raise StopReading("size")
 
 
 def decoded(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -77,10 +77,10 @@ def _gunzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
             try:
                 yield member.decompress(data, BLOCK_BYTES)
             except zlib.error:
-                raise Unread("broken") from None
+                raise StopReading("broken") from None
             data = member.unused_data if member.eof else member.unconsumed_tail
     if not member.eof:
-        raise Unread("broken")
+        raise StopReading("broken")
 
 
 def _wide_encoding(head: bytes) -> str | None:
@@ -105,7 +105,7 @@ def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 open_line = piece[end:]
             else:
                 open_line = clipped(open_line + piece, LINE_BYTES)
-    except Unread:
+    except StopReading:
         yield open_line + b"\n"
         raise
     if open_line:
@@ -123,7 +123,7 @@ def _pieces(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
             while len(held) >= size:
                 yield bytes(held[:size])
                 del held[:size]
-    except Unread:
+    except StopReading:
         yield bytes(held)
         raise
     yield bytes(held)
@@ -133,7 +133,7 @@ def text_only(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Stops at a stream that is no log at all. A log into which a job printed binary is read."""
     head, chunks = peek(chunks, BLOCK_BYTES)
     if _is_binary(head[:2048]) and _is_binary(head[-2048:]) and b"##[error]" not in head:
-        raise Unread("binary")
+        raise StopReading("binary")
     yield from chunks
 
 

@@ -20,7 +20,7 @@ class Diagnosis:
     failed_tests: tuple[str, ...] = ()
     excerpt: str = ""
     files: tuple[str, ...] = ()  # source files that the error names
-    context: tuple[str, ...] = ()  # up to two more log lines that complete the cause
+    context: tuple[str, ...] = ()  # the log lines that complete the cause: up to two, or four
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,10 @@
   after: 'Because |^- \S|Depends: '
   within: 5
 
+- name: a library that lacks a symbol when it is loaded
+  kind: link
+  match: 'ImportError: .*undefined symbol: '
+
 - name: something that is not installed, or not in that version
   kind: dependency
   weight: 55
@@ -52,7 +56,8 @@
   kind: lint
   weight: 79
   match:
-    - '^\S+\.pyi?:\d+(:\d+)?(: | - )error: '                  # mypy, pyright
+    - '^\S+\.pyi?:\d+(:\d+: error: .*\[[a-z-]+\]$|: error: |:\d+ - error: )'  # mypy, pyright
+    - ': error: .*,-warnings-as-errors\]$'                    # clang-tidy
     - '^\S+:\d+:\d+: [A-Z]{1,4}\d{3,4}:? |^[A-Z]{1,4}\d{3,4} (\[\*\] |[A-Z`])'  # flake8, pylint, ruff
     - '^\d+:\d+ +(error|✖) +\S|^\d+:\d+ +Error: |^Line \d+:\d+:  \S'  # ESLint, stylelint
     - '^\S+\.go:\d+(:\d+)?: .* \([a-z]\w+\)$'                 # golangci-lint
@@ -82,6 +87,15 @@
   kind: test
   weight: 84
   match: ': (fatal )?error: in "|: error: -\[.*\] : '
+
+- name: FileCheck and the verifiers of Clang and MLIR, which do the same under lit
+  kind: test
+  weight: 81  # under an abort's, since a tool that crashes fails its check too
+  match:
+    - ': error: [\w-]+: (expected string not found|excluded string found|is not on the line|is on the same line)'
+    - ': error: (expected \w+ ".*" was not produced|unexpected (error|warning|remark): )|diagnostics (seen but not|expected but not)'
+  context: '^(# \| )?\W+ ?[A-Z][\w-]*: '
+  within: 1
 
 - name: a compiler's error
   kind: compile

@@ -45,7 +45,7 @@
   match:
     - '^(?i:error|fatal|fatal error|critical)( ?\[[\w-]+\])?: +\S|^Error response from daemon|^docker: '
     - '^\[(ERROR|error|FATAL)\]:? +\S|^npm (ERR!|error) +\S|^error \S|^E: |^(×|❌|✗|✘|⨯) ?\S'
-    - '^[\w./-]+(:\d+)*: (fatal error|error|ERROR|fatal): '
+    - '^[\w./-]+(:\d+)* ?: (fatal error|error|Error|ERROR|fatal|FATAL)( ?:| in| at| while) '
     - '\bFAIL(ED|URE)?: +\S|^[\w./-]+: fatal |\*\*\* An error occurred in MPI_'
 
 - name: an error that introduces a list
@@ -58,9 +58,10 @@
   kind: error
   weight: 48
   match:
-    - '\b(FAIL(ED|URE)?|FATAL)\b|\bERROR: |^(Failed|Unable) to |^(Cannot|Could not|Couldn.t) '
+    - '\b(FAIL(ED|URE)?|FATAL)\b|\bERROR: |^(Failed|Unable) to |^(Cannot|Could not|Couldn.t|Insufficient|Invalid|Unsupported) '
     - '^[a-z][\w.-]*: (cannot|can.t|could not|unable to|failed|invalid|unrecognized|missing) '
-    - '(?i)(: |\b)(no such file or directory|permission denied)$|^CONFLICT \(|^! \[(remote )?rejected\]'
+    - '\bE(NOENT|ACCES|PERM|EXIST|ISDIR|NOTDIR|MFILE|BUSY): |^(Error|ERROR|Fatal|Failure) \w'
+    - '(?i)(: |\b)(no such file or directory|permission denied|operation not permitted)$|^CONFLICT \(|^! \[(remote )?rejected\]'
 
 - name: an error somewhere in a line
   kind: error
@@ -73,4 +74,5 @@
   pick: last
   match:
     - '(?i)(^|\s)(failed|cannot|could not|unable to|not found|denied|invalid|does not (exist|match)|mismatch)([\s.:!,]|$)'
-    - '(?i)\b(out of date|not up.to.date|uncommitted changes|please run|is required|not (met|allowed|valid|supported))\b'
+    - '(?i)\b(out of date|not up.to.date|uncommitted changes|please run|is required|not (met|allowed|valid|supported|set|installed|defined|available))\b'
+    - '(?i)(^|\s)(insufficient|unsupported|incompatible|illegal|malformed|corrupt(ed)?|forbidden|refus(ed|ing)|rejected|exceed(s|ed)|can.t|couldn.t|must (be|have|not))([\s.:!,]|$)'

@@ -6,6 +6,7 @@
   match:
     - '(CUDA|HIP|XPU)( error:)? out of memory|(cuda|hip)Error(OutOfMemory|MemoryAllocation)'
     - 'CUDA_ERROR_OUT_OF_MEMORY|RESOURCE_EXHAUSTED: Out of memory|(CU|HIP)BLAS_STATUS_ALLOC_FAILED'
+    - 'Free memory on device .* is less than|No available memory for the cache'
 
 - name: failing hardware
   kind: gpu
@@ -76,7 +77,7 @@
   match: '[NR]CCL WARN '
 
 - name: wrong results in nccl-tests or rccl-tests
-  kind: accuracy
+  kind: test
   weight: 80
   match: 'Out of bounds values *: *[1-9]\d* FAILED'
 
@@ -89,5 +90,7 @@
     - '(?i)(error|fail\w*)\b.*\baccuracy\b.*(\d <|below|threshold)'
 
 - name: numbers that differ
-  kind: accuracy
-  match: 'Tensor-likes are not close|Not equal to tolerance|Scalars are not close'
+  kind: test
+  match: 'Tensor-likes are not (close|equal)|Not equal to tolerance|Scalars are not (close|equal)|Arrays are not'
+  context: ['Mismatched elements', '(Greatest|Max) absolute difference|^(E +)?Absolute difference']
+  within: 8

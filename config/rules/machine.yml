@@ -1,4 +1,4 @@
-# The runner, its disk, its memory, its clock and its network.
+# The runner, its disk, its memory, and crashes.
 
 - name: the runner went away
   kind: runner
@@ -29,6 +29,7 @@
     - 'pod failed to come online|OCI runtime \w+ failed|The container name .* is already in use'
     - '(srun|sbatch|salloc): error: (Unable to allocate|Batch job submission|Job (submit|allocat))'
     - '^There are not enough slots available|^ORTE (was unable to reliably start|has lost communication)'
+    - 'error waiting for container: '
     - 'EACCES: permission denied, (unlink|rmdir)|detected dubious ownership|Could not get lock /var'
 
 - name: a limit on the whole step or job
@@ -91,11 +92,12 @@
 
 - name: an abort that names its reason
   kind: crash
-  weight: 80
+  weight: 82
   match:
     - 'Assertion [`''].* failed|^Assertion failed: |\] Check failed: |terminating (due to|with) uncaught'
     - 'double free or corruption|(free|malloc)\(\): (invalid|corrupt)|stack smashing detected'
-    - ':\d+:\d+: runtime error: |^fatal runtime error: '
+    - ':\d+:\d+: runtime error: |^[Ff]atal (runtime|glibc) error: '
+    - '^LLVM ERROR: |^UNREACHABLE executed'
 
 - name: a fatal signal
   kind: crash
@@ -105,68 +107,18 @@
     - '(?i:signal|exception|received|with|by)\b.{0,12}\bSIG(SEGV|BUS|ABRT|ILL|FPE)\b|^SIG(SEGV|ABRT): '
     - 'exited on signal \d+|\*\*\*Exception: |worker .* crashed while running'
 
-- name: the exit code of a fatal signal
+- name: torchrun's report of a signal, which gives the rank on another line
+  match: '^traceback : Signal \d'
+  context: '^rank +: '
+
+- name: a compiler pass that crashed
+  kind: crash
+  weight: 72
+  match: 'Failures have been detected while processing an MLIR|PLEASE submit a bug report to'
+  context: 'Pipeline failed while executing|Running pass '
+  within: 8
+
+- name: the exit code of a fatal signal, or a Windows status such as an access violation
   kind: crash
   weight: 50
-  match: '(?i)(exit|return) ?(code|status)[:= ]+(13[24569]|-(4|6|7|8|11)|-1073741\d+|3221225\d+)\b'
-
-- name: a service of the job's own, or an answer that will be the same next time
-  kind: network
-  weight: 44
-  match:
-    - '(?i)(localhost|127\.0\.0\.1|::1\b|0\.0\.0\.0).*(refused|reset|timed out|Max retries)'
-    - '(?i)connection refused|ECONNREFUSED|address already in use|EADDRINUSE'
-    - '(?i)certificate (verify failed|has expired)|x509: '
-    - '(?i)(HTTP( Error)?|returned error:|status( code)?:?|ERROR) 4(04|10)\b|404 (Client Error|Not Found)'
-
-- name: pip's last try
-  kind: network
-  transient: true
-  weight: 84
-  match: 'Retrying \(Retry\(total=0.*(ConnectionError|Timeout|NameResolution|ProtocolError)'
-
-- name: a download that failed on the way
-  kind: network
-  transient: true
-  weight: 69  # under an exception's, since such a tool often tries again by itself
-  match:
-    - '^curl: \((6|7|18|28|35|52|56|92)\)|^fatal: (early EOF|the remote end hung up)|^error: RPC failed'
-    - 'download has timed out|(?i:toomanyrequests)|Hash Sum mismatch|^Conda(HTTP)Error: HTTP (000|5)'
-    - '(?i)(returned error|unexpected (HTTP )?(status|response)( code)?):? (HTTP/\S+ )?(50[0234]|429)\b'
-
-- name: a download that is not what was expected
-  kind: dependency
-  weight: 70
-  match: 'computed checksums? did NOT match|(?i:checksum (mismatch|verification failed))|DO NOT MATCH THE HASHES'
-
-- name: a network fault that usually passes
-  kind: network
-  transient: true
-  weight: 52
-  match:
-    - '(?i)temporary failure (in name resolution|resolving)|could not resolve host|dns error|EAI_AGAIN'
-    - '(?i)connection (timed out|reset by peer)|read timed out|TLS handshake timeout|i/o timeout'
-    - '(?i)network is unreachable|ECONNRESET|ETIMEDOUT|socket hang up|IncompleteRead|rate limit exceeded'
-    - '(?i)\b(50[0234]|429):? (Internal Server|Server Error|Client Error|Bad Gateway|Service Unavailable|Gateway Time|Too Many)'
-    - '(?i)HTTP( Error)? (50[0234]|429)\b|couldn.t connect to .https|failed to lookup address'
-    - '\b(Read|Connect)Timeout(Error)?:|RemoteDisconnected|^Connection to \S+ closed by remote host'
-  unless: '\bassert |AssertionError'
-
-- name: a test that ran out of time
-  kind: timeout
-  weight: 86
-  match:
-    - 'Failed: Timeout (\(?>|of)|^panic: test timed out|\*\*\*Timeout|^//\S+ +TIMEOUT in '
-    - 'Exceeded timeout of \d|^(Error: )?Test timed out in \d'
-
-- name: the `timeout` command
-  kind: timeout
-  weight: 74
-  match:
-    - '(?i)(exit(ed with)? ?(code|status)|return(ing|ed| code))[:= ]+124\b|\] Error 124$'
-    - '^timeout: sending signal|^\++ Timeout \++$|^Timeout \(\d+:\d\d:\d\d\)!'
-
-- name: something else that ran out of time
-  kind: timeout
-  weight: 44
-  match: '(?i)\btimed out\b|\bTimeout(Error|Expired|Exception)\b|deadline exceeded|\bTIMEOUT: '
+  match: '(?i)(exit|return) ?(code|status)[:= ]+(13[24569]|-(4|6|7|8|11)|-107374\d{4}|322122\d{4}|0xc0000[0-9a-f]{3})\b'

@@ -48,7 +48,7 @@
   kind: test
   weight: 85
   match: '^(\S+:\d+|unknown file): Failure$'
-  after: '^(Expected: |The difference between|C\+\+ exception|Actual: it )'
+  after: '^(Expected: |The difference between|C\+\+ exception|Actual: it |Result: (died|failed to die|threw))'
   within: 2
 
 - name: GoogleTest's and CTest's verdicts

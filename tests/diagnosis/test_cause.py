@@ -111,7 +111,7 @@ def test_a_long_line_is_cut_around_its_error():
 def test_every_failed_test_is_kept_up_to_the_limit(monkeypatch):
     log = failing("\n".join(f"FAILED t.py::test_{n} - assert 0" for n in range(500)))
     assert len(diagnosis(log).failed_tests) == 500
-    monkeypatch.setattr("bot.diagnosis.clues.MAX_TESTS", 300)
+    monkeypatch.setattr("bot.diagnosis.scanner.MAX_TESTS", 300)
     assert len(diagnosis(log).failed_tests) == 300
 
 

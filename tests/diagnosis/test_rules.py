@@ -1,4 +1,4 @@
-"""A user's rules, and the sieve that must let every rule's lines through."""
+"""A user's rules, and the prefilter that must let every rule's lines through."""
 
 import re
 
@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.diagnosis import Rules, load_rules, read_log
-from bot.diagnosis.rules import regex
-from bot.diagnosis.sieve import sieve
+from bot.diagnosis.patterns import regex
+from bot.diagnosis.prefilter import prefilter
 from bot.model.errors import BadFile
 from tests.diagnosis.joblog import TIME, failing
 
@@ -96,12 +96,12 @@ PATTERNS = st.recursive(
 
 
 @given(PATTERNS, st.sampled_from(["{}", "^{}", "{}$", "(?i){}"]), st.data())
-def test_the_sieve_passes_every_line_that_its_pattern_matches(body, form, data):
+def test_the_prefilter_passes_every_line_that_its_pattern_matches(body, form, data):
     pattern = form.format(body)
     alphabet = st.sampled_from("abcABC1. ")
     line = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=alphabet))
-    assert regex(sieve(pattern.encode())).search(f"{TIME}{line}\r\n".encode())
+    assert regex(prefilter(pattern.encode())).search(f"{TIME}{line}\r\n".encode())
 
 
-def test_a_group_with_no_fixed_text_keeps_its_place_in_the_sieve():
-    assert regex(sieve(rb"gpu(\d) lost")).search(b"gpu3 lost")
+def test_a_group_with_no_fixed_text_keeps_its_place_in_the_prefilter():
+    assert regex(prefilter(rb"gpu(\d) lost")).search(b"gpu3 lost")

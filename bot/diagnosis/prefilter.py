@@ -1,7 +1,7 @@
 """Boils a pattern down to the fixed text that it requires, to find lines worth reading fast.
 
 Searching a log for all the patterns at once builds an automaton too large to keep, which makes
-RE2 crawl. A sieve may let too many lines through; it must never hold back one that matches.
+RE2 crawl. A prefilter may let too many lines through; it must never hold back one that matches.
 """
 
 import re
@@ -40,7 +40,7 @@ class _Part:
 
 
 @cache
-def sieve(pattern: bytes) -> bytes:
+def prefilter(pattern: bytes) -> bytes:
     """A simpler pattern that matches each raw line whose plain form `pattern` matches."""
     tokens = TOKEN.findall(pattern)
     simple = tokens.count(b")") < _MAX_GROUPS and rb"\Q" not in pattern

@@ -1,0 +1,68 @@
+# Downloads and connections. The first rule keeps the later ones from calling a line transient.
+
+- name: a service of the job's own, or an answer that will be the same next time
+  kind: network
+  weight: 44
+  match:
+    - '(?i)(localhost|127\.0\.0\.1|::1\b|0\.0\.0\.0).*(refused|reset|timed out|Max retries)'
+    - '(?i)\b(50[0234]|429)\b.*//(localhost|127\.0\.0\.1|0\.0\.0\.0|testserver)\b|//(localhost|127\.0\.0\.1)\b.*\b(50[0234]|429)\b'
+    - '(?i)connection refused|ECONNREFUSED|address already in use|EADDRINUSE'
+    - '(?i)certificate (verify failed|has expired)|x509: '
+    - '(?i)(HTTP( Error)?|returned error:|status( code)?:?|ERROR) 4(04|10)\b|404 (Client Error|Not Found)'
+
+- name: pip's last try
+  kind: network
+  transient: true
+  weight: 84
+  match: 'Retrying \(Retry\(total=0.*(ConnectionError|Timeout|NameResolution|ProtocolError)'
+
+- name: a download that failed on the way
+  kind: network
+  transient: true
+  weight: 69  # under an exception's, since such a tool often tries again by itself
+  match:
+    - '^curl: \((6|7|16|18|28|35|52|55|56|92)\)|^fatal: (early EOF|the remote end hung up)|^error: RPC failed'
+    - 'download has timed out|(?i:toomanyrequests)|Hash Sum mismatch|^Conda(HTTP)Error: HTTP (000|5)'
+    - '(?i)(returned error|unexpected (HTTP )?(status|response)( code)?) ?:? (HTTP/\S+ )?(50[0234]|52[0-4]|429)\b'
+    - 'File has unexpected size|Mirror sync in progress|Curl error \((6|7|18|28|35|52|56|92)\)'
+  unless: '\bassert |AssertionError'
+
+- name: a download that is not what was expected
+  kind: dependency
+  weight: 70
+  match: 'computed checksums? did NOT match|(?i:checksum (mismatch|verification failed))|DO NOT MATCH THE HASHES'
+
+- name: a network fault that usually passes
+  kind: network
+  transient: true
+  weight: 52
+  match:
+    # The name was not resolved.
+    - '(?i)temporary failure (in name resolution|resolving)|could(n.t| not) resolve host|dns error|EAI_AGAIN'
+    - '(?i)failed to lookup address|lookup \S+ on \S+: (server misbehaving|read udp)'
+    # The connection was not made, or timed out.
+    - '(?i)(connect(ion)?|read|handshake) (has )?timed out|TLS handshake timeout|i/o timeout|network is unreachable'
+    - '(?i)couldn.t connect to .https|failed to connect to \S+ port (443|80)\b|timeout was reached|operation too slow'
+    - '\bE(SOCKET)?TIMEDOUT|ERR_SOCKET_TIMEOUT|UND_ERR_(CONNECT_TIMEOUT|SOCKET)|\b(Read|Connect)Timeout(Error)?[:(]'
+    - '(?i)Client\.Timeout exceeded|request canceled while waiting for connection|network (timeout|connectivity)|urlopen error.*timed out'
+    - '(?i)(download|fetch)\w* .*(timed out|due to network)|https://.*: (context deadline exceeded|(unexpected )?EOF$)'
+    # The transfer was cut short.
+    - '(?i)connection reset|ECONNRESET|socket hang up|forcibly closed by the remote|^Connection to \S+ closed by remote host'
+    - 'IncompleteRead|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
+    - '(?i)transferred a partial file|transfer closed with|unexpected disconnect while|premature end of Content-Length'
+    - '(?i)response ended prematurely|peer closed connection without|incomplete-download|not enough bytes were (received|downloaded)'
+    - '(?i)connection closed before message|error reading a body from connection|stream (ID )?\d+.*(INTERNAL_ERROR|not closed cleanly)'
+    - '(?i)GnuTLS recv error|SSL_ERROR_SYSCALL|empty reply from server|(failed to copy|short read).*unexpected EOF'
+    # The server was down or busy.
+    - '(?i)\b(50[0234]|429)\W{1,3}(Internal Server|Server Error|Client Error|Bad Gateway|Service (Temporarily )?Unavailable|Gateway Time|Too Many)'
+    - '(?i)(Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time-?out|Too Many Requests)\W{1,3}(50[0234]|429)\b'
+    - '(?i)\bHTTP(/[\d.]+| ?Error| status| (response|status) code| response)?\W{1,3}(50[0234]|52[0-4]|429)\b|too many (50[0234]|429) error'
+    - '(?i)https://.*\b(status( ?code)?|response( code)?|returned|got)\W{1,3}(50[0234]|429)\b|\bcode E(50[0234]|429)$'
+    - '(?i)\b(status|response) code( does not indicate success)?\W{1,3}(50[234]|429)\b|\bError code: (50[0234]|529|429) - '
+    - '(?i)rate limit (exceeded|reached)|exceeded a secondary rate limit|pull rate limit'
+  unless: '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)'
+
+- name: pip's last progress bar, if the download still had time to go
+  kind: network
+  transient: true
+  match: '\d/[\d.]+ [kMG]B .* eta \d+:\d\d:([1-9]\d|\d[1-9])$'
