@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 from math import comb, isclose, sqrt
-from statistics import median
+from statistics import median_low
 
 LASTING = 3  # points that make a level; two odd nights in a row are common on shared machines
 KNOWN = 10  # points from which a level's noise is roughly known
@@ -20,6 +20,11 @@ class Step:
     """How many of the last points are at the new level."""
     before: float
     after: float
+
+
+def level_of(values: Sequence[float]) -> float:
+    """The median. It is always one of the values, so never halfway between two levels."""
+    return median_low(values)
 
 
 def noise(values: Sequence[float], expected: float | None = None) -> float:
@@ -66,16 +71,16 @@ def find_step(values: Sequence[float], tolerance: float, expected: float | None)
     if len(values) < 2 * LASTING:
         return None
     latest = values[-LASTING:]
-    rough = median(values[-2 * USUAL : -LASTING])
-    if min(latest) <= rough <= max(latest) or is_tolerated(rough, median(latest), tolerance / 2):
+    rough = level_of(values[-2 * USUAL : -LASTING])
+    if min(latest) <= rough <= max(latest) or is_tolerated(rough, level_of(latest), tolerance / 2):
         return None  # the usual night, which is thus cheap
-    length = points_at_new_level(values[LASTING:][-USUAL:], rough, median(latest))
+    length = points_at_new_level(values[LASTING:][-USUAL:], rough, level_of(latest))
     if length < LASTING:
         return None
     if expected is None and comb(len(values), length) < comb(KNOWN + LASTING, LASTING):
         return None  # the few points of a new series may fall in this order by chance
     old, new = values[:-length], values[-length:]
-    before, after = median(old[-USUAL:]), median(new)
+    before, after = level_of(old[-USUAL:]), level_of(new)
     if is_tolerated(before, after, tolerance):
         return None
     sigma = noise(old[-2 * USUAL :], expected)
@@ -84,7 +89,7 @@ def find_step(values: Sequence[float], tolerance: float, expected: float | None)
 
 def stands_out(new: Sequence[float], before: float, old_points: int, sigma: float) -> bool:
     """Whether `new` is further from `before` than noise explains, and is still there at its end."""
-    gap = median(new) - before
+    gap = level_of(new) - before
     return (
         abs(gap) > SIGMAS * sigma
         and standard_errors(gap, sigma, min(old_points, USUAL), len(new)) >= SURE
@@ -98,8 +103,8 @@ def outlasts_visits(values: Sequence[float], step: Step) -> bool:
     This keeps a series quiet that jumps between two levels, as it may on two kinds of runner.
     """
     shares = [(value - step.before) / (step.after - step.before) for value in values]
-    old, new = shares[: -step.length], shares[-step.length :]
-    stay = sum(1 if share > 0.5 else -1 for share in new)
+    stay = sum(1 for _ in takewhile(lambda share: share > 0.3, reversed(shares[-step.length :])))
+    old = shares[: len(shares) - stay]
     visits = points_there = 0
     is_there = False
     for share in old:
@@ -108,6 +113,7 @@ def outlasts_visits(values: Sequence[float], step: Step) -> bool:
         visits += is_there and not was_there
         points_there += is_there
     if visits <= 1:
-        return stay >= LASTING + (0 < points_there < KNOWN)
+        was_brief = 0 < points_there < KNOWN  # a longer stay was a level of its own
+        return stay > max(points_there, LASTING) if was_brief else stay >= LASTING
     stays_on = (points_there - visits + 1) / (points_there + 2)
     return stay >= USUAL or visits / len(old) * stays_on ** (stay - 1) < CHANCE

@@ -6,11 +6,11 @@ a whole series with it, so a backtest tells exactly what the bot would have told
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from math import isfinite, log10
-from statistics import median
 
 from bot.decide import levels
-from bot.decide.levels import KNOWN, LASTING, USUAL, Step
+from bot.decide.levels import KNOWN, LASTING, USUAL, Step, level_of
 from bot.model.metrics import DEFAULT_TOLERANCE, Better, Shift
 
 MEMORY = 60  # points kept of a series
@@ -171,7 +171,7 @@ def _slide(track: Track, rule: Rule) -> Shift | None:
     if track.age < USUAL + KNOWN:
         return None
     latest = track.values[-KNOWN:]
-    before, after = median(track.origin), median(latest)
+    before, after = level_of(track.origin), level_of(latest)
     if levels.is_tolerated(before, after, 2 * rule.tolerance):
         return None
     if not levels.stands_out(latest, before, USUAL, 2 * levels.noise(track.level)):
@@ -209,7 +209,7 @@ def _with_fall(track: Track, shift: Shift | None, rule: Rule) -> Track:
     if track.alarm and not track.fall:
         fall = replace(fall, noticed=track.alarm.noticed)
     latest = track.level[-USUAL:]
-    level, sigma = median(latest), levels.noise(track.level, track.earlier_noise)
+    level, sigma = level_of(latest), levels.noise(track.level, track.earlier_noise)
     gap = abs(level - fall.before)
     margin = max(rule.tolerance * abs(fall.before), sigma)
     if not shift:
@@ -230,7 +230,7 @@ def _with_alarm(track: Track, rule: Rule) -> Track:
     if alarm := track.alarm:
         holds = past_limit or _is_collapse(value, alarm.before, rule)
         return replace(track, alarm=replace(alarm, after=value) if holds else None)
-    before = median(earlier[-USUAL:]) if earlier else rule.limit
+    before = level_of(earlier[-USUAL:]) if earlier else rule.limit
     if before is None or not (past_limit or _is_new_collapse(track, before, rule)):
         return track
     shift = _shift(track, Step(1, before, value), rule)
@@ -251,6 +251,7 @@ def _is_new_collapse(track: Track, level: float, rule: Rule) -> bool:
     if track.age <= LASTING or not _is_collapse(value, level, rule):
         return False
     earlier = track.level[:-1]
-    if sum(rule.is_worse(one, (level + value) / 2) for one in earlier) >= 2:
+    spells = groupby(rule.is_worse(one, (level + value) / 2) for one in earlier)
+    if sum(is_bad for is_bad, _ in spells) >= 2:
         return False
     return abs(value - level) > levels.SURE * levels.noise(earlier, track.earlier_noise)

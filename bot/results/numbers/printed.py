@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bot.model.metrics import Value
-from bot.results.numbers.digits import measured
+from bot.results.numbers.digits import measured, parse
 from bot.results.numbers.documents import eval_score, google_benchmark
 from bot.results.numbers.sheets import read_sheet
 from bot.results.numbers.units import split_unit
@@ -52,10 +52,9 @@ def _serving(lines: Sequence[str]) -> list[Value]:
 
 
 def _collective(lines: Sequence[str]) -> list[Value]:
-    """The bus bandwidth for each size. Cells may be blank, so it counts from the row's end."""
+    """The bus bandwidth for each size, out of place and in place, and the average."""
     columns = lines[0].partition("#")[2].split()
-    timed = columns[columns.index("time") :] if "time" in columns else []
-    places = [index - len(timed) for index, column in enumerate(timed) if column == "busbw"]
+    places = [index for index, column in enumerate(columns) if column == "busbw"]
     values = []
     for line in lines[1:]:
         if "Avg bus bandwidth" in line:
@@ -63,19 +62,13 @@ def _collective(lines: Sequence[str]) -> list[Value]:
             continue
         cells = line.split()
         words = [cell for cell in cells[2:4] if cell[0].isalpha()]
-        first = next((n for n in range(3, len(cells) - 2) if _is_timing(cells[n : n + 3])), None)
+        if "redop" in columns and len(words) == 1:  # older versions leave it blank
+            cells.insert(3, "")
         for place, side in zip(places, ("out-of-place", "in-place"), strict=False):
-            if first is not None and len(cells) - first == len(timed):
-                name = " ".join([cells[0], *words, side, "busbw"])
-                values += measured(name, cells[place], "GB/s")
+            timing = cells[place - 2 : place + 1]  # another process may have written into the row
+            if len(timing) == 3 and all(map(parse, timing)):
+                values += measured(" ".join([cells[0], *words, side, "busbw"]), timing[2], "GB/s")
     return values
-
-
-def _is_timing(cells: Sequence[str]) -> bool:
-    """Whether these are a time and two bandwidths, which unlike a root always have decimals."""
-    return all("." in cell for cell in cells[1:]) and not (
-        cells[0].lstrip("-").isdigit() and len(cells[0]) < 4
-    )
 
 
 _GOOGLE_ROW = re.compile(r"^(\S.*?) +([\d.e+]+) (ns|us|ms|s) +[\d.e+]+ (?:ns|us|ms|s) +\d")

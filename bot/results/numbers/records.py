@@ -1,5 +1,6 @@
 """Reads plain records: the objects of a JSON list, JSON lines, or the rows of a CSV file."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,6 +27,10 @@ _ABOUT_THE_RUN = re.compile(
     r"|ts|id|(run|job|build)(_id|_number|_attempt)?|(start|end)_time|branch|runner|python|extra"
     r"|range|notes?|comments?|status|context|env|environment|meta|metadata|machine_info|"
     r"better|direction|(higher|bigger)_is_better"
+)
+_DIMENSION = re.compile(
+    r"batch(_size)?|bs|(msg|message)_size|shape|dtype|backend|(max_)?concurrency|threads|gpus?"
+    r"|(num|n)_(gpus|threads|nodes|ranks)|world_size|[tped]p|[io]sl|(seq|input|output)_len(gth)?"
 )
 _DIRECTIONS: dict[str, Better] = {
     **dict.fromkeys(("higher", "bigger", "true"), "higher"),
@@ -62,7 +67,7 @@ def read_records(records: Sequence[Record]) -> list[Value]:
         alike[_label(record)].append(record)
     values: list[Value] = []
     for label, group in alike.items():
-        telling = _telling_keys(group)
+        telling = _telling_keys(group) if label or len(group) > 1 else []
         for record in group:
             words = " ".join([label, *(f"{key}={record.get(key)}" for key in telling)]).strip()
             values += _values(record, words, telling)
@@ -91,19 +96,22 @@ def _is_setting(key: str, value: object) -> bool:
 
 
 def _telling_keys(group: Sequence[Record]) -> list[str]:
-    """The first fields that tell records of one name apart, such as a batch size."""
-    if len(group) == 1:
-        return []
+    """The fields that tell records of one name apart.
+
+    A usual one, such as a batch size, always counts, so that a row keeps its name on a night when
+    the others are missing. Any other field counts only where it is needed.
+    """
     value_key = name_and_value_keys(list(group[0]))[1]
     telling: list[str] = []
     kinds = [0] * len(group)
-    for key in group[0]:
+    usual = sorted(key for key in group[0] if _DIMENSION.fullmatch(_plain(key)))
+    for key in dict.fromkeys([*usual, *(group[0] if len(group) > 1 else ())]):
         if key == value_key or _measures(key, [record.get(key) for record in group]):
             continue
         numbers: dict[tuple[int, object], int] = {}
         pairs = zip(kinds, group, strict=True)
         finer = [numbers.setdefault((kind, one.get(key)), len(numbers)) for kind, one in pairs]
-        if len(numbers) > max(kinds) + 1:
+        if key in usual or len(numbers) > max(kinds) + 1:
             telling.append(key)
             kinds = finer
     return telling
@@ -124,6 +132,8 @@ def _values(record: Record, label: str, telling: Sequence[str]) -> list[Value]:
         is_score = _plain(value_key) == "score"
         unit = unit or split_unit(value_key.strip())[1]
         found = measured(label, record[value_key], unit, "higher" if is_score else None)
+        if not found:
+            return [Value(label, math.nan)]  # `Collected` names it in a problem
         stated = fields.get("better", fields.get("direction", fields.get("higher_is_better")))
         better = _DIRECTIONS.get(str(stated).strip().lower())
         return [replace(value, better=better or value.better) for value in found]

@@ -1,5 +1,6 @@
 """Applies a source's options to the values that were found, and gives each a name of its own."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
@@ -54,6 +55,11 @@ class Collected:
 
         Within a table the last value of a name counts. A name from an earlier table gets a number.
         """
+        for value in table:
+            if math.isnan(value.value) and is_chosen([value.name], self.options.only):
+                where = f" in {file}" if file else ""
+                self.problems.append(f"the value of {value.name!r}{where} is not a number")
+        table = [value for value in table if not math.isnan(value.value)]
         self.found += len(table)
         if self.found > MAX_FOUND:
             raise TooMany

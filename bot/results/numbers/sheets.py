@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from bot.model.metrics import Value
 from bot.results.numbers.digits import decimal_mark, parse
@@ -66,7 +66,8 @@ def _find_header(text: str) -> tuple[str, int]:
             if len(filled) < 2 or any(map(parse, filled)):
                 continue
             names, value = name_and_value_keys(cells)
-            if (names and value) or any(map(parse, rows[index + 1])):
+            below = chain(*rows[index + 1 : index + 3])  # a row of units may come first
+            if (names and value) or any(map(parse, below)):
                 candidates.append((bool(names and value), len(filled), -index, separator))
     if not candidates:
         raise Unreadable("has no header with rows of numbers under it, such as `name,value,unit`")
