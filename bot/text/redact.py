@@ -47,6 +47,8 @@ _LABELLED = tuple(
         """,
     )
 )
+# Each of those needs one of these words, and looking for the words first is many times faster.
+_LABEL_WORDS = re.compile("://|passw|secret|token|key|sig|credential|authori|bearer|curl|login")
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
@@ -71,8 +73,9 @@ def mask_tokens(text: str) -> str:
 def redact(text: str) -> str:
     """Also whatever follows a label such as `password=`."""
     text = mask_tokens(text)
-    for pattern in _LABELLED:
-        text = pattern.sub(rf"\1{MASK}", text)
+    if _LABEL_WORDS.search(text.casefold()):
+        for pattern in _LABELLED:
+            text = pattern.sub(rf"\1{MASK}", text)
     return text
 
 

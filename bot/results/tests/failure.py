@@ -12,14 +12,17 @@ MAX_ERROR = 500
 MAX_FILES = 20
 
 _ADDRESS = re.compile(r"(?<=at 0x)[0-9a-fA-F]{6,}")
-_MAY_HOLD_SECRET = re.compile(r"[=: ]|[A-Za-z0-9]{16}|[\w-]{24}")
+_INSTALLED = re.compile(r".*-packages/(?:[^/]+\.egg/)?")  # this part has versions in it
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
 _EXCEPTION = re.compile(r"(?:[\w.]*(?:Error|Exception|Failed|Exit|Interrupt)\w*(?::|$)|assert )")
 _TRACEBACK = "Traceback (most recent call last):"
-_AFTER_FRAMES = re.compile(r'\n( *)  File ".*(?:\n\1 .*|\n)*+\n\1(\S.*)')
+_AFTER_FRAMES = re.compile(r'\n( *)  File ".*(?:\n\1 .*|\n *(?=\n))*+\n\1(\S.*)')
 _GOOGLETEST = re.compile(r"(?:: Failure|\): error:)\s((?:.+\n?){1,8})")
+_DOCTEST = re.compile(
+    r"\nExpected(?::| nothing)\n(?:    .*\n){0,20}Got(?: nothing|:(?:\n    .*){1,3})"
+)
 _GOOGLETEST_NEXT = re.compile(r"\n(?:.*: Failure$|\[|Stack trace:|Google Test trace:)", re.M)
-_RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+)|(.+))")
+_RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+(?:\n +left: .*\n +right: .*)?)|(.+))")
 _GO_MESSAGE = re.compile(r"\.go:\d+: ?(.*(?:\n {8,}(?!\S+\.go:\d|---)\S.*){0,6})")
 _TESTIFY = re.compile(r"\tError: +\t(.*(?:\n\s+\t {12}\t.*){0,3})")
 _COMMAND = re.compile(r"\s*(?:# )?(?:RUN:|\+ |\$ |executed command|error: command failed)")
@@ -28,6 +31,7 @@ _TELLING = (
     re.compile(r"(?:error|ERROR|Error|panic|FATAL|Exception|what\(\)): |Assertion|Fatal "),
     re.compile(r"Segmentation fault|Aborted|core dumped|[Tt]imed out|FAILED:"),
 )
+_QUOTED_BY_LIT = re.compile(r"\n# \| (.*)")
 _COMPLAINT = re.compile(r"(?i)error|fail|expect|want|got\b")
 _SOURCE_END = re.compile(
     r"\.(?:py|pyx|go|rs|cc?|cpp|cxx|cuh?|hip|h|hpp|java|kt|[jt]sx?|ll|mlir)(?=\", line |[:(]\d)"
@@ -45,19 +49,29 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
     line = " ".join((error or error_line(output) or otherwise)[: 8 * MAX_ERROR].split())
-    return FailedTest(clean(steady(name)), _redacted(line)[:MAX_ERROR], source_files(output))
+    return FailedTest(steady(name), _redacted(line)[:MAX_ERROR], source_files(output))
 
 
 def steady(name: str) -> str:
-    """A test's name without the secrets and memory addresses that its parameters may hold."""
-    test, bracket, parameters = name.partition("[")
-    if bracket and _MAY_HOLD_SECRET.search(parameters):
-        name = test + bracket + _redacted(_ADDRESS.sub("", parameters[: 8 * MAX_NAME]))
-    return name[:MAX_NAME]
+    """A test's name without secrets, and without what changes from night to night."""
+    test, bracket, parameters = name[: 8 * MAX_NAME].partition("[")
+    if "\\" in test and ".py" in test:
+        test = test.replace("\\", "/")
+    if "-packages/" in test:
+        test = _INSTALLED.sub("", test, 1)
+    return (clean(test + bracket + _ADDRESS.sub("", parameters)))[:MAX_NAME]
 
 
 def steady_names(names: Iterable[str]) -> set[str]:
-    return {steady(name) if "[" in name else name[:MAX_NAME] for name in names}
+    """Few names need a change, and one look at them all is much faster than one at each."""
+    found = set(names)
+    text = "\n".join(found)
+    may_change = any(part in text for part in ("\\", "-packages/", "at 0x")) or clean(text) != text
+    return (
+        set(map(steady, found))
+        if may_change or max(map(len, found), default=0) > MAX_NAME
+        else found
+    )
 
 
 def error_line(output: str) -> str:
@@ -69,6 +83,8 @@ def error_line(output: str) -> str:
         return _GOOGLETEST_NEXT.split(match[1])[0]
     if match := _RUST_PANIC.search(output):
         return match[1] or match[2]
+    if match := _DOCTEST.search(output):
+        return match[0]
     return _python_error(output) or _go_error(output) or _telling_line(output)
 
 
@@ -129,11 +145,12 @@ def _go_error(output: str) -> str:
 
 
 def _telling_line(output: str) -> str:
+    output = "\n".join(_QUOTED_BY_LIT.findall(output)) or output
     for pattern in _TELLING:
         end = 0
         while match := pattern.search(output, end):
             end = output.find("\n", match.end()) + 1 or len(output)
             line = output[output.rfind("\n", 0, match.start()) + 1 : end]
             if not _COMMAND.match(line):
-                return line.removeprefix("# | ")
+                return line
     return ""

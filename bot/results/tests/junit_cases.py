@@ -3,12 +3,15 @@
 The totals in a report's headers are often wrong, so the elements are counted.
 """
 
+import re
 from dataclasses import dataclass, field
 
 from bot.model.tests import FailedTest, TestResults
 from bot.results.tests.failure import error_line, failed_test, steady
 from bot.results.tests.sessions import MAX_NAMED, Session, Tally
 
+_ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
+_TRACED = re.compile(r"\nE  |Traceback| panicked at ")
 _NOT_RUN = ("disabled", "notrun", "skipped")
 # CTest writes these as skipped, though it counts them as failed.
 _COULD_NOT_START = ("Unable to find executable", "Required Files Missing", "Fixture dependency")
@@ -34,14 +37,19 @@ class Case:
     def as_failure(self, name: str) -> FailedTest:
         message = next((text for tag, text in self.messages.items() if tag != "skipped"), "")
         message = message or self.messages.get("skipped", "")
-        first_line = (message.strip() or self.text.strip()).partition("\n")[0]
-        # Elsewhere than in a traceback, a message that says something beats a line that we pick.
-        has_words = " " in first_line and "\n" not in message and "\nE  " not in self.text
-        prefers_message = (
-            has_words and "Traceback" not in self.text and message and not self.is_output
-        )
-        error = first_line if prefers_message else error_line(self.text or message)
-        return failed_test(name, self.text, error or first_line)
+        return failed_test(name, self.text, self._error(message.strip()))
+
+    def _error(self, message: str) -> str:
+        """A message that says something beats a line that we pick, unless there is a traceback."""
+        text = self.text.strip() or message
+        first_line, _, rest = (message or text).partition("\n")
+        if _ONLY_A_PLACE.fullmatch(first_line) and rest:  # GoogleTest's, with the error below
+            return rest.partition("\nStack trace:")[0].partition("\nGoogle Test trace:")[0]
+        if first_line.startswith("Expected: ") and rest.lstrip().startswith("but: "):  # Hamcrest
+            return message
+        if " " in first_line and message and not (rest or self.is_output or _TRACED.search(text)):
+            return message
+        return error_line(text) or error_line(message) or first_line
 
 
 class Cases:

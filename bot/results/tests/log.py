@@ -8,7 +8,7 @@ from bot.model.tests import TestResults
 from bot.results.tests.frameworks.base import Framework, marks
 from bot.results.tests.frameworks.cargo import Cargo, Nextest
 from bot.results.tests.frameworks.ctest import CTest
-from bot.results.tests.frameworks.go import Go
+from bot.results.tests.frameworks.go import Go, GoJson
 from bot.results.tests.frameworks.googletest import GoogleTest
 from bot.results.tests.frameworks.lit import Lit
 from bot.results.tests.frameworks.pytest import Pytest
@@ -19,6 +19,8 @@ from bot.results.tests.text import Window, plain
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
 _STEP_END = marks(r"##\[error\](?:Process completed|The (?:operation was cancel|action .*timed))")
 # `timeout` exits with 124, and 130, 137 and 143 follow a signal to stop. Any other code is a crash.
+# Such an end may have cut short a session that had printed nothing, or kept one from starting.
+_KILLED = re.compile(rb"cancel|timed|exit code (?:124|1[3-5]\d|-?\d{4,})\b")
 _CRASH = re.compile(rb"exit code (?!(?:124|130|137|143)\b)(-?\d+)")
 
 
@@ -30,7 +32,7 @@ class LogTests:
         self._tally = tally = Tally()
         nextest = Nextest(log, tally)
         self._frameworks: list[Framework] = [
-            *(kind(log, tally) for kind in (Pytest, Unittest, GoogleTest, Go)),
+            *(kind(log, tally) for kind in (Pytest, Unittest, GoogleTest, Go, GoJson)),
             Cargo(log, tally, inside=nextest),
             nextest,
             *(kind(log, tally) for kind in (Lit, CTest)),
@@ -38,13 +40,16 @@ class LogTests:
 
     def add(self, block: bytes) -> None:
         offset = self._log.end
+        step_ends = set(_lines(_STEP_END, block, 0))
+        if any(_KILLED.search(block, start, end) for start, end in step_ends):
+            self._tally.note_hidden_tests()
         self._log.add(block)
         read_to = {
             framework: start
             for framework in self._frameworks
             if (start := _first_line_for(framework, block)) is not None
         }
-        for start, end, framework, ends_step in _marked_lines(block, read_to):
+        for start, end, framework, ends_step in _marked_lines(block, read_to, step_ends):
             self._log.line_start, self._log.line_end = offset + start, offset + end
             if start > read_to[framework]:
                 framework.read_between(block[read_to[framework] : start])
@@ -75,10 +80,9 @@ def _first_line_for(framework: Framework, block: bytes) -> int | None:
 
 
 def _marked_lines(
-    block: bytes, starts: dict[Framework, int]
+    block: bytes, starts: dict[Framework, int], step_ends: set[tuple[int, int]]
 ) -> list[tuple[int, int, Framework, bool]]:
     """Each line that a framework wants, in order, and whether it is the end of a step."""
-    step_ends = set(_lines(_STEP_END, block, min(starts.values()))) if starts else set()
     lines = [
         (start, end, framework, (start, end) in step_ends)
         for framework, first in starts.items()

@@ -22,6 +22,7 @@ class Session:
     """One start of a test framework, as far as it has been read."""
 
     start: int = 0  # its place in the log
+    end: int = 0  # of its last line, if that is not the line at which it is ended
     setting: str = ""  # a pass under another interpreter or in another folder excuses nothing
     failed: dict[str, FailedTest] = field(default_factory=dict)
     retried: dict[str, FailedTest] = field(default_factory=dict)  # flaky, if they also passed

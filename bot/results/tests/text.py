@@ -6,8 +6,8 @@ from collections import deque
 WINDOW_BYTES = 2 * 1024**2  # how far back a framework's reader can look
 EXCERPT_BYTES = 32 * 1024  # of a failed test's output, this much is read at each end
 
-_COLOUR = re.compile(r"\x1b\[[0-?]*[@-~]")
-_SPELLED_COLOUR = re.compile(r"\^\[\[[0-?]*[@-~]")  # gh prints the escape character as ^[
+_COLOUR = re.compile(r"\x1b(?:\[[0-?]*[@-~]|\(B)")
+_SPELLED_COLOUR = re.compile(r"\^\[(?:\[[0-?]*[@-~]|\(B)")  # gh prints escape as ^[
 _TIME = r"\ufeff?[0-9-]{10}T[0-9:.]{8,18}+Z\ ?"
 _PREFIX = re.compile(
     rf"""\n

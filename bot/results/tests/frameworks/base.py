@@ -11,6 +11,8 @@ from bot.results.tests.text import Window, plain
 
 _RETRY_NOTICE_BYTES = 4096  # a script says that it tries again this soon after a session
 
+_ONLY_FAILURES = re.compile(r"--(?:lf|last-failed)\b")
+
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1
 _OPTIONS.never_nl = True
@@ -77,7 +79,9 @@ class Framework(ABC):
             self.session = None
             session.complete &= complete
             self.tally.add(session, repeats=self._repeated_by(session))
-            self._failed_last = (session, self.log.line_end) if session.failed else None
+            self._failed_last = (
+                (session, session.end or self.log.line_end) if session.failed else None
+            )
 
     def _repeated_by(self, session: Session) -> Session | None:
         """The last session, if this one is a new try of its failures or of all its tests."""
@@ -88,5 +92,7 @@ class Framework(ABC):
             return earlier
         if session.size() not in (earlier.size(), len(earlier.failed)):
             return None
+        if session.size() == len(earlier.failed) and _ONLY_FAILURES.search(self.log.command()):
+            return earlier
         between = self.log.raw(end, min(session.start, end + _RETRY_NOTICE_BYTES))
         return earlier if announces_retry(plain(between)) else None

@@ -9,7 +9,8 @@ from bot.results.tests.text import Window, plain
 
 _BEGINS = re.compile(r"running \d+ tests?")
 _ENDS = re.compile(r"test result: (?:ok|FAILED)\. (.*)")
-_OUTCOME = re.compile(r"\ntest (.+?) \.\.\. (ok|FAILED|ignored)")
+_OUTCOME = re.compile(r"\n(?:test (.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?")
+_SIGNAL = re.compile(r"\((signal: \d+, .*|exit code: 0x.*)\)$")
 _OUTPUT = re.compile(r"(?m)^---- (.+) stdout ----$")
 _LISTED = re.compile(r"\nfailures:\n((?:    .+\n)+)\s*$")
 # A doctest's line moves with every edit above it.
@@ -17,13 +18,14 @@ _UNSTEADY = re.compile(r" \(line \d+\)| - (?:should panic|compile fail|compile)$
 
 _NEXTEST_BEGINS = re.compile(r" *Starting \d+ tests? across ")
 _NEXTEST_ENDS = re.compile(r" *Summary \[.*?\] (\d+/)?\d+ tests? run: (.*)")
+_FIRST_PRINTED = re.compile(r" stdout ----\n\s*(.+)")
 _TIMED = r" \[[ \d.]+s\] (?:\([ \d/─]+\) )?(\S+ .+)"
 _NEXTEST_PASSED = re.compile(r"(?:PASS|LEAK)" + _TIMED)
 _NEXTEST_FAILED = re.compile(r" *(TRY \d+ )?(FAIL|SIG[A-Z]+|SEGV|ABO?RT|TIMEOUT|TMT)" + _TIMED)
 
 
 class Nextest(Framework):
-    signs = marks(r"Starting \d+ tests? across ")
+    signs = marks(r"Starting\S* \S+ tests? across ")
     lines = marks(
         r"S(?:tarting.* across |ummary.* run: |(?:IG[A-Z]+|EGV)\S* \[)",
         r"A(?:IL|BO?RT)\S* \[",
@@ -61,15 +63,22 @@ class Nextest(Framework):
         if self._failing:
             name, status, start = self._failing
             self._failing = None
-            self.current().fail(failed_test(name, self.log.since(start), otherwise=status))
+            text = self.log.since(start)
+            printed = match[1] if (match := _FIRST_PRINTED.search(text)) else ""
+            otherwise = printed or ("" if status == "FAIL" else status)
+            self.current().fail(failed_test(name, text, otherwise=otherwise))
 
 
 class Cargo(Framework):
     """Each test program is a session."""
 
     signs = marks(r"g \d+ tests?\r?$")
-    lines = (*signs, *marks(r": \S*(?:ok|FAILED)\S*\. \d+ passed", r"gets? failed:"))
+    lines = (
+        *signs,
+        *marks(r": \S*(?:ok|FAILED)\S*\. \d+ passed", r"gets? failed:", r"didn't exit succ"),
+    )
 
+    _running = ""  # with one thread, a test's name comes first and its outcome after its output
     _may_have_stopped = False  # cargo starts no more programs after one fails, by default
 
     def __init__(self, log: Window, tally: Tally, inside: Nextest) -> None:
@@ -81,17 +90,26 @@ class Cargo(Framework):
             return
         if _BEGINS.fullmatch(line):
             self.end(complete=False)
+            self._running = ""
             # Two crates may each have a test of one name, so a pass in one says nothing.
             self.current().setting = str(self.log.line_start)
         elif match := _ENDS.match(line):
             self._read_end(counts(match[1]))
+        elif self.session and (match := _SIGNAL.search(line)):
+            if self._running:
+                self.session.fail(failed_test(self._running, error=match[1]))
+            self.end(complete=False)
         elif line.startswith("error: "):  # only --no-fail-fast lists the targets that failed
             self._may_have_stopped = False
 
     def read_between(self, raw: bytes) -> None:
         if session := self.session:
-            found = _OUTCOME.findall("\n" + plain(raw))
-            outcomes = [(_steady(name) if " " in name else name, how) for name, how in found]
+            outcomes = []
+            for name, how in _OUTCOME.findall("\n" + plain(raw)):
+                test = (_steady(name) if " " in name else name) or self._running
+                self._running = "" if how else test
+                if test and how:
+                    outcomes.append((test, how))
             session.add_passed(name for name, how in outcomes if how == "ok")
             session.add_skipped(name for name, how in outcomes if how == "ignored")
             for name in (name for name, how in outcomes if how == "FAILED"):

@@ -9,7 +9,7 @@ from bot.results.tests.text import plain
 
 _BEGINS = re.compile(r"Test project (.+)")
 _RESULT = re.compile(
-    r" *(?:\d+/(\d{1,9}) +)?Test +#\d+: (.+?) \.*+ *(?:\*\*\*)?"
+    r" *(?:\d+/(\d{1,9}) +)?Test +#(\d+): (.+?) \.*+ *(?:\*\*\*)?"
     r"((?:Passed|Failed|Timeout|Skipped|Not Run|Exception|Exit code|Subprocess|Child|Bad)\b.*?)"
     r"(?: *[\d.]+ sec)?"
 )
@@ -22,14 +22,15 @@ class CTest(Framework):
     signs = lines = marks(r"Test (?:project | *#\d+: )", r"% tests passed")
 
     _planned = 0
-    _failing: tuple[str, str, int] | None = None  # a test, its status, and its output's place
+    # A test, its status, what it has printed, and where more follows.
+    _failing: tuple[str, str, str, int] | None = None
     _inner: dict[str, list[str]]  # the GoogleTest tests that failed inside each test
 
     def read_line(self, line: str) -> None:
         if match := _RESULT.fullmatch(line):
             self._end_output()
             self._planned = int(match[1] or self._planned)
-            self._read_result(steady(match[2]), match[3])
+            self._read_result(match[2], steady(match[3]), match[4])
         elif match := _BEGINS.fullmatch(line):
             self.interrupt("")
             self.current().setting = match[1]
@@ -45,7 +46,7 @@ class CTest(Framework):
         self.end(complete=False)
         self._planned = 0
 
-    def _read_result(self, name: str, status: str) -> None:
+    def _read_result(self, number: str, name: str, status: str) -> None:
         session = self.current()
         if not session.failed:
             self._inner = {}
@@ -58,15 +59,26 @@ class CTest(Framework):
         elif status == "Skipped" or "Disabled" in status:
             session.skipped.add(name)
         else:
-            self._failing = (name, status, self.log.line_end)
+            self._failing = (name, status, self._printed_by(number), self.log.line_end)
+
+    def _printed_by(self, number: str) -> str:
+        """With `-V`, a test's output comes before its outcome, each line after its number."""
+        label = number.encode() + b": "
+        start = self.log.last(b"%sTest timeout computed" % label)
+        if start is None:
+            return ""
+        lines = self.log.raw(start, self.log.line_start).split(b"\n")[1:]
+        own = re.compile(rb"(?:^|\s)" + label)
+        return plain(b"\n".join(filter(own.search, lines)))
 
     def _end_output(self) -> None:
         if self._failing:
-            name, status, start = self._failing
+            name, status, printed, start = self._failing
             self._failing = None
-            text = _NEXT_TEST.split(self.log.since(start))[0]
+            text = printed + _NEXT_TEST.split(self.log.since(start))[0]
             error = status if status == "Timeout" else ""
-            self.current().fail(failed_test(name, text, error, otherwise=status))
+            otherwise = "" if status == "Failed" else status
+            self.current().fail(failed_test(name, text, error, otherwise))
             self._inner[name] = [inner for inner, _ in googletest.FAILED.findall(text)]
 
     def _read_end(self, failed: int, ran: int) -> None:
@@ -75,7 +87,7 @@ class CTest(Framework):
             following = plain(self.log.raw(self.log.line_end, self.log.end))
             listing = following.partition("The following tests FAILED:\n")[2].partition("\n\n")[0]
             for name, status in _LISTED.findall(listing)[:failed]:
-                session.fail(failed_test(name, error=status))
+                session.fail(failed_test(name, error="" if status == "Failed" else status))
         session.unnamed_failures = max(failed - len(session.failed), 0)
         session.skipped_count = len(session.skipped)
         session.passed_count = ran - failed - session.skipped_count

@@ -1,17 +1,20 @@
 """Reads the output of `go test`. Each package is a session."""
 
+import json
 import re
 from dataclasses import replace
 
 from bot.results.tests.failure import failed_test
 from bot.results.tests.frameworks.base import Framework, marks
-from bot.results.tests.text import plain
+from bot.results.tests.sessions import Session, Tally
+from bot.results.tests.text import EXCERPT_BYTES, Window, plain
 
-_FAILED = re.compile(r"--- FAIL: (\S+) \(-?[\d.]+s\)")
-_OTHER = re.compile(r"--- (PASS|SKIP): (\S+) \(")
+_FAILED = re.compile(r"--- FAIL: (\S+) \(-?[\d.]+s\)$")
+_OTHER = re.compile(r"--- (PASS|SKIP): (\S+) \(-?[\d.]+s\)(?!\\n)")
 _PACKAGE = re.compile(r"(ok|FAIL) *\t(\S+)(?:\t(?:[\d.]+s|\(cached\))| \[(\w+) failed\]).*")
 _DEATH = re.compile(r"(?m)^(?:panic|fatal error): .*")
 _RUNNING = re.compile(r"(?m)^\t\t(Test\S*) \(\w+\)$")
+_RUNS = re.compile(rb'=== RUN (?<!"=== RUN )')  # with the quote, it is inside a JSON event
 _ANOTHER_TEST = re.compile(r"(?m)^ *(?:=== [A-Z]+ |--- [A-Z]+: |FAIL$)")
 
 
@@ -31,7 +34,7 @@ class Go(Framework):
             self._end_package(match[2], failed=match[1] == "FAIL", built=not match[3])
 
     def read_between(self, raw: bytes) -> None:
-        if b"=== RUN " in raw or (self.session and b"--- " in raw):
+        if _RUNS.search(raw) or (self.session and b"--- " in raw):
             outcomes = _OTHER.findall(raw.decode(errors="replace"))
             self.current().add_passed(name for status, name in outcomes if status == "PASS")
             self.current().add_skipped(name for status, name in outcomes if status == "SKIP")
@@ -62,15 +65,9 @@ class Go(Framework):
         if failed and built:
             self._read_timeout()
             session.complete &= bool(session.failed) and "-failfast" not in self.log.command()
-        # A test that failed only through its subtests takes the error of the first of them.
-        errors: dict[str, str] = {}
-        for name, test in session.failed.items():
-            while test.error and (name := name.rpartition("/")[0]):
-                errors.setdefault(name, test.error)
+        _inherit_errors(session)
         session.failed = {
-            f"{package}::{name}": replace(
-                test, name=f"{package}::{name}", error=test.error or errors.get(name, "")
-            )
+            f"{package}::{name}": replace(test, name=f"{package}::{name}")
             for name, test in session.failed.items()
         }
         session.passed = {f"{package}::{name}" for name in session.passed}
@@ -86,3 +83,69 @@ class Go(Framework):
             text = plain(self.log.raw(start, start + 8192)).partition("\n\n")[0]
             for name in _RUNNING.findall(text):
                 self.current().fail(failed_test(name, error=text.partition("\n")[0]))
+
+
+class GoJson(Framework):
+    """Reads `go test -json`, where the events of several packages are mixed."""
+
+    signs = lines = marks(r'Action":"(?:pass|fail|skip|run|output)","Package"')
+
+    def __init__(self, log: Window, tally: Tally) -> None:
+        super().__init__(log, tally)
+        self._packages: dict[str, Session] = {}
+        self._running: dict[tuple[str, str], str] = {}  # a package and test: its latest output
+
+    def read_line(self, line: str) -> None:
+        try:
+            event = json.loads(line[max(line.find("{"), 0) :])
+            action, package, test = (
+                event["Action"],
+                str(event["Package"]),
+                str(event.get("Test", "")),
+            )
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return
+        session, name = self._packages.setdefault(package, Session()), f"{package}::{test}"
+        if not test:
+            if action != "output":
+                self._end_package(package, failed=action == "fail")
+        elif action in ("run", "output"):
+            output = self._running.get((package, test), "") + str(event.get("Output", ""))
+            self._running[package, test] = output[-EXCERPT_BYTES:]
+        elif action == "fail":
+            output = self._running.pop((package, test), "")
+            session.fail(failed_test(name, output))
+            session.complete &= not _DEATH.search(output)
+        else:
+            self._running.pop((package, test), None)
+            (session.add_passed if action == "pass" else session.add_skipped)([name])
+
+    def read_between(self, raw: bytes) -> None:
+        """Nothing is needed: each event has a line of its own."""
+
+    def interrupt(self, crash: str) -> None:
+        for package in list(self._packages):
+            self._packages[package].complete = False
+            self._end_package(package, failed=False)
+
+    def is_waiting(self) -> bool:
+        return bool(self._packages)
+
+    def _end_package(self, package: str, *, failed: bool) -> None:
+        session = self._packages.pop(package)
+        for key in [key for key in self._running if key[0] == package]:
+            if death := _DEATH.search(output := self._running.pop(key)):
+                session.fail(failed_test("::".join(key), output, death[0]))
+                session.complete = False
+        if failed:
+            session.complete &= bool(session.failed) and "-failfast" not in self.log.command()
+        _inherit_errors(session)
+        self.tally.add(session)
+
+
+def _inherit_errors(session: Session) -> None:
+    """A test that failed only through its subtests takes the error of the first of them."""
+    for name, test in list(session.failed.items()):
+        while test.error and (name := name.rpartition("/")[0]):
+            if (parent := session.failed.get(name)) and not parent.error:
+                session.failed[name] = replace(parent, error=test.error)

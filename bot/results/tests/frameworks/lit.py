@@ -22,7 +22,7 @@ _STATUS = {"XPASS": "Passed, though it is expected to fail", "TIMEOUT": "Timed o
 
 class Lit(Framework):
     signs = marks(r"Testing(?:: \d+ (?:of \d+ )?tests| Time: )", r"FAIL: .* :: ")
-    lines = (*signs, *marks(r"XPASS: ", r"UNRESOLVED: ", r"TIMEOUT: ", r"Tests \(\d+\):"))
+    lines = (*signs, *marks(r"XPASS: ", r"UNRESOLVED: ", r"TIMEOUT: ", r"Tests(?: \(\d+\):|: \d)"))
 
     _failing: tuple[str, str, int] | None = None  # a test, its status, and its output's place
     _lists_start: int | None = None
@@ -38,7 +38,7 @@ class Lit(Framework):
             self._failing = (match[2], match[1], self.log.line_end)
         elif line.startswith("XFAIL: ") and self.session:
             self._read_outcomes(_OTHER.findall(line))
-        elif line.startswith("Testing Time: ") and self.session:
+        elif line.startswith(("Testing Time: ", "Total Discovered Tests: ")) and self.session:
             self._end_output()
             self._summary = ""
         elif line.endswith("):") and self.session and self._lists_start is None:
@@ -78,7 +78,13 @@ class Lit(Framework):
             name, status, start = self._failing
             self._failing = None
             text = self.log.since(start).partition("\n" + "*" * 20 + "\n")[0]
-            otherwise = match[0] if (match := _EXIT.search(text)) else status.capitalize()
+            otherwise = (
+                match[0]
+                if (match := _EXIT.search(text))
+                else ""
+                if status == "FAIL"
+                else status.capitalize()
+            )
             self.current().fail(failed_test(name, text, _STATUS.get(status, ""), otherwise))
 
     def _read_lists(self) -> None:
@@ -89,4 +95,6 @@ class Lit(Framework):
             for status, names in _LISTED.findall(text):
                 for name in map(str.strip, names.splitlines()):
                     if name not in session.failed:
-                        session.fail(failed_test(name, error=status))
+                        session.fail(
+                            failed_test(name, error="" if status.startswith("Fail") else status)
+                        )

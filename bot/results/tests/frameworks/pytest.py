@@ -18,13 +18,15 @@ _HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.
 _DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
 _HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
 _WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
-_DOTS = re.compile(r"(?m)^[.sxXFER]+ +\[ *\d+%\]$")
+_DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
+_PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
+_ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
 _NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
 _VERBOSE = re.compile(
-    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? ({_OUTCOME})?    # in one process
-              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[|$)) )""",
+    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
+              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
     re.VERBOSE | re.MULTILINE,
 )
 _LISTED = re.compile(
@@ -51,8 +53,10 @@ class _State:
     root: str = ""
     planned: int = 0  # known only under xdist
     processes: int = 1  # ranks that run the same tests side by side
+    lone_process: bool = True
     inner_sessions: int = 0  # those that a test ran, shown in its captured output
     progressed: bool = False
+    reached_end: bool = False  # it has printed 100%
 
 
 class Pytest(Framework):
@@ -101,6 +105,10 @@ class Pytest(Framework):
             self._read_summary(plain(raw))
         elif not state.section:
             self._read_progress(raw)
+        elif state.section == "FAILURES" and not (
+            state.heading or state.failures["FAILED"].tracebacks
+        ):
+            state.failures["FAILED"].add_one_liners(_ONE_LINE.findall(plain(raw)))
 
     def interrupt(self, crash: str) -> None:
         state = self._state
@@ -109,7 +117,9 @@ class Pytest(Framework):
                 self._blame(*state.death)
             elif crash and state.running:
                 self.session.fail(failed_test(state.running, error=crash))
-        self._finish(complete=False)
+        # `-qq` prints no totals, so there pytest's exit code for failed tests has to do.
+        has_ended = state.reached_end and state.section in _SUMMARIES and crash.endswith(" code 1")
+        self._finish(complete=has_ended)
 
     def _begin(self) -> None:
         state = self._state
@@ -117,6 +127,7 @@ class Pytest(Framework):
             state.inner_sessions += 1
         elif self.session and not (state.progressed or state.section or state.death):
             state.processes += 1
+            state.lone_process = False
         else:
             self.interrupt("")
             self.current()
@@ -165,12 +176,15 @@ class Pytest(Framework):
         state = self._state
         has_percent = b"%]" in raw
         if not self.session:
-            if not (has_percent and _DOTS.search(plain(raw[:4096]))):
+            percent = _PERCENT.search(raw) if has_percent else None
+            start = raw.rfind(b"\n", 0, percent.start()) + 1 if percent else len(raw)
+            if not _DOTS.search(plain(raw[start : start + 4096])):
                 return
-            self.current().start -= len(raw)  # `-q` prints no header
+            self.current().start -= len(raw) - start  # `-q` prints no header
         if not state.progressed:
             self._read_header(self.current(), plain(raw[:4096]))
         state.progressed |= has_percent
+        state.reached_end |= has_percent and b"[100%]" in raw
         if b"::" in raw or (state.running and b"ED" in raw):
             self._read_verbose(self.current(), plain(raw))
 
@@ -209,8 +223,7 @@ class Pytest(Framework):
             elif outcome in ("SKIPPED", "XFAIL") and is_test:
                 session.add_skipped([name])
             elif outcome in _SECTIONS.values() and (is_test or outcome == "ERROR"):
-                self._state.failures[outcome].add_name(name, message)
-                self._state.failures[outcome].mentions += 1
+                self._state.failures[outcome].add_from_summary(name, message)
                 session.complete &= is_test  # else a file could not be collected
 
     def _read_totals(self, totals: dict[str, int]) -> None:
@@ -227,6 +240,9 @@ class Pytest(Framework):
         state.processes -= 1
         state.progressed = True
         if not state.processes:
+            if state.lone_process:
+                state.failures["FAILED"].drop_false_names(failed)
+                state.failures["ERROR"].drop_false_names(errors)
             session.unnamed_failures = max(failed - state.failures["FAILED"].count(), 0)
             session.unnamed_failures += max(errors - state.failures["ERROR"].count(), 0)
             self._finish(complete=True)

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from bot.model.tests import FailedTest
-from bot.results.tests.failure import failed_test, in_checkout
+from bot.results.tests.failure import failed_test, in_checkout, steady
 from bot.results.tests.sessions import MAX_FAILED
 
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
+_FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
 _SUBTEST = re.compile(r" [\[(].*")
 _STARTED = re.compile(r"(?m)^(\S+\.py)(::[^\s\[]+(?:\[.*?\](?=\s))?)? ")
 
@@ -24,12 +25,33 @@ class Failures:
     tracebacks: list[FailedTest] = field(default_factory=list)  # named by their headings
     listed: dict[str, str] = field(default_factory=dict)  # a node id: the summary's message
     mentions: int = 0  # the lines of the summary; a test with subtests may have several
+    summarised: set[str] = field(default_factory=set)
+    one_liners: list[str] = field(default_factory=list)  # the errors that `--tb=line` prints
+    homes: dict[int, str] = field(default_factory=dict)  # a traceback's index: its test's file
 
     def add_traceback(self, heading: str, text: str) -> None:
         if len(self.tracebacks) < MAX_FAILED:
             first_line = text.strip().partition("\n")[0]
             alone = first_line if "\n" not in text.strip() else ""
+            if home := _home(heading, text):
+                self.homes[len(self.tracebacks)] = home
             self.tracebacks.append(failed_test(heading, text, otherwise=alone))
+
+    def add_one_liners(self, errors: list[str]) -> None:
+        self.one_liners += errors[: MAX_FAILED - len(self.one_liners)]
+
+    def add_from_summary(self, node_id: str, message: str) -> None:
+        self.add_name(node_id, message)
+        self.mentions += 1
+        if node_id in self.listed:
+            self.summarised.add(node_id)
+
+    def drop_false_names(self, total: int) -> None:
+        """With `-s`, a test may print what looks like its outcome. A whole summary knows better."""
+        if self.mentions >= total:
+            self.listed = {
+                name: text for name, text in self.listed.items() if name in self.summarised
+            }
 
     def add_name(self, node_id: str, message: str = "") -> None:
         if len(self.listed) < MAX_FAILED and not self.listed.get(node_id):
@@ -39,13 +61,16 @@ class Failures:
         return max(len(self.tracebacks), len(self.listed), min(self.mentions, MAX_FAILED))
 
     def tests(self) -> Iterator[FailedTest]:
-        """Each failure under its node id or, if pytest printed none, under its heading."""
+        """Each failure under its node id, or as much of it as pytest printed."""
         by_heading: dict[str, deque[FailedTest]] = defaultdict(deque)
         for test in self.tracebacks:
             by_heading[_without_subtest(test.name)].append(test)
         claimed = set()
-        for node_id, message in self.listed.items():
-            name = failed_test(node_id).name
+        messages = (
+            self.one_liners if len(self.one_liners) == len(self.listed) else self.listed.values()
+        )
+        for node_id, message in zip(self.listed, messages, strict=True):
+            name = steady(node_id)
             path = name.partition("::")[0]
             heading = _heading(name)
             claimed |= {heading, path}  # a crashed worker's traceback is headed by the file
@@ -55,9 +80,9 @@ class Failures:
             else:
                 yield failed_test(name, error=message)
         if self.mentions < len(self.tracebacks) > len(self.listed):
-            for heading, tests in by_heading.items():
-                if tests and heading not in claimed:
-                    yield replace(tests[0], name=heading)
+            for index, test in enumerate(self.tracebacks):
+                if (heading := _without_subtest(test.name)) not in claimed:
+                    yield replace(test, name=_node_id(self.homes.get(index), heading))
 
 
 def running_test(before: str, stack: str, root: str) -> str | None:
@@ -74,6 +99,24 @@ def running_test(before: str, stack: str, root: str) -> str | None:
     if not (path and file.endswith(path)):
         path = in_checkout(file.removeprefix(root.replace("\\", "/") + "/") if root else file)
     return f"{path}::{function}"
+
+
+def _home(heading: str, traceback: str) -> str:
+    """The file of a traceback's first frame, if that frame is the test itself."""
+    function = _without_subtest(heading).partition("[")[0].rpartition(".")[2]
+    frame = _FIRST_FRAME.search(traceback)
+    if frame and (frame[2] == function or f"def {function}(" in traceback[: frame.start()]):
+        return frame[1]
+    return ""
+
+
+def _node_id(path: str | None, heading: str) -> str:
+    name, bracket, parameters = heading.partition("[")
+    return (
+        steady(f"{in_checkout(path)}::{name.replace('.', '::')}{bracket}{parameters}")
+        if path
+        else heading
+    )
 
 
 def _heading(node_id: str) -> str:

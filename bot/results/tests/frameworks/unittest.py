@@ -41,7 +41,7 @@ class Unittest(Framework):
             self._heading = (heading[1], heading[2], self.log.line_end)
         elif ran:
             self._end_traceback()
-            self.current()
+            self.current().end = self.log.line_end
             self._ran = int(ran[1])
 
     def read_between(self, raw: bytes) -> None:

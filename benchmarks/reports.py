@@ -1,0 +1,131 @@
+"""Measures how fast tests are read from JUnit reports and logs, and how often rightly.
+
+Usage: python -m benchmarks.reports [CORPUS]
+
+CORPUS holds `junit/` with an `expected.json`, and `logs/` and `cases/` with a `labels.jsonl` each.
+"""
+
+import argparse
+import gzip
+import json
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.diagnosis import measured
+from bot.diagnosis import load_rules, read_log
+from bot.model.errors import BadInput
+from bot.model.tests import TestResults, same_test
+from bot.results.tests import LogTests, read_junit
+
+READ = "import sys; from bot.results.tests import read_junit as r; r(open(sys.argv[1], 'rb'), '')"
+STAMP = "2026-01-05T03:00:00.1234567Z "
+FAILURE = """<failure message="AssertionError: rank {n} is off">def test_reduce(size):
+&gt;       assert reduce(size) == 0
+E       AssertionError: rank {n} is off
+
+tests/ops/test_{file}.py:12: AssertionError</failure>"""
+
+
+def time_report(tests: int, fails_every: int) -> None:
+    with tempfile.NamedTemporaryFile("w", suffix=".xml") as file:
+        file.write('<testsuites><testsuite name="pytest">')
+        for n in range(tests):
+            failure = "" if n % fails_every else FAILURE.format(n=n, file=n // 100)
+            file.write(
+                f'<testcase classname="tests.ops.test_{n // 100}.TestRing" time="0.01"'
+                f' name="test_reduce[bf16-{n}]">{failure}</testcase>'
+            )
+        file.write("</testsuite></testsuites>")
+        file.flush()
+        _, seconds, peak = measured([sys.executable, "-c", READ, file.name])
+    print(f"{tests:,} tests, {tests // fails_every:,} failed: {seconds:.2f} s, {peak:.0f} MiB")
+
+
+def time_log(title: str, log: bytes) -> None:
+    """Compares CPU times in one process, so that starting Python hides no difference."""
+    rules, best = load_rules(), {}
+    chunks = [log[start : start + 2**19] for start in range(0, len(log), 2**19)]
+    for with_tests in (False, True) * 5:
+        reader, start = LogTests(), time.process_time()
+        read_log(chunks, rules, readers=[reader.add] if with_tests else [])
+        reader.results()
+        seconds = time.process_time() - start
+        best[with_tests] = min(best.get(with_tests, seconds), seconds)
+    print(
+        f"{title}, {len(log) / 1e6:.0f} MB: {best[False]:.2f} s, with tests {best[True]:.2f} s,"
+        f" {best[True] / best[False]:.2f} times"
+    )
+
+
+def pytest_log(line: str, count: int) -> bytes:
+    lines = ["=== test session starts ===", *(line.format(n) for n in range(count))]
+    return "".join(
+        f"{STAMP}{text}\n" for text in [*lines, f"=== {count} passed in 9.00s ==="]
+    ).encode()
+
+
+def tests_in(log: bytes) -> TestResults:
+    reader = LogTests()
+    read_log([log], load_rules(), readers=[reader.add])
+    return reader.results() or TestResults(sessions=0)
+
+
+def check_logs(folder: Path) -> list[bytes]:
+    """A label may lack a name's file or package, so a name is right if it ends with the label."""
+    logs, right, labelled = [], 0, 0
+    for line in (folder / "labels.jsonl").read_text().splitlines():
+        label = json.loads(line)
+        path = folder / (label.get("file") or f"{label['id']}.log.gz")
+        logs.append(
+            gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        )
+        if wanted := [same_test(name) for name in label.get("failed_tests") or ()]:
+            found = [same_test(test.name) for test in tests_in(logs[-1]).failed]
+            missed = [name for name in wanted if not any(key.endswith(name) for key in found)]
+            labelled, right = labelled + 1, right + (not missed)
+            if missed or len(found) != len(wanted):
+                print(f"  {path.name}: found {len(found)} of {len(wanted)}, missed {missed[:1]}")
+    print(f"{folder.name}: every labelled test is found in {right} of {labelled} logs")
+    return logs
+
+
+def check_reports(folder: Path) -> None:
+    files = json.loads((folder / "expected.json").read_text())["files"]
+    right = 0
+    for name, expected in files.items():
+        truth = expected.get("truth_per_test", expected)
+        wanted = [truth.get(outcome) for outcome in ("passed", "failed", "skipped")]
+        try:
+            with (folder / name).open("rb") as file:
+                results = read_junit(file, name)
+            found = [results.passed_count, results.failed_count, results.skipped_count]
+        except BadInput:
+            found = [None] * 3
+        right += found == wanted
+        if found != wanted:
+            why = expected.get("note") or expected.get("repeated") or ""
+            print(f"  {name}: {found}, expected {wanted}. {why}")
+    print(f"junit: the counts agree in {right} of {len(files)} files")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path, nargs="?")
+    corpus = parser.parse_args().corpus
+    if corpus:
+        check_reports(corpus / "junit")
+        check_logs(corpus / "cases")
+        logs = b"".join(check_logs(corpus / "logs"))
+        time_log("the corpus", logs)
+        time_log("the same without times", re.sub(rb"(?m)^\S+Z ", b"", logs))
+    time_log("pytest, dots", pytest_log("tests/ops/test_{}.py " + "." * 50 + " [ 50%]", 200_000))
+    time_log("pytest -v", pytest_log("tests/ops/test_a.py::test_b[{}] PASSED    [ 50%]", 200_000))
+    for tests, fails_every in ((10_000, 50), (100_000, 50), (100_000, 1)):
+        time_report(tests, fails_every)
+
+
+if __name__ == "__main__":
+    main()
