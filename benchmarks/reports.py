@@ -1,6 +1,6 @@
 """Measures how fast tests are read from JUnit reports and logs, and how often rightly.
 
-Usage: python -m benchmarks.reports [CORPUS]
+Usage: python -m benchmarks.reports [CORPUS] [--old CHECKOUT]
 
 CORPUS holds `junit/` with an `expected.json`, and `logs/` and `cases/` with a `labels.jsonl` each.
 """
@@ -8,10 +8,9 @@ CORPUS holds `junit/` with an `expected.json`, and `logs/` and `cases/` with a `
 import argparse
 import gzip
 import json
-import re
+import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.diagnosis import measured
@@ -21,6 +20,25 @@ from bot.model.tests import TestResults, same_test
 from bot.results.tests import LogTests, read_junit
 
 READ = "import sys; from bot.results.tests import read_junit as r; r(open(sys.argv[1], 'rb'), '')"
+TIME_LOGS = """
+import pathlib, sys, time
+from bot.diagnosis import load_rules, read_log
+if sys.argv[2]:
+    from bot.results.tests import LogTests
+rules, seconds = load_rules(), 0.0
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    log, start = path.read_bytes(), time.process_time()
+    chunks = (log[n : n + 2**19] for n in range(0, len(log), 2**19))
+    if sys.argv[2]:
+        tests = LogTests()
+        read_log(chunks, rules, readers=[tests.add])
+        tests.results()
+    else:
+        read_log(chunks, rules)
+    seconds += time.process_time() - start
+print(seconds)
+"""
+ROOT = Path(__file__).parent.parent
 STAMP = "2026-01-05T03:00:00.1234567Z "
 FAILURE = """<failure message="AssertionError: rank {n} is off">def test_reduce(size):
 &gt;       assert reduce(size) == 0
@@ -44,27 +62,25 @@ def time_report(tests: int, fails_every: int) -> None:
     print(f"{tests:,} tests, {tests // fails_every:,} failed: {seconds:.2f} s, {peak:.0f} MiB")
 
 
-def time_log(title: str, log: bytes) -> None:
-    """Compares CPU times in one process, so that starting Python hides no difference."""
-    rules, best = load_rules(), {}
-    chunks = [log[start : start + 2**19] for start in range(0, len(log), 2**19)]
-    for with_tests in (False, True) * 5:
-        reader, start = LogTests(), time.process_time()
-        read_log(chunks, rules, readers=[reader.add] if with_tests else [])
-        reader.results()
-        seconds = time.process_time() - start
-        best[with_tests] = min(best.get(with_tests, seconds), seconds)
-    print(
-        f"{title}, {len(log) / 1e6:.0f} MB: {best[False]:.2f} s, with tests {best[True]:.2f} s,"
-        f" {best[True] / best[False]:.2f} times"
-    )
+def time_logs(title: str, logs: list[bytes], old: Path | None) -> None:
+    """Reads each log by itself. The versions take turns, and the best of three counts."""
+    versions = {"without tests": (ROOT, ""), "with tests": (ROOT, "tests")}
+    versions |= {"old": (old, "")} if old else {}
+    times: dict[str, list[float]] = {name: [] for name in versions}
+    with tempfile.TemporaryDirectory() as folder:
+        for number, log in enumerate(logs):
+            Path(folder, str(number)).write_bytes(log)
+        for name, (root, mode) in [*versions.items()] * 3:
+            command = [sys.executable, "-c", TIME_LOGS, folder, mode]
+            times[name].append(float(subprocess.check_output(command, cwd=root)))
+    figures = ", ".join(f"{name} {min(seconds):.2f} s" for name, seconds in times.items())
+    print(f"{title}, {sum(map(len, logs)) / 1e6:.0f} MB: {figures}")
 
 
 def pytest_log(line: str, count: int) -> bytes:
     lines = ["=== test session starts ===", *(line.format(n) for n in range(count))]
-    return "".join(
-        f"{STAMP}{text}\n" for text in [*lines, f"=== {count} passed in 9.00s ==="]
-    ).encode()
+    lines += [f"=== {count} passed in 9.00s ===", "##[error]Process completed with exit code 1."]
+    return "".join(f"{STAMP}{text}\n" for text in lines).encode()
 
 
 def tests_in(log: bytes) -> TestResults:
@@ -114,15 +130,16 @@ def check_reports(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path, nargs="?")
-    corpus = parser.parse_args().corpus
+    parser.add_argument("--old", type=Path, help="a checkout of an earlier version, to compare")
+    options = parser.parse_args()
+    corpus, old = options.corpus, options.old
     if corpus:
         check_reports(corpus / "junit")
         check_logs(corpus / "cases")
-        logs = b"".join(check_logs(corpus / "logs"))
-        time_log("the corpus", logs)
-        time_log("the same without times", re.sub(rb"(?m)^\S+Z ", b"", logs))
-    time_log("pytest, dots", pytest_log("tests/ops/test_{}.py " + "." * 50 + " [ 50%]", 200_000))
-    time_log("pytest -v", pytest_log("tests/ops/test_a.py::test_b[{}] PASSED    [ 50%]", 200_000))
+        time_logs("the corpus", check_logs(corpus / "logs"), old)
+    for count in (20_000, 200_000):
+        line = "tests/ops/test_a.py::test_b[{}] PASSED    [ 50%]"
+        time_logs(f"pytest -v, {count:,} tests", [pytest_log(line, count)], old)
     for tests, fails_every in ((10_000, 50), (100_000, 50), (100_000, 1)):
         time_report(tests, fails_every)
 

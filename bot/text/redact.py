@@ -1,20 +1,25 @@
 """Takes secrets and terminal controls out of text before it is stored, posted or printed."""
 
 import re
+from functools import cache
+from typing import Any
 
 MASK = "***"
 
+_SHAPES = (
+    r"gh[pousr]_[A-Za-z0-9_]{16,}(?:[.-][\w-]+)*",  # GitHub; ghs_ may end in a JWT
+    r"github_pat_\w{20,}",
+    r"hf_[A-Za-z0-9]{30,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    r"(?:xox[abeprs]-|glpat-|pypi-AgE|sk-(?:proj|ant)-|dckr_pat_|nvapi-|AIza)[\w-]{16,}",
+    r"(?:npm_|sk-)[A-Za-z0-9]{32,}",
+)
+_JWT = r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"
 _SECRETS = re.compile(
-    r"""
+    rf"""
       # A token starts a word or follows an escape. After `_`, it must not read as a name.
-      (?: \b | (?<=%[0-9A-Fa-f]{2}) | (?<=\\[nrt]) | (?<=_) (?=[\w-]{0,11}[A-Za-z0-9]{20}) )
-      (?: gh[pousr]_[A-Za-z0-9_]{16,} (?:[.-][\w-]+)*      # GitHub; ghs_ may end in a JWT
-        | github_pat_\w{20,}
-        | hf_[A-Za-z0-9]{30,}
-        | (?:AKIA|ASIA)[A-Z0-9]{16} \b
-        | (?:xox[abeprs]-|glpat-|pypi-AgE|sk-(?:proj|ant)-|dckr_pat_|nvapi-|AIza)[\w-]{16,}
-        | (?:npm_|sk-)[A-Za-z0-9]{32,}
-        | (?<![_-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]{8,} )
+      (?: \b | (?<=%[0-9A-Fa-f]{{2}}) | (?<=\\[nrt]) | (?<=_) (?=[\w-]{{0,11}}[A-Za-z0-9]{{20}}) )
+      (?: {"|".join(_SHAPES)} | (?<![_-]) {_JWT} )
     | -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY----- (?s:.*?) (?:-----END\ [A-Z\ ]*KEY-----|\Z)
     | (?<=hooks\.slack\.com/services/) [\w/]+
     """,
@@ -47,8 +52,13 @@ _LABELLED = tuple(
         """,
     )
 )
-# Each of those needs one of these words, and looking for the words first is many times faster.
-_LABEL_WORDS = re.compile("://|passw|secret|token|key|sig|credential|authori|bearer|curl|login")
+# Every pattern above needs one of these signs. RE2 rules them out many times faster.
+_SIGNS = (
+    *_SHAPES,
+    _JWT,
+    "-----BEGIN|://|hooks.slack",
+    rf"(?i:(?:{_LABEL}|sig|signature|credential|authorization|bearer|curl|login)[^\w|./\[\]-])",
+)
 _CONTROLS = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
@@ -63,19 +73,31 @@ def keep_secret(value: str) -> None:
         _known |= {value}
 
 
-def mask_tokens(text: str) -> str:
-    """Only what is a secret by its shape or is known to be one. Safe on finished Markdown."""
+@cache
+def _signs() -> Any:
+    import re2  # here, so that commands which redact nothing start sooner
+
+    return re2.compile("|".join(_SIGNS).encode())
+
+
+def _mask_known(text: str) -> str:
     for value in sorted(_known, key=len, reverse=True):
         text = text.replace(value, MASK)
-    return _SECRETS.sub(MASK, text)
+    return text
+
+
+def mask_tokens(text: str) -> str:
+    """Only what is a secret by its shape or is known to be one. Safe on finished Markdown."""
+    return _SECRETS.sub(MASK, _mask_known(text))
 
 
 def redact(text: str) -> str:
     """Also whatever follows a label such as `password=`."""
+    if not _signs().search(text.encode(errors="replace")):
+        return _mask_known(text)
     text = mask_tokens(text)
-    if _LABEL_WORDS.search(text.casefold()):
-        for pattern in _LABELLED:
-            text = pattern.sub(rf"\1{MASK}", text)
+    for pattern in _LABELLED:
+        text = pattern.sub(rf"\1{MASK}", text)
     return text
 
 

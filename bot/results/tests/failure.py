@@ -11,6 +11,7 @@ MAX_NAME = 1000  # characters
 MAX_ERROR = 500
 MAX_FILES = 20
 
+_BATCH = 100
 _ADDRESS = re.compile(r"(?<=at 0x)[0-9a-fA-F]{6,}")
 _INSTALLED = re.compile(r".*-packages/(?:[^/]+\.egg/)?")  # this part has versions in it
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
@@ -63,15 +64,17 @@ def steady(name: str) -> str:
 
 
 def steady_names(names: Iterable[str]) -> set[str]:
-    """Few names need a change, and one look at them all is much faster than one at each."""
-    found = set(names)
-    text = "\n".join(found)
-    may_change = any(part in text for part in ("\\", "-packages/", "at 0x")) or clean(text) != text
-    return (
-        set(map(steady, found))
-        if may_change or max(map(len, found), default=0) > MAX_NAME
-        else found
-    )
+    """Few names need a change, and one look at a batch is much faster than one at each name."""
+    found, result = list(names), set[str]()
+    for start in range(0, len(found), _BATCH):
+        batch = found[start : start + _BATCH]
+        text = "|".join(batch)
+        may_change = any(part in text for part in ("\\", "-packages/", "at 0x"))
+        if may_change or max(map(len, batch)) > MAX_NAME or clean(text) != text:
+            result.update(map(steady, batch))
+        else:
+            result.update(batch)
+    return result
 
 
 def error_line(output: str) -> str:

@@ -91,7 +91,10 @@ class Tally:
                 self._failed_in.setdefault(name, set()).add(session.setting)
         if len(total.passed) < MAX_NAMED:
             total.passed |= session.passed
-        total.add_skipped(session.skipped)
+        if len(total.skipped) < MAX_NAMED:
+            total.skipped |= session.skipped
+        else:
+            total.complete = False
         if not repeats:  # or the same tests would be counted twice
             total.passed_count += max(session.passed_count - len(session.passed), 0)
             total.skipped_count += max(session.skipped_count - len(session.skipped), 0)
