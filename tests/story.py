@@ -12,8 +12,7 @@ from itertools import chain, count
 from bot.cli import main
 from bot.config import load_config, load_settings
 from bot.demo.standin import Job
-from bot.reconcile.bot import open_bot
-from bot.reconcile.passes import poll
+from bot.service.assembly import open_bot
 from bot.store import tables
 
 START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
@@ -97,7 +96,7 @@ class Story:
     def poll_all(self, **options):
         """One pass over every watch, and nothing more."""
         with self.bot() as bot:
-            return poll(bot, bot.config.watches, **options)
+            return bot.poll(bot.config.watches, **options)
 
     def poll_once(self, **options):
         return self.poll_all(**options)[0]
@@ -127,6 +126,11 @@ class Story:
             except SystemExit as stop:
                 return Result(stop.code or 0, out.getvalue(), err.getvalue())
         raise AssertionError("the command did not exit")
+
+    def kept(self, part, name="nightly"):
+        """What a part of the store, such as `watches` or `evidence`, has on a watch."""
+        with self.bot() as bot:
+            return getattr(bot.store, part).get(name)
 
     @property
     def stored(self):

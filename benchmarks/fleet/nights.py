@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from bot.demo.standin import Job, Run, StandIn, Workflow
-from bot.model.watch import HISTORY
+from bot.model.watch import RECENT_RUNS
 
 MIDNIGHT = datetime(2026, 3, 2, tzinfo=UTC)
 DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)
@@ -72,7 +72,7 @@ class Nights:
         places = self._random.sample(range(watches), watches)
         self.nightlies = [self._nightly(n, RUSH * p / watches) for n, p in enumerate(places)]
         self.red_runs: list[Run] = []  # from the script, not from the past
-        for days_ago in range(HISTORY + 1, 0, -1):
+        for days_ago in range(RECENT_RUNS + 1, 0, -1):
             self._past_night(MIDNIGHT - DAY * days_ago)
         self._night(MIDNIGHT)
 

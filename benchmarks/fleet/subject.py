@@ -16,9 +16,9 @@ import httpx
 
 from benchmarks.fleet.clock import PROCESSES, SharedClock
 from bot.cli import main, session
-from bot.daemon import Daemon
 from bot.model.status import Status
-from bot.reconcile.bot import Bot
+from bot.service.assembly import Bot
+from bot.service.daemon import Daemon
 from bot.web.app import create_app
 from bot.web.server import serving
 from bot.web.site import Site
@@ -59,7 +59,7 @@ def serve(days: int) -> Served:
     """What `bot serve` runs, with the simulated clock in place of its scheduler."""
     with session.running() as bot:
         daemon, began = Daemon(bot), bot.clock.now()
-        site = Site(bot.settings, bot.config, bot.store, bot.clock, daemon.health)
+        site = Site(bot.settings, bot.watches, bot.store, bot.clock, daemon.health)
         with serving(create_app(site), "127.0.0.1", 0) as dashboard:
             while _unread(bot) and bot.clock.now() < began + GIVE_UP_AFTER:
                 _run(daemon, bot, STEP)

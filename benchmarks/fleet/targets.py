@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from benchmarks.fleet.trial import START, Trial, minute
-from bot.model.watch import HISTORY
+from bot.model.watch import RECENT_RUNS
 
 HOURLY_LIMIT = 5000
 FLAT = 1.03  # the allocator's noise
@@ -124,7 +124,7 @@ def _footprint(large: Trial, small: Trial) -> Iterator[Row]:
         "History",
         "pruned",
         f"at most {most} runs a watch; {left} rows outlive their time",
-        most <= HISTORY + 2 and not left,  # the deciding run and the last green stay beyond it
+        most <= RECENT_RUNS + 2 and not left,  # the deciding run and the last green stay beyond it
     )
 
 

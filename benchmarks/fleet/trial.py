@@ -14,7 +14,7 @@ from benchmarks.fleet import plain, subject
 from benchmarks.fleet.clock import SharedClock
 from benchmarks.fleet.nights import MIDNIGHT, Nights
 from bot.demo.standin import Request, Run, StandIn
-from bot.reconcile.passes import WORKERS
+from bot.service.workers import WORKERS
 
 START = MIDNIGHT + timedelta(hours=7)  # the night's red runs are in, and its long ones still live
 REQUEST_SECONDS = 0.2  # what each request is taken to last; the workers wait side by side

@@ -6,7 +6,7 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 HOUR = timedelta(hours=1)
-HISTORY = 14  # green nights before the bot is started
+RECENT_RUNS = 14  # green nights before the bot is started
 CALM = 3  # green nights at the end, so that every incident has an end
 LONGEST_DELAY = 19.0  # hours
 CLOCK_CHANGES = (date(2026, 3, 8), date(2026, 11, 1))  # in the United States
@@ -71,24 +71,24 @@ class Script:
 
     @property
     def watched_from(self) -> datetime:
-        return self.nights[HISTORY - 1].ended + HOUR
+        return self.nights[RECENT_RUNS - 1].ended + HOUR
 
 
 def draw(seed: int, watch: str, count: int) -> Script:
     habits, random = HABITS[watch], Random(f"{seed} {watch}")
     levels, jumps = delay_levels(Random(seed), count)
-    first = CLOCK_CHANGES[seed % 2] - timedelta(days=HISTORY + count // 2)
+    first = CLOCK_CHANGES[seed % 2] - timedelta(days=RECENT_RUNS + count // 2)
     dues = [_due(first + timedelta(days=n), habits, random) for n in range(len(levels))]
     created = dues
     if habits.hour is not None:
         created = [due + _delay(level, random) for due, level in zip(dues, levels, strict=True)]
-    kinds = ["green"] * HISTORY + _kinds(count - CALM, habits, random) + ["green"] * CALM
+    kinds = ["green"] * RECENT_RUNS + _kinds(count - CALM, habits, random) + ["green"] * CALM
     following = [*created[1:], created[-1] + 24 * HOUR]
     nights = [
         _night(*entry, habits, random)
         for entry in zip(kinds, dues, created, following, strict=True)
     ]
-    starts = [due for due in dues[HISTORY:-CALM:3] if random.random() < 0.15]
+    starts = [due for due in dues[RECENT_RUNS:-CALM:3] if random.random() < 0.15]
     stale = [(start, start + _hours(random.uniform(6, 60))) for start in starts]
     return Script(watch, nights, 0 if habits.hour is None else jumps, stale)
 
@@ -99,7 +99,7 @@ def delay_levels(random: Random, count: int) -> tuple[list[float], int]:
     It drifts from one extreme to the other within some weeks, and jumps about twice in 90 days.
     """
     level, slope = random.uniform(0.2, 8), random.uniform(0.2, 0.6)
-    levels, rises = [level] * HISTORY, 0
+    levels, rises = [level] * RECENT_RUNS, 0
     for _ in range(count):
         before, jump = level, random.random() < 2 / 90
         level += random.choice((-1, 1)) * random.uniform(4, 10) if jump else slope

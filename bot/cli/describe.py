@@ -39,8 +39,6 @@ def _read(target: str) -> list[tuple[str, "WorkflowFile"]]:
 
     if session.names_a_file(target):
         return [(target, parse_workflow(read_text(Path(target)), target))]
-    from bot.reconcile.observe import missing_workflow
-
     with session.running() as bot:
         watch, found = bot.config.watch(target), []
         api, repository = bot.catalog.repository(bot.github.watched(watch))
@@ -48,7 +46,7 @@ def _read(target: str) -> list[tuple[str, "WorkflowFile"]]:
         for name in dict.fromkeys((watch.workflow, watch.dispatch.workflow or watch.workflow)):
             workflow = bot.catalog.workflow(api, name)
             if not workflow or not (parsed := bot.catalog.file(api, workflow.path, branch)):
-                raise missing_workflow(bot, api, name)
+                raise bot.catalog.no_such_workflow(api, name)
             if not parsed.file:
                 raise BadInput(parsed.problem)
             found.append((f"{api.repo}/{workflow.path}@{branch}", parsed.file))

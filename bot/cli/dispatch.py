@@ -16,7 +16,7 @@ from bot.text.files import MAX_BYTES, decode, read_text, typed_path
 from bot.text.redact import clean
 
 if TYPE_CHECKING:
-    from bot.reconcile.dispatching.launch import Launch
+    from bot.launches.launch import Launch
     from bot.workflow import WorkflowFile
 
 
@@ -45,19 +45,16 @@ def dispatch(
     as_json: AsJson = False,
 ) -> None:
     """Start a workflow run. Its inputs are checked first, and no live run is cancelled."""
-    from bot.reconcile.dispatching.prepare import prepare_dispatch, prepare_watch_dispatch
-
     given = _given(raw_fields or [], fields or [])
     ask = _ask if interactive() else None
     with session.running(needs_config=not repo) as bot:
         if repo:
-            launch = prepare_dispatch(bot, *_names(repo, target, preset), ref, given, ask)
+            launch = bot.preparer.dispatch(*_names(repo, target, preset), ref, given, ask)
         else:
             watch = bot.config.watch(target)
-            launch = prepare_watch_dispatch(
-                bot,
+            launch = bot.preparer.watch_dispatch(
                 watch,
-                lambda: session.verdict_of(bot, watch),
+                lambda: bot.collector.look_now(watch).verdict,
                 ref=ref,
                 preset=preset,
                 given=given,

@@ -10,11 +10,14 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json, say
-from bot.model.diagnosis import LogReport
+from bot.model.diagnosis import Diagnosis, LogReport
 from bot.model.environment import Environment
 from bot.model.errors import BadInput, BotError
-from bot.model.names import run_address
+from bot.model.names import pull_address, run_address
+from bot.model.tests import TestResults
 from bot.text.files import read_text, yaml_path
+
+MOST_TESTS_PRINTED = 20
 
 if TYPE_CHECKING:
     from bot.diagnosis import Rules
@@ -24,15 +27,19 @@ if TYPE_CHECKING:
 class Explained:
     source: str
     report: LogReport
+    tests: TestResults | None = None
     green: Environment | None = None
+    compared_with: str = ""
+    already_failing: tuple[str, ...] = ()
 
 
 def explain(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="LOG|RUN_URL|WATCH",
-            help="A log: plain, gzip, GitHub's zip, from `gh run view --log`, or - for stdin.",
+            metavar="FILE|URL|WATCH",
+            help="A JUnit report or a log (plain, gzip, GitHub's zip, from `gh run view --log`, or"
+            " - for stdin), or the URL of a run, a job or a pull request.",
         ),
     ],
     baseline: Annotated[
@@ -43,7 +50,7 @@ def explain(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the line that says why a job failed."""
+    """Say why a job failed, and whether the watched branch fails the same way."""
     from bot.diagnosis import load_rules
 
     loaded = load_rules(rules or _configured_rules())
@@ -52,7 +59,8 @@ def explain(
     exit_code = 0
     for target in targets:
         try:
-            is_local = target == "-" or (not run_address(target) and session.names_a_file(target))
+            is_url = run_address(target) or pull_address(target)
+            is_local = target == "-" or (not is_url and session.names_a_file(target))
             for one in _local(target, loaded) if is_local else _remote(target, loaded):
                 green = _baseline_for(one.source, greens) or one.green
                 data = _as_json(one, green)
@@ -77,19 +85,38 @@ def _configured_rules() -> Path | None:
 
 def _local(source: str, rules: "Rules") -> Iterator[Explained]:
     from bot.diagnosis import open_logs, read_log
+    from bot.results.tests import LogTests, looks_like_junit, read_junit
 
+    if source != "-" and Path(source).is_file():
+        with Path(source).open("rb") as file:
+            if looks_like_junit(file.peek()) or source.casefold().endswith(".xml"):
+                results = read_junit(file, source)
+                kind = "test" if results.failed else "unknown"
+                yield Explained(source, LogReport(Diagnosis(kind=kind)), results)
+                return
     for name, chunks in open_logs(source):
-        yield Explained(name, read_log(chunks, rules))
+        tests = LogTests()
+        yield Explained(name, read_log(chunks, rules, readers=[tests.add]), tests.results())
 
 
 def _remote(target: str, rules: "Rules") -> Iterator[Explained]:
-    from bot.reconcile.evidence.explain import failed_jobs
+    from bot.collect.explain import Explainer
 
-    with session.running(needs_config=not run_address(target)) as bot:
+    run, pull = run_address(target), pull_address(target)
+    with session.running(needs_config=not (run or pull)) as bot:
+        explainer = Explainer(replace(bot.collector, rules=rules), list(bot.watches))
+        if run:
+            jobs = explainer.of_run(run)
+        elif pull:
+            jobs = explainer.of_pull_request(pull)
+        else:
+            jobs = explainer.of_watch(bot.config.watch(target))
         found = False
-        for job, report, green in failed_jobs(replace(bot, rules=rules), target):
-            found = True
-            yield Explained(f"{job.name} ({job.url})", report, green)
+        for one in jobs:
+            found, source = True, f"{one.job.name} ({one.job.url})"
+            yield Explained(
+                source, one.log, one.tests, one.green, one.compared_with, one.already_failing
+            )
         if not found:
             note(f"{target} has no failed job to explain.")
 
@@ -106,15 +133,23 @@ def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
     from bot.diagnosis import changed, changed_platform
 
     diagnosis, red = one.report.diagnosis, one.report.environment
+    errors = {test.name: test.error for test in one.tests.failed} if one.tests else {}
+    kinds = ("passed", "failed", "skipped", "flaky")
+    counts = {kind: getattr(one.tests, f"{kind}_count") for kind in kinds} if one.tests else None
     return {
         "source": one.source,
         "cause": asdict(diagnosis.cause) if diagnosis.cause else None,
         "kind": diagnosis.kind,
         "transient": diagnosis.transient,
         "signature": diagnosis.signature,
-        "failed_tests": diagnosis.failed_tests,
+        "context": diagnosis.context,
+        "failed_tests": list(errors) or diagnosis.failed_tests,
+        "test_errors": errors,
+        "tests": counts,
+        "compared_with": one.compared_with or None,
+        "already_failing": one.already_failing,
         "excerpt": diagnosis.excerpt,
-        "changed_packages": [asdict(c) for c in changed(green, red)] if green else [],
+        "changed_packages": [asdict(c) for c in changed(green, red, diagnosis)] if green else [],
         "changed_platform": [asdict(c) for c in changed_platform(green, red)] if green else [],
         "unread": one.report.unread or None,
     }
@@ -124,16 +159,41 @@ def _print(data: dict[str, Any]) -> None:
     say(data["source"], bold=True)
     if cause := data["cause"]:
         say(f"  line {cause['line']}: {cause['text']}", "red")
-    else:
-        say("  no cause line")
+        for line in data["context"]:
+            say(f"    {line}", "red")
+    elif not data["failed_tests"]:
+        say(
+            "  no cause line"
+            if data["unread"] or data["kind"] != "unknown"
+            else "  no failure is seen"
+        )
     if data["kind"] != "unknown":
         retry = "a retry could help" if data["transient"] else "a retry is unlikely to help"
         say(f"  kind: {data['kind']}; {retry}")
     if data["unread"]:
         say(f"  not read to its end: {data['unread']}", "yellow")
-    for test in data["failed_tests"][:20]:
-        say(f"  failed: {test}")
+    _print_tests(data)
     for change in data["changed_packages"] + data["changed_platform"]:
         before, after = (change[side] or "absent" for side in ("before", "after"))
-        say(f"  changed: {change['name']} {before} → {after}")
+        mark = "  ← the error points to it" if change.get("suspected") else ""
+        say(f"  changed: {change['name']} {before} → {after}{mark}")
     say("".join(f"\n  │ {line}" for line in data["excerpt"].splitlines()) + "\n")
+
+
+def _print_tests(data: dict[str, Any]) -> None:
+    """Prints the counts and the failed tests, first those that the watched branch lacks."""
+    if counts := data["tests"]:
+        say(f"  tests: {', '.join(f'{count} {kind}' for kind, count in counts.items() if count)}")
+    branch, old = data["compared_with"], set(data["already_failing"])
+    failed = sorted(data["failed_tests"], key=lambda test: test in old)
+    for test in failed[:MOST_TESTS_PRINTED]:
+        error = f": {error}" if (error := data["test_errors"].get(test)) else ""
+        say(f"  failed{f' on {branch} too' if test in old else ''}: {test}{error}")
+    if more := failed[MOST_TESTS_PRINTED:]:
+        say(f"  and {len(more)} more; --json lists them all")
+    own = set(failed) - old
+    if branch and (own or not old):
+        what = f"{len(own)} of these failures" if own else "this failure"
+        say(f"  {branch} does not have {what}", "yellow")
+    elif branch:
+        say(f"  {branch} fails the same way", "green")

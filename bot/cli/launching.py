@@ -9,9 +9,9 @@ from bot.cli.output import interactive, note
 from bot.model.errors import BotError, Refused
 
 if TYPE_CHECKING:
+    from bot.launches.launch import Launch
     from bot.model.writes import Write
-    from bot.reconcile.bot import Bot
-    from bot.reconcile.dispatching.launch import Launch
+    from bot.service.assembly import Bot
 
 Wait = Annotated[bool, typer.Option("--wait", help="Follow the run, and exit 1 unless it passes.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to the watch's `confirm`.")]
@@ -19,11 +19,14 @@ Force = Annotated[bool, typer.Option("--force", help="Go ahead even if it cancel
 
 
 def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
+    from bot.collect.collector import LOCK_WAIT
     from bot.github.errors import Unanswered
-    from bot.reconcile.dispatching.follow import find_run
-    from bot.reconcile.dispatching.launch import send
-    from bot.reconcile.dispatching.prepare import with_conflicts
-    from bot.reconcile.passes import LOCK_WAIT
+    from bot.launches.follow import find_run
+    from bot.launches.launch import Sender
+    from bot.posting import Poster
+
+    def with_its_run(write: "Write") -> "Write":
+        return find_run(launch.api, write, bot.github.identity, bot.store.journal, bot.clock)
 
     launch.check(yes=yes or interactive(), force=force)
     question = f"This workflow {launch.confirm}. Go ahead?"
@@ -33,13 +36,13 @@ def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
     try:
         with bot.store.lock(name, LOCK_WAIT) as lease:
             # The prompt and the lock take time, in which a run may have started.
-            with_conflicts(bot, launch).check(yes=True, force=force)
-            write = send(bot, lease, launch, key)
+            bot.preparer.with_conflicts(launch).check(yes=True, force=force)
+            write = Sender(Poster(bot.store.journal, lease, bot.clock), bot.store).send(launch, key)
     except Unanswered as error:
         if not (unknown := bot.store.journal.get(key)):
             raise
         note(f"{error}; looking for the run")
-        write = find_run(bot, launch.api, unknown)
+        write = with_its_run(unknown)
         if not write.made:
             where = launch.run.url if launch.run else f"{launch.repository.url}/actions"
             advice = f"it may have started, so it was not sent again; look at {where} first"
@@ -47,16 +50,18 @@ def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
     finally:
         if launch.watch:
             bot.store.watches.wake({name, *(bot.config.watch(n).name for n in launch.counts_for)})
-    return write if write.made else find_run(bot, launch.api, write)
+    return write if write.made else with_its_run(write)
 
 
 def wait_for(bot: "Bot", launch: "Launch", run_id: int) -> str | None:
     """The run's conclusion."""
     from bot.cli.progress import show_progress
-    from bot.reconcile.dispatching.follow import follow
+    from bot.launches.follow import follow
 
     attempt = launch.run.attempt + 1 if launch.run else 1
-    sightings = follow(bot, launch.api, run_id, attempt, lambda e: note(f"{e}; still waiting"))
+    sightings = follow(
+        launch.api, run_id, attempt, bot.clock, lambda e: note(f"{e}; still waiting")
+    )
     try:
         return show_progress(sightings, bot.clock).conclusion
     except KeyboardInterrupt:

@@ -20,12 +20,11 @@ def poll(
     as_json: AsJson = False,
 ) -> None:
     """Check the workflows once, and bring their issues up to date."""
-    from bot.reconcile import passes
     from bot.text import section
 
     with session.running() as bot:
         chosen = {watch.name: watch for watch in map(bot.config.watch, watches or ())}
-        statuses = passes.poll(bot, list(chosen.values()) or bot.config.watches, dry_run=dry_run)
+        statuses = bot.poll(list(chosen.values()) or bot.config.watches, dry_run=dry_run)
     print_statuses(statuses, as_json, dry_run=dry_run)
     for status in () if as_json else statuses:
         for action in filter(lambda action: action.body, status.actions):

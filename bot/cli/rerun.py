@@ -24,18 +24,16 @@ def rerun(
     as_json: AsJson = False,
 ) -> None:
     """Run a run's failed jobs again, on the same commit."""
-    from bot.reconcile.dispatching.prepare import prepare_rerun
-
     address = run_address(target)
     with session.running(needs_config=not address) as bot:
         if address:
             watch, api, run_id = None, bot.github.repo(address.repo), address.run
         else:
             watch = bot.config.watch(target)
-            if not (run := session.verdict_of(bot, watch).run):
+            if not (run := bot.collector.look_now(watch).verdict.run):
                 raise Refused(f"{watch.name} has no run with a result; try `bot dispatch`")
             api, run_id = bot.github.watched(watch), run.id
-        launch = prepare_rerun(bot, api, run_id, watch, all_jobs=all_jobs)
+        launch = bot.preparer.rerun(api, run_id, watch, all_jobs=all_jobs)
         url = start(bot, launch, yes=yes, force=force).url
         (note if as_json else say)(url)
         conclusion = wait_for(bot, launch, run_id) if wait else None

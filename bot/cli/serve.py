@@ -30,8 +30,8 @@ def serve(
 
     from pydantic import SecretStr
 
-    from bot.daemon import Daemon
-    from bot.reconcile.bot import open_bot
+    from bot.service.assembly import open_bot
+    from bot.service.daemon import Daemon
     from bot.web.app import create_app
     from bot.web.server import serving
     from bot.web.site import Site
@@ -46,7 +46,7 @@ def serve(
         bot = stack.enter_context(open_bot(settings, config, session.clock))
         daemon = Daemon(bot, dry_run=dry_run)
         stack.callback(daemon.stop)
-        site = Site(settings, config, bot.store, bot.clock, daemon.health)
+        site = Site(settings, bot.watches, bot.store, bot.clock, daemon.health)
         url = stack.enter_context(serving(create_app(site), host, port))
         daemon.start()
         log.info("watches: %d; listening on %s", len(config.watches), url)

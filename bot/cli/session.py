@@ -10,11 +10,9 @@ from bot.model.clock import Clock
 
 if TYPE_CHECKING:
     from bot.config import Config, Settings
-    from bot.model.verdict import Verdict
-    from bot.model.watch import Watch
-    from bot.reconcile.bot import Bot
+    from bot.service.assembly import Bot
 
-_FILE_ENDINGS = (".yml", ".yaml", ".log", ".txt", ".gz", ".zip")
+_FILE_ENDINGS = (".yml", ".yaml", ".log", ".txt", ".gz", ".zip", ".xml")
 
 clock = Clock()  # the one that every command reads
 
@@ -30,17 +28,11 @@ def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
 
 @contextmanager
 def running(*, needs_config: bool = True) -> Iterator["Bot"]:
-    from bot.reconcile.bot import open_bot
+    from bot.service.assembly import open_bot
 
     configure_logging(daemon=False)
     with open_bot(*load(needs_config=needs_config), clock) as bot:
         yield bot
-
-
-def verdict_of(bot: "Bot", watch: "Watch") -> "Verdict":
-    from bot.reconcile.observe import observe_now
-
-    return observe_now(bot, watch).verdict
 
 
 def names_a_file(target: str) -> bool:

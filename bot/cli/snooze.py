@@ -29,6 +29,6 @@ def snooze(
     say(f"{chosen.name} is {until}")
     try:
         with session.running() as bot:
-            record_snooze(bot, chosen)
+            record_snooze(chosen, bot.collector, bot.templates)
     except BotError as error:
         note(f"It is in the database; the next pass copies it into the issue. ({error})")

@@ -43,9 +43,17 @@ def _not_too_brief(interval: timedelta) -> timedelta:
     return interval
 
 
+def _at_least_a_day(span: timedelta) -> timedelta:
+    if span < timedelta(days=1):
+        raise ValueError("should be at least 1d")
+    return span
+
+
 class Config(Section):
     poll_interval: Annotated[Duration, AfterValidator(_not_too_brief)] = timedelta(seconds=60)
     """How often a watch with a live run is looked at. The others are looked at less often."""
+    history: Annotated[Duration, AfterValidator(_at_least_a_day)] = timedelta(days=180)
+    """How long runs, jobs, failures and numbers are kept."""
     templates: Annotated[Path, AfterValidator(_beside_config)] | None = None
     """A folder whose files override the bundled templates."""
     rules: Annotated[Path, AfterValidator(_beside_config)] | None = None

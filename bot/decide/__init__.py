@@ -1,1 +1,1 @@
-"""Every decision, as pure functions: facts in, a verdict or a plan out, each with its reason."""
+"""Pure decisions over stored records. Time is an argument, and nothing here does I/O."""

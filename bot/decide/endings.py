@@ -1,11 +1,14 @@
 """Why a job did not pass. GitHub calls a timeout, a dead runner and a person all `cancelled`."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
-from bot.decide.jobs import INTERRUPTIONS, family, needs, spec_of
+from bot.decide.jobs import INTERRUPTIONS, family, spec_of
 from bot.model.runs import FAILED, Job, Run
-from bot.model.verdict import Casualty, Ending, Wait
+from bot.model.verdict import Ending, JobEnding, Wait
 from bot.workflow import WorkflowFile
 
 # The first that fits wins: the message about awaiting a runner has the words of a timeout too.
@@ -17,59 +20,88 @@ _ANNOTATIONS = (
     ("runner has received a shutdown signal", Ending.RUNNER_LOST),
     ("operating system is shutting down", Ending.RUNNER_LOST),
     ("higher priority waiting request", Ending.SUPERSEDED),
+    ("the run was canceled by @github-actions", Ending.WORKFLOW),
     ("the run was canceled by", Ending.PERSON),
     ("was canceled because", Ending.FAIL_FAST),
     ("the job was not started because", Ending.BILLING),
     ("encountered an internal error", Ending.GITHUB_FAULT),
 )
 _QUEUE_LIFETIME = timedelta(hours=23, minutes=55)
-_TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
+_NOT_YET = datetime.max.replace(tzinfo=UTC)
+TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
 
 
-def casualties(
+def job_endings(
     run: Run, file: WorkflowFile | None, other_starts: Sequence[datetime] = ()
-) -> tuple[Casualty, ...]:
-    """`other_starts` are the times at which the workflow's other runs were created."""
-    told = {job: _told(job) for job in run.jobs or () if job.conclusion in (*FAILED, "cancelled")}
+) -> tuple[JobEnding, ...]:
+    """Each job of the run that failed or was cancelled, with the reason.
+
+    `other_starts` are the times at which the workflow's other runs were created.
+    """
+    told = [(j, _told(j)) for j in run.jobs or () if j.conclusion in (*FAILED, "cancelled")]
     # These end the whole run, and only some of a large matrix has its annotations read.
-    interruption = next((ending for ending in told.values() if ending in INTERRUPTIONS), None)
+    interruption = next((ending for _, ending in told if ending in INTERRUPTIONS), None)
+    later_starts = sorted(start for start in other_starts if start > run.started_at)
+    failed_at = defaultdict(list)
+    for job, _ in sorted(told, key=lambda entry: entry[0].completed_at or run.updated_at):
+        if job.conclusion == "failure" and job.completed_at:
+            failed_at[family(job)].append(job.completed_at)
     found = []
-    for job, ending in told.items():
+    for job, ending in told:
         if ending:
-            found.append(Casualty(job, ending))
+            found.append(JobEnding(job, ending))
         elif job.conclusion != "cancelled":
             found.append(_failure(job))
         elif interruption:
-            found.append(Casualty(job, interruption))
+            found.append(JobEnding(job, interruption))
         else:
-            found.append(Casualty(job, _guess(job, run, file, other_starts), guessed=True))
+            guess = _guess(job, run, file, later_starts, failed_at[family(job)])
+            found.append(JobEnding(job, guess, guessed=True))
     return tuple(found)
 
 
-def waiting_since(job: Job, run: Run, file: WorkflowFile | None) -> datetime | None:
-    """Since when the job has lacked nothing but a runner. None if something else holds it."""
-    if job.started or job.status in ("pending", "waiting") or run.status == "pending":
-        return None
-    spec = spec_of(job, file)
-    ahead = [o for o in run.jobs or () if needs(file, job, o)] if spec and spec.needs else []
-    if spec and spec.throttled:  # max-parallel: it waits for the legs before it
-        ahead += [o for o in run.jobs or () if o.started and spec_of(o, file) == spec]
-    ends = [other.completed_at for other in ahead]
-    if spec and spec.gated and not run.finished:  # the run moved when the job was let through
-        ends.append(run.updated_at)
-    return None if None in ends else max([job.created_at, *filter(None, ends)])
+class Queue:
+    """Tells since when each job of one run has lacked nothing but a runner."""
 
+    def __init__(self, run: Run, file: WorkflowFile | None) -> None:
+        self._run, self._file = run, file
 
-def starved(hurt: Casualty, run: Run, file: WorkflowFile | None, limit: timedelta) -> Wait | None:
-    """Its wait, if the job was cancelled after `limit` without a runner."""
-    job = hurt.job
-    since = waiting_since(job, run, file)
-    if hurt.ending is Ending.NO_RUNNER:
-        return Wait(job, since or job.created_at, hurt.guessed)
-    spec = spec_of(job, file)
-    if not since or not job.completed_at or (spec and spec.gated):
-        return None
-    return Wait(job, since) if job.completed_at - since >= limit else None
+    def waiting_since(self, job: Job) -> datetime | None:
+        """When the job was ready to start. None if it has started, or something else holds it."""
+        run, spec = self._run, spec_of(job, self._file)
+        if job.started or job.status in ("pending", "waiting") or run.status == "pending":
+            return None
+        ends = [job.created_at]
+        if spec and self._file:
+            ahead = self._file.upstream(spec.key)
+            ends += [self._last_end.get((key, False), job.created_at) for key in ahead]
+            if spec.throttled:  # max-parallel: it waits for the legs that started before it
+                ends.append(self._last_end.get((spec.key, True), job.created_at))
+            if spec.gated and not run.finished:  # the run moved when the job was let through
+                ends.append(run.updated_at)
+        return None if max(ends) == _NOT_YET else max(ends)
+
+    def starved(self, ended: JobEnding, limit: timedelta) -> Wait | None:
+        """The job's wait, if it was cancelled after `limit` without a runner."""
+        job = ended.job
+        since = self.waiting_since(job)
+        if ended.ending is Ending.NO_RUNNER:
+            return Wait(job, since or job.created_at, ended.guessed)
+        spec = spec_of(job, self._file)
+        if not since or not job.completed_at or (spec and spec.gated):
+            return None
+        return Wait(job, since) if job.completed_at - since >= limit else None
+
+    @cached_property
+    def _last_end(self) -> dict[tuple[str, bool], datetime]:
+        """When the last leg ended, by the job's key and whether only started legs are meant."""
+        ends: dict[tuple[str, bool], datetime] = {}
+        for job in self._run.jobs or ():
+            if spec := spec_of(job, self._file):
+                end = job.completed_at or _NOT_YET
+                for key in {(spec.key, False), (spec.key, job.started)}:
+                    ends[key] = max(end, ends.get(key, end))
+        return ends
 
 
 def _told(job: Job) -> Ending | None:
@@ -77,33 +109,36 @@ def _told(job: Job) -> Ending | None:
     return next((ending for words, ending in _ANNOTATIONS if words in said), None)
 
 
-def _failure(job: Job) -> Casualty:
+def _failure(job: Job) -> JobEnding:
     if job.conclusion == "timed_out":
-        return Casualty(job, Ending.TIMEOUT)
+        return JobEnding(job, Ending.TIMEOUT)
     conclusions = {step.conclusion for step in job.steps}
     if None in conclusions and conclusions.isdisjoint(FAILED):
-        return Casualty(job, Ending.RUNNER_LOST, guessed=True)
-    return Casualty(job, Ending.FAILED)
+        return JobEnding(job, Ending.RUNNER_LOST, guessed=True)
+    return JobEnding(job, Ending.FAILED)
 
 
-def _guess(job: Job, run: Run, file: WorkflowFile | None, starts: Sequence[datetime]) -> Ending:
+def _guess(
+    job: Job,
+    run: Run,
+    file: WorkflowFile | None,
+    later_starts: Sequence[datetime],
+    failures_of_other_legs: Sequence[datetime],
+) -> Ending:
+    """Why a job was cancelled, judged by its times. Both lists of times are sorted."""
     end = job.completed_at or run.updated_at
 
-    def just_before(moment: datetime | None) -> bool:
-        return moment is not None and timedelta(seconds=-30) <= end - moment <= _TIME_TO_CANCEL
+    def just_before(moments: Sequence[datetime]) -> bool:
+        first = bisect_left(moments, end - TIME_TO_CANCEL)
+        return first < len(moments) and moments[first] <= end + timedelta(seconds=30)
 
     if not job.started and end - job.created_at >= _QUEUE_LIFETIME:
         return Ending.NO_RUNNER
-    if any(just_before(start) for start in starts if start > run.started_at):
+    if just_before(later_starts):
         return Ending.SUPERSEDED
     if job.started and _ran_out_of_time(job, file):
         return Ending.TIMEOUT
-    if any(
-        other.conclusion == "failure"
-        and family(other) == family(job)
-        and just_before(other.completed_at)
-        for other in run.jobs or ()
-    ):
+    if just_before(failures_of_other_legs):
         return Ending.FAIL_FAST
     if any(step.conclusion is None for step in job.steps):
         return Ending.RUNNER_LOST

@@ -1,12 +1,13 @@
 """What a pass has read, and which of a workflow's runs count."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from bot.model.issues import Issue, Marker, Snooze
 from bot.model.repos import Repository, Workflow
 from bot.model.runs import FAILED, Run
+from bot.model.verdict import Carryover, Earlier, Result
 from bot.model.watch import Watch
 from bot.model.writes import Write
 from bot.workflow import Schedule, WorkflowFile
@@ -24,6 +25,8 @@ class Tracker:
     last_issue: int = 0
     opened_today: frozenset[int | str] = frozenset()  # numbers, or keys while they are unknown
     summary_open: bool = False
+    touched_at: datetime | None = None  # a person's last comment; read only for reminders
+    confirmed: tuple[Write, ...] = ()  # creations that went unanswered, and have now been found
 
     @property
     def marker(self) -> Marker | None:
@@ -32,6 +35,8 @@ class Tracker:
 
 @dataclass(frozen=True)
 class Facts:
+    """All that is known of one watch at one moment."""
+
     watch: Watch
     now: datetime
     repository: Repository
@@ -42,16 +47,22 @@ class Facts:
     file: WorkflowFile | None = None  # None: it cannot be parsed
     file_problem: str = ""
     events: tuple[str, ...] = ()
-    runs: tuple[Run, ...] = ()  # those that count, newest first
+    runs: tuple[Run, ...] = ()  # the newest that count, back past the deciding run; newest first
+    results: Mapping[int, Result] = field(default_factory=dict)  # by run id; these stand as stored
+    opened: frozenset[int] = frozenset()  # the ids of the runs whose jobs have been read
+    carryover: Carryover = field(default_factory=Carryover)  # from the run before the oldest
+    earlier: Earlier = field(default_factory=Earlier)
     recent: tuple[Run, ...] = ()  # the workflow's newest, whether they count or not
     schedule_since: datetime | None = None
     spends: tuple[Write, ...] = ()  # the bot's dispatches and re-runs, oldest first
     own: frozenset[int] = frozenset()  # runs that it dispatched with the watch's inputs
+    identified: tuple[Write, ...] = ()  # dispatches whose runs have only now been found
+    dispatch_target_runs: tuple[Run, ...] = ()  # the newest of a separate `dispatch.workflow`
     snooze: Snooze | None = None
 
     @property
     def schedules(self) -> tuple[Schedule, ...]:
-        """GitHub runs schedules on the default branch only."""
+        """The schedules that the watch follows. GitHub runs them on the default branch only."""
         followed = "schedule" in self.events and self.branch == self.repository.default_branch
         return self.file.schedules if self.file and followed else ()
 
@@ -61,7 +72,7 @@ class Facts:
 
 
 def default_events(file: WorkflowFile | None, seen: Collection[str]) -> tuple[str, ...]:
-    """A file that cannot be parsed has no triggers to go by, so its past runs stand in."""
+    """The events that a watch follows unless told. Past runs stand in for an unreadable file."""
     triggers = file.events if file else seen
     for event in ("schedule", "push"):
         if event in triggers:
@@ -70,7 +81,7 @@ def default_events(file: WorkflowFile | None, seen: Collection[str]) -> tuple[st
 
 
 def counts(run: Run, facts: Facts) -> bool:
-    """A fork's pull request can carry the same branch name, so its origin is checked too."""
+    """Whether a run speaks for the watch. A fork's does not, though its branch has that name."""
     if run.from_fork or run.branch != facts.branch:
         return False
     if run.event in facts.events or run.id in facts.own:
@@ -81,12 +92,12 @@ def counts(run: Run, facts: Facts) -> bool:
 
 
 def _has_counted(run: Run, marker: Marker | None) -> bool:
-    """Inputs that the file has gained since do not take a run's result away."""
+    """Whether the issue rests on the run. Inputs that the file gained since do not undo that."""
     return bool(marker and run.id in (marker.green, marker.run and marker.run.id))
 
 
 def _rejected(run: Run, file: WorkflowFile | None) -> bool:
-    """A broken file gives a failed `push` run on every push, whatever its triggers are."""
+    """Whether it is the failed `push` run that a broken file gives, whatever its triggers are."""
     if not (run.event == "push" and run.named_by_path and run.conclusion in FAILED):
         return False
     return not file or file.name != file.path or "push" not in file.events

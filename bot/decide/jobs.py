@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from bot.model.runs import Job, Run
-from bot.model.verdict import Casualty, Ending
+from bot.model.verdict import Ending, JobEnding
 from bot.model.watch import Watch
 from bot.workflow import JobSpec, WorkflowFile
 
-INTERRUPTIONS = (Ending.PERSON, Ending.SUPERSEDED)
+INTERRUPTIONS = (Ending.PERSON, Ending.SUPERSEDED, Ending.WORKFLOW)
 
 
 def matches(name: str, globs: Iterable[str]) -> bool:
-    """Only `*` and `?` are special: job names are full of brackets."""
+    """Whether a name fits any glob. Only `*` and `?` are special, as names hold brackets."""
     return any(fnmatchcase(name.casefold(), g.casefold().replace("[", "[[]")) for g in globs)
 
 
@@ -41,21 +41,22 @@ def needs(file: WorkflowFile | None, job: Job, other: Job) -> bool | None:
     return earlier.key in file.upstream(later.key)
 
 
-def one_of_each(jobs: Iterable[Job], file: WorkflowFile | None) -> list[Job]:
-    """One leg stands for its whole matrix where only `needs` matters; there can be 256."""
-    specs = ((spec_of(job, file), job) for job in jobs)
-    return list({spec.key if spec else None: job for spec, job in specs}.values())
+def upstream_of(jobs: Iterable[Job], file: WorkflowFile | None) -> set[str]:
+    """The keys of the workflow's jobs that any of these waits for."""
+    keys = {spec.key for job in jobs if (spec := spec_of(job, file))}
+    return set().union(*(file.upstream(key) for key in keys)) if file else set()
 
 
-def is_fault(hurt: Casualty) -> bool:
-    return hurt.ending not in (*INTERRUPTIONS, Ending.FAIL_FAST)
+def is_fault(ended: JobEnding) -> bool:
+    """Whether something went wrong with the job itself, as against its being called off."""
+    return ended.ending not in (*INTERRUPTIONS, Ending.FAIL_FAST)
 
 
-def root_faults(hurt: Sequence[Casualty], file: WorkflowFile | None) -> list[Casualty]:
-    """Without the jobs that fail because another did, such as an `if: always()` summary."""
-    faults = [casualty for casualty in hurt if is_fault(casualty)]
-    others = one_of_each([fault.job for fault in faults], file)
-    return [c for c in faults if not any(needs(file, c.job, other) for other in others)]
+def root_faults(endings: Sequence[JobEnding], file: WorkflowFile | None) -> list[JobEnding]:
+    """The faults, less the jobs that fail because another did, like an `if: always()` summary."""
+    faults = [ended for ended in endings if is_fault(ended)]
+    failed = {spec.key for fault in faults if (spec := spec_of(fault.job, file))}
+    return [fault for fault in faults if failed.isdisjoint(upstream_of([fault.job], file))]
 
 
 def not_run(watch: Watch, jobs: Sequence[Job]) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
 """When to look at a watch again. The scarce thing is API quota."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.decide.facts import Facts
 from bot.decide.silence import next_due
 from bot.decide.verdict import live_runs
-from bot.model.status import Status
+from bot.model.status import RunSummary, Status
 from bot.model.verdict import Verdict
 from bot.model.watch import Watch
 from bot.model.writes import SETTLING_TIME
@@ -22,7 +23,7 @@ FOR_HISTORY, FOR_BACKLOG = 0.3, 0.7
 HEAD_START = 0.05
 
 IDLE_TICKS = 10  # at least, between two looks at a watch that expects nothing
-LOOKOUT_TICKS = 20  # at most, between two whole passes while a run is live
+LIVE_POLL_TICKS = 20  # at most, between two whole passes while a run is live
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Pace:
 
 
 def pace(tick: timedelta, watches: int, quota_left: float = 1) -> Pace:
-    """A new App token voids every ETag, so in a large fleet even a quiet look costs a request."""
+    """How often to look at a watch, given the fleet's size and the share of the quota that is left.
+
+    A new App token voids every ETag, so in a large fleet even a quiet look costs a request.
+    """
     thrift = 4 if quota_left < SCARCE else 2 if quota_left < LOW else 1
     return Pace(
         live=tick * (2 if quota_left < SCARCE else 1),
@@ -48,11 +52,12 @@ def pace(tick: timedelta, watches: int, quota_left: float = 1) -> Pace:
 
 
 def next_look(facts: Facts, verdict: Verdict, speed: Pace) -> datetime:
+    """When the watch's next pass is due."""
     now, issue = facts.now, facts.tracker.issue
     just_spent = any(now - spend.at < SETTLING_TIME for spend in facts.spends)
     if just_spent or any(run.is_live(now) for run in live_runs(facts, verdict)):
         return now + speed.live
-    due = next_due(facts)
+    due = next_due(facts, verdict)
     if not due or "push" in facts.events or (issue and issue.is_open):
         return now + speed.expectant  # a run or a command can come at any time
     # Each watch has its own place in the period, or a fleet that started together would stay so.
@@ -60,23 +65,27 @@ def next_look(facts: Facts, verdict: Verdict, speed: Pace) -> datetime:
     wait = (place - timedelta(seconds=now.timestamp())) % speed.idle
     if wait < IDLE_TICKS * speed.live:
         wait = speed.idle
-    return min(now + wait, max(now, due[1]) + speed.expectant)
+    return min(now + wait, max(now, due.at) + speed.expectant)
 
 
 def may_read_history(unread: int, quota_left: float, hour_gone: float) -> bool:
-    """Only while spending trails an even rate, so a busy hour leaves it to a quiet one."""
+    """Whether spending trails an even rate, so that a busy hour leaves history to a quiet one."""
     share = FOR_BACKLOG if unread > 1 else FOR_HISTORY
     return 1 - quota_left < HEAD_START + (share - HEAD_START) * hour_gone
 
 
-def lookout_ends(watch: Watch, status: Status, speed: Pace) -> datetime | None:
+def live_poll_ends(
+    watch: Watch, status: Status, runs: Sequence[RunSummary], speed: Pace
+) -> datetime | None:
     """Until when a watch's live runs are all that needs watching. None if more does."""
-    starts = [run.created_at for run in status.runs if run.result == "live"]
+    starts = [run.created_at for run in runs if run.result == "live"]
     if not (starts and status.read_at and status.due_at) or status.error or status.actions:
         return None
     soon = status.read_at + speed.expectant
     stuck_from = min(starts) + min(watch.queued_limit, watch.running_limit)
-    until = min(status.read_at + min(speed.idle, speed.live * LOOKOUT_TICKS), max(stuck_from, soon))
+    until = min(
+        status.read_at + min(speed.idle, speed.live * LIVE_POLL_TICKS), max(stuck_from, soon)
+    )
     if status.issue_url or status.held:  # a command may come, or a hold may lapse
         until = min(until, soon)
     return until if until > status.due_at else None

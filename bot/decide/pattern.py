@@ -1,10 +1,11 @@
 """What the failed jobs have in common, in this run and over the last few."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from bot.decide.jobs import family, needs
+from bot.decide.jobs import family, needs, spec_of
 from bot.decide.reading import SHOWN
 from bot.model.evidence import Pattern
 from bot.model.runs import FAILED, Job, Run
@@ -15,35 +16,37 @@ from bot.workflow import WorkflowFile, matrix_values
 def find_pattern(failed: Sequence[Job], verdict: Verdict, file: WorkflowFile | None) -> Pattern:
     if not failed or not verdict.run:
         return Pattern()
-    jobs = verdict.run.jobs or ()
+    jobs, past = verdict.run.jobs or (), past_results(verdict)
     return Pattern(
         matrix=_matrix(failed, jobs),
-        runner=_runner([past for job in failed for past in results(job.name, verdict)]),
+        runner=_runner([one for job in failed for one in past[job.name]]),
         skipped=_skipped(failed, jobs, verdict.last_green, file),
-        flipping_jobs=tuple(job.name for job in failed if earlier_failure(job, verdict)),
+        flipping_jobs=tuple(job.name for job in failed if earlier_failure(past[job.name])),
     )
 
 
 def shown_runs(verdict: Verdict) -> list[Run]:
-    """Oldest first."""
+    """The last few finished runs, oldest first."""
     return [outcome.run for outcome in verdict.history if outcome.run.finished][:SHOWN][::-1]
 
 
-def results(name: str, verdict: Verdict) -> list[Job]:
-    """Each time that a job really ran to an end, oldest first."""
+def past_results(verdict: Verdict) -> defaultdict[str, list[Job]]:
+    """Each time that a job really ran to an end in the shown runs, by its name, oldest first."""
     attempts = (attempt for run in shown_runs(verdict) for attempt in (*run.earlier[::-1], run))
     ran: dict[object, Job] = {}
     for attempt in attempts:
         for job in attempt.jobs or ():
-            if job.name == name and job.conclusion in ("success", *FAILED):
+            if job.conclusion in ("success", *FAILED):
                 # A partial re-run lists the other jobs again, with their old start.
-                ran.setdefault((attempt.id, job.started_at), job)
-    return list(ran.values())
+                ran.setdefault((job.name, attempt.id, job.started_at), job)
+    by_name = defaultdict(list)
+    for job in ran.values():
+        by_name[job.name].append(job)
+    return by_name
 
 
-def earlier_failure(job: Job, verdict: Verdict) -> Job | None:
-    """The last time that it failed and then passed again, if it has lately."""
-    past = results(job.name, verdict)
+def earlier_failure(past: Sequence[Job]) -> Job | None:
+    """The last time that a job failed and then passed again, among its past results."""
     flips = [a for a, b in pairwise(past) if _failed(a) and not _failed(b)]
     return flips[-1] if flips else None
 
@@ -66,7 +69,7 @@ def _matrix(failed: Sequence[Job], jobs: Sequence[Job]) -> tuple[str, ...]:
 
 
 def _runner(past: Sequence[Job]) -> str:
-    """Only if the same jobs passed elsewhere meanwhile; otherwise it is just where they run."""
+    """The runner of all the failures, if the same jobs passed on others meanwhile."""
     failures = [job for job in past if _failed(job)]
     runners = {job.runner for job in failures}
     names = [job.name for job in failures]
@@ -83,9 +86,11 @@ def _skipped(
     green_jobs = green.jobs if green and green.jobs else ()
     always = {job.name for job in green_jobs if job.conclusion == "skipped"}
     found = []
+    # One leg stands for its whole matrix, since only `needs` matters here.
+    legs = {spec.key if (spec := spec_of(job, file)) else None: job for job in failed}
     for job in jobs:
         if job.conclusion == "skipped" and job.name not in always:
-            links = {needs(file, job, other) for other in failed}
+            links = {needs(file, job, other) for other in legs.values()}
             if True in links or (None in links and green_jobs):
                 # A matrix that was never expanded keeps its expressions in its name.
                 found.append(re.sub(r"\s*\([^()]*\$\{\{[^()]*\)", "", job.name))

@@ -1,39 +1,79 @@
-"""Which runs' jobs a verdict rests on. Each costs a request, so the rest wait for spare quota."""
+"""Which runs' jobs to read. Each costs a request, so those that no verdict rests on can wait."""
 
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import takewhile
+
+from bot.decide.endings import TIME_TO_CANCEL
 from bot.decide.facts import Facts
+from bot.decide.history import skipped_again
+from bot.decide.occasional import occasional_work
 from bot.model.runs import Run
-from bot.model.verdict import State, Verdict
+from bot.model.verdict import Outcome, State, Verdict
+from bot.model.watch import RECENT_RUNS
 
 SHOWN = 7  # runs in each job's history in the issue
+# The most runs whose jobs one verdict may need. A day and its grace hold 360 runs of `*/5`.
+MOST_RUNS_OPENED = 400
 
 
-def runs_to_open(facts: Facts, verdict: Verdict) -> list[Run]:
-    """Ask again after reading them, until there are none: each may move the verdict."""
-    finished = [run for run in facts.runs if run.finished]
-    issue = facts.tracker.issue
+def runs_that_decide(facts: Facts, verdict: Verdict) -> list[Run]:
+    """The runs whose jobs are unread and could change the verdict, newest first.
+
+    Ask again after reading some, until there are none: each may move the verdict.
+    """
+    finished = [o for o in verdict.history if o.run.finished][:MOST_RUNS_OPENED]
+    watch, issue = facts.watch, facts.tracker.issue
     reported = not verdict.state.healthy or bool(issue and issue.is_open)
-    watch = facts.watch
-    by_jobs = bool(watch.jobs or watch.ignore_jobs or watch.must_run)
-    # A report reaches back to the last green run, or through the greens that may close it.
-    wanted = min(SHOWN, len(finished)) if reported else 0
-    anchor = verdict.last_green if reported else verdict.run
-    depth = next((n for n, run in enumerate(finished, 1) if anchor and run.id == anchor.id), None)
-    depth = max(wanted, depth or len(finished))
-    if verdict.state is State.PASSING and reported:
-        depth = max(depth, min(len(verdict.streak), watch.close_after) + 1)
-    while depth < len(finished) and _may_hide_a_failure(finished[depth - 1 :]):
-        depth += 1
-    needed = finished[:depth]
-    plainly_green = all(run.conclusion == "success" and run.attempt == 1 for run in needed)
-    if plainly_green and not reported and not by_jobs:
+    selective = watch.jobs or watch.ignore_jobs or watch.must_run or any(occasional_work(facts))
+    always = bool(reported or selective)
+    undecided = list(takewhile(lambda outcome: not outcome.state, finished))
+    decided = finished[len(undecided) :]
+    needed = list(_not_plainly_superseded(undecided, facts))
+    if decided and (always or undecided or not _plainly_green(decided[:2])):
+        enough = watch.open_after if decided[0].state is not State.PASSING else watch.close_after
+        needed += [outcome for outcome in decided if outcome.state][: enough if reported else 1]
+        needed += _behind_a_green_run(decided) if decided[0].state is State.PASSING else []
+    ids = {outcome.run.id for outcome in needed} - facts.opened
+    return [run for run in facts.runs if run.id in ids]
+
+
+def runs_to_show(facts: Facts, verdict: Verdict) -> list[Run]:
+    """The runs whose jobs are unread and would appear in an unhealthy watch's issue."""
+    shown = [run for run in facts.runs if run.finished][:SHOWN]
+    wanted = {run.id: run for run in (verdict.last_green, *shown) if run}
+    return [] if verdict.state.healthy else [r for r in wanted.values() if r.id not in facts.opened]
+
+
+def _plainly_green(outcomes: Sequence[Outcome]) -> bool:
+    return all(
+        o.run.conclusion == "success" and o.run.attempt == 1 and not o.carryover.unproven
+        for o in outcomes
+    )
+
+
+def _not_plainly_superseded(undecided: Sequence[Outcome], facts: Facts) -> Iterator[Outcome]:
+    """The recent ones, and older ones unless they were cancelled just as a newer run began."""
+    yield from undecided[:RECENT_RUNS]
+    newer = {older.id: run for run, older in zip(facts.runs, facts.runs[1:], strict=False)}
+    for outcome in undecided[RECENT_RUNS:]:
+        run = outcome.run
+        gap = abs(run.updated_at - newer[run.id].created_at) if run.id in newer else timedelta.max
+        if run.conclusion != "cancelled" or gap > TIME_TO_CANCEL:
+            yield outcome
+
+
+def _behind_a_green_run(decided: Sequence[Outcome]) -> list[Outcome]:
+    """The older runs that it takes to tell whether the first skipped a job that had failed."""
+    green = decided[0].run
+    if green.jobs is None or not any(job.skipped_something for job in green.jobs):
         return []
-    return [run for run in needed if run.jobs is None]
-
-
-def _may_hide_a_failure(runs: list[Run]) -> bool:
-    """Whether the first may have skipped jobs that failed before it."""
-    first, *older = runs
-    if first.jobs is None:
-        return first.conclusion == "success" and older[0].conclusion != "success"
-    skipped = any(job.conclusion == "skipped" for job in first.jobs)
-    return skipped and any(run.conclusion != "success" for run in older)
+    needed: list[Outcome] = []
+    for position, outcome in enumerate(decided[1:], 1):
+        if skipped_again(outcome.carryover.unproven, green):
+            return [*needed, *decided[1:position]]  # one of these may have run it
+        if outcome.state is State.FAILING or outcome.detail == "cancelled":
+            needed.append(outcome)
+        if len(needed) == SHOWN:
+            break
+    return needed

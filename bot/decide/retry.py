@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from bot.decide.endings import casualties
+from bot.decide.endings import job_endings
 from bot.decide.facts import Facts
 from bot.decide.jobs import root_faults
-from bot.decide.lifecycle import DAILY_CAP, dismissal
+from bot.decide.lifecycle import DAILY_CAP
+from bot.decide.watch_issue import dismissal, is_behind
 from bot.model.evidence import Evidence
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
-from bot.model.writes import Write
+from bot.model.writes import SETTLING_TIME, Write
 
 DAY = timedelta(days=1)
 # A dispatched run exists within seconds. Clocks differ, so its creation may even seem earlier.
@@ -38,13 +39,12 @@ def wants_retry(facts: Facts, verdict: Verdict) -> bool:
     return rerun or verdict.state.value in options.dispatch
 
 
-def plan_retry(
-    facts: Facts, verdict: Verdict, evidence: Evidence, nearby: Sequence[Run]
-) -> Retry | Withheld | None:
-    """`nearby` are the newest runs of the workflow that a dispatch would start."""
-    if not wants_retry(facts, verdict):
+def plan_retry(facts: Facts, verdict: Verdict, evidence: Evidence) -> Retry | Withheld | None:
+    """The retry that is due, or why it is withheld. None if the watch asks for none."""
+    if not wants_retry(facts, verdict) or is_behind(facts, verdict):
         return None
-    runs = list({run.id: run for run in (*nearby, *facts.recent, *facts.runs)}.values())
+    known = (*facts.dispatch_target_runs, *facts.recent, *facts.runs)
+    runs = list({run.id: run for run in known}.values())
     if verdict.state is State.FAILING and verdict.run:
         subject, at = f"run:{verdict.run.id}", verdict.run.updated_at
     else:
@@ -57,6 +57,24 @@ def plan_retry(
     if isinstance(retry, Withheld):
         return retry
     return _objection(facts, verdict, runs, at) or retry
+
+
+def waits_for_its_retry(facts: Facts, verdict: Verdict, due: Retry | None) -> bool:
+    """Whether `retry.before_issue` holds the issue back, for a retry that is due or running."""
+    if not facts.watch.retry.before_issue or verdict.state is not State.FAILING or not verdict.run:
+        return False
+    key = f"retry:{facts.watch.name}:run:{verdict.run.id}"
+    sent = next((spend for spend in facts.spends if spend.key == key), None)
+    tries = [
+        run
+        for run in facts.runs
+        if _by_bot(run, facts) and run.started_at >= verdict.run.updated_at
+    ]
+    if tries:
+        return any(run.is_live(facts.now) for run in tries)
+    if sent:  # it has not shown yet; if it never does, it could not start
+        return sent.outcome != "refused" and facts.now - sent.at < SETTLING_TIME
+    return due is not None
 
 
 def possible_runs(write: Write, runs: Sequence[Run], identity: str) -> list[Run]:
@@ -94,10 +112,10 @@ def _choose(facts: Facts, verdict: Verdict, evidence: Evidence, key: str) -> Ret
 
 
 def _only_watched_jobs_failed(run: Run, facts: Facts, verdict: Verdict) -> bool:
-    """GitHub re-runs every failed job, also those that this watch does not follow."""
-    blamed = verdict.deciding.casualties if verdict.deciding else ()
-    failed = root_faults(casualties(run, facts.file), facts.file)
-    return {fault.job.id for fault in failed} <= {casualty.job.id for casualty in blamed}
+    """Whether a re-run would start only jobs that the watch follows; it starts all that failed."""
+    blamed = verdict.deciding.endings if verdict.deciding else ()
+    failed = root_faults(job_endings(run, facts.file), facts.file)
+    return {fault.job.id for fault in failed} <= {ended.job.id for ended in blamed}
 
 
 def _objection(facts: Facts, verdict: Verdict, runs: list[Run], at: datetime) -> Withheld | None:
@@ -122,7 +140,7 @@ def _objection(facts: Facts, verdict: Verdict, runs: list[Run], at: datetime) ->
 
 
 def _spent(facts: Facts, runs: list[Run]) -> int:
-    """The journal may have been lost, and GitHub's listing may lag, so the larger count holds."""
+    """The launches of the last day, by the journal or by GitHub, whichever knows of more."""
     since = facts.now - DAY
     journalled = sum(spend.at > since and spend.outcome != "refused" for spend in facts.spends)
     shown = sum(_by_bot(run, facts) and run.started_at > since for run in runs)

@@ -1,11 +1,14 @@
 """Notices that nothing ran, without crying wolf over GitHub's late schedules."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from statistics import median_low
 
 from bot.decide.facts import Facts
-from bot.workflow import slots_after, slots_before
+from bot.decide.occasional import CHOSEN, OccasionalWork, occasional_work
+from bot.model.verdict import Verdict
+from bot.workflow import Schedule, slots_after, slots_before
 
 DELAYS_REMEMBERED = 14
 MARGIN = timedelta(hours=2)
@@ -19,38 +22,70 @@ class Silence:
     first: datetime  # when the first run that did not come was due
     latest: datetime  # and the latest one that is past its grace
     grace: timedelta
+    work: str = ""  # the jobs that did not run, if other runs did come
 
 
-def silence(facts: Facts) -> Silence | None:
-    first = next_due(facts)
-    if not first or facts.now <= first[1] + facts.watch.grace:
+@dataclass(frozen=True)
+class Due:
+    """When the next run is due, and by which rule."""
+
+    detail: str  # as in Silence
+    at: datetime
+    schedules: tuple[Schedule, ...] = ()
+    work: str = ""
+
+
+def silence(facts: Facts, verdict: Verdict) -> Silence | None:
+    """The runs that are due and have not come within their grace, if there are any."""
+    due = next_due(facts, verdict)
+    if not due or facts.now <= due.at + facts.watch.grace:
         return None
-    detail, due = first
     allowed = grace(facts)
-    if (cutoff := facts.now - allowed) <= due:
+    if (cutoff := facts.now - allowed) <= due.at:
         return None
-    if detail == "interval" and (every := facts.watch.expect_every):
-        return Silence(detail, due, due + (cutoff - due) // every * every, allowed)
-    return Silence(detail, due, next(slots_before(facts.schedules, cutoff), due), allowed)
+    if due.detail == "interval" and (every := facts.watch.expect_every):
+        latest = due.at + (cutoff - due.at) // every * every
+    else:
+        latest = next(slots_before(due.schedules, cutoff), due.at)
+    return Silence(due.detail, due.at, latest, allowed, due.work)
 
 
-def next_due(facts: Facts) -> tuple[str, datetime] | None:
-    """When the run after the newest is due, and by which rule. It may be in the past."""
+def next_due(facts: Facts, verdict: Verdict) -> Due | None:
+    """When the run after the newest is due. That may be in the past."""
     if not facts.workflow:
         return None
     # Enabling a workflow moves its updated_at, so the time that it was off is not held against it.
+    enabled = facts.workflow.updated_at
     # The schedule's runs keep the name that the default branch had when they ran.
     scheduled = (run for run in facts.recent if facts.schedules and run.event == "schedule")
-    last = max([facts.workflow.updated_at, *(run.created_at for run in (*facts.runs, *scheduled))])
-    due = []
-    if slot := next(slots_after(facts.schedules, max(last, facts.schedule_since or last)), None):
-        due.append(("slot", slot))
+    last = max([enabled, *(run.created_at for run in (*facts.runs, *scheduled))])
+    due = list(_due_after(last, facts.schedules, facts))
+    done = verdict.history[0].carryover.last_done if verdict.history else {}
+    for work in occasional_work(facts):
+        if work.key in done:
+            due += _occasional_due(work, max(enabled, done[work.key]), facts)
+    return min(due, key=lambda one: one.at, default=None)
+
+
+def _due_after(last: datetime, schedules: tuple[Schedule, ...], facts: Facts) -> Iterator[Due]:
+    if slot := next(slots_after(schedules, max(last, facts.schedule_since or last)), None):
+        yield Due("slot", slot, schedules)
     if facts.watch.expect_every:
-        due.append(("interval", last + facts.watch.expect_every))
-    return min(due, key=lambda entry: entry[1], default=None)
+        yield Due("interval", last + facts.watch.expect_every)
+
+
+def _occasional_due(work: OccasionalWork, last: datetime, facts: Facts) -> Iterator[Due]:
+    """When the work is due again: once each of its schedules has had a slot, or by interval."""
+    name = ", ".join(facts.watch.jobs) if work.key == CHOSEN else work.key
+    dues = (due for one in work.schedules for due in _due_after(last, (one,), facts))
+    if slots := [due for due in dues if due.detail == "slot"]:
+        yield replace(max(slots, key=lambda due: due.at), work=name)
+    if work.key == CHOSEN:
+        yield from (replace(due, work=name) for due in _due_after(last, (), facts))
 
 
 def grace(facts: Facts) -> timedelta:
+    """How late a run may be: the watch's own figure, widened by the delays seen lately."""
     if not (delays := _recent_delays(facts)):
         return facts.watch.grace
     worst = max(delays)
@@ -60,7 +95,7 @@ def grace(facts: Facts) -> timedelta:
 
 
 def _recent_delays(facts: Facts) -> list[timedelta]:
-    """A run does not name its slot, so it is given the last one before it."""
+    """How late the last runs were. A run names no slot, so it is given the last one before it."""
     starts = [run.created_at for run in facts.runs if run.event == "schedule"]
     delays = [
         (slot, start - slot)

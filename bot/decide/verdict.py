@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import takewhile
 
-from bot.decide.endings import waiting_since
+from bot.decide.endings import Queue
 from bot.decide.facts import Facts
-from bot.decide.jobs import decides, needs, one_of_each, root_faults
-from bot.decide.outcome import history, is_flaky
+from bot.decide.history import history
+from bot.decide.jobs import decides, root_faults, spec_of, upstream_of
 from bot.decide.silence import silence
 from bot.model.durations import format_duration
 from bot.model.runs import Job, Run
 from bot.model.verdict import Outcome, State, Verdict, Wait
-from bot.model.watch import HISTORY
 
 CANCELLED_SLOTS = 2  # this many in a row are a fault, whoever cancelled them
 
 
 def assess(facts: Facts) -> Verdict:
+    """The watch's state, from its workflow, its runs and the time."""
     by_runs = _by_runs(facts)
     return (
         _disabled(facts, by_runs)
@@ -28,7 +28,7 @@ def assess(facts: Facts) -> Verdict:
 
 
 def live_runs(facts: Facts, verdict: Verdict) -> list[Run]:
-    """Oldest first. One that a later run has overtaken says nothing about today."""
+    """The unfinished runs that no later run has overtaken, oldest first."""
     floor = verdict.run.number if verdict.run else 0
     return [run for run in reversed(facts.runs) if not run.finished and run.number >= floor]
 
@@ -40,19 +40,22 @@ def _by_runs(facts: Facts) -> Verdict:
         return Verdict(State.NEW, _why_new(facts, outcomes), history=outcomes)
     deciding = conclusive[0]
     green = state is State.PASSING
-    kept = [outcome for outcome in outcomes[:HISTORY] if outcome.state] or [deciding]
-    streak = tuple(takewhile(lambda o: (o.state is State.PASSING) == green, kept))
-    flaky = is_flaky(deciding, facts)
+    streak = tuple(takewhile(lambda o: (o.state is State.PASSING) == green, conclusive))
+    earlier = facts.earlier
+    goes_on = len(streak) == len(conclusive) and (not earlier.streak or earlier.green == green)
+    greens = (outcome.run for outcome in conclusive if outcome.state is State.PASSING)
+    flaky = deciding.flaky and bool(deciding.run.earlier)
     return Verdict(
         state=state,
         reason=_why(facts, deciding) + (", after an attempt that failed" if flaky else ""),
         detail=deciding.detail,
-        since=streak[-1].run.created_at,
+        since=earlier.since if goes_on and earlier.since else streak[-1].run.created_at,
         latest_at=deciding.run.started_at,
         deciding=deciding,
-        last_green=next((o.run for o in conclusive if o.state is State.PASSING), None),
+        last_green=next(greens, earlier.last_green),
         streak=streak,
-        streak_is_longer=len(outcomes) >= HISTORY and len(streak) >= len(kept),
+        streak_length=len(streak) + (earlier.streak if goes_on else 0),
+        streak_is_longer=goes_on and earlier.open_ended,
         flaky=flaky,
         history=outcomes,
         waits=deciding.waits,
@@ -91,7 +94,7 @@ def _stuck(facts: Facts, base: Verdict) -> Verdict | None:
 
     live = live_runs(facts, base)
     for run in live:
-        if waits := _overdue(run, facts):
+        if waits := _overdue(run, facts, base):
             reason = f"{_waiting(waits)} since {waits[0].since:%Y-%m-%d %H:%M} UTC"
             return stuck(run, "queued", reason, waits)
     for run in live:
@@ -100,7 +103,7 @@ def _stuck(facts: Facts, base: Verdict) -> Verdict | None:
             return stuck(run, "running", reason)
     cancelled = [
         outcome.run
-        for outcome in takewhile(lambda outcome: not outcome.state, base.history)
+        for outcome in takewhile(lambda o: not o.state and o.detail != "needless", base.history)
         if outcome.detail == "cancelled"
         and (outcome.run.event == "schedule" or facts.watch.expect_every)
     ]
@@ -110,31 +113,35 @@ def _stuck(facts: Facts, base: Verdict) -> Verdict | None:
     return None
 
 
-def _overdue(run: Run, facts: Facts) -> tuple[Wait, ...]:
+def _overdue(run: Run, facts: Facts, verdict: Verdict) -> tuple[Wait, ...]:
     """The jobs that have waited too long for a runner, and that the verdict depends on."""
     watch, file, jobs = facts.watch, facts.file, run.jobs or ()
-    chosen = one_of_each((job for job in jobs if decides(watch, job)), file)
+    chosen = [job for job in jobs if decides(watch, job)]
+    needed, queue = upstream_of(chosen, file), Queue(run, file)
 
     def matters(job: Job) -> bool:
         # A job that others need is listed before they are.
-        return decides(watch, job) or not chosen or any(needs(file, c, job) for c in chosen)
+        spec = spec_of(job, file)
+        return decides(watch, job) or not chosen or bool(spec and spec.key in needed)
 
     # In a concurrency group, a run waits for the one before it.
     ahead = [r for r in facts.runs if r.finished and r.number == run.number - 1]
+    ahead += [o.run for o in verdict.history if o.state and o.run.number < run.number][:1]
     let_through = [r.updated_at for r in ahead] if file and file.concurrency else []
     waits = (
         Wait(job, max([ready, *let_through]))
         for job in jobs
-        if job.status == "queued" and matters(job) and (ready := waiting_since(job, run, file))
+        if job.status == "queued" and matters(job) and (ready := queue.waiting_since(job))
     )
     return tuple(wait for wait in waits if facts.now - wait.since > watch.queued_limit)
 
 
 def _missed(facts: Facts, base: Verdict) -> Verdict | None:
-    if not (quiet := silence(facts)):
+    if not (quiet := silence(facts, base)):
         return None
+    what = f"run of {quiet.work}" if quiet.work else "run"
     reason = (
-        f"no run since one was due at {quiet.first:%Y-%m-%d %H:%M} UTC"
+        f"no {what} since one was due at {quiet.first:%Y-%m-%d %H:%M} UTC"
         f" (grace {format_duration(quiet.grace)})"
     )
     return replace(
@@ -157,7 +164,7 @@ def _why(facts: Facts, deciding: Outcome) -> str:
         return f"{run} was cancelled while {_waiting(deciding.waits)}"
     if deciding.detail == "no_jobs":
         return f"{run} could not start; its workflow file may be broken"
-    faults = root_faults(deciding.casualties, facts.file)
+    faults = root_faults(deciding.endings, facts.file)
     return f"{run} failed" + (f" in {_some(c.job.name for c in faults)}" if faults else "")
 
 

@@ -74,7 +74,7 @@ def _serve(stack: ExitStack, stage: Stage, port: int) -> str:
     from bot.web.site import Site
 
     bot = stage.bot
-    app = create_app(Site(bot.settings, bot.config, bot.store, bot.clock, stage.daemon.health))
+    app = create_app(Site(bot.settings, bot.watches, bot.store, bot.clock, stage.daemon.health))
     try:
         return stack.enter_context(serving(app, "127.0.0.1", port))
     except BotError:
@@ -84,7 +84,7 @@ def _serve(stack: ExitStack, stage: Stage, port: int) -> str:
 def _sum_up(screen: Screen, stage: Stage, witness: Witness) -> None:
     screen.say()
     screen.say("Sunday evening", "bold")
-    screen.board(witness.statuses())
+    screen.board(witness.statuses(), witness.overviews())
     for issue in stage.workflows[week.FEATURED].repo.open_issues:
         screen.say()
         screen.issue(issue)

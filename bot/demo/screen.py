@@ -13,7 +13,7 @@ from rich.theme import Theme
 
 from bot.demo.standin import Issue
 from bot.demo.witness import Deed
-from bot.model.status import Status
+from bot.model.status import Overview, Status
 
 WIDEST, MARGIN = 100, 11
 _COLOURS = {
@@ -67,10 +67,10 @@ class Screen:
         body = Markdown(_for_terminal(issue.body), code_theme="ansi_dark")
         self._console.print(Panel(body, title=title, title_align="left", border_style="dim"))
 
-    def board(self, statuses: Sequence[Status]) -> None:
+    def board(self, statuses: Sequence[Status], overviews: Sequence[Overview]) -> None:
         table = Table("Watch", "State", "Last 14 runs", "Issue", box=None, header_style="dim")
-        for status in statuses:
-            marks = (_MARKS.get(run.result, ("…", "yellow")) for run in status.runs[13::-1])
+        for status, overview in zip(statuses, overviews, strict=True):
+            marks = (_MARKS.get(run.result, ("…", "yellow")) for run in overview.runs[13::-1])
             table.add_row(
                 status.name,
                 Text(status.state.value, _COLOURS.get(status.state.value, "")),

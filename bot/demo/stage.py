@@ -10,11 +10,11 @@ from datetime import datetime
 from pydantic import SecretStr
 
 from bot.config import Config, Settings
-from bot.daemon import Daemon
 from bot.demo import projects
 from bot.demo.standin import StandIn, Workflow
 from bot.model.clock import SimulatedClock
-from bot.reconcile.bot import Bot, open_bot
+from bot.service.assembly import Bot, open_bot
+from bot.service.daemon import Daemon
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from bot.demo.stage import Stage
 from bot.demo.standin import Request
-from bot.model.status import Status
+from bot.model.evidence import Evidence
+from bot.model.status import Overview, Status
 from bot.model.verdict import State
 
 
@@ -27,6 +28,10 @@ class Witness:
         bot = self._stage.bot
         return bot.store.watches.statuses(bot.config.watches)
 
+    def overviews(self) -> list[Overview]:
+        bot = self._stage.bot
+        return bot.store.watches.overviews(bot.config.watches)
+
     def news(self) -> list[Deed]:
         """All since the last call."""
         writes = self._stage.hub.writes[self._writes_seen :]
@@ -46,7 +51,7 @@ class Witness:
         if self._before[status.name].state is not status.state:
             yield Deed(status.name, status.state.value, status.reason)
             if status.state is State.FAILING:
-                yield from _diagnosed(status)
+                yield from _diagnosed(status, self._stage.bot.store.evidence.get(status.name))
 
     def _written(self, status: Status, write: Request) -> Deed:
         repo, sent = self._stage.hub.repo(status.repo), write.json or {}
@@ -74,9 +79,9 @@ class Witness:
         return Deed(name, "sent", f"{write.method} {write.path}")
 
 
-def _diagnosed(status: Status) -> Iterator[Deed]:
-    for finding in status.evidence.findings:
+def _diagnosed(status: Status, evidence: Evidence) -> Iterator[Deed]:
+    for finding in evidence.findings:
         if cause := finding.diagnosis.cause:
             yield Deed(status.name, "cause", " ".join(cause.text.split()))
-    for change in status.evidence.packages:
+    for change in evidence.packages:
         yield Deed(status.name, "drift", f"{change.name} {change.before} → {change.after}")

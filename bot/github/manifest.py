@@ -14,6 +14,7 @@ PERMISSIONS = {
     "contents": "read",
     "issues": "write",
     "metadata": "read",
+    "pull_requests": "read",
 }
 EVENTS = ["issue_comment", "issues", "workflow_run"]  # installation events come unasked
 

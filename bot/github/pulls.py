@@ -39,7 +39,9 @@ def latest_runs(api: Api, sha: str) -> list[Run]:
 
     The answer comes from a search index, so a run that has only just begun can be missing.
     """
-    listed = api.all(api.url("/actions/runs", head_sha=sha, per_page=100), runs._runs, list[Run])
+    listed = api.all(
+        api.url("/actions/runs", head_sha=sha, per_page=100), runs.parse_runs, list[Run]
+    )
     oldest_first = sorted(listed, key=lambda run: (run.created_at, run.id))
     return list({run.workflow_id: run for run in oldest_first}.values())
 

@@ -84,11 +84,6 @@ def commits(api: Api, ref: str, path: str, count: int) -> list[Commit]:
     )
 
 
-def compare(api: Api, base: str, tip: str) -> Comparison:
-    """A range with its newest 250 commits, in one request. `commits.compare` reads further."""
-    return api.get(api.url(f"/compare/{base}...{tip}"), parse_comparison)
-
-
 def may_write(api: Api, login: str) -> bool:
     """Whether a person can push to the repository.
 

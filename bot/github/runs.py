@@ -7,11 +7,11 @@ from typing import Any
 
 from bot.github import logs
 from bot.github.api import Api, Page
-from bot.github.errors import Forbidden, NotFound
+from bot.github.errors import Forbidden, NotFound, Unanswered
 from bot.github.repos import moment
 from bot.model.errors import BadInput
 from bot.model.runs import FAILED, Job, Run, Step
-from bot.model.watch import HISTORY
+from bot.model.watch import RECENT_RUNS
 from bot.text.redact import clean
 
 MAX_EARLIER_ATTEMPTS = 4
@@ -23,9 +23,15 @@ _SHUTDOWN = "The runner has received a shutdown signal"
 
 
 def pages(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]]]:
-    """Newest first. With a filter the answer comes from a search index, which can be stale."""
-    url = api.url(f"/actions/workflows/{workflow_id}/runs", per_page=HISTORY, **filters)
-    return api.pages(url, _runs, list[Run])
+    """A workflow's runs, newest first. Filtered, they come from an index that can be stale."""
+    url = api.url(f"/actions/workflows/{workflow_id}/runs", per_page=RECENT_RUNS, **filters)
+    return api.pages(url, parse_runs, list[Run])
+
+
+def past(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]]]:
+    """The same in the largest pages, and not cached, for a walk that is made once."""
+    url = api.url(f"/actions/workflows/{workflow_id}/runs", per_page=100, **filters)
+    return api.pages(url, parse_runs)
 
 
 def newest(api: Api, workflow_id: int) -> list[Run]:
@@ -33,14 +39,16 @@ def newest(api: Api, workflow_id: int) -> list[Run]:
 
 
 def unfinished(api: Api, workflow_id: int) -> list[Run]:
-    """Of every workflow, since a concurrency group spans them all.
+    """The unfinished runs of every workflow, since a concurrency group spans them all.
 
     The filtered listings reach far back but can be stale, so unfiltered ones are laid over them.
     """
     seen = []
     for status in ("in_progress", "queued", "pending", "waiting"):
-        seen += api.all(api.url("/actions/runs", status=status, per_page=100), _runs, list[Run])
-    seen += api.get(api.url("/actions/runs", per_page=100), _runs, list[Run])
+        seen += api.all(
+            api.url("/actions/runs", status=status, per_page=100), parse_runs, list[Run]
+        )
+    seen += api.get(api.url("/actions/runs", per_page=100), parse_runs, list[Run])
     seen += newest(api, workflow_id)
     latest = {run.id: run for run in sorted(seen, key=lambda run: run.progress)}
     return [run for run in latest.values() if not run.finished]
@@ -54,21 +62,27 @@ def run(api: Api, run_id: int) -> Run | None:
 
 
 def named_run(api: Api, run_id: int) -> Run:
-    """One that a person asked for. Raises BadInput."""
+    """A run that a person asked for. Raises BadInput if there is none."""
     if not (found := run(api, run_id)):
         raise BadInput(f"{api.repo} has no run {run_id}; it may have been deleted")
     return found
 
 
 def with_earlier_attempts(api: Api, latest: Run) -> Run:
+    """The run with the attempts before its latest, each with its jobs."""
     numbers = range(latest.attempt - 1, 0, -1)[:MAX_EARLIER_ATTEMPTS]
-    if len(latest.earlier) == len(numbers):
-        return latest
-    attempts = (api.get(api.url(f"/actions/runs/{latest.id}/attempts/{n}"), _run) for n in numbers)
-    return replace(latest, earlier=tuple(with_jobs(api, attempt) for attempt in attempts))
+    known = {attempt.attempt: attempt for attempt in latest.earlier}
+
+    def read(number: int) -> Run:
+        return with_jobs(
+            api, api.get(api.url(f"/actions/runs/{latest.id}/attempts/{number}"), _run)
+        )
+
+    return replace(latest, earlier=tuple(known.get(number) or read(number) for number in numbers))
 
 
 def with_jobs(api: Api, attempt: Run) -> Run:
+    """The attempt with its jobs, and the annotations that say why some of them ended."""
     url = api.url(f"/actions/runs/{attempt.id}/attempts/{attempt.attempt}/jobs", per_page=100)
     listed = api.all(
         url,
@@ -86,6 +100,9 @@ def with_jobs(api: Api, attempt: Run) -> Run:
             jobs[job.id] = replace(job, annotations=annotations(api, job.id))
         except Forbidden:  # a fine-grained personal token cannot be given Checks
             break
+        except Unanswered:  # the guesses serve until they can be read
+            attempt = replace(attempt, provisional=True)
+            break
     return replace(attempt, jobs=tuple(_with_shutdowns(api, list(jobs.values()))))
 
 
@@ -100,7 +117,7 @@ def annotations(api: Api, job_id: int) -> tuple[str, ...]:
 
 
 def _with_shutdowns(api: Api, jobs: list[Job]) -> list[Job]:
-    """A runner that is shut down may say so in the log alone."""
+    """Marks the jobs whose runner was shut down, which it may say in the log alone."""
     cancelled = [job for job in jobs if job.conclusion == "cancelled" and job.annotations]
     if any(job.annotations != (_NO_CAUSE,) for job in cancelled):
         return jobs
@@ -114,7 +131,7 @@ def _needs_annotations(job: Job) -> bool:
     return job.conclusion in ("cancelled", "timed_out")
 
 
-def _runs(data: Any) -> list[Run]:
+def parse_runs(data: Any) -> list[Run]:
     return [_run(item) for item in data["workflow_runs"]]
 
 

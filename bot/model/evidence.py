@@ -1,9 +1,11 @@
-"""Why the deciding run failed, and what is different from the last green one."""
+"""What is wrong with a watch in detail: each failure, its cause, and what changed before it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from bot.model.diagnosis import Diagnosis
 from bot.model.environment import Change
+from bot.model.failures import Failure, Sighting
 from bot.model.repos import Comparison
 from bot.model.runs import Job
 from bot.model.verdict import Ending
@@ -11,17 +13,20 @@ from bot.model.verdict import Ending
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause, and the jobs that share it."""
+    """One cause in the deciding run, and the jobs that share it."""
 
-    jobs: tuple[Job, ...]
+    jobs: tuple[Job, ...]  # each with only its failed step
     ending: Ending
     guessed: bool = False
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
-    unread: str = ""  # as in LogReport
+    unread: str = ""  # as in LogReport; also "later", for a log that waits for spare quota
+    blocked_host: str = ""  # the storage host that the network keeps the bot from
 
 
 @dataclass(frozen=True)
 class Pattern:
+    """What the failed jobs have in common."""
+
     matrix: tuple[str, ...] = ()  # values that every failed leg has and no passing leg has
     runner: str = ""  # the runner that the failures follow
     skipped: tuple[str, ...] = ()  # jobs skipped as a result
@@ -30,12 +35,51 @@ class Pattern:
 
 
 @dataclass(frozen=True)
+class Range:
+    """What changed between a failure's last good run and its first bad one."""
+
+    good: Sighting
+    bad: Sighting
+    comparison: Comparison | None = None  # None if it has not been read
+    packages: tuple[Change, ...] = ()
+    platform: tuple[Change, ...] = ()  # images and the runner
+    files_read: int | None = None  # of how many commits, if that is not all of them
+
+
+@dataclass(frozen=True)
 class Evidence:
     findings: tuple[Finding, ...] = ()
     pattern: Pattern = field(default_factory=Pattern)
+    failures: tuple[Failure, ...] = ()
+    ranges: tuple[Range, ...] = ()  # of the open failures, the newest first
+    # The changes before the leading failure: those of the first range.
     comparison: Comparison | None = None
     packages: tuple[Change, ...] = ()
-    platform: tuple[Change, ...] = ()  # images and the runner
+    platform: tuple[Change, ...] = ()
+    missing: tuple[str, ...] = ()  # what could not be read: jobs, earlier_jobs or commits
+    report_problems: tuple[str, ...] = ()  # a sentence for each test report that was not used
+    rules: str = ""  # the fingerprint of the rules behind the causes
+    basis: str = ""  # a digest of all else that it was made from; it is made anew when that changes
+    unfinished: bool = False  # more remains to be read, so it is made anew in the next pass
+    awaited: bool = False  # among that are logs or reports of the deciding run
+
+    def led_by(self, ranges: Sequence[Range]) -> "Evidence":
+        """The same with these ranges, the first of which gives the leading changes."""
+        if not ranges:
+            return self
+        first = ranges[0]
+        return replace(
+            self,
+            ranges=tuple(ranges),
+            comparison=first.comparison,
+            packages=first.packages,
+            platform=first.platform,
+        )
+
+    @property
+    def rests_on(self) -> list[int]:
+        """The numbers of the oldest runs that the open failures need."""
+        return [(one.last_good or one.first).number for one in self.failures if one.is_open]
 
     @property
     def signatures(self) -> tuple[str, ...]:
@@ -43,5 +87,5 @@ class Evidence:
 
     @property
     def transient(self) -> bool:
-        """Only if every cause is, since one lasting fault fails the re-run too."""
+        """Whether a retry could help. Every cause must say so, as one lasting fault fails it."""
         return bool(self.findings) and all(f.diagnosis.transient for f in self.findings)

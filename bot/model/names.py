@@ -13,6 +13,15 @@ _RUN = re.compile(
     r"(?:/attempts/(?P<attempt>\d{1,18}))?(?:/job/(?P<job>\d{1,18}))?(?:[/?#].*)?",
     re.ASCII,
 )
+_PULL = re.compile(
+    r"https?://[^/]+/(?P<repo>[^/]+/[^/]+)/pull/(?P<number>\d{1,9})(?:[/?#].*)?", re.ASCII
+)
+
+
+@dataclass(frozen=True)
+class PullAddress:
+    repo: str
+    number: int
 
 
 @dataclass(frozen=True)
@@ -57,3 +66,11 @@ def run_address(text: str) -> RunAddress | None:
         return None
     attempt, job = (int(digits) if digits else None for digits in match.group("attempt", "job"))
     return RunAddress(match["repo"], int(match["run"]), attempt, job)
+
+
+def pull_address(text: str) -> PullAddress | None:
+    """The pull request that a URL names, on any of its tabs."""
+    match = _PULL.fullmatch(text.strip())
+    if not match or not _REPO.fullmatch(match["repo"]):
+        return None
+    return PullAddress(match["repo"], int(match["number"]))

@@ -31,8 +31,12 @@ class Job:
 
     @property
     def started(self) -> bool:
-        """A queued job has a start time too; only a runner or a step shows that it ran."""
+        """Whether a runner took it. Its start time does not tell, as a queued job has one too."""
         return bool(self.runner or self.steps)
+
+    @property
+    def skipped_something(self) -> bool:
+        return "skipped" in (self.conclusion, *(step.conclusion for step in self.steps))
 
     @property
     def failed_step(self) -> str | None:
@@ -69,6 +73,8 @@ class Run:
     triggering_actor: str = ""
     from_fork: bool = False
     named_by_path: bool = False  # GitHub does this when it cannot read the workflow file
+    outdated: bool = False  # its commit is older than that of a green run before it
+    provisional: bool = False  # some of its jobs' annotations could not be read this time
     jobs: tuple[Job, ...] | None = None  # None until they are read
     earlier: tuple["Run", ...] = ()  # newest first
 
@@ -78,7 +84,7 @@ class Run:
 
     @property
     def progress(self) -> tuple[int, bool, datetime]:
-        """Orders two sightings of one run, so that a stale listing never wins."""
+        """A key that orders two sightings of one run, so that a stale listing never wins."""
         return self.attempt, self.finished, self.updated_at
 
     def is_live(self, now: datetime) -> bool:

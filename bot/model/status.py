@@ -1,16 +1,17 @@
-"""What a pass found and did, as it is stored, printed and served."""
+"""What a pass leaves behind, in one record for each kind of reader."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from bot.model.evidence import Evidence
 from bot.model.issues import Issue
 from bot.model.verdict import State
 
 
 @dataclass(frozen=True)
 class Action:
+    """Something that the bot did, or in a dry run would do."""
+
     # open, adopt, edit, reopen, close, close_duplicate, comment, rerun, dispatch or reply;
     # in a dry run also preview, for an issue that may not be filed
     kind: str
@@ -19,58 +20,26 @@ class Action:
     body: str = ""
 
 
-@dataclass(frozen=True, slots=True)  # a dashboard holds 30 for each watch
-class RunSummary:
-    id: int
-    number: int
-    url: str
-    created_at: datetime
-    result: str  # a state, or "live", or "undecided"
-    attempt: int = 1
-    flaky: bool = False  # it passed, after an attempt that did not
-
-
-@dataclass(frozen=True)
-class Memory:
-    """What one pass leaves for the next. Losing it costs requests, not correctness."""
-
-    subject: str = ""  # the repositories and file that the rest is about
-    workflow_seen: bool = False
-    issue: Issue | None = None
-    last_issue: int = 0  # the highest number that the watch's issues have had
-    newest_run: int = 0  # the highest run number seen, whether that run counts or not
-    schedules: tuple[str, ...] | None = None
-    schedules_changed_at: datetime | None = None
-
-
 @dataclass(frozen=True)
 class Status:
+    """What the last pass found and did, for `bot poll`, `bot status` and the API."""
+
     name: str
     repo: str
     workflow: str
     state: State = State.UNKNOWN
     reason: str = "not checked yet"
+    flaky: bool = False
+    run_url: str | None = None
+    issue_url: str | None = None  # while it is open, and on the pass that closes it
+    private: bool = True  # until GitHub says otherwise, of the repository and the issue's alike
     checked_at: datetime | None = None
     read_at: datetime | None = None  # the last time that GitHub could be read
     due_at: datetime | None = None
-    private: bool = True  # until GitHub says otherwise, of the repository and the issue's alike
-    title: str = ""  # the workflow's display name
-    branch: str = ""
-    issue_repo: str = ""
-    flaky: bool = False
-    since: datetime | None = None
-    next_slot: datetime | None = None
-    snoozed_until: datetime | None = None
-    run_url: str | None = None
-    issue_url: str | None = None  # while it is open, and on the pass that closes it
-    runs: tuple[RunSummary, ...] = ()  # newest first
-    evidence: Evidence = field(default_factory=Evidence)
     actions: tuple[Action, ...] = ()
     held: tuple[str, ...] = ()  # what the bot did not do, and why
     error: str = ""
     exit_code: int = 0
-    capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
-    memory: Memory = field(default_factory=Memory)
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""
@@ -88,3 +57,44 @@ class Status:
             "error": self.error or None,
             "checked_at": self.checked_at.isoformat() if self.checked_at else None,
         }
+
+
+@dataclass(frozen=True, slots=True)  # a dashboard holds 30 for each watch
+class RunSummary:
+    id: int
+    number: int
+    url: str
+    created_at: datetime
+    result: str  # a state, or "live", or "undecided"
+    attempt: int = 1
+    flaky: bool = False  # it passed, after an attempt that did not
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What pages and reports show of a watch, as of the last pass that could read GitHub."""
+
+    state: State = State.UNKNOWN
+    reason: str = ""
+    title: str = ""  # the workflow's display name
+    branch: str = ""
+    since: datetime | None = None
+    since_or_earlier: bool = False  # the state may have begun in runs that the bot has not read
+    next_slot: datetime | None = None
+    snoozed_until: datetime | None = None
+    cause: str = ""  # the leading cause's line; empty where the watch may not quote logs
+    runs: tuple[RunSummary, ...] = ()  # newest first
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What one pass leaves for the next. Losing it costs requests, not correctness."""
+
+    subject: str = ""  # the repositories and file that the rest is about
+    workflow_seen: bool = False
+    issue_repo: str = ""  # as GitHub spells it today
+    issue: Issue | None = None
+    last_issue: int = 0  # the highest number that the watch's issues have had
+    capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
+    schedules: tuple[str, ...] | None = None
+    schedules_changed_at: datetime | None = None

@@ -22,9 +22,10 @@ from bot.model.fields import (
     Words,
     WorkflowName,
 )
+from bot.model.metrics import MetricSource
 from bot.model.names import repo_name, stem, workflow_name
 
-HISTORY = 30  # runs kept for each watch
+RECENT_RUNS = 30  # how many runs a page shows, and how far back details are read unasked
 _OFF = ("false", "no", "off")
 EVENTS = (
     "schedule",
@@ -74,7 +75,15 @@ def _job_alone(value: Any) -> Any:
     return {"job": value} if isinstance(value, str) else value
 
 
-Count = Annotated[int, Field(ge=1, le=HISTORY)]
+def _check_owner(owner: str) -> str:
+    name = owner.strip().removeprefix("@")
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,38}(/[\w.-]{1,100})?", name, re.ASCII):
+        raise ValueError(f"{owner!r} is not a login or a team; write @login or @org/team")
+    return f"@{name}"
+
+
+Owner = Annotated[str, AfterValidator(_check_owner)]
+Count = Annotated[int, Field(ge=1, le=RECENT_RUNS)]
 Event = Annotated[
     str, AfterValidator(_check_event), WithJsonSchema({"type": "string", "examples": [*EVENTS]})
 ]
@@ -121,6 +130,34 @@ class DispatchOptions(Section):
     """Named sets of inputs, laid over `inputs`."""
 
 
+class TestOptions(Section):
+    __test__ = False  # pytest would take this class for a group of tests
+
+    artifacts: Annotated[OneOrMore[str], Field(min_length=1)]
+    """Globs over the names of the artifacts that hold JUnit reports."""
+    files: OneOrMore[str] = ("**/*.xml",)
+    """Globs over the paths inside them."""
+
+
+class BisectOptions(Section):
+    commit_input: str | None = None
+    """The workflow's input that takes the commit to test."""
+    branch: Branch | None = None
+    """A scratch branch, which the bot creates, moves to each commit, and deletes."""
+    inputs: dict[str, Text] = {}
+    """Laid over `dispatch.inputs`. Templates may use `failure.test` and `failure.job`."""
+    max_runs: Annotated[int, Field(ge=1, le=100)] = 12
+    """The most runs that one search may start."""
+    auto: bool = False
+    """Search for each new failure that is not transient or flaky, at most once a day."""
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        if bool(self.commit_input) == bool(self.branch):
+            raise ValueError("name either the `commit_input` or a scratch `branch`, and not both")
+        return self
+
+
 class RetryOptions(Section):
     rerun: AnyCase[
         Annotated[Rerun, BeforeValidator(_off_is_never, json_schema_input_type=Rerun | bool)]
@@ -130,6 +167,14 @@ class RetryOptions(Section):
     """The states that start a new run."""
     max_per_day: Annotated[int, Field(ge=0, le=100)] = 1
     """Dispatches and re-runs in any 24 hours."""
+    before_issue: bool = False
+    """Open no issue until the bot's own retry has failed too."""
+
+    @model_validator(mode="after")
+    def _has_a_retry_to_wait_for(self) -> Self:
+        if self.before_issue and self.rerun == "never" and "failing" not in self.dispatch:
+            raise ValueError("`before_issue` waits for a retry; set `rerun` too")
+        return self
 
     @property
     def enabled(self) -> bool:
@@ -173,6 +218,16 @@ class Watch(Section):
     """A consequence of running the workflow, to which a person must agree."""
     retry: RetryOptions = RetryOptions()
     """What the bot may start unasked. Default: nothing."""
+    tests: TestOptions | None = None
+    """Where the JUnit reports are. Default: tests are read from the logs alone."""
+    owners: dict[str, Words[Owner]] = {}
+    """Globs over tests and jobs, each with the logins or teams to mention for a new failure."""
+    remind_after: Duration | None = None
+    """Comment when no person has for this long, and wait twice as long each time."""
+    bisect: BisectOptions | None = None
+    """How to run the workflow at an older commit. Default: no search is possible."""
+    metrics: OneOrMore[MetricSource] = ()
+    """Where the numbers are that should not get worse."""
 
     @property
     def issue_repo(self) -> str:
@@ -182,6 +237,8 @@ class Watch(Section):
     def _complete(self) -> Self:
         if self.confirm and self.retry.enabled:
             raise ValueError("`confirm` needs a person and `retry` runs without one; remove either")
+        if self.confirm and self.bisect and self.bisect.auto:
+            raise ValueError("`confirm` needs a person and `bisect.auto` has none; remove either")
         if not self.name:
             object.__setattr__(self, "name", default_name(self.repo, self.workflow))
         return self

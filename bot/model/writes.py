@@ -2,10 +2,19 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import Literal
 
 # How long a write may take to show in GitHub's listings.
 SETTLING_TIME = timedelta(minutes=10)
+
+
+class Purpose(StrEnum):
+    """Why a run was started. It decides which budget pays, and whether the run counts."""
+
+    REQUEST = "request"  # a person asked for it
+    RETRY = "retry"  # the watch's `retry` allows it
+    PROBE = "probe"  # a bisect tests one commit with it; it never counts
 
 
 @dataclass(frozen=True)
@@ -17,10 +26,15 @@ class Write:
     made: int | None = None  # the issue's number or the run's id
     url: str = ""
     refusal: str = ""
-    automatic: bool = False
+    automatic: bool = False  # a retry; stored as a flag, since markers in issues have it so
+    probe: bool = False
     watch: str = ""  # whose budget a dispatch or re-run is charged to
     # What it takes to recognise a dispatched run when GitHub does not name it.
     workflow: int | None = None
     branch: str = ""
     after: int = 0  # the newest run id beforehand
     counts_for: tuple[str, ...] = ()  # the watches whose configured inputs it was sent with
+
+    @property
+    def purpose(self) -> Purpose:
+        return Purpose.PROBE if self.probe else Purpose.RETRY if self.automatic else Purpose.REQUEST

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
 
 from bot.decide.facts import Tracker
-from bot.decide.lifecycle import barred
+from bot.decide.lifecycle import why_not_writable
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, NotFound, Unanswered
@@ -13,7 +13,7 @@ from bot.model.repos import is_bot
 from bot.model.runs import Run
 from bot.model.watch import Watch
 from bot.onboarding.results import Result, fault
-from bot.reconcile.bot import Bot
+from bot.service.assembly import Bot
 
 
 def check_credentials(bot: Bot) -> Iterator[Result]:
@@ -48,7 +48,7 @@ def check_access(bot: Bot, watch: Watch) -> Iterator[Result]:
     for typed, found in ((watch.repo, watched), (watch.issue_repo, target)):
         if typed.casefold() != found.name.casefold():
             yield Result("note", f"{typed} is now called {found.name}; both names work")
-    if reason := barred(watched, Tracker(target, bot.github.identity)):
+    if reason := why_not_writable(watched, Tracker(target, bot.github.identity)):
         yield fault(Refused(reason))
     yield from _check_writes(bot, watch, api, issue_api)
 

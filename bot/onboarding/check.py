@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from datetime import timedelta
 
 from pydantic import SecretStr
@@ -17,14 +16,14 @@ from bot.diagnosis import load_rules
 from bot.model.clock import Clock
 from bot.model.errors import BadFile, BotError
 from bot.model.watch import Watch
+from bot.notify.delivery import check_notify_urls
 from bot.onboarding.access import check_credentials
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_template_files, check_values
 from bot.onboarding.watch import check_watch
-from bot.reconcile.bot import Bot, open_bot
-from bot.reconcile.notify import check_notify_urls
-from bot.reconcile.passes import WORKERS
 from bot.render.templates import Templates
+from bot.service.assembly import Bot, open_bot
+from bot.service.workers import WORKERS
 from bot.store import Store, StoreError
 
 Checked = tuple[str, list[Result]]  # a subject, and what was found
@@ -71,7 +70,8 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
             return
         yield "credentials", credentials
         if reading:
-            yield from _watches(replace(bot, config=config, templates=templates), reading, watches)
+            bot.configure(config, templates, bot.rules)
+            yield from _watches(bot, reading, watches)
 
 
 @contextmanager

@@ -17,8 +17,7 @@ from bot.model.watch import default_name
 from bot.onboarding.check import bare_bot
 from bot.onboarding.config_text import SCHEMA_FILE, config_text, warnings_about, watch_text
 from bot.onboarding.survey import Draft, Survey, survey
-from bot.reconcile.bot import Bot
-from bot.reconcile.observe import missing_workflow
+from bot.service.assembly import Bot
 from bot.text.files import read_text
 
 
@@ -69,7 +68,7 @@ def _check_wanted(
     apis = [bot.catalog.repository(bot.github.repo(repo, issue_repo))[0] for repo in repos]
     for name in workflows:
         if not any(bot.catalog.workflow(api, name) for api in apis):
-            raise missing_workflow(bot, apis[0], name)
+            raise bot.catalog.no_such_workflow(apis[0], name)
 
 
 def _warnings(repo: str, found: Survey) -> Iterator[str]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from bot.collect.collector import View
 from bot.config.file import Reading
 from bot.model.errors import BadInput
 from bot.model.watch import DispatchOptions, Watch
 from bot.onboarding.results import Result, fault
-from bot.reconcile.bot import Bot
-from bot.reconcile.observe import View, missing_workflow
 from bot.render.context import run_data
 from bot.render.inputs import is_template, render_input, syntax_problem
+from bot.service.assembly import Bot
 from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs
 
 
@@ -54,7 +54,7 @@ def _dispatched_file(bot: Bot, view: View) -> WorkflowFile:
     name = watch.dispatch.workflow or watch.workflow
     ref = (watch.dispatch.ref or view.facts.branch).removeprefix("refs/tags/")
     if not (workflow := bot.catalog.workflow(view.api, name)):
-        raise missing_workflow(bot, view.api, name)
+        raise bot.catalog.no_such_workflow(view.api, name)
     if not (parsed := bot.catalog.file(view.api, workflow.path, ref)):
         raise BadInput(f"there is no {workflow.path} on a branch or tag {ref!r}")
     if not parsed.file:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.decide.facts import Tracker, default_events
-from bot.decide.lifecycle import barred
+from bot.decide.lifecycle import why_not_writable
 from bot.github import repos
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
@@ -15,12 +15,10 @@ from bot.model.errors import BadFile, BadInput
 from bot.model.evidence import Evidence
 from bot.model.names import workflow_name
 from bot.model.repos import Repository, Workflow
-from bot.model.status import Memory
 from bot.model.watch import EVENTS, IssueOptions, Watch
 from bot.onboarding.templates import Rehearsal, rehearse
-from bot.reconcile.bot import Bot
-from bot.reconcile.observe import observe
 from bot.render.templates import Templates
+from bot.service.assembly import Bot
 from bot.text.files import decode
 from bot.workflow import WorkflowFile
 
@@ -76,7 +74,9 @@ def survey(bot: Bot, repo: str, wanted: Sequence[str], issue_repo: str | None) -
             found.warnings.append(f"{api.repo}: left out {workflow.file_name}, which {reason}")
         else:
             found.drafts.append(_draft(bot, api, repository, target, workflow, file))
-    if found.drafts and (reason := barred(repository, Tracker(target, bot.github.identity))):
+    if found.drafts and (
+        reason := why_not_writable(repository, Tracker(target, bot.github.identity))
+    ):
         found.warnings.append(reason)
     return found
 
@@ -136,7 +136,7 @@ def _adoption(bot: Bot, api: Api, repository: Repository, draft: Draft, path: st
         )
         try:
             tried = rehearse(
-                Templates(None, copy.parent), observe(bot, watch, Memory()), Evidence()
+                Templates(None, copy.parent), bot.collector.look_now(watch), Evidence()
             )
         except BadFile as error:
             raise BadFile(path, error.line, error.problem) from None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bot.collect.collector import View
 from bot.config.file import Reading
 from bot.model.bundled import bundled
 from bot.model.errors import BadFile, did_you_mean
@@ -12,7 +13,6 @@ from bot.model.issues import MARKER_VERSION, Marker
 from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.onboarding.results import Result, fault
-from bot.reconcile.observe import View
 from bot.render.inputs import unsound_values
 from bot.render.issue import Report
 from bot.render.templates import Templates

@@ -3,24 +3,21 @@
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
+from bot.collect.budget import no_details
+from bot.collect.collector import View
 from bot.config.file import Reading
 from bot.decide.facts import Facts
 from bot.decide.jobs import matches
 from bot.github import runs
 from bot.model.errors import BadInput, did_you_mean
 from bot.model.runs import Run
-from bot.model.status import Memory
 from bot.model.watch import EVENTS, Watch
-from bot.onboarding import access
+from bot.onboarding import access, network
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_rehearsal, rehearse
-from bot.reconcile.bot import Bot
-from bot.reconcile.evidence.diagnose import diagnose
-from bot.reconcile.evidence.reports import Reports
-from bot.reconcile.observe import View, observe
-from bot.reconcile.tracker import Depth
 from bot.render.inputs import syntax_problem
+from bot.service.assembly import Bot
 
 RUNS_SAMPLED = 3
 
@@ -35,7 +32,7 @@ def check_watch(bot: Bot, reading: Reading, watch: Watch) -> Iterator[Result]:
             yield from lacking
             return
         key = "workflow"
-        view = observe(bot, watch, Memory(), depth=Depth.FRESH)
+        view = bot.collector.look_now(watch, budget=no_details())
     except BadInput as error:
         yield fault(reading.fault(watch, (key,), str(error)))
         return
@@ -95,6 +92,7 @@ def _check_runs(reading: Reading, view: View) -> Iterator[Result]:
         for run in {run.id: run for run in sample}.values()
     ]
     yield from access.check_annotations(view.api, opened)
+    yield from network.check_log_storage(view.api, opened)
     if chosen and not any(run.jobs for run in opened):
         yield Result("note", "the job globs cannot be tried until a run has finished")
     elif chosen:
@@ -133,8 +131,6 @@ def _check_issue(bot: Bot, reading: Reading, view: View) -> Iterator[Result]:
     unsound = any(map(syntax_problem, options.env.values()))
     if unsound or any(bot.templates.faults([options.template])):
         return  # it has been reported with the templates
-    reports = Reports(bot, view.api, stored=False)
-    evidence = diagnose(bot, view.api, view.verdict, view.facts.file, reports)
-    tried = rehearse(bot.templates, view, evidence)
+    tried = rehearse(bot.templates, view, view.evidence)
     yield from check_rehearsal(reading, view, tried)
     yield from access.check_assignees(view.issue_api, tried.assignees)

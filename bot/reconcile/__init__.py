@@ -1,1 +1,1 @@
-"""The pass: observe, assess, diagnose, plan, apply. Ticks, webhooks and commands only start one."""
+"""The order of a pass: collect, assess, plan and apply. Start at `passes.py`."""

@@ -1,74 +1,79 @@
-"""Works out everything that a pass would write. A dry run stops here."""
+"""Works out everything that a pass would write. This is pure: it needs no store and no server."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.decide.commands import Order, Request, plan_order
 from bot.decide.facts import Facts
-from bot.decide.lifecycle import Hold, Move, barred, is_behind, plan_issue
-from bot.decide.retry import Retry, Withheld, plan_retry, wants_retry
-from bot.github import issues, runs
-from bot.github.errors import Rejected
-from bot.model.errors import BadInput, Refused
+from bot.decide.lifecycle import Hold, plan_issue, why_not_writable
+from bot.decide.retry import Retry, Withheld, plan_retry, waits_for_its_retry
+from bot.decide.watch_issue import WatchTopic
+from bot.issues.plan import Comment, IssuePlan
 from bot.model.evidence import Evidence
 from bot.model.issues import MARKER_VERSION, Marker
-from bot.model.repos import ACTIONS_BOT
-from bot.model.runs import FAILED
-from bot.model.writes import SETTLING_TIME
-from bot.reconcile.bot import Bot
-from bot.reconcile.dispatching.launch import Launch
-from bot.reconcile.dispatching.prepare import prepare_rerun, prepare_watch_dispatch
-from bot.reconcile.observe import View
-from bot.reconcile.spending import just_started
+from bot.model.verdict import Verdict
+from bot.model.writes import Write
 from bot.render.issue import Report
-from bot.text import section
+from bot.render.templates import Templates
 
 
 @dataclass(frozen=True)
 class Plan:
-    report: Report
-    move: Move | None = None
-    retry: tuple[Retry, Launch] | None = None
-    remark: Marker | None = None  # a snooze to record in the issue
+    """Orders and a retry change the facts, so after either the issue is planned again."""
+
+    issue: IssuePlan
+    orders: tuple[Order, ...] = ()
+    retry: Retry | None = None
+    settled: tuple[Write, ...] = ()  # journal entries whose outcome has now been seen
     holds: tuple[Hold, ...] = ()
     may_write: bool = True  # to the issue repository
 
     @property
     def writes(self) -> bool:
-        to_issues = self.move or self.remark or self.report.facts.tracker.duplicates
-        return bool(self.retry or (self.may_write and to_issues))
+        return bool(self.orders or self.retry or (self.may_write and self.issue.writes))
 
 
-def make_plan(bot: Bot, view: View, evidence: Evidence) -> Plan:
-    report = _adopting(view, Report(bot.templates, view.facts, view.verdict, evidence))
-    facts, marker = report.facts, report.facts.tracker.marker
-    bar = barred(facts.repository, facts.tracker)
+def make_plan(
+    templates: Templates,
+    facts: Facts,
+    verdict: Verdict,
+    evidence: Evidence,
+    requests: Sequence[Request] = (),
+    objection: Withheld | None = None,
+) -> Plan:
+    """The plan for one watch. `objection` is why a retry that is due cannot be sent, if so."""
+    report = _adopting(Report(templates, facts, verdict, evidence))
+    facts, tracker, name = report.facts, report.facts.tracker, facts.watch.name
+    bar = why_not_writable(facts.repository, tracker)
+    plan = Plan(
+        IssuePlan(name, tracker, report, remark=snooze_to_record(facts), quiet=True),
+        orders=tuple(plan_order(request, facts) for request in requests),
+        settled=(*facts.identified, *tracker.confirmed),
+        may_write=not bar,
+    )
     if until := facts.snoozed_until:
-        quiet = replace(facts, tracker=replace(facts.tracker, duplicates=()))
-        hold = Hold(f"snoozed until {until:%Y-%m-%d %H:%M} UTC")
-        return Plan(
-            replace(report, facts=quiet),
-            remark=snooze_to_record(facts),
-            holds=(hold,),
-            may_write=not bar,
-        )
-    retry, withheld = _retry(bot, view, evidence)
-    report = replace(report, withheld=withheld)
+        return replace(plan, holds=(Hold(f"snoozed until {until:%Y-%m-%d %H:%M} UTC"),))
+    retry = objection or plan_retry(facts, verdict, evidence)
     holds = []
-    if withheld:
+    if isinstance(retry, Withheld):
+        report, retry = replace(report, withheld=retry), None
         holds.append(Hold(report.why_not_retried()))
-    move = plan_issue(facts, view.verdict, evidence.signatures)
+    topic = WatchTopic(facts, verdict, evidence, waits_for_its_retry(facts, verdict, retry))
+    move = plan_issue(topic, tracker, facts.now)
     if isinstance(move, Hold):
         holds.append(move)
         move = None
-    if move and move.kind == "edit" and (issue := facts.tracker.issue):
-        unchanged = section.digest(report.section(move.marker, issue.others_length)) == issue.digest
-        move = None if unchanged else move
-    remark = snooze_to_record(facts) if marker and not move else None
-    if bar and (move or holds):
+    comment = _comment(report, move.marker) if move and move.comment else None
+    issue = IssuePlan(name, tracker, report, move, comment=comment).without_idle_edit()
+    if not issue.move:
+        issue = replace(issue, remark=plan.issue.remark)
+    if bar and (issue.move or holds):
         holds.append(Hold(bar))
-    return Plan(report, move, retry, remark, tuple(holds), may_write=not bar)
+    return replace(plan, issue=issue, retry=retry, holds=tuple(holds))
 
 
 def snooze_to_record(facts: Facts) -> Marker | None:
+    """The issue's marker with the present snooze, if it does not have that yet."""
     marker = facts.tracker.marker
     if not marker or marker.v > MARKER_VERSION or marker.snooze == facts.snooze:
         return None
@@ -76,47 +81,23 @@ def snooze_to_record(facts: Facts) -> Marker | None:
     return replace(marker, snooze=facts.snooze) if facts.snoozed_until or outdated else None
 
 
-def _adopting(view: View, report: Report) -> Report:
+def _comment(report: Report, marker: Marker) -> Comment:
+    # A verdict with no start is dated by the pass, and the next try would get another key.
+    since = f"{marker.since:%Y%m%dT%H%M%S}" if marker.since and report.verdict.since else ""
+    return Comment(f"{marker.told}:{marker.news}:{since}", report.comment(marker))
+
+
+def _adopting(report: Report) -> Report:
     """Counts an issue from create-an-issue as the watch's, if it has the very title."""
     facts, tracker = report.facts, report.facts.tracker
-    candidates = list(tracker.adoptable)
-    run, has_one = view.verdict.run, tracker.issue and tracker.issue.is_open
-    just_failed = run and run.conclusion in FAILED and facts.now - run.updated_at < SETTLING_TIME
-    if facts.watch.issue.adopt and just_failed and not has_one:  # its step has only just filed
-        fresh = issues.unlisted(view.issue_api)
-        candidates += [i for i in fresh if i.is_open and i.author == ACTIONS_BOT and not i.marker]
-    if not candidates:
+    if not tracker.adoptable:
         return report
     title = report.heading(Marker(MARKER_VERSION, facts.watch.name, "failing")).title
-    found = sorted({i for i in candidates if i.title == title}, key=lambda i: i.number)
+    found = sorted({i for i in tracker.adoptable if i.title == title}, key=lambda i: i.number)
     if not found:
         return report
-    if has_one:
+    if tracker.issue and tracker.issue.is_open:
         tracker = replace(tracker, duplicates=(*tracker.duplicates, *found))
     else:
         tracker = replace(tracker, issue=found[0], duplicates=tuple(found[1:]))
     return replace(report, facts=replace(facts, tracker=tracker))
-
-
-def _retry(
-    bot: Bot, view: View, evidence: Evidence
-) -> tuple[tuple[Retry, Launch] | None, Withheld | None]:
-    facts, verdict = view.facts, view.verdict
-    if not wants_retry(facts, verdict) or is_behind(facts, verdict):
-        return None, None
-    other = facts.watch.dispatch.workflow
-    target = bot.catalog.workflow(view.api, other) if other else None
-    retry = plan_retry(facts, verdict, evidence, runs.newest(view.api, target.id) if target else ())
-    if not isinstance(retry, Retry):
-        return None, retry
-    try:
-        if retry.kind == "rerun" and verdict.run:
-            launch = prepare_rerun(bot, view.api, verdict.run.id, facts.watch, all_jobs=False)
-        else:
-            launch = prepare_watch_dispatch(bot, facts.watch, lambda: verdict)
-        launch.check(yes=False, force=False)
-    except (BadInput, Refused, Rejected) as error:
-        return None, Withheld("guard", str(error).partition("\n")[0].removesuffix("."))
-    if just_started(bot, launch.repository, launch.workflow_id, launch.ref):
-        return None, Withheld("live")
-    return (retry, launch), None

@@ -1,18 +1,24 @@
 """Copies a snooze into the issue's marker, where it outlives the database."""
 
-from bot.decide.lifecycle import barred
+from bot.collect.collector import LOCK_WAIT, Collector
+from bot.decide.lifecycle import why_not_writable
+from bot.issues.tracker import Depth
+from bot.issues.writer import IssueWriter
 from bot.model.watch import Watch
-from bot.reconcile.bot import Bot
-from bot.reconcile.observe import observe_now
-from bot.reconcile.passes import LOCK_WAIT
+from bot.posting import Poster
 from bot.reconcile.plan import snooze_to_record
-from bot.reconcile.tracker import Depth
-from bot.reconcile.writing.issue_writer import IssueWriter
+from bot.render.templates import Templates
 
 
-def record_snooze(bot: Bot, watch: Watch) -> None:
-    with bot.store.lock(watch.name, LOCK_WAIT) as lease:
-        view = observe_now(bot, watch, Depth.THOROUGH)
+def record_snooze(watch: Watch, collector: Collector, templates: Templates) -> None:
+    store = collector.store
+    with store.lock(watch.name, LOCK_WAIT) as lease:
+        stored = store.watches.get(watch.name)
+        view = collector.look(watch, stored.memory, stored.snooze, Depth.THOROUGH, None)
         tracker, marker = view.facts.tracker, snooze_to_record(view.facts)
-        if tracker.issue and marker and not barred(view.facts.repository, tracker):
-            IssueWriter(bot, lease, view.issue_api, tracker).remark(tracker.issue, marker)
+        if tracker.issue and marker and not why_not_writable(view.facts.repository, tracker):
+            poster = Poster(store.journal, lease, collector.clock)
+            writer = IssueWriter(
+                view.issue_api, tracker, poster, store, collector.catalog, templates
+            )
+            writer.remark(tracker.issue, marker)

@@ -1,121 +1,79 @@
-"""The one issue for the watches that the daily cap keeps from an issue of their own."""
+"""The pass over the summary issue of one issue repository."""
 
-import logging
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-from typing import Any, Literal
+from dataclasses import dataclass
+from datetime import timedelta
 
-from markupsafe import Markup
-
-from bot.decide.facts import Tracker
-from bot.decide.lifecycle import DAILY_CAP, REOPEN_WITHIN
+from bot.decide.lifecycle import Move, plan_issue
+from bot.decide.summary_issue import SummaryTopic
 from bot.github import issues
-from bot.model.errors import BadInput, BotError
-from bot.model.issues import MARKER_VERSION, SUMMARY, Marker
-from bot.model.status import Memory, Status
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
+from bot.issues.apply import apply
+from bot.issues.plan import IssuePlan
+from bot.issues.tracker import Depth, IssueFinder, creation_key
+from bot.issues.writer import IssueWriter
+from bot.model.clock import Clock
+from bot.model.errors import BadInput
+from bot.model.issues import SUMMARY
+from bot.model.repos import Repository
+from bot.model.status import Memory
 from bot.model.watch import Watch
-from bot.reconcile.bot import Bot
-from bot.reconcile.tracker import DAY, Depth, read_tracker
-from bot.reconcile.writing.issue_writer import IssueWriter
-from bot.render.issue import room_for
-from bot.render.markdown import fit
-from bot.text import section
+from bot.posting import Poster
+from bot.render.summary import CappedWatch, SummaryReport
+from bot.render.templates import Templates
+from bot.store import Store
 
-TEMPLATE = "summary.md"
-
-log = logging.getLogger(__name__)
+KEEP_MEMORY = timedelta(days=90)
 
 
-def update_summaries(bot: Bot) -> None:
-    """In each issue repository where a pass met the cap, or saw the summary open."""
-    for repo in sorted(bot.summaries_due):
-        bot.summaries_due.discard(repo)
-        try:
-            _update(bot, [w for w in bot.config.watches if w.issue_repo.casefold() == repo])
-        except BotError as error:
-            bot.summaries_due.add(repo)
-            log.warning("the summary issue of %s: %s", repo, error)
+@dataclass(frozen=True)
+class SummaryKeeper:
+    github: GitHub
+    catalog: Catalog
+    store: Store
+    clock: Clock
+    templates: Templates
 
-
-def _update(bot: Bot, watches: Sequence[Watch]) -> None:
-    api, repository = bot.catalog.repository(bot.github.repo(watches[0].issue_repo), fresh=True)
-    key = f"{SUMMARY}:{api.transport.api_url}:{repository.id}"
-    trusted = sorted({author for watch in watches for author in watch.issue.previous_authors})
-    with bot.store.lock(key, wait=60) as lease:
-        statuses = bot.store.watches.statuses(watches)
-        capped = [
-            (watch, status)
-            for watch, status in zip(watches, statuses, strict=True)
-            if status.capped and (repository.private or not status.private)
-        ]
-        memory = bot.store.cache.get(key, Memory) or Memory()
-        tracker = read_tracker(bot, api, repository, SUMMARY, trusted, memory, Depth.THOROUGH)
-        writer, issue = IssueWriter(bot, lease, api, tracker), tracker.issue
-        context = {"cap": DAILY_CAP, "groups": _groups(capped)}
-        marker = Marker(MARKER_VERSION, SUMMARY, "failing" if capped else "recovered")
-
-        def text(others_length: int) -> str:
-            body = section.without_markers(bot.templates.body(TEMPLATE, context))
-            return section.fence(marker, fit(body, room_for(marker, others_length)))
-
-        number = issue.number if issue else None
-        writer.finish_creating(SUMMARY)
-        match _move(tracker, bot.clock.now(), bool(capped), statuses):
-            case "open":
-                number = writer.create(SUMMARY, bot.templates.heading(TEMPLATE, context), text(0))
-            case ("keep" | "reopen" | "close") as state if issue:
-                if state != "keep" or section.digest(text(issue.others_length)) != issue.digest:
-                    writer.edit(issue, lambda body: text(body.others_length), state)
-        for duplicate in tracker.duplicates:
-            writer.close_duplicate(duplicate, issue or duplicate)
-        current = issues.issue(api, number) if number else None
-        last = max(tracker.last_issue, number or 0)
-        kept = current if current and current.marker else issue
-        bot.store.cache.put(key, Memory, Memory(issue=kept, last_issue=last), timedelta(days=90))
-
-
-def _move(
-    tracker: Tracker, now: datetime, needed: bool, statuses: Sequence[Status]
-) -> Literal["open", "keep", "reopen", "close", ""]:
-    issue, marker = tracker.issue, tracker.marker
-    if not issue or not marker:
-        return "open" if needed else ""
-    # With a new database, a watch that has not been read yet may belong in it.
-    blind = any(not s.read_at and s.exit_code != BadInput.exit_code for s in statuses)
-    if issue.is_open:
-        if blind or marker.v > MARKER_VERSION:
-            return ""
-        if needed:
-            return "keep"
-        return "close" if marker.phase == "failing" else ""  # or else a person reopened it
-    closed_for = now - (issue.closed_at or issue.updated_at)
-    if not needed or (marker.phase == "failing" and closed_for < DAY):  # a person closed it
-        return ""
-    return "reopen" if closed_for <= REOPEN_WITHIN else "open"
-
-
-def _groups(capped: Sequence[tuple[Watch, Status]]) -> list[dict[str, Any]]:
-    by_cause = defaultdict(list)
-    for watch, status in capped:
-        by_cause[status.capped].append((watch, status))
-    groups = []
-    for cause, members in sorted(by_cause.items(), key=lambda item: (-len(item[1]), item[0])):
-        state, _, detail = cause.partition(":")
-        lines = [
-            finding.diagnosis.cause.text
-            for watch, status in members
-            for finding in status.evidence.findings[:1]
-            if finding.diagnosis.cause and watch.issue.logs
-        ]
-        groups.append(
-            {
-                "state": state,
-                "cause": detail if state == "stuck" else next(iter(lines), ""),
-                "watches": [
-                    {"name": s.name, "url": Markup(s.run_url or ""), "reason": s.reason}
-                    for _, s in members
-                ],
-            }
+    def update(self, watches: Sequence[Watch]) -> None:
+        """Brings the summary up to date. `watches` are all that file in one repository."""
+        store, journal = self.store, self.store.journal
+        api, repository = self.catalog.repository(
+            self.github.repo(watches[0].issue_repo), fresh=True
         )
-    return groups
+        key = f"{SUMMARY}:{api.transport.api_url}:{repository.id}"
+        trusted = sorted({author for watch in watches for author in watch.issue.previous_authors})
+        with store.lock(key, wait=60) as lease:
+            now, memory = self.clock.now(), store.cache.get(key, Memory) or Memory()
+            finder = IssueFinder(api, repository, self.github.identity, self.catalog, journal, now)
+            tracker = finder.find(SUMMARY, trusted, memory, Depth.THOROUGH)
+            capped, unread = self._read_watches(watches, repository)
+            is_open = bool(tracker.issue and tracker.issue.is_open)
+            move = plan_issue(SummaryTopic(len(capped), unread * is_open, now), tracker, now)
+            report = SummaryReport(self.templates, capped)
+            plan = IssuePlan(SUMMARY, tracker, report, move if isinstance(move, Move) else None)
+            for write in tracker.confirmed:
+                journal.record(write)
+            poster = Poster(journal, lease, self.clock)
+            writer = IssueWriter(api, tracker, poster, store, self.catalog, self.templates)
+            list(apply(plan.without_idle_edit(), writer))
+            created = journal.get(creation_key(repository, SUMMARY, tracker.last_issue))
+            number = (created and created.made) or (tracker.issue and tracker.issue.number)
+            current = issues.issue(api, number) if number else None
+            kept = current if current and current.marker else tracker.issue
+            memory = Memory(issue=kept, last_issue=max(tracker.last_issue, number or 0))
+            store.cache.put(key, Memory, memory, KEEP_MEMORY)
+
+    def _read_watches(
+        self, watches: Sequence[Watch], repository: Repository
+    ) -> tuple[list[CappedWatch], int]:
+        """The capped watches that may be named there, and how many have not been read yet."""
+        stored = self.store.watches
+        statuses = stored.statuses(watches)
+        rows = zip(statuses, stored.memories(watches), stored.overviews(watches), strict=True)
+        capped = [
+            CappedWatch(status, memory.capped, overview.cause)
+            for status, memory, overview in rows
+            if memory.capped and (repository.private or not status.private)
+        ]
+        return capped, sum(not s.read_at and s.exit_code != BadInput.exit_code for s in statuses)

@@ -12,16 +12,19 @@ from markupsafe import Markup
 
 from bot.decide.facts import Facts
 from bot.decide.jobs import is_fault
-from bot.decide.lifecycle import greens
+from bot.decide.news import owners_of
 from bot.decide.pattern import shown_runs
 from bot.decide.retry import Withheld
+from bot.decide.watch_issue import failure_news, greens
 from bot.model.evidence import Evidence, Finding
 from bot.model.issues import Marker
 from bot.model.repos import Comparison
 from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Ending, State, Verdict
+from bot.model.watch import Watch
 from bot.model.writes import Write
 from bot.render.create_an_issue import action_context
+from bot.render.failures import FailureData, sighting_data
 
 Data = dict[str, Any]
 
@@ -57,7 +60,7 @@ def issue_context(
         "run": run_data(verdict.run),
         "last_green": run_data(verdict.last_green),
         "stuck_run": run_data(verdict.stuck_run),
-        "streak": len(verdict.streak),
+        "streak": verdict.streak_length,
         "streak_is_longer": verdict.streak_is_longer,
         "flaky": verdict.flaky,
         "greens": seen,
@@ -74,9 +77,27 @@ def issue_context(
             for wait in verdict.waits
         ],
         **_failure(facts, verdict, evidence),
+        "failures": failure_data(facts, evidence).of_the_issue(facts.now),
+        "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
+        "missing": evidence.missing,
+        "report_problems": evidence.report_problems,
         "retry": write_data(retry) if retry and retry.at >= (marker.since or retry.at) else None,
         "withheld": asdict(withheld) if withheld else None,
     }
+
+
+def news_context(facts: Facts, verdict: Verdict, evidence: Evidence, marker: Marker) -> Data:
+    """The variables that a comment has besides the issue's."""
+    news = failure_news(facts, verdict, evidence)
+    return {
+        "news": marker.news,
+        "new_failures": failure_data(facts, evidence).of_the_news(news),
+        "mentions": [Markup(owner) for owner in owners_of(news, facts.watch)],
+    }
+
+
+def failure_data(facts: Facts, evidence: Evidence) -> FailureData:
+    return FailureData(evidence, facts.repository.url, quoting=facts.watch.issue.logs)
 
 
 def run_data(run: Run | None) -> Data | None:
@@ -106,23 +127,30 @@ def write_data(write: Write) -> Data:
     }
 
 
+def _configured(watch: Watch) -> set[str]:
+    """The owners in the config. A marker can be edited, so no other is ever mentioned."""
+    return {owner for owners in watch.owners.values() for owner in owners}
+
+
 def _failure(facts: Facts, verdict: Verdict, evidence: Evidence) -> Data:
     failing = verdict.state is State.FAILING
-    hurt = verdict.deciding.casualties if failing and verdict.deciding else ()
+    endings = verdict.deciding.endings if failing and verdict.deciding else ()
     runs = shown_runs(verdict)
     quoting = facts.watch.issue.logs
     return {
         "jobs": [
-            _job(casualty.job) | {"history": [_result(run, casualty.job.name) for run in runs]}
-            for casualty in hurt
-            if is_fault(casualty)
+            _job(ended.job) | {"history": [_result(run, ended.job.name) for run in runs]}
+            for ended in endings
+            if is_fault(ended)
         ],
-        "failed_fast": sum(casualty.ending is Ending.FAIL_FAST for casualty in hurt),
+        "failed_fast": sum(ended.ending is Ending.FAIL_FAST for ended in endings),
         "findings": [_finding(finding, quoting) for finding in evidence.findings],
         "pattern": asdict(evidence.pattern) | ({} if quoting else {"flipping_tests": ()}),
         "packages": [asdict(change) for change in evidence.packages if quoting],
         "platform": [asdict(change) for change in evidence.platform if quoting],
         "changes": _changes(evidence.comparison) if evidence.comparison else None,
+        "changes_from": sighting_data(evidence.ranges[0].good) if evidence.ranges else None,
+        "changes_to": sighting_data(evidence.ranges[0].bad) if evidence.ranges else None,
     }
 
 
@@ -161,6 +189,8 @@ def _finding(finding: Finding, quoting: bool) -> Data:
         "transient": diagnosis.transient,
         "unread": finding.unread,
         "cause": diagnosis.cause.text if quoting and diagnosis.cause else None,
+        "context": diagnosis.context if quoting else (),
+        "blocked_host": finding.blocked_host,
         "excerpt": diagnosis.excerpt if quoting else "",
         "failed_tests": diagnosis.failed_tests if quoting else (),
     }

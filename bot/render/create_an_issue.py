@@ -16,7 +16,7 @@ def action_context(facts: Facts, verdict: Verdict, marker: Marker) -> dict[str, 
     title = workflow.name if workflow else facts.watch.workflow
     sha, event, actor = (run.sha, run.event, run.actor) if run else ("", "", "")
     ended = run.updated_at if run and run.finished and verdict.state is not State.MISSED else None
-    failed = verdict.deciding.casualties if verdict.deciding else ()
+    failed = verdict.deciding.endings if verdict.deciding else ()
     spec = facts.file.job_for(failed[0].job.name) if facts.file and failed else None
     ref = f"refs/heads/{facts.branch}"
     env = {

@@ -9,7 +9,7 @@ from bot.model.evidence import Evidence
 from bot.model.issues import Marker
 from bot.model.verdict import Verdict
 from bot.model.watch import IssueOptions
-from bot.render.context import Data, issue_context
+from bot.render.context import Data, issue_context, news_context
 from bot.render.markdown import fit, unescape, without_backlinks
 from bot.render.templates import Heading, Templates
 from bot.text import section
@@ -49,7 +49,9 @@ class Report:
         return section.fence(marker, text if room > 0 else "")
 
     def comment(self, marker: Marker) -> str:
-        context = self.context(marker) | {"news": marker.news}
+        context = self.context(marker) | news_context(
+            self.facts, self.verdict, self.evidence, marker
+        )
         return fit(self._part("comment.md", context), MAX_COMMENT)
 
     def why_not_retried(self) -> str:

@@ -63,6 +63,12 @@ def without_backlinks(text: str, web_url: str) -> str:
     return re.sub(r"(?<![/\w.-])([\w.-]+/[\w.-]+#)(?=\d)", rf"\1{_JOINER}", text)
 
 
+def quiet_link(url: str) -> str:
+    """A link to an issue or pull request that does not show up there; empty if there is none."""
+    path = url.removeprefix("https://github.com/")
+    return f"https://redirect.github.com/{path}" if path != url else ""
+
+
 def fit(text: str, room: int) -> str:
     """Cut to that many characters, and leave nothing open that would swallow what follows."""
     if len(text) <= room:

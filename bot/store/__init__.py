@@ -1,14 +1,20 @@
 """The bot's state, in SQLite or PostgreSQL."""
 
+from datetime import timedelta
+
 from bot.model.clock import Clock
 from bot.store.cache import Cache
-from bot.store.database import Database, StoreError
+from bot.store.database import Damaged, Database, StoreError
+from bot.store.diagnoses import Diagnoses
+from bot.store.evidence import EvidenceStore
+from bot.store.jobs import Jobs
 from bot.store.journal import Journal
 from bot.store.locks import Busy, Lease
 from bot.store.notices import Notices
+from bot.store.runs import Runs
 from bot.store.watches import Watches
 
-__all__ = ["Busy", "Lease", "Store", "StoreError"]
+__all__ = ["Busy", "Damaged", "Lease", "Store", "StoreError"]
 
 
 class Store:
@@ -22,7 +28,13 @@ class Store:
         self.journal = Journal(database)
         self.watches = Watches(database)
         self.notices = Notices(database)
+        self.runs = Runs(database)
+        self.jobs = Jobs(database)
+        self.diagnoses = Diagnoses(database)
+        self.evidence = EvidenceStore(database)
         self._clock = clock
 
-    def prune(self) -> None:
+    def prune(self, history: timedelta) -> None:
+        """Drops what has expired, and the runs that are older than `history`."""
+        self.runs.prune(self._clock.now() - history)
         self._database.prune(self._clock.now())

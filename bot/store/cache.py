@@ -1,4 +1,4 @@
-"""Records that could be read from GitHub again: replies by ETag, runs, diagnoses."""
+"""Records that could be read from GitHub again: replies by ETag, and the like."""
 
 import zlib
 from datetime import timedelta
@@ -8,13 +8,10 @@ from sqlalchemy import bindparam, select
 
 from bot.model.clock import Clock
 from bot.model.records import pack, unpack
-from bot.model.runs import Run
 from bot.store.database import Database
 from bot.store.tables import cache
 
 T = TypeVar("T")
-
-KEEP_RUNS = timedelta(days=90)
 
 _GET = select(cache.c.data, cache.c.expires_at).where(cache.c.key == bindparam("key"))
 
@@ -25,7 +22,7 @@ class Cache:
         self._clock = clock
 
     def get(self, key: str, shape: type[T], keep: timedelta | None = None) -> T | None:
-        """With `keep`, a record that is still in use does not expire."""
+        """The record, if it is there. With `keep`, one that is still in use does not expire."""
         with self._database.transaction() as connection:
             row = connection.execute(_GET, {"key": key}).first()
         if not row:
@@ -45,13 +42,6 @@ class Cache:
         with self._database.transaction() as connection:
             connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=row))
 
-    def runs(self, watch_name: str) -> tuple[Run, ...]:
-        """Those that count, newest first."""
-        return self.get(f"runs:{watch_name}", tuple[Run, ...], KEEP_RUNS) or ()
-
-    def put_runs(self, watch_name: str, runs: tuple[Run, ...]) -> None:
-        self.put(f"runs:{watch_name}", tuple[Run, ...], runs, KEEP_RUNS)
-
     def _expiry(self, key: str, keep: timedelta) -> float:
-        """Up to half as long again, so that records read together do not all expire together."""
+        """When it expires: up to half as late again, so that not all expire together."""
         return (self._clock.now() + keep * (1 + zlib.crc32(key.encode()) / 2**33)).timestamp()

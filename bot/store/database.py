@@ -1,11 +1,12 @@
 """Opens the database, migrates it, and turns its failures into plain errors."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
@@ -13,6 +14,7 @@ from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from bot.model.errors import BadInput, BotError
 from bot.store import locks, tables
+from bot.store.sqlite import advice, is_networked, tune
 
 # A replica that freezes inside a transaction holds rows that the others need.
 ABANDONED_TRANSACTION_SECONDS = 30
@@ -25,8 +27,32 @@ _POSTGRES = {
 }
 
 
+BATCH = 500  # values in one IN clause
+
+T = TypeVar("T")
+
+
 class StoreError(BotError):
-    pass
+    """The database failed."""
+
+
+class Damaged(StoreError):
+    """A stored record cannot be read."""
+
+
+@contextmanager
+def undamaged() -> Iterator[None]:
+    """Turns a failure to read a stored record into Damaged."""
+    try:
+        yield
+    except (ValueError, TypeError):
+        raise Damaged("a stored record is damaged; the next pass reads it from GitHub") from None
+
+
+def in_batches(values: Collection[T]) -> Iterator[list[T]]:
+    """The values in lists short enough for one IN clause."""
+    listed = list(values)
+    return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
 
 
 class Database:
@@ -49,7 +75,7 @@ class Database:
                 self._file.parent.mkdir(parents=True, exist_ok=True)
                 if not self._file.exists():
                     self._file.touch(mode=0o600)  # it may describe private repositories
-            event.listen(self._engine, "connect", _tune_sqlite)
+            event.listen(self._engine, "connect", partial(tune, networked=is_networked(self._file)))
         else:
             event.listen(self._engine, "connect", _tune_postgres)
         with self.lock("(schema)", wait=60):
@@ -61,12 +87,21 @@ class Database:
             yield connection
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
-        """With `on_conflict_…`, which both databases have."""
+        """An INSERT that has `on_conflict_…`, which both databases offer."""
         return sqlite.insert(table) if self._file else postgresql.insert(table)
+
+    def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Inserts the rows, or where one exists sets the columns that are given."""
+        if not rows:
+            return
+        insert, keys = self.insert(table), table.primary_key.columns
+        values = {name: insert.excluded[name] for name in rows[0] if name not in keys}
+        with self.transaction() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=keys, set_=values), rows)
 
     @contextmanager
     def lock(self, name: str, wait: float = 0) -> Iterator[locks.Lease]:
-        """Held against every thread and process that shares the database. Raises Busy."""
+        """Takes a lock against every thread and process on this database. Raises Busy."""
         held: AbstractContextManager[locks.Lease]
         if self._file:
             held = locks.file_lock(self._file.with_name(f"{self._file.name}.locks"), name, wait)
@@ -84,7 +119,7 @@ class Database:
                     connection.execute(table.delete().where(table.c.expires_at < now.timestamp()))
 
     def compact(self) -> None:
-        """Rows that grow in place leave SQLite's pages part empty, and its file never shrinks."""
+        """Gives the space of deleted rows back. SQLite's file never shrinks by itself."""
         if self._file:  # PostgreSQL has autovacuum
             with self.transaction() as connection:
                 connection.exec_driver_sql("VACUUM")
@@ -97,20 +132,24 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (SQLAlchemyError, OSError) as error:
+        except (SQLAlchemyError, OSError, NotImplementedError) as error:
             cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
-            raise StoreError(f"the database {self._name} failed: {cause}") from None
+            help_ = advice(cause) if self._file else ""
+            raise StoreError(f"the database {self._name} failed: {cause}{help_}") from None
 
     def _migrate(self) -> None:
         with self.transaction() as connection:
-            if inspect(connection).has_table("alembic_version"):
-                found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-                if found == tables.REVISION:
-                    return
-            from alembic import command, config, util  # slow to import, and seldom needed
-
+            known = inspect(connection).has_table("alembic_version")
+            version = text("SELECT version_num FROM alembic_version")
+            if known and connection.scalar(version) == tables.REVISION:
+                return
             if self._file:
                 connection.exec_driver_sql("BEGIN")  # Python's driver begins none for DDL
+            if not known:
+                _create_schema(connection)
+                return
+            from alembic import command, config, util  # slow to import, and seldom needed
+
             settings = config.Config(attributes={"connection": connection})
             settings.set_main_option("script_location", "bot.store:migrations")
             try:
@@ -118,6 +157,14 @@ class Database:
             except util.CommandError:
                 problem = f"the database {self._name} is from a newer version of the bot; upgrade"
                 raise StoreError(problem) from None
+
+
+def _create_schema(connection: Connection) -> None:
+    """Gives an empty database today's tables at once, which is far quicker than each step."""
+    tables.metadata.create_all(connection, checkfirst=False)
+    version = "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"
+    connection.execute(text(version))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:it)"), {"it": tables.REVISION})
 
 
 def _checked(address: str) -> URL:
@@ -133,12 +180,6 @@ def _checked(address: str) -> URL:
     if backend in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     raise BadInput("BOT_DATABASE_URL should be sqlite:///PATH or postgresql://USER@HOST/NAME")
-
-
-def _tune_sqlite(connection: Any, _: object) -> None:
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=FULL")  # a journal entry must outlive a power cut
-    connection.execute(f"PRAGMA journal_size_limit={4 * 2**20}")  # VACUUM copies all into the WAL
 
 
 def _tune_postgres(connection: Any, _: object) -> None:

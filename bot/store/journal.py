@@ -1,19 +1,20 @@
 """The write journal. A POST is entered before it is sent, so that none is sent twice."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Row, bindparam, select
 
-from bot.model.records import from_json, to_json
+from bot.model.records import from_json, to_text
 from bot.model.writes import Write
 from bot.store.database import Database
 from bot.store.tables import journal
 
 KEEP = timedelta(days=90)
 
-_GET = select(journal.c.data).where(journal.c.key == bindparam("key"))
+_GET = select(journal).where(journal.c.key == bindparam("key"))
 _SINCE = (
-    select(journal.c.data)
+    select(journal)
     .where(journal.c.scope == bindparam("scope"), journal.c.at > bindparam("since"))
     .order_by(journal.c.at, journal.c.key)
 )
@@ -24,12 +25,12 @@ class Journal:
         self._database = database
 
     def begin(self, scope: str, write: Write) -> bool:
-        """False if the key is taken. `scope` groups the writes that share a budget."""
+        """Enters a write, unless its key is taken. `scope` groups writes that share a budget."""
         insert = self._database.insert(journal).values(
             key=write.key,
             scope=scope.casefold(),
             at=write.at.timestamp(),
-            data=to_json(Write, write).decode(),
+            data=to_text(Write, write),
             expires_at=(write.at + KEEP).timestamp(),
         )
         with self._database.transaction() as connection:
@@ -39,23 +40,31 @@ class Journal:
     def record(self, write: Write) -> None:
         update = journal.update().where(journal.c.key == write.key)
         with self._database.transaction() as connection:
-            connection.execute(update.values(data=to_json(Write, write).decode()))
+            connection.execute(update.values(data=to_text(Write, write)))
 
     def forget(self, write: Write) -> None:
-        """For a write that is known not to have happened."""
+        """Removes a write that is known not to have happened."""
         same = (journal.c.key == write.key, journal.c.at == write.at.timestamp())
         with self._database.transaction() as connection:
             connection.execute(journal.delete().where(*same))
 
     def get(self, key: str) -> Write | None:
         with self._database.transaction() as connection:
-            data = connection.scalar(_GET, {"key": key})
-        return from_json(Write, data) if data else None
+            row = connection.execute(_GET, {"key": key}).first()
+        return _write(row) if row else None
 
     def since(self, scope: str, moment: datetime) -> list[Write]:
-        """Oldest first."""
+        """The scope's writes after that moment, oldest first."""
         with self._database.transaction() as connection:
-            rows = connection.scalars(
+            rows = connection.execute(
                 _SINCE, {"scope": scope.casefold(), "since": moment.timestamp()}
             )
-            return [from_json(Write, data) for data in rows]
+            return [_write(row) for row in rows]
+
+
+def _write(row: Row[Any]) -> Write:
+    """A damaged entry stands as a write that may have happened, so that it is not repeated."""
+    try:
+        return from_json(Write, row.data)
+    except ValueError:
+        return Write(row.key, "comment", datetime.fromtimestamp(row.at, UTC))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from bot.model.records import from_json, to_json
+from bot.model.records import to_text, unless_damaged
 from bot.store.database import Database
 from bot.store.tables import notices
 
@@ -28,24 +28,24 @@ class Notices:
         self._database = database
 
     def add(self, notice: Notice) -> None:
-        """Does nothing if the key is taken."""
+        """Queues a notice, unless one with its key is there already."""
         insert = self._database.insert(notices).values(
             key=notice.key,
             at=notice.at.timestamp(),
-            data=to_json(Notice, notice).decode(),
+            data=to_text(Notice, notice),
             expires_at=(notice.at + KEEP).timestamp(),
         )
         with self._database.transaction() as connection:
             connection.execute(insert.on_conflict_do_nothing())
 
     def undelivered(self, target: str, since: datetime) -> list[Notice]:
-        """Oldest first. `target` is a digest of the address, which is a secret."""
+        """What an address has yet to get, oldest first. `target` is a digest of that secret."""
         query = select(notices.c.data).where(
             notices.c.at > since.timestamp(), ~notices.c.delivered.contains(target)
         )
         with self._database.transaction() as connection:
             rows = connection.scalars(query.order_by(notices.c.at, notices.c.key))
-            return [from_json(Notice, data) for data in rows]
+            return [notice for data in rows if (notice := unless_damaged(Notice, data))]
 
     def delivered(self, notice: Notice, target: str) -> None:
         update = notices.update().where(notices.c.key == notice.key)

@@ -1,14 +1,32 @@
 """The schema. A change here needs a revision in `migrations/versions/`.
 
-Times are seconds since the epoch. Records are JSON, compressed with zlib in a binary column.
-A row is deleted once its `expires_at` has passed.
+Times are seconds since the epoch. Records are JSON, compressed with zlib if the column is binary.
+A row is deleted once its `expires_at` has passed, or with the run that it belongs to.
 """
 
-from sqlalchemy import BigInteger, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from typing import Any
 
-REVISION = "0002"
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0003"
 
 metadata = MetaData()
+
+
+def _key(name: str, kind: Any = BigInteger) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
 
 watches = Table(
     "watches",
@@ -20,6 +38,8 @@ watches = Table(
     # A wake-up raises `requested`; a pass raises `served` to the value that it saw at its start.
     Column("requested", BigInteger, nullable=False, server_default="0"),
     Column("served", BigInteger, nullable=False, server_default="0"),
+    Column("overview", LargeBinary),
+    Column("memory", LargeBinary),
 )
 
 journal = Table(
@@ -60,3 +80,95 @@ notices = Table(
     Column("delivered", Text, nullable=False, server_default=""),
     Column("expires_at", Double, nullable=False),
 )
+
+histories = Table(
+    "histories",
+    metadata,
+    _key("watch", Text),
+    Column("coverage", Text, nullable=False),
+    Column("keep_from", BigInteger, nullable=False, server_default="0"),
+    Column("pruned", Boolean, nullable=False, server_default="0"),
+    Column("evidence", LargeBinary),
+)
+
+# The runs that count for each watch, as of their latest attempt.
+runs = Table(
+    "runs",
+    metadata,
+    _key("watch", Text),
+    _key("id"),
+    Column("number", BigInteger, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("finished", Boolean, nullable=False),
+    Column("opened", Boolean, nullable=False),  # its jobs are stored
+    Column("unjudged", Boolean, nullable=False),  # it has finished, and has no `result` yet
+    Column("tracked", Boolean, nullable=False),  # the watch's failures take its result in
+    Column("state", Text),  # the result's, if it has one
+    Column("result", Text),
+    Column("data", Text, nullable=False),
+    Index("ix_runs_id", "id"),
+    Index("ix_runs_number", "watch", "number", "state", "created_at"),
+    Index("ix_runs_state", "watch", "state", "number"),
+    Index("ix_runs_work", "watch", "tracked", "number"),
+)
+
+# A run's attempts before its latest.
+attempts = Table(
+    "attempts",
+    metadata,
+    _key("run_id"),
+    _key("attempt", Integer),
+    Column("data", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    _key("run_id"),
+    _key("attempt", Integer),
+    _key("position", Integer),  # in GitHub's list
+    Column("id", BigInteger, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("conclusion", Text, nullable=False),  # empty if it never ended
+    Column("runner", Text, nullable=False),
+    Column("labels", Text, nullable=False),  # one on each line
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("completed_at", Double),
+    Column("details", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+diagnoses = Table(
+    "diagnoses",
+    metadata,
+    _key("run_id"),
+    _key("job_id"),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The JUnit reports of an attempt. `source` is a digest of the config that chose them.
+test_reports = Table(
+    "test_reports",
+    metadata,
+    _key("run_id"),
+    _key("attempt", Integer),
+    _key("source", Text),
+    Column("data", LargeBinary, nullable=False),
+)
+
+failures = Table(
+    "failures",
+    metadata,
+    _key("watch", Text),
+    _key("position", Integer),
+    Column("status", Text, nullable=False),
+    Column("first_at", Double, nullable=False),
+    Column("fixed_at", Double),
+    Column("data", Text, nullable=False),
+)
+
+# The tables whose rows go when their run does, and those that go with a watch's history.
+OF_A_RUN = (attempts, jobs, diagnoses, test_reports)
+OF_A_WATCH = (histories, failures)

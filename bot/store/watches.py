@@ -1,17 +1,17 @@
 """Each watch's status, snooze, wake-ups and activity."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Column, Row, bindparam, select
 
 from bot.model.issues import Snooze
-from bot.model.records import from_json, pack, to_json, unpack
-from bot.model.status import Memory, Status
+from bot.model.records import pack, to_text, unless_damaged
+from bot.model.status import Memory, Overview, Status
 from bot.model.watch import Watch
-from bot.store.database import Database
+from bot.store.database import BATCH, Database
 from bot.store.tables import activity, watches
 
 KEEP_ACTIVITY = timedelta(days=30)
@@ -27,15 +27,15 @@ _DUE = (
 
 @dataclass(frozen=True)
 class Stored:
+    """A watch's row. A record in it that is damaged reads as if there had been no pass yet."""
+
     status: Status | None = None
+    overview: Overview = field(default_factory=Overview)
+    memory: Memory = field(default_factory=Memory)
     snooze: Snooze | None = None
     due_at: datetime | None = None
     requested: int = 0
     woken: bool = False
-
-    @property
-    def memory(self) -> Memory:
-        return self.status.memory if self.status else Memory()
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class Watches:
     def __init__(self, database: Database) -> None:
         self._database = database
         insert = database.insert(watches)
+        saved = ("status", "overview", "memory", "due_at", "served")
         self._save = insert.on_conflict_do_update(
-            index_elements=["name"],
-            set_={name: insert.excluded[name] for name in ("status", "due_at", "served")},
+            index_elements=["name"], set_={name: insert.excluded[name] for name in saved}
         )
 
     def get(self, name: str) -> Stored:
@@ -60,31 +60,55 @@ class Watches:
         if not row:
             return Stored()
         return Stored(
-            status=unpack(Status, row.status) if row.status else None,
-            snooze=from_json(Snooze, row.snooze) if row.snooze else None,
+            status=unless_damaged(Status, row.status),
+            overview=unless_damaged(Overview, row.overview) or Overview(),
+            memory=unless_damaged(Memory, row.memory) or Memory(),
+            snooze=unless_damaged(Snooze, row.snooze),
             due_at=datetime.fromtimestamp(row.due_at, UTC),
             requested=row.requested,
             woken=row.requested > row.served,
         )
 
-    def statuses(self, configured: Sequence[Watch]) -> list[Status]:
-        """One for each watch, in the same order; a blank one before its first pass."""
-        query = select(watches.c.name, watches.c.status, watches.c.due_at)
-        if len(configured) <= 500:
-            query = query.where(watches.c.name.in_([watch.name for watch in configured]))
+    def names(self) -> list[str]:
+        """Every watch that has had a pass, whether the config still has it or not."""
+        query = select(watches.c.name).where(watches.c.status.is_not(None))
         with self._database.transaction() as connection:
-            rows = {row.name: row for row in connection.execute(query) if row.status}
+            return sorted(connection.scalars(query))
+
+    def statuses(self, configured: Sequence[Watch]) -> list[Status]:
+        """The status of each watch, in the same order; a blank one before its first pass."""
+        rows = self._rows(configured, watches.c.status, watches.c.due_at)
         return [
-            _as_postponed(unpack(Status, row.status), row.due_at)
-            if (row := rows.get(watch.name))
+            _as_postponed(status, row.due_at)
+            if row and (status := unless_damaged(Status, row.status))
             else Status(watch.name, watch.repo, watch.workflow)
-            for watch in configured
+            for watch, row in zip(configured, rows, strict=True)
         ]
 
-    def save(self, status: Status, served: int, happened: Iterable[Activity] = ()) -> None:
+    def overviews(self, configured: Sequence[Watch]) -> list[Overview]:
+        """The overview of each watch, in the same order."""
+        rows = self._rows(configured, watches.c.overview)
+        return [(row and unless_damaged(Overview, row.overview)) or Overview() for row in rows]
+
+    def memories(self, configured: Sequence[Watch]) -> list[Memory]:
+        """The memory of each watch, in the same order."""
+        rows = self._rows(configured, watches.c.memory)
+        return [(row and unless_damaged(Memory, row.memory)) or Memory() for row in rows]
+
+    def save(
+        self,
+        status: Status,
+        overview: Overview,
+        memory: Memory,
+        served: int,
+        happened: Iterable[Activity] = (),
+    ) -> None:
+        """Stores what a pass left, and marks the wake-ups up to `served` as answered."""
         row = {
             "name": status.name,
             "status": pack(Status, status),
+            "overview": pack(Overview, overview),
+            "memory": pack(Memory, memory),
             "due_at": status.due_at.timestamp() if status.due_at else 0,
             "served": served,
         }
@@ -102,7 +126,7 @@ class Watches:
                 )
 
     def activity(self, name: str, limit: int = 50) -> list[Activity]:
-        """Newest first."""
+        """What the bot did about a watch, newest first."""
         query = select(activity).where(activity.c.watch == name).order_by(activity.c.id.desc())
         with self._database.transaction() as connection:
             return [
@@ -111,7 +135,7 @@ class Watches:
             ]
 
     def snooze(self, name: str, snooze: Snooze) -> None:
-        data = to_json(Snooze, snooze).decode()
+        data = to_text(Snooze, snooze)
         self._upsert([name], {"snooze": data}, {"snooze": data})
 
     def wake(self, names: Iterable[str]) -> None:
@@ -123,7 +147,7 @@ class Watches:
         self._upsert(names, {"due_at": 0}, {"due_at": 0})
 
     def postpone(self, name: str, was: datetime, until: datetime) -> bool:
-        """False if another process has made a pass since the one that set `was`."""
+        """Puts the next pass off, unless another process has made one since `was` was set."""
         same = (watches.c.name == name, watches.c.due_at == was.timestamp())
         update = watches.update().where(*same).values(due_at=until.timestamp())
         with self._database.transaction() as connection:
@@ -134,10 +158,29 @@ class Watches:
             connection.execute(activity.delete().where(activity.c.watch == name))
 
     def due(self, now: datetime) -> dict[str, bool]:
-        """Whether each was woken; those first, then the longest overdue."""
+        """The watches that are due and whether each was woken: those first, then by lateness."""
         with self._database.transaction() as connection:
             rows = connection.execute(_DUE, {"now": now.timestamp()})
             return {name: bool(woken) for name, woken in rows}
+
+    def hide(self, name: str) -> None:
+        """Marks the watch as private at once, before anything private is stored for it."""
+        if (status := self.get(name).status) and not status.private:
+            data = pack(Status, replace(status, private=True))
+            self._upsert([name], {"status": data}, {"status": data})
+
+    def forget(self, name: str) -> None:
+        self.forget_activity(name)
+        with self._database.transaction() as connection:
+            connection.execute(watches.delete().where(watches.c.name == name))
+
+    def _rows(self, configured: Sequence[Watch], *columns: Column[Any]) -> list[Row[Any] | None]:
+        query = select(watches.c.name, *columns)
+        if len(configured) <= BATCH:
+            query = query.where(watches.c.name.in_([watch.name for watch in configured]))
+        with self._database.transaction() as connection:
+            rows = {row.name: row for row in connection.execute(query)}
+        return [rows.get(watch.name) for watch in configured]
 
     def _upsert(self, names: Iterable[str], new: dict[str, Any], old: dict[str, Any]) -> None:
         insert = self._database.insert(watches)

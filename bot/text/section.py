@@ -85,4 +85,5 @@ def _parse_marker(text: str) -> Marker | None:
         return None
     times = [marker.since, marker.retry.at if marker.retry else None]
     times += [marker.snooze.set_at, marker.snooze.until] if marker.snooze else []
+    times += [marker.reminders.at] if marker.reminders else []
     return marker if all(time.tzinfo for time in times if time) else None  # edited by hand

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from bot.model.diagnosis import Diagnosis
 from bot.model.evidence import Evidence
 from bot.model.runs import Run
-from bot.model.status import Status
+from bot.model.status import Overview, Status
 from bot.model.watch import Watch
 from bot.store.watches import Activity
 from bot.text.redact import clean
@@ -40,17 +40,30 @@ class Reader:
     trusted: bool  # gave the password
 
     def statuses(self) -> list[Status]:
-        return self._visible(self.site.config.watches)
+        return self._visible(list(self.site.watches))
 
     def status(self, name: str) -> Status | None:
         """None alike for a watch that is hidden and for one that does not exist."""
-        named = [w for w in self.site.config.watches if w.name.casefold() == name.casefold()]
+        named = [w for w in self.site.watches if w.name.casefold() == name.casefold()]
         return next(iter(self._visible(named)), None)
 
-    def runs(self, status: Status) -> dict[int, Run]:
-        """Only the status's own: a pass stores its runs before it stores that they are private."""
-        wanted = {run.id for run in status.runs}
-        return {run.id: run for run in self.site.store.cache.runs(status.name) if run.id in wanted}
+    def overviews(self, statuses: Sequence[Status]) -> list[Overview]:
+        """The overview of each of these watches, in the same order."""
+        by_name = {watch.name: watch for watch in self.site.watches}
+        return self.site.store.watches.overviews([by_name[one.name] for one in statuses])
+
+    def evidence(self, status: Status) -> Evidence:
+        found = self.site.store.evidence.get(status.name, with_failures=False)
+        quoting = any(w.issue.logs for w in self.site.watches if w.name == status.name)
+        return found if self.trusted or quoting else _without_logs(found)
+
+    def runs(self, status: Status, overview: Overview) -> dict[int, Run]:
+        """The runs that the overview lists, with their jobs where those have been read."""
+        store = self.site.store
+        rows = store.runs.by_id(status.name, [run.id for run in overview.runs])
+        bare = store.jobs.with_attempts([row.run for row in rows.values()])
+        filled = store.jobs.with_jobs([run for run in bare if rows[run.id].opened])
+        return {run.id: run for run in (*bare, *filled)}
 
     def activity(self, status: Status) -> list[Activity]:
         return [
@@ -64,19 +77,17 @@ class Reader:
         statuses = self.site.store.watches.statuses(watches)
         return [
             replace(shown, reason=clean(shown.reason))
-            for watch, status in zip(watches, statuses, strict=True)
-            if (shown := status if self.trusted else _for_anyone(watch, status))
+            for status in statuses
+            if (shown := status if self.trusted else _for_anyone(status))
         ]
 
 
-def _for_anyone(watch: Watch, status: Status) -> Status | None:
+def _for_anyone(status: Status) -> Status | None:
     if status.private:
         return None
     if status.error:
         reason = WITHHELD_ERROR if status.reason == status.error else status.reason
         status = replace(status, reason=reason, error=WITHHELD_ERROR, actions=())
-    if not watch.issue.logs:
-        status = replace(status, evidence=_without_logs(status.evidence))
     return status
 
 

@@ -1,13 +1,13 @@
 """The fleet as the front page shows it: rows, worst first, and their counts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.model.status import RunSummary, Status
+from bot.model.status import Overview, RunSummary, Status
 from bot.model.verdict import State
-from bot.model.watch import HISTORY
+from bot.model.watch import RECENT_RUNS
 
 # A pass may wait its turn behind others for a while without anything being wrong.
 STALE_AFTER = timedelta(minutes=10)
@@ -30,6 +30,7 @@ SHAPES = {
 @dataclass(frozen=True)
 class Row:
     status: Status
+    overview: Overview
     stale: bool
     decided: int  # of its kept runs, those with a result
     passed: int
@@ -58,13 +59,14 @@ def mark(run: RunSummary) -> str:
     return str(run.result) if run.result in SHAPES else "undecided"
 
 
-def row(status: Status, now: datetime) -> Row:
-    marks = [mark(run) for run in reversed(status.runs[:HISTORY])]
+def row(status: Status, overview: Overview, now: datetime) -> Row:
+    marks = [mark(run) for run in reversed(overview.runs[:RECENT_RUNS])]
     strip: defaultdict[str, str] = defaultdict(str)
-    for position, kind in enumerate(["none"] * (HISTORY - len(marks)) + marks):
+    for position, kind in enumerate(["none"] * (RECENT_RUNS - len(marks)) + marks):
         strip[kind] += f"M{7 * position} 20{SHAPES[kind]}"
     return Row(
         status,
+        overview,
         is_stale(status, now),
         decided=len(marks) - marks.count("live") - marks.count("undecided"),
         passed=marks.count("passing") + marks.count("flaky"),
@@ -73,9 +75,11 @@ def row(status: Status, now: datetime) -> Row:
     )
 
 
-def board(statuses: Sequence[Status], now: datetime, state: str = "", words: str = "") -> Board:
+def board(
+    watches: Iterable[tuple[Status, Overview]], now: datetime, state: str = "", words: str = ""
+) -> Board:
     """`words` narrow the whole board, counts and all; `state` narrows only the rows."""
-    rows = sorted((row(status, now) for status in statuses if _has(status, words)), key=_order)
+    rows = sorted((row(*watch, now) for watch in watches if _has(*watch, words)), key=_order)
     counted = Counter(tag for one in rows for tag in _tags(one))
     return Board(
         rows=[one for one in rows if not state or state in _tags(one)],
@@ -87,8 +91,8 @@ def board(statuses: Sequence[Status], now: datetime, state: str = "", words: str
     )
 
 
-def _has(status: Status, words: str) -> bool:
-    text = f"{status.name} {status.repo} {status.workflow} {status.branch}".casefold()
+def _has(status: Status, overview: Overview, words: str) -> bool:
+    text = f"{status.name} {status.repo} {status.workflow} {overview.branch}".casefold()
     return all(word in text for word in words.casefold().split())
 
 

@@ -80,19 +80,27 @@ def _challenge() -> Response:
 
 def _fleet(reader: Reader, request: Request) -> Response:
     state, words = (request.query_params.get(key, "").strip() for key in ("state", "q"))
-    found = board(reader.statuses(), reader.site.clock.now(), state, words)
+    statuses = reader.statuses()
+    found = board(
+        zip(statuses, reader.overviews(statuses), strict=True),
+        reader.site.clock.now(),
+        state,
+        words,
+    )
     return HTMLResponse(pages.render("fleet.html", reader, root="./", board=found, shapes=SHAPES))
 
 
 def _watch(reader: Reader, request: Request) -> Response:
     if not (status := reader.status(request.path_params["name"])):
         return HTMLResponse(pages.render("missing.html", reader, root="../"), 404)
+    [overview] = reader.overviews([status])
     page = pages.render(
         "watch.html",
         reader,
         root="../",
-        row=row(status, reader.site.clock.now()),
-        history=history(status.runs, reader.runs(status)),
+        row=row(status, overview, reader.site.clock.now()),
+        history=history(overview.runs, reader.runs(status, overview)),
+        evidence=reader.evidence(status),
         activity=reader.activity(status),
     )
     return HTMLResponse(page)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 
-from bot.decide.endings import casualties
+from bot.decide.endings import job_endings
 from bot.decide.jobs import is_fault
 from bot.model.runs import Job, Run
 from bot.model.status import RunSummary
@@ -80,10 +80,10 @@ def _cells(run: Run, summary: RunSummary) -> dict[str, Cell]:
 def _faults(run: Run, *, trust_guesses: bool) -> list[Job]:
     """With those that GitHub calls cancelled though they timed out or lost their runner."""
     return [
-        hurt.job
-        for hurt in casualties(run, None)
-        if is_fault(hurt)
-        and (trust_guesses or not hurt.guessed or hurt.job.conclusion != "cancelled")
+        ended.job
+        for ended in job_endings(run, None)
+        if is_fault(ended)
+        and (trust_guesses or not ended.guessed or ended.job.conclusion != "cancelled")
     ]
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,8 +10,8 @@ from typing import Any
 from bot.model.clock import Clock
 from bot.model.names import stem
 from bot.model.repos import ACTIONS_BOT, is_bot
-from bot.model.status import Status
 from bot.model.watch import EVENTS, Watch
+from bot.store.watches import Watches
 from bot.text import section
 from bot.text.commands import command_line
 
@@ -32,11 +32,11 @@ class _Index:
 class Routing:
     def __init__(
         self,
-        watches: Sequence[Watch],
-        statuses: Callable[[Sequence[Watch]], list[Status]],
+        watches: Collection[Watch],
+        stored: Watches,
         clock: Clock,
     ) -> None:
-        self._watches, self._statuses, self._clock = watches, statuses, clock
+        self._watches, self._stored, self._clock = watches, stored, clock
         self._lock = threading.Lock()
         self._index: _Index | None = None
 
@@ -90,17 +90,18 @@ class Routing:
         with self._lock:
             now, life = self._clock.now(), KEEP_PER_WATCH * len(self._watches)
             if not self._index or now - self._index.read_at >= life:
-                self._index = _indexed(self._watches, self._statuses(self._watches), now)
+                self._index = _indexed(list(self._watches), self._stored, now)
             return self._index
 
 
-def _indexed(watches: Sequence[Watch], statuses: Sequence[Status], now: datetime) -> _Index:
+def _indexed(watches: Sequence[Watch], stored: Watches, now: datetime) -> _Index:
     index = _Index(now, defaultdict(list), defaultdict(dict))
-    for watch, status in zip(watches, statuses, strict=True):
-        issue = status.memory.issue
+    rows = zip(watches, stored.statuses(watches), stored.memories(watches), strict=True)
+    for watch, status, memory in rows:
+        issue = memory.issue
         for repo in {watch.repo.casefold(), status.repo.casefold()}:
             index.watching[repo].append(watch)
-        for repo in (watch.issue_repo, status.issue_repo or watch.issue_repo):
+        for repo in (watch.issue_repo, memory.issue_repo or watch.issue_repo):
             index.filing[repo.casefold()][watch.name] = issue.number if issue else None
     return index
 

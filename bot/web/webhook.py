@@ -30,7 +30,7 @@ def router(site: Site) -> APIRouter:
     if not site.settings.bot_webhook_secret:
         return routes
     secret = site.settings.bot_webhook_secret.get_secret_value().encode()
-    routing = Routing(site.config.watches, site.store.watches.statuses, site.clock)
+    routing = Routing(site.watches, site.store.watches, site.clock)
     waker = Waker(site.store.watches.wake)
 
     @routes.post("/webhook")

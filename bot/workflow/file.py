@@ -37,6 +37,15 @@ class WorkflowFile:
 
     def upstream(self, key: str) -> frozenset[str]:
         """The keys of every job that this one needs, directly or not."""
+        if key not in self._upstream:
+            self._upstream[key] = self._find_upstream(key)
+        return self._upstream[key]
+
+    @cached_property
+    def _upstream(self) -> dict[str, frozenset[str]]:
+        return {}
+
+    def _find_upstream(self, key: str) -> frozenset[str]:
         found: set[str] = set()
         pending = [key]
         while pending:

@@ -1,6 +1,7 @@
 """Reads the `jobs:` of a workflow file."""
 
 import math
+import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -9,6 +10,10 @@ from bot.model.errors import did_you_mean
 from bot.workflow.nodes import Node
 from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, JobSpec
 from bot.workflow.values import to_number
+
+_ON_SCHEDULE = re.compile(
+    r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
+)
 
 
 def read_jobs(node: Node) -> dict[str, JobSpec]:
@@ -56,6 +61,8 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         throttled=literal and strategy["max-parallel"].value is not None,
         gated=any(job[key].value is not None for key in ("environment", "concurrency")),
         calls=calls,
+        only_on=tuple(a or b for a, b in _ON_SCHEDULE.findall(job["if"].text())),
+        may_fail=job["continue-on-error"].text().lower() == "true",
         matrix=_matrix(strategy["matrix"]) if literal else {},
     )
 

@@ -171,8 +171,8 @@ def test_quotes_code_edits_and_bots_are_ignored(story):
     assert_ignored(story)
 
 
-@pytest.mark.parametrize(("minutes", "runs"), [(59, 1), (61, 0)])
-def test_a_command_lasts_an_hour(story, minutes, runs):
+@pytest.mark.parametrize(("minutes", "runs"), [(61, 1), (23 * 60, 1), (25 * 60, 0)])
+def test_a_command_lasts_a_day(story, minutes, runs):
     story.issue.comment("alice", "/bot rerun")
     story.wait(minutes=minutes)
     story.issue.comment("alice", "Anyone there?")
@@ -277,7 +277,8 @@ def test_a_snooze_whose_reply_was_lost_does_not_undo_a_later_off(story):
     say(story, "/bot snooze off")
     story.poll_once()
     story.wait(minutes=11)
-    assert story.poll().snoozed_until is None
+    story.poll()
+    assert story.kept("watches").overview.snoozed_until is None
 
 
 def test_the_owner_of_a_personal_token_gives_commands_and_the_bot_never_obeys_itself(story):

@@ -7,12 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from bot.github import repos
-from bot.reconcile.passes import poll
 from tests.story import broken
 
 
 def error_of(bot):
-    return poll(bot, bot.config.watches)[0].error
+    return bot.poll(bot.config.watches)[0].error
 
 
 def test_the_app_opens_and_closes_the_issue_in_its_own_name(story, app):

@@ -1,9 +1,11 @@
 """A delivery wakes the watches that it concerns, and no others."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from bot.config import load_config
-from bot.model.status import Status
+from bot.model.status import Memory, Overview, Status
 from bot.web.routing import Routing
 from tests.app.deliveries import of_comment, of_issue, of_run
 from tests.story import broken
@@ -11,7 +13,7 @@ from tests.story import broken
 
 def woken(story, delivery):
     with story.bot() as bot:
-        routing = Routing(bot.config.watches, bot.store.watches.statuses, bot.clock)
+        routing = Routing(bot.watches, bot.store.watches, bot.clock)
         return routing.concerned(*delivery)
 
 
@@ -20,7 +22,12 @@ def unpolled(story, reads):
         reads.append(len(watches))
         return [Status(watch.name, watch.repo, watch.workflow) for watch in watches]
 
-    return Routing(load_config(story.folder / "bot.yml").watches, statuses, story.clock)
+    stored = SimpleNamespace(
+        statuses=statuses,
+        memories=lambda watches: [Memory()] * len(watches),
+        overviews=lambda watches: [Overview()] * len(watches),
+    )
+    return Routing(load_config(story.folder / "bot.yml").watches, stored, story.clock)
 
 
 def concerned(story, delivery):

@@ -14,9 +14,9 @@ from urllib.parse import urlencode
 import httpx
 import pytest
 
-from bot.daemon import Daemon
 from bot.demo.standin import StandIn
 from bot.model.clock import SimulatedClock
+from bot.service.daemon import Daemon
 from bot.store.database import StoreError
 from bot.text.section import key_of
 from bot.web.app import create_app
@@ -52,7 +52,7 @@ def running(story, secret=SECRET):
     story.setenv("BOT_WEBHOOK_SECRET", secret)
     with story.bot() as bot:
         daemon = Daemon(bot)
-        site = Site(bot.settings, bot.config, bot.store, bot.clock, daemon.health)
+        site = Site(bot.settings, bot.watches, bot.store, bot.clock, daemon.health)
         with (
             serving(create_app(site), "127.0.0.1", 0) as url,
             httpx.Client(base_url=url, verify=False, timeout=30) as client,

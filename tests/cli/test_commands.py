@@ -139,7 +139,7 @@ class TestExplain:
     def check(self, result):
         assert result.json["cause"] == {"line": 5, "text": "ImportError: cannot import name 'Mesh'"}
         assert result.json["changed_packages"] == [
-            {"name": "torch", "before": "2.8.0", "after": "2.9.0"}
+            {"name": "torch", "before": "2.8.0", "after": "2.9.0", "suspected": False}
         ]
 
     def test_a_file_against_a_baseline(self, story):

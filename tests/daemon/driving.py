@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from datetime import timedelta
 
-from bot.daemon import Daemon
+from bot.service.daemon import Daemon
 
 
 class Driver:

@@ -86,7 +86,7 @@ def test_a_new_green_runs_jobs_wait_for_a_quiet_hour_and_a_backlog_does_not():
 
 
 def test_watches_that_started_together_do_not_stay_together(story, monkeypatch):
-    monkeypatch.setattr("bot.reconcile.status.pace", lambda tick, *_: pace(tick, watches=1000))
+    monkeypatch.setattr("bot.service.assembly.pace", lambda tick, *_: pace(tick, watches=1000))
     many(story, 12)
     with driving(story) as bot:
         waits = {bot.status(f"w{number}").due_at - story.clock.now() for number in range(12)}

@@ -8,7 +8,6 @@ from contextlib import closing
 from datetime import timedelta
 
 from bot.demo.standin.world.workflows import NIGHTLY
-from bot.model.watch import HISTORY
 from tests.daemon.driving import driving
 
 
@@ -20,14 +19,19 @@ def rows(story):
         }
 
 
-def test_only_the_newest_runs_are_kept(story):
-    for _ in range(HISTORY):
+def test_runs_are_kept_for_as_long_as_history_says(story):
+    story.configure(
+        {"history": "35d", "watches": [{"repo": "acme/gpu", "workflow": "nightly.yml"}]}
+    )
+    for _ in range(34):
         story.night()
     with driving(story) as bot:
-        newest = [story.night() for _ in range(3)][-1]
+        newest = [story.night() for _ in range(4)][-1]
+        story.wait(hours=1)
         bot.daemon.settle()
-        kept = bot.bot.store.cache.runs("nightly")
-    assert (len(kept), kept[0].id) == (HISTORY, newest.id)
+        bot.daemon.tidy()
+        kept = bot.bot.store.runs.since(bot.bot.config.watches[0].name)
+    assert (len(kept), kept[0].run.id) == (35, newest.id)
 
 
 def test_tidying_drops_what_has_expired_and_nothing_sooner(story):
@@ -38,7 +42,7 @@ def test_tidying_drops_what_has_expired_and_nothing_sooner(story):
         story.wait(days=2)
         bot.daemon.tidy()
         assert rows(story)["activity"] == at_first["activity"]
-        assert bot.bot.store.cache.runs("nightly")
+        assert bot.bot.store.runs.since("nightly")
         story.wait(days=29)
         bot.daemon.tidy()
         assert (rows(story)["activity"], rows(story)["journal"]) == (0, at_first["journal"])

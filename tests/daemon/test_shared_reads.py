@@ -23,7 +23,9 @@ def test_only_a_workflow_file_that_changed_is_fetched_again(story):
         edited.edit(NIGHTLY.replace("0 3 * * *", "0 5 * * *"))
         [fetched] = to(".yml", bot.run(minutes=10, step=600))
         assert fetched.path.endswith("/w0.yml")
-        assert [bot.status(name).next_slot.hour for name in ("w0", "w1")] == [5, 3]
+        assert [
+            one.next_slot.hour for one in bot.bot.store.watches.overviews(bot.bot.config.watches)
+        ] == [5, 3]
 
 
 def test_a_new_process_spends_no_quota_on_what_has_not_changed(story):

@@ -2,9 +2,9 @@
 
 import threading
 
-from bot.daemon import WAKES
-from bot.reconcile import passes
-from bot.reconcile import status as statuses
+from bot.collect.collector import Collector
+from bot.reconcile import summing_up
+from bot.service.daemon import WAKES
 from bot.store import StoreError
 from bot.store.watches import Watches
 from tests.daemon.driving import driving, many, to
@@ -32,7 +32,7 @@ def test_a_wake_up_during_a_pass_starts_another(story):
 
 
 def test_a_woken_watch_goes_before_those_that_are_only_due(story, monkeypatch):
-    monkeypatch.setattr("bot.daemon.WORKERS", 1)
+    monkeypatch.setattr("bot.service.workers.WORKERS", 1)
     *_, last = many(story, 4)
     with driving(story) as bot:
         story.wait(minutes=10)
@@ -51,8 +51,10 @@ def test_one_broken_watch_never_stops_the_others(story, monkeypatch, caplog):
     def crashing(real, name, name_in):
         return lambda bot, *rest: 1 / 0 if name_in(rest) == name else real(bot, *rest)
 
-    monkeypatch.setattr(passes, "observe", crashing(passes.observe, "w1", lambda a: a[0].name))
-    monkeypatch.setattr(statuses, "save", crashing(statuses.save, "w2", lambda a: a[1].name))
+    monkeypatch.setattr(Collector, "look", crashing(Collector.look, "w1", lambda a: a[0].name))
+    monkeypatch.setattr(
+        summing_up, "save", crashing(summing_up.save, "w2", lambda a: a[1].status.name)
+    )
     with driving(story) as bot:
         bot.run(seconds=10, step=1)
         assert "502" in bot.status("w0").error

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.nights import __main__ as command
 from benchmarks.nights.play import play
-from benchmarks.nights.script import HISTORY, HOUR, draw
+from benchmarks.nights.script import HOUR, RECENT_RUNS, draw
 from benchmarks.nights.truth import Look, incidents, score
 from bot.decide import verdict
 
@@ -54,7 +54,7 @@ def test_a_bot_that_always_cries_failure_is_wrong_after_each_incident():
 
 
 def test_an_alarm_is_false_if_the_run_arrives_after_all(script):
-    late = next(night for night in script.nights[HISTORY:] if not night.state)
+    late = next(night for night in script.nights[RECENT_RUNS:] if not night.state)
     look = Look(late.created - timedelta(minutes=1), "missed", 1)
 
     assert score(script, [look], 0).false_alarms == [look]

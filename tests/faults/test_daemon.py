@@ -4,8 +4,8 @@ from contextlib import ExitStack, nullcontext
 
 import pytest
 
-from bot.daemon import Daemon
-from bot.reconcile.passes import pass_if_due
+from bot.collect.budget import Budget
+from bot.service.daemon import Daemon
 from bot.store import Busy, Lease
 from tests.faults import scenes
 
@@ -43,7 +43,7 @@ def test_a_pass_that_has_lost_its_lease_leaves_no_trace(story, arrange, checks):
         before = bot.store.watches.get("nightly")
         bot.store.lock = lambda *_, **__: nullcontext(Lease(check))
         with pytest.raises(Busy):
-            pass_if_due(bot, bot.config.watches[0])
+            bot.runner.pass_if_due(bot.config.watches[0], Budget())
         assert bot.store.watches.get("nightly") == before
     assert story.hub.writes[written:] == []
     story.poll_all()

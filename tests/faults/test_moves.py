@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.reconcile.passes import pass_if_due
+from bot.collect.budget import Budget
 from tests.faults import scenes
 from tests.faults.scenes import NOTE, assert_recovers
 from tests.faults.trouble import killed
@@ -21,11 +21,14 @@ def test_a_rename_that_the_running_bot_has_not_heard_of_does_not_lose_the_issue(
     scenes.with_an_issue(story)
     story.wait(hours=1)
     with story.bot() as bot:
-        pass_if_due(bot, bot.config.watches[0])
+        bot.runner.pass_if_due(bot.config.watches[0], Budget())
         story.repo.rename("acme/new")
         story.issue.comment("alice", "Renamed.")
         story.wait(minutes=3)
-        assert pass_if_due(bot, bot.config.watches[0]).issue_url == story.issue.html_url
+        assert (
+            bot.runner.pass_if_due(bot.config.watches[0], Budget()).status.issue_url
+            == story.issue.html_url
+        )
 
 
 def test_a_rename_between_two_reads_opens_no_second_issue(story):

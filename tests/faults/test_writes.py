@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from bot.github.transport import Transport
-from bot.reconcile import bot as assembly
+from bot.service import assembly
 from tests.faults import scenes
 from tests.faults.processes import Processes
 from tests.faults.scenes import SCENES, assert_recovers

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from bot.config import load_settings
-from bot.daemon import Daemon
 from bot.model.errors import BadInput
-from bot.reconcile.notify import check_notify_urls, send_notices
+from bot.notify.delivery import check_notify_urls
+from bot.service.daemon import Daemon
 from bot.store import StoreError
 from tests.story import broken
 
@@ -21,7 +21,7 @@ def titles(chat):
 
 def send(story):
     with story.bot() as bot:
-        send_notices(bot)
+        bot.notifier.send_notices()
 
 
 def test_each_piece_of_news_is_sent_once_and_a_night_with_none_is_quiet(story, chat):
@@ -79,7 +79,7 @@ def test_a_failing_url_is_tried_less_and_less_and_given_up_after_a_day(story, ch
     with story.bot() as bot:
         for _ in range(60):
             story.wait(seconds=10)
-            send_notices(bot)
+            bot.notifier.send_notices()
     assert chat.tries == 5  # at once, then after 30 s, 1, 2 and 4 minutes
     chat.down = False
     story.wait(days=1)
@@ -110,7 +110,7 @@ def test_sending_never_raises(story, chat, monkeypatch, caplog, fault):
 
     with story.bot() as bot:
         monkeypatch.setattr(bot.store.notices, "undelivered", fail)
-        send_notices(bot)
+        bot.notifier.send_notices()
     assert "notices were not sent" in caplog.text
     assert "hush" not in caplog.text
 
@@ -120,7 +120,7 @@ def test_with_no_url_neither_apprise_nor_the_database_is_touched(story, monkeypa
     with story.bot() as bot:
         check_notify_urls(bot.settings)
         monkeypatch.setattr(bot.store, "lock", None)
-        send_notices(bot)
+        bot.notifier.send_notices()
     assert caplog.text == ""
 
 

@@ -220,6 +220,7 @@ def test_a_classic_tokens_scopes_are_known(story, monkeypatch, scopes, code):
         reply.headers["X-OAuth-Scopes"] = scopes
 
     monkeypatch.setattr(story.hub, "observers", [*story.hub.observers, add_scopes])
+    story.night()
     exit_code, found = checked(story)
     assert (exit_code, found["note"]) == (code, [])
 

@@ -6,11 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from bot.collect.budget import Budget
 from bot.demo.standin import Job
 from bot.model.issues import Marker
-from bot.reconcile.evidence.diagnose import diagnose
-from bot.reconcile.evidence.reports import Reports
-from bot.reconcile.observe import observe_now
 from bot.render import markdown
 from bot.render.issue import Report
 from bot.text import section
@@ -107,9 +105,8 @@ def report(story):
     story.repo.commit("SUBJECT", ["kernel.py"])
     story.night(jobs=[broken()])
     with story.bot() as bot:
-        view = observe_now(bot, bot.config.watches[0])
-        evidence = diagnose(bot, view.api, view.verdict, view.facts.file, Reports(bot, view.api))
-        return Report(bot.templates, view.facts, view.verdict, evidence)
+        view = bot.collector.look_now(bot.config.watches[0], budget=Budget())
+        return Report(bot.templates, view.facts, view.verdict, view.evidence)
 
 
 @examples(60)

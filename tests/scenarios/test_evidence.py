@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
+from bot.collect import logs, showings
 from bot.demo.standin import Job
-from bot.reconcile.evidence import diagnose, reports
 from tests import workflows
 from tests.story import broken, log
 
@@ -147,7 +147,7 @@ def test_a_log_is_read_once(story):
     ids=["missing", "expired", "binary", "UTF-16", "gzip", "endless"],
 )
 def test_no_log_holds_up_the_issue(story, monkeypatch, job, words):
-    monkeypatch.setattr(reports, "SECONDS_PER_LOG", 0.1 if callable(job.log) else 60)
+    monkeypatch.setattr(logs, "SECONDS_PER_LOG", 0.1 if callable(job.log) else 60)
     story.night(jobs=[job])
     story.poll()
     assert words in story.issue.body
@@ -165,7 +165,7 @@ def test_a_log_that_comes_late_is_added_without_a_comment(story):
 
 
 def test_past_the_limit_of_jobs_it_says_what_was_left_unread(story, monkeypatch):
-    monkeypatch.setattr(diagnose, "MAX_LOGS", 2)
+    monkeypatch.setattr(showings, "MOST_LOGS", 2)
     story.night(jobs=[broken(f"test ({n})") for n in range(256)])
     story.poll()
     assert "in 254 jobs" in story.issue.body

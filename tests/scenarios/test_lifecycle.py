@@ -247,14 +247,14 @@ def test_a_snooze_holds_all_writes_and_outlives_the_database(story):
     assert story.issue.state == "closed"
 
 
-def test_a_streak_longer_than_the_history_keeps_its_start_and_its_last_green(story):
+def test_a_streak_longer_than_the_recent_runs_keeps_its_start_and_its_last_green(story):
     green = story.night()
     story.red_night()
     story.poll()
     for _ in range(35):
         story.red_night()
     story.poll()
-    assert "Red for at least 30 runs, since 2026-03-04." in story.issue.body
+    assert "Red for 36 runs, since 2026-03-04." in story.issue.body
     assert green.html_url in story.issue.body
 
 

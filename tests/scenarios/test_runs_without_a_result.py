@@ -72,15 +72,15 @@ class TestOnABusyBranch:
 
 
 def test_a_job_that_seldom_runs_still_opens_and_closes_its_issue(story):
-    def twice(job):
-        for _ in range(2):
+    def thrice(job):
+        for _ in range(3):
             for jobs in ([job, Job("lint")], *[DOCS_ONLY] * 15):
                 story.wait(hours=1)
                 story.nightly.run(jobs=jobs)
             story.poll_once()
 
     story.watch(jobs=["test"], open_after=3, close_after=3)
-    twice(broken())
+    thrice(broken())
     assert story.issue.state == "open"
-    twice(Job())
+    thrice(Job())
     assert story.issue.state == "closed"

@@ -88,7 +88,7 @@ def test_a_deleted_run_does_not_hide_a_later_failure(story):
     story.poll()
     green.delete()
     story.red_night()
-    assert story.poll().state == "failing"
+    assert story.poll_once().state == "failing"
 
 
 def test_a_job_with_continue_on_error_does_not_make_a_green_run_red(story):
@@ -191,8 +191,9 @@ class TestChosenJobs:
 
     def test_a_summary_job_that_fails_as_a_result_is_not_a_cause(self, story):
         story.watch()
-        status = self.push(story, broken(self.MULTI), broken("summary", "Error: jobs failed"))
-        assert [job.name for f in status.evidence.findings for job in f.jobs] == [self.MULTI]
+        self.push(story, broken(self.MULTI), broken("summary", "Error: jobs failed"))
+        findings = story.kept("evidence").findings
+        assert [job.name for f in findings for job in f.jobs] == [self.MULTI]
 
 
 def test_a_renamed_repository_keeps_its_issue(story, red):

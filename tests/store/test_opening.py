@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic import command
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
@@ -24,12 +24,19 @@ def database(url):
     database.close()
 
 
+def first_schema(connection):
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "bot.store:migrations")
+    command.upgrade(settings, "0001")
+
+
 def die_while_migrating(open_store, url, monkeypatch):
     def die(*_, **__):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("alembic.runtime.migration.HeadMaintainer.update_to_step", die)
+        patch.setattr("sqlalchemy.sql.ddl.SchemaGenerator.visit_index", die)
         open_store(url)
 
 
@@ -54,8 +61,7 @@ def test_the_migrations_end_at_the_tables_that_the_code_uses(database):
 def test_the_first_schemas_statuses_come_through_whole(open_store, url, monkeypatch, dies_first):
     status = Status("nightly", "acme/gpu", "nightly.yml", reason="é💥 C:\\x41")
     with monkeypatch.context() as patch:
-        upgrade = command.upgrade
-        patch.setattr(command, "upgrade", lambda settings, _: upgrade(settings, "0001"))
+        patch.setattr("bot.store.database._create_schema", first_schema)
         with closing(Database(url)) as old, old.transaction() as connection:
             connection.execute(
                 text("INSERT INTO watches (name, status) VALUES ('nightly', :json), ('new', NULL)"),

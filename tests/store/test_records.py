@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bot.model.issues import Snooze
-from bot.model.status import Status
+from bot.model.status import Memory, Overview, Status
 from bot.model.writes import Write
 from bot.store.notices import Notice
 from bot.store.watches import Activity
@@ -50,7 +50,7 @@ def test_many_wake_ups_are_served_by_one_pass(store):
         list(threads.map(store.watches.wake, [["nightly", "b"], ["b", "nightly"]] * 10))
     stored = store.watches.get("nightly")
     assert stored.requested == 20
-    store.watches.save(STATUS, stored.requested)
+    store.watches.save(STATUS, Overview(), Memory(), stored.requested)
     assert store.watches.due(START) == {"b": True}
 
 
@@ -58,23 +58,25 @@ def test_a_wake_up_during_a_pass_asks_for_another(store):
     store.watches.wake(["nightly"])
     at_its_start = store.watches.get("nightly")
     store.watches.wake(["nightly"])
-    store.watches.save(STATUS, at_its_start.requested)
+    store.watches.save(STATUS, Overview(), Memory(), at_its_start.requested)
     assert store.watches.due(START) == {"nightly": True}
 
 
 def test_the_woken_go_first_and_then_the_longest_overdue(store):
     for name, hours in [("late", -1), ("later", -2), ("woken", 5), ("early", 1)]:
-        store.watches.save(replace(STATUS, name=name, due_at=START + hours * HOUR), 0)
+        store.watches.save(
+            replace(STATUS, name=name, due_at=START + hours * HOUR), Overview(), Memory(), 0
+        )
     store.watches.wake(["woken"])
     assert list(store.watches.due(START)) == ["woken", "later", "late"]
 
 
 def test_a_snooze_and_a_status_do_not_overwrite_each_other(store):
     snooze = Snooze(START, START + HOUR)
-    store.watches.save(STATUS, 0)
+    store.watches.save(STATUS, Overview(), Memory(), 0)
     store.watches.snooze("nightly", snooze)
     assert store.watches.get("nightly").status == STATUS
-    store.watches.save(STATUS, 0)
+    store.watches.save(STATUS, Overview(), Memory(), 0)
     assert store.watches.get("nightly").snooze == snooze
 
 
@@ -98,11 +100,11 @@ def test_a_notice_is_kept_once_and_delivered_to_each_target_apart(store):
 def test_pruning_takes_each_record_in_its_time_and_never_a_status(store, clock):
     store.cache.put("key", str, "value", HOUR)
     store.journal.begin("scope", WRITE)
-    store.watches.save(STATUS, 0, [Activity(START, "open", "run 1 failed")])
+    store.watches.save(STATUS, Overview(), Memory(), 0, [Activity(START, "open", "run 1 failed")])
 
     def left_after(days):
         clock.advance_to(START + timedelta(days=days))
-        store.prune()
+        store.prune(timedelta(days=180))
         kept = store.cache.get("key", str), store.watches.activity("nightly")
         return [bool(record) for record in (*kept, store.journal.get(WRITE.key))]
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from bot.daemon import Daemon
+from bot.service.daemon import Daemon
 from bot.web.app import create_app
 from bot.web.server import serving
 from bot.web.site import Site
@@ -23,7 +23,7 @@ def visit(story):
     """A client for it. Its `.daemon` makes passes only when told to `settle`."""
     with story.bot() as bot:
         daemon = Daemon(bot)
-        site = Site(bot.settings, bot.config, bot.store, bot.clock, daemon.health)
+        site = Site(bot.settings, bot.watches, bot.store, bot.clock, daemon.health)
         with (
             serving(create_app(site), "127.0.0.1", 0) as url,
             httpx.Client(base_url=url, verify=False) as client,  # plain HTTP: load no certificates

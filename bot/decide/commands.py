@@ -1,0 +1,52 @@
+"""What to do about a `/bot` command: carry it out, or say why not."""
+
+from dataclasses import dataclass
+
+from bot.decide.facts import Facts
+from bot.model.errors import BadInput
+from bot.model.issues import Comment
+from bot.text.commands import Command, parse_command
+
+
+@dataclass(frozen=True)
+class Request:
+    """A comment with a command that has yet to be answered."""
+
+    comment: Comment
+    permitted: bool  # GitHub confirms that its author may write to the watched repository
+    replied: bool = False  # a reply was sent before, and is not there
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request with the command to carry out, or else the reason to refuse it."""
+
+    request: Request
+    command: Command | None = None
+    refusal: str = ""
+
+
+def plan_order(request: Request, facts: Facts) -> Order:
+    if not request.permitted:
+        return Order(
+            request,
+            refusal=f"GitHub does not confirm that you may write to {facts.repository.name}."
+            " It answers 403 to a token that has only the read or triage role there;"
+            " install the App there, or give the bot's token write access",
+        )
+    try:
+        command = parse_command(request.comment.command)
+    except BadInput as error:
+        return Order(request, refusal=str(error))
+    if (
+        command.verb == "snooze"
+        and facts.snooze
+        and facts.snooze.set_at > request.comment.created_at
+    ):
+        return Order(request, refusal="the snooze has been changed since this was written")
+    return Order(request, command)
+
+
+def reply_key(comment: Comment) -> str:
+    """The journal's key for the one reply to a command."""
+    return f"reply:{comment.id}"

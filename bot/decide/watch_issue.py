@@ -1,0 +1,177 @@
+"""The topic of a watch's issue: when its verdict calls for one, ends it, or is news."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from bot.decide.facts import Facts
+from bot.decide.lifecycle import Hold, Move, with_news
+from bot.decide.news import new_failures, owners_of, with_failures_told
+from bot.model.evidence import Evidence
+from bot.model.failures import Failure
+from bot.model.issues import MARKER_VERSION, Issue, Marker, Reminders, RunMark
+from bot.model.runs import Run
+from bot.model.verdict import State, Verdict
+
+DISMISSED_FOR = timedelta(days=14)
+GREENS_AFTER_REOPENING = 3
+CAUSES_REMEMBERED = 30
+
+
+@dataclass(frozen=True)
+class WatchTopic:
+    facts: Facts
+    verdict: Verdict
+    evidence: Evidence
+    waits_for_its_retry: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.facts.watch.name
+
+    @property
+    def reason(self) -> str:
+        return self.verdict.reason
+
+    @property
+    def troubled(self) -> bool:
+        return not self.verdict.state.healthy
+
+    def doubt(self) -> Hold | None:
+        behind = is_behind(self.facts, self.verdict)
+        return Hold("GitHub lists only runs older than the one in the issue") if behind else None
+
+    def too_soon(self) -> Hold | None:
+        verdict, marker = self.verdict, self.facts.tracker.marker
+        if verdict.detail == "manual":
+            return Hold("a workflow that a person disabled gets no issue")
+        if verdict.state not in (State.FAILING, State.HOLLOW) or not verdict.run:
+            return None
+        closing = marker.run if marker and marker.phase == "recovered" else None
+        if closing and closing.is_of_workflow(verdict.run) and verdict.run.number < closing.number:
+            return Hold(f"the issue was closed for the later run {closing.number}")
+        if self.waits_for_its_retry:
+            return Hold("`retry.before_issue` waits for the result of the retry")
+        count, needed = verdict.streak_length, self.facts.watch.open_after
+        if count < needed:
+            return Hold(f"{count} of the {needed} bad runs that `open_after` asks for")
+        return None
+
+    def dismissal(self, closed: Issue) -> Hold | None:
+        return dismissal(self.facts, self.verdict, closed)
+
+    def is_over(self, marker: Marker) -> bool:
+        seen, needed = greens(self.facts, self.verdict, marker)
+        return seen >= needed
+
+    def marker(self, old: Marker, *, opening: bool) -> Marker:
+        facts, verdict, causes = self.facts, self.verdict, self.evidence.signatures
+        marker = replace(
+            old,
+            v=MARKER_VERSION,
+            phase="failing",
+            run=RunMark.of(verdict.run) if verdict.run else old.run,
+            snooze=facts.snooze,
+            retry=facts.spends[-1] if facts.spends else None,
+            own=tuple(run.id for run in facts.runs if run.id in facts.own),
+        )
+        if verdict.state.healthy:
+            return marker
+        since = verdict.since or facts.now
+        start_unknown = verdict.streak_is_longer or not verdict.since
+        if old.state == verdict.state and old.since and start_unknown:
+            since = min(since, old.since)
+        known = [cause for cause in old.causes if cause not in causes]
+        return replace(
+            self._with_failures(marker, old, opening=opening),
+            state=verdict.state.value,
+            since=since,
+            green=verdict.last_green.id if verdict.last_green else old.green,
+            causes=(*known, *sorted(set(causes)))[-CAUSES_REMEMBERED:],
+        )
+
+    def edit(self, old: Marker, new: Marker) -> Move:
+        changed = with_news(new, "changed")
+        if new.state != (old.state or new.state) or new.phase != old.phase:
+            return Move("edit", f"now {new.state}: {self.reason}", changed, comment=True)
+        # An issue that has had no state yet is only being filled in.
+        if old.state and (news := failure_news(self.facts, self.verdict, self.evidence)):
+            what = "a new failure" if len(news) == 1 else f"{len(news)} new failures"
+            return Move("edit", f"{what}: {self.reason}", changed, comment=True)
+        retry = new.retry
+        if retry and retry.automatic and (not old.retry or old.retry.key != retry.key):
+            started = retry.outcome != "refused"
+            return Move("edit", "it was retried", with_news(new, "retried"), comment=started)
+        if self.troubled and (reminders := self._reminder_due(old)):
+            reminded = replace(with_news(new, "reminded"), reminders=reminders)
+            return Move("edit", "nobody has answered the issue", reminded, comment=True)
+        return Move("edit", self.reason, new)
+
+    def _with_failures(self, marker: Marker, old: Marker, *, opening: bool) -> Marker:
+        facts, run = self.facts, self.verdict.run
+        if old.reopened and not old.state and facts.watch.remind_after:
+            marker = replace(marker, reminders=Reminders(0, facts.now))
+        if self.verdict.state is not State.FAILING or not run:
+            return marker
+        if opening:
+            failures = new_failures(self.evidence, run, None, facts.now)
+            marker = replace(marker, owners=owners_of(failures, facts.watch))
+        afresh = opening or old.state != State.FAILING
+        return with_failures_told(marker, self.evidence, run, old, facts.now, afresh=afresh)
+
+    def _reminder_due(self, marker: Marker) -> Reminders | None:
+        """The count to note, if it is time to remind people of the issue."""
+        facts, tracker = self.facts, self.facts.tracker
+        if not facts.watch.remind_after or not tracker.issue:
+            return None
+        last = marker.reminders or Reminders(0, tracker.issue.created_at)
+        if tracker.touched_at and tracker.touched_at > last.at:
+            last = Reminders(0, tracker.touched_at)
+        due = facts.now - last.at >= facts.watch.remind_after * 2 ** min(last.count, 10)
+        return Reminders(last.count + 1, facts.now) if due else None
+
+
+def failure_news(facts: Facts, verdict: Verdict, evidence: Evidence) -> list[Failure]:
+    """The failures of which the watch's issue has yet to tell."""
+    if verdict.state is not State.FAILING or not verdict.run:
+        return []
+    return new_failures(evidence, verdict.run, facts.tracker.marker, facts.now)
+
+
+def dismissal(facts: Facts, verdict: Verdict, issue: Issue) -> Hold | None:
+    """Whether a person's closing of the issue still stands."""
+    if not issue.closed_by_a_person:
+        return None
+    closed = issue.ended_at
+    green_since = verdict.last_green and verdict.last_green.updated_at > closed
+    if issue.dismissed and not green_since and facts.now - closed < DISMISSED_FOR:
+        return Hold("a person dismissed the issue, so it is quiet until a green run or for 14 days")
+    if not verdict.latest_at or verdict.latest_at <= closed:
+        return Hold("a person closed the issue, and nothing has started since")
+    return None
+
+
+def is_behind(facts: Facts, verdict: Verdict) -> bool:
+    """Whether the issue knows of a later run than GitHub lists."""
+    run, known = verdict.run, facts.tracker.marker.run if facts.tracker.marker else None
+    if not run or not known or not known.is_of_workflow(run):
+        return False
+    # A re-run can turn the deciding run into one that decides nothing; then it is still listed.
+    listed = any(o.run.id == known.id and o.run.attempt >= known.attempt for o in verdict.history)
+    return not listed and (run.number, run.attempt) < (known.number, known.attempt)
+
+
+def greens(facts: Facts, verdict: Verdict, marker: Marker) -> tuple[int, int]:
+    """How many green runs there were since the trouble began, and how many it takes to close."""
+    needed = max(facts.watch.close_after, GREENS_AFTER_REOPENING if marker.reopened else 1)
+    if verdict.state is not State.PASSING:
+        return 0, needed
+    # Part of the streak may be older than the trouble: after silence, or when a re-run passes.
+    seen = sum(_came_after(outcome.run, marker) for outcome in verdict.streak)
+    return max(seen, int(marker.state in (State.FAILING, State.HOLLOW))), needed
+
+
+def _came_after(green: Run, marker: Marker) -> bool:
+    """Whether a green run answers the trouble. One that was under way must have ended it."""
+    if not marker.since or green.started_at > marker.since:
+        return True
+    return green.updated_at > marker.since and green.id > (marker.green or 0)

@@ -1,0 +1,62 @@
+"""Carries out what the lifecycle has planned for one issue, or shows what that would write."""
+
+from collections.abc import Iterator
+
+from bot.decide.lifecycle import Move
+from bot.issues.plan import IssuePlan
+from bot.issues.writer import IssueWriter
+from bot.model.status import Action
+
+
+class Capped(Exception):
+    """Other workers used up the daily cap after this pass had made its plan."""
+
+
+def apply(plan: IssuePlan, writer: IssueWriter) -> Iterator[Action]:
+    """Writes the plan, and yields each action once it is done so that an error loses none."""
+    if not plan.quiet:
+        writer.finish_creating(plan.name)
+    if plan.move:
+        yield from _move(plan, plan.move, writer)
+    if not (issue := plan.tracker.issue):
+        return
+    if plan.remark:
+        writer.remark(issue, plan.remark)
+        yield Action("edit", "recorded the snooze")
+    for duplicate in () if plan.quiet else plan.tracker.duplicates:
+        writer.close_duplicate(duplicate, issue)
+        yield Action("close_duplicate", f"{duplicate.url} repeats {issue.url}")
+
+
+def rehearse(plan: IssuePlan, *, may_write: bool) -> Iterator[Action]:
+    """The actions that `apply` would take, with their text."""
+    wording, move, tracker = plan.wording, plan.move, plan.tracker
+    if move and plan.comment and may_write:
+        yield Action("comment", move.reason, body=plan.comment.text)
+    if move:
+        existing = tracker.issue if move.kind != "open" else None
+        title = existing.title if existing else wording.heading(move.marker).title
+        kind = move.kind if may_write else "preview"
+        yield Action(kind, move.reason, title, wording.section(move.marker))
+    for duplicate in tracker.duplicates if may_write and not plan.quiet else ():
+        yield Action("close_duplicate", f"{duplicate.url} repeats the watch's issue")
+
+
+def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
+    wording, marker, issue = plan.wording, move.marker, plan.tracker.issue
+    if move.kind == "open" or not issue:
+        if not writer.create(marker.watch, wording.heading(marker), wording.section(marker)):
+            raise Capped
+        yield Action("open", move.reason)
+        return
+    # The comment goes first: once the marker is written, no later plan would ask for it.
+    if plan.comment:
+        key = f"news:{plan.tracker.repository.id}:{issue.number}:{plan.comment.key}"
+        if writer.comment_once(issue, key, plan.comment.text):
+            yield Action("comment", move.reason)
+    writer.edit(
+        issue,
+        lambda body: wording.section(marker, body.others_length),
+        move.kind if move.kind in ("reopen", "close") else "keep",
+    )
+    yield Action(move.kind, move.reason)

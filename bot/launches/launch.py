@@ -1,0 +1,117 @@
+"""A dispatch or re-run that is ready to go: its guards, and its one request."""
+
+import json
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from bot.github import runs, writes
+from bot.github.api import Api
+from bot.github.errors import Rejected
+from bot.launches.conflicts import Conflict
+from bot.launches.refusals import explain_refusal
+from bot.launches.spending import spending_scope
+from bot.model.errors import Refused
+from bot.model.repos import Repository
+from bot.model.runs import Run
+from bot.model.watch import Watch
+from bot.model.writes import SETTLING_TIME, Purpose, Write
+from bot.posting import Poster
+from bot.store import Store
+from bot.store.journal import Journal
+from bot.workflow import RunContext
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A dispatch, or with `run` a re-run, checked and ready to send."""
+
+    api: Api
+    repository: Repository
+    workflow_id: int
+    ref: str
+    context: RunContext
+    conflicts: tuple[Conflict, ...] = ()
+    watch: Watch | None = None
+    confirm: str | None = None
+    inputs: dict[str, str] = field(default_factory=dict)
+    counts_for: tuple[str, ...] = ()
+    run: Run | None = None
+    all_jobs: bool = False
+
+    def check(self, *, yes: bool, force: bool) -> None:
+        """Raises Refused if a guard stands in the way that these flags do not lift."""
+        if self.conflicts and not force:
+            raise Refused(f"{'; '.join(map(str, self.conflicts))}\nWait for it, or add --force.")
+        if self.confirm and not yes:
+            raise Refused(f"this workflow {self.confirm}\nAdd --yes to agree to that.")
+
+    def request(self) -> str:
+        if self.run:
+            return f"POST {writes.rerun_path(self.api, self.run.id, all_jobs=self.all_jobs)}"
+        body = {"ref": self.ref, "inputs": self.inputs, "return_run_details": True}
+        path = self.api.url(f"/actions/workflows/{self.workflow_id}/dispatches")
+        return f"POST {path}\n{json.dumps(body, indent=2, ensure_ascii=False)}"
+
+
+@dataclass(frozen=True)
+class Sender:
+    """Sends launches through the journal, for as long as the poster's lock is held."""
+
+    poster: Poster
+    store: Store
+
+    def send(self, launch: Launch, key: str, purpose: Purpose = Purpose.REQUEST) -> Write:
+        """Starts the run.
+
+        Raises Refused if GitHub refuses, and Unanswered if it may have started all the same.
+        """
+        api, run = launch.api, launch.run
+        before = () if run else runs.newest(api, launch.workflow_id)
+        write = Write(
+            key,
+            "rerun" if run else "dispatch",
+            self.poster.clock.now(),
+            automatic=purpose is Purpose.RETRY,
+            probe=purpose is Purpose.PROBE,
+            watch=launch.watch.name.casefold() if launch.watch else "",
+            workflow=launch.workflow_id,
+            branch=launch.ref,
+            after=max((other.id for other in before), default=0),
+            counts_for=() if purpose is Purpose.PROBE else launch.counts_for,
+        )
+
+        def post() -> Write:
+            try:
+                made = _post(launch)
+            except Rejected as error:
+                return replace(write, outcome="refused", refusal=explain_refusal(error, api.repo))
+            url = f"{launch.repository.url}/actions/runs/{made}" if made else ""
+            return replace(write, outcome="done", made=made, url=url)
+
+        sent = self.poster.send_once(spending_scope(launch.repository), write, post)
+        if sent.outcome == "refused":
+            raise Refused(sent.refusal)
+        return sent
+
+    def send_retry(self, launch: Launch, key: str) -> bool:
+        """Starts a retry, unless another watch on the workflow has just sent its own."""
+        with self.store.lock(spending_scope(launch.repository), wait=60):
+            if just_started(self.poster.journal, launch, self.poster.clock.now()):
+                return False
+            self.send(launch, key, Purpose.RETRY)
+            return True
+
+
+def just_started(journal: Journal, launch: Launch, now: datetime) -> bool:
+    """Whether any watch has started a run of that workflow and ref that may not be listed yet."""
+    lately = journal.since(spending_scope(launch.repository), now - SETTLING_TIME)
+    sent = (write for write in lately if write.outcome != "refused")
+    return any((w.workflow, w.branch) == (launch.workflow_id, launch.ref) for w in sent)
+
+
+def _post(launch: Launch) -> int | None:
+    """Sends the request, and returns the run's id if GitHub tells it."""
+    if not launch.run:
+        return writes.dispatch(launch.api, launch.workflow_id, launch.ref, launch.inputs)
+    writes.rerun(launch.api, launch.run.id, all_jobs=launch.all_jobs)
+    return launch.run.id

@@ -1,0 +1,186 @@
+"""Builds a launch from a watch or from names, and finds out what would stand in its way."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from bot.github import repos, runs
+from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
+from bot.launches.conflicts import context_of, find_conflicts
+from bot.launches.launch import Launch
+from bot.launches.refusals import DISABLED, refuse_rerun
+from bot.model.clock import Clock
+from bot.model.errors import BadInput, Refused, did_you_mean
+from bot.model.names import stem
+from bot.model.verdict import Verdict
+from bot.model.watch import Watch
+from bot.render.context import Data, run_data
+from bot.render.inputs import is_template, render_input
+from bot.workflow import RunContext, WorkflowFile, check_inputs, with_defaults
+
+Inputs = Mapping[str, str]
+Ask = Callable[[WorkflowFile, Inputs], Inputs]
+
+
+@dataclass(frozen=True)
+class Preparer:
+    """Builds launches and checks them against GitHub. It sends nothing."""
+
+    github: GitHub
+    catalog: Catalog
+    clock: Clock
+    watches: Iterable[Watch]
+
+    def watch_dispatch(
+        self,
+        watch: Watch,
+        verdict: Callable[[], Verdict],
+        *,
+        ref: str | None = None,
+        preset: str | None = None,
+        given: Inputs | None = None,
+        ask: Ask | None = None,
+    ) -> Launch:
+        """A dispatch of the watch's workflow.
+
+        Inputs are layered: config, preset, `given`. `verdict` is called if a template needs it.
+        """
+        options = watch.dispatch
+        given = given or {}
+        configured = _configured_inputs(watch, preset, given)
+        known = {}
+        if any(map(is_template, configured.values())):
+            found = verdict()
+            known = {"run": run_data(found.run), "last_green": run_data(found.last_green)}
+        inputs = {name: render_input(name, value, known) for name, value in configured.items()}
+        api = self.github.watched(watch)
+        target, ref = options.workflow or watch.workflow, ref or options.ref or watch.branch
+        launch = self._dispatch(api, target, ref, {**inputs, **given}, ask)
+        return self._with_watch(launch, watch.repo, watch, known)
+
+    def dispatch(
+        self, repo: str, workflow: str, ref: str | None, given: Inputs, ask: Ask | None = None
+    ) -> Launch:
+        launch = self._dispatch(self.github.repo(repo), workflow, ref, given, ask)
+        return self._with_watch(launch, repo, None)
+
+    def rerun(self, api: Api, run_id: int, watch: Watch | None, *, all_jobs: bool) -> Launch:
+        asked_as = api.repo
+        api, repository = self.catalog.repository(api)
+        run = runs.named_run(api, run_id)
+        refuse_rerun(run, self.clock.now(), all_jobs)
+        new = context_of(self.catalog, api, run, run.sha)
+        launch = Launch(
+            api, repository, run.workflow_id, run.branch, new, run=run, all_jobs=all_jobs
+        )
+        return self._with_watch(self.with_conflicts(launch), asked_as, watch)
+
+    def with_conflicts(self, launch: Launch) -> Launch:
+        found = find_conflicts(
+            self.catalog,
+            launch.api,
+            launch.repository,
+            launch.workflow_id,
+            launch.context,
+            self.clock.now(),
+        )
+        return replace(launch, conflicts=found)
+
+    def _dispatch(
+        self, api: Api, name: str, ref: str | None, given: Inputs, ask: Ask | None
+    ) -> Launch:
+        api, repository = self.catalog.repository(api)
+        if not (workflow := self.catalog.workflow(api, name, fresh=True)):
+            raise self.catalog.no_such_workflow(api, name)
+        is_tag = (ref or "").startswith("refs/tags/")
+        ref = re.sub(r"^refs/(heads|tags)/", "", ref or repository.default_branch)
+        sha = repos.head(api, ref)
+        if not sha or ref.startswith(("refs/", "pull/")) or (len(ref) >= 7 and sha.startswith(ref)):
+            raise BadInput(
+                f"{api.repo} has no branch or tag {ref!r}; a dispatch takes nothing else"
+            )
+        if not (parsed := self.catalog.file(api, workflow.path, sha)):
+            raise BadInput(f"{workflow.path} does not exist on {ref}")
+        if not (file := parsed.file):
+            raise BadInput(f"the workflow file on {ref} is broken: {parsed.problem}")
+        if not file.dispatchable:
+            raise BadInput(
+                f"{workflow.file_name} has no workflow_dispatch trigger on {ref}"
+                f" (it runs on {', '.join(file.events)}); use `bot rerun` to run it again"
+            )
+        inputs = check_inputs(file, {**given, **(ask(file, given) if ask else {})})
+        if workflow.state != "active":
+            raise Refused(DISABLED)
+        full_ref = f"refs/{'tags' if is_tag else 'heads'}/{ref}"
+        new = RunContext(
+            file,
+            api.repo,
+            "workflow_dispatch",
+            full_ref,
+            sha,
+            actor=self.github.identity,
+            inputs=inputs,
+        )
+        return self.with_conflicts(Launch(api, repository, workflow.id, ref, new, inputs=inputs))
+
+    def _with_watch(
+        self, launch: Launch, repo: str, watch: Watch | None, known: Data | None = None
+    ) -> Launch:
+        """Adds what every watch on that workflow makes of the launch, however it is named."""
+        spellings = {
+            spelling
+            for workflow in self.catalog.workflows(launch.api)
+            if workflow.id == launch.workflow_id
+            for spelling in (stem(workflow.file_name), stem(workflow.name), str(workflow.id))
+        }
+
+        def is_here(other: Watch) -> bool:
+            if other.repo.casefold() in (repo.casefold(), launch.repository.name.casefold()):
+                return True
+            try:  # under a former name? That costs a request, so it is asked only where it matters
+                api = self.github.watched(other) if other.confirm else None
+                return bool(api and self.catalog.repository(api)[1].id == launch.repository.id)
+            except BadInput:
+                return False
+
+        watches = [watch] if watch else []
+        watches += [
+            other
+            for other in self.watches
+            if any(
+                stem(name) in spellings for name in (other.workflow, other.dispatch.workflow or "")
+            )
+            and is_here(other)
+        ]
+        confirm = next((other.confirm for other in watches if other.confirm), None)
+        counts_for = {
+            other.name.casefold()
+            for other in watches
+            if stem(other.workflow) in spellings and _has_inputs_of(launch, other, known or {})
+        }
+        first = next(iter(watches), None)
+        return replace(launch, watch=first, confirm=confirm, counts_for=tuple(sorted(counts_for)))
+
+
+def _configured_inputs(watch: Watch, preset: str | None, given: Inputs) -> dict[str, str]:
+    """The config's inputs, less those that `given` overrides, which then need not render."""
+    presets = watch.dispatch.presets
+    if preset is not None and preset not in presets:
+        hint = did_you_mean(preset, presets) or f"; it has {', '.join(presets) or 'none'}"
+        raise BadInput(f"{watch.name} has no preset {preset!r}{hint}")
+    configured = watch.dispatch.inputs | presets.get(preset or "", {})
+    overridden = {name.casefold() for name in given}
+    return {name: value for name, value in configured.items() if name.casefold() not in overridden}
+
+
+def _has_inputs_of(launch: Launch, watch: Watch, known: Data) -> bool:
+    """Whether it is a dispatch whose inputs come to the same as the watch's configured ones."""
+    if launch.run or not (file := launch.context.file):
+        return False
+    try:
+        own = {name: render_input(name, v, known) for name, v in watch.dispatch.inputs.items()}
+        return with_defaults(file, check_inputs(file, own)) == with_defaults(file, launch.inputs)
+    except BadInput:
+        return False

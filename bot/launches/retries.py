@@ -1,0 +1,26 @@
+"""Makes a retry that is due ready to send, or finds what stands in its way."""
+
+from bot.decide.facts import Facts
+from bot.decide.retry import Retry, Withheld
+from bot.github.api import Api
+from bot.github.errors import Rejected
+from bot.launches.launch import Launch, just_started
+from bot.launches.prepare import Preparer
+from bot.model.errors import BadInput, Refused
+from bot.model.verdict import Verdict
+from bot.store.journal import Journal
+
+
+def prepare_retry(
+    retry: Retry, facts: Facts, verdict: Verdict, api: Api, preparer: Preparer, journal: Journal
+) -> Launch | Withheld:
+    """The launch, or the guard that holds it back. This only reads."""
+    try:
+        if retry.kind == "rerun" and verdict.run:
+            launch = preparer.rerun(api, verdict.run.id, facts.watch, all_jobs=False)
+        else:
+            launch = preparer.watch_dispatch(facts.watch, lambda: verdict)
+        launch.check(yes=False, force=False)
+    except (BadInput, Refused, Rejected) as error:
+        return Withheld("guard", str(error).partition("\n")[0].removesuffix("."))
+    return Withheld("live") if just_started(journal, launch, preparer.clock.now()) else launch

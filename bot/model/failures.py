@@ -1,0 +1,149 @@
+"""A failure: one test in one job or, where a failed job names no test, that job with its cause."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal
+
+from bot.model.runs import Run
+from bot.model.suspects import Suspect
+
+FailureStatus = Literal["new", "known", "flaky", "fixed"]
+STATUSES: tuple[FailureStatus, ...] = ("new", "known", "flaky", "fixed")  # in the order shown
+
+FIXED_LISTED_FOR = timedelta(days=7)
+UNEXPLAINED = "cause:"  # the key of a failed job whose log has not told why
+WHOLE_RUN = ""  # in place of a job's name, for a run that could not start
+
+
+class Mark(StrEnum):
+    """What one attempt of a run shows of one failure."""
+
+    FAILED = "F"
+    RETRIED = "R"  # it failed, and then passed inside the job
+    PASSED = "P"
+    NOT_RUN = "-"  # something kept it from running
+    ABSENT = "_"  # its job, or the job's list of tests, does not have it
+    UNREAD = "?"  # the bot has yet to read what would tell
+    UNKNOWN = "!"  # what would tell cannot be read
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """An attempt of a run in which a failure was seen to fail or to pass."""
+
+    id: int
+    number: int
+    attempt: int
+    sha: str
+    url: str
+    at: datetime
+
+    @classmethod
+    def of(cls, run: Run) -> "Sighting":
+        return cls(run.id, run.number, run.attempt, run.sha, run.url, run.created_at)
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """A key that orders attempts."""
+        return self.number, self.attempt
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """How a failure showed itself the last time."""
+
+    test: str | None = None
+    cause: str = ""  # the test's own error, or the job's cause line
+    kind: str = "unknown"
+    transient: bool = False
+    files: tuple[str, ...] = ()  # in its traceback
+    step: str = ""  # the one that failed
+    job_url: str = ""
+    sessions: int = 0  # how often the job started a test runner
+
+
+@dataclass(frozen=True)
+class Failure:
+    job: str
+    key: str  # the test's name as `same_test` spells it, or "cause:" and a signature
+    symptom: Symptom
+    status: FailureStatus
+    first: Sighting  # where its latest spell of failing began
+    latest: Sighting  # where it last failed
+    last_good: Sighting | None = None  # where it last passed before `first`
+    fixed_in: Sighting | None = None  # where it first passed after `latest`
+    marks: str = ""  # a Mark for each recent run, oldest first
+    returned: bool = False  # it had been fixed before this spell
+    ran: bool = True  # False if the deciding run hid it
+    dated: bool = True  # False while runs that could move `first` have yet to be read
+    first_is_certain: bool = True  # False if it may have begun in runs that cannot be read
+    allowed: bool = False  # its job may fail, so it opens no issue
+    suspects: tuple[Suspect, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.fixed_in is None
+
+    @property
+    def failed_runs(self) -> int:
+        return self.marks.count(Mark.FAILED) + self.marks.count(Mark.RETRIED)
+
+    @property
+    def of_runs(self) -> int:
+        """In how many of the recent runs it was seen to fail or to pass."""
+        return self.failed_runs + self.marks.count(Mark.PASSED)
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """The legs that share a test or a cause, which are shown as one."""
+
+    lead: Failure  # the one that speaks for them: the first by status, and then the oldest
+    jobs: tuple[str, ...]
+
+    def as_json(self, watch: str) -> dict[str, Any]:
+        """An entry of `bot failures --json` and `/api/failures`."""
+        lead = self.lead
+        return {
+            "watch": watch,
+            "jobs": [job for job in self.jobs if job != WHOLE_RUN],
+            "test": lead.symptom.test,
+            "cause": lead.symptom.cause or None,
+            "kind": lead.symptom.kind,
+            "status": lead.status,
+            "first_run": lead.first.number,
+            "last_good_run": lead.last_good.number if lead.last_good else None,
+            "failed_runs": lead.failed_runs,
+            "of_runs": lead.of_runs,
+            "ran": lead.ran,
+            "allowed": lead.allowed,
+            "suspects": [
+                {"sha": one.sha, "subject": one.subject, "url": one.url, "why": one.why}
+                for one in lead.suspects
+            ],
+        }
+
+
+def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:
+    """The failures that are still shown: all but those fixed over a week ago."""
+    return [
+        one
+        for one in failures
+        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= FIXED_LISTED_FOR)
+    ]
+
+
+def grouped(failures: Iterable[Failure]) -> list[FailureGroup]:
+    """One group for each test or cause, by status, and the most recent first within a status."""
+    by_key = defaultdict(list)
+    for one in failures:
+        by_key[one.key, one.job if one.key == UNEXPLAINED else ""].append(one)
+    groups = []
+    for legs in by_key.values():
+        lead = min(legs, key=lambda leg: (STATUSES.index(leg.status), leg.allowed, leg.first.place))
+        alike = (leg.job for leg in legs if leg.status != "fixed" or lead.status == "fixed")
+        groups.append(FailureGroup(lead, tuple(alike)))
+    return sorted(groups, key=lambda g: (STATUSES.index(g.lead.status), -g.lead.first.number))

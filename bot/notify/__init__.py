@@ -1,0 +1,1 @@
+"""Tells chat and mail the news that the issues tell."""

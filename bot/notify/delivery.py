@@ -1,0 +1,160 @@
+"""Sends news to chat and mail through Apprise: each notice once to each URL."""
+
+import hashlib
+import logging
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from typing import TYPE_CHECKING
+
+from bot.config import Settings
+from bot.model.clock import Clock
+from bot.model.durations import format_duration
+from bot.model.errors import BadInput, BotError
+from bot.model.watch import Watch
+from bot.notify.outage import note_outage
+from bot.store import Busy, Lease, Store
+from bot.store.notices import Notice
+from bot.text.redact import clean
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+GIVE_UP_AFTER = timedelta(days=1)
+FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=30), timedelta(minutes=30)
+LATE = timedelta(minutes=10)  # an older notice says when it was true
+LONGEST_REASON = 500
+
+_TITLES = {
+    "opened": "{watch} is {state}",
+    "reopened": "{watch} is {state} again",
+    "changed": "{watch} has changed, and is {state}",
+    "reminded": "{watch} is still {state}, and nobody has answered",
+    "recovered": "{watch} has recovered",
+    "unreadable": "The nightly health bot cannot read GitHub",
+}
+# Services differ in what they escape, so nothing that any of them acts on is left in:
+# <!channel>, <at>, HTML, @here and [links](…).
+_DEFUSED = str.maketrans(
+    {
+        "<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
+        ">": "\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK}",
+        "@": "@\N{ZERO WIDTH SPACE}",
+    }
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Backoff:
+    """The pause after a failure. It is stored, so that replicas and later polls share it."""
+
+    until: datetime
+    pause: timedelta
+
+
+def check_notify_urls(settings: Settings) -> None:
+    """Raises BadInput for a URL that is not understood, naming it by position as it is secret."""
+    for position, url in enumerate(settings.notify_urls, 1):
+        _service(position, url)
+
+
+@dataclass(frozen=True)
+class Notifier:
+    """Delivers the notices that passes have queued."""
+
+    urls: Sequence[str]
+    store: Store
+    clock: Clock
+    watches: Iterable[Watch]
+    stopping: threading.Event
+
+    def send_notices(self) -> None:
+        """Sends what is waiting. It never raises, since chat must not hold up an issue."""
+        if not self.urls:
+            return
+        try:
+            with self.store.lock("(notices)") as lease:
+                note_outage(self.store, list(self.watches), self.clock.now())
+                for position, url in enumerate(self.urls, 1):
+                    self._deliver(lease, position, url)
+        except Busy:
+            pass  # another replica is at it
+        except BotError as error:
+            log.warning("notices were not sent: %s", error)
+        except Exception as bug:  # its text could quote a URL
+            log.error("notices were not sent: the bot crashed (%s)", type(bug).__name__)
+
+    def _deliver(self, lease: Lease, position: int, url: str) -> None:
+        """Sends one URL its notices in order, and stops at a failure so that none overtakes."""
+        store, clock, target = self.store, self.clock, _digest(url)
+        waiting = store.notices.undelivered(target, clock.now() - GIVE_UP_AFTER)
+        if not waiting:
+            return
+        key = f"notify:{target}"
+        backoff = store.cache.get(key, _Backoff)
+        if backoff and clock.now() < backoff.until:
+            return
+        service = _service(position, url)
+        pause = backoff.pause if backoff else timedelta()
+        for notice in waiting:
+            if self.stopping.is_set():
+                break
+            lease.check()
+            if not _send(service, notice, clock.now()):
+                pause = min(max(2 * pause, FIRST_PAUSE), LONGEST_PAUSE)
+                log.warning(
+                    "URL %d of BOT_NOTIFY_URLS did not take a notice;"
+                    " the next try is in %s or more",
+                    position,
+                    format_duration(pause),
+                )
+                break
+            store.notices.delivered(notice, target)
+            pause = timedelta()
+        store.cache.put(key, _Backoff, _Backoff(clock.now() + pause, pause), GIVE_UP_AFTER)
+
+
+def _send(service: "Apprise", notice: Notice, now: datetime) -> bool:
+    title = _TITLES.get(notice.news, _TITLES["opened"]).format_map(vars(notice))
+    reason = " ".join(clean(notice.reason).split())[:LONGEST_REASON]
+    reason = reason.translate(_DEFUSED).replace("](", "] (")
+    if now - notice.at > LATE:
+        reason += f" (as of {notice.at:%Y-%m-%d %H:%M} UTC)"
+    kind = {"recovered": "success", "unreadable": "warning"}.get(notice.news, "failure")
+    body = f"{reason}\n{notice.url}".strip()
+    try:
+        return bool(service.notify(body, title, notify_type=kind, body_format="text"))
+    except Exception:  # one plugin's fault must not cost the other URLs their notices
+        return False
+
+
+def _service(position: int, url: str) -> "Apprise":
+    try:
+        from apprise import Apprise, AppriseAsset  # optional, and slow to import
+    except ImportError:
+        raise BadInput(
+            "BOT_NOTIFY_URLS needs the bot's `notify` extra: pip install '.[notify]'"
+        ) from None
+    logging.getLogger("apprise").disabled = True  # it quotes URLs, whole or in part
+    name = "Nightly health"
+    service = Apprise(asset=AppriseAsset(app_id=name, app_desc=name, async_mode=False))
+    try:
+        understood = service.add(url)
+    except Exception:  # a plugin's parser, given what it did not expect
+        understood = False
+    if not understood:
+        raise BadInput(
+            f"URL {position} of BOT_NOTIFY_URLS is not one that Apprise understands; it should"
+            " look like slack://A/B/C or mailtos://USER:PASSWORD@HOST"
+        )
+    return service
+
+
+@cache
+def _digest(url: str) -> str:
+    """A name for the URL that is safe to store. It is slow, as a password could be guessed."""
+    return hashlib.pbkdf2_hmac("sha256", url.encode(errors="replace"), b"notify", 50_000, 12).hex()

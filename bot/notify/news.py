@@ -1,0 +1,47 @@
+"""Turns an issue's news into a notice for chat, so that chat follows the comments."""
+
+from bot.model.evidence import Evidence
+from bot.model.failures import grouped
+from bot.model.status import Memory, Status
+from bot.model.verdict import State
+from bot.model.watch import Watch
+from bot.store.notices import Notice
+from bot.store.watches import Stored
+
+NAMED = 3  # new failures in one notice
+
+
+def notice_of(
+    before: Stored, status: Status, memory: Memory, watch: Watch, evidence: Evidence
+) -> Notice | None:
+    """The notice that a pass calls for, if any.
+
+    It is taken from the marker and not from the actions, so that a crash in between loses none.
+    """
+    issue, known = memory.issue, before.memory.issue
+    if not issue or not issue.marker or not status.checked_at or issue.marker.news == "retried":
+        return None
+    if (
+        known
+        and known.marker
+        and (known.number, known.marker.told) == (issue.number, issue.marker.told)
+    ):
+        return None
+    read_before = before.status and before.status.read_at
+    if not known and not status.actions and not (read_before and issue.is_open):
+        return None  # old news, found with a new database
+    reason = status.reason
+    if status.state is State.FAILING and watch.issue.logs:
+        reason += _new_failures(evidence)
+    key, news = f"{issue.url}:{issue.marker.told}", issue.marker.news
+    return Notice(key, status.checked_at, news, status.name, status.state.value, reason, issue.url)
+
+
+def _new_failures(evidence: Evidence) -> str:
+    """The new tests by name, and new causes where the job had failed before."""
+    groups = grouped(one for one in evidence.failures if one.is_open and not one.allowed)
+    new = [group.lead.symptom for group in groups if group.lead.status == "new"]
+    alone = len(new) == len(groups)
+    names = [name for one in new if (name := one.test or (not alone and one.cause))]
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return f". New: {', '.join(names[:NAMED])}{more}" if names else ""

@@ -1,0 +1,101 @@
+"""Carries out a plan. It is the only part of a pass that writes: issues, replies, runs and chat."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from bot.collect.collector import View
+from bot.github import issues
+from bot.github.catalog import Catalog
+from bot.github.errors import GitHubError, Unanswered
+from bot.issues import apply as issue_plans
+from bot.issues.tracker import belongs, creation_key
+from bot.issues.writer import IssueWriter
+from bot.launches.launch import Launch, Sender
+from bot.launches.prepare import Preparer
+from bot.model.errors import Refused
+from bot.model.status import Action, Memory, Status
+from bot.notify.news import notice_of
+from bot.posting import Poster
+from bot.reconcile.orders import OrderDesk
+from bot.reconcile.plan import Plan
+from bot.render.templates import Templates
+from bot.store import Store
+from bot.store.watches import Stored
+
+
+@dataclass(frozen=True)
+class Look:
+    """One look at a watch, and the plan that was made from it."""
+
+    view: View
+    plan: Plan
+    retry: Launch | None = None  # the plan's retry, ready to send
+
+
+@dataclass(frozen=True)
+class Applier:
+    """Writes for one watch, for as long as the poster's lock is held.
+
+    Each step yields an action once it is done, so that an error loses none from the record.
+    """
+
+    poster: Poster
+    store: Store
+    catalog: Catalog
+    templates: Templates
+    preparer: Preparer
+
+    def settle_journal(self, look: Look) -> None:
+        for write in look.plan.settled:
+            self.poster.journal.record(write)
+
+    def answer_orders(self, look: Look) -> Iterator[Action]:
+        sender, writer = Sender(self.poster, self.store), self._writer(look)
+        desk = OrderDesk(look.view, self.store, self.templates, self.preparer, sender, writer)
+        for order in look.plan.orders:
+            yield from desk.answer(order)
+
+    def send_retry(self, look: Look) -> Iterator[Action]:
+        retry, sent = look.plan.retry, False
+        with suppress(Unanswered, Refused):  # the journal has it, and the issue will tell
+            if retry and look.retry:
+                sent = Sender(self.poster, self.store).send_retry(look.retry, retry.key)
+        if retry and sent:
+            yield Action(retry.kind, retry.reason)
+
+    def write_issue(self, look: Look) -> Iterator[Action]:
+        if look.plan.may_write:
+            yield from issue_plans.apply(look.plan.issue, self._writer(look))
+
+    def memory_after(self, look: Look) -> Memory:
+        """The memory, with the issue as it stands now that the plan is written."""
+        plan, memory, name = look.plan.issue, look.view.memory, look.view.facts.watch.name
+        if not look.plan.may_write or not (plan.move or plan.remark):
+            return memory
+        number = plan.tracker.issue.number if plan.tracker.issue else None
+        if plan.move and plan.move.kind == "open":
+            key = creation_key(plan.tracker.repository, name, plan.tracker.last_issue)
+            if created := self.poster.journal.get(key):
+                number = created.made
+        with suppress(GitHubError):  # the next pass finds it all the same
+            issue = issues.issue(look.view.issue_api, number) if number else None
+            if issue and belongs(issue, name):
+                return replace(memory, issue=issue, last_issue=max(issue.number, memory.last_issue))
+        return memory
+
+    def tell_chat(self, look: Look, before: Stored, status: Status, memory: Memory) -> None:
+        """Queues a notice, if the issue has had news since the last pass."""
+        if notice := notice_of(before, status, memory, look.view.facts.watch, look.view.evidence):
+            self.store.notices.add(notice)
+
+    def _writer(self, look: Look) -> IssueWriter:
+        api, tracker = look.view.issue_api, look.plan.issue.tracker
+        return IssueWriter(api, tracker, self.poster, self.store, self.catalog, self.templates)
+
+
+def rehearse(look: Look) -> Iterator[Action]:
+    """The actions that applying the plan would take, with their text."""
+    if look.plan.retry and look.retry:
+        yield Action(look.plan.retry.kind, look.plan.retry.reason, body=look.retry.request())
+    yield from issue_plans.rehearse(look.plan.issue, may_write=look.plan.may_write)

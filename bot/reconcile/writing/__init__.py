@@ -1,1 +1,0 @@
-"""Writes to the issue repository, and the rule that every POST is sent at most once."""

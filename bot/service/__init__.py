@@ -1,0 +1,1 @@
+"""The running bot: its parts put together, which watches exist, and which are due."""

@@ -1,0 +1,100 @@
+"""Puts the bot's parts together from the settings and the config."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from bot.collect.collector import Collector
+from bot.config import Config, Settings
+from bot.decide.pace import Pace, pace
+from bot.diagnosis import Rules, load_rules
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
+from bot.github.credentials import App, Token
+from bot.github.transport import Transport
+from bot.launches.prepare import Preparer
+from bot.model.clock import Clock
+from bot.model.errors import BadInput
+from bot.model.status import Status
+from bot.model.watch import Watch
+from bot.notify.delivery import Notifier, check_notify_urls
+from bot.reconcile.passes import Reconciler
+from bot.reconcile.summary import SummaryKeeper
+from bot.render.inputs import unsound_values
+from bot.render.templates import Templates
+from bot.service.runner import Runner
+from bot.service.watch_set import WatchSet
+from bot.store import Store
+
+
+@dataclass
+class Bot:
+    """The parts of a running bot. Only the ways in hold this, and they hand on single parts."""
+
+    settings: Settings
+    clock: Clock
+    store: Store
+    github: GitHub
+    config: Config = field(init=False)
+    watches: WatchSet = field(default_factory=lambda: WatchSet(()))
+
+    def configure(self, config: Config, templates: Templates, rules: Rules) -> None:
+        """Builds the parts that depend on the config. A pass under way keeps the old ones."""
+        github, store, clock, watches = self.github, self.store, self.clock, self.watches
+        self.config, self.templates, self.rules = config, templates, rules
+        watches.replace(config.watches)
+        self.catalog = catalog = Catalog(store.cache, clock, config.poll_interval)
+        self.collector = Collector(github, catalog, store, clock, rules, config.history)
+        self.preparer = Preparer(github, catalog, clock, watches)
+        urls = self.settings.notify_urls
+        self.notifier = Notifier(urls, store, clock, watches, github.transport.stopping)
+        reconciler = Reconciler(self.collector, self.preparer, templates, self.pace, bool(urls))
+        summaries = SummaryKeeper(github, catalog, store, clock, templates)
+        self.runner = Runner(reconciler, summaries, watches)
+
+    def pace(self, quota_left: float = 1) -> Pace:
+        return pace(self.config.poll_interval, len(self.watches), quota_left)
+
+    def poll(self, watches: Sequence[Watch], *, dry_run: bool = False) -> list[Status]:
+        """Does all that a daemon would do for these watches, once."""
+        statuses = self.runner.poll(watches, dry_run=dry_run)
+        if not dry_run:
+            self.notifier.send_notices()
+            self.store.prune(self.config.history)
+        return statuses
+
+
+@contextmanager
+def open_bot(settings: Settings, config: Config, clock: Clock | None = None) -> Iterator[Bot]:
+    """Opens a bot, checking all that can be checked without GitHub. Raises BotError."""
+    clock = clock or Clock()
+    templates = load_templates(config)
+    rules = load_rules(config.rules)
+    check_notify_urls(settings)
+    transport = Transport(settings.github_api_url, network=settings.network, clock=clock)
+    with transport.http:
+        auth = _credentials(settings, transport, clock)
+        store = Store(settings.database_url, clock)
+        try:
+            bot = Bot(settings, clock, store, GitHub(transport, auth, store.cache))
+            bot.configure(config, templates, rules)
+            yield bot
+        finally:
+            store.close()
+
+
+def load_templates(config: Config) -> Templates:
+    templates = Templates(config.templates, config.folder)
+    templates.check(sorted({watch.issue.template for watch in config.watches}))
+    for watch in config.watches:
+        for keys, problem in unsound_values(watch):
+            raise BadInput(f"{watch.name}: {keys[-1]} is not a sound template: {problem}")
+    return templates
+
+
+def _credentials(settings: Settings, transport: Transport, clock: Clock) -> Token | App:
+    if settings.bot_app_id:
+        return App(transport, clock, settings.bot_app_id, settings.app_key())
+    if settings.token:
+        return Token(settings.token, clock)
+    raise BadInput("no credentials: set GITHUB_TOKEN, or BOT_APP_ID and the App's private key")

@@ -1,0 +1,68 @@
+"""Waits for a live run's end with one conditional request a tick, in place of a whole pass."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from bot.decide.pace import SCARCE, Pace, live_poll_ends
+from bot.github import runs
+from bot.github.api import Api
+from bot.github.errors import GitHubError
+from bot.reconcile.summing_up import PassResult
+from bot.store.watches import Watches
+
+
+@dataclass(frozen=True)
+class LiveRunPoll:
+    """Polls a workflow's run list until a live run ends or another changes.
+
+    All that it does then is to ask for a pass, so losing it costs time and nothing else.
+    """
+
+    api: Api
+    workflow_id: int
+    filters: dict[str, str]  # they keep the runs of pull requests from changing the list
+    branch: str
+    live: frozenset[int]  # the runs' ids
+    since: datetime
+    until: datetime
+    every: timedelta
+    next_at: datetime
+
+    def look(self, now: datetime) -> "LiveRunPoll | None":
+        """Polls once. Returns None if it is time for a pass, to which any doubt is left."""
+        if now >= self.until or self.api.credential.quota.share_left < SCARCE:
+            return None
+        try:
+            listed = next(runs.pages(self.api, self.workflow_id, **self.filters)).value
+        except GitHubError:
+            return None
+        ended = self.live - {run.id for run in listed if not run.finished}
+        others = (run for run in listed if run.id not in self.live and run.branch == self.branch)
+        if ended or any(run.updated_at > self.since for run in others):
+            return None
+        return replace(self, next_at=now + self.every)
+
+
+def poll_live_runs(result: PassResult, watches: Watches, speed: Pace) -> LiveRunPoll | None:
+    """Puts off the next pass, if the one just made left nothing to do but wait for a run."""
+    status, view = result.status, result.view
+    if not (view and view.facts.workflow and status.read_at and status.due_at):
+        return None
+    facts = view.facts
+    until = live_poll_ends(facts.watch, status, result.overview.runs, speed)
+    if not until or not watches.postpone(status.name, status.due_at, until):
+        return None
+    live = {run.id for run in result.overview.runs if run.result == "live"}
+    events = {run.event for run in facts.runs if run.id in live}
+    filters = {"branch": facts.branch} | ({"event": events.pop()} if len(events) == 1 else {})
+    return LiveRunPoll(
+        api=view.api,
+        workflow_id=view.facts.workflow.id,
+        filters=filters if view.crowded else {},
+        branch=facts.branch,
+        live=frozenset(live),
+        since=status.read_at,
+        until=until,
+        every=status.due_at - status.read_at,
+        next_at=status.due_at,
+    )

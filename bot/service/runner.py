@@ -1,0 +1,119 @@
+"""Makes passes under each watch's lock, and stores what comes of them."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+from bot.collect.budget import Budget, Detail
+from bot.collect.collector import LOCK_WAIT
+from bot.model.errors import BotError
+from bot.model.status import Status
+from bot.model.watch import Watch
+from bot.reconcile import summing_up
+from bot.reconcile.passes import Reconciler
+from bot.reconcile.summary import SummaryKeeper
+from bot.reconcile.summing_up import PassResult
+from bot.service.watch_set import WatchSet
+from bot.service.workers import MOST_THREADS, Turns
+from bot.store.watches import Stored
+
+SECONDS_TO_FILL_IN = 600.0  # for the past of one watch, in `bot poll`
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Runner:
+    reconciler: Reconciler
+    summaries: SummaryKeeper
+    watches: WatchSet
+    _summaries_due: set[str] = field(default_factory=set)  # issue repositories, noted by passes
+
+    def poll(self, watches: Sequence[Watch], *, dry_run: bool = False) -> list[Status]:
+        """A pass over each watch now, and then another over those whose details had to wait.
+
+        A watch that fails comes back with its error, and the rest go on.
+        """
+        collector = self.reconciler.collector
+        collector.catalog.clear()
+        waiting = {watch.name for watch in watches}
+
+        def first(watch: Watch) -> PassResult:
+            waiting.discard(watch.name)
+            return self._pass_now(watch, Budget(waiting.__len__, len(watches)), dry_run)
+
+        def again(watch: Watch, before: PassResult) -> Status:
+            if not before.left_unread or before.status.error or dry_run:
+                return before.status
+            budget = Budget(seconds=dict.fromkeys(Detail, SECONDS_TO_FILL_IN))
+            if not before.view or not budget.allows(
+                Detail.PRESENT, before.view.api.credential.quota
+            ):
+                return before.status
+            status = self._pass_now(watch, budget, dry_run).status
+            if status.error:  # the urgent work is done, and details can wait
+                return before.status
+            issue_url = status.issue_url or before.status.issue_url
+            return replace(
+                status, actions=before.status.actions + status.actions, issue_url=issue_url
+            )
+
+        turns = Turns()
+        with ThreadPoolExecutor(MOST_THREADS) as threads:
+            try:
+                results = list(threads.map(turns.taken_for(first), watches))
+                statuses = list(threads.map(turns.taken_for(again), watches, results))
+            except KeyboardInterrupt:
+                collector.github.transport.stopping.set()
+                raise
+        if not dry_run:
+            self.update_summaries()
+        return statuses
+
+    def pass_if_due(
+        self, watch: Watch, budget: Budget, *, dry_run: bool = False
+    ) -> PassResult | None:
+        """A pass, unless another process has just made it. Raises Busy or StoreError."""
+        collector = self.reconciler.collector
+        with collector.store.lock(watch.name) as lease:
+            stored = collector.store.watches.get(watch.name)
+            if not stored.woken and stored.due_at and stored.due_at > collector.clock.now():
+                return None
+            result = self.reconciler.run(watch, stored, lease, budget, dry_run=dry_run)
+            if collector.github.transport.stopping.is_set() and result.status.error:
+                return None  # cut short, which says nothing about the watch
+            lease.check()  # the next holder's status is newer than this one
+            self._save(watch, stored, result)
+            return result
+
+    def update_summaries(self) -> None:
+        """Updates the summary issue wherever a pass has met the cap, or has seen it open."""
+        for repo in sorted(self._summaries_due):
+            self._summaries_due.discard(repo)
+            try:
+                if filing := [w for w in self.watches if w.issue_repo.casefold() == repo]:
+                    self.summaries.update(filing)
+            except BotError as error:
+                self._summaries_due.add(repo)
+                log.warning("the summary issue of %s: %s", repo, error)
+
+    def _pass_now(self, watch: Watch, budget: Budget, dry_run: bool) -> PassResult:
+        collector = self.reconciler.collector
+        try:
+            with collector.store.lock(watch.name, LOCK_WAIT) as lease:
+                stored = collector.store.watches.get(watch.name)
+                result = self.reconciler.run(watch, stored, lease, budget, dry_run=dry_run)
+                if not dry_run:
+                    lease.check()
+                    self._save(watch, stored, result)
+                return result
+        except BotError as error:
+            speed = self.reconciler.pace(1)
+            return summing_up.failed(watch, Stored(), error, collector.clock.now(), speed)
+
+    def _save(self, watch: Watch, stored: Stored, result: PassResult) -> None:
+        collector = self.reconciler.collector
+        summing_up.save(collector.store.watches, stored, result, collector.clock.now())
+        if result.concerns_the_summary:
+            self._summaries_due.add(watch.issue_repo.casefold())
