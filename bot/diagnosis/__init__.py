@@ -2,10 +2,10 @@
 
 from bot.diagnosis.changes import changed, changed_platform
 from bot.diagnosis.report import read_log
-from bot.diagnosis.rule_file import KINDS
 from bot.diagnosis.rules import Rules, load_rules
 from bot.diagnosis.sources import open_logs
 from bot.diagnosis.specific import is_specific
+from bot.model.diagnosis import KINDS
 
 __all__ = [
     "KINDS",

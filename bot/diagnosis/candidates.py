@@ -8,11 +8,11 @@ from bot.diagnosis.exception_chains import deepest_reason, root_exception
 from bot.diagnosis.matches import MatchedLine, MatchGroup
 from bot.diagnosis.passage import Passage
 from bot.diagnosis.patterns import regex
-from bot.diagnosis.rule_file import MAX_WEIGHT
 from bot.diagnosis.rules import STRONG, Rating, Rule
 from bot.diagnosis.scanner import StepScanner
 from bot.diagnosis.signature import gist
 from bot.diagnosis.specific import has_specific_words
+from bot.model.diagnosis import MAX_WEIGHT
 
 LAST_WORDS = 28  # the score of whatever a step printed last
 

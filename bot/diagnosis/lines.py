@@ -14,8 +14,11 @@ _TIME = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)"
 # `gh run view --log` puts the job and the step before the time.
 COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=" + _TIME + rb")"
 _STAMP = re.compile(rb"%b|(?:\xef\xbb\xbf)?(?:%b%b)?" % (_TIME, COLUMNS, _TIME))
-_COLOUR = re.compile(rb"\x1b\[[0-?]*[@-~]")
-_SPELLED_COLOUR = re.compile(rb"\^\[\[[0-?]*[@-~]")  # gh prints the escape character as ^[
+_COLOURS = (
+    (ord("\x1b"), re.compile(rb"\x1b\[[0-?]*[@-~]")),
+    (ord("^"), re.compile(rb"\^\[\[[0-?]*[@-~]")),  # gh prints the escape character as ^[
+)
+_COLOUR_BYTES = 100
 _LABELS = re.compile(
     rb"""(?: \s+
     | \#\#\[error\]
@@ -66,10 +69,15 @@ def clipped(line: bytes, keep: int) -> bytes:
 
 
 def uncoloured(data: bytes) -> bytes:
-    # Looking for a number in bytes is several times quicker than looking for bytes.
-    if ord("\x1b") in data:
-        data = _COLOUR.sub(b"", data)
-    return _SPELLED_COLOUR.sub(b"", data) if ord("^") in data else data
+    """The text without a terminal's escape sequences."""
+    for first, colour in _COLOURS:
+        # Finding one byte is many times quicker than a regex, and most output has no colours.
+        if (start := data.find(first)) >= 0:
+            end = data.rfind(first) + _COLOUR_BYTES
+            coloured = data[start:end]
+            if len(bare := colour.sub(b"", coloured)) < len(coloured):
+                data = b"".join((data[:start], bare, data[end:]))
+    return data
 
 
 def plain(line: bytes) -> bytes:

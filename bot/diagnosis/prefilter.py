@@ -6,21 +6,23 @@ RE2 crawl. A prefilter may let too many lines through; it must never hold back o
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
+from typing import NamedTuple
 
 TOKEN = re.compile(
     rb"""\\Q.*?(?:\\E|$) | \\[pPx]\{\^?\w+\} | \\x\w\w | \\[pP]\w | \\[0-7]{1,3} | \\.
     | \[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]
     | \(\?P?<\w+> | \(\?[a-zA-Z-]*[:)]
     | (?:[*+?]|\{\d+(?:,\d*)?\})\??
+    | [\w :=,-]+ (?![*+?{])      # plain text, but for a last character that is repeated
     | .""",
     re.VERBOSE | re.DOTALL,
 )
 _REPEAT = re.compile(rb"[*+?]|\{\d")
 _OPTIONAL = re.compile(rb"[*?]|\{0")
 _LETTER = re.compile(rb"[^.]|\\\W")
+_TEXT = re.compile(rb"[\w :=,-]+")
 _CASELESS = re.compile(rb"\(\?[a-zA-Z]*i")
 _NARROW = (b" ", rb"\d", rb"\s")  # repeats of these keep the automaton small
 _ENOUGH = 3  # fewer fixed characters than this are on too many lines
@@ -30,8 +32,7 @@ _START, _END = rb"(?:^|[\s\]:>)\x82\xbf])", rb"(?:\s*$)"
 _ANCHORS = {b"^": _START, rb"\A": _START, b"$": _END, rb"\z": _END}
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(NamedTuple):
     """Text that one piece of a pattern requires."""
 
     pattern: bytes = b""
@@ -77,7 +78,8 @@ def _atom(token: bytes, tokens: Iterator[bytes]) -> _Part:
         return _Part(whole=True)
     if token.startswith(b"("):
         return _Part() if token.endswith(b")") else _group(tokens)
-    return _Part(token, int(bool(_LETTER.fullmatch(token))), whole=True)
+    letters = len(token) if _TEXT.fullmatch(token) else int(bool(_LETTER.fullmatch(token)))
+    return _Part(token, letters, whole=True)
 
 
 def _repeated(part: _Part, times: bytes) -> list[_Part]:

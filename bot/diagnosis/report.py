@@ -22,11 +22,14 @@ def read_log(
     max_bytes: int = MAX_BYTES,
     seconds: float | None = None,
     readers: Iterable[Callable[[bytes], None]] = (),
+    environment: bool = True,
 ) -> LogReport:
-    """No content makes this raise, but what `chunks` raises is passed on.
+    """Says why a log's job failed. No content makes this raise.
 
+    What `chunks` raises is passed on.
     `failed_step` is the step's name as GitHub gives it. It also says that the job did fail.
     Each of `readers` is given the log too, in blocks of whole lines, so one download serves all.
+    With `environment` off, packages and images are not read, which saves half the time.
     """
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     text = text_only(at_most(decoded(until(chunks, deadline)), max_bytes))
@@ -35,7 +38,9 @@ def read_log(
     try:
         # The clock is read on both sides, since one chunk can unpack into many blocks.
         for block in until(blocks(text), deadline):
-            inventory.add(block, steps.add(block))
+            numbers = steps.add(block)
+            if environment:
+                inventory.add(block, numbers)
             for read in readers:
                 read(block)
     except StopReading as stop:

@@ -1,4 +1,4 @@
-"""Reads a file of rules, and reports the first fault in it with its line."""
+"""Checks a user's file of rules, and reports the first fault in it with its line."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -11,22 +11,16 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    ValidationInfo,
     model_validator,
 )
 from pydantic_core import ErrorDetails
 
 from bot.diagnosis.patterns import regex
+from bot.model.diagnosis import KINDS, MAX_WEIGHT, Kind
 from bot.model.errors import did_you_mean
 from bot.text.yaml import Location, parse_yaml
 
-Kind = Literal[
-    "test", "compile", "link", "dependency", "gpu", "runner", "network", "timeout",
-    "disk", "memory", "crash", "accuracy", "lint", "config", "error", "unknown",
-]  # fmt: skip
 Pick = Literal["first", "last"]
-KINDS: tuple[str, ...] = get_args(Kind)
-MAX_WEIGHT = 100
 MAX_WITHIN = 200
 
 _FLAG = ("true", "false")
@@ -34,9 +28,7 @@ _CHOICES = {"kind": KINDS, "pick": get_args(Pick), "transient": _FLAG, "wrapper"
 _MAXIMUMS = {"weight": MAX_WEIGHT, "at_most": MAX_WEIGHT, "within": MAX_WITHIN}
 
 
-def _usable_pattern(text: str, info: ValidationInfo) -> str:
-    if info.context == "bundled":  # these are compiled together anyway, and start-up time counts
-        return text
+def _usable_pattern(text: str) -> str:
     try:
         regex(b"(?:%b)" % text.encode())
         matches_nothing = regex(text.encode()).search(b"")
@@ -84,8 +76,8 @@ class RuleEntry(BaseModel):
         return {k: v for k, v in fields.items() if v is not None or k not in cls.model_fields}
 
 
-def parse_rules(text: str, path: Path, *, bundled: bool) -> list[RuleEntry]:
-    """The rules in a file's text: a list, alone or under the key `rules`. Raises BadFile."""
+def parse_rules(text: str, path: Path) -> list[dict[str, Any]]:
+    """The keys that each rule sets. The text is a list, alone or under `rules`. Raises BadFile."""
     document = parse_yaml(text, path)
     data = document.data
     at: Location = ()
@@ -96,7 +88,7 @@ def parse_rules(text: str, path: Path, *, bundled: bool) -> list[RuleEntry]:
     entries = []
     for index, fields in enumerate(data or []):
         try:
-            entries.append(RuleEntry.model_validate(fields, context="bundled" if bundled else None))
+            entries.append(RuleEntry.model_validate(fields).model_dump(exclude_unset=True))
         except ValidationError as invalid:
             # A misspelt key comes first, since it explains why another is missing.
             error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")

@@ -1,24 +1,27 @@
 """Loads the rules, and says what they make of one line."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 import re2
+import yaml
 
 from bot.diagnosis.patterns import PatternSet, either, regex
 from bot.diagnosis.prefilter import TOKEN, prefilter
-from bot.diagnosis.rule_file import MAX_WEIGHT, RuleEntry, parse_rules
 from bot.model.bundled import bundled
+from bot.model.diagnosis import MAX_WEIGHT
 from bot.model.errors import BadFile
 from bot.text.files import read_text
 
 # Raise this when a change to the code gives some log another diagnosis or signature.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
+
+_TEST_GROUP = b"(?P<test>"
 
 # In this order: of the rules that match a line, the first that has a kind gives it.
 _BUNDLED = (
@@ -160,7 +163,9 @@ def load_rules(path: Path | None = None) -> Rules:
     """The rules in a user's file, then the bundled ones. Raises BadFile."""
     if path is None:
         return _default()
-    own = _read(path, own=True)
+    from bot.diagnosis.rule_file import parse_rules  # its model is slow to build
+
+    own = tuple(_rule(entry, own=True) for entry in parse_rules(read_text(path), path))
     try:
         rules = Rules(own + _bundled())
         rules.prefilter(1)
@@ -176,33 +181,37 @@ def _default() -> Rules:
 
 @cache
 def _bundled() -> tuple[Rule, ...]:
-    paths = (bundled(f"config/rules/{name}.yml") for name in _BUNDLED)
-    return tuple(rule for path in paths for rule in _read(path, own=False))
+    """The tests check these files, so libyaml reads them: the checking reader takes far longer."""
+    texts = (read_text(bundled(f"config/rules/{name}.yml")) for name in _BUNDLED)
+    entries = (entry for text in texts for entry in yaml.load(text, yaml.CSafeLoader))
+    return tuple(_rule(entry, own=False) for entry in entries)
 
 
-def _read(path: Path, *, own: bool) -> tuple[Rule, ...]:
-    entries = parse_rules(read_text(path), path, bundled=not own)
-    return tuple(_rule(entry, own=own) for entry in entries)
-
-
-def _rule(entry: RuleEntry, *, own: bool) -> Rule:
+def _rule(entry: Mapping[str, Any], *, own: bool) -> Rule:
     """Fills in the defaults. A user's rule names the cause, unless it only sets a ceiling."""
-    names_the_cause = own and entry.at_most is None
-    default_weight = MAX_WEIGHT if names_the_cause else 0
-    patterns = tuple(map(str.encode, entry.match))
+
+    def patterns(key: str) -> tuple[bytes, ...]:
+        texts = entry.get(key, ())
+        return tuple(text.encode() for text in ([texts] if isinstance(texts, str) else texts))
+
+    names_the_cause = own and "at_most" not in entry
     return Rule(
-        patterns=patterns,
-        unless=either(map(str.encode, entry.unless)),
-        kind=entry.kind or ("error" if names_the_cause else None),
-        transient=entry.transient,
-        weight=default_weight if entry.weight is None else entry.weight,
-        at_most=MAX_WEIGHT if entry.at_most is None else entry.at_most,
-        wrapper=entry.wrapper,
-        last=entry.pick == "last",
-        before=either(map(str.encode, entry.before)),
-        after=either(map(str.encode, entry.after)),
-        context=tuple(map(str.encode, entry.context)),
-        within=entry.within,
-        tests=tuple(each for each in patterns if b"(?P<test>" in TOKEN.findall(each)),
+        patterns=patterns("match"),
+        unless=either(patterns("unless")),
+        kind=entry.get("kind", "error" if names_the_cause else None),
+        transient=entry.get("transient", False),
+        weight=entry.get("weight", MAX_WEIGHT if names_the_cause else 0),
+        at_most=entry.get("at_most", MAX_WEIGHT),
+        wrapper=entry.get("wrapper", False),
+        last=entry.get("pick") == "last",
+        before=either(patterns("before")),
+        after=either(patterns("after")),
+        context=patterns("context"),
+        within=entry.get("within", Rule.within),
+        tests=tuple(each for each in patterns("match") if _names_a_test(each)),
         own=own,
     )
+
+
+def _names_a_test(pattern: bytes) -> bool:
+    return _TEST_GROUP in pattern and _TEST_GROUP in TOKEN.findall(pattern)

@@ -1,7 +1,9 @@
 """Gathers the lines of one step that could be its cause, in memory that does not grow with it."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from bot.diagnosis.harmless import HarmlessErrors
 from bot.diagnosis.lines import ERROR, clipped, count_lines, line_at, plain, safe_text, uncoloured
@@ -9,19 +11,35 @@ from bot.diagnosis.matches import MatchedLine, MatchGroup, lines_before
 from bot.diagnosis.passage import NEIGHBOURS, Passage
 from bot.diagnosis.patterns import regex
 from bot.diagnosis.prefixes import Prefixes
-from bot.diagnosis.rule_file import MAX_WEIGHT
 from bot.diagnosis.rules import STRONG, Rating, Rule, Rules
+from bot.model.diagnosis import MAX_WEIGHT
 
-MAX_TESTS = 50_000
 
-_BACKLOG_BYTES = 2 * 1024 * 1024
-_NEAR_BYTES = 256 * 1024  # this much of a step's end is always searched for every rule
-# Before that, the least weight that is looked for rises each time that a share of lines was read.
-_LAST_BACKLOG_BARS = (1, 60, STRONG, 86, MAX_WEIGHT)
-_LAST_BACKLOG_SHARE = 2000
-_FAR_BARS = (60, STRONG, 86, 86, 86, 86, MAX_WEIGHT)
-_FAR_SHARES = (400, 15)  # for each backlog: before and after the step's allowance is used up
-_FAR_ALLOWANCE = 1500
+class _Bars(NamedTuple):
+    """The least weights to look for, and after how many lines each gives way to the next."""
+
+    weights: tuple[int, ...]
+    share: int
+
+
+MAX_TESTS = 100_000
+HELD_BYTES = 16 * 1024 * 1024  # a step that passes with less output than this is never searched
+
+_GRAVE = 86  # from this weight on: time limits, full disks, crashes and GPU faults
+_BACKLOG_BYTES = 2 * 1024 * 1024  # searched at a time
+_NEAR_BYTES = 256 * 1024  # this much of a step's end is always searched for every rule,
+_NEAR_LINES = 2000  # or so many lines if they are less
+
+# Further back, the least weight that is looked for rises each time that a share of lines was read.
+_NEAR = _Bars((1,), 1)
+_LAST_BACKLOG = _Bars((1, 60, STRONG, _GRAVE, MAX_WEIGHT), 2000)
+_FAR = _Bars((60, STRONG, _GRAVE, MAX_WEIGHT), 400)
+# A flood is a step in which so many lines were read that the search must hurry.
+_FLOOD_LINES = 1500
+_LAST_BACKLOG_OF_A_FLOOD = _Bars((60, STRONG, _GRAVE, MAX_WEIGHT), 200)
+_FAR_IN_A_FLOOD = _Bars((STRONG, _GRAVE, MAX_WEIGHT), 20)
+_ENOUGH_STRONG_LINES = 500  # after these, only graver ones are news
+_FAR_AFTER_ENOUGH = _Bars((_GRAVE, MAX_WEIGHT), 30)
 
 _MAX_REASONS = 2000
 _MAX_GROUPS = 16
@@ -42,6 +60,11 @@ class StepScanner:
         self.last_error: MatchedLine | None = None  # the runner's last `##[error]`
         self.end = first_line  # the first line that has not been read
         self.reasons: set[bytes] = set()  # why tests failed
+        self.held = 0  # bytes of output that wait to be searched
+        self.following = first_line  # the first line that has not been added
+        self._waiting: deque[tuple[bytes, int]] = deque()  # output, and the line that follows it
+        self._backlog_end = first_line  # the line that follows the backlog
+        self._is_huge = False
         self._rules = rules
         self._echoed = echoed
         self._prefixes = Prefixes()
@@ -50,28 +73,52 @@ class StepScanner:
         self._mentioned: dict[bytes, None] = {}  # tests named by rules with no weight
         self._survived: set[bytes] = set()  # errors that the step has carried on after
         self._skimmed = 0  # the last line of a flood that was not read in full
-        self._allowance = _FAR_ALLOWANCE
+        self._far_lines = 0  # how many were read far from the end
+        self._strong_lines = 0
         self._backlog: list[bytes] = []
         self._size = 0
         self._done = 0  # this much of the backlog has been read, and stays as context
 
     def add(self, lines: bytes) -> None:
         """Takes more of the step's output, in whole lines."""
-        self._backlog.append(lines)
+        self.following += count_lines(lines)
+        self._waiting.append((lines, self.following))
+        self.held += len(lines)
+        self._is_huge |= self.held > HELD_BYTES
+        if self._is_huge:
+            self.catch_up()
+
+    def catch_up(self, limit: int = 0) -> None:
+        """Searches the oldest output until no more than `limit` bytes wait."""
+        while self.held > limit:
+            lines, self._backlog_end = self._waiting.popleft()
+            self.held -= len(lines)
+            self._advance(lines)
+
+    def _advance(self, lines: bytes) -> None:
+        self._backlog.append(lines := uncoloured(lines))
         self._size += len(lines)
         if self._size > _BACKLOG_BYTES:
             data, near = self._take_backlog()
-            share = _FAR_SHARES[self._allowance <= 0]
-            self._allowance -= self._scan(data, self._done, near, _FAR_BARS, share, None)
+            self._far_lines += self._scan(data, self._done, near, self._far_bars(), None)
             self._keep_from(data, near)
+
+    def _far_bars(self) -> _Bars:
+        if self._far_lines < _FLOOD_LINES:
+            return _FAR
+        return _FAR_IN_A_FLOOD if self._strong_lines < _ENOUGH_STRONG_LINES else _FAR_AFTER_ENOUGH
 
     def groups(self) -> list[MatchGroup]:
         """The groups of matched lines, the likeliest first. Call it once the step is over."""
+        self.catch_up()
         if self._size:
             data, near = self._take_backlog()
+            if len(ends := data[near:].rsplit(b"\n", _NEAR_LINES + 1)) > _NEAR_LINES + 1:
+                near += len(ends[0]) + 1
             harmless = HarmlessErrors(data)
-            self._scan(data, self._done, near, _LAST_BACKLOG_BARS, _LAST_BACKLOG_SHARE, harmless)
-            self._scan(data, near, len(data), (1,), 1, harmless)
+            bars = _LAST_BACKLOG if self._far_lines < _FLOOD_LINES else _LAST_BACKLOG_OF_A_FLOOD
+            self._scan(data, self._done, near, bars, harmless)
+            self._scan(data, near, len(data), _NEAR, harmless)
             self._keep_from(data, len(data))
         return list(self._groups.values())
 
@@ -96,8 +143,6 @@ class StepScanner:
             self.end += data.count(b"\n", 0, echo.end())
             data = data[echo.end() :]
         self._echoed = False
-        if len(rest := uncoloured(data[self._done :])) < len(data) - self._done:
-            data = data[: self._done] + rest
         return data, max(self._done, data.rfind(b"\n", 0, max(0, len(data) - _NEAR_BYTES)) + 1)
 
     def _keep_from(self, data: bytes, end: int) -> None:
@@ -117,15 +162,14 @@ class StepScanner:
         data: bytes,
         position: int,
         end: int,
-        bars: tuple[int, ...],
-        share: int,
+        bars: _Bars,
         harmless: HarmlessErrors | None,
     ) -> int:
         """Notes the matches from `position` to `end`, and returns how many lines it had to read.
 
         A line that names a new failed test is not counted, so a flood of them loses none.
         """
-        read, bar = 0, bars[0]
+        read, bar = 0, bars.weights[0]
         while position < end and (hit := self._rules.prefilter(bar).search(data, position, end)):
             start, following = line_at(data, min(hit.start(), end - 1))
             self.end += count_lines(data[position:start])
@@ -135,11 +179,11 @@ class StepScanner:
             if rating := self._rules.rate(*forms):
                 self._note(MatchedLine(self.end, rating, data, start), forms, harmless)
             read += named == len(self._tests) + len(self._mentioned)
-            bar = bars[min(read // share, len(bars) - 1)]
+            bar = bars.weights[min(read // bars.share, len(bars.weights) - 1)]
             self.end += 1
             position = following
-        self.end += count_lines(data[position:end])
-        if bar > bars[0]:
+        self.end = self._backlog_end - count_lines(data[end:])
+        if bar >= STRONG:
             self._skimmed = self.end
         return read
 
@@ -167,6 +211,7 @@ class StepScanner:
     def _add_to_group(self, matched: MatchedLine, weight: int) -> None:
         if not weight:
             return
+        self._strong_lines += weight >= STRONG
         key = (matched.rating.rule, weight)
         group = self._groups.get(key)
         gap = 2000 if weight >= STRONG else 40

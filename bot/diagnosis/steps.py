@@ -4,10 +4,10 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
-from bot.diagnosis.lines import COLUMNS, ERROR, count_lines, line_at, lines_with, plain
+from bot.diagnosis.lines import COLUMNS, ERROR, line_at, lines_with, plain
 from bot.diagnosis.patterns import regex
 from bot.diagnosis.rules import Rules
-from bot.diagnosis.scanner import StepScanner
+from bot.diagnosis.scanner import HELD_BYTES, StepScanner
 
 _RUN = b"##[group]Run "
 _EXIT = b"##[error]Process completed with exit code"
@@ -26,7 +26,6 @@ class Step:
     named: bool = False  # it is the one that GitHub says failed
     cleanup: bool = False
     failed: bool = False
-    lines: int = 0
 
 
 class Steps:
@@ -35,7 +34,7 @@ class Steps:
         self.failed_in: int | None = None
         self._rules = rules
         self._hint = (failed_step or "").strip().encode(errors="replace")
-        self._line = 1
+        self._line = 1  # where the current step began
         self._exited = False
         self._step = Step(StepScanner(rules, 1, echoed=False))
         self._first_failed: list[Step] = []
@@ -60,12 +59,12 @@ class Steps:
                 start, line = end, b""
             elif line not in _CLEANUP and not _is_echo(line, following):
                 continue
-            self._extend(block[position:start])
+            self._step.scanner.add(block[position:start])
             self._close()
             self._open(line, _COLUMNS.match(block, start))
             position = start
             numbers[start] = self._step.number
-        self._extend(block[position:])
+        self._step.scanner.add(block[position:])
         return numbers
 
     def suspects(self, *, known_to_fail: bool) -> list[Step]:
@@ -96,20 +95,25 @@ class Steps:
             cleanup=title in _CLEANUP,
         )
 
-    def _extend(self, lines: bytes) -> None:
-        self._step.scanner.add(lines)
-        self._step.lines += count_lines(lines)
-
     def _close(self) -> None:
         step = self._step
-        self._line += step.lines
-        if step.named and step.lines and not any(earlier.failed for earlier in self._named):
+        has_output, self._line = step.scanner.following > self._line, step.scanner.following
+        if step.named and has_output and not any(earlier.failed for earlier in self._named):
             self._named.append(step)
         if step.failed:
-            room = len(self._first_failed) < _KEPT
-            (self._first_failed if room else self._last_failed).append(step)
-        elif step.lines and not step.cleanup:
+            is_early = len(self._first_failed) < _KEPT
+            (self._first_failed if is_early else self._last_failed).append(step)
+        elif has_output and not step.cleanup:
             self._latest.append(step)
+        room = HELD_BYTES  # for all the steps that have ended
+        for kept in (
+            *reversed(self._latest),
+            *self._last_failed,
+            *self._first_failed,
+            *self._named,
+        ):
+            kept.scanner.catch_up(room)
+            room -= kept.scanner.held
 
 
 def _is_echo(header: bytes, following: bytes) -> bool:

@@ -1,8 +1,16 @@
 """What a job's log says: why it failed, and what it ran on."""
 
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 from bot.model.environment import Environment
+
+Kind = Literal[
+    "test", "compile", "link", "dependency", "gpu", "runner", "network", "timeout",
+    "disk", "memory", "crash", "accuracy", "lint", "config", "error", "unknown",
+]  # fmt: skip
+KINDS: tuple[str, ...] = get_args(Kind)
+MAX_WEIGHT = 100  # of a rule that settles the cause
 
 
 @dataclass(frozen=True)
