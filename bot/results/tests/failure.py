@@ -40,7 +40,8 @@ _SOURCE_END = re.compile(
 _PATH_BACKWARDS = re.compile(r"[\w./\\@+~-]+(?::[A-Z]\b)?")
 _WORKSPACE = re.compile(r"^(?:.*?/(?:_?work|__w)|[A-Z]:/a)/([^/]+)/\1/|^\./")
 _MACHINERY = re.compile(
-    r"/(?:_pytest|pluggy|rustc|src/(?:testing|runtime))/|/[Ll]ib/(?:python[\d.]+/)(?!\w+-packages/)"
+    r"/(?:_pytest|pluggy|xdist|rustc|src/(?:testing|runtime))/|-packages/pytest_\w+\.py"
+    r"|/[Ll]ib/(?:python[\d.]+/)(?!\w+-packages/)"
 )
 
 

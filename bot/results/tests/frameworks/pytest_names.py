@@ -14,6 +14,7 @@ from bot.results.tests.sessions import MAX_FAILED
 
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
 _FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
+_WORKER_CRASH = re.compile(r"(?m)^worker '\w+' crashed while running ['\"](.+)['\"]$")
 _SUBTEST = re.compile(r" [\[(].*")
 _STARTED = re.compile(r"(?m)^(\S+\.py)(::[^\s\[]+(?:\[.*?\](?=\s))?)? ")
 
@@ -30,7 +31,13 @@ class Failures:
     homes: dict[int, str] = field(default_factory=dict)  # a traceback's index: its test's file
 
     def add_traceback(self, heading: str, text: str) -> None:
-        if len(self.tracebacks) < MAX_FAILED:
+        if len(self.tracebacks) >= MAX_FAILED:
+            return
+        if crash := _WORKER_CRASH.search(text, 0, 4096):  # it is headed by the file alone
+            self.homes[len(self.tracebacks)] = crash[1].partition("::")[0]
+            error = "The xdist worker crashed while it ran this test"
+            self.tracebacks.append(failed_test(_heading(crash[1]), error=error))
+        else:
             first_line = text.strip().partition("\n")[0]
             alone = first_line if "\n" not in text.strip() else ""
             if home := _home(heading, text):
@@ -73,7 +80,7 @@ class Failures:
             name = steady(node_id)
             path = name.partition("::")[0]
             heading = _heading(name)
-            claimed |= {heading, path}  # a crashed worker's traceback is headed by the file
+            claimed |= {heading, path}
             found = _take(by_heading[heading], path)
             if found and found.error:
                 yield replace(found, name=name)
