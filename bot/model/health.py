@@ -8,3 +8,5 @@ class Health:
     problems: tuple[str, ...]
     quota_left: dict[str, int]  # by credential
     writes: dict[str, int]  # since the start, by HTTP method
+    config_problem: str = ""  # why the edited config was not taken up; the old one still runs
+    discovery_problems: tuple[str, ...] = ()  # why patterns may lack some of their matches

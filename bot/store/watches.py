@@ -37,6 +37,10 @@ class Stored:
     requested: int = 0
     woken: bool = False
 
+    @property
+    def has_open_issue(self) -> bool:
+        return bool(self.memory.issue and self.memory.issue.is_open)
+
 
 @dataclass(frozen=True)
 class Activity:
@@ -74,6 +78,12 @@ class Watches:
         query = select(watches.c.name).where(watches.c.status.is_not(None))
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
+
+    def left_behind(self, configured: Iterable[Watch]) -> list[Status]:
+        """The last status of each watch that has left the config while its issue was open."""
+        present = {watch.name.casefold() for watch in configured}
+        gone = (self.get(name) for name in self.names() if name.casefold() not in present)
+        return [stored.status for stored in gone if stored.status and stored.has_open_issue]
 
     def statuses(self, configured: Sequence[Watch]) -> list[Status]:
         """The status of each watch, in the same order; a blank one before its first pass."""
