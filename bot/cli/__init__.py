@@ -11,11 +11,14 @@ from bot.cli import (
     describe,
     dispatch,
     explain,
+    failures,
     github_app,
     init,
     metrics,
     poll,
+    report,
     rerun,
+    runners,
     serve,
     snooze,
     status,
@@ -33,6 +36,9 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(poll.poll)
 app.command()(status.status)
+app.command()(failures.failures)
+app.command()(runners.runners)
+app.command()(report.report)
 app.command()(snooze.snooze)
 app.command()(dispatch.dispatch)
 app.command()(rerun.rerun)

@@ -1,7 +1,7 @@
 """Opens the bot for a command."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,9 @@ from bot.model.clock import Clock
 
 if TYPE_CHECKING:
     from bot.config import Config, Settings
+    from bot.model.watch import Watch
     from bot.service.assembly import Bot
+    from bot.store import Store
 
 _FILE_ENDINGS = (".yml", ".yaml", ".log", ".txt", ".gz", ".zip", ".xml")
 
@@ -33,6 +35,17 @@ def running(*, needs_config: bool = True) -> Iterator["Bot"]:
     configure_logging(daemon=False)
     with open_bot(*load(needs_config=needs_config), clock) as bot:
         yield bot
+
+
+@contextmanager
+def stored(names: Sequence[str] = ()) -> Iterator[tuple["Store", list["Watch"]]]:
+    """The database and the watches with these names, or all. It needs no credentials."""
+    from bot.store import Store
+
+    settings, config = load()
+    chosen = {watch.name: watch for watch in map(config.watch, names)}
+    with closing(Store(settings.database_url, clock)) as store:
+        yield store, list(chosen.values() or config.watches)
 
 
 def names_a_file(target: str) -> bool:

@@ -38,7 +38,8 @@ def job_endings(
 
     `other_starts` are the times at which the workflow's other runs were created.
     """
-    told = [(j, _told(j)) for j in run.jobs or () if j.conclusion in (*FAILED, "cancelled")]
+    ended = (job for job in run.jobs or () if job.conclusion in (*FAILED, "cancelled"))
+    told = [(job, told_ending(job.annotations)) for job in ended]
     # These end the whole run, and only some of a large matrix has its annotations read.
     interruption = next((ending for _, ending in told if ending in INTERRUPTIONS), None)
     later_starts = sorted(start for start in other_starts if start > run.started_at)
@@ -104,8 +105,9 @@ class Queue:
         return ends
 
 
-def _told(job: Job) -> Ending | None:
-    said = " ".join(job.annotations).lower()
+def told_ending(annotations: Sequence[str]) -> Ending | None:
+    """Why a job ended, if GitHub says so in its annotations."""
+    said = " ".join(annotations).lower()
     return next((ending for words, ending in _ANNOTATIONS if words in said), None)
 
 

@@ -26,7 +26,7 @@ _WIDTH = 6  # characters in a digest
 def new_failures(evidence: Evidence, run: Run, old: Marker | None, now: datetime) -> list[Failure]:
     """The failures that are news to an issue with that marker. `run` is the deciding run."""
     if not old:
-        return [one for one in evidence.failures if _is_trouble(one)]
+        return [one for one in evidence.failures if one.is_trouble]
     if any(one.unread == "later" for one in evidence.findings) and _is_recent(run, now):
         return []
     told = _told(old, run)
@@ -74,10 +74,6 @@ def _told(marker: Marker, run: Run) -> Told:
     return marker.failures or Told((last.number, last.attempt))
 
 
-def _is_trouble(failure: Failure) -> bool:
-    return failure.status in ("new", "known") and not failure.allowed
-
-
 def _is_recent(run: Run, now: datetime) -> bool:
     return now - run.updated_at < WAIT_FOR_LOGS
 
@@ -93,7 +89,7 @@ def _untold(evidence: Evidence, marker: Marker, told: Told) -> list[Failure]:
     return [
         one
         for one in evidence.failures
-        if _is_trouble(one)
+        if one.is_trouble
         and one.first.place > told.through
         and (_digest(one) not in digests or came_back_unseen(one))
     ]

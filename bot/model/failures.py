@@ -88,6 +88,16 @@ class Failure:
         return self.fixed_in is None
 
     @property
+    def is_trouble(self) -> bool:
+        """Whether it fails and matters: it is not fixed, flaky or allowed to fail."""
+        return self.status in ("new", "known") and not self.allowed
+
+    @property
+    def rate(self) -> float:
+        """The share of the recent runs in which it failed."""
+        return self.failed_runs / max(self.of_runs, 1)
+
+    @property
     def failed_runs(self) -> int:
         return self.marks.count(Mark.FAILED) + self.marks.count(Mark.RETRIED)
 
@@ -127,12 +137,14 @@ class FailureGroup:
         }
 
 
-def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:
-    """The failures that are still shown: all but those fixed over a week ago."""
+def listed(
+    failures: Iterable[Failure], now: datetime, fixed_within: timedelta = FIXED_LISTED_FOR
+) -> list[Failure]:
+    """The failures that are still shown: all but those fixed too long ago."""
     return [
         one
         for one in failures
-        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= FIXED_LISTED_FOR)
+        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= fixed_within)
     ]
 
 

@@ -1,7 +1,7 @@
 """The jobs that runners took, and each runner's record."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class JobResult(NamedTuple):
@@ -54,3 +54,17 @@ class RunnerRecord:
     mean_wait: float = 0  # seconds
     longest_wait: float = 0
     excess: Excess | None = None  # the figures behind `why`
+
+    def as_json(self) -> dict[str, Any]:
+        """An entry of `bot runners --json`."""
+        return {
+            "name": self.name,
+            "jobs": self.jobs,
+            "failed": self.failed,
+            "suspect": self.suspect,
+            "why": self.why or None,
+            "labels": list(self.labels),
+            "pool": self.pool,
+            "mean_wait_seconds": round(self.mean_wait),
+            "longest_wait_seconds": round(self.longest_wait),
+        }

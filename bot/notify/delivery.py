@@ -118,16 +118,37 @@ class Notifier:
         store.cache.put(key, _Backoff, _Backoff(clock.now() + pause, pause), GIVE_UP_AFTER)
 
 
+def send_report(urls: Sequence[str], title: str, markdown: str) -> list[int]:
+    """Sends a report to each URL, once. Returns the positions of those that did not take it."""
+    from apprise import OverflowMode
+
+    refused = []
+    for position, url in enumerate(urls, 1):
+        service = _service(position, url)
+        for server in service if "overflow=" not in url else ():
+            server.overflow_mode = OverflowMode.SPLIT  # a report can outgrow one message
+        if not _notify(service, title, _defused(markdown), "info", "markdown"):
+            refused.append(position)
+    return refused
+
+
+def _defused(text: str) -> str:
+    return text.translate(_DEFUSED).replace("](", "] (")
+
+
 def _send(service: "Apprise", notice: Notice, now: datetime) -> bool:
     title = _TITLES.get(notice.news, _TITLES["opened"]).format_map(vars(notice))
     reason = " ".join(clean(notice.reason).split())[:LONGEST_REASON]
-    reason = reason.translate(_DEFUSED).replace("](", "] (")
+    reason = _defused(reason)
     if now - notice.at > LATE:
         reason += f" (as of {notice.at:%Y-%m-%d %H:%M} UTC)"
     kind = {"recovered": "success", "unreadable": "warning"}.get(notice.news, "failure")
-    body = f"{reason}\n{notice.url}".strip()
+    return _notify(service, title, f"{reason}\n{notice.url}".strip(), kind, "text")
+
+
+def _notify(service: "Apprise", title: str, body: str, kind: str, body_format: str) -> bool:
     try:
-        return bool(service.notify(body, title, notify_type=kind, body_format="text"))
+        return bool(service.notify(body, title, notify_type=kind, body_format=body_format))
     except Exception:  # one plugin's fault must not cost the other URLs their notices
         return False
 

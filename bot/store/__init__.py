@@ -7,6 +7,7 @@ from bot.store.cache import Cache
 from bot.store.database import Damaged, Database, StoreError
 from bot.store.diagnoses import Diagnoses
 from bot.store.evidence import EvidenceStore
+from bot.store.fleet import Fleet
 from bot.store.jobs import Jobs
 from bot.store.journal import Journal
 from bot.store.locks import Busy, Lease
@@ -32,6 +33,7 @@ class Store:
         self.jobs = Jobs(database)
         self.diagnoses = Diagnoses(database)
         self.evidence = EvidenceStore(database)
+        self.fleet = Fleet(database)
         self._clock = clock
 
     def prune(self, history: timedelta) -> None:

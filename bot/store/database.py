@@ -8,7 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    JSON,
+    URL,
+    Column,
+    ColumnElement,
+    Connection,
+    Table,
+    cast,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+    type_coerce,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
@@ -89,6 +103,12 @@ class Database:
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
         """An INSERT that has `on_conflict_…`, which both databases offer."""
         return sqlite.insert(table) if self._file else postgresql.insert(table)
+
+    def json_field(self, column: Column[str], name: str) -> ColumnElement[str]:
+        """One field of the record that a text column holds."""
+        record = type_coerce(column, JSON) if self._file else cast(column, JSON)
+        field: ColumnElement[str] = record[name].as_string()
+        return field
 
     def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Inserts the rows, or where one exists sets the columns that are given."""

@@ -104,6 +104,10 @@ def put(database: Database, run: Run) -> None:
     )
 
 
+def annotations_in(details: bytes) -> tuple[str, ...]:
+    return _unpacked(details).annotations
+
+
 def _row(job: Job, run: Run) -> dict[str, Any]:
     url = None if job.url == _usual_url(run, job.id) else job.url
     return {

@@ -61,6 +61,13 @@ class Journal:
             )
             return [_write(row) for row in rows]
 
+    def launches(self, moment: datetime) -> list[Write]:
+        """The dispatches and re-runs of every scope after that moment, oldest first."""
+        query = select(journal).where(journal.c.at > moment.timestamp()).order_by(journal.c.at)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.where(journal.c.scope.startswith("spending:")))
+            return [write for write in map(_write, rows) if write.kind in ("dispatch", "rerun")]
+
 
 def _write(row: Row[Any]) -> Write:
     """A damaged entry stands as a write that may have happened, so that it is not repeated."""

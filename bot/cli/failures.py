@@ -1,0 +1,80 @@
+"""`bot failures`: each failing test or job that is stored, and since when it fails."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli import session
+from bot.cli.output import AsJson, note, print_json, say
+
+if TYPE_CHECKING:
+    from bot.model.failures import Failure
+    from bot.reports.failures import WatchFailure
+
+MOST_JOBS = 3
+_COLOURS = {"new": "red", "flaky": "yellow", "fixed": "green"}
+
+
+def failures(
+    watches: Annotated[
+        list[str] | None, typer.Argument(metavar="[WATCH]...", help="Default: every watch.")
+    ] = None,
+    flaky: Annotated[
+        bool, typer.Option("--flaky", help="Show only the flaky ones, the flakiest first.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the failing tests and jobs, the new ones first, without asking GitHub.
+
+    Example: bot failures mori-nightly --flaky
+    """
+    from bot.reports.failures import flakiest, list_failures
+
+    with session.stored(watches or ()) as (store, chosen):
+        found = list_failures(store, chosen, session.clock.now(), quote_all=True)
+        unread = [one.name for one in store.watches.statuses(chosen) if not one.read_at]
+    found = flakiest(found) if flaky else found
+    if as_json:
+        print_json({"failures": [one.as_json() for one in found]})
+    elif found:
+        _print(found)
+    else:
+        say("No flaky test or job is known." if flaky else "No failure is known.")
+    if unread:
+        who = unread[0] if len(unread) == 1 else f"{len(unread)} watches"
+        note(f"Nothing has been read yet for {who}; run `bot poll` first.")
+
+
+def _print(found: Sequence["WatchFailure"]) -> None:
+    """Failures with one past stand under one heading, so that a long list stays readable."""
+    for (watch, status, past), alike in groupby(found, _heading):
+        say(f"{watch}: {status}, {past}", _COLOURS.get(status), bold=True)
+        for one in alike:
+            _print_one(one.lead, [job for job in one.group.jobs if job])
+        say()
+
+
+def _heading(one: "WatchFailure") -> tuple[str, str, str]:
+    lead = one.lead
+    if lead.status == "flaky":
+        past = f"failed in {lead.failed_runs} of the last {lead.of_runs} runs ({lead.rate:.0%})"
+    elif lead.fixed_in:
+        past = f"passed in run {lead.fixed_in.number}"
+    else:
+        past = f"since run {lead.first.number}{'' if lead.first_is_certain else ' or earlier'}"
+        past += f" (last passed in run {lead.last_good.number})" if lead.last_good else ""
+    return one.watch, lead.status, past
+
+
+def _print_one(failure: "Failure", jobs: Sequence[str]) -> None:
+    symptom = failure.symptom
+    more = f" and {len(jobs) - MOST_JOBS} more" if len(jobs) > MOST_JOBS else ""
+    where = ", ".join(jobs[:MOST_JOBS]) + more or "the whole run"
+    remarks = " (allowed to fail)" * failure.allowed + " (not run lately)" * (not failure.ran)
+    say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")
+    if symptom.cause or not symptom.test:
+        say(f"      {symptom.cause or f'no cause line; kind: {symptom.kind}'}")
+    for suspect in failure.suspects[:1] if failure.is_trouble else ():
+        say(f"      a guess: {suspect.sha[:7]} {suspect.subject} ({suspect.why})")

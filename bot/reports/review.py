@@ -1,0 +1,168 @@
+"""A period in review: what is red, what broke and was repaired, and what that cost."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from statistics import median
+from typing import Any
+
+from bot.model.runners import RunnerRecord
+from bot.model.verdict import State
+from bot.model.watch import Watch
+from bot.render.templates import Templates
+from bot.reports.failures import WatchFailure, flakiest, list_failures
+from bot.reports.runners import LONGEST_JUDGED, USUAL_PERIOD, list_runners
+from bot.reports.spending import Spending, spending
+from bot.store import Store
+from bot.store.fleet import Turn
+
+WEEK = timedelta(days=7)
+HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Unhealthy:
+    """A watch that is not well now."""
+
+    watch: str
+    state: State
+    reason: str
+    since: datetime | None
+    since_or_earlier: bool
+    issue_url: str | None
+    open_failures: int
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A stretch of runs that did not pass, from the start of the first to that of a green one."""
+
+    watch: str
+    began: datetime
+    ended: datetime | None = None
+    or_earlier: bool = False  # it began with the oldest run that is stored
+
+    @property
+    def lasted(self) -> timedelta | None:
+        return self.ended - self.began if self.ended else None
+
+
+@dataclass(frozen=True)
+class Review:
+    since: datetime
+    until: datetime
+    watches: int
+    runs: int  # those with a result
+    green_runs: int
+    unhealthy: list[Unhealthy]  # the longest first
+    broke: list[Breakage]  # those that began in the period, the latest first
+    repaired: list[Breakage]  # those that ended in it, the slowest first
+    new_failures: list[WatchFailure]  # those that began in the period and still fail
+    fixed_failures: list[WatchFailure]
+    flaky: list[WatchFailure]  # the flakiest first
+    suspect_runners: list[RunnerRecord]
+    runner_hours: float
+    lost_hours: float  # in jobs that failed
+    spending: Spending
+
+    @property
+    def time_to_repair(self) -> timedelta | None:
+        """The median, over the repaired breakages whose beginning is known."""
+        spans = [one.lasted for one in self.repaired if one.lasted and not one.or_earlier]
+        return timedelta(seconds=median(one.total_seconds() for one in spans)) if spans else None
+
+    def as_json(self) -> dict[str, Any]:
+        """The output of `bot report --json`."""
+        repair = self.time_to_repair
+        return {
+            "since": self.since.isoformat(),
+            "until": self.until.isoformat(),
+            "watches": self.watches,
+            "runs": self.runs,
+            "green_runs": self.green_runs,
+            "unhealthy": [_with_times(one) for one in self.unhealthy],
+            "broke": [_with_times(one) for one in self.broke],
+            "repaired": [_with_times(one) for one in self.repaired],
+            "median_hours_to_repair": round(repair.total_seconds() / HOUR, 1) if repair else None,
+            "new_failures": [one.as_json() for one in self.new_failures],
+            "fixed_failures": [one.as_json() for one in self.fixed_failures],
+            "flaky": [one.as_json() for one in self.flaky],
+            "suspect_runners": [one.as_json() for one in self.suspect_runners],
+            "runner_hours": round(self.runner_hours, 1),
+            "lost_hours": round(self.lost_hours, 1),
+            "spending": vars(self.spending) | {"hours": round(self.spending.hours, 1)},
+        }
+
+
+def review(
+    store: Store, watches: Sequence[Watch], now: datetime, period: timedelta = WEEK
+) -> Review:
+    """Reviews the period that ends now."""
+    since, names = now - period, [watch.name for watch in watches]
+    failures = list_failures(store, watches, now, fixed_within=period)
+    troubles = [one for one in failures if one.lead.is_trouble]
+    breakages = list(_breakages(store.fleet.turns(names)))
+    broke = (one for one in breakages if one.began >= since and not one.or_earlier)
+    repaired = (one for one in breakages if one.ended and one.ended >= since)
+    runners = list_runners(store, watches, now, min(max(period, USUAL_PERIOD), LONGEST_JUDGED))
+    seconds, lost = store.fleet.seconds_on_runners(names, since)
+    return Review(
+        since,
+        now,
+        len(watches),
+        *store.fleet.run_counts(names, since),
+        unhealthy=sorted(_unhealthy(store, watches, troubles), key=lambda one: one.since or now),
+        broke=sorted(broke, key=lambda one: one.began, reverse=True),
+        repaired=sorted(repaired, key=lambda one: one.lasted or timedelta(), reverse=True),
+        new_failures=[one for one in troubles if _began_after(one, since)],
+        fixed_failures=[one for one in failures if one.lead.status == "fixed"],
+        flaky=flakiest(failures),
+        suspect_runners=[record for record in runners if record.suspect],
+        runner_hours=seconds / HOUR,
+        lost_hours=lost / HOUR,
+        spending=spending(store, names, since),
+    )
+
+
+def as_markdown(found: Review, templates: Templates) -> str:
+    return re.sub(r"\n{3,}", "\n\n", templates.part("report.md", {"report": found}))
+
+
+def _began_after(failure: WatchFailure, since: datetime) -> bool:
+    lead = failure.lead
+    return lead.first.at >= since and bool(lead.first_is_certain or lead.last_good)
+
+
+def _unhealthy(
+    store: Store, watches: Sequence[Watch], troubles: Sequence[WatchFailure]
+) -> Iterator[Unhealthy]:
+    counts = Counter(one.watch for one in troubles)
+    statuses, overviews = store.watches.statuses(watches), store.watches.overviews(watches)
+    for status, overview in zip(statuses, overviews, strict=True):
+        if not status.state.healthy:
+            yield Unhealthy(
+                watch=status.name,
+                state=status.state,
+                reason=status.reason,
+                since=overview.since if overview.state is status.state else None,
+                since_or_earlier=overview.since_or_earlier,
+                issue_url=status.issue_url,
+                open_failures=counts[status.name],
+            )
+
+
+def _breakages(turns: Sequence[Turn]) -> Iterator[Breakage]:
+    for turn, following in zip_longest(turns, turns[1:]):
+        if not turn.green:
+            ended = following.at if following and following.watch == turn.watch else None
+            yield Breakage(turn.watch, turn.at, ended, turn.is_first)
+
+
+def _with_times(record: Unhealthy | Breakage) -> dict[str, Any]:
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in vars(record).items()
+    }

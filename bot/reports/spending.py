@@ -1,0 +1,54 @@
+"""The runner time that the bot itself has spent."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.model.writes import Purpose
+from bot.store import Store
+
+_CLOCK_SLACK = 60  # seconds by which GitHub's clock may be behind the bot's
+
+
+@dataclass(frozen=True)
+class Spending:
+    """The runs and re-runs that the bot started, by their purpose."""
+
+    requests: int
+    retries: int
+    probes: int
+    hours: float
+    unmeasured: int  # how many of them are missing from `hours`, since their jobs are not stored
+
+    @property
+    def runs(self) -> int:
+        return self.requests + self.retries + self.probes
+
+
+def spending(store: Store, watches: Collection[str], since: datetime) -> Spending:
+    names = {name.casefold() for name in watches}
+    launches = [
+        write
+        for write in store.journal.launches(since)
+        if write.watch in names and write.outcome != "refused"
+    ]
+    attempts = defaultdict(list)
+    for run_id, *attempt in store.fleet.attempts({one.made for one in launches if one.made}):
+        attempts[run_id].append(attempt)
+    measured = {}  # the seconds of each attempt that a launch started
+    for launch in launches:
+        for number, started, seconds in attempts[launch.made or 0]:
+            in_time = started >= launch.at.timestamp() - _CLOCK_SLACK
+            fits = number == 1 if launch.kind == "dispatch" else number > 1 and in_time
+            if fits and (launch.made, number) not in measured:
+                measured[launch.made, number] = seconds
+                break
+    purposes = [launch.purpose for launch in launches]
+    return Spending(
+        requests=purposes.count(Purpose.REQUEST),
+        retries=purposes.count(Purpose.RETRY),
+        probes=purposes.count(Purpose.PROBE),
+        hours=sum(measured.values()) / 3600,
+        unmeasured=len(launches) - len(measured),
+    )
