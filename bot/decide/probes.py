@@ -19,6 +19,7 @@ _TRUST_IN_SUSPECTS = 0.5  # of the rest, the share that goes to the suspects alo
 
 _CANDIDATES_COVER = 0.95
 _REHEARSALS = 32
+_SILENT = (Answer.NO_ANSWER, Answer.NOT_SENT)
 
 
 def advance(search: Search, probes: Sequence[Probe] = ()) -> Progress:
@@ -81,7 +82,7 @@ def _tally(line: Sequence[str], probes: Sequence[Probe]) -> tuple[list[int], lis
     counts = Counter((probe.commit, probe.answer) for probe in probes)
     passed = [counts.get((commit, Answer.GOOD), 0) for commit in line]
     failed = [counts.get((commit, Answer.BAD), 0) for commit in line]
-    skipped = {commit for commit, answer in counts if answer not in (Answer.GOOD, Answer.BAD)}
+    skipped = {commit for commit, answer in counts if answer in _SILENT}
     return passed, failed, {number for number, commit in enumerate(line) if commit in skipped}
 
 

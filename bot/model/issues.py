@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from bot.model.bisects import Bisect
 from bot.model.repos import is_bot
 from bot.model.runs import Run
 from bot.model.writes import Write
@@ -85,6 +86,7 @@ class Marker:
     failures: Told | None = None
     owners: tuple[str, ...] = ()  # those who were mentioned when the issue opened
     reminders: Reminders | None = None
+    bisect: Bisect | None = None  # the watch's latest search
 
 
 @dataclass(frozen=True)

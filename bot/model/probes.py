@@ -24,6 +24,7 @@ class Answer(StrEnum):
     BAD = "bad"
     NO_ANSWER = "no_answer"  # a run was spent, but the test or step did not run in it
     NOT_SENT = "not_sent"  # the commit cannot be dispatched, so no run was spent
+    LOST = "lost"  # a run may have been spent, but what ended it says nothing of the commit
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class SearchState(StrEnum):
     FOUND = "found"
     ENVIRONMENT = "environment"  # the last good commit fails today
     INCONCLUSIVE = "inconclusive"
+    STOPPED = "stopped"
 
 
 class Obstacle(StrEnum):

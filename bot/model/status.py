@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from bot.model.bisects import Standing
 from bot.model.issues import Issue
 from bot.model.verdict import State
 
@@ -40,6 +41,7 @@ class Status:
     held: tuple[str, ...] = ()  # what the bot did not do, and why
     error: str = ""
     exit_code: int = 0
+    bisect: Standing | None = None  # of the watch's latest search
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""
@@ -54,6 +56,7 @@ class Status:
             "issue_url": self.issue_url,
             "actions": [{k: v for k, v in vars(a).items() if v} for a in self.actions],
             "held": list(self.held),
+            "bisect": self.bisect.as_json() if self.bisect else None,
             "error": self.error or None,
             "checked_at": self.checked_at.isoformat() if self.checked_at else None,
         }

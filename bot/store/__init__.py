@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from bot.model.clock import Clock
+from bot.store.bisects import Bisects
 from bot.store.cache import Cache
 from bot.store.database import Damaged, Database, StoreError
 from bot.store.diagnoses import Diagnoses
@@ -34,6 +35,7 @@ class Store:
         self.diagnoses = Diagnoses(database)
         self.evidence = EvidenceStore(database)
         self.fleet = Fleet(database)
+        self.bisects = Bisects(database)
         self._clock = clock
 
     def prune(self, history: timedelta) -> None:

@@ -169,6 +169,8 @@ failures = Table(
     Column("data", Text, nullable=False),
 )
 
+bisects = Table("bisects", metadata, _key("watch", Text), Column("data", Text, nullable=False))
+
 # The tables whose rows go when their run does, and those that go with a watch's history.
 OF_A_RUN = (attempts, jobs, diagnoses, test_reports)
 OF_A_WATCH = (histories, failures)

@@ -86,4 +86,6 @@ def _parse_marker(text: str) -> Marker | None:
     times = [marker.since, marker.retry.at if marker.retry else None]
     times += [marker.snooze.set_at, marker.snooze.until] if marker.snooze else []
     times += [marker.reminders.at] if marker.reminders else []
+    if bisect := marker.bisect:
+        times += [bisect.started_at, bisect.earlier.automatic_at, *(p.at for p in bisect.probes)]
     return marker if all(time.tzinfo for time in times if time) else None  # edited by hand

@@ -96,7 +96,7 @@ def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_two_runs():
     for seed in range(200):
         chance = random.Random(seed)
         search = search_over(chance.randint(1, 12), max_runs=chance.randint(1, 12))
-        end, probes = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1))[0])
+        end, probes = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1, 1))[0])
         assert sum(probe.answer != Answer.NOT_SENT for probe in probes) <= search.max_runs
         if end.culprit:
             named += 1

@@ -88,6 +88,7 @@ def _create_tables() -> dict[str, Table]:
             Column("result", Text),
             given("data", Text),
         ),
+        op.create_table("bisects", key("watch", Text), given("data", Text)),
         op.create_table("attempts", key("run_id"), key("attempt", Integer), given("data", Text)),
         op.create_table(
             "jobs",

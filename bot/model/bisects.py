@@ -1,0 +1,146 @@
+"""The record of a watch's latest bisect. The store and the issue's marker each hold a copy."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from bot.model.probes import DEFAULT_MAX_RUNS, Answer, Obstacle, SearchState
+from bot.model.writes import Write
+
+
+@dataclass(frozen=True)
+class Sought:
+    """The failure or regressed number that a search is for."""
+
+    job: str
+    digest: str  # of the failure's key or the series' name, since a marker may not quote a log
+    name: str = ""  # the test or series; empty for a failed job, or where logs may not be quoted
+    levels: tuple[float, float] | None = None  # a number's good level and its bad one
+
+
+@dataclass(frozen=True)
+class ProbeRun:
+    """One probe. It is entered before it is sent, so that it is never sent twice."""
+
+    commit: str
+    at: datetime
+    after: int = 0  # the newest run id beforehand
+    run: int | None = None  # the id of its run, once that is known
+    answer: Answer | None = None  # None while it is under way
+
+
+class Stop(StrEnum):
+    """Why a search was stopped before its end."""
+
+    ASKED = "asked"
+    FIXED = "fixed"  # what it sought has been fixed meanwhile
+    CLOSED = "closed"  # a person closed the issue
+    TROUBLE = "trouble"  # it cannot go on; the record's `note` says why
+
+
+@dataclass(frozen=True)
+class Candidate:
+    sha: str
+    subject: str
+    pull_request: int | None = None  # read for the culprit alone
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How far a search has got."""
+
+    state: SearchState = SearchState.RUNNING
+    culprit: str | None = None
+    candidates: int = 0  # how many commits may still be the culprit
+    runs: int = 0  # started so far, with the one that is under way
+
+    def as_json(self) -> dict[str, Any]:
+        """`bot bisect --json`, and `bisect` in the rows of `bot poll` and `bot status`."""
+        return vars(self) | {"state": self.state.value}
+
+
+@dataclass(frozen=True)
+class EarlierSearches:
+    """What must outlast the watch's earlier searches."""
+
+    runs: tuple[int, ...] = ()  # the ids of their probes' runs, which never count
+    through: int = 0  # the number of the last run whose new failure was searched for
+    automatic_at: datetime | None = None  # when `bisect.auto` last started one
+
+
+@dataclass(frozen=True)
+class Bisect:
+    """A search. Its commits are read from GitHub, as those between `good` and `bad`."""
+
+    key: str  # names what started it: "command:ID", "cli:ID" or "auto:RUN"
+    started_at: datetime
+    sought: Sought
+    good: str
+    bad: str
+    began_in: int  # the number of the first bad run
+    total: int  # how many commits it began with
+    workflow: int  # the id of the workflow that probes run
+    ref: str  # the branch that they are dispatched on
+    scratch: bool = False  # `ref` is a scratch branch; otherwise an input takes the commit
+    weights: dict[str, float] = field(default_factory=dict)  # the suspects' scores
+    max_runs: int = DEFAULT_MAX_RUNS
+    flaky: bool = False
+    agreed: bool = False  # to the watch's `confirm`
+    forced: bool = False  # the scratch branch may start other workflows
+    earlier: EarlierSearches = field(default_factory=EarlierSearches)
+    revision: int = 0  # raised with each change, so that the later of two copies is known
+    probes: tuple[ProbeRun, ...] = ()
+    placed: tuple[str, ...] = ()  # the scratch branch is the bot's if it is at one of these
+    state: SearchState = SearchState.RUNNING
+    candidates: int = 0
+    left: tuple[Candidate, ...] = ()  # once it has ended: the culprit, or the first candidates
+    obstacle: Obstacle | None = None
+    stop: Stop | None = None
+    note: str = ""  # why it cannot go on, or why a commit was last stepped around
+    wound_up: bool = False  # it has ended, told its result, and left no run or branch behind
+
+    @property
+    def is_running(self) -> bool:
+        return self.state is SearchState.RUNNING
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.key.startswith("auto:")
+
+    @property
+    def under_way(self) -> ProbeRun | None:
+        """The probe that has no answer yet. Only the last can be."""
+        return self.probes[-1] if self.probes and not self.probes[-1].answer else None
+
+    @property
+    def runs(self) -> int:
+        """How many runs it has started, or may have."""
+        return sum(probe.answer is not Answer.NOT_SENT for probe in self.probes)
+
+    @property
+    def run_ids(self) -> tuple[int, ...]:
+        """The runs of its probes, and of those of the searches before it."""
+        return (*self.earlier.runs, *(probe.run for probe in self.probes if probe.run))
+
+    @property
+    def culprit(self) -> Candidate | None:
+        return self.left[0] if self.state is SearchState.FOUND and self.left else None
+
+    @property
+    def standing(self) -> Standing:
+        culprit = self.culprit.sha if self.culprit else None
+        return Standing(self.state, culprit, self.candidates, self.runs)
+
+    def last_write(self, repository_id: int) -> Write:
+        """The journal's entry for the last probe, as it is before GitHub has answered."""
+        probe = self.probes[-1]
+        return Write(
+            f"probe:{repository_id}:{self.key}:{len(self.probes)}",
+            "dispatch",
+            probe.at,
+            probe=True,
+            workflow=self.workflow,
+            branch=self.ref,
+            after=probe.after,
+        )
