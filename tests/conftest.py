@@ -4,7 +4,6 @@ import logging
 import os
 
 import pytest
-from jinja2 import Environment
 
 from bot.cli import session
 from bot.demo.standin import StandIn
@@ -15,19 +14,7 @@ pytest.register_assert_rewrite("tests.story")
 
 from tests.story import START, Story  # noqa: E402
 
-
-@pytest.fixture(autouse=True, scope="session")
-def templates_compiled_once():
-    """A scenario starts the bot many times, and compiling would take half of the suite's time."""
-    compile_anew, compiled = Environment.compile, {}
-
-    def compile_once(self, *arguments):
-        key = (type(self), self.trim_blocks, self.keep_trailing_newline, *arguments)
-        return compiled.get(key) or compiled.setdefault(key, compile_anew(self, *arguments))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Environment, "compile", compile_once)
-        yield
+pytest_plugins = ["tests.shortcuts"]
 
 
 @pytest.fixture(autouse=True)

@@ -2,18 +2,25 @@
 
 import io
 import json
+import os
 import sqlite3
 import zlib
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import SecretStr
 
 from bot.cli import main
 from bot.config import load_config, load_settings
 from bot.demo.standin import Job
+from bot.model.clock import Clock
 from bot.service.assembly import open_bot
-from bot.store import tables
+from bot.store import Store, tables
 
 START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
 
@@ -27,6 +34,13 @@ def log(*lines, step="./ci.sh"):
 
 def broken(name="test", cause="ValueError: the tensor is empty", **more):
     return Job(name, **{"failed_step": "Unit tests", "log": log(cause), **more})
+
+
+@cache
+def _empty_database():
+    with TemporaryDirectory() as folder:
+        Store(f"sqlite:///{folder}/empty.db", Clock()).close()
+        return Path(folder, "empty.db").read_bytes()
 
 
 @dataclass
@@ -48,7 +62,7 @@ class Story:
         self.setenv, self.delenv = monkeypatch.setenv, monkeypatch.delenv
         self.repo = hub.repo("acme/gpu")
         self.nightly = self.repo.workflow("nightly.yml")
-        self._databases = count()
+        self._databases, self._given = count(), None
         self.setenv("GITHUB_API_URL", hub.url)
         self.setenv("GITHUB_TOKEN", hub.token)
         self.setenv("BOT_CONFIG", str(folder / "bot.yml"))
@@ -89,9 +103,20 @@ class Story:
 
     @contextmanager
     def bot(self):
-        settings = load_settings()
+        if not self.database.exists() and self.database.parent == self.folder:
+            self.database.write_bytes(_empty_database())
+        settings = self._settings()
         with open_bot(settings, load_config(settings.bot_config), self.clock) as bot:
             yield bot
+
+    def _settings(self):
+        """The settings, which are read again only if one of them may have changed."""
+        given = dict(os.environ)
+        url = given.pop("BOT_DATABASE_URL", None)
+        if given != self._given or not url or Path(".env").exists():
+            self._given, self._read = given, load_settings()
+            return self._read
+        return self._read.model_copy(update={"bot_database_url": SecretStr(url)})
 
     def poll_all(self, **options):
         """One pass over every watch, and nothing more."""
@@ -103,15 +128,16 @@ class Story:
 
     def poll(self):
         """The first watch's status, after checking that the pass has left nothing to do."""
-        statuses = self.poll_all()
-        assert [status.error for status in statuses if status.error] == []
-        self.assert_settled()
+        with self.bot() as bot:
+            statuses = bot.poll(bot.config.watches)
+            assert [status.error for status in statuses if status.error] == []
+            self.assert_settled(bot)
         return statuses[0]
 
-    def assert_settled(self):
+    def assert_settled(self, bot=None):
         """Another pass writes nothing, and neither does one without the database."""
         written, database = len(self.hub.writes), self.database
-        self.poll_all()
+        bot.poll(bot.config.watches) if bot else self.poll_all()
         assert self.hub.writes[written:] == [], "a second pass wrote"
         self.lose_database()
         self.poll_all()

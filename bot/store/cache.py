@@ -38,9 +38,7 @@ class Cache:
 
     def put(self, key: str, shape: type[T], value: T, keep: timedelta) -> None:
         row = {"data": pack(shape, value), "expires_at": self._expiry(key, keep)}
-        insert = self._database.insert(cache).values(key=key, **row)
-        with self._database.transaction() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=["key"], set_=row))
+        self._database.upsert(cache, [{"key": key, **row}])
 
     def _expiry(self, key: str, keep: timedelta) -> float:
         """When it expires: up to half as late again, so that not all expire together."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Connection,
+    Executable,
     Table,
     cast,
     create_engine,
@@ -112,12 +113,13 @@ class Database:
 
     def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
         """Inserts the rows, or where one exists sets the columns that are given."""
-        if not rows:
-            return
-        insert, keys = self.insert(table), table.primary_key.columns
-        values = {name: insert.excluded[name] for name in rows[0] if name not in keys}
-        with self.transaction() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=keys, set_=values), rows)
+        if rows:
+            with self.transaction() as connection:
+                connection.execute(self.upserting(table, tuple(rows[0])), rows)
+
+    def upserting(self, table: Table, columns: tuple[str, ...]) -> Executable:
+        """The statement behind `upsert`, for use inside a transaction."""
+        return _upserting(sqlite.insert if self._file else postgresql.insert, table, columns)
 
     @contextmanager
     def lock(self, name: str, wait: float = 0) -> Iterator[locks.Lease]:
@@ -177,6 +179,14 @@ class Database:
             except util.CommandError:
                 problem = f"the database {self._name} is from a newer version of the bot; upgrade"
                 raise StoreError(problem) from None
+
+
+@cache
+def _upserting(insert_into: Any, table: Table, columns: tuple[str, ...]) -> Executable:
+    insert, keys = insert_into(table), table.primary_key.columns
+    values = {name: insert.excluded[name] for name in columns if name not in keys}
+    upsert: Executable = insert.on_conflict_do_update(index_elements=keys, set_=values)
+    return upsert
 
 
 def _create_schema(connection: Connection) -> None:

@@ -52,11 +52,6 @@ class Activity:
 class Watches:
     def __init__(self, database: Database) -> None:
         self._database = database
-        insert = database.insert(watches)
-        saved = ("status", "overview", "memory", "due_at", "served")
-        self._save = insert.on_conflict_do_update(
-            index_elements=["name"], set_={name: insert.excluded[name] for name in saved}
-        )
 
     def get(self, name: str) -> Stored:
         with self._database.transaction() as connection:
@@ -123,7 +118,7 @@ class Watches:
             "served": served,
         }
         with self._database.transaction() as connection:
-            connection.execute(self._save, row)
+            connection.execute(self._database.upserting(watches, tuple(row)), row)
             for entry in happened:
                 connection.execute(
                     activity.insert().values(

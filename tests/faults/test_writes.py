@@ -122,7 +122,7 @@ def test_an_unanswered_issue_counts_once_against_the_daily_cap(story):
     story.poll_all()
     story.poll_all()
     story.configure({"watches": [watch | {"name": f"w{n}"} for n in range(6)]})
-    assert [status.capped for status in story.poll_all()] == [""] * 6
+    assert [status.held for status in story.poll_all()] == [()] * 6
 
 
 def test_a_person_who_unassigns_themselves_is_not_assigned_again(story):

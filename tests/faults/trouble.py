@@ -19,16 +19,16 @@ def killed(method, path, *, after, skip=0):
     """Dies at a matching write. Gives a list that holds the request once it has struck."""
     send, matched, struck = Transport.send, [], []
 
-    def deadly(transport, verb, url, *more):
+    def deadly(transport, verb, url, *more, **options):
         if struck:
             raise Killed  # the other workers die too
         if verb == "GET" or method not in ("*", verb) or not fnmatchcase(url, path):
-            return send(transport, verb, url, *more)
+            return send(transport, verb, url, *more, **options)
         matched.append(url)
         if len(matched) <= skip:
-            return send(transport, verb, url, *more)
+            return send(transport, verb, url, *more, **options)
         if after:
-            send(transport, verb, url, *more)
+            send(transport, verb, url, *more, **options)
         struck.append(url)
         raise Killed
 
