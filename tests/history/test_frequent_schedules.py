@@ -1,0 +1,102 @@
+"""Schedules that run every few minutes, cancel themselves, or differ in what they run."""
+
+from datetime import timedelta
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.workflows import JOB
+
+OFTEN = 'name: Often\non: {schedule: [{cron: "*/5 * * * *"}]}'
+IN_A_GROUP = OFTEN + "\nconcurrency: often"
+TWO_SCHEDULES = """name: Checks
+on: {schedule: [{cron: "0 */2 * * *"}, {cron: "0 3 * * *"}]}
+jobs:
+  smoke: {runs-on: gpu, steps: [{run: ./smoke}]}
+  full:
+    if: github.event.schedule == '0 3 * * *'
+    runs-on: gpu
+    steps: [{run: ./full}]
+"""
+WAITING = [Job(status="queued")]
+
+
+def every_five_minutes(story, times, happen):
+    for _ in range(times):
+        story.wait(minutes=5)
+        happen()
+
+
+@pytest.mark.parametrize("text", [OFTEN, IN_A_GROUP], ids=["side by side", "in a group"])
+def test_an_offline_runner_is_stuck_however_many_runs_wait_for_it(story, text):
+    story.nightly.edit(text + JOB)
+    story.nightly.run()
+    start = story.nightly.enqueue if text == IN_A_GROUP else story.nightly.start
+    every_five_minutes(story, 60, lambda: start(WAITING))
+    status = story.poll_once()
+    assert status.state == "stuck"
+    assert "waited for a runner [self-hosted, gpu] since 2026-03-02 12:05" in status.reason
+
+
+def test_runs_that_a_busy_group_drops_are_no_fault(story):
+    """Each run takes 17 minutes, so two of three are dropped while they are pending."""
+    story.nightly.edit(IN_A_GROUP + JOB)
+    story.nightly.run()
+    states = set()
+    with story.bot() as bot:
+        for minute in range(60):
+            live = story.nightly.live_runs("main")
+            if live and minute % 17 == 0:
+                live[0].finish("success")
+                for pending in live[1:]:
+                    pending.update([Job(status="in_progress")])
+            if minute % 5 == 0:
+                story.nightly.enqueue()
+            if minute % 5 == 0 or minute % 17 == 0:
+                states.add(bot.poll(bot.config.watches)[0].state)
+            story.wait(minutes=1)
+    assert sum(run.conclusion == "cancelled" for run in story.nightly.runs) >= 6
+    assert states == {"passing"}
+    story.lose_database()
+    assert story.poll_once().state == "passing"
+
+
+@pytest.mark.parametrize(
+    ("first", "by", "state"),
+    [
+        ("success", "github-actions[bot]", "passing"),
+        ("failure", "github-actions[bot]", "failing"),
+        ("success", "alice", "stuck"),
+    ],
+)
+def test_a_nightly_that_calls_itself_off_leaves_the_verdict_as_it_was(story, first, by, state):
+    story.night(first)
+    for _ in range(3):
+        story.night(jobs=[Job("check"), Job.cancelled_by(by)])
+    assert story.poll_once().state == state
+
+
+def two_hourly(story, hours, *, daily):
+    for _ in range(hours):
+        story.wait(hours=1)
+        hour = story.clock.now().hour
+        if hour % 2 == 0:
+            story.nightly.run(jobs=[Job("smoke"), Job("full", "skipped")], took=timedelta())
+        elif hour == 3 and daily:
+            story.nightly.run(jobs=[Job("smoke"), Job("full")], took=timedelta())
+
+
+@pytest.mark.parametrize("keys", [{}, {"jobs": ["full"]}, {"must_run": [{"job": "full"}]}])
+def test_a_daily_job_is_missed_though_other_runs_keep_coming(story, keys):
+    story.nightly.edit(TWO_SCHEDULES)
+    story.watch(**keys)
+    two_hourly(story, 24, daily=True)
+    assert story.poll_once().state == "passing"
+    two_hourly(story, 48, daily=False)
+    story.lose_database()
+    status = story.poll_once()
+    assert status.state == "missed"
+    assert "no run of full since one was due at 2026-03-04 03:00" in status.reason
+    two_hourly(story, 18, daily=True)
+    assert story.poll_once().state == "passing"
+    assert story.issue.state == "closed"

@@ -1,0 +1,59 @@
+"""Spares the tests the work that a real bot does once, and a scenario would do at every pass."""
+
+import gc
+
+import pytest
+from jinja2 import Environment
+
+from bot.store import database
+
+
+@pytest.fixture(autouse=True, scope="session")
+def templates_compiled_once():
+    compile_anew, compiled = Environment.compile, {}
+
+    def compile_once(self, *arguments):
+        key = (type(self), self.trim_blocks, self.keep_trailing_newline, *arguments)
+        return compiled.get(key) or compiled.setdefault(key, compile_anew(self, *arguments))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Environment, "compile", compile_once)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def statements_compiled_once():
+    """SQLAlchemy keeps compiled statements by dialect, so every SQLite engine gets the same one."""
+    create_anew, compiled = database.create_engine, {}
+    dialect = create_anew("sqlite://").dialect
+
+    def create_engine(url, **options):
+        engine = create_anew(url, **options)
+        if engine.name == "sqlite":
+            engine.dialect = dialect
+            engine.update_execution_options(compiled_cache=compiled)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "create_engine", create_engine)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_waiting_for_the_disk():
+    """No test cuts the power, and a killed process loses nothing by this."""
+    tune = database.tune
+
+    def tune_for_tests(connection, *arguments, **options):
+        tune(connection, *arguments, **options)
+        connection.execute("PRAGMA synchronous=OFF")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "tune", tune_for_tests)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def garbage_collected_seldom():
+    gc.freeze()  # the imported modules, which each full collection would walk through
+    gc.set_threshold(50_000)
