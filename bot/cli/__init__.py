@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli import (
+    accept,
     check,
     demo,
     describe,
@@ -45,6 +46,7 @@ app.command()(rerun.rerun)
 app.command()(describe.describe)
 app.command()(explain.explain)
 app.command()(metrics.metrics)
+app.command()(accept.accept)
 app.command()(init.init)
 app.command()(check.check)
 app.add_typer(github_app.commands, name="app")

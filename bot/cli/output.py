@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 COLOURS = {
+    "regressed": "yellow",
     "passing": "green",
     "new": "bright_black",
     "unknown": "magenta",

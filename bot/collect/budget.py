@@ -11,6 +11,7 @@ from bot.github.quota import Quota
 
 REQUESTS_FOR_AN_ISSUE = 20  # set aside for each watch that still waits for its pass
 SECONDS_BEFORE_A_FIRST_ISSUE = 5.0
+SECONDS_TO_FILL_IN = 600.0
 
 
 class Detail(Enum):
@@ -33,6 +34,11 @@ class Budget:
     out_of_time: bool = False
     _began: float = field(default_factory=time.monotonic)
     _haste: float = math.inf
+
+    @classmethod
+    def unhurried(cls) -> "Budget":
+        """A budget for a command, which has the time to fill in a watch's past."""
+        return cls(seconds=dict.fromkeys(Detail, SECONDS_TO_FILL_IN))
 
     def hurry(self) -> None:
         """Cuts the time short, because an issue is waiting to be opened."""

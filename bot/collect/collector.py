@@ -7,10 +7,12 @@ from datetime import timedelta
 from bot.collect.budget import Budget, no_details
 from bot.collect.commits import CommitReader
 from bot.collect.evidence import EvidenceCollector
+from bot.collect.numbers import NumberCollector
 from bot.collect.runs import RunCollector
 from bot.collect.workflow import schedule_start, with_schedules_noted, with_workflow
 from bot.decide.facts import Facts
 from bot.decide.pace import RESERVE
+from bot.decide.regressions import with_regressions
 from bot.decide.retry import wants_retry
 from bot.decide.verdict import assess
 from bot.diagnosis import Rules
@@ -21,7 +23,7 @@ from bot.github.client import GitHub
 from bot.github.errors import RateLimited
 from bot.issues.tracker import Depth, IssueFinder
 from bot.model.clock import Clock
-from bot.model.evidence import Evidence
+from bot.model.evidence import Evidence, Numbers
 from bot.model.issues import Snooze
 from bot.model.repos import ACTIONS_BOT, Repository
 from bot.model.runs import FAILED
@@ -142,14 +144,23 @@ class Collector:
             evidence = EvidenceCollector(api, self.store, self.rules, collector, budget).collect(
                 refusals
             )
+        if view.facts.watch.metrics:
+            evidence = replace(evidence, numbers=self._numbers(api, collector, budget))
+        if budget:
             collector.save(evidence.rests_on)
         facts, verdict = collector.window.facts, collector.window.shown()
         if verdict.detail == "slot":
             facts = replace(facts, schedule_since=schedule_start(facts, self.catalog, api))
             verdict = assess(facts)
+        verdict = with_regressions(verdict, evidence.numbers, facts)
         facts = self._with_what_a_plan_needs(facts, verdict, api, view.issue_api)
         crowded = collector.coverage.crowded
         return replace(view, facts=facts, verdict=verdict, evidence=evidence, crowded=crowded)
+
+    def _numbers(self, api: Api, collector: RunCollector, budget: Budget | None) -> Numbers:
+        if not budget:
+            return self.store.numbers.get(collector.window.facts.watch.name)
+        return NumberCollector(api, self.store, self.rules, collector, budget).collect()
 
     def _is_outdated(self, facts: Facts, verdict: Verdict, api: Api) -> bool:
         """Whether the deciding run is a red one of a commit that a green run had left behind."""

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 
 from bot.collect.budget import Budget, Detail
 from bot.collect.junit import read_junit
-from bot.collect.logs import needs_reading, read_job
+from bot.collect.logs import needs_reading
 from bot.collect.runs import RunCollector
+from bot.collect.values import read_and_store_log
 from bot.decide.reading import MOST_RUNS_OPENED
 from bot.decide.showing import WITH_A_LOG, JobShowing, Showing, as_it_ran, showing
 from bot.diagnosis import Rules
@@ -169,8 +170,10 @@ class Showings:
         wanted = job.id not in self._tried and needs_reading(before, self._rules, now)
         if read := wanted and (not detail or self._allows(detail)):
             self._tried.add(job.id)
-            self._logs[job.id] = read_job(self._api, job, self._rules, now, before)
-            self._store.diagnoses.put(run_id, job.id, self._logs[job.id])
+            run = self._runs[run_id]
+            self._logs[job.id] = read_and_store_log(
+                self._api, self._store, self._watch, run, job, self._rules, now, before
+            )
             self._made.pop(run_id, None)
         report = self._logs.get(job.id)
         self.retries_due_later |= bool(report and report.download.again_at)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, Move, with_news
 from bot.decide.news import new_failures, owners_of, with_failures_told
+from bot.decide.regressions import untold, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
 from bot.model.issues import MARKER_VERSION, Issue, Marker, Reminders, RunMark
@@ -37,6 +38,8 @@ class WatchTopic:
         return not self.verdict.state.healthy
 
     def doubt(self) -> Hold | None:
+        if self.verdict.state is State.REGRESSED and self.evidence.numbers.unjudged:
+            return Hold("the numbers behind the issue have yet to be read again")
         behind = is_behind(self.facts, self.verdict)
         return Hold("GitHub lists only runs older than the one in the issue") if behind else None
 
@@ -74,6 +77,7 @@ class WatchTopic:
             retry=facts.spends[-1] if facts.spends else None,
             own=tuple(run.id for run in facts.runs if run.id in facts.own),
         )
+        marker = with_regressions_told(marker, self.evidence.numbers)
         if verdict.state.healthy:
             return marker
         since = verdict.since or facts.now
@@ -97,6 +101,9 @@ class WatchTopic:
         if old.state and (news := failure_news(self.facts, self.verdict, self.evidence)):
             what = "a new failure" if len(news) == 1 else f"{len(news)} new failures"
             return Move("edit", f"{what}: {self.reason}", changed, comment=True)
+        if old.state and (worse := untold(self.evidence.numbers, old)):
+            what = "a number" if len(worse) == 1 else f"{len(worse)} numbers"
+            return Move("edit", f"{what} regressed: {self.reason}", changed, comment=True)
         retry = new.retry
         if retry and retry.automatic and (not old.retry or old.retry.key != retry.key):
             started = retry.outcome != "refused"
@@ -165,6 +172,8 @@ def greens(facts: Facts, verdict: Verdict, marker: Marker) -> tuple[int, int]:
     needed = max(facts.watch.close_after, GREENS_AFTER_REOPENING if marker.reopened else 1)
     if verdict.state is not State.PASSING:
         return 0, needed
+    if marker.state == State.REGRESSED:  # its runs were green all along
+        return 1, 1
     # Part of the streak may be older than the trouble: after silence, or when a re-run passes.
     seen = sum(_came_after(outcome.run, marker) for outcome in verdict.streak)
     return max(seen, int(marker.state in (State.FAILING, State.HOLLOW))), needed

@@ -24,6 +24,7 @@ _COLOURS = {
     "stuck": "yellow",
     "missed": "yellow",
     "hollow": "yellow",
+    "regressed": "yellow",
     "cause": "default",
     "drift": "default",
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from bot.model.diagnosis import Diagnosis
 from bot.model.environment import Change
 from bot.model.failures import Failure, Sighting
+from bot.model.numbers import Acceptance, Regression
 from bot.model.repos import Comparison
 from bot.model.runs import Job
 from bot.model.verdict import Ending
@@ -47,7 +48,24 @@ class Range:
 
 
 @dataclass(frozen=True)
+class Numbers:
+    """How a watch's numbers stand."""
+
+    regressions: tuple[Regression, ...] = ()  # worst first
+    ranges: tuple[Range, ...] = ()  # of the newest regressions
+    accepted: tuple[Acceptance, ...] = ()  # oldest first
+    latest: int = 0  # the number of the newest run that was measured
+    silent: tuple[str, ...] = ()  # the sources that gave no value in it
+    problems: tuple[str, ...] = ()  # a sentence for each thing that could not be read in it
+    rests_on: int | None = None  # the number of the oldest run that the regressions need
+    basis: str = ""  # a digest of the config and the accepted levels
+    unjudged: bool = False  # the past has yet to be read, so nothing can be said
+    unfinished: bool = False  # commits remain to be read
+
+
+@dataclass(frozen=True)
 class Evidence:
+    numbers: Numbers = field(default_factory=Numbers)  # stored apart from the rest
     findings: tuple[Finding, ...] = ()
     pattern: Pattern = field(default_factory=Pattern)
     failures: tuple[Failure, ...] = ()
@@ -78,8 +96,9 @@ class Evidence:
 
     @property
     def rests_on(self) -> list[int]:
-        """The numbers of the oldest runs that the open failures need."""
-        return [(one.last_good or one.first).number for one in self.failures if one.is_open]
+        """The numbers of the oldest runs that the open failures and regressions need."""
+        oldest = [(one.last_good or one.first).number for one in self.failures if one.is_open]
+        return oldest if self.numbers.rests_on is None else [*oldest, self.numbers.rests_on]
 
     @property
     def signatures(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from bot.model.bisects import Bisect
+from bot.model.numbers import Acceptance, RegressionsTold
 from bot.model.repos import is_bot
 from bot.model.runs import Run
 from bot.model.writes import Write
@@ -87,6 +88,8 @@ class Marker:
     owners: tuple[str, ...] = ()  # those who were mentioned when the issue opened
     reminders: Reminders | None = None
     bisect: Bisect | None = None  # the watch's latest search
+    regressions: RegressionsTold | None = None
+    accepted: tuple[Acceptance, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ class State(StrEnum):
     MISSED = "missed"
     FAILING = "failing"
     HOLLOW = "hollow"
+    REGRESSED = "regressed"
     PASSING = "passing"
     NEW = "new"
 

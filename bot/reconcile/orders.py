@@ -7,6 +7,7 @@ from typing import Any
 
 from bot.collect.collector import View
 from bot.decide.commands import Order, reply_key
+from bot.decide.regressions import acceptance_of
 from bot.github.errors import Rejected, Unanswered
 from bot.issues.writer import IssueWriter
 from bot.launches.launch import Sender
@@ -64,6 +65,11 @@ class OrderDesk:
         facts = self.view.facts
         if command.verb == "help":
             return {"verb": "help", "presets": list(facts.watch.dispatch.presets)}
+        if command.verb == "accept":
+            acceptance, accepted = acceptance_of(self.view.evidence.numbers, command.names)
+            self.store.numbers.accept(facts.watch.name, acceptance)
+            names = [one.series.name for one in accepted if facts.watch.issue.logs]
+            return {"verb": "accept", "accepted": names, "count": len(accepted)}
         if command.verb == "snooze":
             snooze = Snooze(comment.created_at, comment.created_at + command.snooze)
             self.store.watches.snooze(facts.watch.name, snooze)

@@ -3,6 +3,7 @@
 URLs that GitHub made and values that the operator wrote are Markup. All else is escaped.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
 from typing import Any
@@ -14,10 +15,12 @@ from bot.decide.facts import Facts
 from bot.decide.jobs import is_fault
 from bot.decide.news import owners_of
 from bot.decide.pattern import shown_runs
+from bot.decide.regressions import untold
 from bot.decide.retry import Withheld
 from bot.decide.watch_issue import failure_news, greens
-from bot.model.evidence import Evidence, Finding
+from bot.model.evidence import Evidence, Finding, Numbers
 from bot.model.issues import Marker
+from bot.model.numbers import Regression
 from bot.model.repos import Comparison
 from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Ending, State, Verdict
@@ -25,6 +28,7 @@ from bot.model.watch import Watch
 from bot.model.writes import Write
 from bot.render.create_an_issue import action_context
 from bot.render.failures import FailureData, sighting_data
+from bot.render.regressions import regression_data
 
 Data = dict[str, Any]
 
@@ -78,6 +82,9 @@ def issue_context(
         ],
         **_failure(facts, verdict, evidence),
         "failures": failure_data(facts, evidence).of_the_issue(facts.now),
+        "regressions": _regressions(facts, evidence, evidence.numbers.regressions),
+        "number_problems": _number_problems(watch, evidence.numbers),
+        "was_regressed": marker.state == State.REGRESSED,
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
         "missing": evidence.missing,
         "report_problems": evidence.report_problems,
@@ -88,10 +95,12 @@ def issue_context(
 
 def news_context(facts: Facts, verdict: Verdict, evidence: Evidence, marker: Marker) -> Data:
     """The variables that a comment has besides the issue's."""
-    news = failure_news(facts, verdict, evidence)
+    news, old = failure_news(facts, verdict, evidence), facts.tracker.marker
     return {
         "news": marker.news,
+        "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
         "new_failures": failure_data(facts, evidence).of_the_news(news),
+        "new_regressions": _regressions(facts, evidence, untold(evidence.numbers, old)),
         "mentions": [Markup(owner) for owner in owners_of(news, facts.watch)],
     }
 
@@ -125,6 +134,16 @@ def write_data(write: Write) -> Data:
         "refusal": write.refusal,
         "automatic": write.automatic,
     }
+
+
+def _regressions(facts: Facts, evidence: Evidence, found: Sequence[Regression]) -> Data | None:
+    words, quoting = failure_data(facts, evidence), facts.watch.issue.logs
+    return regression_data(found, evidence.numbers, words, quoting=quoting)
+
+
+def _number_problems(watch: Watch, numbers: Numbers) -> Sequence[str]:
+    """A problem may quote what could not be read, which `issue.logs` can forbid."""
+    return numbers.problems if watch.issue.logs else [f"{one} gave none" for one in numbers.silent]
 
 
 def _configured(watch: Watch) -> set[str]:

@@ -18,8 +18,6 @@ from bot.service.watch_set import WatchSet
 from bot.service.workers import MOST_THREADS, Turns
 from bot.store.watches import Stored
 
-SECONDS_TO_FILL_IN = 600.0  # for the past of one watch, in `bot poll`
-
 log = logging.getLogger(__name__)
 
 
@@ -46,7 +44,7 @@ class Runner:
         def again(watch: Watch, before: PassResult) -> Status:
             if not before.left_unread or before.status.error or dry_run:
                 return before.status
-            budget = Budget(seconds=dict.fromkeys(Detail, SECONDS_TO_FILL_IN))
+            budget = Budget.unhurried()
             if not before.view or not budget.allows(
                 Detail.PRESENT, before.view.api.credential.quota
             ):

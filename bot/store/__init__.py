@@ -13,6 +13,7 @@ from bot.store.jobs import Jobs
 from bot.store.journal import Journal
 from bot.store.locks import Busy, Lease
 from bot.store.notices import Notices
+from bot.store.numbers import NumberStore
 from bot.store.runs import Runs
 from bot.store.watches import Watches
 
@@ -36,9 +37,11 @@ class Store:
         self.evidence = EvidenceStore(database)
         self.fleet = Fleet(database)
         self.bisects = Bisects(database)
+        self.numbers = NumberStore(database)
         self._clock = clock
 
     def prune(self, history: timedelta) -> None:
         """Drops what has expired, and the runs that are older than `history`."""
         self.runs.prune(self._clock.now() - history)
+        self.numbers.prune()
         self._database.prune(self._clock.now())

@@ -170,7 +170,52 @@ failures = Table(
 )
 
 bisects = Table("bisects", metadata, _key("watch", Text), Column("data", Text, nullable=False))
+# What has been read of each source of numbers: a job or an artifact, or with part 0 a whole run.
+readings = Table(
+    "readings",
+    metadata,
+    _key("watch", Text),
+    _key("number"),
+    _key("run_id"),
+    _key("source", Text),
+    _key("part"),
+    Column("judged", Boolean, nullable=False),
+    Column("data", Text, nullable=False),
+)
+
+series = Table(
+    "series",
+    metadata,
+    _key("watch", Text),
+    _key("id", Text),
+    Column("source", Text, nullable=False),
+    Column("data", Text, nullable=False),
+    Column("track", Text),
+)
+
+points = Table(
+    "points",
+    metadata,
+    _key("watch", Text),
+    _key("series", Text),
+    _key("number"),  # the run's
+    Column("value", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+judgements = Table(
+    "judgements", metadata, _key("watch", Text), Column("data", LargeBinary, nullable=False)
+)
+
+# The levels that people have accepted. They are no copy of GitHub, so they outlast the history.
+acceptances = Table(
+    "acceptances",
+    metadata,
+    _key("watch", Text),
+    _key("key", Text),
+    Column("data", Text, nullable=False),
+)
 
 # The tables whose rows go when their run does, and those that go with a watch's history.
 OF_A_RUN = (attempts, jobs, diagnoses, test_reports)
-OF_A_WATCH = (histories, failures)
+OF_A_WATCH = (histories, readings, series, points, judgements, failures)

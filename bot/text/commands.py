@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from bot.model.durations import parse_duration
 from bot.model.errors import BadInput, did_you_mean
 
-VERBS = ("rerun", "dispatch", "snooze", "help")
+VERBS = ("rerun", "dispatch", "accept", "snooze", "help")
 
 _COMMAND = re.compile(r"/bot(?:\s|$)", re.IGNORECASE)
 _QUOTING = re.compile(
@@ -32,6 +32,7 @@ class Command:
     preset: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
     snooze: timedelta = timedelta()  # zero turns it off
+    names: tuple[str, ...] = ()  # of the numbers to accept
     yes: bool = False
     force: bool = False
 
@@ -106,6 +107,8 @@ def parse_command(line: str) -> Command:
         raise BadInput(f"there is no command {verb!r}{did_you_mean(verb, VERBS)}")
     if verb == "help":
         return Command(verb)
+    if verb == "accept":
+        return Command(verb, names=tuple(word.strip("`") for word in rest))
     if verb == "snooze":
         return Command(verb, snooze=parse_snooze(" ".join(rest)))
     yes, force = "--yes" in rest, "--force" in rest

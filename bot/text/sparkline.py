@@ -1,4 +1,4 @@
-"""Draws a series as one line of text, for the terminal and for issues."""
+"""Draws a series and its figures as text, for the terminal and for issues."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -22,3 +22,8 @@ def sparkline(values: Sequence[float | None], width: int = 40) -> str:
         "·" if height is None else _BARS[round(((height - middle) / span + 0.5) * (len(_BARS) - 1))]
         for height in heights
     )
+
+
+def figure(number: float, digits: int = 6) -> str:
+    """A number with that many significant digits, or whole if it has more before the point."""
+    return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e12 else f"{number:.{digits}g}"

@@ -121,6 +121,31 @@ def _create_tables() -> dict[str, Table]:
             given("data", Text),
         ),
     ]
+    op.create_table(
+        "readings",
+        key("watch", Text),
+        key("number"),
+        key("run_id"),
+        key("source", Text),
+        key("part"),
+        given("judged", Boolean),
+        given("data", Text),
+    )
+    op.create_table(
+        "series",
+        *(key(name, Text) for name in ("watch", "id")),
+        *(given(name, Text) for name in ("source", "data")),
+        Column("track", Text),
+    )
+    op.create_table(
+        "points",
+        *(key(name, Text) for name in ("watch", "series")),
+        key("number"),
+        given("value", Double),
+        sqlite_with_rowid=False,
+    )
+    op.create_table("judgements", key("watch", Text), given("data", LargeBinary))
+    op.create_table("acceptances", key("watch", Text), key("key", Text), given("data", Text))
     op.create_index("ix_runs_id", "runs", ["id"])
     op.create_index("ix_runs_number", "runs", ["watch", "number", "state", "created_at"])
     op.create_index("ix_runs_state", "runs", ["watch", "state", "number"])

@@ -1,0 +1,44 @@
+"""`bot accept`: take a regressed number's new level as its baseline."""
+
+from typing import Annotated
+
+import typer
+
+from bot.cli import session
+from bot.cli.output import note, say
+from bot.model.errors import BadInput
+
+
+def accept(
+    watch: Annotated[str, typer.Argument(metavar="WATCH")],
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Names or globs. Default: all that regressed."),
+    ] = None,
+) -> None:
+    """Take the new level of regressed numbers as their baseline.
+
+    Example: bot accept nightly "*busbw*"
+    """
+    from bot.collect.budget import Budget
+    from bot.decide.regressions import acceptance_of
+
+    with session.running() as bot:
+        chosen = bot.config.watch(watch)
+        if not chosen.metrics:
+            raise BadInput(f"{chosen.name} has no `metrics` in the config")
+        # What is accepted is what the person has seen, so only a first look reads new runs.
+        numbers = bot.store.numbers.get(chosen.name)
+        if numbers.unjudged:
+            numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).evidence.numbers
+        acceptance, accepted = acceptance_of(numbers, names or ())
+        bot.store.numbers.accept(chosen.name, acceptance)
+        for one in accepted:
+            say(
+                f"accepted {one.series.label} at {one.shift.after:g} {one.series.unit or ''}".strip()
+            )
+        [status] = bot.poll([chosen])
+    if status.error:
+        note(f"It is in the database; the next pass updates the issue. ({status.error})")
+    else:
+        say(f"{chosen.name} is {status.state}")

@@ -1,0 +1,179 @@
+"""Brings a watch's numbers up to date: reads the new runs, and judges each series."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from bot.collect.budget import Budget, Detail
+from bot.collect.commits import CommitReader
+from bot.collect.measuring import Postponed, RunMeasurer
+from bot.collect.ranges import with_commits
+from bot.collect.runs import RunCollector
+from bot.decide import shifts
+from bot.decide.regressions import follow, open_regressions
+from bot.decide.shifts import Judged, Rule, Track
+from bot.decide.suspects import CommitIndex
+from bot.diagnosis import Rules
+from bot.github.api import Api
+from bot.model.evidence import Numbers, Range
+from bot.model.failures import Sighting
+from bot.model.metrics import Shift
+from bot.model.numbers import Acceptance, Measured, Regression, Series, source_key, source_name
+from bot.model.records import digest
+from bot.model.reports import Download
+from bot.model.runs import Run
+from bot.model.suspects import Symptoms
+from bot.model.watch import RECENT_RUNS
+from bot.store import Store
+from bot.store.database import in_batches
+from bot.store.numbers import WHOLE_RUN
+
+MOST_RANGES = 5  # the newest, whose commits are read
+MOST_WITH_SUSPECTS = 20  # regressions in one range, the worst
+PLOTTED = 20  # the latest values of a regression
+
+
+class NumberCollector:
+    """Serves one look at one watch. With nothing new, it asks GitHub nothing."""
+
+    def __init__(
+        self, api: Api, store: Store, rules: Rules, collector: RunCollector, budget: Budget
+    ) -> None:
+        self._store, self._collector, self._facts = store, collector, collector.window.facts
+        self._name = self._facts.watch.name
+        self._sources = {source_key(one): one for one in self._facts.watch.metrics}
+        self._measurer = RunMeasurer(api, store, rules, collector, budget)
+        self._commits, self._budget = CommitReader(api, budget), budget
+
+    def collect(self) -> Numbers:
+        """The judgement of the numbers. The last one stands while runs wait to be read."""
+        store, marker = self._store.numbers, self._facts.tracker.marker
+        stored = store.get(self._name)
+        accepted = {*store.accepted(self._name), *(marker.accepted if marker else ())}
+        accepted_in_order = tuple(sorted(accepted, key=lambda one: (one.run, one.series)))
+        basis = digest([one.model_dump() for one in self._sources.values()], accepted_in_order)
+        if stored.basis != basis:
+            store.keep_only(self._name, self._sources)
+        runs = self._wanted_runs(stored)
+        if not self._read(runs, stored.latest) and (stored.unjudged or stored.basis == basis):
+            return stored
+        changed_from = store.oldest_unjudged(self._name) if stored.basis == basis else 0
+        if changed_from is None and not stored.unfinished:
+            return stored
+        series = store.series(self._name)
+        tracks, changed = self._tracks(series, changed_from, accepted_in_order)
+        found = replace(self._judged(series, tracks, runs), basis=basis, accepted=accepted_in_order)
+        store.put(self._name, found, changed)
+        return found
+
+    def _wanted_runs(self, stored: Numbers) -> list[Run]:
+        """The recent runs with a result, and all that an open regression needs. Newest first."""
+        told = open_regressions(self._facts)
+        floor = told.rests_on if told and stored.unjudged else stored.latest or None
+        rows = self._store.runs.window(self._name, RECENT_RUNS, floor)
+        return [row.run for row in rows if row.result and row.result.state]
+
+    def _read(self, runs: Sequence[Run], judged_through: int) -> bool:
+        """Reads what these runs lack. Returns whether nothing is left that is worth waiting for."""
+        oldest = runs[-1].number if runs else 0
+        read = self._store.numbers.readings(self._name, oldest)
+        for position, run in enumerate(runs):
+            known = {key: read.get((run.id, key, WHOLE_RUN)) for key in self._sources}
+            due = {key: one for key, one in known.items() if self._is_due(one, run)}
+            is_news = not position or 0 < judged_through < run.number
+            tries = next((one.download for one in due.values() if one), Download())
+            try:
+                sources = [self._sources[key] for key in due]
+                detail = Detail.PRESENT if is_news else Detail.PAST
+                self._measurer.measure(run, sources, tries, detail)
+            except Postponed:
+                if is_news or not judged_through:
+                    return False
+                break
+        if judged_through:
+            return True
+        read = self._store.numbers.readings(self._name, oldest)
+        listed = self._collector.coverage.listed_back
+        return listed and not any(one.download.awaited for one in read.values())
+
+    def _is_due(self, read: Measured | None, run: Run) -> bool:
+        return not read or read.attempt != run.attempt or read.download.is_due(self._facts.now)
+
+    def _tracks(
+        self, series: Mapping[str, Series], changed_from: int | None, accepted: Sequence[Acceptance]
+    ) -> tuple[dict[str, Judged], dict[str, Judged]]:
+        """Every track, and those that changed. Only a change to the past has one made afresh."""
+        store = self._store.numbers
+        tracks = store.tracks(self._name) if changed_from != 0 else {}
+        new = store.points(self._name, since=changed_from) if changed_from else {}
+        afresh = {
+            id_
+            for id_ in series
+            if id_ not in tracks or (new.get(id_) and new[id_][0][0] <= tracks[id_].track.runs[-1])
+        }
+
+        def followed(before: Judged, id_: str, points: Sequence[tuple[int, float]]) -> Judged:
+            source = self._sources[series[id_].source]
+            rule = Rule(series[id_].better, source.tolerance, source.limit)
+            return follow(before, points, rule, id_, accepted)
+
+        changed = {
+            id_: followed(tracks[id_], id_, new[id_]) for id_ in (new.keys() & series.keys()) - afresh
+        }
+        for batch in in_batches(afresh):
+            for id_, points in store.points(self._name, batch).items():
+                changed[id_] = followed(Judged((), Track()), id_, points)
+        return tracks | changed, changed
+
+    def _judged(
+        self, series: Mapping[str, Series], tracks: Mapping[str, Judged], runs: Sequence[Run]
+    ) -> Numbers:
+        worse = shifts.regressions({id_: tracks[id_].track for id_ in series if id_ in tracks})
+        stored = [row.run for row in self._store.runs.since(self._name)] if worse else []
+        by_number = {run.number: Sighting.of(run) for run in stored}
+
+        def regression(id_: str, shift: Shift) -> Regression:
+            later = (n for n in by_number if n >= shift.since)  # the run itself may be deleted
+            first = by_number.get(shift.since) or by_number[min(later, default=max(by_number))]
+            good, track = by_number.get(shift.last_before or 0), tracks[id_].track
+            return Regression(
+                series[id_], shift, first, good, track.runs[-1], track.values[-PLOTTED:]
+            )
+
+        refusals = self._budget.refusals
+        ranges, regressions = self._with_ranges([regression(*one) for one in worse if stored])
+        oldest = min((shift.last_before or shift.since for _, shift in worse), default=0)
+        baseline = [run.number for run in stored if run.number <= oldest][:RECENT_RUNS]
+        read = self._store.numbers.readings(self._name, runs[0].number) if runs else {}
+        latest = {key: read.get((runs[0].id, key, WHOLE_RUN)) for key in self._sources if runs}
+        silent = (
+            source_name(self._sources[k]) for k, one in latest.items() if one and not one.count
+        )
+        return Numbers(
+            regressions=tuple(regressions),
+            ranges=tuple(ranges),
+            latest=runs[0].number if runs else 0,
+            silent=tuple(dict.fromkeys(silent)),
+            problems=tuple(p for one in latest.values() if one for p in one.problems),
+            rests_on=baseline[-1] if baseline else None,
+            unfinished=self._commits.failed or self._budget.refusals > refusals,
+        )
+
+    def _with_ranges(self, found: Sequence[Regression]) -> tuple[list[Range], list[Regression]]:
+        """The commits before the newest regressions, and each regression with its suspects."""
+        by_range, ranges, suspects = defaultdict(list), [], {}
+        for one in found:
+            if one.last_good:
+                by_range[one.last_good, one.first].append(one.series)
+        workflow = self._facts.workflow.path if self._facts.workflow else ""
+        for good, bad in sorted(by_range, key=lambda ends: -ends[1].number)[:MOST_RANGES]:
+            if not (comparison := self._commits.compare(good.sha, bad.sha, Detail.PRESENT)):
+                continue
+            line = self._commits.with_files(comparison, bad.sha, Detail.PRESENT)
+            ranges.append(with_commits(Range(good, bad), comparison, line, {workflow}))
+            index = CommitIndex(line, self._facts.repository.name)
+            for series in by_range[good, bad][:MOST_WITH_SUSPECTS]:
+                symptoms = Symptoms(jobs=(series.place,), workflow=workflow, series=series.name)
+                ranked = index.suspects(symptoms)
+                suspects[series] = self._commits.with_pull_requests(ranked, Detail.PRESENT)
+        return ranges, [replace(one, suspects=suspects.get(one.series, ())) for one in found]

@@ -1,0 +1,128 @@
+"""What a watch's regressions mean: for its tracks, for its state, and as news for its issue."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bot.decide.facts import Facts
+from bot.decide.jobs import matches
+from bot.decide.shifts import Judged, Rule, accept, advance
+from bot.model.errors import BadInput, did_you_mean
+from bot.model.evidence import Numbers
+from bot.model.issues import Marker
+from bot.model.metrics import Shift
+from bot.model.numbers import Acceptance, Regression, RegressionsTold
+from bot.model.verdict import State, Verdict
+
+SHIFTS_KEPT = 100  # of one series
+SERIES_REMEMBERED = 200  # in a marker
+ACCEPTANCES_REMEMBERED = 20
+MOST_NAMED = 300  # series in one acceptance, which has to fit in a marker
+
+
+def follow(
+    before: Judged,
+    points: Iterable[tuple[int, float]],
+    rule: Rule,
+    series: str,
+    accepted: Sequence[Acceptance],
+) -> Judged:
+    """Takes more (run, value) points into a series, with the levels that people accepted."""
+    ours = [one for one in accepted if one.covers(series)]
+    track, shifts = before.track, list(before.shifts)
+    for run, value in points:
+        is_first = not track.runs
+        track, shift = advance(track, run, value, rule)
+        shifts += [shift] if shift else []
+        if (worse := track.regression) and any(
+            # The second test serves a history that begins only after a limit was accepted.
+            worse.since <= one.run <= run or (is_first and one.run < run and series in one.series)
+            for one in ours
+        ):
+            track = accept(track)
+    # The run at which a level was accepted may have given this series no value.
+    if (worse := track.regression) and any(worse.since <= one.run for one in ours):
+        track = accept(track)
+    return Judged(tuple(shifts[-SHIFTS_KEPT:]), track)
+
+
+def acceptance_of(numbers: Numbers, names: Sequence[str]) -> tuple[Acceptance, list[Regression]]:
+    """Accepts the regressions that the names or globs match, or all. Raises BadInput."""
+    if not numbers.regressions:
+        raise BadInput("no number is regressed, so there is nothing to accept")
+
+    def is_named(one: Regression, name: str) -> bool:
+        spellings = (one.series.name, one.series.label, one.series.place)
+        return any(name.casefold() == it.casefold() or matches(it, [name]) for it in spellings)
+
+    known = [one.series.name for one in numbers.regressions]
+    if any(is_named(one, " ".join(names)) for one in numbers.regressions):
+        names = [" ".join(names)]  # one name, typed without quotation marks
+    for name in names:
+        if not any(is_named(one, name) for one in numbers.regressions):
+            raise BadInput(f"no regressed number is called {name!r}{did_you_mean(name, known)}")
+    chosen = [r for r in numbers.regressions if not names or any(is_named(r, n) for n in names)]
+    if names and len(chosen) > MOST_NAMED:
+        raise BadInput(f"that names over {MOST_NAMED} numbers; name fewer, or none to accept all")
+    ids = [one.series.id for one in chosen if names or one.shift.kind == "limit"]
+    return Acceptance(numbers.latest, tuple(ids[:MOST_NAMED]), everything=not names), chosen
+
+
+def with_regressions(verdict: Verdict, numbers: Numbers, facts: Facts) -> Verdict:
+    """The verdict, made `regressed` if the runs pass and a number is worse."""
+    if verdict.state is not State.PASSING:
+        return verdict
+    silent = f"; no numbers from {', '.join(numbers.silent)}" if numbers.silent else ""
+    if not numbers.regressions:
+        if not (numbers.unjudged and open_regressions(facts)):
+            return replace(verdict, reason=verdict.reason + silent)
+        reason = "its numbers were regressed, and are being read again"
+        return replace(verdict, state=State.REGRESSED, reason=reason, detail="unread", since=None)
+    worst, others = numbers.regressions[0], len(numbers.regressions) - 1
+    name = worst.series.name if facts.watch.issue.logs else "a number"
+    how = f"{abs(worst.shift.percent):.0f}% worse" if worst.shift.percent else "worse"
+    how = "past its limit" if worst.shift.kind == "limit" else how
+    return replace(
+        verdict,
+        state=State.REGRESSED,
+        reason=f"{name} is {how} since run {worst.first.number}"
+        + (f", and {others} more regressed" if others else "")
+        + silent,
+        detail=worst.shift.kind,
+        since=min(one.first.at for one in numbers.regressions),
+        streak_is_longer=False,
+    )
+
+
+def open_regressions(facts: Facts) -> RegressionsTold | None:
+    """What the watch's issue has told of, unless the bot has closed it."""
+    marker = facts.tracker.marker
+    return marker.regressions if marker and marker.phase == "failing" else None
+
+
+def untold(numbers: Numbers, marker: Marker | None) -> list[Regression]:
+    """The regressions that are news to an issue. Those that began in one run are told once."""
+    told = marker.regressions if marker and marker.phase == "failing" else None
+    if not told:
+        return list(numbers.regressions)
+    if numbers.latest <= told.through:  # whatever differs comes from reading the same runs again
+        return []
+    return [
+        one
+        for one in numbers.regressions
+        if one.first.number not in told.since and one.series.id not in told.series
+    ]
+
+
+def with_regressions_told(marker: Marker, numbers: Numbers) -> Marker:
+    """Notes the regressions and the accepted levels in the marker."""
+    if numbers.unjudged:
+        return marker
+    found = numbers.regressions
+    told = RegressionsTold(
+        through=numbers.latest,
+        since=tuple(sorted({one.first.number for one in found})),
+        series=tuple(sorted(one.series.id for one in found[:SERIES_REMEMBERED])),
+        rests_on=numbers.rests_on or 0,
+    )
+    accepted = numbers.accepted[-ACCEPTANCES_REMEMBERED:]
+    return replace(marker, regressions=told if found else None, accepted=accepted)
