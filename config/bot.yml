@@ -37,6 +37,9 @@ watches:
     dispatch:
       inputs:
         run_qwen35_35b_a3b_fp8: true # with the default, the run fails on purpose
+    metrics:                           # its score can fall a long way while it stays green
+      - artifact: mmstar-validation-*
+        files: "**/atom_mmstar_client.log"
     # Automatic retries spend GPU hours, so they are off until you ask:
     # retry: {rerun: transient, dispatch: [missed], max_per_day: 1}
 

@@ -34,9 +34,7 @@ def accept(
         acceptance, accepted = acceptance_of(numbers, names or ())
         bot.store.numbers.accept(chosen.name, acceptance)
         for one in accepted:
-            say(
-                f"accepted {one.series.label} at {one.shift.after:g} {one.series.unit or ''}".strip()
-            )
+            say(f"accepted {one.series.label} at {one.shift.after:g}")
         [status] = bot.poll([chosen])
     if status.error:
         note(f"It is in the database; the next pass updates the issue. ({status.error})")

@@ -1,43 +1,33 @@
-"""`bot metrics`: the numbers in a file, and the shifts that the bot would have told."""
+"""`bot metrics`: the numbers in a file or of a watch, and their shifts."""
 
 import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO, cast
 
 import typer
 
-from bot.cli.output import AsJson, fail, note, print_json, say
+from bot.cli import session
+from bot.cli.output import AsJson, fail, note, print_json
+from bot.cli.series import Shown, as_data, of_a_watch, print_series
 from bot.model.errors import BadFile, BadInput, BotError
 from bot.text.files import typed_path
-from bot.text.sparkline import sparkline
 
 if TYPE_CHECKING:
-    from bot.model.metrics import MetricSource, Reading, Shift, Value
+    from bot.model.metrics import MetricSource, Reading
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One series as the command shows it. A file of one run has no history and no shifts."""
-
-    latest: "Value"
-    history: Sequence[float | None] = ()
-    shifts: Sequence["Shift"] = ()
-    regression: "Shift | None" = None
 
 
 def metrics(
     targets: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
-            help="Results, a log, a zip, a folder, a dashboard's data.js, or - for stdin.",
+            metavar="FILE...|WATCH",
+            help="Results, a log, a zip, a folder, a dashboard's data.js, - for stdin, or a watch.",
         ),
     ],
     match: Annotated[
@@ -63,7 +53,7 @@ def metrics(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the numbers in a file, and the shifts in a history of them.
+    """Show the numbers in a file or of a watch, and the shifts in a history of them.
 
     Example: bot metrics results.json dev/bench/data.js
     """
@@ -110,6 +100,8 @@ def _read(target: str, source: "MetricSource") -> list[Shown]:
     from bot.results import numbers
 
     path = typed_path(target)
+    if target != "-" and not path.exists() and not session.names_a_file(target):
+        return of_a_watch(target, source.only)
     try:
         if path.is_dir():
             return _shown(numbers.read_files(_files_in(path, source), target, source))
@@ -164,44 +156,3 @@ def _backtest(file: BinaryIO, target: str, source: "MetricSource") -> list[Shown
     if not shown:
         raise BadFile(target, None, "has no values" + (" that fit --only" if source.only else ""))
     return shown
-
-
-def as_data(source: str, series: Sequence[Shown]) -> dict[str, Any]:
-    """The line that `--json` prints for one source."""
-    fields = ("since", "noticed", "before", "after", "worse")
-    return {
-        "source": source,
-        "values": [asdict(one.latest) for one in series],
-        "changes": [
-            {"name": one.latest.name} | {field: getattr(shift, field) for field in fields}
-            for one in series
-            for shift in one.shifts
-        ],
-    }
-
-
-def print_series(source: str, series: Sequence[Shown]) -> None:
-    """Prints a line for each series, with its shifts under it."""
-    say(source, bold=True)
-    name_width = min(max(len(one.latest.name) for one in series), 70)
-    unit_width = max(len(one.latest.unit or "") for one in series)
-    for one in series:
-        value = one.latest
-        way = f"{value.better} is better" if value.better else "no direction"
-        figure = f"{_figure(value.value):>12} {value.unit or '':{unit_width}}"
-        say(f"  {value.name:{name_width}} {figure}  {way:16}  {sparkline(one.history)}".rstrip())
-        for shift in one.shifts:
-            word = "worse" if shift.worse else "better" if value.better else "changed"
-            when = f"since {shift.since}, noticed at {shift.noticed}"
-            say(f"    {word} {when}: {_change(shift)}", "red" if shift.worse else None)
-        if one.regression:
-            say(f"    still regressed: {_change(one.regression)}", "red", bold=True)
-
-
-def _change(shift: "Shift") -> str:
-    percent = "" if shift.percent is None else f" ({shift.percent:+.1f}%)"
-    return f"{_figure(shift.before)} → {_figure(shift.after)}{percent}"
-
-
-def _figure(number: float) -> str:
-    return f"{number:.0f}" if 1e5 <= abs(number) < 1e12 else f"{number:.6g}"

@@ -118,7 +118,8 @@ class NumberCollector:
             return follow(before, points, rule, id_, accepted)
 
         changed = {
-            id_: followed(tracks[id_], id_, new[id_]) for id_ in (new.keys() & series.keys()) - afresh
+            id_: followed(tracks[id_], id_, new[id_])
+            for id_ in (new.keys() & series.keys()) - afresh
         }
         for batch in in_batches(afresh):
             for id_, points in store.points(self._name, batch).items():

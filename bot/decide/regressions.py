@@ -9,7 +9,6 @@ from bot.decide.shifts import Judged, Rule, accept, advance
 from bot.model.errors import BadInput, did_you_mean
 from bot.model.evidence import Numbers
 from bot.model.issues import Marker
-from bot.model.metrics import Shift
 from bot.model.numbers import Acceptance, Regression, RegressionsTold
 from bot.model.verdict import State, Verdict
 

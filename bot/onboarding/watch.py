@@ -14,6 +14,7 @@ from bot.model.runs import Run
 from bot.model.watch import EVENTS, Watch
 from bot.onboarding import access, network
 from bot.onboarding.inputs import check_dispatch
+from bot.onboarding.numbers import check_numbers
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_rehearsal, rehearse
 from bot.render.inputs import syntax_problem
@@ -44,6 +45,7 @@ def check_watch(bot: Bot, reading: Reading, watch: Watch) -> Iterator[Result]:
     yield from _check_events(reading, view.facts)
     yield from caught(_check_runs(reading, view))
     yield from caught(check_dispatch(bot, reading, view))
+    yield from caught(check_numbers(view, bot.rules))
     yield from caught(_check_issue(bot, reading, view))
 
 

@@ -49,7 +49,8 @@ class NumberStore:
         """Stores a judgement that takes in all that has been read, with the tracks it changed."""
         update = series.update().where(series.c.watch == _NAME, series.c.id == bindparam("key"))
         rows = [
-            {"name": watch, "key": id_, "track": to_text(Judged, one)} for id_, one in tracks.items()
+            {"name": watch, "key": id_, "track": to_text(Judged, one)}
+            for id_, one in tracks.items()
         ]
         self._database.upsert(judgements, [{"watch": watch, "data": pack(Numbers, numbers)}])
         with self._database.transaction() as connection:

@@ -9,7 +9,7 @@ _GREY, _AMBER = "#656d76", "#9a6700"
 _COLOURS = {
     "passing": "#1a7f37",
     "failing": "#cf222e",
-    **dict.fromkeys(("stuck", "missed", "hollow", "disabled"), _AMBER),
+    **dict.fromkeys(("stuck", "missed", "hollow", "regressed", "disabled"), _AMBER),
 }
 
 

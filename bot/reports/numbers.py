@@ -1,0 +1,54 @@
+"""A watch's stored series, each with its points and the shifts that were found in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.model.metrics import Shift
+from bot.model.numbers import Regression, Series
+from bot.model.watch import Watch
+from bot.store import Store
+
+
+@dataclass(frozen=True)
+class History:
+    series: Series
+    points: Sequence[tuple[int, float]]  # the latest run numbers and values, oldest first
+    shifts: Sequence[Shift]  # for better or worse, oldest first
+    regression: Shift | None
+
+
+def list_series(store: Store, watch: Watch) -> list[History]:
+    """Every series with its last 60 points: the regressed ones first, and then by name.
+
+    `store.numbers.points` has all the points of the few series that are worth a full plot.
+    """
+    if not watch.metrics:
+        return []
+    tracks, regressions = (
+        store.numbers.tracks(watch.name),
+        store.numbers.get(watch.name).regressions,
+    )
+    rank = {one.series.id: position for position, one in enumerate(regressions)}
+    found = [
+        History(
+            one,
+            list(zip(judged.track.runs, judged.track.values, strict=True)),
+            judged.shifts,
+            regressions[rank[one.id]].shift if one.id in rank else None,
+        )
+        for one in store.numbers.series(watch.name).values()
+        if (judged := tracks.get(one.id))
+    ]
+    return sorted(found, key=lambda one: (rank.get(one.series.id, len(rank)), one.series.label))
+
+
+def list_regressions(store: Store, watches: Sequence[Watch]) -> list[tuple[Watch, Regression]]:
+    """The open regressions of these watches, the newest first and then the worst."""
+    stored = store.numbers.of_watches([watch.name for watch in watches if watch.metrics])
+    found = [
+        (watch, one)
+        for watch in watches
+        if watch.name in stored
+        for one in stored[watch.name].regressions
+    ]
+    return sorted(found, key=lambda pair: pair[1].first.at, reverse=True)
