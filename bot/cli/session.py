@@ -14,7 +14,19 @@ if TYPE_CHECKING:
     from bot.service.assembly import Bot
     from bot.store import Store
 
-_FILE_ENDINGS = (".yml", ".yaml", ".log", ".txt", ".gz", ".zip", ".xml")
+_FILE_ENDINGS = (
+    ".yml",
+    ".yaml",
+    ".log",
+    ".txt",
+    ".gz",
+    ".zip",
+    ".xml",
+    ".json",
+    ".jsonl",
+    ".csv",
+    ".js",
+)
 
 clock = Clock()  # the one that every command reads
 
