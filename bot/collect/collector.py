@@ -1,11 +1,13 @@
 """Takes one look at a watch: brings its stored history up to date, and assesses it."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from bot.collect.budget import Budget, no_details
+from bot.collect.budget import Budget, Detail, no_details
 from bot.collect.commits import CommitReader
+from bot.collect.common import in_common, share_causes
 from bot.collect.evidence import EvidenceCollector
 from bot.collect.numbers import NumberCollector
 from bot.collect.runs import RunCollector
@@ -59,6 +61,7 @@ class Collector:
     clock: Clock
     rules: Rules
     history: timedelta  # how far back runs are kept
+    watches: Collection[Watch] = ()  # with which a watch may have something in common
 
     def look(
         self,
@@ -148,6 +151,7 @@ class Collector:
             evidence = replace(evidence, numbers=self._numbers(api, collector, budget))
         if budget:
             collector.save(evidence.rests_on)
+            evidence = self._with_what_is_common(view, evidence, budget)
         facts, verdict = collector.window.facts, collector.window.shown()
         if verdict.detail == "slot":
             facts = replace(facts, schedule_since=schedule_start(facts, self.catalog, api))
@@ -156,6 +160,24 @@ class Collector:
         facts = self._with_what_a_plan_needs(facts, verdict, api, view.issue_api)
         crowded = collector.coverage.crowded
         return replace(view, facts=facts, verdict=verdict, evidence=evidence, crowded=crowded)
+
+    def has_more_in_common(self, view: View) -> bool:
+        """Whether other watches' passes have changed what this one shares since that look."""
+        found, causes = view.evidence, view.evidence.causes
+        return in_common(self.store, self.watches, view.facts, found, causes) != found.common
+
+    def _with_what_is_common(self, view: View, evidence: Evidence, budget: Budget) -> Evidence:
+        causes = tuple(share_causes(self.store, view.facts.watch, evidence))
+        common = in_common(self.store, self.watches, view.facts, evidence, causes)
+        shown = view.facts.tracker.marker.common if view.facts.tracker.marker else None
+        # When hundreds of watches break at once, the edits that link them wait for spare quota.
+        if (
+            common != shown
+            and causes
+            and not budget.allows(Detail.PRESENT, view.api.credential.quota)
+        ):
+            common = shown
+        return replace(evidence, causes=causes, common=common)
 
     def _numbers(self, api: Api, collector: RunCollector, budget: Budget | None) -> Numbers:
         if not budget:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.model.common import Common, OpenCause
 from bot.model.diagnosis import Diagnosis
 from bot.model.environment import Change
 from bot.model.failures import Failure, Sighting
@@ -66,6 +67,8 @@ class Numbers:
 @dataclass(frozen=True)
 class Evidence:
     numbers: Numbers = field(default_factory=Numbers)  # stored apart from the rest
+    causes: tuple[OpenCause, ...] = ()  # the specific ones; not stored with the rest either
+    common: Common | None = None  # looked up in each pass
     findings: tuple[Finding, ...] = ()
     pattern: Pattern = field(default_factory=Pattern)
     failures: tuple[Failure, ...] = ()

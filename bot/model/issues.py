@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from bot.model.bisects import Bisect
+from bot.model.common import Common
 from bot.model.numbers import Acceptance, RegressionsTold
 from bot.model.repos import is_bot
 from bot.model.runs import Run
@@ -90,6 +91,7 @@ class Marker:
     bisect: Bisect | None = None  # the watch's latest search
     regressions: RegressionsTold | None = None
     accepted: tuple[Acceptance, ...] = ()
+    common: Common | None = None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from bot.decide.pattern import shown_runs
 from bot.decide.regressions import untold
 from bot.decide.retry import Withheld
 from bot.decide.watch_issue import failure_news, greens
+from bot.model.common import Common, OtherIssue
 from bot.model.evidence import Evidence, Finding, Numbers
 from bot.model.issues import Marker
 from bot.model.numbers import Regression
@@ -85,6 +86,7 @@ def issue_context(
         "regressions": _regressions(facts, evidence, evidence.numbers.regressions),
         "number_problems": _number_problems(watch, evidence.numbers),
         "was_regressed": marker.state == State.REGRESSED,
+        **_common(facts, evidence),
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
         "missing": evidence.missing,
         "report_problems": evidence.report_problems,
@@ -139,6 +141,25 @@ def write_data(write: Write) -> Data:
 def _regressions(facts: Facts, evidence: Evidence, found: Sequence[Regression]) -> Data | None:
     words, quoting = failure_data(facts, evidence), facts.watch.issue.logs
     return regression_data(found, evidence.numbers, words, quoting=quoting)
+
+
+def _common(facts: Facts, evidence: Evidence) -> Data:
+    common, texts = evidence.common or Common(), {one.key: one.text for one in evidence.causes}
+    site = facts.repository.url.rsplit("/", 2)[0]
+
+    def linked(other: OtherIssue) -> Data:
+        # These may come from the marker, which people can edit.
+        url = f"{site}/{quote(other.repo)}/issues/{other.number}"
+        return {"watch": other.watch, "url": Markup(url)}
+
+    return {
+        "shared_causes": [
+            asdict(one) | {"text": texts[one.key][:200], "others": [*map(linked, one.others)]}
+            for one in common.causes
+            if one.key in texts
+        ],
+        "suspect_runners": common.suspect_runners,
+    }
 
 
 def _number_problems(watch: Watch, numbers: Numbers) -> Sequence[str]:

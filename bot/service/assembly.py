@@ -44,7 +44,7 @@ class Bot:
         self.config, self.templates, self.rules = config, templates, rules
         watches.replace(config.watches)
         self.catalog = catalog = Catalog(store.cache, clock, config.poll_interval)
-        self.collector = Collector(github, catalog, store, clock, rules, config.history)
+        self.collector = Collector(github, catalog, store, clock, rules, config.history, watches)
         self.preparer = Preparer(github, catalog, clock, watches)
         urls = self.settings.notify_urls
         self.notifier = Notifier(urls, store, clock, watches, github.transport.stopping)

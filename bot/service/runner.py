@@ -42,12 +42,12 @@ class Runner:
             return self._pass_now(watch, Budget(waiting.__len__, len(watches)), dry_run)
 
         def again(watch: Watch, before: PassResult) -> Status:
-            if not before.left_unread or before.status.error or dry_run:
+            if before.status.error or dry_run or not before.view:
+                return before.status
+            if not before.left_unread and not collector.has_more_in_common(before.view):
                 return before.status
             budget = Budget.unhurried()
-            if not before.view or not budget.allows(
-                Detail.PRESENT, before.view.api.credential.quota
-            ):
+            if not budget.allows(Detail.PRESENT, before.view.api.credential.quota):
                 return before.status
             status = self._pass_now(watch, budget, dry_run).status
             if status.error:  # the urgent work is done, and details can wait

@@ -5,6 +5,7 @@ from datetime import timedelta
 from bot.model.clock import Clock
 from bot.store.bisects import Bisects
 from bot.store.cache import Cache
+from bot.store.causes import Causes
 from bot.store.database import Damaged, Database, StoreError
 from bot.store.diagnoses import Diagnoses
 from bot.store.evidence import EvidenceStore
@@ -37,6 +38,7 @@ class Store:
         self.evidence = EvidenceStore(database)
         self.fleet = Fleet(database)
         self.bisects = Bisects(database)
+        self.causes = Causes(database)
         self.numbers = NumberStore(database)
         self._clock = clock
 

@@ -216,6 +216,15 @@ acceptances = Table(
     Column("data", Text, nullable=False),
 )
 
+causes = Table(
+    "causes",
+    metadata,
+    _key("key", Text),
+    _key("watch", Text),
+    Column("data", Text, nullable=False),
+    Index("ix_causes_watch", "watch"),
+)
+
 # The tables whose rows go when their run does, and those that go with a watch's history.
 OF_A_RUN = (attempts, jobs, diagnoses, test_reports)
-OF_A_WATCH = (histories, readings, series, points, judgements, failures)
+OF_A_WATCH = (histories, causes, readings, series, points, judgements, failures)

@@ -146,6 +146,8 @@ def _create_tables() -> dict[str, Table]:
     )
     op.create_table("judgements", key("watch", Text), given("data", LargeBinary))
     op.create_table("acceptances", key("watch", Text), key("key", Text), given("data", Text))
+    op.create_table("causes", key("key", Text), key("watch", Text), given("data", Text))
+    op.create_index("ix_causes_watch", "causes", ["watch"])
     op.create_index("ix_runs_id", "runs", ["id"])
     op.create_index("ix_runs_number", "runs", ["watch", "number", "state", "created_at"])
     op.create_index("ix_runs_state", "runs", ["watch", "state", "number"])

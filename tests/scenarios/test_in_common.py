@@ -1,0 +1,78 @@
+"""Issues link to others that have the same specific cause, and name a suspect runner."""
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.story import broken, log
+
+MOVED = "ImportError: cannot import name 'Cache' from 'transformers' (/opt/{}/transformers.py)"
+
+
+def two_red_repositories(story, causes=(MOVED, MOVED), private=False, **other_keys):
+    other = story.hub.repo("acme/comms", private=private)
+    flows = [story.nightly, other.workflow("nightly.yml")]
+    story.configure(
+        {
+            "watches": [
+                {"name": "gpu", "repo": "acme/gpu", "workflow": "nightly.yml"},
+                {"name": "comms", "repo": "acme/comms", "workflow": "nightly.yml"} | other_keys,
+            ]
+        }
+    )
+    installed = "Successfully installed transformers-5.{0}.0 only_{1}-1.{0}"
+    story.until(3, 30)
+    for n, flow in enumerate(flows):
+        flow.run(jobs=[Job("test", log=log(installed.format(2, n)))])
+    story.until(3, 30)
+    for n, (flow, cause) in enumerate(zip(flows, causes, strict=True)):
+        red = log(installed.format(3, n), cause.format(f"venv{n}"))
+        flow.run(jobs=[broken(log=red, runner=f"node-{n}")])
+    story.poll_all()
+    return story.issue, other.issues[0], flows[1]
+
+
+def test_one_cause_is_linked_from_each_issue_with_the_package_that_moved_in_both(story):
+    ours, theirs, their_nightly = two_red_repositories(story)
+    assert f"[comms]({theirs.html_url})" in ours.body and f"[gpu]({ours.html_url})" in theirs.body
+    assert "In both, `transformers` moved just before it began." in ours.body
+    assert "ran on" not in ours.body
+    story.assert_settled()
+    their_nightly.run()
+    story.poll_all()
+    assert "The same error" not in ours.body
+    assert (ours.comments, theirs.state) == ([], "closed")
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"causes": ["AssertionError"] * 2},
+        {"causes": [MOVED, MOVED.replace("Cache", "Tokenizer")]},
+        {"issue": {"logs": False}},
+    ],
+    ids=["not specific", "another error", "logs may not be quoted"],
+)
+def test_nothing_else_is_linked(story, how):
+    ours, theirs, _ = two_red_repositories(story, **how)
+    assert "The same error" not in ours.body + theirs.body
+
+
+def test_a_public_issue_names_nothing_private(story):
+    ours, theirs, _ = two_red_repositories(story, private=True)
+    assert "comms" not in ours.body
+    assert ours.html_url in theirs.body
+
+
+def test_an_issue_says_when_its_job_ran_on_a_suspect_runner(story):
+    def shards(bad):
+        on = {f"shard ({n})": f"node-{(n + night) % 4}" for n in range(4)}
+        how = {"labels": ("self-hosted", "gpu")}
+        return [
+            (broken if runner == bad else Job)(name, runner=runner, **how)
+            for name, runner in on.items()
+        ]
+
+    for night in range(8):  # noqa: B007
+        story.night(jobs=shards("node-3"))
+    story.poll_once()
+    assert "jobs fail on `node-3` that pass on other runners" in story.issue.body
