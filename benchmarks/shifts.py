@@ -84,23 +84,22 @@ def false_issues(kind, months, count=900):
     """Counts the nights on which a watch of quiet series turns regressed.
 
     Each false issue is accepted at once, so that one which stays open cannot hide the next.
+    Collapses are counted apart, since they are told on purpose even if they last one night.
     """
     chance = random.Random(1)
     draws = {str(number): kind(chance) for number in range(count)}
     tracks = dict.fromkeys(draws, Track())
-    issues, shifts, collapses = [0, 0], 0, 0
+    issues, collapses = [0, 0], 0
     for night in range(30 * (months + 1)):
         for name, draw in draws.items():
-            tracks[name], shift = advance(tracks[name], night, draw(), HIGHER)
-            shifts += night >= 30 and bool(shift and shift.worse)
+            tracks[name], _ = advance(tracks[name], night, draw(), HIGHER)
         told = regressions(tracks)
-        issues[night >= 30] += bool(told)
+        issues[night >= 30] += any(shift.kind != "collapse" for _, shift in told)
         collapses += night >= 30 and any(shift.kind == "collapse" for _, shift in told)
         tracks |= {name: accept(tracks[name]) for name, _ in told}
     print(
         f"{count} quiet series, {kind.__name__}: {issues[0]} false issues in the first month, then "
-        f"{issues[1] / months:.2f} a month ({collapses / months:.2f} for a collapse; "
-        f"{shifts / months:.2f} shifts for the worse were found)"
+        f"{issues[1] / months:.2f} a month, and {collapses / months:.2f} for a collapse"
     )
 
 

@@ -30,6 +30,11 @@ def artifact(texts, marks=(), **options):
 
 
 class TestJson:
+    @pytest.mark.parametrize("ranks", [16, 16.0])
+    def test_a_setting_is_part_of_the_name_however_it_is_written(self, ranks):
+        record = {"name": "ep", "params": {"ranks": ranks}, "metrics": {"lat_us": 40}}
+        assert figures(read(record)) == {"ep ranks=16 lat_us": 40}
+
     def test_the_unit_or_the_name_says_which_way_is_good(self):
         units = {"decode": "tok/s", "TTFT": "ms", "free memory": "MB", "heap": "MB", "tp": ""}
         reading = read([{"name": name, "unit": unit, "value": 1} for name, unit in units.items()])

@@ -82,8 +82,14 @@ def _label(record: Record) -> str:
     words = [str(record[key]).strip() for key in keys + names if _is_word(record[key])]
     for key in _SETTINGS if "metrics" in record or names else ():
         if isinstance(settings := record.get(key), dict):
-            words += [f"{k}={v}" for k, v in sorted(settings.items()) if _is_setting(k, v)]
+            pairs = ((k, _whole(v)) for k, v in sorted(settings.items()))
+            words += [f"{k}={v}" for k, v in pairs if _is_setting(k, v)]
     return " ".join(filter(None, words))
+
+
+def _whole(value: object) -> object:
+    """A setting is the same whether it is written as 16 or as 16.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _is_word(value: object) -> bool:
