@@ -5,22 +5,50 @@
 FOLDER holds `series.jsonl`: a series a line, with `set`, `better`, `values`, and the positions of
 its `changes` and of those that are `maybe` changes. The detector was tuned on every other series
 of each set, so the scores are given for that half, for the half set aside, and for both.
+`FOLDER/formats` holds tools' outputs, and their values in `expected.json`.
 """
 
 import argparse
+import io
 import json
 import random
 import time
+from math import isclose
 from pathlib import Path
 from statistics import median
 
 from pydantic import TypeAdapter
 
 from bot.decide.shifts import Rule, Track, accept, advance, judge, regressions
+from bot.model.metrics import MetricSource
+from bot.results.numbers import read_file
 
 NEAR = 5  # points between a label and a shift that finds it
 UNSCORED = 10  # points at the start of a series
 HIGHER = Rule("higher")
+ANY = MetricSource(artifact="*")
+
+
+def is_read(wanted, values):
+    """Names are ours to choose, and a time is as right as the rate that it is the inverse of."""
+    return any(
+        (isclose(value.value, wanted["value"], rel_tol=1e-6) and value.better == wanted["better"])
+        or (wanted["unit"] == "iter/sec" and isclose(value.value * wanted["value"], 1))
+        for value in values
+    )
+
+
+def check_formats(folder):
+    files = json.loads((folder / "expected.json").read_text())
+    right = 0
+    for name, expected in files.items():
+        with (folder / name).open("rb") as file:
+            values = read_file(file, name, ANY).values
+        missed = [one["name"] for one in expected["values"] if not is_read(one, values)]
+        right += not missed
+        if missed:
+            print(f"  {name}: missed {missed}")
+    print(f"every expected value and its direction is read in {right} of {len(files)} files")
 
 
 def score(all_series):
@@ -121,6 +149,14 @@ def cost():
     print(f"a track is {median(map(len, stored)):.0f} bytes of JSON")
 
 
+def reading_cost():
+    for count in (1000, 10_000):
+        rows = [{"name": f"gemm {n} latency", "value": n / 7, "unit": "ms"} for n in range(count)]
+        file, began = io.BytesIO(json.dumps(rows).encode()), time.process_time()
+        read = len(read_file(file, "results.json", ANY).values)
+        print(f"reading {read:,} values from JSON: {time.process_time() - began:.2f} s of CPU")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path)
@@ -130,11 +166,13 @@ def main():
     if options.folder:
         lines = (options.folder / "series.jsonl").read_text().splitlines()
         corpus = [json.loads(line) for line in lines]
+        check_formats(options.folder / "formats")
         report_scores(corpus)
         kinds.append(resampled(corpus))
     for kind in kinds:
         false_issues(kind, options.months)
     cost()
+    reading_cost()
 
 
 if __name__ == "__main__":
