@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from bot.model.bisects import Standing
 from bot.model.issues import Issue
@@ -71,6 +71,20 @@ class RunSummary:
     result: str  # a state, or "live", or "undecided"
     attempt: int = 1
     flaky: bool = False  # it passed, after an attempt that did not
+    waiting_since: datetime | None = None  # of a live run that is waiting for a runner
+
+
+@dataclass(frozen=True, slots=True)
+class RecentChange:
+    """Something that happened to a watch within the last day."""
+
+    kind: Literal["failure", "regression", "state", "fix"]  # "state": it entered its present one
+    at: datetime
+    run: int | None = None
+    url: str = ""
+    count: int = 1  # how many failures or series there are like it
+    subject: str = ""  # the first of them: a test, a job or a series
+    detail: str = ""  # its error, or its old and new level
 
 
 @dataclass(frozen=True)
@@ -87,6 +101,7 @@ class Overview:
     snoozed_until: datetime | None = None
     cause: str = ""  # the leading cause's line; empty where the watch may not quote logs
     runs: tuple[RunSummary, ...] = ()  # newest first
+    changes: tuple[RecentChange, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,21 @@ from datetime import datetime
 
 from bot.collect.budget import Budget
 from bot.collect.collector import View
+from bot.decide.endings import Queue
 from bot.decide.lifecycle import CAPPED
 from bot.decide.pace import Pace, next_look
+from bot.decide.recent import recent_changes, with_turn
 from bot.github.errors import RateLimited
 from bot.model.errors import BadInput, BotError
 from bot.model.failures import grouped
+from bot.model.runs import Run
 from bot.model.status import Action, Memory, Overview, RunSummary, Status
 from bot.model.verdict import State
 from bot.model.watch import RECENT_RUNS, Watch
 from bot.reconcile.apply import Look
 from bot.store.watches import Activity, Stored, Watches
 from bot.text.redact import clean
-from bot.workflow import slots_after
+from bot.workflow import WorkflowFile, slots_after
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +114,8 @@ def save(watches: Watches, stored: Stored, result: PassResult, now: datetime) ->
     if before and before.private and stored.memory.subject not in ("", result.memory.subject):
         watches.forget_activity(status.name)  # the watch's new subject may be public
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
-    watches.save(status, result.overview, result.memory, stored.requested, happened)
+    overview = with_turn(result.overview, stored.overview, now)
+    watches.save(status, overview, result.memory, stored.requested, happened)
     for entry in happened:
         level = logging.WARNING if entry.kind in ("error", "held") else logging.INFO
         extra = {"watch": status.name, "kind": entry.kind}
@@ -146,6 +150,9 @@ def _overview(view: View) -> Overview:
         snoozed_until=facts.snoozed_until,
         cause=_leading_cause(view) if facts.watch.issue.logs else "",
         runs=tuple(_summaries(view)),
+        changes=recent_changes(
+            verdict, view.evidence.failures, facts.runs, facts.now, quoting=facts.watch.issue.logs
+        ),
     )
 
 
@@ -162,9 +169,19 @@ def _leading_cause(view: View) -> str:
 def _summaries(view: View) -> Iterator[RunSummary]:
     for run, outcome in zip(view.facts.runs[:RECENT_RUNS], view.verdict.history, strict=False):
         result = "live" if not run.finished else outcome.state or "undecided"
+        waiting = _waiting_since(run, view.facts.file) if run.is_live(view.facts.now) else None
         yield RunSummary(
-            run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky
+            run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky, waiting
         )
+
+
+def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:
+    """When a live run began to wait for a runner. Its jobs are read only once it is overdue."""
+    if run.jobs is None:
+        return max(run.started_at, run.updated_at) if run.status == "queued" else None
+    queue = Queue(run, file)
+    waits = (queue.waiting_since(job) for job in run.jobs if job.status == "queued")
+    return min(filter(None, waits), default=None)
 
 
 def _cause_to_group_by(view: View) -> str:

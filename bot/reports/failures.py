@@ -39,7 +39,7 @@ def list_failures(
     """
     stored = store.evidence.failures([watch.name for watch in watches])
     found = [
-        WatchFailure(watch.name, group if quote_all or watch.issue.logs else _unquoted(group))
+        WatchFailure(watch.name, group if quote_all or watch.issue.logs else unquoted(group))
         for watch in watches
         for group in grouped(listed(stored[watch.name], now, fixed_within))
     ]
@@ -57,7 +57,8 @@ def _order(one: WatchFailure) -> tuple[int, bool, float]:
     return STATUSES.index(lead.status), lead.allowed, -(lead.fixed_in or lead.first).at.timestamp()
 
 
-def _unquoted(group: FailureGroup) -> FailureGroup:
+def unquoted(group: FailureGroup) -> FailureGroup:
+    """The same without anything that comes from a log."""
     lead = group.lead
     symptom = replace(lead.symptom, test=None, cause="", files=())
     suspects = tuple(replace(one, why="", words=()) for one in lead.suspects)

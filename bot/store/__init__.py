@@ -9,6 +9,7 @@ from bot.store.causes import Causes
 from bot.store.database import Damaged, Database, StoreError
 from bot.store.diagnoses import Diagnoses
 from bot.store.evidence import EvidenceStore
+from bot.store.failure_search import FailureSearch
 from bot.store.fleet import Fleet
 from bot.store.jobs import Jobs
 from bot.store.journal import Journal
@@ -40,6 +41,7 @@ class Store:
         self.bisects = Bisects(database)
         self.causes = Causes(database)
         self.numbers = NumberStore(database)
+        self.failure_search = FailureSearch(database)
         self._clock = clock
 
     def prune(self, history: timedelta) -> None:

@@ -8,8 +8,9 @@ from sqlalchemy import Text, bindparam, false, func, select
 
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
-from bot.model.records import pack, to_text, unless_damaged
+from bot.model.records import pack, unless_damaged
 from bot.store.database import Database, in_batches
+from bot.store.failure_search import failure_rows
 from bot.store.tables import failures, histories, runs
 
 _NAME = bindparam("name", type_=Text)
@@ -71,15 +72,4 @@ class EvidenceStore:
                 return
             connection.execute(failures.delete().where(failures.c.watch == watch))
             if evidence.failures:
-                rows = (_row(one) for one in evidence.failures)
-                numbered = [row | {"watch": watch, "position": n} for n, row in enumerate(rows)]
-                connection.execute(failures.insert(), numbered)
-
-
-def _row(failure: Failure) -> dict[str, object]:
-    return {
-        "status": failure.status,
-        "first_at": failure.first.at.timestamp(),
-        "fixed_at": failure.fixed_in.at.timestamp() if failure.fixed_in else None,
-        "data": to_text(Failure, failure),
-    }
+                connection.execute(failures.insert(), list(failure_rows(watch, evidence.failures)))

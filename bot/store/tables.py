@@ -166,6 +166,11 @@ failures = Table(
     Column("status", Text, nullable=False),
     Column("first_at", Double, nullable=False),
     Column("fixed_at", Double),
+    Column("failed_runs", Integer, nullable=False),
+    Column("rate", Double, nullable=False),
+    # Only the failure that leads its group has these: the group's jobs, and the text to search.
+    Column("jobs", Text),
+    Column("words", Text),
     Column("data", Text, nullable=False),
 )
 

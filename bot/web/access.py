@@ -5,18 +5,30 @@ import hashlib
 import hmac
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
 
+from bot.model.bisects import Bisect
 from bot.model.diagnosis import Diagnosis
 from bot.model.evidence import Evidence
+from bot.model.failures import FailureGroup
+from bot.model.health import Health
+from bot.model.runners import RunnerRecord
 from bot.model.runs import Run
 from bot.model.status import Overview, Status
 from bot.model.watch import Watch
+from bot.reports.failures import WatchFailure, list_failures, unquoted
+from bot.reports.review import Review, review
+from bot.reports.runners import list_runners
+from bot.store.failure_search import FailureQuery
 from bot.store.watches import Activity
 from bot.text.redact import clean
 from bot.web.site import Site
 
 # An error can name a host, a path, an account, or a repository not yet known to be private.
 WITHHELD_ERROR = "the last check met an error; `bot status` shows it"
+WITHHELD_PROBLEM = "the bot's log says why"
+MOST_WORDS = 20  # of one search; the rest are ignored
 
 
 def knows_password(site: Site, authorization: str) -> bool:
@@ -40,22 +52,84 @@ class Reader:
     trusted: bool  # gave the password
 
     def statuses(self) -> list[Status]:
-        return self._visible(list(self.site.watches))
+        return self._visible(list(self._watches.values()))
 
     def status(self, name: str) -> Status | None:
         """None alike for a watch that is hidden and for one that does not exist."""
-        named = [w for w in self.site.watches if w.name.casefold() == name.casefold()]
+        named = [w for w in self._watches.values() if w.name.casefold() == name.casefold()]
         return next(iter(self._visible(named)), None)
+
+    def watch(self, status: Status) -> Watch:
+        return self._watches[status.name]
 
     def overviews(self, statuses: Sequence[Status]) -> list[Overview]:
         """The overview of each of these watches, in the same order."""
-        by_name = {watch.name: watch for watch in self.site.watches}
-        return self.site.store.watches.overviews([by_name[one.name] for one in statuses])
+        return self.site.store.watches.overviews([self.watch(one) for one in statuses])
 
     def evidence(self, status: Status) -> Evidence:
         found = self.site.store.evidence.get(status.name, with_failures=False)
-        quoting = any(w.issue.logs for w in self.site.watches if w.name == status.name)
-        return found if self.trusted or quoting else _without_logs(found)
+        return found if self._may_quote(status.name) else _without_logs(found)
+
+    def failure_counts(self, watches: Sequence[Status], words: str = "") -> dict[str, int]:
+        """How many failures of these watches have the words, by status."""
+        return self.site.store.failure_search.counts(self._failure_query(watches, words))
+
+    def failures(
+        self,
+        watches: Sequence[Status],
+        words: str = "",
+        status: str = "",
+        skip: int = 0,
+        most: int | None = None,
+    ) -> list[tuple[str, FailureGroup]]:
+        """Those failures themselves, each with its watch's name."""
+        query = self._failure_query(watches, words)
+        return [
+            (name, group if self._may_quote(name) else unquoted(group))
+            for name, group in self.site.store.failure_search.groups(query, status, skip, most)
+        ]
+
+    def all_failures(self, watches: Sequence[Status]) -> list[WatchFailure]:
+        """The same as `bot failures` lists."""
+        site, chosen = self.site, [self.watch(one) for one in watches]
+        return list_failures(site.store, chosen, site.clock.now(), quote_all=self.trusted)
+
+    def bisect(self, status: Status) -> Bisect | None:
+        """The watch's latest search. Its note may be the text of an error."""
+        found = self.site.store.bisects.get(status.name)
+        if not found or self.trusted:
+            return found
+        name = found.sought.name if self._may_quote(status.name) else ""
+        return replace(found, sought=replace(found.sought, name=name), note="")
+
+    def runners(self, period: timedelta) -> tuple[RunnerRecord, ...]:
+        """Each runner's record, from the jobs of the visible watches alone."""
+        watches = [self.watch(one) for one in self.statuses()]
+        return list_runners(self.site.store, watches, self.site.clock.now(), period)
+
+    def review(self, period: timedelta) -> Review:
+        statuses = {one.name: one for one in self.statuses()}
+        watches = [self._watches[name] for name in statuses]
+        found = review(self.site.store, watches, self.site.clock.now(), period)
+        # Only the reasons that came through `statuses` are free of the text of errors.
+        unhealthy = [replace(one, reason=statuses[one.watch].reason) for one in found.unhealthy]
+        return replace(found, unhealthy=unhealthy)
+
+    def left_behind(self) -> list[Status]:
+        """The watches that have left the config while their issues are open."""
+        found = self.site.store.watches.left_behind(self._watches.values())
+        return [one for one in found if self.trusted or not one.private]
+
+    def health(self) -> Health:
+        """A problem with the config may quote it, so a stranger learns only that there is one."""
+        found = self.site.health()
+        if self.trusted:
+            return found
+        return replace(
+            found,
+            config_problem=found.config_problem and WITHHELD_PROBLEM,
+            discovery_problems=(WITHHELD_PROBLEM,) if found.discovery_problems else (),
+        )
 
     def runs(self, status: Status, overview: Overview) -> dict[int, Run]:
         """The runs that the overview lists, with their jobs where those have been read."""
@@ -72,6 +146,19 @@ class Reader:
             else entry
             for entry in self.site.store.watches.activity(status.name)
         ]
+
+    @cached_property
+    def _watches(self) -> dict[str, Watch]:
+        """The watches as they were when the request began to read."""
+        return {watch.name: watch for watch in self.site.watches}
+
+    def _may_quote(self, name: str) -> bool:
+        return self.trusted or self._watches[name].issue.logs
+
+    def _failure_query(self, watches: Sequence[Status], words: str) -> FailureQuery:
+        names = [one.name for one in watches]
+        hushed = [name for name in names if not self._may_quote(name)]
+        return FailureQuery(names, self.site.clock.now(), words.split()[:MOST_WORDS], hushed)
 
     def _visible(self, watches: Sequence[Watch]) -> list[Status]:
         statuses = self.site.store.watches.statuses(watches)
@@ -99,5 +186,6 @@ def _without_logs(evidence: Evidence) -> Evidence:
             for finding in evidence.findings
         ),
         pattern=replace(evidence.pattern, flipping_tests=()),
+        ranges=tuple(replace(one, packages=(), platform=()) for one in evidence.ranges),
         comparison=evidence.comparison,
     )

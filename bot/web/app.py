@@ -20,5 +20,5 @@ def create_app(site: Site) -> FastAPI:
         return JSONResponse(answer, 503 if problems else 200, dashboard.HEADERS)
 
     app.include_router(webhook.router(site))
-    app.include_router(dashboard.router(site))
+    dashboard.add_routes(app, site)
     return app

@@ -1,51 +1,101 @@
-"""The fleet as the front page shows it: rows, worst first, and their counts."""
+"""The fleet as the front page shows it: what has changed, then every watch, worst first."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
-from bot.model.status import Overview, RunSummary, Status
+from bot.decide.recent import is_recent
+from bot.model.status import Overview, RecentChange, Status
 from bot.model.verdict import State
 from bot.model.watch import RECENT_RUNS
+from bot.web.paging import Paging, paging
+from bot.web.strip import mark, strip
 
 # A pass may wait its turn behind others for a while without anything being wrong.
 STALE_AFTER = timedelta(minutes=10)
+ROWS_A_PAGE = 100
 
 _RANK = {state: position for position, state in enumerate(State)}
-# Paths from the foot of a 7 by 20 cell. Height and outline tell them apart without colour.
-_TALL_FRAME = "m.5-.5v-19h4v19z"
-SHAPES = {
-    "passing": "v-9h5v9z",
-    "flaky": "v-9h5v9zm0-12v-4h5v4z",
-    "failing": "v-20h5v20z",
-    "stuck": _TALL_FRAME,
-    "hollow": _TALL_FRAME,
-    "live": "m.5-.5v-8h4v8z",
-    "undecided": "v-4h5v4z",
-    "none": "v-1h5v1z",
-}
+_KINDS = ("failure", "regression", "state", "fix")
 
 
 @dataclass(frozen=True)
 class Row:
     status: Status
     overview: Overview
-    stale: bool
-    decided: int  # of its kept runs, those with a result
-    passed: int
-    passed_at_once: int
-    strip: dict[str, str]  # an SVG path for each kind of mark: far lighter than 30 elements
+    now: datetime
+
+    @property
+    def stale(self) -> bool:
+        return is_stale(self.status, self.now)
+
+    @property
+    def remembered(self) -> bool:
+        """Whether GitHub cannot be read now, and the overview tells what was true before."""
+        return self.status.state is State.UNKNOWN and self.overview.state is not State.UNKNOWN
+
+    @cached_property
+    def marks(self) -> list[str]:
+        return [mark(run) for run in reversed(self.overview.runs[:RECENT_RUNS])]
+
+    @property
+    def strip(self) -> dict[str, str]:
+        return strip(self.marks)
+
+    @property
+    def decided(self) -> int:
+        """How many of its recent runs have a result."""
+        return len(self.marks) - self.marks.count("live") - self.marks.count("undecided")
+
+    @property
+    def passed(self) -> int:
+        return self.passed_at_once + self.marks.count("flaky")
+
+    @property
+    def passed_at_once(self) -> int:
+        return self.marks.count("passing")
+
+    @property
+    def lasting(self) -> str:
+        """What has been true since `overview.since`. A bad streak may mix several states."""
+        state, since = self.overview.state, self.overview.since
+        if since and state in (State.FAILING, State.HOLLOW):
+            results = {run.result for run in self.overview.runs if run.created_at >= since}
+            if results - {state, "live", "undecided"}:
+                return "unhealthy"
+        return state.value
+
+    @cached_property
+    def changes(self) -> list[RecentChange]:
+        """The last day's changes, less those that another of them implies."""
+        found = {one.kind: one for one in self.overview.changes if is_recent(one.at, self.now)}
+        state = self.overview.state
+        if state == {"failure": "failing", "regression": "regressed"}.get(next(iter(found), "")):
+            found.pop("state", None)
+        if state.healthy and "state" in found:
+            found.pop("fix", None)
+        return list(found.values())
+
+    @cached_property
+    def tags(self) -> list[str]:
+        """The filters that let it through."""
+        flaky = self.status.flaky and self.status.state is State.PASSING
+        others = {"flaky": flaky, "stale": self.stale, "changed": self.changes}
+        return [self.status.state, *(tag for tag, holds in others.items() if holds)]
 
 
 @dataclass(frozen=True)
 class Board:
-    rows: list[Row]  # those that the filter lets through
+    rows: Sequence[Row]  # one page of those that the filter lets through
+    paging: Paging
+    worse: list[tuple[Row, RecentChange]]
+    better: list[tuple[Row, RecentChange]]
     counts: dict[str, int]  # by state, then flaky and stale; only those that occur
+    changed: int
     total: int
     unhealthy: int
-    state: str
-    words: str
 
 
 def is_stale(status: Status, now: datetime) -> bool:
@@ -53,53 +103,43 @@ def is_stale(status: Status, now: datetime) -> bool:
     return status.due_at is not None and now - status.due_at > STALE_AFTER
 
 
-def mark(run: RunSummary) -> str:
-    if run.result == State.PASSING and run.flaky:
-        return "flaky"
-    return str(run.result) if run.result in SHAPES else "undecided"
-
-
-def row(status: Status, overview: Overview, now: datetime) -> Row:
-    marks = [mark(run) for run in reversed(overview.runs[:RECENT_RUNS])]
-    strip: defaultdict[str, str] = defaultdict(str)
-    for position, kind in enumerate(["none"] * (RECENT_RUNS - len(marks)) + marks):
-        strip[kind] += f"M{7 * position} 20{SHAPES[kind]}"
-    return Row(
-        status,
-        overview,
-        is_stale(status, now),
-        decided=len(marks) - marks.count("live") - marks.count("undecided"),
-        passed=marks.count("passing") + marks.count("flaky"),
-        passed_at_once=marks.count("passing"),
-        strip=dict(strip),
+def board(rows: Iterable[Row], state: str = "", words: str = "", page: str = "") -> Board:
+    """`words` narrow the whole board, counts and all. `state` leaves the counts as they are."""
+    found = sorted((row for row in rows if _has(row, words)), key=_order)
+    counted = Counter(tag for row in found for tag in row.tags)
+    chosen = [row for row in found if not state or state in row.tags]
+    pages = paging(page, ROWS_A_PAGE, len(chosen))
+    changes = sorted(
+        (
+            (row, change)
+            for row in (pages.of(chosen) if state else chosen)
+            for change in row.changes
+        ),
+        key=lambda entry: (_KINDS.index(entry[1].kind), entry[0].now - entry[1].at),
     )
-
-
-def board(
-    watches: Iterable[tuple[Status, Overview]], now: datetime, state: str = "", words: str = ""
-) -> Board:
-    """`words` narrow the whole board, counts and all; `state` narrows only the rows."""
-    rows = sorted((row(*watch, now) for watch in watches if _has(*watch, words)), key=_order)
-    counted = Counter(tag for one in rows for tag in _tags(one))
     return Board(
-        rows=[one for one in rows if not state or state in _tags(one)],
+        rows=pages.of(chosen),
+        paging=pages,
+        worse=[entry for entry in changes if not _is_good(*entry)],
+        better=[entry for entry in changes if _is_good(*entry)],
         counts={str(tag): counted[tag] for tag in (*State, "flaky", "stale") if counted[tag]},
-        total=len(rows),
-        unhealthy=sum(not one.status.state.healthy for one in rows),
-        state=state,
-        words=words,
+        changed=counted["changed"],
+        total=len(found),
+        unhealthy=sum(not row.status.state.healthy for row in found),
     )
 
 
-def _has(status: Status, overview: Overview, words: str) -> bool:
-    text = f"{status.name} {status.repo} {status.workflow} {overview.branch}".casefold()
+def _is_good(row: Row, change: RecentChange) -> bool:
+    return change.kind == "fix" or (change.kind == "state" and row.overview.state.healthy)
+
+
+def _has(row: Row, words: str) -> bool:
+    status = row.status
+    text = f"{status.name} {status.repo} {status.workflow} {row.overview.branch}".casefold()
     return all(word in text for word in words.casefold().split())
 
 
-def _tags(one: Row) -> list[str]:
-    flaky = one.status.flaky and one.status.state is State.PASSING
-    return [one.status.state, *["flaky"] * flaky, *["stale"] * one.stale]
-
-
-def _order(one: Row) -> tuple[int, bool, bool, str]:
-    return _RANK[one.status.state], not one.stale, not one.status.flaky, one.status.name.casefold()
+def _order(row: Row) -> tuple[int, int, bool, bool, str]:
+    status = row.status
+    last_known = _RANK[row.overview.state]
+    return _RANK[status.state], last_known, not row.stale, not status.flaky, status.name.casefold()

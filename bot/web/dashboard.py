@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from bot.store import StoreError
-from bot.web import badge, metrics, pages
+from bot.web import api, badge, pages, views
 from bot.web.access import Reader, knows_password
-from bot.web.board import SHAPES, board, is_stale, row
-from bot.web.history import history
+from bot.web.board import is_stale
 from bot.web.site import Site
 
 # Threads of their own, so that no crowd of readers leaves the webhook without one.
@@ -28,15 +27,15 @@ HEADERS = {
 }
 
 View = Callable[[Reader, Request], Response]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 log = logging.getLogger(__name__)
 
 
-def router(site: Site) -> APIRouter:
-    routes = APIRouter()
+def add_routes(app: FastAPI, site: Site) -> None:
     readers = ThreadPoolExecutor(READERS, thread_name_prefix="dashboard")
 
-    def add(path: str, view: View, *, always_open: bool = False) -> None:
+    def guarded(view: View, *, always_open: bool = False) -> Endpoint:
         async def endpoint(request: Request) -> Response:
             reader = Reader(site, knows_password(site, request.headers.get("authorization", "")))
             if _locked_out(reader) and not always_open:
@@ -47,15 +46,29 @@ def router(site: Site) -> APIRouter:
             response.headers.update(HEADERS)
             return response
 
-        routes.add_api_route(path, endpoint, methods=["GET", "HEAD"])
+        return endpoint
 
-    add("/", _fleet)
-    add("/watches/{name}", _watch)
-    add("/api/watches", _api)
-    add("/metrics", _metrics)
-    add("/badge/{name}.svg", _badge, always_open=True)  # a README cannot give a password
-    routes.add_api_route("/static/{name}", _asset, methods=["GET", "HEAD"])
-    return routes
+    for path, endpoint in {
+        "/": guarded(views.fleet),
+        "/watches/{name}": guarded(views.watch),
+        "/failures": guarded(views.failures),
+        "/runners": guarded(views.runners),
+        "/report": guarded(views.report),
+        "/api/watches": guarded(api.watches),
+        "/api/failures": guarded(api.failures),
+        "/metrics": guarded(api.prometheus),
+        "/badge/{name}.svg": guarded(_badge, always_open=True),  # a README has no password
+    }.items():
+        app.add_api_route(path, endpoint, methods=["GET", "HEAD"])
+    app.add_api_route("/static/{name}", _asset, methods=["GET", "HEAD"])
+    app.add_exception_handler(404, _ignoring_the_error(guarded(views.missing)))
+
+
+def _ignoring_the_error(endpoint: Endpoint) -> Callable[[Request, Exception], Awaitable[Response]]:
+    async def handler(request: Request, _: Exception) -> Response:
+        return await endpoint(request)
+
+    return handler
 
 
 def _answer(view: View, reader: Reader, request: Request) -> Response:
@@ -76,44 +89,6 @@ def _challenge() -> Response:
         401,
         {"WWW-Authenticate": 'Basic realm="Nightly health", charset="UTF-8"'},
     )
-
-
-def _fleet(reader: Reader, request: Request) -> Response:
-    state, words = (request.query_params.get(key, "").strip() for key in ("state", "q"))
-    statuses = reader.statuses()
-    found = board(
-        zip(statuses, reader.overviews(statuses), strict=True),
-        reader.site.clock.now(),
-        state,
-        words,
-    )
-    return HTMLResponse(pages.render("fleet.html", reader, root="./", board=found, shapes=SHAPES))
-
-
-def _watch(reader: Reader, request: Request) -> Response:
-    if not (status := reader.status(request.path_params["name"])):
-        return HTMLResponse(pages.render("missing.html", reader, root="../"), 404)
-    [overview] = reader.overviews([status])
-    page = pages.render(
-        "watch.html",
-        reader,
-        root="../",
-        row=row(status, overview, reader.site.clock.now()),
-        history=history(overview.runs, reader.runs(status, overview)),
-        evidence=reader.evidence(status),
-        activity=reader.activity(status),
-    )
-    return HTMLResponse(page)
-
-
-def _api(reader: Reader, request: Request) -> Response:
-    now = reader.site.clock.now()
-    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in reader.statuses()]
-    return JSONResponse({"watches": entries})
-
-
-def _metrics(reader: Reader, request: Request) -> Response:
-    return Response(metrics.exposition(reader), media_type=metrics.CONTENT_TYPE)
 
 
 def _badge(reader: Reader, request: Request) -> Response:

@@ -5,14 +5,21 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import urlencode
 
+from fastapi import Request
+from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bot.model.bundled import bundled
 from bot.model.durations import format_duration
+from bot.model.records import digest
 from bot.render.dates import format_date
 from bot.text.redact import clean
 from bot.web.access import Reader
+from bot.web.strip import SHAPES, failure_strip
+
+LONGEST_QUERY = 500  # characters in one parameter
 
 _HERE = Path(__file__).parent
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -32,16 +39,26 @@ ASSETS = {
 _VERSION = hashlib.sha256(b"".join(asset.content for asset in ASSETS.values())).hexdigest()[:10]
 
 
-def render(template: str, reader: Reader, *, root: str, **values: object) -> str:
-    """`root` leads from the page to the front page, wherever a proxy has put the two."""
-    return _environment.get_template(template).render(
-        root=root,
+def asked(request: Request, *keys: str) -> dict[str, str]:
+    """These parameters of the URL. One that is not given is empty."""
+    return {key: clean(request.query_params.get(key, "")[:LONGEST_QUERY]).strip() for key in keys}
+
+
+def render(
+    template: str, reader: Reader, request: Request, code: int = 200, **values: object
+) -> HTMLResponse:
+    path = request.scope["raw_path"].decode("latin-1")
+    page = _environment.get_template(template).render(
+        # It leads from the page to the front page, wherever a proxy has put the two.
+        root="../" * (path.count("/") - 1) or "./",
+        section=path.split("/")[1],
         version=_VERSION,
         now=reader.site.clock.now(),
-        problems=reader.site.health().problems,
+        health=reader.health(),
         trusted=reader.trusted,
         **values,
     )
+    return HTMLResponse(page, code)
 
 
 _clean = lru_cache(maxsize=16_384)(clean)
@@ -63,6 +80,16 @@ def _percent(part: int, whole: int) -> str:
     return f"{round(100 * part / whole)}%" if whole else "\N{EN DASH}"
 
 
+def _link(query: dict[str, str], **changes: object) -> str:
+    """The address of the same page with other parameters."""
+    return "?" + urlencode({key: value for key, value in (query | changes).items() if value})
+
+
+def _day(moment: datetime, now: datetime) -> str:
+    moment = moment.astimezone(UTC)
+    return f"{moment:%b} {moment.day}" + (f", {moment.year}" if moment.year != now.year else "")
+
+
 def _web_address(url: str | None) -> str:
     return url if url and url.startswith(("https://", "http://")) else ""
 
@@ -77,10 +104,17 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_environment.globals["shapes"] = SHAPES
 _environment.filters |= {
     "date": format_date,  # for words.md
+    "day": _day,
+    "digest": digest,
     "duration": format_duration,
+    "seconds": lambda seconds: format_duration(timedelta(seconds=seconds)),
+    "failure_strip": failure_strip,
     "href": _web_address,
+    "link": _link,
+    "thousands": "{:,}".format,
     "percent": _percent,
     "relative": _relative,
     "utc": lambda moment: f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC",

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from bot.demo.standin import Job
 from tests.story import log
-from tests.web.visiting import watching
 
 NIGHTS = 30
 LEGS = [f"test ({gpu}, py{python})" for gpu in ("MI300X", "MI355X") for python in ("3.10", "3.12")]
@@ -15,46 +14,73 @@ COMPILER = (
     "   41 |         Engine engine(config);",
     "ninja: build stopped: subcommand failed.",
 )
+RING = "tests/test_ring.py::test_allreduce[bf16] - RuntimeError: rank 3 lost its peer"
+MOE = "tests/moe/test_router.py::test_top_k[64] - AssertionError: 7 of 512 tokens were dropped"
+GATHER = "tests/test_gather.py::test_uneven - ValueError: sizes differ on rank 1"
+STREAM = "tests/test_stream.py::test_cancel - TimeoutError: no token within 30 s"
 NAMES = ("wheels", "collectives", "kernels", "accuracy", "serving", "docs", "images", "compiler")
+KEYS = {"docs": {"must_run": ["publish"]}}
 
 
 def a_month(story):
     dice = random.Random(7)
-    watching(story, *NAMES)
+    watches = [
+        {"name": name, "repo": f"acme/{name}", "workflow": "nightly.yml", **KEYS.get(name, {})}
+        for name in NAMES
+    ]
+    story.configure({"watches": watches})
     story.until(2)
     nightlies = {name: story.hub.repo(f"acme/{name}").workflow("nightly.yml") for name in NAMES}
     for left in reversed(range(NIGHTS)):
         story.until(6)
         for name, nightly in nightlies.items():
             _night(name, nightly, left, dice)
-        if left in (4, 3):
+        if left == 3:
             story.poll_all()
     story.until(10)
     story.poll_all()
 
 
+def pytest_lines(*failed):
+    """What pytest prints when these tests fail, each given as `NAME - ERROR`."""
+    return (
+        "=== test session starts ===",
+        "collected 212 items",
+        "=== short test summary info ===",
+        *(f"FAILED {test}" for test in failed),
+        f"=== {len(failed)} failed, {212 - len(failed)} passed in 301.20s ===",
+    )
+
+
 def _night(name, nightly, left, dice):
-    def timing():
+    def usual():
         waited = timedelta(minutes=dice.choice((1, 2, 2, 3, 4, 6, 17)))
-        return {"waited": waited, "took": timedelta(minutes=dice.randint(48, 75))}
+        took = timedelta(minutes=dice.randint(48, 75))
+        return {"waited": waited, "took": took, "runner": f"node-{dice.randint(1, 6)}"}
 
-    def jobs(failing=(), lines=COMPILER):
-        fault = {"failed_step": "Build bench", "log": log(*lines)}
-        legs = [Job(leg, **timing(), **(fault if leg in failing else {})) for leg in LEGS]
-        return [Job("build", **timing()), *legs, Job("publish", "skipped" if failing else None)]
+    def jobs(failing=(), lines=COMPILER, publish=True):
+        fault = {"failed_step": "Build and test", "log": log(*lines)}
+        legs = [Job(leg, **usual(), **(fault if leg in failing else {})) for leg in LEGS]
+        last = Job("publish", None if publish and not failing else "skipped", **usual())
+        return [Job("build", **usual()), *legs, last]
 
-    if name == "wheels" and left == 3:
+    if (name, left) == ("wheels", 3):
         nightly.repo.commit("Split the engine from the transport", ["bench/bench.cpp"])
-    if name == "kernels" and left == 0:
+    if (name, left) == ("collectives", 0):
+        nightly.repo.commit("Fuse the ring reduce", ["src/ring/allreduce.cpp"])
+        nightly.repo.commit("Describe the new queue pairs", ["docs/rdma.md"])
+    if (name, left) == ("kernels", 0):
         nightly.start([Job(LEGS[2], status="queued", labels=["mi355x"])], ago=timedelta(hours=3))
     elif (name == "accuracy" and left < 2) or (name == "images" and left > 17):
         pass
     elif name == "wheels" and left < 4:
         nightly.run(jobs=jobs(LEGS[2:]))
-    elif name == "collectives" and left == 0:
+    elif name == "collectives" and left < 12:
+        failed = [MOE, *[RING] * (left == 0), *[GATHER] * (2 < left < 6)]
+        nightly.run(jobs=jobs(LEGS[2:], pytest_lines(*failed)))
+    elif name == "serving" and left % 7 == 0:
+        nightly.run(jobs=jobs(LEGS[:1], pytest_lines(STREAM))).rerun("success", jobs())
+    elif name == "compiler" and left in (1, 2):
         nightly.run(jobs=jobs(LEGS[:1], ["torch.OutOfMemoryError: HIP out of memory."]))
-    elif (name == "serving" and left % 7 == 0) or (name, left) in (("wheels", 11), ("kernels", 6)):
-        nightly.run(jobs=jobs(LEGS[:1])).rerun("success", jobs())
     else:
-        unlucky = left > 4 and name != "docs" and dice.random() < 0.07
-        nightly.run(jobs=jobs(LEGS[1:2] if unlucky else ()))
+        nightly.run(jobs=jobs(publish=name != "docs" or left > 1))

@@ -3,7 +3,6 @@
 
 const EVERY = 30_000;
 const PATIENCE = 20_000;
-const FOCUSABLE = "a, input, summary, [tabindex]";
 
 async function fetchPage() {
   // Not location.href: a kiosk's URL may hold the password, and fetch refuses such a URL.
@@ -14,33 +13,43 @@ async function fetchPage() {
   return fresh;
 }
 
-function inUse() {
-  const field = document.activeElement;
-  const typing = field.matches("input") && field.value !== field.defaultValue;
-  return document.hasFocus() && (typing || !getSelection().isCollapsed);
-}
-
-// The reader keeps their place: the focus, open excerpts and the grid's scroll.
-function show(fresh) {
-  const old = document.getElementById("page");
-  const page = fresh.getElementById("page");
-  const focused = old.contains(document.activeElement) ? document.activeElement : null;
-  const peers = (root) =>
-    [...root.querySelectorAll(FOCUSABLE)].filter(
-      (one) => one.tagName === focused.tagName && one.getAttribute("href") === focused.getAttribute("href"),
-    );
-  const position = focused ? peers(old).indexOf(focused) : -1;
-  const scrolled = document.getElementById("grid")?.scrollLeft;
-  for (const { id } of old.querySelectorAll("details[open]")) {
-    fresh.getElementById(id)?.setAttribute("open", "");
+// Makes `old` look like `fresh`, and keeps every element that both have. So the focus, open
+// excerpts, what is typed and what is scrolled stay as they are.
+function patch(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.data = fresh.data);
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open") continue;
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    else if (old.getAttribute(name) !== fresh.getAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
   }
-  old.replaceWith(page);
-  document.title = fresh.title;
-  if (scrolled) document.getElementById("grid")?.scrollTo(scrolled, 0);
-  if (focused) peers(page)[position]?.focus({ preventScroll: true });
+  const key = (node) => `${node.nodeName}#${node.id ?? ""}`;
+  const spare = new Map();
+  for (const node of old.childNodes) spare.set(key(node), [...(spare.get(key(node)) ?? []), node]);
+  const pairs = [...fresh.childNodes].map((node) => [spare.get(key(node))?.shift(), node]);
+  for (const node of [...spare.values()].flat()) node.remove();
+  pairs.forEach(([kept, node], position) => {
+    if (kept) patch(kept, node);
+    const there = old.childNodes[position] ?? null;
+    if (there !== (kept ?? node)) old.insertBefore(kept ?? node, there);
+  });
 }
 
-let putOff = 0;
+// What the reader is looking at stays where it is on the screen, though rows come and go above it.
+function show(fresh) {
+  const page = document.getElementById("page");
+  const focused = document.activeElement;
+  const top = (element) => element.getBoundingClientRect().top;
+  const inView = [...page.querySelectorAll("[id]")]
+    .filter((element) => scrollY > 0 && top(element) > 0 && top(element) < innerHeight)
+    .map((element) => [element, top(element)]);
+  patch(page, fresh.getElementById("page"));
+  document.title = fresh.title;
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true });
+  const moves = inView.filter(([element]) => element.isConnected).map(([element, was]) => top(element) - was);
+  // The median, since one of the rows may have left for another place in the list.
+  if (moves.length) scrollBy(0, moves.sort((a, b) => a - b)[moves.length >> 1]);
+}
 
 async function refresh() {
   if (document.hidden) return;
@@ -48,9 +57,6 @@ async function refresh() {
   try {
     const fresh = await fetchPage();
     if (fresh.body.dataset.version !== document.body.dataset.version) return location.reload();
-    // A selection that someone left behind must not freeze a wall for good.
-    if (offline.hidden && inUse() && putOff++ < 3) return;
-    putOff = 0;
     show(fresh);
     offline.hidden = true;
   } catch {

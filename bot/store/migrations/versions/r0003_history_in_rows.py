@@ -118,6 +118,10 @@ def _create_tables() -> dict[str, Table]:
             given("status", Text),
             given("first_at", Double),
             Column("fixed_at", Double),
+            given("failed_runs", Integer),
+            given("rate", Double),
+            Column("jobs", Text),
+            Column("words", Text),
             given("data", Text),
         ),
     ]

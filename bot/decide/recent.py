@@ -1,0 +1,89 @@
+"""What has changed in a watch within the last day, for the morning's first look."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from bot.model.failures import Failure, Sighting, grouped
+from bot.model.runs import Run
+from bot.model.status import Overview, RecentChange
+from bot.model.verdict import State, Verdict
+
+RECENT = timedelta(days=1)
+
+
+def recent_changes(
+    verdict: Verdict,
+    failures: Sequence[Failure],
+    runs: Sequence[Run],
+    now: datetime,
+    *,
+    quoting: bool,
+) -> tuple[RecentChange, ...]:
+    """At most one change of each kind. Without `quoting`, they hold nothing from a log.
+
+    A change dates from the end of its run, since nobody could have seen it sooner.
+    """
+    ends = {run.id: run.updated_at for run in runs if run.finished}
+
+    def ended(at: Sighting) -> datetime:
+        return ends.get(at.id, at.at)
+
+    changes = (*_of_failures(failures, ended, now, quoting), *_of_the_state(verdict, ended))
+    return tuple(change for change in changes if is_recent(change.at, now))
+
+
+def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
+    """Adds a change of state that left no trace in the runs, such as the end of a wait."""
+    if overview.state is State.NEW or any(one.kind == "state" for one in overview.changes):
+        return overview
+    if before.state is overview.state:
+        turns = [one for one in before.changes if one.kind == "state" and is_recent(one.at, now)]
+    elif before.state is State.UNKNOWN or (before.state.healthy and overview.state.healthy):
+        turns = []
+    else:
+        turns = [RecentChange("state", now)]
+    return replace(overview, changes=(*overview.changes, *turns))
+
+
+def is_recent(moment: datetime, now: datetime) -> bool:
+    return now - moment <= RECENT
+
+
+def _of_failures(
+    failures: Sequence[Failure],
+    ended: Callable[[Sighting], datetime],
+    now: datetime,
+    quoting: bool,
+) -> Iterator[RecentChange]:
+    counted = [one for one in failures if not one.allowed and one.status != "flaky"]
+    still_open = {one.key for one in counted if one.is_open}
+    began = (one for one in counted if one.is_open and one.dated)
+    fixed = (one for one in counted if one.key not in still_open)
+    for legs in (began, fixed):
+        groups = grouped(one for one in legs if is_recent(ended(one.fixed_in or one.first), now))
+        for group in groups[:1]:
+            lead = group.lead
+            at = lead.fixed_in or lead.first
+            yield RecentChange(
+                kind="failure" if lead.is_open else "fix",
+                at=ended(at),
+                run=at.number,
+                url=at.url,
+                count=len(groups),
+                subject=(quoting and lead.symptom.test) or lead.job,
+                detail=lead.symptom.cause if quoting and lead.is_open else "",
+            )
+
+
+def _of_the_state(
+    verdict: Verdict, ended: Callable[[Sighting], datetime]
+) -> Iterator[RecentChange]:
+    if verdict.state not in (State.FAILING, State.HOLLOW, State.PASSING):
+        if verdict.since and not verdict.state.healthy:
+            yield RecentChange("state", verdict.since)
+        return
+    # The streak is news only if a run of the other colour is known to have come before it.
+    if sum(bool(outcome.state) for outcome in verdict.history) > len(verdict.streak):
+        first = Sighting.of(verdict.streak[-1].run)
+        yield RecentChange("state", ended(first), first.number, first.url)

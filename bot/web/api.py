@@ -1,0 +1,27 @@
+"""The routes for programs: JSON and the metrics."""
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+
+from bot.web import metrics
+from bot.web.access import Reader
+from bot.web.board import is_stale
+from bot.web.pages import asked
+from bot.web.views import named_or_all
+
+
+def watches(reader: Reader, request: Request) -> Response:
+    now = reader.site.clock.now()
+    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in reader.statuses()]
+    return JSONResponse({"watches": entries})
+
+
+def failures(reader: Reader, request: Request) -> Response:
+    query = asked(request, "watch", "status")
+    found = reader.all_failures(named_or_all(reader, query["watch"]))
+    entries = [one.as_json() for one in found if query["status"] in ("", one.lead.status)]
+    return JSONResponse({"failures": entries})
+
+
+def prometheus(reader: Reader, request: Request) -> Response:
+    return Response(metrics.exposition(reader), media_type=metrics.CONTENT_TYPE)

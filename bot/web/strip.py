@@ -1,0 +1,47 @@
+"""Draws recent runs as a row of small marks, oldest on the left."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bot.model.failures import Mark
+from bot.model.status import RunSummary
+from bot.model.verdict import State
+from bot.model.watch import RECENT_RUNS
+
+# Paths from the foot of a 7 by 20 cell. Height and outline tell them apart without colour.
+_TALL_FRAME = "m.5-.5v-19h4v19z"
+SHAPES = {
+    "passing": "v-9h5v9z",
+    "flaky": "v-9h5v9zm0-12v-4h5v4z",
+    "failing": "v-20h5v20z",
+    "stuck": _TALL_FRAME,
+    "hollow": _TALL_FRAME,
+    "live": "m.5-.5v-8h4v8z",
+    "undecided": "v-4h5v4z",
+    "none": "v-1h5v1z",
+}
+_OF_A_FAILURE: dict[str, str] = {
+    Mark.FAILED: "failing",
+    Mark.RETRIED: "flaky",
+    Mark.PASSED: "passing",
+    Mark.ABSENT: "none",
+}
+
+
+def mark(run: RunSummary) -> str:
+    if run.result == State.PASSING and run.flaky:
+        return "flaky"
+    return str(run.result) if run.result in SHAPES else "undecided"
+
+
+def strip(marks: Sequence[str]) -> dict[str, str]:
+    """An SVG path for each kind of mark, which is far lighter than an element for each run."""
+    paths: defaultdict[str, str] = defaultdict(str)
+    for position, kind in enumerate(["none"] * (RECENT_RUNS - len(marks)) + list(marks)):
+        paths[kind] += f"M{7 * position} 20{SHAPES[kind]}"
+    return dict(paths)
+
+
+def failure_strip(letters: str) -> dict[str, str]:
+    """The same for the marks of one failure."""
+    return strip([_OF_A_FAILURE.get(letter, "undecided") for letter in letters])

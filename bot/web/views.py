@@ -1,0 +1,106 @@
+"""The pages: what each reads, and the template that shows it."""
+
+from datetime import timedelta
+
+from fastapi import Request, Response
+
+from bot.model.status import Status
+from bot.web import timing
+from bot.web.access import Reader
+from bot.web.board import Row, board
+from bot.web.grid import grid
+from bot.web.pages import asked, render
+from bot.web.paging import paging
+
+FAILURES_A_PAGE = 50
+# How many a watch's page shows of each status. A link leads to the rest.
+FAILURES_OF_A_WATCH = {"new": 10, "known": 10, "flaky": 5, "fixed": 5}
+RUNNERS_A_PAGE = 100
+# A stranger may ask for these alone, since each period is worked out afresh.
+PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}
+
+
+def fleet(reader: Reader, request: Request) -> Response:
+    query, now = asked(request, "state", "q", "page"), reader.site.clock.now()
+    statuses = reader.statuses()
+    rows = (Row(*watch, now) for watch in zip(statuses, reader.overviews(statuses), strict=True))
+    found = board(rows, query["state"], query["q"], query["page"])
+    return render(
+        "fleet.html", reader, request, query=query, board=found, gone=reader.left_behind()
+    )
+
+
+def watch(reader: Reader, request: Request) -> Response:
+    if not (status := reader.status(request.path_params["name"])):
+        return missing(reader, request)
+    query, now = asked(request, "jobs"), reader.site.clock.now()
+    [overview] = reader.overviews([status])
+    runs, counts = reader.runs(status, overview), reader.failure_counts([status])
+    return render(
+        "watch.html",
+        reader,
+        request,
+        query=query,
+        row=Row(status, overview, now),
+        bisect=reader.bisect(status),
+        counts=counts,
+        failures={
+            name: reader.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
+            for name in counts
+        },
+        grid=grid(reader.watch(status), overview.runs, runs, query["jobs"]),
+        durations=timing.durations(overview.runs, runs),
+        waits=timing.waits(overview.runs, runs, now),
+        evidence=reader.evidence(status),
+        activity=reader.activity(status),
+    )
+
+
+def failures(reader: Reader, request: Request) -> Response:
+    query = asked(request, "watch", "status", "q", "page")
+    watches, words, status = named_or_all(reader, query["watch"]), query["q"], query["status"]
+    counts = reader.failure_counts(watches, words)
+    total = counts.get(status, 0) if status else sum(counts.values())
+    pages = paging(query["page"], FAILURES_A_PAGE, total)
+    found = reader.failures(watches, words, status, pages.skipped, pages.size)
+    return render(
+        "failures.html", reader, request, query=query, counts=counts, paging=pages, failures=found
+    )
+
+
+def runners(reader: Reader, request: Request) -> Response:
+    query = asked(request, "since", "q", "page")
+    query["since"] = query["since"] or "14d"
+    if not (period := PERIODS.get(query["since"])):
+        return _no_such_period(reader, request)
+    words = query["q"].casefold().split()
+    found = [
+        record
+        for record in reader.runners(period)
+        if all(word in " ".join((record.name, *record.labels)).casefold() for word in words)
+    ]
+    pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
+    return render(
+        "runners.html", reader, request, query=query, periods=PERIODS, runners=found, paging=pages
+    )
+
+
+def report(reader: Reader, request: Request) -> Response:
+    query = {"since": asked(request, "since")["since"] or "7d"}
+    if not (period := PERIODS.get(query["since"])):
+        return _no_such_period(reader, request)
+    found = reader.review(period)
+    return render("report.html", reader, request, query=query, periods=PERIODS, report=found)
+
+
+def missing(reader: Reader, request: Request) -> Response:
+    return render("missing.html", reader, request, 404, periods=())
+
+
+def _no_such_period(reader: Reader, request: Request) -> Response:
+    return render("missing.html", reader, request, 400, periods=PERIODS)
+
+
+def named_or_all(reader: Reader, name: str) -> list[Status]:
+    """The one watch of that name, if the reader may see it. With no name, every watch."""
+    return list(filter(None, [reader.status(name)])) if name else reader.statuses()
