@@ -46,7 +46,9 @@ class FailureSearch:
         """How many groups have each status, in the order in which statuses are shown."""
         counted = select(failures.c.status, func.count()).group_by(failures.c.status)
         with self._database.transaction() as connection:
-            found = dict(connection.execute(counted.where(*_conditions(query))).tuples().all())
+            found = {
+                row[0]: row[1] for row in connection.execute(counted.where(*_conditions(query)))
+            }
         return {status: found[status] for status in STATUSES if status in found}
 
     def groups(

@@ -61,14 +61,15 @@ def add_routes(app: FastAPI, site: Site) -> None:
     }.items():
         app.add_api_route(path, endpoint, methods=["GET", "HEAD"])
     app.add_api_route("/static/{name}", _asset, methods=["GET", "HEAD"])
-    app.add_exception_handler(404, _ignoring_the_error(guarded(views.missing)))
+    missing_page = guarded(views.missing)
+
+    @app.exception_handler(404)
+    async def not_found(request: Request, _: Exception) -> Response:
+        return await missing_page(request) if request.method == "GET" else _not_found()
 
 
-def _ignoring_the_error(endpoint: Endpoint) -> Callable[[Request, Exception], Awaitable[Response]]:
-    async def handler(request: Request, _: Exception) -> Response:
-        return await endpoint(request)
-
-    return handler
+def _not_found() -> Response:
+    return PlainTextResponse("Not found\n", 404, HEADERS)
 
 
 def _answer(view: View, reader: Reader, request: Request) -> Response:
@@ -102,6 +103,6 @@ def _badge(reader: Reader, request: Request) -> Response:
 
 async def _asset(name: str) -> Response:
     if not (asset := pages.ASSETS.get(name)):
-        return PlainTextResponse("Not found\n", 404, HEADERS)
+        return _not_found()
     lasting = {"Cache-Control": "max-age=31536000, immutable"}  # its URL holds its digest
     return Response(asset.content, headers=HEADERS | lasting, media_type=asset.media_type)

@@ -152,14 +152,18 @@ def test_data_that_is_overdue_is_shown_as_stale_everywhere(story):
         assert samples(client.get("/metrics"))["bot_watch_stale", "nightly"] == 1
 
 
-def test_runs_from_before_github_stopped_answering_are_shown_as_stale(story):
-    story.night()
+def test_when_github_cannot_be_read_the_last_known_state_stays_with_its_age(story):
+    story.red_night()
     story.poll_once()
     story.hub.revoke(story.hub.token)
     story.wait(hours=2)
     story.poll_once()
     with visit(story) as client:
-        assert "Unknown nightly acme/gpu · nightly.yml Stale: read 2h ago" in words(client.get("/"))
+        for path in ("/", "/watches/nightly"):
+            text = words(client.get(path))
+            assert "Last known 2h ago Failing run 1 failed in test" in text
+            assert "ValueError: the tensor is empty" in text
+    assert "Was failing for 10m" in text
 
 
 def test_the_api_says_what_bot_status_says(story):
