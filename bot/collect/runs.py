@@ -66,8 +66,7 @@ class RunCollector:
         stored = self._store.runs.by_id(self._name, [run.id for run in shown])
         shown = [one.run for one in stored.values() if not one.opened]
         changed = self.open(sorted(shown, key=lambda run: -run.number), Detail.PRESENT)
-        if any(run.id in self._unreadable for run in shown):
-            self.missing.add("earlier_jobs")
+        self._note_what_is_missing(self._unreadable & {run.id for run in shown})
         if not self.coverage.listed_back and self._allows(Detail.PAST):
             try:
                 self._list_back()
@@ -121,6 +120,14 @@ class RunCollector:
             self._store.runs.save_coverage(self._name, coverage)
             self._stored = coverage
 
+    def _note_what_is_missing(self, unread: set[int]) -> None:
+        run = self.window.verdict.run
+        if run and run.id in unread:
+            self.missing.add("jobs")
+        lacks_attempts = run and run.provisional and run.attempt > 1 and not run.earlier
+        if lacks_attempts or unread - {run and run.id}:
+            self.missing.add("earlier_jobs")
+
     def _list_the_newest(self, routine: bool) -> None:
         lister, facts = self._lister, self._lister.facts
         skip = routine and may_skip_unfiltered(self.coverage, facts)
@@ -171,11 +178,10 @@ class RunCollector:
             for run in wanted[:batch]:
                 try:
                     self.window.open([run])
-                except Unanswered:
+                except (Rejected, Unanswered):
                     if not self._can_do_without_jobs(run):
                         raise
                     self._unreadable.add(run.id)
-                    self.missing.add("jobs")
             self.refresh()
             batch *= 2
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.github import logs
 from bot.github.api import Api, Page
-from bot.github.errors import Forbidden, NotFound, Unanswered
+from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.github.repos import moment
 from bot.model.errors import BadInput
 from bot.model.runs import FAILED, Job, Run, Step
@@ -69,7 +69,11 @@ def named_run(api: Api, run_id: int) -> Run:
 
 
 def with_earlier_attempts(api: Api, latest: Run) -> Run:
-    """The run with the attempts before its latest, each with its jobs."""
+    """The run with the attempts before its latest, each with its jobs.
+
+    Where the latest has a result of its own, the others are details. If they cannot be read, the
+    run comes back without them, as `provisional`.
+    """
     numbers = range(latest.attempt - 1, 0, -1)[:MAX_EARLIER_ATTEMPTS]
     known = {attempt.attempt: attempt for attempt in latest.earlier}
 
@@ -78,7 +82,12 @@ def with_earlier_attempts(api: Api, latest: Run) -> Run:
             api, api.get(api.url(f"/actions/runs/{latest.id}/attempts/{number}"), _run)
         )
 
-    return replace(latest, earlier=tuple(known.get(number) or read(number) for number in numbers))
+    try:
+        return replace(latest, earlier=tuple(known.get(n) or read(n) for n in numbers))
+    except (Rejected, Unanswered) as error:
+        if latest.conclusion not in ("success", *FAILED):
+            raise
+        return replace(latest, provisional=not isinstance(error, NotFound))
 
 
 def with_jobs(api: Api, attempt: Run) -> Run:
@@ -98,7 +107,7 @@ def with_jobs(api: Api, attempt: Run) -> Run:
     for job in unexplained[:MAX_ANNOTATED_JOBS] if attempt.finished else ():
         try:
             jobs[job.id] = replace(job, annotations=annotations(api, job.id))
-        except Forbidden:  # a fine-grained personal token cannot be given Checks
+        except Rejected:  # a fine-grained personal token cannot be given Checks
             break
         except Unanswered:  # the guesses serve until they can be read
             attempt = replace(attempt, provisional=True)

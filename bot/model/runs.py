@@ -74,7 +74,7 @@ class Run:
     from_fork: bool = False
     named_by_path: bool = False  # GitHub does this when it cannot read the workflow file
     outdated: bool = False  # its commit is older than that of a green run before it
-    provisional: bool = False  # some of its jobs' annotations could not be read this time
+    provisional: bool = False  # an earlier attempt or an annotation could not be read this time
     jobs: tuple[Job, ...] | None = None  # None until they are read
     earlier: tuple["Run", ...] = ()  # newest first
 

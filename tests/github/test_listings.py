@@ -1,6 +1,5 @@
 """Listings that fail when they are large, hide a page, or leave things out."""
 
-import json
 from datetime import timedelta
 
 import pytest
@@ -119,10 +118,7 @@ def test_ten_thousand_closed_pull_requests_cost_a_few_requests(story, api, searc
     for _ in range(10_001):
         closed(pull_request=True)
     recent = closed()
-    found = {"items": [api.get(api.url(f"/issues/{old}"), dict)]}
-    if search_works:
-        story.hub.garble("GET", "/search/issues", json.dumps(found).encode())
-    else:
+    if not search_works:
         story.hub.fail("GET", "/search/issues", 422, "Validation Failed")
     story.hub.requests.clear()
     listed = issues.listed(api, ACTIONS_BOT, "closed")

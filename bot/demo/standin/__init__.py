@@ -62,7 +62,7 @@ Artifacts (a name may repeat; running all jobs again removes the earlier ones)
     artifact.id .name .size .digest .created_at .expire() .delete()
 Issues
     repo.issues   .open_issues   .open_issue(title, body, by=, labels=, pull_request=)
-    repo.closed_pull_requests(10_000, by=)
+    repo.closed_pull_requests(10_000, by=)   Search knows the qualifiers that the bot uses.
     issue.number .title .body .state .state_reason .labels .assignees .author .comments
     issue.edit(body=) .close("not_planned") .reopen() .lock() .transfer(repo) .delete()
     issue.comment(by, text) gives a comment: .author .body .edit(text) .delete()

@@ -12,6 +12,7 @@ from bot.demo.standin.routes import (  # noqa: F401
     pulls,
     refs,
     runs,
+    search,
 )
 from bot.demo.standin.routes.call import ROUTES, find
 
