@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from bot.collect.bisects import latest_bisect
 from bot.collect.budget import Budget, Detail, no_details
 from bot.collect.commits import CommitReader
 from bot.collect.common import in_common, share_causes
@@ -121,6 +122,7 @@ class Collector:
             tracker=tracker if watch.issue.adopt else replace(tracker, adoptable=()),
             snooze=max(snoozes, key=lambda one: one.set_at, default=None),
         )
+        facts = replace(facts, bisect=latest_bisect(facts, self.store))
         facts = with_workflow(facts, catalog, api, seen=memory.workflow_seen, fresh=fresh)
         memory = replace(
             with_schedules_noted(memory, facts),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from bot.model.bisects import Bisect
 from bot.model.issues import Issue, Marker, Snooze
 from bot.model.repos import Repository, Workflow
 from bot.model.runs import FAILED, Run
@@ -59,6 +60,8 @@ class Facts:
     identified: tuple[Write, ...] = ()  # dispatches whose runs have only now been found
     dispatch_target_runs: tuple[Run, ...] = ()  # the newest of a separate `dispatch.workflow`
     snooze: Snooze | None = None
+    bisect: Bisect | None = None  # the watch's latest search
+    probes: frozenset[int] = frozenset()  # the runs that are probes of any search, or may be
 
     @property
     def schedules(self) -> tuple[Schedule, ...]:
@@ -82,7 +85,7 @@ def default_events(file: WorkflowFile | None, seen: Collection[str]) -> tuple[st
 
 def counts(run: Run, facts: Facts) -> bool:
     """Whether a run speaks for the watch. A fork's does not, though its branch has that name."""
-    if run.from_fork or run.branch != facts.branch:
+    if run.from_fork or run.branch != facts.branch or run.id in facts.probes:
         return False
     if run.event in facts.events or run.id in facts.own:
         return True

@@ -1,8 +1,10 @@
 """Chooses the next probe of a bisect, or ends the search. It keeps no state between calls."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import accumulate
 from statistics import fmean
 
@@ -19,6 +21,7 @@ _TRUST_IN_SUSPECTS = 0.5  # of the rest, the share that goes to the suspects alo
 
 _CANDIDATES_COVER = 0.95
 _REHEARSALS = 32
+_MOST_REHEARSED = 32  # commits; beyond that each doubling is taken to cost one run
 _SILENT = (Answer.NO_ANSWER, Answer.NOT_SENT)
 
 
@@ -75,6 +78,14 @@ def expected_runs(search: Search) -> float:
             probes.append(Probe(commit, Answer.BAD if commit in bad else Answer.GOOD))
         runs.append(len(probes))
     return fmean(runs, list(culprits.values()))
+
+
+@cache
+def usual_runs(count: int) -> int:
+    """About how many runs a search of that many commits takes, with no help from suspects."""
+    rehearsed = min(count, _MOST_REHEARSED)
+    search = Search("good", tuple(map(str, range(rehearsed))), max_runs=100)
+    return round(expected_runs(search) + math.log2(count / rehearsed))
 
 
 def _tally(line: Sequence[str], probes: Sequence[Probe]) -> tuple[list[int], list[int], set[int]]:

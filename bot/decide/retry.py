@@ -44,7 +44,7 @@ def plan_retry(facts: Facts, verdict: Verdict, evidence: Evidence) -> Retry | Wi
     if not wants_retry(facts, verdict) or is_behind(facts, verdict):
         return None
     known = (*facts.dispatch_target_runs, *facts.recent, *facts.runs)
-    runs = list({run.id: run for run in known}.values())
+    runs = list({run.id: run for run in known if run.id not in facts.probes}.values())
     if verdict.state is State.FAILING and verdict.run:
         subject, at = f"run:{verdict.run.id}", verdict.run.updated_at
     else:

@@ -75,6 +75,7 @@ class WatchTopic:
             run=RunMark.of(verdict.run) if verdict.run else old.run,
             snooze=facts.snooze,
             common=self.evidence.common,
+            bisect=facts.bisect,
             retry=facts.spends[-1] if facts.spends else None,
             own=tuple(run.id for run in facts.runs if run.id in facts.own),
         )

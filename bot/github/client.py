@@ -56,6 +56,16 @@ class GitHub:
             credential = self._auth
         return Api(self.transport, credential, self._cache, name)
 
+    def app_permissions(self, repo: str) -> dict[str, str] | None:
+        """What the App may do in a repository. None if the bot has a token instead."""
+        if not isinstance(self._auth, App):
+            return None
+        try:
+            installation = self._auth.integration().get_repo_installation(*repo.split("/"))
+        except NotFound:
+            return {}
+        return dict(installation.permissions)
+
     def _viewer(self, token: Token) -> str:
         """A workflow's token, or one minted for an App, has no user. Only GraphQL names it."""
         url = f"{self.transport.api_url.removesuffix('/v3')}/graphql"

@@ -22,7 +22,8 @@ def apply(plan: IssuePlan, writer: IssueWriter) -> Iterator[Action]:
         return
     if plan.remark:
         writer.remark(issue, plan.remark)
-        yield Action("edit", "recorded the snooze")
+        same_snooze = issue.marker and issue.marker.snooze == plan.remark.snooze
+        yield Action("edit", "recorded the bisect" if same_snooze else "recorded the snooze")
     for duplicate in () if plan.quiet else plan.tracker.duplicates:
         writer.close_duplicate(duplicate, issue)
         yield Action("close_duplicate", f"{duplicate.url} repeats {issue.url}")

@@ -66,6 +66,19 @@ class Preparer:
         launch = self._dispatch(self.github.repo(repo), workflow, ref, given, ask)
         return self._with_watch(launch, repo, None)
 
+    def probe(self, watch: Watch, known: Data, commit: str) -> Launch:
+        """A dispatch at one commit. A scratch branch need not be there yet."""
+        options, bisect = watch.dispatch, watch.bisect
+        assert bisect
+        given = bisect.inputs | ({bisect.commit_input: commit} if bisect.commit_input else {})
+        values = _configured_inputs(watch, None, given) | given
+        inputs = {name: render_input(name, value, known) for name, value in values.items()}
+        api, target = self.github.watched(watch), options.workflow or watch.workflow
+        ref, sha = (bisect.branch, commit) if bisect.branch else (options.ref or watch.branch, None)
+        return self._with_watch(
+            self._dispatch(api, target, ref, inputs, None, sha), watch.repo, watch
+        )
+
     def rerun(self, api: Api, run_id: int, watch: Watch | None, *, all_jobs: bool) -> Launch:
         asked_as = api.repo
         api, repository = self.catalog.repository(api)
@@ -89,25 +102,33 @@ class Preparer:
         return replace(launch, conflicts=found)
 
     def _dispatch(
-        self, api: Api, name: str, ref: str | None, given: Inputs, ask: Ask | None
+        self,
+        api: Api,
+        name: str,
+        ref: str | None,
+        given: Inputs,
+        ask: Ask | None,
+        sha: str | None = None,
     ) -> Launch:
+        """With `sha`, the ref will be at that commit by the time that the launch is sent."""
         api, repository = self.catalog.repository(api)
         if not (workflow := self.catalog.workflow(api, name, fresh=True)):
             raise self.catalog.no_such_workflow(api, name)
         is_tag = (ref or "").startswith("refs/tags/")
         ref = re.sub(r"^refs/(heads|tags)/", "", ref or repository.default_branch)
-        sha = repos.head(api, ref)
+        place = f"commit {sha[:7]}" if sha else ref
+        sha = sha or repos.head(api, ref)
         if not sha or ref.startswith(("refs/", "pull/")) or (len(ref) >= 7 and sha.startswith(ref)):
             raise BadInput(
                 f"{api.repo} has no branch or tag {ref!r}; a dispatch takes nothing else"
             )
         if not (parsed := self.catalog.file(api, workflow.path, sha)):
-            raise BadInput(f"{workflow.path} does not exist on {ref}")
+            raise BadInput(f"{workflow.path} does not exist on {place}")
         if not (file := parsed.file):
-            raise BadInput(f"the workflow file on {ref} is broken: {parsed.problem}")
+            raise BadInput(f"the workflow file on {place} is broken: {parsed.problem}")
         if not file.dispatchable:
             raise BadInput(
-                f"{workflow.file_name} has no workflow_dispatch trigger on {ref}"
+                f"{workflow.file_name} has no workflow_dispatch trigger on {place}"
                 f" (it runs on {', '.join(file.events)}); use `bot rerun` to run it again"
             )
         inputs = check_inputs(file, {**given, **(ask(file, given) if ask else {})})

@@ -63,6 +63,7 @@ def _refuse_repeat(launch: Launch, comment: Comment, facts: Facts, journal: Jour
         alike = run.attempt > 1 if launch.run else run.event == "workflow_dispatch"
         if (
             alike
+            and run.id not in facts.probes
             and run.branch == launch.ref
             and run.started_at >= comment.created_at
             and run.triggering_actor.casefold() == facts.tracker.identity.casefold()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.decide.facts import Facts
 from bot.decide.retry import possible_runs
@@ -25,19 +25,25 @@ def with_spends(facts: Facts, journal: Journal, api: Api) -> Facts:
     """Adds the watch's launches: from the journal, and from the marker in case that was lost."""
     marker, name = facts.tracker.marker, facts.watch.name.casefold()
     spends = {marker.retry.key: marker.retry} if marker and marker.retry else {}
-    for write in journal.since(spending_scope(facts.repository), facts.now - REMEMBERED):
+    journalled = journal.since(spending_scope(facts.repository), facts.now - REMEMBERED)
+    for write in journalled:
         concerns_it = name in (write.watch, *write.counts_for) and write.purpose != Purpose.PROBE
         if concerns_it and (write.purpose == Purpose.RETRY or write.outcome != "refused"):
             spends[write.key] = write
-    identified = []
+    identified, named_probes = [], _named_probes(facts, journalled)
     for key, write in spends.items():
-        unnamed = write.kind == "dispatch" and not write.made and write.outcome != "refused"
-        if unnamed and write.workflow and facts.now - write.at < LOOK_FOR_RUN:
-            taken = {other.made for other in spends.values()}
+        if write.workflow and _awaits_its_run(write, facts.now):
+            taken = {other.made for other in spends.values()} | named_probes
             unclaimed = [run for run in runs.newest(api, write.workflow) if run.id not in taken]
             if found := identify(write, unclaimed, facts.tracker.identity):
                 spends[key] = found
                 identified.append(found)
+    possible_probes = {
+        run.id
+        for write in journalled
+        if write.probe and write.workflow and _awaits_its_run(write, facts.now)
+        for run in possible_runs(write, runs.newest(api, write.workflow), facts.tracker.identity)
+    } - {write.made for write in spends.values()}
     own = {write.made for write in spends.values() if name in write.counts_for and write.made}
     charged = (write for write in spends.values() if write.watch == name)
     return replace(
@@ -45,6 +51,7 @@ def with_spends(facts: Facts, journal: Journal, api: Api) -> Facts:
         spends=tuple(sorted(charged, key=lambda write: write.at)),
         own=frozenset(own.union(marker.own if marker else ())),
         identified=tuple(identified),
+        probes=frozenset(named_probes | possible_probes),
     )
 
 
@@ -54,3 +61,14 @@ def identify(write: Write, listed: Sequence[Run], identity: str) -> Write | None
         case [run]:
             return replace(write, outcome="done", made=run.id, url=run.url)
     return None
+
+
+def _awaits_its_run(write: Write, now: datetime) -> bool:
+    unnamed = write.kind == "dispatch" and not write.made and write.outcome != "refused"
+    return unnamed and now - write.at < LOOK_FOR_RUN
+
+
+def _named_probes(facts: Facts, journalled: Sequence[Write]) -> set[int]:
+    """The runs of the watch's own probes, and of those of any other watch in the repository."""
+    others = (write.made for write in journalled if write.probe and write.made)
+    return {*(facts.bisect.run_ids if facts.bisect else ()), *others}

@@ -1,12 +1,14 @@
 """The record of a watch's latest bisect. The store and the issue's marker each hold a copy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from bot.model.probes import DEFAULT_MAX_RUNS, Answer, Obstacle, SearchState
 from bot.model.writes import Write
+
+PROBE_RUNS_REMEMBERED = 100  # of earlier searches; the journal has the rest
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class Bisect:
     state: SearchState = SearchState.RUNNING
     candidates: int = 0
     left: tuple[Candidate, ...] = ()  # once it has ended: the culprit, or the first candidates
+    parent: str = ""  # of the culprit
     obstacle: Obstacle | None = None
     stop: Stop | None = None
     note: str = ""  # why it cannot go on, or why a commit was last stepped around
@@ -105,8 +108,9 @@ class Bisect:
         return self.state is SearchState.RUNNING
 
     @property
-    def is_automatic(self) -> bool:
-        return self.key.startswith("auto:")
+    def version(self) -> tuple[datetime, int]:
+        """A key that orders two copies of a watch's record."""
+        return self.started_at, self.revision
 
     @property
     def under_way(self) -> ProbeRun | None:
@@ -131,6 +135,18 @@ class Bisect:
     def standing(self) -> Standing:
         culprit = self.culprit.sha if self.culprit else None
         return Standing(self.state, culprit, self.candidates, self.runs)
+
+    def revised(self) -> "Bisect":
+        """The same, marked as later than any copy from before a change."""
+        return replace(self, revision=self.revision + 1)
+
+    def as_earlier(self) -> EarlierSearches:
+        """What the watch's next search takes over from this one."""
+        return EarlierSearches(
+            self.run_ids[-PROBE_RUNS_REMEMBERED:],
+            max(self.earlier.through, self.began_in),
+            self.started_at if self.key.startswith("auto:") else self.earlier.automatic_at,
+        )
 
     def last_write(self, repository_id: int) -> Write:
         """The journal's entry for the last probe, as it is before GitHub has answered."""

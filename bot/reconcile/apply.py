@@ -5,14 +5,18 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bot.collect.collector import View
+from bot.decide.bisects import wound_up
 from bot.github import issues
 from bot.github.catalog import Catalog
 from bot.github.errors import GitHubError, Unanswered
 from bot.issues import apply as issue_plans
 from bot.issues.tracker import belongs, creation_key
 from bot.issues.writer import IssueWriter
+from bot.launches import scratch
 from bot.launches.launch import Launch, Sender
 from bot.launches.prepare import Preparer
+from bot.launches.probes import cancel_probe, send_probe
+from bot.model.bisects import Bisect
 from bot.model.errors import Refused
 from bot.model.status import Action, Memory, Status
 from bot.notify.news import notice_of
@@ -31,6 +35,7 @@ class Look:
     view: View
     plan: Plan
     retry: Launch | None = None  # the plan's retry, ready to send
+    probe: Launch | None = None  # likewise, its probe
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,25 @@ class Applier:
         if look.plan.may_write:
             yield from issue_plans.apply(look.plan.issue, self._writer(look))
 
+    def note_step(self, look: Look) -> None:
+        """Stores the bisect's record. The issue gets it next, and only then is a probe sent."""
+        step, facts = look.plan.step, look.view.facts
+        if step and step.bisect != facts.bisect:
+            self.poster.lease.check()
+            self.store.bisects.put(facts.watch.name, step.bisect)
+
+    def take_step(self, look: Look) -> Iterator[Action]:
+        step, name = look.plan.step, look.view.facts.watch.name
+        if step and step.probe and look.probe:
+            sender = Sender(self.poster, self.store)
+            after = send_probe(sender, self.catalog, look.probe, step.bisect)
+            if after != step.bisect:
+                self.store.bisects.put(name, after.revised())
+            else:
+                yield Action("probe", f"run {after.runs} of the bisect, at {step.probe[:7]}")
+        elif step and step.winds_up:
+            yield from self._wind_up(look, step.bisect)
+
     def memory_after(self, look: Look) -> Memory:
         """The memory, with the issue as it stands now that the plan is written."""
         plan, memory, name = look.plan.issue, look.view.memory, look.view.facts.watch.name
@@ -89,6 +113,23 @@ class Applier:
         if notice := notice_of(before, status, memory, look.view.facts.watch, look.view.evidence):
             self.store.notices.add(notice)
 
+    def _wind_up(self, look: Look, bisect: Bisect) -> Iterator[Action]:
+        """Each part is safe to repeat, so the record is stored only when all are done."""
+        api, issue, result = look.view.api, look.plan.issue.tracker.issue, look.plan.result
+        self.poster.lease.check()
+        if cancel_probe(api, bisect):
+            yield Action("cancel", "the bisect has stopped")
+        try:
+            if scratch.remove(api, bisect):
+                yield Action("delete_branch", f"the bisect no longer needs {bisect.ref}")
+        finally:  # a branch that will not go must not hold up the result
+            told = (
+                issue and result and self._writer(look).comment_once(issue, result.key, result.text)
+            )
+        if told:
+            yield Action("comment", f"the bisect has ended: {bisect.state}")
+        self.store.bisects.put(look.view.facts.watch.name, wound_up(bisect).revised())
+
     def _writer(self, look: Look) -> IssueWriter:
         api, tracker = look.view.issue_api, look.plan.issue.tracker
         return IssueWriter(api, tracker, self.poster, self.store, self.catalog, self.templates)
@@ -98,4 +139,6 @@ def rehearse(look: Look) -> Iterator[Action]:
     """The actions that applying the plan would take, with their text."""
     if look.plan.retry and look.retry:
         yield Action(look.plan.retry.kind, look.plan.retry.reason, body=look.retry.request())
+    if (step := look.plan.step) and step.probe and look.probe:
+        yield Action("probe", f"at {step.probe[:7]}", body=look.probe.request())
     yield from issue_plans.rehearse(look.plan.issue, may_write=look.plan.may_write)

@@ -22,11 +22,14 @@ from bot.model.watch import Watch
 from bot.posting import Poster, Unsettled
 from bot.reconcile import summing_up
 from bot.reconcile.apply import Applier, Look, rehearse
+from bot.reconcile.bisects import Bisector
 from bot.reconcile.plan import make_plan
 from bot.reconcile.summing_up import PassResult
 from bot.render.templates import Templates
 from bot.store import Lease
 from bot.store.watches import Stored
+
+MOST_BISECT_STEPS = 4  # in one pass: commits that GitHub refuses, one probe, and the winding up
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +99,21 @@ class _Pass:
             self._record(self._applier.send_retry(look))
             look = self._look(Depth.THOROUGH)
             self._applier.settle_journal(look)
+        self._write(look)
+        if (
+            self._watch.bisect
+            and self._watch.bisect.auto
+            and self._has_done("open", "reopen", "adopt")
+        ):
+            self._write(look := self._look(Depth.THOROUGH))
+        for _ in range(MOST_BISECT_STEPS):
+            if not (look.plan.step and look.plan.step.writes):
+                break
+            self._record(self._applier.take_step(look))
+            self._write(look := self._look(Depth.THOROUGH))
+
+    def _write(self, look: Look) -> None:
+        self._applier.note_step(look)
         self._record(self._applier.write_issue(look))
         self._memory = self._applier.memory_after(look)
 
@@ -116,9 +134,19 @@ class _Pass:
         retry = plan_retry(view.facts, view.verdict, view.evidence)
         prepared = self._prepared(retry, view) if isinstance(retry, Retry) else None
         objection, launch = (prepared, None) if isinstance(prepared, Withheld) else (None, prepared)
-        templates = self._parts.templates
-        plan = make_plan(templates, view.facts, view.verdict, view.evidence, requests, objection)
-        self._latest = Look(view, plan, launch)
+        bisector = Bisector(view, self._collector, self._parts.preparer)
+        search = bisector.prospect(may_probe=not self._has_done("probe"))
+        plan = make_plan(
+            self._parts.templates,
+            view.facts,
+            view.verdict,
+            view.evidence,
+            requests,
+            objection,
+            search.step,
+        )
+        plan = replace(plan, holds=(*plan.holds, *search.holds))
+        self._latest = Look(view, plan, launch, search.launch)
         return self._latest
 
     def _prepared(self, retry: Retry, view: View) -> Launch | Withheld:
@@ -134,6 +162,9 @@ class _Pass:
         was = self._stored.status.state if self._stored.status else None
         newly_silent = look.view.verdict.state is State.MISSED and was is not State.MISSED
         return look.plan.writes or newly_silent
+
+    def _has_done(self, *kinds: str) -> bool:
+        return any(action.kind in kinds for action in self._actions)
 
     def _record(self, actions: Iterable[Action]) -> None:
         for action in actions:  # one by one, since the next may raise

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.decide.bisects import Step
 from bot.decide.commands import Order, Request, plan_order
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, plan_issue, why_not_writable
 from bot.decide.retry import Retry, Withheld, plan_retry, waits_for_its_retry
 from bot.decide.watch_issue import WatchTopic
 from bot.issues.plan import Comment, IssuePlan
+from bot.model.bisects import Stop
 from bot.model.evidence import Evidence
 from bot.model.issues import MARKER_VERSION, Marker
 from bot.model.verdict import Verdict
@@ -19,7 +21,7 @@ from bot.render.templates import Templates
 
 @dataclass(frozen=True)
 class Plan:
-    """Orders and a retry change the facts, so after either the issue is planned again."""
+    """Orders, a retry and a probe change the facts, so after each the issue is planned again."""
 
     issue: IssuePlan
     orders: tuple[Order, ...] = ()
@@ -27,10 +29,13 @@ class Plan:
     settled: tuple[Write, ...] = ()  # journal entries whose outcome has now been seen
     holds: tuple[Hold, ...] = ()
     may_write: bool = True  # to the issue repository
+    step: Step | None = None  # of the watch's bisect; the issue's marker has it before it is taken
+    result: Comment | None = None  # with which that step ends the bisect
 
     @property
     def writes(self) -> bool:
-        return bool(self.orders or self.retry or (self.may_write and self.issue.writes))
+        steps = self.step and self.step.writes
+        return bool(self.orders or self.retry or steps or (self.may_write and self.issue.writes))
 
 
 def make_plan(
@@ -40,16 +45,19 @@ def make_plan(
     evidence: Evidence,
     requests: Sequence[Request] = (),
     objection: Withheld | None = None,
+    step: Step | None = None,
 ) -> Plan:
     """The plan for one watch. `objection` is why a retry that is due cannot be sent, if so."""
+    facts = replace(facts, bisect=step.bisect) if step else facts
     report = _adopting(Report(templates, facts, verdict, evidence))
     facts, tracker, name = report.facts, report.facts.tracker, facts.watch.name
     bar = why_not_writable(facts.repository, tracker)
     plan = Plan(
-        IssuePlan(name, tracker, report, remark=snooze_to_record(facts), quiet=True),
+        IssuePlan(name, tracker, report, remark=marker_to_record(facts), quiet=True),
         orders=tuple(plan_order(request, facts) for request in requests),
         settled=(*facts.identified, *tracker.confirmed),
         may_write=not bar,
+        step=step,
     )
     if until := facts.snoozed_until:
         return replace(plan, holds=(Hold(f"snoozed until {until:%Y-%m-%d %H:%M} UTC"),))
@@ -69,22 +77,36 @@ def make_plan(
         issue = replace(issue, remark=plan.issue.remark)
     if bar and (issue.move or holds):
         holds.append(Hold(bar))
-    return replace(plan, issue=issue, retry=retry, holds=tuple(holds))
+    result = None if bar else _result(report, step)
+    return replace(plan, issue=issue, retry=retry, holds=tuple(holds), result=result)
 
 
-def snooze_to_record(facts: Facts) -> Marker | None:
-    """The issue's marker with the present snooze, if it does not have that yet."""
+def marker_to_record(facts: Facts) -> Marker | None:
+    """The issue's marker with the present snooze and bisect, if it does not have those yet."""
     marker = facts.tracker.marker
-    if not marker or marker.v > MARKER_VERSION or marker.snooze == facts.snooze:
+    if not marker or marker.v > MARKER_VERSION:
         return None
     outdated = marker.snooze and marker.snooze.until > facts.now
-    return replace(marker, snooze=facts.snooze) if facts.snoozed_until or outdated else None
+    snooze = facts.snooze if facts.snoozed_until or outdated else marker.snooze
+    current = replace(marker, snooze=snooze, bisect=facts.bisect)
+    return current if current != marker else None
 
 
 def _comment(report: Report, marker: Marker) -> Comment:
     # A verdict with no start is dated by the pass, and the next try would get another key.
     since = f"{marker.since:%Y%m%dT%H%M%S}" if marker.since and report.verdict.since else ""
     return Comment(f"{marker.told}:{marker.news}:{since}", report.comment(marker))
+
+
+def _result(report: Report, step: Step | None) -> Comment | None:
+    """A bisect's one comment. Its end is no news after a person's stop, or a fix."""
+    issue = report.facts.tracker.issue
+    if not (step and step.winds_up and issue and issue.is_open and issue.marker):
+        return None
+    if step.bisect.stop not in (None, Stop.TROUBLE):
+        return None
+    key = f"bisect:{report.facts.tracker.repository.id}:{issue.number}:{step.bisect.key}"
+    return Comment(key, report.bisect_result(replace(issue.marker, bisect=step.bisect)))
 
 
 def _adopting(report: Report) -> Report:

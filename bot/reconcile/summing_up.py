@@ -52,7 +52,8 @@ def concluded(
     facts, verdict = view.facts, view.verdict
     # With the issue as the pass has left it, since a command can come as soon as it is open.
     due_at = next_look(replace(facts, tracker=replace(facts.tracker, issue=issue)), verdict, speed)
-    if error or (plan.writes and not actions):
+    bisect = plan.step.bisect if plan.step else None
+    if error or (plan.writes and not actions) or (bisect and not bisect.wound_up):
         due_at = min(due_at, facts.now + speed.expectant)
     if budget.out_of_time:
         due_at = min(due_at, facts.now + speed.live)
@@ -75,6 +76,7 @@ def concluded(
         held=tuple(hold.reason for hold in plan.holds),
         error=clean(str(error or "")),
         exit_code=error.exit_code if error else 0,
+        bisect=bisect.standing if bisect else None,
     )
     capped = _cause_to_group_by(view) if CAPPED in plan.holds and plan.may_write else ""
     memory = replace(memory, capped=capped)

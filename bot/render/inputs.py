@@ -36,6 +36,7 @@ def unsound_values(watch: Watch) -> Iterator[tuple[tuple[str, ...], str]]:
     blocks: dict[tuple[str, ...], dict[str, str]] = {
         ("issue", "env"): watch.issue.env,
         ("dispatch", "inputs"): watch.dispatch.inputs,
+        ("bisect", "inputs"): watch.bisect.inputs if watch.bisect else {},
         **{("dispatch", "presets", name): v for name, v in watch.dispatch.presets.items()},
     }
     for keys, values in blocks.items():

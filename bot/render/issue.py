@@ -54,6 +54,9 @@ class Report:
         )
         return fit(self._part("comment.md", context), MAX_COMMENT)
 
+    def bisect_result(self, marker: Marker) -> str:
+        return fit(self._part("bisect_result.md", self.context(marker)), MAX_COMMENT)
+
     def why_not_retried(self) -> str:
         """As plain text."""
         text = self.templates.part("withheld.md", {"withheld": self.withheld})

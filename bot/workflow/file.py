@@ -19,6 +19,8 @@ class WorkflowFile:
     push_branches: tuple[str, ...] = ()
     issue_step: IssueStep | None = None
     publishes: tuple[str, ...] = ()  # jobs and steps that look as if they do
+    push_branches_ignored: tuple[str, ...] = ()
+    pushes_of_tags_only: bool = False
 
     @property
     def dispatchable(self) -> bool:

@@ -19,6 +19,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
     if root.value is None:
         raise root.error("is empty, or holds only comments")
     on = _triggers(root["on"])
+    filters = {name.removesuffix("-ignore") for name in on["push"].entries()}
     return WorkflowFile(
         path=path,
         name=root["name"].text() or path,
@@ -28,6 +29,8 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         concurrency=read_concurrency(root["concurrency"]),
         jobs=read_jobs(root["jobs"]),
         push_branches=on["push"]["branches"].texts(),
+        push_branches_ignored=on["push"]["branches-ignore"].texts(),
+        pushes_of_tags_only="tags" in filters and "branches" not in filters,
         issue_step=find_issue_step(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
     )

@@ -1,0 +1,139 @@
+"""Brings a watch's bisect up to date: its record, its commits, and the answer of its probe."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from bot.collect.junit import read_junit
+from bot.collect.logs import read_job
+from bot.decide.bisects import stopped, with_answer
+from bot.decide.facts import Facts
+from bot.decide.retry import possible_runs
+from bot.decide.showing import Showing, as_it_ran, showing
+from bot.decide.suspects import first_parents
+from bot.decide.targets import Target, answer_of
+from bot.diagnosis import Rules
+from bot.github import commits, runs
+from bot.github.api import Api
+from bot.launches.spending import identify, spending_scope
+from bot.model.bisects import Bisect, ProbeRun, Stop
+from bot.model.errors import Refused
+from bot.model.probes import Answer
+from bot.model.repos import Commit
+from bot.model.runs import FAILED, Run
+from bot.model.writes import SETTLING_TIME, Write
+from bot.store import Store
+
+KEEP_COMMITS = timedelta(days=30)
+MOST_OTHER_LOGS = 3  # of the failed jobs that kept the sought one from running
+
+
+def latest_bisect(facts: Facts, store: Store) -> Bisect | None:
+    """The stored record, or the marker's if that is later, as after a lost database."""
+    name, marker = facts.watch.name, facts.tracker.marker
+    stored, marked = store.bisects.get(name), marker.bisect if marker else None
+    if not marked or (stored and stored.version >= marked.version):
+        return stored
+    # Without an entry in the journal, a probe is taken for one that was never sent.
+    if marked.under_way and not marked.under_way.run:
+        scope = spending_scope(facts.repository)
+        store.journal.begin(scope, marked.last_write(facts.repository.id))
+    # A marker can be edited, so it gives the bot no claim to a branch that the config lacks.
+    if not facts.watch.bisect or marked.ref != facts.watch.bisect.branch:
+        marked = replace(marked, placed=())
+    store.bisects.put(name, marked)
+    return marked
+
+
+def read_line(api: Api, good: str, bad: str) -> tuple[Commit, ...]:
+    """The commits after `good` up to `bad` along first parents, oldest first. Raises Refused."""
+    key = f"line:{api.repo}:{good}:{bad}"
+    if line := api.cache.get(key, tuple[Commit, ...], KEEP_COMMITS):
+        return line
+    if good == bad:
+        raise Refused(
+            f"no commit landed: it passed and failed on {bad[:7]}, so the cause is not in the code"
+        )
+    if not (found := commits.compare(api, good, bad)):
+        raise Refused(f"GitHub cannot compare {good[:7]} with {bad[:7]}; name others with --good")
+    if found.status == "behind":
+        raise Refused(f"the good commit {good[:7]} is newer than the bad one, {bad[:7]}")
+    if found.commits_cut:
+        raise Refused(
+            f"the range has {found.total:,} commits, and a search takes at most"
+            f" {commits.MAX_COMMITS:,}; narrow it with --good or --bad"
+        )
+    line = first_parents(found.commits, bad)
+    start = next(iter(line[0].parents), found.merge_base) if line else found.merge_base
+    if start != good:
+        raise Refused(
+            f"the branch did not go from {good[:7]} to {bad[:7]}, as after a force-push;"
+            f" to search from where they part, use `bot bisect` with --good {start[:12]}"
+        )
+    api.cache.put(key, tuple[Commit, ...], line, KEEP_COMMITS)
+    return line
+
+
+@dataclass(frozen=True)
+class ProbeReader:
+    """Finds out what has become of the probe that is under way."""
+
+    api: Api
+    facts: Facts
+    store: Store
+    rules: Rules
+
+    def follow(self, bisect: Bisect, target: Target | None) -> Bisect:
+        """The record, with the probe's run and answer as far as they are known."""
+        if bisect.under_way and not bisect.under_way.run:
+            bisect = self._with_its_run(bisect)
+        probe = bisect.under_way
+        if probe and probe.run and target and bisect.is_running:
+            answer = self._answer(runs.run(self.api, probe.run), probe, bisect, target)
+            return with_answer(bisect, answer) if answer else bisect
+        return bisect
+
+    def _with_its_run(self, bisect: Bisect) -> Bisect:
+        facts, journal, (*before, probe) = self.facts, self.store.journal, bisect.probes
+        write = journal.get(bisect.last_write(facts.repository.id).key)
+        if not write:  # the pass that entered it did not get as far as sending it
+            return replace(bisect, probes=tuple(before))
+        if write.outcome == "refused":
+            return stopped(with_answer(bisect, Answer.NOT_SENT), Stop.TROUBLE, write.refusal)
+        if not write.made:
+            taken = {*bisect.run_ids, *facts.own, *(spend.made for spend in facts.spends)}
+            listed = [run for run in runs.newest(self.api, bisect.workflow) if run.id not in taken]
+            if not (found := identify(write, listed, facts.tracker.identity)):
+                waits = self._may_be_running(write, listed)
+                return bisect if waits else with_answer(bisect, Answer.LOST)
+            journal.record(write := found)
+        return replace(bisect, probes=(*before, replace(probe, run=write.made)))
+
+    def _may_be_running(self, write: Write, listed: list[Run]) -> bool:
+        now, possible = self.facts.now, possible_runs(write, listed, self.facts.tracker.identity)
+        return now - write.at < SETTLING_TIME or any(run.is_live(now) for run in possible)
+
+    def _answer(
+        self, run: Run | None, probe: ProbeRun, bisect: Bisect, target: Target
+    ) -> Answer | None:
+        if not run:  # too new to be read, or deleted
+            return None if self.facts.now - probe.at < SETTLING_TIME else Answer.LOST
+        if run.is_live(self.facts.now):
+            return None
+        if not run.finished or (bisect.scratch and run.sha != probe.commit):
+            return Answer.LOST
+        run = runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
+        shown = self._showing(run, target.job)
+        answer = answer_of(shown, target.failure, flaky=bisect.flaky)
+        ended_by_itself = any(job.fault for jobs in (shown.jobs or {}).values() for job in jobs)
+        cut_short = run.conclusion == "cancelled" and not ended_by_itself
+        return Answer.LOST if answer is Answer.NO_ANSWER and cut_short else answer
+
+    def _showing(self, run: Run, name: str) -> Showing:
+        """Reads the sought job's log even if it is green, since it may have skipped the test."""
+        now, options = self.facts.now, self.facts.watch.tests
+        jobs = [as_it_ran(job, run) for job in run.jobs or ()]
+        failed = [job for job in jobs if job.conclusion in FAILED][:MOST_OTHER_LOGS]
+        wanted = [job for job in jobs if job.name == name and job.started] or failed
+        logs = {job.id: read_job(self.api, job, self.rules, now) for job in wanted}
+        junit = read_junit(self.api, run, jobs, logs, options, now, None) if options else None
+        return showing(run, run, self.facts, logs, junit, self.rules.fingerprint)

@@ -1,0 +1,135 @@
+"""Works out the bisect that a person or `bisect.auto` asks for, or refuses it. It only reads."""
+
+import re
+from dataclasses import dataclass
+
+from bot.collect.bisects import read_line
+from bot.collect.collector import View
+from bot.decide.targets import Target
+from bot.github import repos
+from bot.github.api import Api
+from bot.launches import scratch
+from bot.launches.permissions import check_may_probe
+from bot.launches.prepare import Preparer
+from bot.launches.probes import ProbePreparer
+from bot.model.bisects import Bisect, EarlierSearches
+from bot.model.errors import BadInput, Refused
+from bot.model.repos import Commit
+from bot.model.watch import BisectOptions
+from bot.workflow import WorkflowFile
+
+# Words in the name of an input that takes a commit, the surest first.
+_COMMIT_WORDS = ("commit", "sha", "revision", "rev", "ref")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What was asked for besides the target."""
+
+    good: str | None = None
+    bad: str | None = None
+    max_runs: int | None = None
+    yes: bool = False
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A search that nothing stands in the way of, unless it is the watch's `confirm`."""
+
+    bisect: Bisect
+    line: tuple[Commit, ...]
+    confirm: str | None
+
+    def check_agreed(self) -> None:
+        if self.confirm and not self.bisect.agreed:
+            raise Refused(
+                f"this workflow {self.confirm}, and a search runs it up to"
+                f" {self.bisect.max_runs} times\nAdd --yes to agree to that."
+            )
+
+
+def bisect_options(view: View, preparer: Preparer) -> BisectOptions:
+    """The watch's options. Raises BadInput, with what to add, if it has none."""
+    watch, file = view.facts.watch, view.facts.file
+    if watch.bisect:
+        return watch.bisect
+    if other := watch.dispatch.workflow:
+        workflow = preparer.catalog.workflow(view.api, other)
+        parsed = workflow and preparer.catalog.file(view.api, workflow.path, view.facts.branch)
+        file = parsed.file if parsed else None
+    advice = "Add `bisect: {branch: bot/bisect}`, a scratch branch that the bot moves and deletes"
+    if name := likely_commit_input(file):
+        advice = f"Add `bisect: {{commit_input: {name}}}` if that input takes a commit to test"
+        advice += ", or else `bisect: {branch: bot/bisect}` for a scratch branch"
+    elif file and not file.dispatchable:
+        advice += ", and give the workflow a workflow_dispatch trigger"
+    raise BadInput(f"{watch.name} has no `bisect` in the config.\n{advice}.")
+
+
+def likely_commit_input(file: WorkflowFile | None) -> str | None:
+    """The input whose name sounds most as if it takes a commit."""
+    texts = [name for name, spec in file.inputs.items() if spec.type == "string"] if file else []
+    words = {name: {w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)} for name in texts}
+    return next((name for word in _COMMIT_WORDS for name in texts if word in words[name]), None)
+
+
+def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wishes) -> Proposal:
+    """The search's first record. Raises BadInput or Refused, which say what to do."""
+    facts, api, last = view.facts, view.api, view.facts.bisect
+    options = bisect_options(view, preparer)
+    refuse_a_second(last)
+    if facts.snoozed_until:
+        raise Refused("the watch is snoozed, so no probe would be sent; turn the snooze off first")
+    good = _commit(api, wishes.good) or (target.good.sha if target.good else None)
+    bad = _commit(api, wishes.bad) or target.bad.sha
+    if not good:
+        raise Refused(
+            "it has no last good run to search from;"
+            " name a commit at which it passed with `bot bisect --good`"
+        )
+    line = read_line(api, good, bad)
+    probes = ProbePreparer(preparer, facts, view.verdict, target)
+    probes.check_origin(api, bad)
+    check_may_probe(preparer.github, api, options)
+    if options.branch:
+        scratch.own_tip(api, options.branch, placed=())
+        scratch.check_rules(api, options.branch)
+    launch = probes.launch(bad, forced=wishes.force)
+    bisect = Bisect(
+        key,
+        facts.now,
+        target.sought(quoting=facts.watch.issue.logs),
+        good,
+        bad,
+        began_in=target.bad.number,
+        total=len(line),
+        workflow=launch.workflow_id,
+        ref=launch.ref,
+        scratch=bool(options.branch),
+        weights={one.sha: round(one.score, 3) for one in target.suspects},
+        max_runs=wishes.max_runs or options.max_runs,
+        flaky=target.flaky,
+        agreed=wishes.yes,
+        forced=wishes.force,
+        earlier=last.as_earlier() if last else EarlierSearches(),
+        revision=last.revision + 1 if last else 0,
+        candidates=len(line),
+    )
+    return Proposal(bisect, line, launch.confirm)
+
+
+def refuse_a_second(last: Bisect | None) -> None:
+    """Raises Refused unless the watch's last search is over. A watch has one at a time."""
+    if last and last.is_running:
+        raise Refused("a search is running already; wait for its end, or stop it first")
+    if last and not last.wound_up:
+        raise Refused("the last search has yet to cancel its run or remove its branch; try later")
+
+
+def _commit(api: Api, typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    if not typed.strip() or not (sha := repos.head(api, typed.strip())):
+        raise BadInput(f"{api.repo} has no commit, branch or tag {typed!r}")
+    return sha
