@@ -7,6 +7,7 @@ import typer
 
 from bot.cli import (
     accept,
+    bisect,
     check,
     demo,
     describe,
@@ -43,6 +44,7 @@ app.command()(report.report)
 app.command()(snooze.snooze)
 app.command()(dispatch.dispatch)
 app.command()(rerun.rerun)
+app.command()(bisect.bisect)
 app.command()(describe.describe)
 app.command()(explain.explain)
 app.command()(metrics.metrics)

@@ -8,22 +8,24 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli import session
-from bot.cli.launching import Force, Wait, Yes, start, wait_for
+from bot.cli.launching import DryRun, Force, Wait, Yes, rehearse, start, wait_for
 from bot.cli.output import AsJson, interactive, note, print_json, say
 from bot.model.errors import BadInput, BotError
-from bot.model.names import repo_name, workflow_name
+from bot.model.names import repo_name, run_address, workflow_name
 from bot.text.files import MAX_BYTES, decode, read_text, typed_path
 from bot.text.redact import clean
 
 if TYPE_CHECKING:
     from bot.launches.launch import Launch
+    from bot.launches.prepare import Ask
+    from bot.service.assembly import Bot
     from bot.workflow import WorkflowFile
 
 
 def dispatch(
     target: Annotated[
-        str, typer.Argument(metavar="WATCH|WORKFLOW", help="A watch, or with -R a workflow.")
-    ],
+        str | None, typer.Argument(metavar="WATCH|WORKFLOW", help="A watch, or with -R a workflow.")
+    ] = None,
     repo: Annotated[
         str | None, typer.Option("--repo", "-R", metavar="OWNER/REPO", help="Needs no config.")
     ] = None,
@@ -36,19 +38,30 @@ def dispatch(
         typer.Option("--field", "-F", metavar="NAME=@FILE", help="An input; @- reads stdin."),
     ] = None,
     preset: Annotated[str | None, typer.Option(help="One of the watch's presets.")] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the request and what it would disturb.")
-    ] = False,
+    dry_run: DryRun = False,
     wait: Wait = False,
     yes: Yes = False,
     force: Force = False,
     as_json: AsJson = False,
+    like: Annotated[
+        str | None,
+        typer.Option(metavar="RUN_URL", help="That run's ref, and its inputs if the bot sent it."),
+    ] = None,
 ) -> None:
-    """Start a workflow run. Its inputs are checked first, and no live run is cancelled."""
+    """Start a workflow run. Its inputs are checked first, and no live run is cancelled.
+
+    Example: bot dispatch atom-mmstar -f suite=full --wait
+    """
     given = _given(raw_fields or [], fields or [])
     ask = _ask if interactive() else None
-    with session.running(needs_config=not repo) as bot:
-        if repo:
+    with session.running(needs_config=bool(target and not repo)) as bot:
+        if like and repo:
+            raise BadInput("--like names the repository and the workflow itself; leave out -R")
+        if like:
+            launch = _like(bot, like, target, ref, preset, given, ask)
+        elif not target:
+            raise BadInput("name a watch, a workflow with -R, or a run with --like")
+        elif repo:
             launch = bot.preparer.dispatch(*_names(repo, target, preset), ref, given, ask)
         else:
             watch = bot.config.watch(target)
@@ -60,9 +73,12 @@ def dispatch(
                 given=given,
                 ask=ask,
             )
+        # What comes from a file or from standard input is kept off the command line for a reason.
+        files = (pair.partition("=")[0].casefold() for pair in fields or () if "=@" in pair)
+        launch = replace(launch, private=launch.private.union(files))
         run_id, url, conclusion = None, None, None
         if dry_run:
-            _rehearse(launch, as_json)
+            rehearse(launch, note if as_json else say)
         else:
             write = start(bot, launch, yes=yes, force=force)
             run_id, url = write.made, write.url or None
@@ -71,7 +87,7 @@ def dispatch(
             else:
                 all_runs = f"{launch.repository.url}/actions"
                 note(f"Dispatched, but cannot tell which run it is: {all_runs}")
-            conclusion = wait_for(bot, launch, run_id) if wait and run_id else None
+            conclusion = wait_for(bot, launch, run_id).conclusion if wait and run_id else None
     if as_json:
         found = {"run_id": run_id, "run_url": url, "conclusion": conclusion}
         print_json(found | {"ref": launch.ref, "inputs": launch.inputs})
@@ -79,6 +95,47 @@ def dispatch(
         raise BotError("cannot wait for a run that is not known")
     if wait and not dry_run and conclusion != "success":
         raise typer.Exit(1)
+
+
+def _like(
+    bot: "Bot",
+    url: str,
+    name: str | None,
+    ref: str | None,
+    preset: str | None,
+    given: dict[str, str],
+    ask: "Ask | None",
+) -> "Launch":
+    """A dispatch like that run. A watch that is named lends its inputs, beneath the run's own."""
+    from bot.launches.likeness import likeness
+
+    if not (address := run_address(url)):
+        raise BadInput(f"{url!r} is not the URL of a run")
+    if preset and not name:
+        raise BadInput("a preset belongs to a watch; name the watch too")
+    repository = bot.catalog.repository(bot.github.repo(address.repo))[1]
+    found = likeness(bot.github, bot.store, repository, address.run, bot.watches)
+    run, sent, typed = found.run, found.inputs, {one.casefold() for one in given}
+    if sent and (lacking := [one for one in sent.withheld if one.casefold() not in typed]):
+        raise BadInput(f"the bot did not keep {', '.join(lacking)}; give that again with -f or -F")
+    if not sent and run.event == "workflow_dispatch":
+        note(f"The inputs of run {run.number} are not known, as GitHub does not tell them.")
+    ref, inputs = ref or run.branch, (sent.values if sent else {}) | given
+    if name:
+        watch = bot.config.watch(name)
+        launch = bot.preparer.watch_dispatch(
+            watch,
+            lambda: bot.collector.look_now(watch).verdict,
+            ref=ref,
+            preset=preset,
+            given=inputs,
+            ask=ask,
+        )
+    else:
+        launch = bot.preparer.dispatch(repository.name, str(run.workflow_id), ref, inputs, ask)
+    if launch.workflow_id != run.workflow_id:
+        raise BadInput(f"{name} dispatches another workflow than run {run.number}'s; leave it out")
+    return replace(launch, private=found.private)
 
 
 def _names(repo: str, workflow: str, preset: str | None) -> tuple[str, str]:
@@ -118,14 +175,3 @@ def _ask(file: "WorkflowFile", given: Mapping[str, str]) -> dict[str, str]:
             except BadInputs as error:
                 note("; ".join(error.problems))
     return answers
-
-
-def _rehearse(launch: "Launch", as_json: bool) -> None:
-    show = note if as_json else say
-    show(launch.request())
-    for conflict in launch.conflicts:
-        show(f"Needs --force: {conflict}.")
-    if not launch.conflicts:
-        show("It would cancel no live run.")
-    if launch.confirm:
-        show(f"Needs --yes: this workflow {launch.confirm}.")

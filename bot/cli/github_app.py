@@ -43,8 +43,15 @@ def create(
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the link to open.")
     ] = False,
+    bisect_branch: Annotated[
+        bool,
+        typer.Option("--bisect-branch", help="Also ask for Contents: write, for `bisect.branch`."),
+    ] = False,
 ) -> None:
-    """Register a GitHub App in the browser, and save its credentials in this folder."""
+    """Register a GitHub App in the browser, and save its credentials in this folder.
+
+    Example: bot app create --org acme --webhook-url https://ci-bot.example.com
+    """
     import webbrowser
 
     from bot.config import app_files, load_settings
@@ -57,7 +64,13 @@ def create(
         raise BadInput(f"{org!r} is not an organisation; write its name as in its URL")
     settings = load_settings()
     homepage = f"{settings.web_url}/{org or ''}"
-    described = manifest(_name(name, org), homepage, _endpoint(webhook_url), public=public)
+    described = manifest(
+        _name(name, org),
+        homepage,
+        _endpoint(webhook_url),
+        public=public,
+        scratch_branch=bisect_branch,
+    )
     app_files.check_room(settings, webhook=bool(webhook_url))
     apps, state = apps_page(settings.web_url, org), secrets.token_hex(16)
     transport = Transport(settings.github_api_url, network=settings.network)

@@ -1,6 +1,7 @@
 """What `bot dispatch` and `bot rerun` share: the guards, the sending and the waiting."""
 
 import uuid
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,12 +11,28 @@ from bot.model.errors import BotError, Refused
 
 if TYPE_CHECKING:
     from bot.launches.launch import Launch
+    from bot.model.runs import Run
     from bot.model.writes import Write
     from bot.service.assembly import Bot
 
 Wait = Annotated[bool, typer.Option("--wait", help="Follow the run, and exit 1 unless it passes.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Agree to the watch's `confirm`.")]
 Force = Annotated[bool, typer.Option("--force", help="Go ahead even if it cancels a live run.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show the request and what it would disturb.")
+]
+
+
+def rehearse(launch: "Launch", show: Callable[[str], None]) -> None:
+    show(launch.request())
+    if launch.job:
+        show(f"It would run {launch.job.name}, and the jobs that need it.")
+    for conflict in launch.conflicts:
+        show(f"Needs --force: {conflict}.")
+    if not launch.conflicts:
+        show("It would cancel no live run.")
+    if launch.confirm:
+        show(f"Needs --yes: this workflow {launch.confirm}.")
 
 
 def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
@@ -53,8 +70,8 @@ def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
     return write if write.made else with_its_run(write)
 
 
-def wait_for(bot: "Bot", launch: "Launch", run_id: int) -> str | None:
-    """The run's conclusion."""
+def wait_for(bot: "Bot", launch: "Launch", run_id: int) -> "Run":
+    """The run as it has ended."""
     from bot.cli.progress import show_progress
     from bot.launches.follow import follow
 
@@ -63,7 +80,7 @@ def wait_for(bot: "Bot", launch: "Launch", run_id: int) -> str | None:
         launch.api, run_id, attempt, bot.clock, lambda e: note(f"{e}; still waiting")
     )
     try:
-        return show_progress(sightings, bot.clock).conclusion
+        return show_progress(sightings, bot.clock)
     except KeyboardInterrupt:
         note("Stopped waiting. The run goes on.")
         raise typer.Exit(130) from None

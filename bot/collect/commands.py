@@ -51,8 +51,8 @@ def _unanswered(
         if facts.now - comment.created_at <= MAX_AGE
     )
     for position, comment in enumerate(commands):
-        reply = journal.get(reply_key(comment))
-        if reply_key(comment) in answered or (reply and reply.outcome != "unknown"):
+        reply = journal.get(reply_key(comment.id))
+        if reply_key(comment.id) in answered or (reply and reply.outcome != "unknown"):
             continue
         # Once a reply may be out, a refusal must not turn into a run.
         if reply and facts.now - reply.at < SETTLING_TIME:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from bot.decide.facts import Facts
+from bot.model.bisects import Bisect
 from bot.model.errors import BadInput
 from bot.model.issues import Comment
+from bot.model.runs import Run
+from bot.model.writes import Write
 from bot.text.commands import Command, parse_command
 
 
@@ -26,6 +29,16 @@ class Order:
     refusal: str = ""
 
 
+@dataclass(frozen=True)
+class RunResult:
+    """How a run that a command asked for has ended, for the reply to show."""
+
+    reply_id: int
+    write: Write
+    run: Run
+    counts: bool  # toward the watch's verdict
+
+
 def plan_order(request: Request, facts: Facts) -> Order:
     if not request.permitted:
         return Order(
@@ -44,9 +57,19 @@ def plan_order(request: Request, facts: Facts) -> Order:
         and facts.snooze.set_at > request.comment.created_at
     ):
         return Order(request, refusal="the snooze has been changed since this was written")
+    if command.verb == "bisect" and facts.bisect and _began_after(facts.bisect, request.comment):
+        return Order(request, refusal="a search has been started since this was written")
     return Order(request, command)
 
 
-def reply_key(comment: Comment) -> str:
+def _began_after(bisect: Bisect, comment: Comment) -> bool:
+    """A search that a comment asked for began with that comment, whenever the bot read it."""
+    kind, _, number = bisect.key.partition(":")
+    if kind == "command" and number.isdecimal():
+        return int(number) > comment.id
+    return bisect.started_at.replace(microsecond=0) > comment.created_at
+
+
+def reply_key(comment_id: int) -> str:
     """The journal's key for the one reply to a command."""
-    return f"reply:{comment.id}"
+    return f"reply:{comment_id}"

@@ -134,6 +134,14 @@ def comments(api: Api, number: int, since: datetime | None, *, text: bool = Fals
     return api.all(url, parse, None if text else list[Comment])
 
 
+def comment(api: Api, comment_id: int) -> Comment | None:
+    """Reads one comment with its whole command. None if it was deleted."""
+    try:
+        return api.get(api.url(f"/issues/comments/{comment_id}"), _comment)
+    except NotFound:
+        return None
+
+
 def _is_at(found: Issue, api: Api, number: int) -> bool:
     return found.url.casefold().endswith(f"/{api.repo}/issues/{number}".casefold())
 
@@ -171,4 +179,5 @@ def _comment(data: Any) -> Comment:
         edited=data["updated_at"] != data["created_at"],
         key=clean(key)[:400],
         command="" if key else command_line(text),
+        final=bool(key) and section.is_final(text),
     )

@@ -32,14 +32,17 @@ class NewApp:
         return f"{self.page}/installations/new"
 
 
-def manifest(name: str, homepage: str, webhook_url: str | None, *, public: bool) -> dict[str, Any]:
+def manifest(
+    name: str, homepage: str, webhook_url: str | None, *, public: bool, scratch_branch: bool = False
+) -> dict[str, Any]:
+    """With `scratch_branch` the App may write code, which only a bisect by a branch needs."""
     hook = {"hook_attributes": {"url": webhook_url, "active": True}, "default_events": EVENTS}
     return {
         "name": name,
         "url": homepage,
         "description": "Keeps one issue for each unhealthy workflow, and says why it broke.",
         "public": public,
-        "default_permissions": PERMISSIONS,
+        "default_permissions": PERMISSIONS | ({"contents": "write"} if scratch_branch else {}),
         **(hook if webhook_url else {}),
     }
 

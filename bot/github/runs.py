@@ -68,6 +68,21 @@ def named_run(api: Api, run_id: int) -> Run:
     return found
 
 
+def attempt(api: Api, run_id: int, number: int) -> Run:
+    return api.get(api.url(f"/actions/runs/{run_id}/attempts/{number}"), _run)
+
+
+def job_name(api: Api, run_id: int, job_id: int) -> str:
+    """The name of a job that a person asked for. Raises BadInput if the run has no such job."""
+    try:
+        found = api.get(api.url(f"/actions/jobs/{job_id}"), lambda d: (d["run_id"], _job(d).name))
+    except NotFound:
+        found = None
+    if not found or found[0] != run_id:
+        raise BadInput(f"the run {run_id} of {api.repo} has no job {job_id}")
+    return found[1]
+
+
 def with_earlier_attempts(api: Api, latest: Run) -> Run:
     """The run with the attempts before its latest, each with its jobs.
 
@@ -78,9 +93,7 @@ def with_earlier_attempts(api: Api, latest: Run) -> Run:
     known = {attempt.attempt: attempt for attempt in latest.earlier}
 
     def read(number: int) -> Run:
-        return with_jobs(
-            api, api.get(api.url(f"/actions/runs/{latest.id}/attempts/{number}"), _run)
-        )
+        return with_jobs(api, attempt(api, latest.id, number))
 
     try:
         return replace(latest, earlier=tuple(known.get(n) or read(n) for n in numbers))

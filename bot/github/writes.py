@@ -58,6 +58,10 @@ def comment(api: Api, number: int, body: str) -> None:
     _repo(api).get_issue(number).create_comment(body)
 
 
+def edit_comment(api: Api, comment_id: int, body: str) -> None:
+    _send(api, "PATCH", api.url(f"/issues/comments/{comment_id}"), {"body": body})
+
+
 def dispatch(api: Api, workflow_id: int, ref: str, inputs: dict[str, str]) -> int | None:
     """Starts a run, and gives its id if the server tells."""
     workflow = _repo(api).get_workflow(workflow_id)
@@ -135,7 +139,7 @@ def _branch_path(api: Api, branch: str) -> str:
 
 
 def _send(api: Api, method: str, path: str, body: dict[str, Any] | None = None) -> None:
-    """Sends a write for which PyGithub's own method would first fetch the run or the branch."""
+    """Sends a write for which PyGithub's own method would first fetch what it is about."""
     _repo(api).requester.requestJsonAndCheck(method, path, input=body)
 
 

@@ -99,6 +99,11 @@ class IssueWriter:
 
         return poster.send_once("comments", write, send).outcome == "done"
 
+    def complete_comment(self, comment_id: int, key: str, text: str) -> None:
+        """Rewrites one of the bot's comments for the last time. That is safe to repeat."""
+        self.poster.lease.check()
+        writes.edit_comment(self.api, comment_id, section.keyed(key, text, final=True))
+
     def edit(
         self,
         issue: Issue,

@@ -9,10 +9,11 @@ from bot.github.api import Api
 from bot.github.errors import Rejected
 from bot.launches.conflicts import Conflict
 from bot.launches.refusals import explain_refusal
+from bot.launches.sent_inputs import keep_inputs
 from bot.launches.spending import spending_scope
 from bot.model.errors import Refused
 from bot.model.repos import Repository
-from bot.model.runs import Run
+from bot.model.runs import Job, Run
 from bot.model.watch import Watch
 from bot.model.writes import SETTLING_TIME, Purpose, Write
 from bot.posting import Poster
@@ -37,6 +38,8 @@ class Launch:
     counts_for: tuple[str, ...] = ()
     run: Run | None = None
     all_jobs: bool = False
+    job: Job | None = None  # the one job to run again
+    private: frozenset[str] = frozenset()  # the inputs that are not to be stored, casefolded
 
     def check(self, *, yes: bool, force: bool) -> None:
         """Raises Refused if a guard stands in the way that these flags do not lift."""
@@ -45,7 +48,16 @@ class Launch:
         if self.confirm and not yes:
             raise Refused(f"this workflow {self.confirm}\nAdd --yes to agree to that.")
 
+    def passed_in(self, run: Run) -> bool:
+        """Whether what was started has passed. One job may, while its run stays red."""
+        ran = [job for job in run.jobs or () if self.job and job.name == self.job.name]
+        return (
+            {one.conclusion for one in ran} == {"success"} if ran else run.conclusion == "success"
+        )
+
     def request(self) -> str:
+        if self.job:
+            return f"POST {writes.rerun_job_path(self.api, self.job.id)}"
         if self.run:
             return f"POST {writes.rerun_path(self.api, self.run.id, all_jobs=self.all_jobs)}"
         body = {"ref": self.ref, "inputs": self.inputs, "return_run_details": True}
@@ -78,7 +90,10 @@ class Sender:
             branch=launch.ref,
             after=max((other.id for other in before), default=0),
             counts_for=() if purpose is Purpose.PROBE else launch.counts_for,
+            attempt=run.attempt + 1 if run else 0,
         )
+        if not run:
+            keep_inputs(self.store.cache, key, launch.inputs, launch.private)
 
         def post() -> Write:
             try:
@@ -113,5 +128,8 @@ def _post(launch: Launch) -> int | None:
     """Sends the request, and returns the run's id if GitHub tells it."""
     if not launch.run:
         return writes.dispatch(launch.api, launch.workflow_id, launch.ref, launch.inputs)
-    writes.rerun(launch.api, launch.run.id, all_jobs=launch.all_jobs)
+    if launch.job:
+        writes.rerun_job(launch.api, launch.job.id)
+    else:
+        writes.rerun(launch.api, launch.run.id, all_jobs=launch.all_jobs)
     return launch.run.id

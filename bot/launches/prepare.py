@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from bot.decide.reruns import jobs_to_rerun
 from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
@@ -89,6 +90,28 @@ class Preparer:
             api, repository, run.workflow_id, run.branch, new, run=run, all_jobs=all_jobs
         )
         return self._with_watch(self.with_conflicts(launch), asked_as, watch)
+
+    def rerun_jobs(
+        self, api: Api, run_id: int, watch: Watch | None, job: int | str
+    ) -> list[Launch]:
+        """Re-runs of single jobs, chosen by an id or a glob. Each must wait for the one before."""
+        whole = self.rerun(api, run_id, watch, all_jobs=True)
+        assert whole.run
+        run = runs.with_jobs(whole.api, whole.run)
+        if isinstance(job, str):
+            chosen = jobs_to_rerun(run, job, whole.context.file)
+        else:  # the id may be from an earlier attempt
+            name = runs.job_name(whole.api, run_id, job)
+            chosen = [one for one in run.jobs or () if one.id == job]
+            chosen = chosen or jobs_to_rerun(run, name, whole.context.file)[:1]
+        whole = replace(whole, all_jobs=False)
+        return [replace(whole, job=one) for one in chosen] or [whole]
+
+    def in_the_latest_attempt(self, launch: Launch) -> Launch:
+        """The re-run of that job, once another has made a new attempt."""
+        assert launch.run
+        assert launch.job
+        return self.rerun_jobs(launch.api, launch.run.id, launch.watch, launch.job.id)[0]
 
     def with_conflicts(self, launch: Launch) -> Launch:
         found = find_conflicts(

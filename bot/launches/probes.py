@@ -102,7 +102,11 @@ def cancel_probe(api: Api, bisect: Bisect) -> bool:
     run_id = bisect.under_way.run if bisect.under_way else None
     if not run_id or not (run := runs.run(api, run_id)) or run.finished:
         return False
-    if (run.workflow_id, run.branch, run.event) != (bisect.workflow, bisect.ref, "workflow_dispatch"):
+    if (run.workflow_id, run.branch, run.event) != (
+        bisect.workflow,
+        bisect.ref,
+        "workflow_dispatch",
+    ):
         return False  # the record may come from a marker, which can be edited
     try:
         return writes.cancel(api, run_id)

@@ -1,6 +1,9 @@
 """Starts the run that a `/bot` command asks for, and never a second one for the same comment."""
 
+from dataclasses import replace
+
 from bot.decide.facts import Facts
+from bot.decide.reruns import one_at_a_time
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import Unanswered
@@ -32,6 +35,12 @@ def launch_for_comment(
         launch = preparer.watch_dispatch(
             facts.watch, lambda: verdict, preset=command.preset, given=command.inputs
         )
+        launch = replace(launch, private=frozenset(map(str.casefold, command.inputs)))
+    elif verdict.run and command.job:
+        launch, *others = preparer.rerun_jobs(api, verdict.run.id, facts.watch, command.job)
+        if others:
+            jobs = [one.job for one in (launch, *others) if one.job]
+            raise one_at_a_time(jobs, "name just one")
     elif run := verdict.run:
         launch = preparer.rerun(api, run.id, facts.watch, all_jobs=command.all_jobs)
     else:
@@ -56,7 +65,7 @@ def _refuse_repeat(launch: Launch, comment: Comment, facts: Facts, journal: Jour
     accounted = {
         write.made
         for write in (*facts.spends, *journal.since(scope, since))
-        if write.at > since and write.outcome != "refused" and _comment_id(write) < comment.id
+        if write.at > since and write.outcome != "refused" and write.comment_id < comment.id
         if write.workflow == launch.workflow_id
     }
     for run in [launch.run] if launch.run else runs.newest(launch.api, launch.workflow_id):
@@ -73,8 +82,3 @@ def _refuse_repeat(launch: Launch, comment: Comment, facts: Facts, journal: Jour
                 f"{run.triggering_actor} has started {run.url} since this was written;"
                 " for another run, comment again"
             )
-
-
-def _comment_id(write: Write) -> int:
-    kind, _, number = write.key.partition(":")
-    return int(number) if kind == "command" else 0

@@ -131,6 +131,7 @@ class Comment:
     edited: bool
     key: str = ""  # the journal key in its marker, if it has one
     command: str = ""  # its `/bot` line, if it has one
+    final: bool = False  # it is the bot's reply, and has been given its run's result
 
     @property
     def is_by_a_person(self) -> bool:

@@ -14,7 +14,8 @@ class Action:
     """Something that the bot did, or in a dry run would do."""
 
     # open, adopt, edit, reopen, close, close_duplicate, comment, rerun, dispatch, reply, probe,
-    # cancel or delete_branch; in a dry run also preview, for an issue that may not be filed
+    # edit_reply, cancel or delete_branch;
+    # in a dry run also preview, for an issue that may not be filed
     kind: str
     reason: str
     title: str = ""  # the title and body are filled in a dry run only

@@ -34,6 +34,13 @@ class Write:
     branch: str = ""
     after: int = 0  # the newest run id beforehand
     counts_for: tuple[str, ...] = ()  # the watches whose configured inputs it was sent with
+    attempt: int = 0  # the one that a re-run starts
+
+    @property
+    def comment_id(self) -> int:
+        """The comment whose command asked for it, or 0."""
+        kind, _, number = self.key.partition(":")
+        return int(number) if kind == "command" and number.isdecimal() else 0
 
     @property
     def purpose(self) -> Purpose:

@@ -56,10 +56,12 @@ class Applier:
             self.poster.journal.record(write)
 
     def answer_orders(self, look: Look) -> Iterator[Action]:
-        sender, writer = Sender(self.poster, self.store), self._writer(look)
-        desk = OrderDesk(look.view, self.store, self.templates, self.preparer, sender, writer)
         for order in look.plan.orders:
-            yield from desk.answer(order)
+            yield from self._desk(look).answer(order)
+
+    def show_results(self, look: Look) -> Iterator[Action]:
+        for result in look.plan.results:
+            yield from self._desk(look).show(result)
 
     def send_retry(self, look: Look) -> Iterator[Action]:
         retry, sent = look.plan.retry, False
@@ -115,7 +117,7 @@ class Applier:
 
     def _wind_up(self, look: Look, bisect: Bisect) -> Iterator[Action]:
         """Each part is safe to repeat, so the record is stored only when all are done."""
-        api, issue, result = look.view.api, look.plan.issue.tracker.issue, look.plan.result
+        api, issue, result = look.view.api, look.plan.issue.tracker.issue, look.plan.ending
         self.poster.lease.check()
         if cancel_probe(api, bisect):
             yield Action("cancel", "the bisect has stopped")
@@ -129,6 +131,10 @@ class Applier:
         if told:
             yield Action("comment", f"the bisect has ended: {bisect.state}")
         self.store.bisects.put(look.view.facts.watch.name, wound_up(bisect).revised())
+
+    def _desk(self, look: Look) -> OrderDesk:
+        sender, writer = Sender(self.poster, self.store), self._writer(look)
+        return OrderDesk(look.view, self.store, self.templates, self.preparer, sender, writer)
 
     def _writer(self, look: Look) -> IssueWriter:
         api, tracker = look.view.issue_api, look.plan.issue.tracker

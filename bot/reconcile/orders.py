@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from bot.collect.collector import View
-from bot.decide.commands import Order, reply_key
+from bot.decide.commands import Order, RunResult, reply_key
 from bot.decide.regressions import acceptance_of
+from bot.decide.targets import choose_target
 from bot.github.errors import Rejected, Unanswered
 from bot.issues.writer import IssueWriter
 from bot.launches.launch import Sender
@@ -15,8 +16,11 @@ from bot.launches.prepare import Preparer
 from bot.launches.requests import launch_for_comment
 from bot.model.errors import BadInput, Refused
 from bot.model.issues import Comment, Snooze
+from bot.model.runs import FAILED
 from bot.model.status import Action
 from bot.posting import Unsettled
+from bot.reconcile.proposals import Wishes, bisect_options, propose, refuse_a_second, stop_search
+from bot.render.bisects import opening_data
 from bot.render.context import write_data
 from bot.render.issue import MAX_COMMENT
 from bot.render.markdown import fit
@@ -53,13 +57,27 @@ class OrderDesk:
             yield Action(write.kind, f"{comment.author} asked for it")
         text = fit(self.templates.part("reply.md", reply), MAX_COMMENT)
         try:
-            self.writer.comment_once(facts.tracker.issue, reply_key(comment), text)
+            self.writer.comment_once(facts.tracker.issue, reply_key(comment.id), text)
         except (Unanswered, Unsettled) as error:  # the pass goes on, to put the run in the marker
             log.warning("%s: the reply to a command may be lost: %s", facts.watch.name, error)
         if refusal := reply.get("refusal"):
             yield Action("reply", f"refused {comment.author}'s command: {refusal.splitlines()[0]}")
         else:
             yield Action("reply", f"to {comment.author}'s command")
+
+    def show(self, result: RunResult) -> Iterator[Action]:
+        """Adds a run's result to the reply that announced it. An edit notifies nobody."""
+        run, key = result.run, reply_key(result.write.comment_id)
+        failed = [job.name for job in run.jobs or () if job.conclusion in FAILED]
+        ended = {"conclusion": run.conclusion, "failed_jobs": failed, "counts": result.counts}
+        reply = {"retry": write_data(result.write), "result": ended}
+        text = fit(self.templates.part("reply.md", reply), MAX_COMMENT)
+        try:
+            self.writer.complete_comment(result.reply_id, key, text)
+        except (Unanswered, Rejected) as error:  # the issue matters more; the next pass tries again
+            log.warning("%s: a reply lacks its run's result: %s", self.view.facts.watch.name, error)
+        else:
+            yield Action("edit_reply", f"run {run.number} ended: {run.conclusion}")
 
     def _carry_out(self, command: Command, comment: Comment) -> Reply:
         facts = self.view.facts
@@ -74,8 +92,27 @@ class OrderDesk:
             snooze = Snooze(comment.created_at, comment.created_at + command.snooze)
             self.store.watches.snooze(facts.watch.name, snooze)
             return {"verb": "snooze", "until": snooze.until if command.snooze else None}
+        if command.verb == "bisect":
+            return self._bisect(command, f"command:{comment.id}")
         verdict, api = self.view.verdict, self.view.api
         write = launch_for_comment(
             command, comment, facts, verdict, api, self.preparer, self.sender
         )
         return {"verb": command.verb, "retry": write_data(write), "write": write}
+
+    def _bisect(self, command: Command, key: str) -> Reply:
+        """Stores the search, or its end. The rest of the pass acts on that."""
+        view, name, bisects = self.view, self.view.facts.watch.name, self.store.bisects
+        if command.stop:
+            stop_search(bisects, name)
+            return {"verb": "bisect"}
+        bisect = bisects.get(name)
+        if not bisect or bisect.key != key:
+            refuse_a_second(bisect)
+            bisect_options(view, self.preparer)
+            target = choose_target(view.evidence, None, command.test)
+            wishes = Wishes(yes=command.yes, force=command.force)
+            proposal = propose(view, self.preparer, key, target, wishes)
+            proposal.check_agreed()
+            bisects.put(name, bisect := proposal.bisect)
+        return {"verb": "bisect", "bisect": opening_data(bisect, view.facts)}

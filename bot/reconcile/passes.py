@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from bot.collect.budget import Budget
 from bot.collect.collector import Collector, View
 from bot.collect.commands import waiting_requests
+from bot.collect.replies import results_to_show
 from bot.decide.lifecycle import CAPPED, Hold
 from bot.decide.pace import Pace
 from bot.decide.retry import Retry, Withheld, plan_retry
@@ -99,12 +100,10 @@ class _Pass:
             self._record(self._applier.send_retry(look))
             look = self._look(Depth.THOROUGH)
             self._applier.settle_journal(look)
+        self._record(self._applier.show_results(look))
         self._write(look)
-        if (
-            self._watch.bisect
-            and self._watch.bisect.auto
-            and self._has_done("open", "reopen", "adopt")
-        ):
+        options = self._watch.bisect
+        if options and options.auto and self._has_done("open", "reopen", "adopt"):
             self._write(look := self._look(Depth.THOROUGH))
         for _ in range(MOST_BISECT_STEPS):
             if not (look.plan.step and look.plan.step.writes):
@@ -144,6 +143,7 @@ class _Pass:
             requests,
             objection,
             search.step,
+            tuple(results_to_show(view.facts, view.api, view.issue_api)),
         )
         plan = replace(plan, holds=(*plan.holds, *search.holds))
         self._latest = Look(view, plan, launch, search.launch)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.decide.bisects import Step
-from bot.decide.commands import Order, Request, plan_order
+from bot.decide.commands import Order, Request, RunResult, plan_order
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, plan_issue, why_not_writable
 from bot.decide.retry import Retry, Withheld, plan_retry, waits_for_its_retry
@@ -25,17 +25,24 @@ class Plan:
 
     issue: IssuePlan
     orders: tuple[Order, ...] = ()
+    results: tuple[RunResult, ...] = ()  # to add to earlier replies
     retry: Retry | None = None
     settled: tuple[Write, ...] = ()  # journal entries whose outcome has now been seen
     holds: tuple[Hold, ...] = ()
     may_write: bool = True  # to the issue repository
     step: Step | None = None  # of the watch's bisect; the issue's marker has it before it is taken
-    result: Comment | None = None  # with which that step ends the bisect
+    ending: Comment | None = None  # with which that step ends the bisect
 
     @property
     def writes(self) -> bool:
         steps = self.step and self.step.writes
-        return bool(self.orders or self.retry or steps or (self.may_write and self.issue.writes))
+        return bool(
+            self.orders
+            or self.results
+            or self.retry
+            or steps
+            or (self.may_write and self.issue.writes)
+        )
 
 
 def make_plan(
@@ -46,6 +53,7 @@ def make_plan(
     requests: Sequence[Request] = (),
     objection: Withheld | None = None,
     step: Step | None = None,
+    results: Sequence[RunResult] = (),
 ) -> Plan:
     """The plan for one watch. `objection` is why a retry that is due cannot be sent, if so."""
     facts = replace(facts, bisect=step.bisect) if step else facts
@@ -55,6 +63,7 @@ def make_plan(
     plan = Plan(
         IssuePlan(name, tracker, report, remark=marker_to_record(facts), quiet=True),
         orders=tuple(plan_order(request, facts) for request in requests),
+        results=tuple(results),
         settled=(*facts.identified, *tracker.confirmed),
         may_write=not bar,
         step=step,
@@ -77,8 +86,8 @@ def make_plan(
         issue = replace(issue, remark=plan.issue.remark)
     if bar and (issue.move or holds):
         holds.append(Hold(bar))
-    result = None if bar else _result(report, step)
-    return replace(plan, issue=issue, retry=retry, holds=tuple(holds), result=result)
+    ending = None if bar else _ending(report, step)
+    return replace(plan, issue=issue, retry=retry, holds=tuple(holds), ending=ending)
 
 
 def marker_to_record(facts: Facts) -> Marker | None:
@@ -98,7 +107,7 @@ def _comment(report: Report, marker: Marker) -> Comment:
     return Comment(f"{marker.told}:{marker.news}:{since}", report.comment(marker))
 
 
-def _result(report: Report, step: Step | None) -> Comment | None:
+def _ending(report: Report, step: Step | None) -> Comment | None:
     """A bisect's one comment. Its end is no news after a person's stop, or a fix."""
     issue = report.facts.tracker.issue
     if not (step and step.winds_up and issue and issue.is_open and issue.marker):

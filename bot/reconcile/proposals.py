@@ -1,10 +1,15 @@
-"""Works out the bisect that a person or `bisect.auto` asks for, or refuses it. It only reads."""
+"""Works out the bisect that a person or `bisect.auto` asks for, or refuses it. It sends nothing."""
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from bot.collect.bisects import read_line
 from bot.collect.collector import View
+from bot.decide.bisects import search_of, stopped, usual_duration
+from bot.decide.facts import Facts
+from bot.decide.probes import advance, expected_runs
 from bot.decide.targets import Target
 from bot.github import repos
 from bot.github.api import Api
@@ -12,10 +17,12 @@ from bot.launches import scratch
 from bot.launches.permissions import check_may_probe
 from bot.launches.prepare import Preparer
 from bot.launches.probes import ProbePreparer
-from bot.model.bisects import Bisect, EarlierSearches
+from bot.model.bisects import Bisect, Candidate, EarlierSearches, Stop
 from bot.model.errors import BadInput, Refused
 from bot.model.repos import Commit
+from bot.model.runs import Run
 from bot.model.watch import BisectOptions
+from bot.store.bisects import Bisects
 from bot.workflow import WorkflowFile
 
 # Words in the name of an input that takes a commit, the surest first.
@@ -34,12 +41,45 @@ class Wishes:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What a search is likely to take, if a commit is to blame and no result is flaky."""
+
+    first_probe: Candidate
+    runs: int
+    runner_time: timedelta  # of all jobs together, if each probe runs them all
+    duration: timedelta
+
+
+@dataclass(frozen=True)
 class Proposal:
     """A search that nothing stands in the way of, unless it is the watch's `confirm`."""
 
     bisect: Bisect
     line: tuple[Commit, ...]
     confirm: str | None
+
+    def forecast(self, facts: Facts, latest: Run | None) -> Forecast:
+        """Each probe is taken to cost what the run `latest` did."""
+        search, took = search_of(self.bisect, self.line), usual_duration(facts)
+        first, runs = advance(search).probe, round(expected_runs(search))
+        jobs = (job.duration for job in (latest.jobs or () if latest else ()) if job.started)
+        subject = next((one.subject for one in self.line if one.sha == first), "")
+        return Forecast(
+            Candidate(first or search.good, subject),
+            runs,
+            runs * (sum(jobs, timedelta()) or took),
+            runs * took,
+        )
+
+    def as_json(self, forecast: Forecast) -> dict[str, Any]:
+        """`bot bisect --dry-run --json`."""
+        return self.bisect.standing.as_json() | {
+            "good": self.bisect.good,
+            "bad": self.bisect.bad,
+            "first_probe": forecast.first_probe.sha,
+            "expected_runs": forecast.runs,
+            "runner_hours": round(forecast.runner_time / timedelta(hours=1), 1),
+        }
 
     def check_agreed(self) -> None:
         if self.confirm and not self.bisect.agreed:
@@ -125,6 +165,13 @@ def refuse_a_second(last: Bisect | None) -> None:
         raise Refused("a search is running already; wait for its end, or stop it first")
     if last and not last.wound_up:
         raise Refused("the last search has yet to cancel its run or remove its branch; try later")
+
+
+def stop_search(bisects: Bisects, watch: str) -> None:
+    """Marks the watch's search as stopped. The next look cancels its run and removes its branch."""
+    if not (bisect := bisects.get(watch)) or bisect.wound_up:
+        raise Refused("no search is running")
+    bisects.put(watch, stopped(bisect, Stop.ASKED).revised())
 
 
 def _commit(api: Api, typed: str | None) -> str | None:

@@ -38,14 +38,10 @@ def bisect_data(facts: Facts, evidence: Evidence, marker: Marker) -> Data | None
     ranges = (one for one in evidence.ranges if one.bad.number == bisect.began_in)
     moved = next(((*one.packages, *one.platform) for one in ranges), ())
     culprit = bisect.culprit
-    return {
+    return opening_data(bisect, facts) | {
         "state": bisect.state.value,
-        "name": bisect.sought.name if quoting else "",
-        "job": bisect.sought.job,
-        "is_number": bool(bisect.sought.levels),
-        "good": _commit(home, bisect.good),
-        "bad": _commit(home, bisect.bad),
-        **{name: getattr(bisect, name) for name in ("total", "candidates", "runs", "max_runs")},
+        "candidates": bisect.candidates,
+        "runs": bisect.runs,
         "probes": probes,
         "left": [_candidate(home, one) for one in bisect.left],
         "failed": last(culprit.sha if culprit else bisect.good, Answer.BAD),
@@ -54,6 +50,19 @@ def bisect_data(facts: Facts, evidence: Evidence, marker: Marker) -> Data | None
         "obstacle": bisect.obstacle.value if bisect.obstacle else None,
         "stop": bisect.stop.value if bisect.stop else None,
         "note": bisect.note,
+    }
+
+
+def opening_data(bisect: Bisect, facts: Facts) -> Data:
+    """What is known of a search from its start. The reply to `/bot bisect` has just this."""
+    return {
+        "name": bisect.sought.name if facts.watch.issue.logs else "",
+        "job": bisect.sought.job,
+        "is_number": bool(bisect.sought.levels),
+        "good": _commit(facts.repository.url, bisect.good),
+        "bad": _commit(facts.repository.url, bisect.bad),
+        "total": bisect.total,
+        "max_runs": bisect.max_runs,
     }
 
 

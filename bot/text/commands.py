@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from bot.model.durations import parse_duration
 from bot.model.errors import BadInput, did_you_mean
 
-VERBS = ("rerun", "dispatch", "accept", "snooze", "help")
+VERBS = ("rerun", "dispatch", "bisect", "accept", "snooze", "help")
 
 _COMMAND = re.compile(r"/bot(?:\s|$)", re.IGNORECASE)
 _QUOTING = re.compile(
@@ -35,6 +35,9 @@ class Command:
     names: tuple[str, ...] = ()  # of the numbers to accept
     yes: bool = False
     force: bool = False
+    job: str | None = None  # a glob over the jobs to run again
+    test: str | None = None  # the test or number to bisect
+    stop: bool = False  # end the bisect
 
 
 def command_line(comment: str) -> str:
@@ -114,11 +117,23 @@ def parse_command(line: str) -> Command:
     yes, force = "--yes" in rest, "--force" in rest
     rest = [word for word in rest if word not in ("--yes", "--force")]
     if verb == "rerun":
-        if rest not in ([], ["all"], ["--all"]):
-            raise BadInput("rerun takes only `all`, --yes and --force")
-        return Command(verb, all_jobs=bool(rest), yes=yes, force=force)
+        if [word.lower() for word in rest] in (["all"], ["--all"]):
+            return Command(verb, all_jobs=True, yes=yes, force=force)
+        return Command(verb, job=_name(rest, "--job", "a job or `all`"), yes=yes, force=force)
+    if verb == "bisect":
+        if [word.lower() for word in rest] in (["stop"], ["--stop"]):
+            return Command(verb, stop=True)
+        return Command(verb, test=_name(rest, "--test", "a test or `stop`"), yes=yes, force=force)
     preset = rest.pop(0) if rest and "=" not in rest[0] else None
     return Command(verb, preset=preset, inputs=parse_fields(rest), yes=yes, force=force)
+
+
+def _name(words: list[str], flag: str, what: str) -> str | None:
+    """A name, which may have spaces, backticks around it, or the command line's flag before it."""
+    words = words[1:] if words[:1] == [flag] else words
+    if unknown := [word for word in words if word.startswith("--")]:
+        raise BadInput(f"there is no {unknown[0]} here; this takes only {what}, --yes and --force")
+    return " ".join(words).strip("`") or None
 
 
 def parse_fields(pairs: list[str]) -> dict[str, str]:

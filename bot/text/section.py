@@ -13,6 +13,7 @@ END = "<!-- /nightly-health-bot: the text above is rewritten; write below this l
 
 _START = re.compile(r"^<!-- nightly-health-bot (\{[^\r\n]*?\}) -->", re.MULTILINE)
 _END = re.compile(r"^<!-- /nightly-health-bot[^>\r\n]*-->", re.MULTILINE)
+_FINAL = "<!-- nightly-health-bot:final -->"
 _KEY = re.compile(r"<!-- nightly-health-bot:comment (\S+) -->")
 
 
@@ -61,8 +62,14 @@ def digest(section: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
 
 
-def keyed(key: str, comment: str) -> str:
-    return f"<!-- nightly-health-bot:comment {key} -->\n{without_markers(comment).strip()}\n"
+def keyed(key: str, comment: str, *, final: bool = False) -> str:
+    text = f"<!-- nightly-health-bot:comment {key} -->\n{without_markers(comment).strip()}\n"
+    return f"{text}\n{_FINAL}\n" if final else text
+
+
+def is_final(comment: str) -> bool:
+    """Whether the bot has made its one edit of this comment."""
+    return _FINAL in comment
 
 
 def key_of(comment: str) -> str:

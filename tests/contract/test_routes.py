@@ -53,6 +53,9 @@ def test_every_route_answers_as_described(prefix):
         send("PATCH", "issues/4", {"state": "closed", "state_reason": "completed"})
         send("POST", "issues/4/assignees", {"assignees": ["alice"]})
         send("POST", "issues/4/comments", {"body": "Green again"})
+        comment = f"issues/comments/{repo.numbered[4].comments[0].id}"
+        send("PATCH", comment, {"body": "Green at last"})
+        send("GET", comment)
         send("POST", f"actions/runs/{green.id}/rerun")
         send("POST", f"actions/runs/{red.id}/rerun-failed-jobs")
         send("POST", f"actions/runs/{green.id}/cancel")

@@ -8,6 +8,7 @@ from bot.demo.standin.wire import Listing, Refusal, Reply, json_reply
 from bot.demo.standin.world.issues import Comment, Issue, distinct
 
 ISSUE = REPO + "/issues/{issue_number}"
+COMMENT = REPO + "/issues/comments/{comment_id}"
 LONGEST = {"title": 256, "body": 65_536}
 
 
@@ -235,3 +236,23 @@ def create_comment(call: Call) -> Reply:
         why = "Body is too long (maximum is 65536 characters)"
         raise invalid("body", "custom", "IssueComment", message=why)
     return json_reply(201, comment_json(call, issue.comment(call.token.login, text)))
+
+
+def the_comment(call: Call) -> Comment:
+    wanted = call.number("comment_id")
+    comments = (c for issue in call.repo.issues for c in issue.comments if c.id == wanted)
+    return found(next(comments, None))
+
+
+@route("GET", COMMENT, "issues")
+def get_comment(call: Call) -> Json:
+    return comment_json(call, the_comment(call))
+
+
+@route("PATCH", COMMENT, "issues")
+def update_comment(call: Call) -> Reply:
+    comment = the_comment(call)
+    if comment.author != call.token.login:
+        call.require_role("write")
+    comment.edit(str(call.body.get("body") or ""))
+    return json_reply(200, comment_json(call, comment))

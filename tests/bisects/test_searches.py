@@ -1,0 +1,121 @@
+"""A bisect from its start to its end, against the stand-in."""
+
+from bot.demo.standin import Job
+from tests import workflows
+from tests.bisects.breakage import BY_BRANCH, BY_INPUT, KNOWN, SOUGHT, Breakage, pytest_job
+from tests.story import broken
+
+
+def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(story):
+    inputs = {"only": "{{ failure.test }}"}
+    scene = Breakage(story, BY_INPUT | {"inputs": inputs}, events=["schedule", "workflow_dispatch"])
+    before = story.poll_once()
+    assert "`/bot bisect` would settle it in about" in story.issue.body
+    story.issue.comment("alice", "/bot bisect")
+    story.poll()
+    assert "<details open>" in story.issue.body
+    assert "under way" in story.issue.body
+    assert [run.inputs["only"] for run in scene.probes] == [SOUGHT]
+    found = scene.play()
+    assert (found.state, found.culprit, found.runs) == (
+        "found",
+        scene.culprit.sha,
+        len(scene.probes),
+    )
+    _, reply, result = story.comments
+    assert "4 commits" in reply
+    shown = [run for run in scene.probes if f"{run.html_url})" in result]
+    assert {run.tested for run in shown} == {scene.culprit, scene.culprit.parent}
+    assert story.poll().reason == before.reason, "a probe counted"
+    assert "would settle it" not in story.issue.body
+    assert story.cli("status", "--json").json["watches"][0]["bisect"] == found.as_json()
+
+
+def test_a_scratch_branch_steps_around_a_broken_build_and_is_removed(story):
+    scene = Breakage(story, BY_BRANCH, count=6, culprit=4)
+    jobs_at, unbuildable = scene.jobs_at, scene.commits[1:3]
+    no_build = broken(cause="error: 'ring' was not declared", failed_step="Build")
+    scene.jobs_at = lambda commit: [no_build] if commit in unbuildable else jobs_at(commit)
+    scene.answer_at_once()
+    result = story.cli("bisect", "nightly", "--wait", "--json")
+    assert (result.code, result.json["culprit"]) == (0, scene.culprit.sha)
+    assert "no answer" in result.err
+    assert {run.branch for run in scene.probes} == {"bot/bisect"}
+    assert list(story.repo.git.branches) == ["main"]
+
+
+def test_when_the_last_good_commit_fails_today_no_commit_is_blamed(story):
+    scene = Breakage(story, count=2, culprit=0)
+    scene.culprit = scene.good
+    scene.answer_at_once()
+    result = story.cli("bisect", "nightly", "--wait", "--json")
+    assert (result.json["state"], result.json["culprit"]) == ("environment", None)
+    assert "blames the environment" in story.comments[-1]
+
+
+def test_a_search_stops_when_its_failure_is_fixed_and_leaves_nothing_behind(story):
+    scene = Breakage(story, BY_BRANCH)
+    assert story.cli("bisect", "nightly", "--json").json["runs"] == 1
+    story.night(jobs=[Job("test")])
+    assert story.poll().bisect.state == "stopped"
+    assert [run.conclusion for run in scene.probes] == ["cancelled"]
+    assert list(story.repo.git.branches) == ["main"]
+    assert (story.issue.state, len(story.comments)) == ("closed", 1)
+
+
+def test_a_branch_that_a_person_has_pushed_to_is_left_alone(story):
+    scene = Breakage(story, BY_BRANCH)
+    story.cli("bisect", "nightly")
+    theirs = story.repo.commit("Try a fix", branch="bot/bisect")
+    assert scene.play().state == "stopped"
+    assert story.repo.head("bot/bisect") is theirs
+    assert "is not the bot's" in story.comments[-1]
+
+
+def test_commits_whose_workflow_cannot_be_dispatched_cost_no_run(story):
+    story.watch(bisect=BY_BRANCH)
+    story.hub.permit(contents="write", workflows="write")
+    story.night()
+    without = [story.nightly.edit(workflows.ON_PUSH), story.repo.commit(), story.repo.commit()]
+    story.nightly.edit(workflows.CANCELLING)
+    culprit = story.repo.commit()
+    story.red_night()
+    story.nightly.on_dispatch = lambda run: run.finish(
+        jobs=[broken() if run.commit is culprit else Job("test")]
+    )
+    result = story.cli("bisect", "nightly", "--wait", "--json")
+    assert "cannot be dispatched" in result.err
+    assert result.json["culprit"] == culprit.sha
+    assert result.json["runs"] == len(story.nightly.dispatches)
+    assert not {dispatch.run.commit for dispatch in story.nightly.dispatches} & set(without)
+
+
+def test_a_probe_waits_for_a_run_that_it_would_cancel_and_a_stop_ends_the_search(story):
+    scene = Breakage(story)
+    text = story.repo.head().tree[story.nightly.path].decode()
+    story.nightly.edit(f"concurrency: {{group: nightly, cancel-in-progress: true}}\n{text}")
+    live = story.nightly.start(event="workflow_dispatch")
+    assert "would cancel the live run" in story.cli("bisect", "nightly", "--force").err
+    assert scene.probes == []
+    live.finish()
+    story.poll_once()
+    story.issue.comment("alice", "/bot bisect stop")
+    assert story.poll_once().bisect.state == "stopped"
+    assert [run.conclusion for run in scene.probes] == ["cancelled"]
+    assert len(story.comments) == 2
+
+
+def test_auto_searches_once_for_a_new_failure(story):
+    scene = Breakage(story, BY_INPUT | {"auto": True, "max_runs": 1})
+    assert story.poll_once().bisect.runs == 1
+    assert scene.play().state == "inconclusive"
+    assert "it has used its 1 run" in story.comments[-1]
+    story.wait(hours=25)
+    story.lose_database()
+    story.poll_once()
+    assert len(scene.probes) == 1
+    story.repo.commit()
+    story.night(jobs=[pytest_job(KNOWN, SOUGHT, "tests/test_moe.py::test_route")])
+    story.poll_once()
+    assert len(scene.probes) == 2
+    assert "**Bisecting** `tests/test_moe.py::test_route`" in story.issue.body

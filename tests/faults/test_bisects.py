@@ -1,0 +1,90 @@
+"""Whatever interrupts a bisect, no probe is sent twice, `max_runs` holds, and its branch goes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.bisects.breakage import BY_BRANCH, BY_INPUT, Breakage
+from tests.faults.trouble import killed
+
+
+def searching(story, way=BY_BRANCH, max_runs=2):
+    """A search that has been asked for, and would need more runs than it may start."""
+    scene = Breakage(story, way | {"max_runs": max_runs})
+    story.poll_once()
+    story.issue.comment("alice", "/bot bisect")
+    return scene
+
+
+def assert_ended_cleanly(scene, runs):
+    story = scene.story
+    assert len(scene.probes) == runs
+    assert list(story.repo.git.branches) == ["main"]
+    assert sum("could not settle" in comment for comment in story.comments) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "after", "loses_database", "runs"),
+    [
+        ("POST", "*/git/refs", True, False, 2),
+        ("POST", "*/dispatches", False, False, 1),  # it may have been sent, so it is counted
+        ("POST", "*/dispatches", True, True, 2),
+        ("PATCH", "*/issues/1", True, True, 1),  # the marker has a probe that was never sent
+    ],
+)
+def test_dying_on_the_way_to_a_probe(story, method, path, after, loses_database, runs):
+    scene = searching(story)
+    with killed(method, path, after=after) as struck:
+        story.poll_all()
+    assert struck
+    if loses_database:
+        story.lose_database()
+    story.poll_once()
+    assert len(scene.probes) == runs - 1
+    scene.play(between=story.lose_database if loses_database else lambda: None)
+    assert_ended_cleanly(scene, runs)
+
+
+@pytest.mark.parametrize("enterprise", [True])
+def test_server_errors_after_each_kind_of_write(story):
+    scene = searching(story)
+    faults = [
+        story.hub.fail("POST", "*/dispatches", after_write=True),
+        story.hub.fail("PATCH", "*/git/refs/*", after_write=True),
+        story.hub.fail("DELETE", "*/git/refs/*"),
+        story.hub.fail("POST", "*/comments", after_write=True, skip=1),
+    ]
+    for _ in range(5):
+        story.poll_once()
+        story.wait(minutes=11)
+        for run in scene.probes:
+            scene.answer(run)
+    assert [fault.hits for fault in faults] == [1, 1, 1, 1]
+    assert_ended_cleanly(scene, runs=2)
+
+
+def test_no_probe_is_sent_while_the_issue_cannot_record_it(story):
+    scene = searching(story, BY_INPUT)
+    fault = story.hub.fail("PATCH", "*/issues/1", times=None)
+    assert story.poll_once().error
+    assert scene.probes == []
+    fault.clear()
+    assert story.poll_once().bisect.runs == len(scene.probes) == 1
+
+
+def test_replicas_send_one_probe_between_them(story):
+    scene = searching(story, BY_INPUT)
+    with ThreadPoolExecutor() as replicas:
+        statuses = list(replicas.map(lambda _: story.poll_once(), range(2)))
+    assert [status.bisect.runs for status in statuses] == [1, 1]
+    assert len(scene.probes) == 1
+
+
+def test_an_edited_marker_gives_no_claim_to_another_branch(story):
+    scene = searching(story)
+    story.poll_once()
+    story.repo.force_push(scene.probes[0].commit, "release")
+    story.issue.edit(body=story.issue.body.replace('"ref":"bot/bisect"', '"ref":"release"'))
+    story.lose_database()
+    assert story.poll_once().bisect.state == "stopped"
+    assert story.repo.head("release") is scene.probes[0].commit
