@@ -4,19 +4,23 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bot.collect.junit import read_junit
-from bot.collect.logs import read_job
+from bot.collect.logs import UPLOAD_TIME, read_job
+from bot.collect.values import read_run, values_by_series
 from bot.decide.bisects import stopped, with_answer
+from bot.decide.endings import job_endings
 from bot.decide.facts import Facts
 from bot.decide.retry import possible_runs
-from bot.decide.showing import Showing, as_it_ran, showing
+from bot.decide.showing import WITH_A_LOG, Showing, as_it_ran, showing
 from bot.decide.suspects import first_parents
-from bot.decide.targets import Target, answer_of
+from bot.decide.targets import Target, answer_by_level, answer_of
 from bot.diagnosis import Rules
 from bot.github import commits, runs
 from bot.github.api import Api
 from bot.launches.spending import identify, spending_scope
 from bot.model.bisects import Bisect, ProbeRun, Stop
 from bot.model.errors import Refused
+from bot.model.failures import Failure
+from bot.model.numbers import Regression, source_key
 from bot.model.probes import Answer
 from bot.model.repos import Commit
 from bot.model.runs import FAILED, Run
@@ -122,11 +126,32 @@ class ProbeReader:
         if not run.finished or (bisect.scratch and run.sha != probe.commit):
             return Answer.LOST
         run = runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
-        shown = self._showing(run, target.job)
-        answer = answer_of(shown, target.failure, flaky=bisect.flaky)
-        ended_by_itself = any(job.fault for jobs in (shown.jobs or {}).values() for job in jobs)
-        cut_short = run.conclusion == "cancelled" and not ended_by_itself
-        return Answer.LOST if answer is Answer.NO_ANSWER and cut_short else answer
+        if isinstance(target.subject, Failure):
+            shown = self._showing(run, target.job)
+            answer = answer_of(shown, target.subject, flaky=bisect.flaky)
+        else:
+            answer = self._by_its_number(run, target.subject, bisect.sought.levels)
+        if answer is Answer.NO_ANSWER and run.conclusion == "cancelled":
+            # GitHub calls a run cancelled when a job runs out of time, too.
+            endings = {ended.ending for ended in job_endings(run, self.facts.file)}
+            return answer if endings.intersection(WITH_A_LOG) else Answer.LOST
+        return answer
+
+    def _by_its_number(
+        self, run: Run, worse: Regression, levels: tuple[float, float] | None
+    ) -> Answer | None:
+        series, now = worse.series, self.facts.now
+        sources = [one for one in self.facts.watch.metrics if source_key(one) == series.source]
+        run = replace(run, jobs=tuple(as_it_ran(job, run) for job in run.jobs or ()))
+        unread = False
+        for found in read_run(self.api, run, sources, self.rules, now):
+            for one, value in values_by_series(found, {series.id: series}).items():
+                if one.id == series.id:
+                    return answer_by_level(
+                        value, *levels or (worse.shift.before, worse.shift.after)
+                    )
+            unread |= found.place == series.place and bool(found.reading.problems)
+        return None if unread and now - run.updated_at < UPLOAD_TIME else Answer.NO_ANSWER
 
     def _showing(self, run: Run, name: str) -> Showing:
         """Reads the sought job's log even if it is green, since it may have skipped the test."""

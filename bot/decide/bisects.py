@@ -52,7 +52,7 @@ def plan_step(bisect: Bisect, line: Sequence[Commit], facts: Facts, evidence: Ev
     if not progress.probe:
         return winding_up(_ended(bisect, progress, line), facts)
     if not find_target(evidence, bisect.sought):
-        return Step(bisect, hold=Hold("the bisect waits until its failure has been read again"))
+        return Step(bisect, hold=Hold("the bisect waits until what it seeks has been read again"))
     if hold := makes_way_for_a_slot(facts):
         return Step(bisect, hold=hold)
     return Step(bisect, probe=progress.probe)
@@ -140,7 +140,8 @@ def _stopped_if_pointless(
     target, issue = find_target(evidence, bisect.sought), facts.tracker.issue
     if not facts.workflow:
         return stopped(bisect, Stop.TROUBLE, "the workflow is gone")
-    if not (target.is_open or bisect.flaky if target else evidence.unfinished):
+    unread = evidence.numbers.unjudged if bisect.sought.is_number else evidence.unfinished
+    if not (target.is_open or bisect.flaky if target else unread):
         return stopped(bisect, Stop.FIXED)
     if issue and issue.closed_by_a_person and issue.ended_at > bisect.started_at:
         return stopped(bisect, Stop.CLOSED)

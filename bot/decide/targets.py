@@ -11,9 +11,9 @@ from bot.model.bisects import EarlierSearches, Sought
 from bot.model.errors import BadInput, Refused, did_you_mean
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure, Mark, Sighting
+from bot.model.numbers import Regression
 from bot.model.probes import Answer
 from bot.model.records import digest
-from bot.model.suspects import Suspect
 from bot.model.tests import same_test
 
 BETWEEN_AUTOMATIC_SEARCHES = timedelta(days=1)
@@ -21,40 +21,47 @@ BETWEEN_AUTOMATIC_SEARCHES = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Target:
-    """A failure, as a search needs to know it."""
+    """A failure or a regression, as a search needs to know it."""
 
     job: str
-    name: str  # of the test; empty for a failed job that names none
+    name: str  # of the test or the series; empty for a failed job that names no test
     digest: str
     good: Sighting | None
     bad: Sighting
-    suspects: tuple[Suspect, ...]
-    failure: Failure
+    subject: Failure | Regression
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.subject if isinstance(self.subject, Failure) else None
 
     @property
     def flaky(self) -> bool:
-        return self.failure.status == "flaky"
+        return bool(self.failure and self.failure.status == "flaky")
 
     @property
     def is_open(self) -> bool:
-        return self.failure.is_open
+        return not self.failure or self.failure.is_open
 
     def sought(self, *, quoting: bool) -> Sought:
-        return Sought(self.job, self.digest, self.name if quoting else "")
+        name, subject = self.name if quoting else "", self.subject
+        if isinstance(subject, Failure):
+            return Sought(self.job, self.digest, name)
+        levels = (subject.shift.before, subject.shift.after) if quoting else None
+        return Sought(self.job, self.digest, name, is_number=True, levels=levels)
 
 
 def targets(evidence: Evidence) -> list[Target]:
     """All that has not been fixed. The newest comes first, and what matters less comes last."""
 
     def urgency(target: Target) -> tuple[bool, bool, bool, int, bool]:
-        minor = target.flaky or target.failure.allowed
+        minor = target.flaky or bool(target.failure and target.failure.allowed)
         return not target.is_open, minor, not target.good, -target.bad.number, not target.name
 
-    return sorted(_of_failures(evidence), key=urgency)
+    return sorted(_unsorted(evidence), key=urgency)
 
 
 def find_target(evidence: Evidence, sought: Sought) -> Target | None:
-    same = (t for t in _of_failures(evidence) if (t.job, t.digest) == (sought.job, sought.digest))
+    same = (t for t in _unsorted(evidence) if (t.job, t.digest) == (sought.job, sought.digest))
     return next(same, None)
 
 
@@ -108,15 +115,26 @@ def answer_of(shown: Showing, failure: Failure, *, flaky: bool) -> Answer | None
     return Answer.LOST if faults and all(faults) else Answer.NO_ANSWER
 
 
-def _of_failures(evidence: Evidence) -> Iterator[Target]:
+def answer_by_level(value: float, good: float, bad: float) -> Answer:
+    """What a probe's value says of a regressed number: the level that it is nearer to decides."""
+    if abs(value - good) == abs(value - bad):
+        return Answer.NO_ANSWER
+    return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
+
+
+def _unsorted(evidence: Evidence) -> Iterator[Target]:
     for one in evidence.failures:
         if one.status != "fixed":
             name, good = one.symptom.test or "", one.last_good
-            yield Target(one.job, name, digest(one.key), good, one.first, one.suspects, one)
+            yield Target(one.job, name, digest(one.key), good, one.first, one)
+    for worse in evidence.numbers.regressions:
+        series = worse.series
+        yield Target(series.place, series.name, series.id, worse.last_good, worse.first, worse)
 
 
 def _is_worth_a_search(target: Target) -> bool:
-    failure = target.failure
+    if not (failure := target.failure):
+        return False
     lasting = failure.status == "new" and not failure.symptom.transient and not failure.allowed
     return lasting and failure.dated and bool(target.good and target.good.sha != target.bad.sha)
 

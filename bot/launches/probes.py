@@ -46,7 +46,10 @@ class ProbePreparer:
         known = {
             "run": run_data(verdict.run),
             "last_green": run_data(verdict.last_green),
-            "failure": {"test": self.target.name, "job": self.target.job},
+            "failure": {
+                "test": self.target.name if self.target.failure else "",
+                "job": self.target.job,
+            },
         }
         try:
             launch = self.preparer.probe(watch, known, commit)

@@ -16,9 +16,10 @@ class Sought:
     """The failure or regressed number that a search is for."""
 
     job: str
-    digest: str  # of the failure's key or the series' name, since a marker may not quote a log
+    digest: str  # of the failure's key or the series' id, since a marker may not quote a log
     name: str = ""  # the test or series; empty for a failed job, or where logs may not be quoted
-    levels: tuple[float, float] | None = None  # a number's good level and its bad one
+    is_number: bool = False
+    levels: tuple[float, float] | None = None  # its good and its bad one, where they may be quoted
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wi
         workflow=launch.workflow_id,
         ref=launch.ref,
         scratch=bool(options.branch),
-        weights={one.sha: round(one.score, 3) for one in target.suspects},
+        weights={one.sha: round(one.score, 3) for one in target.subject.suspects},
         max_runs=wishes.max_runs or options.max_runs,
         flaky=target.flaky,
         agreed=wishes.yes,

@@ -10,7 +10,7 @@ from bot.decide.facts import Facts
 from bot.decide.probes import usual_runs
 from bot.decide.targets import targets
 from bot.model.bisects import Bisect, Candidate
-from bot.model.evidence import Evidence
+from bot.model.evidence import Evidence, Range
 from bot.model.issues import Marker
 from bot.model.probes import Answer
 from bot.render.markdown import quiet_link
@@ -35,7 +35,7 @@ def bisect_data(facts: Facts, evidence: Evidence, marker: Marker) -> Data | None
     def last(sha: str, answer: Answer) -> Data | None:
         return next((p for p in probes[::-1] if (p["sha"], p["answer"]) == (sha, answer)), None)
 
-    ranges = (one for one in evidence.ranges if one.bad.number == bisect.began_in)
+    ranges = (one for one in _ranges(evidence) if one.bad.number == bisect.began_in)
     moved = next(((*one.packages, *one.platform) for one in ranges), ())
     culprit = bisect.culprit
     return opening_data(bisect, facts) | {
@@ -58,7 +58,7 @@ def opening_data(bisect: Bisect, facts: Facts) -> Data:
     return {
         "name": bisect.sought.name if facts.watch.issue.logs else "",
         "job": bisect.sought.job,
-        "is_number": bool(bisect.sought.levels),
+        "is_number": bisect.sought.is_number,
         "good": _commit(facts.repository.url, bisect.good),
         "bad": _commit(facts.repository.url, bisect.bad),
         "total": bisect.total,
@@ -66,17 +66,23 @@ def opening_data(bisect: Bisect, facts: Facts) -> Data:
     }
 
 
-def runs_to_bisect(facts: Facts, evidence: Evidence) -> int | None:
-    """About how many runs a bare `/bot bisect` would take. None if it is not worth offering."""
+def bisect_offer(facts: Facts, evidence: Evidence) -> Data | None:
+    """What a bare `/bot bisect` would take. None if it is not worth offering."""
     options, target = facts.watch.bisect, next(iter(targets(evidence)), None)
     if not (options and target and target.is_open) or _covers(facts.bisect, target.bad.number):
         return None
     ends = (target.good, target.bad)
-    commits = next((one.comparison for one in evidence.ranges if (one.good, one.bad) == ends), None)
+    commits = next(
+        (one.comparison for one in _ranges(evidence) if (one.good, one.bad) == ends), None
+    )
     if not commits or commits.status != "ahead":
         return None
     runs = usual_runs(commits.total)
-    return runs if runs <= options.max_runs else None
+    return {"runs": runs, "is_number": not target.failure} if runs <= options.max_runs else None
+
+
+def _ranges(evidence: Evidence) -> tuple[Range, ...]:
+    return (*evidence.ranges, *evidence.numbers.ranges)
 
 
 def _covers(bisect: Bisect | None, first_bad_run: int) -> bool:

@@ -27,7 +27,7 @@ from bot.model.runs import FAILED, Job, Run
 from bot.model.verdict import Ending, State, Verdict
 from bot.model.watch import Watch
 from bot.model.writes import Write
-from bot.render.bisects import bisect_data, runs_to_bisect
+from bot.render.bisects import bisect_data, bisect_offer
 from bot.render.create_an_issue import action_context
 from bot.render.failures import FailureData, sighting_data
 from bot.render.regressions import regression_data
@@ -90,7 +90,7 @@ def issue_context(
         **_common(facts, evidence),
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
         "bisect": bisect_data(facts, evidence, marker),
-        "runs_to_bisect": runs_to_bisect(facts, evidence),
+        "bisect_offer": bisect_offer(facts, evidence),
         "missing": evidence.missing,
         "report_problems": evidence.report_problems,
         "retry": write_data(retry) if retry and retry.at >= (marker.since or retry.at) else None,

@@ -80,7 +80,7 @@ def test_a_command_is_read_as_a_phone_would_type_it(line, command):
     ("line", "said"),
     [
         ("/bot rerrun", "did you mean 'rerun'"),
-        ("/bot rerun please", "takes only"),
+        ("/bot rerun --please", "takes only"),
         ("/bot dispatch a='b", "not closed"),
         ("/bot dispatch a=1 b", "write name=value"),
         ("/bot dispatch a=1 a=2", "given twice"),

@@ -3,7 +3,7 @@
 from bot.demo.standin import Job
 from tests import workflows
 from tests.bisects.breakage import BY_BRANCH, BY_INPUT, KNOWN, SOUGHT, Breakage, pytest_job
-from tests.story import broken
+from tests.story import broken, log
 
 
 def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(story):
@@ -119,3 +119,18 @@ def test_auto_searches_once_for_a_new_failure(story):
     story.poll_once()
     assert len(scene.probes) == 2
     assert "**Bisecting** `tests/test_moe.py::test_route`" in story.issue.body
+
+
+def test_for_a_number_the_nearer_level_decides(story):
+    score = {"job": "test", "match": r"score: (?P<value>[\d.]+)", "name": "mmstar", "limit": 0.7}
+    story.watch(bisect=BY_BRANCH, metrics=[score | {"better": "higher"}])
+    story.hub.permit(contents="write")
+    story.night(jobs=[Job("test", log=log("score: 0.8"))])
+    _, culprit = story.repo.commit(), story.repo.commit()
+    story.night(jobs=[Job("test", log=log("score: 0.4"))])
+    story.nightly.on_dispatch = lambda run: run.finish(
+        jobs=[Job("test", log=log("score: 0.55" if run.commit is culprit else "score: 0.65"))]
+    )
+    assert story.cli("bisect", "nightly", "--wait", "--json").json["culprit"] == culprit.sha
+    assert "is at the worse level" in story.comments[-1]
+    assert story.issue.body.index("found the commit") < story.issue.body.index("The runs pass")

@@ -9,7 +9,7 @@ from tests.faults.trouble import killed
 
 
 def searching(story, way=BY_BRANCH, max_runs=2):
-    """A search that has been asked for, and would need more runs than it may start."""
+    """A search that has been asked for, which would go on if it were allowed more runs."""
     scene = Breakage(story, way | {"max_runs": max_runs})
     story.poll_once()
     story.issue.comment("alice", "/bot bisect")
@@ -20,7 +20,7 @@ def assert_ended_cleanly(scene, runs):
     story = scene.story
     assert len(scene.probes) == runs
     assert list(story.repo.git.branches) == ["main"]
-    assert sum("could not settle" in comment for comment in story.comments) == 1
+    assert sum("**The bisect" in comment for comment in story.comments) == 1
 
 
 @pytest.mark.parametrize(
@@ -48,8 +48,8 @@ def test_dying_on_the_way_to_a_probe(story, method, path, after, loses_database,
 @pytest.mark.parametrize("enterprise", [True])
 def test_server_errors_after_each_kind_of_write(story):
     scene = searching(story)
-    faults = [
-        story.hub.fail("POST", "*/dispatches", after_write=True),
+    faults = [  # the first dispatch is refused, for asking such a server to name the run
+        story.hub.fail("POST", "*/dispatches", after_write=True, skip=1),
         story.hub.fail("PATCH", "*/git/refs/*", after_write=True),
         story.hub.fail("DELETE", "*/git/refs/*"),
         story.hub.fail("POST", "*/comments", after_write=True, skip=1),
