@@ -25,8 +25,8 @@ import pathlib, sys, time
 from bot.diagnosis import load_rules, read_log
 if sys.argv[2]:
     from bot.results.tests import LogTests
-rules, seconds = load_rules(), 0.0
-for path in pathlib.Path(sys.argv[1]).iterdir():
+rules = load_rules()
+for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     log, start = path.read_bytes(), time.process_time()
     chunks = (log[n : n + 2**19] for n in range(0, len(log), 2**19))
     if sys.argv[2]:
@@ -35,8 +35,7 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
         tests.results()
     else:
         read_log(chunks, rules)
-    seconds += time.process_time() - start
-print(seconds)
+    print(time.process_time() - start)
 """
 ROOT = Path(__file__).parent.parent
 STAMP = "2026-01-05T03:00:00.1234567Z "
@@ -63,17 +62,18 @@ def time_report(tests: int, fails_every: int) -> None:
 
 
 def time_logs(title: str, logs: list[bytes], old: Path | None) -> None:
-    """Reads each log by itself. The versions take turns, and the best of three counts."""
+    """Reads each log by itself. The versions take turns, and its best time of three counts."""
     versions = {"without tests": (ROOT, ""), "with tests": (ROOT, "tests")}
     versions |= {"old": (old, "")} if old else {}
-    times: dict[str, list[float]] = {name: [] for name in versions}
+    times: dict[str, list[list[float]]] = {name: [] for name in versions}
     with tempfile.TemporaryDirectory() as folder:
         for number, log in enumerate(logs):
             Path(folder, str(number)).write_bytes(log)
         for name, (root, mode) in [*versions.items()] * 3:
             command = [sys.executable, "-c", TIME_LOGS, folder, mode]
-            times[name].append(float(subprocess.check_output(command, cwd=root)))
-    figures = ", ".join(f"{name} {min(seconds):.2f} s" for name, seconds in times.items())
+            times[name].append([*map(float, subprocess.check_output(command, cwd=root).split())])
+    best = {name: sum(map(min, *rounds)) for name, rounds in times.items()}
+    figures = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in best.items())
     print(f"{title}, {sum(map(len, logs)) / 1e6:.0f} MB: {figures}")
 
 

@@ -104,3 +104,12 @@ def redact(text: str) -> str:
 def clean(text: str) -> str:
     """Redacted, and without escape sequences or control characters but tab and newline."""
     return redact(_CONTROLS.sub("", text))
+
+
+def is_surely_clean(line: str) -> bool:
+    """A quick test that `clean` would change nothing. It may say no for a harmless line."""
+    return (
+        line.isprintable()
+        and not any(value in line for value in _known)
+        and not _signs().search(line.encode())
+    )

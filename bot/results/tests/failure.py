@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from bot.model.tests import FailedTest
-from bot.text.redact import clean
+from bot.text.redact import clean, is_surely_clean
 
 MAX_NAME = 1000  # characters
 MAX_ERROR = 500
 MAX_FILES = 20
 
-_BATCH = 100
 _ADDRESS = re.compile(r"(?<=at 0x)[0-9a-fA-F]{6,}")
 _INSTALLED = re.compile(r".*-packages/(?:[^/]+\.egg/)?")  # this part has versions in it
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
@@ -65,17 +64,16 @@ def steady(name: str) -> str:
 
 
 def steady_names(names: Iterable[str]) -> set[str]:
-    """Few names need a change, and one look at a batch is much faster than one at each name."""
-    found, result = list(names), set[str]()
-    for start in range(0, len(found), _BATCH):
-        batch = found[start : start + _BATCH]
-        text = "|".join(batch)
-        may_change = any(part in text for part in ("\\", "-packages/", "at 0x"))
-        if may_change or max(map(len, batch)) > MAX_NAME or clean(text) != text:
-            result.update(map(steady, batch))
-        else:
-            result.update(batch)
-    return result
+    """Few names need a change, so many are looked at together, and split only if one may."""
+    batch = list(names)
+    if len(batch) < 2:
+        return set(map(steady, batch))
+    text = "|".join(batch)
+    may_change = any(part in text for part in ("\\", "-packages/", "at 0x"))
+    if not may_change and max(map(len, batch)) <= MAX_NAME and is_surely_clean(text):
+        return set(batch)
+    size = len(batch) // 16 + 1
+    return set().union(*(steady_names(batch[n : n + size]) for n in range(0, len(batch), size)))
 
 
 def error_line(output: str) -> str:
