@@ -4,17 +4,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from bot.model.evidence import Evidence
 from bot.model.failures import Failure, Sighting, grouped
+from bot.model.numbers import Regression
 from bot.model.runs import Run
 from bot.model.status import Overview, RecentChange
 from bot.model.verdict import State, Verdict
+from bot.text.sparkline import figure
 
 RECENT = timedelta(days=1)
+_BY_RUNS = (State.FAILING, State.HOLLOW, State.PASSING)
 
 
 def recent_changes(
     verdict: Verdict,
-    failures: Sequence[Failure],
+    evidence: Evidence,
     runs: Sequence[Run],
     now: datetime,
     *,
@@ -29,7 +33,11 @@ def recent_changes(
     def ended(at: Sighting) -> datetime:
         return ends.get(at.id, at.at)
 
-    changes = (*_of_failures(failures, ended, now, quoting), *_of_the_state(verdict, ended))
+    changes = (
+        *_of_failures(evidence.failures, ended, now, quoting),
+        *_of_regressions(evidence.numbers.regressions, runs, now, quoting),
+        *_of_the_state(verdict, ended),
+    )
     return tuple(change for change in changes if is_recent(change.at, now))
 
 
@@ -39,8 +47,8 @@ def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
         return overview
     if before.state is overview.state:
         turns = [one for one in before.changes if one.kind == "state" and is_recent(one.at, now)]
-    elif before.state is State.UNKNOWN or (before.state.healthy and overview.state.healthy):
-        turns = []
+    elif before.state is State.UNKNOWN or (before.state.healthy and overview.state in _BY_RUNS):
+        turns = []  # the runs tell when that began, and it was not lately
     else:
         turns = [RecentChange("state", now)]
     return replace(overview, changes=(*overview.changes, *turns))
@@ -76,10 +84,30 @@ def _of_failures(
             )
 
 
+def _of_regressions(
+    regressions: Sequence[Regression], runs: Sequence[Run], now: datetime, quoting: bool
+) -> Iterator[RecentChange]:
+    """A regression is news from the run that confirmed it, which may be nights after its first."""
+    recent = {run.number: run.updated_at for run in runs if is_recent(run.updated_at, now)}
+    noticed = [one for one in regressions if one.shift.noticed in recent]
+    for worst in noticed[:1]:
+        series, shift = worst.series, worst.shift
+        levels = f"{figure(shift.before, 4)} → {figure(shift.after, 4)} {series.unit or ''}".strip()
+        yield RecentChange(
+            kind="regression",
+            at=recent[shift.noticed],
+            run=worst.first.number,
+            url=worst.first.url,
+            count=len(noticed),
+            subject=series.label if quoting else series.place,
+            detail=levels + (f" ({shift.percent:+.1f}%)" if shift.percent else "") if quoting else "",
+        )
+
+
 def _of_the_state(
     verdict: Verdict, ended: Callable[[Sighting], datetime]
 ) -> Iterator[RecentChange]:
-    if verdict.state not in (State.FAILING, State.HOLLOW, State.PASSING):
+    if verdict.state not in _BY_RUNS:
         if verdict.since and not verdict.state.healthy:
             yield RecentChange("state", verdict.since)
         return

@@ -153,7 +153,7 @@ def _overview(view: View) -> Overview:
         cause=_leading_cause(view) if facts.watch.issue.logs else "",
         runs=tuple(_summaries(view)),
         changes=recent_changes(
-            verdict, view.evidence.failures, facts.runs, facts.now, quoting=facts.watch.issue.logs
+            verdict, view.evidence, facts.runs, facts.now, quoting=facts.watch.issue.logs
         ),
     )
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from bot.model.bisects import Bisect
 from bot.model.diagnosis import Diagnosis
-from bot.model.evidence import Evidence
+from bot.model.evidence import Evidence, Numbers
 from bot.model.failures import FailureGroup
 from bot.model.health import Health
 from bot.model.runners import RunnerRecord
@@ -18,11 +18,13 @@ from bot.model.runs import Run
 from bot.model.status import Overview, Status
 from bot.model.watch import Watch
 from bot.reports.failures import WatchFailure, list_failures, unquoted
+from bot.reports.numbers import History, list_series
 from bot.reports.review import Review, review
 from bot.reports.runners import list_runners
 from bot.store.failure_search import FailureQuery
 from bot.store.watches import Activity
 from bot.text.redact import clean
+from bot.web.plot import MOST_POINTS, Plot, plot
 from bot.web.site import Site
 
 # An error can name a host, a path, an account, or a repository not yet known to be private.
@@ -93,6 +95,25 @@ class Reader:
         """The same as `bot failures` lists."""
         site, chosen = self.site, [self.watch(one) for one in watches]
         return list_failures(site.store, chosen, site.clock.now(), quote_all=self.trusted)
+
+    def numbers(self, status: Status) -> Numbers | None:
+        """How the watch's numbers stand. None if it has none, or its logs may not be quoted."""
+        if not (self.watch(status).metrics and self._may_quote(status.name)):
+            return None
+        return self.site.store.numbers.get(status.name)
+
+    def series(self, status: Status) -> list[History]:
+        """Every series, the regressed ones first. None is given where logs may not be quoted."""
+        quoting = self._may_quote(status.name)
+        return list_series(self.site.store, self.watch(status)) if quoting else []
+
+    def plots(self, status: Status, chosen: Sequence[History]) -> list[Plot]:
+        store = self.site.store
+        points = store.numbers.points(status.name, [one.series.id for one in chosen])
+        firsts = [values[-MOST_POINTS:][0][0] for values in points.values()]
+        stored = store.runs.since(status.name, min(firsts)) if firsts else []
+        runs = {row.run.number: row.run for row in stored}
+        return list(filter(None, (plot(one, points[one.series.id], runs) for one in chosen)))
 
     def bisect(self, status: Status) -> Bisect | None:
         """The watch's latest search. Its note may be the text of an error."""

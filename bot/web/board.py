@@ -10,7 +10,7 @@ from bot.decide.recent import is_recent
 from bot.model.status import Overview, RecentChange, Status
 from bot.model.verdict import State
 from bot.model.watch import RECENT_RUNS
-from bot.web.paging import Paging, paging
+from bot.web.paging import Paging, has_words, paging
 from bot.web.strip import mark, strip
 
 # A pass may wait its turn behind others for a while without anything being wrong.
@@ -19,6 +19,7 @@ ROWS_A_PAGE = 100
 
 _RANK = {state: position for position, state in enumerate(State)}
 _KINDS = ("failure", "regression", "state", "fix")
+_EXPLAINED_BY = {State.FAILING: "failure", State.REGRESSED: "regression"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Row:
         """The last day's changes, less those that another of them implies."""
         found = {one.kind: one for one in self.overview.changes if is_recent(one.at, self.now)}
         state = self.overview.state
-        if state == {"failure": "failing", "regression": "regressed"}.get(next(iter(found), "")):
+        if _EXPLAINED_BY.get(state) in found:
             found.pop("state", None)
         if state.healthy and "state" in found:
             found.pop("fix", None)
@@ -135,8 +136,7 @@ def _is_good(row: Row, change: RecentChange) -> bool:
 
 def _has(row: Row, words: str) -> bool:
     status = row.status
-    text = f"{status.name} {status.repo} {status.workflow} {row.overview.branch}".casefold()
-    return all(word in text for word in words.casefold().split())
+    return has_words(f"{status.name} {status.repo} {status.workflow} {row.overview.branch}", words)
 
 
 def _order(row: Row) -> tuple[int, int, bool, bool, str]:

@@ -16,6 +16,7 @@ from bot.model.durations import format_duration
 from bot.model.records import digest
 from bot.render.dates import format_date
 from bot.text.redact import clean
+from bot.text.sparkline import figure
 from bot.web.access import Reader
 from bot.web.strip import SHAPES, failure_strip
 
@@ -112,6 +113,7 @@ _environment.filters |= {
     "duration": format_duration,
     "seconds": lambda seconds: format_duration(timedelta(seconds=seconds)),
     "failure_strip": failure_strip,
+    "figure": figure,
     "href": _web_address,
     "link": _link,
     "thousands": "{:,}".format,

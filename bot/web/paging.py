@@ -1,4 +1,4 @@
-"""Splits a long list into pages."""
+"""Narrows a long list by words, and splits it into pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,3 +30,9 @@ def paging(asked: str, size: int, total: int) -> Paging:
     """The page that a URL asks for, or the nearest that exists: a list may have shrunk since."""
     number = int(asked[:9]) if asked.isdecimal() else 1
     return Paging(max(1, min(number, ceil(total / size))), size, total)
+
+
+def has_words(text: str, words: str) -> bool:
+    """Whether the text has each of the words, in any order and letter case."""
+    folded = text.casefold()
+    return all(word in folded for word in words.casefold().split())

@@ -10,11 +10,12 @@ from bot.web.access import Reader
 from bot.web.board import Row, board
 from bot.web.grid import grid
 from bot.web.pages import asked, render
-from bot.web.paging import paging
+from bot.web.paging import has_words, paging
 
 FAILURES_A_PAGE = 50
 # How many a watch's page shows of each status. A link leads to the rest.
 FAILURES_OF_A_WATCH = {"new": 10, "known": 10, "flaky": 5, "fixed": 5}
+PLOTS_A_PAGE = 6
 RUNNERS_A_PAGE = 100
 # A stranger may ask for these alone, since each period is worked out afresh.
 PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}
@@ -33,9 +34,12 @@ def fleet(reader: Reader, request: Request) -> Response:
 def watch(reader: Reader, request: Request) -> Response:
     if not (status := reader.status(request.path_params["name"])):
         return missing(reader, request)
-    query, now = asked(request, "jobs"), reader.site.clock.now()
+    query, now = asked(request, "jobs", "series", "page"), reader.site.clock.now()
     [overview] = reader.overviews([status])
     runs, counts = reader.runs(status, overview), reader.failure_counts([status])
+    series = reader.series(status)
+    chosen = [one for one in series if has_words(one.series.label, query["series"])]
+    pages = paging(query["page"], PLOTS_A_PAGE, len(chosen))
     return render(
         "watch.html",
         reader,
@@ -48,6 +52,10 @@ def watch(reader: Reader, request: Request) -> Response:
             name: reader.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
             for name in counts
         },
+        numbers=reader.numbers(status),
+        series_count=len(series),
+        series_paging=pages,
+        plots=reader.plots(status, pages.of(chosen)),
         grid=grid(reader.watch(status), overview.runs, runs, query["jobs"]),
         durations=timing.durations(overview.runs, runs),
         waits=timing.waits(overview.runs, runs, now),
@@ -73,11 +81,10 @@ def runners(reader: Reader, request: Request) -> Response:
     query["since"] = query["since"] or "14d"
     if not (period := PERIODS.get(query["since"])):
         return _no_such_period(reader, request)
-    words = query["q"].casefold().split()
     found = [
         record
         for record in reader.runners(period)
-        if all(word in " ".join((record.name, *record.labels)).casefold() for word in words)
+        if has_words(" ".join((record.name, *record.labels)), query["q"])
     ]
     pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
     return render(

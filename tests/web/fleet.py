@@ -1,5 +1,6 @@
 """A month of a small fleet, with something of every state, for the browser to look at."""
 
+import json
 import random
 from datetime import timedelta
 
@@ -18,8 +19,11 @@ RING = "tests/test_ring.py::test_allreduce[bf16] - RuntimeError: rank 3 lost its
 MOE = "tests/moe/test_router.py::test_top_k[64] - AssertionError: 7 of 512 tokens were dropped"
 GATHER = "tests/test_gather.py::test_uneven - ValueError: sizes differ on rank 1"
 STREAM = "tests/test_stream.py::test_cancel - TimeoutError: no token within 30 s"
-NAMES = ("wheels", "collectives", "kernels", "accuracy", "serving", "docs", "images", "compiler")
-KEYS = {"docs": {"must_run": ["publish"]}}
+NAMES = ("wheels", "collectives", "kernels", "accuracy", "serving", "docs", "images", "compiler", "bandwidth")
+KEYS = {
+    "docs": {"must_run": ["publish"]},
+    "bandwidth": {"metrics": [{"artifact": "perf"}]},
+}
 
 
 def a_month(story):
@@ -82,5 +86,22 @@ def _night(name, nightly, left, dice):
         nightly.run(jobs=jobs(LEGS[:1], pytest_lines(STREAM))).rerun("success", jobs())
     elif name == "compiler" and left in (1, 2):
         nightly.run(jobs=jobs(LEGS[:1], ["torch.OutOfMemoryError: HIP out of memory."]))
+    elif name == "bandwidth":
+        _measure(nightly, jobs(), left, dice)
     else:
         nightly.run(jobs=jobs(publish=name != "docs" or left > 1))
+
+
+def _measure(nightly, jobs, left, dice):
+    if left == 2:
+        nightly.repo.commit("Chunk the allreduce buffers", ["src/allreduce.cpp"])
+    levels = {
+        ("allreduce 1 GiB busbw", "GB/s"): 251 if left < 3 else 312,
+        ("allgather 1 GiB busbw", "GB/s"): 288,
+        ("dispatch latency", "us"): 41 if left < 12 else 55,
+    }
+    rows = [
+        {"name": name, "unit": unit, "value": round(level * dice.gauss(1, 0.008), 2)}
+        for (name, unit), level in levels.items()
+    ]
+    nightly.run(jobs=jobs).upload("perf", {"perf.json": json.dumps(rows)})

@@ -1,0 +1,91 @@
+"""Lays a series out as a plot: its points by date, its shifts, and the labels of both axes.
+
+Positions are percentages of the plot's width and height, from its top left corner.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from bot.model.metrics import Shift
+from bot.model.runs import Run
+from bot.reports.numbers import History
+
+MOST_POINTS = 200  # the latest
+_LEAST_SPAN = 0.1  # of the level, so that a little noise does not look like a cliff
+_EXTREME = 1e300  # beyond it, and within its inverse, the scale's arithmetic would fail
+_DATES = 4
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    left: float  # where the column begins in which a pointer picks this point
+    width: float
+    value: float
+    run: Run
+
+
+@dataclass(frozen=True)
+class Plot:
+    history: History
+    points: list[Point]
+    scale: list[float]  # evenly spaced, from the top down
+    dates: list[datetime]  # evenly spaced, from the left
+    shifts: list[tuple[Shift, Point]]  # each with its first point at the new level
+    baseline: float | None  # the height of the last good level, while the series is regressed
+
+    @property
+    def line(self) -> str:
+        return " ".join(f"{point.x},{point.y}" for point in self.points)
+
+
+def plot(
+    history: History, values: Sequence[tuple[int, float]], runs: Mapping[int, Run]
+) -> Plot | None:
+    """`values` and `runs` go by run number. None if no value has a run that is still stored."""
+    dated = [(runs[number], value) for number, value in values[-MOST_POINTS:] if number in runs]
+    if not dated:
+        return None
+    dated.sort(key=lambda entry: entry[0].created_at)
+    good = [history.regression.before] if history.regression else []
+    scale = _scale([value for _, value in dated] + good)
+    start, span = dated[0][0].created_at, dated[-1][0].created_at - dated[0][0].created_at
+
+    def height(value: float) -> float:
+        return round(100 * (scale[0] - _bounded(value)) / (scale[0] - scale[-1]), 1)
+
+    xs = [round(100 * ((run.created_at - start) / span), 2) if span else 100 for run, _ in dated]
+    edges = [-1, *(round((a + b) / 2, 2) for a, b in zip(xs, xs[1:], strict=False)), 101]
+    points = [
+        Point(xs[n], height(value), edges[n], round(edges[n + 1] - edges[n], 2), value, run)
+        for n, (run, value) in enumerate(dated)
+    ]
+    by_number = {point.run.number: point for point in points}
+    return Plot(
+        history,
+        points,
+        scale,
+        dates=[start + span * n / (_DATES - 1) for n in range(_DATES if span else 1)],
+        shifts=[(one, by_number[one.since]) for one in history.shifts if one.since in by_number],
+        baseline=height(good[0]) if good else None,
+    )
+
+
+def _scale(values: Sequence[float]) -> list[float]:
+    """Round figures that take in all the values."""
+    least, most = _bounded(min(values)), _bounded(max(values))
+    middle = (least + most) / 2
+    span = max(most - least, abs(middle) * _LEAST_SPAN)
+    span = span if span > 1 / _EXTREME else 1
+    power = 10.0 ** floor(log10(span / 4))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 4.001 >= span)
+    low = max(middle - span / 2, 0) if least >= 0 else middle - span / 2
+    top, bottom = ceil(round((middle + span / 2) / step, 6)), floor(round(low / step, 6))
+    return [step * n for n in range(top, bottom - 1, -1)]
+
+
+def _bounded(value: float) -> float:
+    return max(-_EXTREME, min(value, _EXTREME))
