@@ -1,57 +1,120 @@
-"""Times the dashboard's routes over a large fleet, and the front page in Chromium.
+"""Times the dashboard's routes over a large fleet, and its pages in Chromium.
 
-Usage: python -m benchmarks.dashboard [--watches 1000] [--browser]
+Usage: python -m benchmarks.dashboard [--watches 1000] [--nights 180] [--browser]
 
-The statuses are those of the browser tests' small fleet, copied under new names: 30 runs each,
-and half of them unhealthy.
+The bot follows the browser tests' small fleet through the stand-in, along with one giant watch.
+The small watches' rows are then copied under new names.
 """
 
 import argparse
+import json
+import sqlite3
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
 import pytest
 
-from bot.demo.standin import StandIn
+from bot.demo.standin import Job, StandIn
 from bot.model.clock import SimulatedClock
-from tests.story import START, Story
-from tests.web.fleet import a_month
+from bot.store import tables
+from tests.story import START, Story, log
+from tests.web.fleet import NAMES, a_month, pytest_lines
 from tests.web.visiting import find_chromium, visit
 
-ROUTES = ("/", "/watches/wheels", "/api/watches", "/metrics", "/badge/wheels.svg")
+SERIES, FAILURES, JOBS = 900, 5000, 100  # of the giant
+PAGES = (
+    "/",
+    "/?state=changed",
+    "/watches/collectives",
+    "/watches/giant",
+    "/failures",
+    "/failures?q=assert+test_49",
+    "/failures?status=flaky",
+    "/runners",
+    "/report",
+)
+DATA = ("/api/watches", "/api/failures", "/api/watches/giant/metrics", "/metrics")
 
 
-def multiply(story: Story, count: int) -> None:
+def giant_night(nightly, left, dice) -> None:
+    """Half of its failures began three nights ago and half last night, when some numbers fell."""
+    count = FAILURES if left == 0 else FAILURES // 2 if left < 4 else 0
+    failed = [f"tests/test_ops.py::test_{n} - AssertionError: {n} differ" for n in range(count)]
+    fault = {"failed_step": "Test", "log": log(*pytest_lines(*failed))} if failed else {}
+    shards = [Job(f"shard ({n})") for n in range(1, JOBS if left < 30 else 1)]
+    levels = ((n, 80 if left < 3 and n % 10 == 0 else 100) for n in range(SERIES))
+    rows = [
+        {"name": f"gemm {n}", "unit": "TFLOPS", "value": level * dice.gauss(1, 0.005)}
+        for n, level in levels
+    ]
+    nightly.run(jobs=[Job("ops", **fault), *shards]).upload("perf", {"a.json": json.dumps(rows)})
+
+
+def build(story: Story, count: int, nights: int) -> None:
+    giant = {"metrics": [{"artifact": "perf"}]}, giant_night
+    watches = a_month(story, nights, {"giant": giant})
+    copies = list(zip(range(len(watches), count), cycle(watches[: len(NAMES)])))
     with story.bot() as bot:
-        statuses = bot.store.watches.statuses(bot.config.watches)
-        for number, status in zip(range(len(statuses), count), cycle(tuple(statuses))):
-            name = f"{status.name}-{number}"
-            statuses.append(replace(status, name=name, reason=f"{status.reason} ({number})"))
-            bot.store.watches.save(statuses[-1], 0)
-    watches = [{"name": s.name, "repo": s.repo, "workflow": s.workflow} for s in statuses]
-    story.configure({"watches": watches})
+        for number, watch in copies:
+            stored = bot.store.watches.get(watch["name"])
+            status = replace(stored.status, name=f"{watch['name']}-{number}")
+            bot.store.watches.save(status, stored.overview, stored.memory, 0)
+    with closing(sqlite3.connect(story.database)) as database, database:
+        for number, watch in copies:
+            copy_rows(database, watch["name"], number)
+    story.configure({"watches": watches + [w | {"name": f"{w['name']}-{n}"} for n, w in copies]})
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def copy_rows(database: sqlite3.Connection, name: str, number: int) -> None:
+    """Copies a watch's history, with runs of its own, on one of 50 sets of runners."""
+    shift = f" + {number * 10**12}"
+    changed = {
+        "watch": f"watch || '-{number}'",
+        "run_id": f"run_id{shift}",
+        "runner": f"CASE runner WHEN '' THEN '' ELSE runner || '-{number % 50}' END",
+    }
+    for table in tables.metadata.sorted_tables:
+        if table is tables.jobs:
+            chosen = "run_id IN (SELECT id FROM runs WHERE watch = ?)"
+        elif "watch" in table.c and table is not tables.activity:
+            chosen = "watch = ?"
+        else:
+            continue
+        own = changed | ({"id": f"id{shift}"} if table is tables.runs else {})
+        columns = ", ".join(own.get(column.name, f'"{column.name}"') for column in table.c)
+        database.execute(
+            f"INSERT INTO {table.name} SELECT {columns} FROM {table.name} WHERE {chosen}", [name]
+        )
+
+
+def milliseconds(work: Callable[[], object], clock=time.perf_counter) -> float:
+    start = clock()
     work()
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * (clock() - start)
 
 
 def time_routes(client) -> None:
-    for path in ROUTES:
-        reply = client.get(path).raise_for_status()
-        start = time.process_time()
-        took = statistics.median(milliseconds(lambda p=path: client.get(p)) for _ in range(9))
-        cpu = 1000 * (time.process_time() - start) / 9
-        sizes = f"{len(reply.content) / 1000:6.0f} kB, {reply.num_bytes_downloaded / 1000:.0f} sent"
-        print(f"{path:<20} {took:5.0f} ms, {cpu:4.0f} ms of CPU {sizes}")
+    print(f"{'':<30} {'first':>6} {'median':>6} {'wall':>6} {'kB sent':>7}  (ms of CPU)")
+    for path in (*PAGES, *DATA, "/badge/wheels.svg"):
+
+        def get(path=path):
+            return client.get(path, timeout=120).raise_for_status()
+
+        first = milliseconds(get, time.process_time)
+        cpu = statistics.median(milliseconds(get, time.process_time) for _ in range(7))
+        wall = statistics.median(milliseconds(get) for _ in range(3))
+        sent = get().num_bytes_downloaded / 1000
+        print(f"{path:<30} {first:6.0f} {cpu:6.0f} {wall:6.0f} {sent:7.0f}")
+
+
+def time_crowd(client) -> None:
     with ThreadPoolExecutor(20) as crowd:
         pages = [crowd.submit(client.get, "/", timeout=120) for _ in range(20)]
         waits = []
@@ -66,13 +129,15 @@ def time_browser(chromium: str, url: str) -> None:
 
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
-        took = statistics.median(milliseconds(lambda: page.goto(url)) for _ in range(5))
-        print(f"/ loaded in Chromium {took:5.0f} ms, {page.locator('.name').count()} rows")
+        for path in PAGES:
+            loads = (milliseconds(lambda path=path: page.goto(url + path)) for _ in range(3))
+            print(f"{path:<30} loaded in Chromium in {statistics.median(loads):.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--watches", type=int, default=1000)
+    parser.add_argument("--nights", type=int, default=180)
     parser.add_argument("--browser", action="store_true")
     options = parser.parse_args()
     chromium = find_chromium()
@@ -89,12 +154,17 @@ def main() -> None:
             patch.delenv(f"BOT_{name}", raising=False)
         patch.delenv("BOT_DASHBOARD_PASSWORD", raising=False)
         story = Story(hub, clock, Path(folder), patch)
-        a_month(story)
-        multiply(story, options.watches)
+        build(story, options.watches, options.nights)
+        with closing(sqlite3.connect(story.database)) as database:
+            for table in ("watches", "runs", "jobs", "failures", "series", "points"):
+                print(
+                    f"{database.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}"
+                )
         with visit(story) as client:
             time_routes(client)
+            time_crowd(client)
             if options.browser:
-                time_browser(chromium, str(client.base_url))
+                time_browser(chromium, str(client.base_url).rstrip("/"))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,9 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json
-from bot.cli.series import Shown, as_data, of_a_watch, print_series
+from bot.cli.series import of_a_watch, print_series
 from bot.model.errors import BadFile, BadInput, BotError
+from bot.reports.series import Shown, as_data
 from bot.text.files import typed_path
 
 if TYPE_CHECKING:

@@ -1,34 +1,22 @@
 """The series that `bot metrics` shows, and how it prints them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bot.cli import session
 from bot.cli.output import note, say
 from bot.model.errors import BadInput
+from bot.reports.series import Shown
 from bot.text.sparkline import figure, sparkline
 
 if TYPE_CHECKING:
-    from bot.model.metrics import Shift, Value
-
-
-@dataclass(frozen=True)
-class Shown:
-    """One series as the command shows it. A file of one run has no history and no shifts."""
-
-    latest: "Value"
-    history: Sequence[float | None] = ()
-    shifts: Sequence["Shift"] = ()
-    regression: "Shift | None" = None
-    place: str = ""  # a watch's job or artifact
+    from bot.model.metrics import Shift
 
 
 def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
     """The watch's stored series. If it has had no pass yet, its runs are read first."""
     from bot.collect.budget import Budget
     from bot.decide.jobs import matches
-    from bot.model.metrics import Value
     from bot.reports.numbers import list_series
 
     with session.stored([name]) as (store, [watch]):
@@ -41,35 +29,13 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
     for problem in problems:
         note(problem)
     shown = [
-        Shown(
-            Value(one.series.name, one.points[-1][1], one.series.unit, one.series.better),
-            [value for _, value in one.points],
-            one.shifts,
-            one.regression,
-            one.series.place,
-        )
+        one.shown
         for one in found
         if not only or matches(one.series.name, only) or matches(one.series.label, only)
     ]
     if not shown:
         raise BadInput(f"{watch.name} has no numbers" + (" that fit --only" if found else " yet"))
     return shown
-
-
-def as_data(source: str, series: Sequence[Shown]) -> dict[str, Any]:
-    """The line that `--json` prints for one source."""
-    fields = ("since", "noticed", "before", "after", "worse")
-    return {
-        "source": source,
-        "values": [asdict(one.latest) | _place(one) for one in series],
-        "changes": [
-            {"name": one.latest.name}
-            | {field: getattr(shift, field) for field in fields}
-            | _place(one)
-            for one in series
-            for shift in one.shifts
-        ],
-    }
 
 
 def print_series(source: str, series: Sequence[Shown]) -> None:
@@ -93,10 +59,6 @@ def print_series(source: str, series: Sequence[Shown]) -> None:
             say(f"    {word} {when}: {_change(shift)}", "red" if shift.worse else None)
         if one.regression:
             say(f"    still regressed: {_change(one.regression)}", "red", bold=True)
-
-
-def _place(one: Shown) -> dict[str, str]:
-    return {"job": one.place} if one.place else {}
 
 
 def _change(shift: "Shift") -> str:

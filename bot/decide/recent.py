@@ -46,7 +46,8 @@ def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
     if overview.state is State.NEW or any(one.kind == "state" for one in overview.changes):
         return overview
     if before.state is overview.state:
-        turns = [one for one in before.changes if one.kind == "state" and is_recent(one.at, now)]
+        noted = (one for one in before.changes if one.kind == "state" and not one.run)
+        turns = [one for one in noted if is_recent(one.at, now)]
     elif before.state is State.UNKNOWN or (before.state.healthy and overview.state in _BY_RUNS):
         turns = []  # the runs tell when that began, and it was not lately
     else:
@@ -99,8 +100,10 @@ def _of_regressions(
             run=worst.first.number,
             url=worst.first.url,
             count=len(noticed),
-            subject=series.label if quoting else series.place,
-            detail=levels + (f" ({shift.percent:+.1f}%)" if shift.percent else "") if quoting else "",
+            subject=series.name if quoting else series.place,
+            detail=levels + (f" ({shift.percent:+.1f}%)" if shift.percent else "")
+            if quoting
+            else "",
         )
 
 

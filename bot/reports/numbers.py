@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.model.metrics import Shift
+from bot.model.metrics import Shift, Value
 from bot.model.numbers import Regression, Series
 from bot.model.watch import Watch
+from bot.reports.series import Shown
 from bot.store import Store
 
 
@@ -15,6 +16,12 @@ class History:
     points: Sequence[tuple[int, float]]  # the latest run numbers and values, oldest first
     shifts: Sequence[Shift]  # for better or worse, oldest first
     regression: Shift | None
+
+    @property
+    def shown(self) -> Shown:
+        series, values = self.series, [value for _, value in self.points]
+        latest = Value(series.name, values[-1], series.unit, series.better)
+        return Shown(latest, values, self.shifts, self.regression, series.place)
 
 
 def list_series(store: Store, watch: Watch) -> list[History]:

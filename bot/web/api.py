@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
+from bot.reports.series import as_data
 from bot.web import metrics
 from bot.web.access import Reader
 from bot.web.board import is_stale
@@ -21,6 +22,12 @@ def failures(reader: Reader, request: Request) -> Response:
     found = reader.all_failures(named_or_all(reader, query["watch"]))
     entries = [one.as_json() for one in found if query["status"] in ("", one.lead.status)]
     return JSONResponse({"failures": entries})
+
+
+def numbers(reader: Reader, request: Request) -> Response:
+    if not (status := reader.status(request.path_params["name"])):
+        return JSONResponse({"detail": "there is no watch to show under this name"}, 404)
+    return JSONResponse(as_data(status.name, [one.shown for one in reader.series(status)]))
 
 
 def prometheus(reader: Reader, request: Request) -> Response:

@@ -55,6 +55,7 @@ def add_routes(app: FastAPI, site: Site) -> None:
         "/runners": guarded(views.runners),
         "/report": guarded(views.report),
         "/api/watches": guarded(api.watches),
+        "/api/watches/{name}/metrics": guarded(api.numbers),
         "/api/failures": guarded(api.failures),
         "/metrics": guarded(api.prometheus),
         "/badge/{name}.svg": guarded(_badge, always_open=True),  # a README has no password

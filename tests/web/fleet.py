@@ -19,40 +19,56 @@ RING = "tests/test_ring.py::test_allreduce[bf16] - RuntimeError: rank 3 lost its
 MOE = "tests/moe/test_router.py::test_top_k[64] - AssertionError: 7 of 512 tokens were dropped"
 GATHER = "tests/test_gather.py::test_uneven - ValueError: sizes differ on rank 1"
 STREAM = "tests/test_stream.py::test_cancel - TimeoutError: no token within 30 s"
-NAMES = ("wheels", "collectives", "kernels", "accuracy", "serving", "docs", "images", "compiler", "bandwidth")
+NAMES = (
+    "wheels",
+    "collectives",
+    "kernels",
+    "accuracy",
+    "serving",
+    "docs",
+    "images",
+    "compiler",
+    "bandwidth",
+)
 KEYS = {
     "docs": {"must_run": ["publish"]},
     "bandwidth": {"metrics": [{"artifact": "perf"}]},
 }
 
 
-def a_month(story):
-    dice = random.Random(7)
+def a_month(story, nights=NIGHTS, more=None):
+    """Plays the nights. `more` maps further watches' names to their keys and their own nights."""
+    dice, more = random.Random(7), more or {}
+    keys = KEYS | {name: own for name, (own, _) in more.items()}
+    names = (*NAMES, *more)
     watches = [
-        {"name": name, "repo": f"acme/{name}", "workflow": "nightly.yml", **KEYS.get(name, {})}
-        for name in NAMES
+        {"name": name, "repo": f"acme/{name}", "workflow": "nightly.yml", **keys.get(name, {})}
+        for name in names
     ]
     story.configure({"watches": watches})
     story.until(2)
-    nightlies = {name: story.hub.repo(f"acme/{name}").workflow("nightly.yml") for name in NAMES}
-    for left in reversed(range(NIGHTS)):
+    nightlies = {name: story.hub.repo(f"acme/{name}").workflow("nightly.yml") for name in names}
+    for left in reversed(range(nights)):
         story.until(6)
-        for name, nightly in nightlies.items():
-            _night(name, nightly, left, dice)
-        if left == 3:
+        for name in NAMES:
+            _night(name, nightlies[name], left, dice)
+        for name, (_, night) in more.items():
+            night(nightlies[name], left, dice)
+        if left % 25 == 3 and left < nights - 3:
             story.poll_all()
     story.until(10)
     story.poll_all()
+    return watches
 
 
 def pytest_lines(*failed):
     """What pytest prints when these tests fail, each given as `NAME - ERROR`."""
     return (
         "=== test session starts ===",
-        "collected 212 items",
+        f"collected {len(failed) + 200} items",
         "=== short test summary info ===",
         *(f"FAILED {test}" for test in failed),
-        f"=== {len(failed)} failed, {212 - len(failed)} passed in 301.20s ===",
+        f"=== {len(failed)} failed, 200 passed in 301.20s ===",
     )
 
 
