@@ -14,6 +14,7 @@ from bot.cli import (
     dispatch,
     explain,
     failures,
+    forget,
     github_app,
     init,
     metrics,
@@ -42,6 +43,7 @@ app.command()(failures.failures)
 app.command()(runners.runners)
 app.command()(report.report)
 app.command()(snooze.snooze)
+app.command()(forget.forget)
 app.command()(dispatch.dispatch)
 app.command()(rerun.rerun)
 app.command()(bisect.bisect)

@@ -15,10 +15,13 @@ _COLOURS = {"ok": "green", "note": "cyan", "warning": "yellow", "fault": "red"}
 
 def check(
     watches: Annotated[
-        list[str] | None, typer.Argument(metavar="WATCH", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="WATCH", help="Names or globs. Default: all.")
     ] = None,
 ) -> None:
-    """Test the config, templates, credentials, permissions and database. GitHub is only read."""
+    """Test the config, templates, credentials, permissions and database. GitHub is only read.
+
+    Example: bot check 'acme-gpu-*'
+    """
     from bot.onboarding.check import check_all
 
     configure_logging(daemon=False)

@@ -1,35 +1,75 @@
 """`bot poll`: one pass, now."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bot.cli import session
-from bot.cli.output import AsJson, fail, say
+from bot.cli.output import AsJson, fail, note, print_json, say
 from bot.cli.status import print_statuses
 from bot.model.errors import BotError
+
+if TYPE_CHECKING:
+    from bot.model.status import Status
 
 
 def poll(
     watches: Annotated[
-        list[str] | None, typer.Argument(metavar="WATCH", help="Default: all of them.")
+        list[str] | None, typer.Argument(metavar="WATCH", help="Names or globs. Default: all.")
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be written, and write nothing.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check the workflows once, and bring their issues up to date."""
+    """Check the workflows once, and bring their issues up to date.
+
+    Example: bot poll --dry-run
+    """
+    with session.running(discovering=False) as bot:
+        problems, config = bot.discover(), bot.config
+        for problem in problems:
+            fail(problem)
+        statuses = bot.poll(config.select(watches or ()), dry_run=dry_run)
+    opening = {one.name for one in statuses for action in one.actions if action.kind == "open"}
+    if as_json:
+        forecast = {"would_open": len(opening)} if dry_run else {}
+        print_json({"watches": [one.as_json() for one in statuses], **forecast})
+    else:
+        print_statuses(statuses, dry_run=dry_run)
+        if dry_run:
+            _print_previews(statuses)
+            _print_forecast(
+                statuses, [watch.issue_repo for watch in config.watches if watch.name in opening]
+            )
+    for pattern in () if problems else config.patterns:
+        if not config.matches_of(pattern):
+            note(f"warning: {pattern.label} gives no watch; `bot check` says why")
+    for error in dict.fromkeys(status.error for status in statuses if status.error):
+        fail(BotError(error))
+    raise typer.Exit(
+        max([0, *(one.exit_code for one in statuses), *(p.exit_code for p in problems)])
+    )
+
+
+def _print_previews(statuses: Sequence["Status"]) -> None:
     from bot.text import section
 
-    with session.running() as bot:
-        chosen = {watch.name: watch for watch in map(bot.config.watch, watches or ())}
-        statuses = bot.poll(list(chosen.values()) or bot.config.watches, dry_run=dry_run)
-    print_statuses(statuses, as_json, dry_run=dry_run)
-    for status in () if as_json else statuses:
+    for status in statuses:
         for action in filter(lambda action: action.body, status.actions):
             say(f"\n── {status.name}: {action.title or action.kind} ──", bold=True)
             say(section.split(action.body).text.strip() or action.body)
-    for error in dict.fromkeys(status.error for status in statuses if status.error):
-        fail(BotError(error))
-    raise typer.Exit(max(status.exit_code for status in statuses))
+
+
+def _print_forecast(statuses: Sequence["Status"], repos: Sequence[str]) -> None:
+    """Says how many issues a real poll would open. `repos` has the repository of each."""
+    from bot.decide.lifecycle import CAPPED
+
+    places = {repo.casefold(): repo for repo in repos}
+    where = (
+        f" in {len(places)} repositories" if len(places) > 1 else f" in {repos[0]}" if repos else ""
+    )
+    say(f"\nWould open {len(repos)} issue{'' if len(repos) == 1 else 's'}{where}.", bold=True)
+    if capped := sum(CAPPED.reason in status.held for status in statuses):
+        say(f"The daily cap would hold back {capped} more, and list them in a summary issue.")

@@ -23,8 +23,15 @@ def serve(
         bool, typer.Option("--json-logs", "--json", help="Log one JSON object a line.")
     ] = False,
 ) -> None:
-    """Watch the workflows until stopped, and serve the dashboard and the webhook."""
-    stop = threading.Event()
+    """Watch the workflows until stopped, and serve the dashboard and the webhook.
+
+    It takes up an edited config by itself, and on SIGHUP.
+
+    Example: bot serve --host 0.0.0.0 --port 8080
+    """
+    stop, hangup = threading.Event(), threading.Event()
+    if hasattr(signal, "SIGHUP"):  # Windows has none
+        signal.signal(signal.SIGHUP, lambda *_: hangup.set())
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
 
@@ -37,7 +44,7 @@ def serve(
     from bot.web.site import Site
 
     configure_logging(daemon=True, as_json=json_logs)
-    settings, config = session.load()
+    settings, config = session.read_files()
     with ExitStack() as stack:
         if dry_run:  # on the real database it would take passes away from the real daemon
             scratch = f"sqlite:///{stack.enter_context(tempfile.TemporaryDirectory())}/bot.db"
@@ -49,7 +56,9 @@ def serve(
         site = Site(settings, bot.watches, bot.store, bot.clock, daemon.health)
         url = stack.enter_context(serving(create_app(site), host, port))
         daemon.start()
-        log.info("watches: %d; listening on %s", len(config.watches), url)
-        while not stop.wait(1):
-            pass
+        log.info("watches: %d; listening on %s", len(bot.watches), url)
+        while not stop.wait(0.25):
+            if hangup.is_set():
+                hangup.clear()
+                daemon.roster.reloader.request()
         log.info("stopping")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bot.cli.logs import configure_logging
+from bot.cli.output import note
 from bot.model.clock import Clock
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ _FILE_ENDINGS = (
 clock = Clock()  # the one that every command reads
 
 
-def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
+def read_files(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
+    """The settings and the config as they are written. No database is opened."""
     from bot.config import NO_CONFIG, load_config, load_settings
 
     settings = load_settings()
@@ -40,24 +42,40 @@ def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
     return settings, load_config(settings.bot_config)
 
 
+def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
+    """The same, with the watches that the config's patterns have matched so far."""
+    from bot.service.matching import with_stored_matches
+    from bot.store import Store
+
+    settings, config = read_files(needs_config=needs_config)
+    if config.patterns:
+        with closing(Store(settings.database_url, clock)) as store:
+            config = with_stored_matches(config, store)
+    return settings, config
+
+
 @contextmanager
-def running(*, needs_config: bool = True) -> Iterator["Bot"]:
+def running(*, needs_config: bool = True, discovering: bool = True) -> Iterator["Bot"]:
+    """The bot. With `discovering`, patterns are looked up first if one has no match yet."""
     from bot.service.assembly import open_bot
 
     configure_logging(daemon=False)
-    with open_bot(*load(needs_config=needs_config), clock) as bot:
+    with open_bot(*read_files(needs_config=needs_config), clock) as bot:
+        if discovering and not all(map(bot.config.matches_of, bot.config.patterns)):
+            for problem in bot.discover():
+                note(f"warning: {problem}")
         yield bot
 
 
 @contextmanager
 def stored(names: Sequence[str] = ()) -> Iterator[tuple["Store", list["Watch"]]]:
-    """The database and the watches with these names, or all. It needs no credentials."""
+    """The database and the watches with these names or globs, or all. It needs no credentials."""
     from bot.store import Store
 
     settings, config = load()
-    chosen = {watch.name: watch for watch in map(config.watch, names)}
+    chosen = config.select(names)
     with closing(Store(settings.database_url, clock)) as store:
-        yield store, list(chosen.values() or config.watches)
+        yield store, chosen
 
 
 def names_a_file(target: str) -> bool:

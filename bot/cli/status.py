@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli import session
-from bot.cli.output import COLOURS, AsJson, print_json, say
+from bot.cli.output import COLOURS, AsJson, note, print_json, say
 from bot.model.durations import format_duration
+from bot.model.errors import BadInput, did_you_mean
+from bot.model.verdict import State
 from bot.text.redact import clean
 
 if TYPE_CHECKING:
@@ -18,34 +20,69 @@ if TYPE_CHECKING:
 
 
 def status(
+    watches: Annotated[
+        list[str] | None, typer.Argument(metavar="WATCH", help="Names or globs. Default: all.")
+    ] = None,
+    states: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--state", metavar="STATE", help="Show only these states. `unhealthy` is every bad one."
+        ),
+    ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 if any watch is unhealthy or unknown.")
+        bool, typer.Option("--check", help="Exit 1 if any watch shown is unhealthy or unknown.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what the last passes found, without asking GitHub."""
+    """Show what the last passes found, without asking GitHub.
+
+    Example: bot status 'acme-gpu-*' --state failing,stuck
+    """
     from bot.store import Store
 
+    wanted = _states(states or ())
     settings, config = session.load()
     with closing(Store(settings.database_url, session.clock)) as store:
-        statuses = [replace(one, actions=()) for one in store.watches.statuses(config.watches)]
-    print_statuses(statuses, as_json, now=session.clock.now())
-    if check and not all(one.state.healthy for one in statuses):
+        stored = store.watches.statuses(config.select(watches or ()))
+        left = [] if watches else store.watches.left_behind(config.watches)
+    statuses = [replace(one, actions=()) for one in stored if one.state in wanted]
+    if as_json:
+        rows = [{"name": one.name, "repo": one.repo, "issue_url": one.issue_url} for one in left]
+        print_json({"watches": [one.as_json() for one in statuses], "left_behind": rows})
+    else:
+        print_statuses(statuses, now=session.clock.now())
+        if stored and not statuses:
+            say("No watch is in that state.")
+        for one in left:
+            say(f"{one.name} has left the config, but {one.issue_url} is open.", "yellow")
+            say(f"  `bot forget {one.name}` closes it.")
+    for pattern in config.patterns:
+        if not config.matches_of(pattern):
+            note(f"warning: {pattern.label} has no watch yet; `bot check` looks it up")
+    if check and not (stored and all(one.state.healthy for one in statuses)):
         raise typer.Exit(1)
+
+
+def _states(typed: Sequence[str]) -> set[State]:
+    """The states that `--state` names, or all. Raises BadInput."""
+    known = {state.value: {state} for state in State}
+    known["unhealthy"] = {state for state in State if not state.healthy}
+    words = " ".join(typed).lower().replace(",", " ").split()
+    for word in words:
+        if word not in known:
+            hint = did_you_mean(word, known) or f"; choose from {', '.join(known)}"
+            raise BadInput(f"{word!r} is not a state{hint}")
+    return {state for word in words for state in known[word]} or set(State)
 
 
 def print_statuses(
     statuses: Sequence["Status"],
-    as_json: bool,
     *,
     now: datetime | None = None,
     dry_run: bool = False,
 ) -> None:
-    """With `now`, each says how old it is."""
-    if as_json:
-        print_json({"watches": [one.as_json() for one in statuses]})
-        return
-    width = max(len(one.name) for one in statuses)
+    """Prints a line for each, and what it did. With `now`, each says how old it is."""
+    width = max((len(one.name) for one in statuses), default=0)
     for one in statuses:
         state = typer.style(f"{one.state:<8}", fg=COLOURS.get(one.state, "yellow"))
         age = ""

@@ -62,7 +62,7 @@ class Collector:
     clock: Clock
     rules: Rules
     history: timedelta  # how far back runs are kept
-    watches: Collection[Watch] = ()  # with which a watch may have something in common
+    watches: Collection[Watch] = ()  # all that the bot has
 
     def look(
         self,
@@ -121,6 +121,7 @@ class Collector:
             branch=watch.branch or repository.default_branch,
             tracker=tracker if watch.issue.adopt else replace(tracker, adoptable=()),
             snooze=max(snoozes, key=lambda one: one.set_at, default=None),
+            only_watch=len(self.watches) <= 1,
         )
         facts = replace(facts, bisect=latest_bisect(facts, self.store))
         facts = with_workflow(facts, catalog, api, seen=memory.workflow_seen, fresh=fresh)

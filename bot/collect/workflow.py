@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.decide.facts import Facts
-from bot.github import repos
+from bot.github import refs, repos
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.errors import Rejected, Unanswered
@@ -15,12 +15,16 @@ from bot.model.status import Memory
 
 def with_workflow(facts: Facts, catalog: Catalog, api: Api, *, seen: bool, fresh: bool) -> Facts:
     """Adds the workflow and its file, or a likely successor if one that was `seen` is gone."""
+    if facts.repository.archived:
+        return replace(facts, ended="archived")
     name = facts.watch.workflow
     workflow = catalog.workflow(api, name, fresh)
     if workflow and not workflow.path.startswith(repos.WORKFLOWS):  # Dependabot's, or Pages'
         return replace(facts, workflow=workflow)
     if workflow and (parsed := catalog.file(api, workflow.path, facts.branch, fresh)):
         return replace(facts, workflow=workflow, file=parsed.file, file_problem=parsed.problem)
+    if _branch_was_deleted(facts, api, seen=seen):
+        return replace(facts, ended="branch_deleted")
     if seen or _issues_workflow_is_gone(facts, catalog, api):
         names = [path.rpartition("/")[2] for path in catalog.versions(api, facts.branch)]
         return replace(facts, successor=nearest(name, names) or "")
@@ -51,6 +55,14 @@ def schedule_start(facts: Facts, catalog: Catalog, api: Api) -> datetime | None:
     with suppress(Rejected, Unanswered):
         dates = [commit.date for commit in repos.commits(api, facts.branch, facts.workflow.path, 1)]
     return max(filter(None, (*dates, facts.schedule_since)), default=None)
+
+
+def _branch_was_deleted(facts: Facts, api: Api, *, seen: bool) -> bool:
+    """Whether the branch was there and is gone. One that never was is a slip in the config."""
+    marker = facts.tracker.marker
+    was_there = seen or bool(marker and marker.run and marker.run.branch == facts.branch)
+    is_default = facts.branch == facts.repository.default_branch
+    return was_there and not is_default and not refs.branch_tip(api, facts.branch)
 
 
 def _issues_workflow_is_gone(facts: Facts, catalog: Catalog, api: Api) -> bool:

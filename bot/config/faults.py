@@ -7,7 +7,8 @@ from pydantic_core import ErrorDetails
 
 from bot.model.errors import BadFile, did_you_mean, nearest
 from bot.model.fields import Section
-from bot.model.watch import DispatchOptions, IssueOptions, MustRun, RetryOptions, Watch
+from bot.model.patterns import Pattern
+from bot.model.watch import DispatchOptions, IssueOptions, MustRun, RetryOptions
 from bot.text.yaml import Document, Location
 
 _EXPECTED = {
@@ -23,7 +24,7 @@ _EXPECTED = {
     "too_short": "is empty",
 }
 _BLOCKS: dict[str, type[Section]] = {
-    "watches": Watch,
+    "watches": Pattern,
     "issue": IssueOptions,
     "dispatch": DispatchOptions,
     "retry": RetryOptions,

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from bot.config.file import Config
+from bot.config.model import Config
 from bot.model.durations import format_duration
 
 
@@ -51,7 +51,7 @@ def _in_any_case(words: Iterable[str]) -> JsonSchemaValue:
 
 def schema_text() -> str:
     schema = Config.model_json_schema(schema_generator=_AsLenientAsTheReader)
-    schema["properties"]["defaults"]["anyOf"][0] = {"$ref": "#/$defs/Watch"}
+    schema["properties"]["defaults"]["anyOf"][0] = {"$ref": "#/$defs/Pattern"}
     # A watch needs its required keys only where `defaults` lacks them.
     schema["allOf"] = [
         {
@@ -61,7 +61,7 @@ def schema_text() -> str:
             },
             "else": {"properties": {"watches": {"required": [key], "items": {"required": [key]}}}},
         }
-        for key in schema["$defs"]["Watch"].pop("required")
+        for key in schema["$defs"]["Pattern"].pop("required")
     ]
     head = {"$schema": GenerateJsonSchema.schema_dialect}
     return json.dumps(head | schema | {"title": "Nightly health bot"}, indent=2) + "\n"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from bot.model.bisects import Bisect
 from bot.model.issues import Issue, Marker, Snooze
@@ -44,6 +45,7 @@ class Facts:
     branch: str
     tracker: Tracker
     workflow: Workflow | None = None  # None: its file was deleted or renamed
+    ended: Literal["", "archived", "branch_deleted"] = ""  # nothing can run any more
     successor: str = ""  # then, the file that it may have become
     file: WorkflowFile | None = None  # None: it cannot be parsed
     file_problem: str = ""
@@ -62,6 +64,7 @@ class Facts:
     snooze: Snooze | None = None
     bisect: Bisect | None = None  # the watch's latest search
     probes: frozenset[int] = frozenset()  # the runs that are probes of any search, or may be
+    only_watch: bool = True  # the bot has no other
 
     @property
     def schedules(self) -> tuple[Schedule, ...]:

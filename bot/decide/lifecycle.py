@@ -51,6 +51,10 @@ class Topic(Protocol):
     def troubled(self) -> bool:
         """Whether there is anything for an issue to tell."""
 
+    @property
+    def closing_news(self) -> News:
+        """Whether an issue that is closed now has recovered, or has only lost its subject."""
+
     def doubt(self) -> Hold | None:
         """Why too little is known to touch the issue at all, if so."""
 
@@ -121,7 +125,7 @@ def _while_open(topic: Topic, issue: Issue) -> Move | Hold:
         return Hold("a person reopened the issue, so it stays open")
     new = topic.marker(old, opening=not issue.marker)
     if topic.is_over(old):
-        recovered = replace(with_news(new, "recovered"), phase="recovered")
+        recovered = replace(with_news(new, topic.closing_news), phase="recovered")
         return Move("close", topic.reason, recovered, comment=topic.name != SUMMARY)
     if not issue.marker:
         return Move("adopt", "github-actions[bot] opened it under the same title", new)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from bot.decide.lifecycle import Hold, Move
-from bot.model.issues import MARKER_VERSION, SUMMARY, Issue, Marker
+from bot.model.issues import MARKER_VERSION, SUMMARY, Issue, Marker, News
 
 DISMISSED_FOR = timedelta(days=1)
 
@@ -15,6 +15,7 @@ class SummaryTopic:
     unread: int  # how many watches the bot has yet to read while it is open; any may belong in it
     now: datetime
     name: str = SUMMARY
+    closing_news: News = "recovered"
 
     @property
     def reason(self) -> str:

@@ -63,6 +63,10 @@ def _by_runs(facts: Facts) -> Verdict:
 
 
 def _disabled(facts: Facts, base: Verdict) -> Verdict | None:
+    if facts.ended == "archived":
+        return Verdict(State.DISABLED, f"{facts.repository.name} was archived", facts.ended)
+    if facts.ended:
+        return Verdict(State.DISABLED, f"the branch {facts.branch} was deleted", facts.ended)
     if not facts.workflow:
         reason = f"{facts.watch.workflow} was deleted or renamed"
         return Verdict(State.DISABLED, reason, "removed")

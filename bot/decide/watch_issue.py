@@ -9,7 +9,7 @@ from bot.decide.news import new_failures, owners_of, with_failures_told
 from bot.decide.regressions import untold, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
-from bot.model.issues import MARKER_VERSION, Issue, Marker, Reminders, RunMark
+from bot.model.issues import MARKER_VERSION, Issue, Marker, News, Reminders, RunMark
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
 
@@ -35,7 +35,11 @@ class WatchTopic:
 
     @property
     def troubled(self) -> bool:
-        return not self.verdict.state.healthy
+        return not self.verdict.state.healthy and not self.facts.ended
+
+    @property
+    def closing_news(self) -> News:
+        return "ended" if self.facts.ended else "recovered"
 
     def doubt(self) -> Hold | None:
         if self.verdict.state is State.REGRESSED and self.evidence.numbers.unjudged:
@@ -64,7 +68,7 @@ class WatchTopic:
 
     def is_over(self, marker: Marker) -> bool:
         seen, needed = greens(self.facts, self.verdict, marker)
-        return seen >= needed
+        return seen >= needed or bool(self.facts.ended)
 
     def marker(self, old: Marker, *, opening: bool) -> Marker:
         facts, verdict, causes = self.facts, self.verdict, self.evidence.signatures

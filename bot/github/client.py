@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from bot.github import owners
 from bot.github.api import Api, Cache
 from bot.github.credentials import App, Token
 from bot.github.errors import Forbidden, NotFound, Unanswered
@@ -29,6 +30,10 @@ class GitHub:
             if "integration" not in error.said:
                 raise
         return self._viewer(self._auth)
+
+    @property
+    def is_app(self) -> bool:
+        return isinstance(self._auth, App)
 
     @property
     def credentials(self) -> list[Credential]:
@@ -65,6 +70,15 @@ class GitHub:
         except NotFound:
             return {}
         return dict(installation.permissions)
+
+    def owner(self, login: str) -> Api:
+        """The means to list the repositories of an organization or a person."""
+        if not isinstance(self._auth, App):
+            return Api(self.transport, self._auth, self._cache, f"{login}/*")
+        if not (installation := owners.installations(self._auth).get(login.casefold())):
+            app = self.identity.removesuffix("[bot]")
+            raise BadInput(f"the App is not installed on {login}; install {app} there")
+        return Api(self.transport, installation, self._cache, f"{login}/*")
 
     def _viewer(self, token: Token) -> str:
         """A workflow's token, or one minted for an App, has no user. Only GraphQL names it."""

@@ -1,6 +1,7 @@
 """Carries out what the lifecycle has planned for one issue, or shows what that would write."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from bot.decide.lifecycle import Move
 from bot.issues.plan import IssuePlan
@@ -55,9 +56,11 @@ def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
         key = f"news:{plan.tracker.repository.id}:{issue.number}:{plan.comment.key}"
         if writer.comment_once(issue, key, plan.comment.text):
             yield Action("comment", move.reason)
-    writer.edit(
-        issue,
-        lambda body: wording.section(marker, body.others_length),
-        move.kind if move.kind in ("reopen", "close") else "keep",
-    )
+    writer.edit(issue, lambda body: wording.section(marker, body.others_length), _state(move))
     yield Action(move.kind, move.reason)
+
+
+def _state(move: Move) -> Literal["keep", "reopen", "close", "dismiss"]:
+    if move.kind == "close":
+        return "dismiss" if move.marker.news == "ended" else "close"
+    return "reopen" if move.kind == "reopen" else "keep"

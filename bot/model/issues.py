@@ -15,7 +15,7 @@ MARKER_VERSION = 1
 SUMMARY = "(summary)"  # in place of a watch's name; no watch can be called this
 
 Phase = Literal["failing", "recovered", "duplicate"]
-News = Literal["opened", "changed", "reopened", "recovered", "retried", "reminded"]
+News = Literal["opened", "changed", "reopened", "recovered", "ended", "retried", "reminded"]
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,12 @@ def repo_name(text: str) -> str:
     return name
 
 
+def without_host(text: str) -> str:
+    """The path of a URL, without its query. Any other text is only trimmed."""
+    path, is_url = _HOST.subn("", text.strip())
+    return (re.split(r"[?#]", path)[0] if is_url else path).strip("/")
+
+
 def workflow_name(text: str) -> str:
     """The file's name. Raises ValueError."""
     path = text.strip()

@@ -26,6 +26,7 @@ from bot.model.metrics import MetricSource
 from bot.model.names import repo_name, stem, workflow_name
 
 RECENT_RUNS = 30  # how many runs a page shows, and how far back details are read unasked
+MAX_NAME = 200
 _OFF = ("false", "no", "off")
 EVENTS = (
     "schedule",
@@ -58,7 +59,7 @@ def _check_name(name: str) -> str:
 
 def default_name(repo: str, workflow: str) -> str:
     words = f"{repo_name(repo)}-{stem(workflow_name(workflow))}".lower()
-    return re.sub(r"[^a-z0-9._-]+", "-", words)[:200]
+    return re.sub(r"[^a-z0-9._-]+", "-", words)[:MAX_NAME]
 
 
 def _off_is_never(value: Any) -> Any:
@@ -181,15 +182,11 @@ class RetryOptions(Section):
         return self.rerun != "never" or bool(self.dispatch)
 
 
-class Watch(Section):
-    repo: RepoName
-    """owner/repo."""
-    workflow: WorkflowName
-    """The workflow's file name."""
+class WatchOptions(Section):
+    """The keys that a watch and a pattern have in common."""
+
     name: Annotated[str, AfterValidator(_check_name)] = ""
     """The issue's identity. Default: owner-repo-filestem."""
-    branch: Branch | None = None
-    """Default: the repository's default branch."""
     events: Words[AnyCase[Event]] = ()
     """Default: schedule if the file has one, else push, else workflow_dispatch."""
     jobs: OneOrMore[str] = ()
@@ -229,16 +226,29 @@ class Watch(Section):
     metrics: OneOrMore[MetricSource] = ()
     """Where the numbers are that should not get worse."""
 
+    @model_validator(mode="after")
+    def _confirm_has_a_person(self) -> Self:
+        if self.confirm and self.retry.enabled:
+            raise ValueError("`confirm` needs a person and `retry` runs without one; remove either")
+        if self.confirm and self.bisect and self.bisect.auto:
+            raise ValueError("`confirm` needs a person and `bisect.auto` has none; remove either")
+        return self
+
+
+class Watch(WatchOptions):
+    repo: RepoName
+    """owner/repo."""
+    workflow: WorkflowName
+    """The workflow's file name."""
+    branch: Branch | None = None
+    """Default: the repository's default branch."""
+
     @property
     def issue_repo(self) -> str:
         return self.issue.repo or self.repo
 
     @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if self.confirm and self.retry.enabled:
-            raise ValueError("`confirm` needs a person and `retry` runs without one; remove either")
-        if self.confirm and self.bisect and self.bisect.auto:
-            raise ValueError("`confirm` needs a person and `bisect.auto` has none; remove either")
+    def _has_a_name(self) -> Self:
         if not self.name:
             object.__setattr__(self, "name", default_name(self.repo, self.workflow))
         return self

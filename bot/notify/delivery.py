@@ -33,6 +33,7 @@ _TITLES = {
     "changed": "{watch} has changed, and is {state}",
     "reminded": "{watch} is still {state}, and nobody has answered",
     "recovered": "{watch} has recovered",
+    "ended": "{watch} has nothing left to watch",
     "unreadable": "The nightly health bot cannot read GitHub",
 }
 # Services differ in what they escape, so nothing that any of them acts on is left in:
@@ -142,7 +143,9 @@ def _send(service: "Apprise", notice: Notice, now: datetime) -> bool:
     reason = _defused(reason)
     if now - notice.at > LATE:
         reason += f" (as of {notice.at:%Y-%m-%d %H:%M} UTC)"
-    kind = {"recovered": "success", "unreadable": "warning"}.get(notice.news, "failure")
+    kind = {"recovered": "success", "ended": "info", "unreadable": "warning"}.get(
+        notice.news, "failure"
+    )
     return _notify(service, title, f"{reason}\n{notice.url}".strip(), kind, "text")
 
 

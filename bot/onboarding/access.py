@@ -7,28 +7,29 @@ from bot.decide.facts import Tracker
 from bot.decide.lifecycle import why_not_writable
 from bot.github import runs
 from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
 from bot.github.errors import Forbidden, NotFound, Unanswered
 from bot.model.errors import Refused
 from bot.model.repos import is_bot
 from bot.model.runs import Run
 from bot.model.watch import Watch
 from bot.onboarding.results import Result, fault
-from bot.service.assembly import Bot
 
 
-def check_credentials(bot: Bot) -> Iterator[Result]:
+def check_credentials(github: GitHub, *, has_token: bool) -> Iterator[Result]:
     """Raises BotError if nothing can be read with them."""
     try:
-        identity = bot.github.identity
+        identity = github.identity
     except (NotFound, Unanswered) as error:
         advice = "check GITHUB_API_URL, which for Enterprise Server ends in /api/v3"
         raise Refused(f"{error}; {advice}") from None
     yield Result("ok", f"the bot acts as {identity}")
-    if bot.settings.bot_app_id:
-        if bot.settings.token:
+    if github.is_app:
+        if has_token:
             yield Result("note", "the token is not used, since BOT_APP_ID is set")
         return
-    scopes = None if is_bot(identity) else _classic_scopes(bot)
+    scopes = None if is_bot(identity) else _classic_scopes(github)
     if scopes is None:
         yield Result(
             "note",
@@ -39,38 +40,38 @@ def check_credentials(bot: Bot) -> Iterator[Result]:
         yield fault(Refused("the token cannot write issues; give it the `repo` scope"))
 
 
-def check_access(bot: Bot, watch: Watch) -> Iterator[Result]:
+def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[Result]:
     """Whether the bot may file issues, and start runs."""
-    api, watched = bot.catalog.repository(bot.github.watched(watch))
+    api, watched = catalog.repository(github.watched(watch))
     issue_api, target = api, watched
     if watch.issue.repo:
-        issue_api, target = bot.catalog.repository(bot.github.repo(watch.issue.repo))
+        issue_api, target = catalog.repository(github.repo(watch.issue.repo))
     for typed, found in ((watch.repo, watched), (watch.issue_repo, target)):
         if typed.casefold() != found.name.casefold():
             yield Result("note", f"{typed} is now called {found.name}; both names work")
-    if reason := why_not_writable(watched, Tracker(target, bot.github.identity)):
+    if reason := why_not_writable(watched, Tracker(target, github.identity)):
         yield fault(Refused(reason))
-    yield from _check_writes(bot, watch, api, issue_api)
+    yield from _check_writes(github, watch, api, issue_api)
 
 
-def unreadable(bot: Bot, watch: Watch) -> list[Result]:
+def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[Result]:
     """Tries each permission apart, so that one lacking does not hide the next."""
-    api = bot.github.watched(watch)
-    issue_api = bot.github.repo(watch.issue.repo) if watch.issue.repo else api
-    branch = watch.branch or bot.catalog.repository(api)[1].default_branch
+    api = github.watched(watch)
+    issue_api = github.repo(watch.issue.repo) if watch.issue.repo else api
+    branch = watch.branch or catalog.repository(api)[1].default_branch
     reads: dict[str, Callable[[], object]] = {
-        f"Actions: read in {api.repo}": lambda: bot.catalog.workflows(api),
-        f"Contents: read in {api.repo}": lambda: bot.catalog.versions(api, branch),
-        f"Issues: write in {issue_api.repo}": lambda: bot.catalog.open_issues(
-            issue_api, bot.github.identity
+        f"Actions: read in {api.repo}": lambda: catalog.workflows(api),
+        f"Contents: read in {api.repo}": lambda: catalog.versions(api, branch),
+        f"Issues: write in {issue_api.repo}": lambda: catalog.open_issues(
+            issue_api, github.identity
         ),
     }
-    lacking = []
+    who, lacking = "the App" if github.is_app else "the token", []
     for needed, read in reads.items():
         try:
             read()
         except Forbidden as error:
-            lacking.append(fault(Refused(f"{_who(bot)} needs {needed} (GitHub: {error.said})")))
+            lacking.append(fault(Refused(f"{who} needs {needed} (GitHub: {error.said})")))
     return lacking
 
 
@@ -98,40 +99,26 @@ def check_assignees(api: Api, logins: Sequence[str]) -> Iterator[Result]:
             yield Result("warning", f"{login} cannot be assigned in {api.repo}; {advice}")
 
 
-def _check_writes(bot: Bot, watch: Watch, api: Api, issue_api: Api) -> Iterator[Result]:
-    if bot.settings.bot_app_id:
-        if _app_permissions(bot, issue_api.repo).get("issues") != "write":
+def _check_writes(github: GitHub, watch: Watch, api: Api, issue_api: Api) -> Iterator[Result]:
+    if github.is_app:
+        if (github.app_permissions(issue_api.repo) or {}).get("issues") != "write":
             advice = "grant it in the App's settings, then accept that in the installation's"
             yield fault(Refused(f"the App needs Issues: write in {issue_api.repo}; {advice}"))
-        may_start = _app_permissions(bot, api.repo).get("actions") == "write"
+        may_start = (github.app_permissions(api.repo) or {}).get("actions") == "write"
         lack = f"the App needs to be installed on {api.repo} with Actions: write"
     else:
-        may_start = is_bot(bot.github.identity) or api.get(
+        may_start = is_bot(github.identity) or api.get(
             api.url(""), lambda data: bool((data.get("permissions") or {}).get("push"))
         )
-        lack = f"{bot.github.identity} needs the write role in {api.repo}"
+        lack = f"{github.identity} needs the write role in {api.repo}"
     if not may_start and watch.retry.enabled:
         yield fault(Refused(f"`retry` cannot start runs: {lack}"))
     elif not may_start:
         yield Result("note", f"to dispatch or re-run, {lack}")
 
 
-def _app_permissions(bot: Bot, repo: str) -> dict[str, str]:
-    from bot.github.pygithub import integration  # slow to import, and only an App needs it
-
-    app = integration(bot.github.transport, bot.settings.bot_app_id or "", bot.settings.app_key())
-    try:
-        return dict(app.get_repo_installation(*repo.split("/")).permissions)
-    except NotFound:
-        return {}
-
-
-def _classic_scopes(bot: Bot) -> set[str] | None:
+def _classic_scopes(github: GitHub) -> set[str] | None:
     """None for a fine-grained token, whose replies have no such header."""
-    [credential] = bot.github.credentials
-    listed = bot.github.transport.send("GET", "/user", credential).headers.get("x-oauth-scopes")
+    [credential] = github.credentials
+    listed = github.transport.send("GET", "/user", credential).headers.get("x-oauth-scopes")
     return None if listed is None else set(listed.replace(",", " ").split())
-
-
-def _who(bot: Bot) -> str:
-    return "the App" if bot.settings.bot_app_id else "the token"

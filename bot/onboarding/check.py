@@ -4,20 +4,24 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from datetime import timedelta
 
 from pydantic import SecretStr
 from sqlalchemy import make_url
 
+from bot.collect.collector import Collector
 from bot.config import NO_CONFIG, Config, Settings
 from bot.config.file import Reading, read_config
 from bot.config.settings import read_settings
+from bot.decide.jobs import matches
 from bot.diagnosis import load_rules
 from bot.model.clock import Clock
 from bot.model.errors import BadFile, BotError
 from bot.model.watch import Watch
 from bot.notify.delivery import check_notify_urls
 from bot.onboarding.access import check_credentials
+from bot.onboarding.fleet import check_issue_repos, check_left_behind, check_pattern, sample
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_template_files, check_values
 from bot.onboarding.watch import check_watch
@@ -41,8 +45,7 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
         config, faults = reading.config, reading.faults
     except BadFile as error:
         faults = (error,)
-    count = f"{len(config.watches)} watch{'' if len(config.watches) == 1 else 'es'}"
-    yield _checked("config", map(fault, faults), f"{settings.bot_config} has {count}")
+    yield _checked("config", map(fault, faults), f"{settings.bot_config} has {_contents(config)}")
     templates = Templates(config.templates, config.folder)
     if reading:
         yield _checked("templates", _templates(reading, templates), "they compile")
@@ -53,7 +56,8 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
         found = _raised(lambda: check_notify_urls(settings))
         yield _checked("chat", found, "every URL is understood; nothing was sent")
     yield (database := _checked("database", _database(settings, clock)))
-    watches = _chosen(config, names, lenient=bool(faults))
+    if not config.patterns:
+        _chosen(config, names, lenient=bool(faults))  # a wrong name is told without GitHub
     with ExitStack() as stack:
         if environment.faults:  # a default in place of a wrong URL must not get the token
             yield (
@@ -64,14 +68,34 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
         try:
             broken = any(result.exit_code for result in database[1])
             bot = stack.enter_context(bare_bot(settings, clock, scratch=broken))
-            credentials = list(check_credentials(bot))
+            credentials = list(check_credentials(bot.github, has_token=bool(settings.token)))
         except BotError as error:
             yield "credentials", [fault(error), Result("note", "no watch was checked on GitHub")]
             return
         yield "credentials", credentials
         if reading:
             bot.configure(config, templates, bot.rules)
-            yield from _watches(bot, reading, watches)
+            yield from _on_github(bot, reading, names)
+
+
+def _on_github(bot: Bot, reading: Reading, names: Sequence[str]) -> Iterator[Checked]:
+    """Checks the patterns, then the watches, then the repositories that hold their issues."""
+    if problems := bot.discover():
+        yield "discovery", list(map(fault, problems))
+    config, found = bot.config, bot.store.discovered.all()
+    reading = replace(reading, config=config)
+    for pattern in () if names else config.patterns:
+        yield pattern.label, list(check_pattern(reading, pattern, found))
+    watches = _chosen(config, names, lenient=bool(reading.faults))
+    yield from _watches(bot.collector, bot.templates, reading, watches)
+    repos = sorted({watch.issue_repo for watch in watches})
+    if results := list(check_issue_repos(bot.github, bot.catalog, repos)):
+        yield "commands and clock", results
+    # A watch that has a fault, or that could not be looked up, only seems to have left.
+    if not (names or reading.faults or problems):
+        left = bot.store.watches.left_behind(config.watches)
+        if results := list(check_left_behind(bot.github, bot.catalog, repos, config.watches, left)):
+            yield "watches that left the config", results
 
 
 @contextmanager
@@ -90,28 +114,38 @@ def _checked(subject: str, results: Iterable[Result], otherwise: str = "") -> Ch
     return subject, list(dict.fromkeys(caught(results))) or [Result("ok", otherwise)]
 
 
+def _contents(config: Config) -> str:
+    watches, patterns = len(config.watches), len(config.patterns)
+    parts = [f"{watches} watch{'' if watches == 1 else 'es'}"] if watches else []
+    parts += [f"{patterns} pattern{'' if patterns == 1 else 's'}"] if patterns else []
+    return " and ".join(parts)
+
+
 def _chosen(config: Config, names: Sequence[str], *, lenient: bool) -> Sequence[Watch]:
-    """A watch with a fault is not in the config, but its name is no mistake."""
+    """The watches to check. One with a fault is not in the config, but its name is no mistake."""
     if names and lenient:
-        return [w for w in config.watches if w.name.casefold() in map(str.casefold, names)]
-    return [config.watch(name) for name in dict.fromkeys(names)] or config.watches
+        return [watch for watch in config.watches if matches(watch.name, names)]
+    return config.select(names) if names else sample(config)
 
 
-def _watches(bot: Bot, reading: Reading, watches: Sequence[Watch]) -> Iterator[Checked]:
+def _watches(
+    collector: Collector, templates: Templates, reading: Reading, watches: Sequence[Watch]
+) -> Iterator[Checked]:
     def one(watch: Watch) -> Checked:
-        return _checked(watch.name, check_watch(bot, reading, watch))
+        return _checked(watch.name, check_watch(collector, templates, reading, watch))
 
     with ThreadPoolExecutor(WORKERS) as workers:
         try:
             yield from workers.map(one, watches)
-        finally:
-            bot.github.transport.stopping.set()  # after Ctrl-C, the workers give up at once
+        except BaseException:
+            collector.github.transport.stopping.set()  # after Ctrl-C, the workers give up at once
+            raise
 
 
 def _templates(reading: Reading, templates: Templates) -> Iterator[Result]:
     yield from check_template_files(reading, templates)
-    for watch in reading.config.watches:
-        yield from check_values(reading, watch)
+    for entry in reading.config.entries:
+        yield from check_values(reading, entry)
 
 
 def _raised(check: Callable[[], object]) -> list[Result]:

@@ -2,10 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from math import ceil
 
+from bot.model.patterns import Pattern
 from bot.onboarding.inputs import input_problems
-from bot.onboarding.survey import Draft
+from bot.onboarding.survey import Caution, Draft
 from bot.render.inputs import is_template
 from bot.text.redact import clean
 from bot.workflow import Input, WorkflowFile, explain
@@ -17,6 +20,9 @@ _HEAD = f"""\
 # Only `repo` and `workflow` are required; the bot's docs/configuration.md has every key.
 # After a change, run `bot check`. A watch's name is its issue's identity, so settle it now.
 """
+_PUBLISHES = "it seems to publish, so `confirm` asks before each run"
+_CANCELS = "it sets cancel-in-progress; a dispatch that would cancel a live run needs --force"
+COMMON = (_PUBLISHES, _CANCELS)  # these are told once, at the top of the file
 _MAX_VALUE = 500  # a longer default is left to GitHub
 
 
@@ -29,14 +35,34 @@ def config_text(watches: Sequence[str], issue_repo: str | None, warnings: Sequen
     return "\n".join([*lines, "", "watches:", "\n".join(watches)])
 
 
-def watch_text(draft: Draft, name: str, template: str) -> str:
-    """`template` is the name of the saved copy, if the draft adopts."""
+def pattern_text(pattern: Pattern, matches: int, issue_repo: str | None = None) -> str:
+    """The entry for a pattern. `issue_repo` is given where `defaults` does not have it."""
+    lines = [
+        f"workflow: {_scalar(pattern.workflow)}",
+        f'# exclude: ["{pattern.owner}/old-*", "{pattern.owner}/*/docs.yml"]',
+        *([f"issue: {{repo: {_scalar(issue_repo)}}}"] if issue_repo else []),
+    ]
+    about = f"Matches today: {matches}. A watch that is listed by itself wins over this pattern."
+    head = f"  {_comment(about)}\n  - repo: {_scalar(pattern.repo)}\n"
+    return head + "".join(f"    {line}\n" for line in lines)
+
+
+def watch_text(draft: Draft, name: str, template: str, issue_repo: str | None = None) -> str:
+    """The entry for a watch. `template` is the name of the saved copy, if the draft adopts."""
     file = draft.file
     when = "; ".join(map(explain, file.schedules)) or f"on {', '.join(file.events)}"
     lines = [f"repo: {_scalar(draft.repo)}", f"workflow: {_scalar(draft.workflow.file_name)}"]
+    if draft.started_by:
+        when = f"dispatched by {draft.started_by}, which passes whatever becomes of it"
+    if draft.branch:
+        lines.append(f"branch: {_scalar(draft.branch)}")
+    if draft.expect_every:
+        lines.append(f"expect_every: {ceil(draft.expect_every / timedelta(hours=1))}h")
+    if issue_repo and not draft.adoption:
+        lines.append(f"issue: {{repo: {_scalar(issue_repo)}}}")
     if draft.events:
         lines.append(f"events: [{', '.join(draft.events)}]")
-    lines += [_comment(f"Warning: {warning}") for warning in warnings_about(draft)]
+    lines += [_comment(f"Warning: {text}") for text in warnings_about(draft) if text not in COMMON]
     if file.publishes:
         lines.append(f"confirm: {_scalar(_one_line(f'may publish ({_some(file.publishes)})'))}")
     lines += [*_issue(draft, template), *_dispatch(file)]
@@ -44,13 +70,27 @@ def watch_text(draft: Draft, name: str, template: str) -> str:
     return head + "".join(f"    {line}\n" for line in lines)
 
 
+def grouped(cautions: Iterable[Caution]) -> list[str]:
+    """One line for each distinct warning, which names a few of the things that it is about."""
+    subjects: dict[str, dict[str, None]] = {}
+    for caution in cautions:
+        subjects.setdefault(caution.text, {})[caution.subject] = None
+    return [f"{_some(list(names))}: {text}" for text, names in subjects.items()]
+
+
 def warnings_about(draft: Draft) -> Iterator[str]:
     file = draft.file
     if file.publishes:
-        yield f"it seems to publish ({_some(file.publishes)}), so `confirm` asks before each run"
+        yield _PUBLISHES
     groups = filter(None, [file.concurrency, *(job.concurrency for job in file.jobs.values())])
     if any(group.cancel_in_progress.lower() != "false" for group in groups):
-        yield "it sets cancel-in-progress; a dispatch that would cancel a live run needs --force"
+        yield _CANCELS
+    if len(file.switches) == 1:
+        yield f"a dispatch seems to do no work unless {file.switches[0]} is on, so it is set"
+    elif file.switches:
+        yield f"a dispatch seems to do no work until you turn on one of {_some(file.switches)}"
+    if draft.started_by and not draft.expect_every:
+        yield f"{draft.started_by} dispatches it only on a condition, so it gets no `expect_every`"
     if draft.not_adopted:
         yield f"its create-an-issue step files an issue that is not adopted: {draft.not_adopted}"
     if draft.adoption and (tried := draft.adoption.tried).unset:
@@ -74,12 +114,15 @@ def _dispatch(file: WorkflowFile) -> Iterator[str]:
     if not file.inputs:
         return
     yield "dispatch:"
-    yield "  inputs:  # the workflow's defaults; a scheduled run gets none of them"
+    yield "  inputs:  # what a dispatch sends; a scheduled run gets none of them"
     ready: dict[str, str] = {}
     for name, spec in file.inputs.items():
         value = "false" if spec.default is None and spec.type == "boolean" else spec.default
         about = _comment(_about(spec))
-        if value is not None and _fit_to_send(file, ready, name, value):
+        if name in file.switches and _fit_to_send(file, ready, name, "true"):
+            line = f"{_scalar(name)}: true  {_comment(f'off by default; {_about(spec)}')}"
+            yield f"    {line}" if len(file.switches) == 1 else f"    # {line}"
+        elif value is not None and _fit_to_send(file, ready, name, value):
             ready[name] = value
             yield f"    {_scalar(name)}: {_scalar(value)}  {about}"
         else:

@@ -1,91 +1,132 @@
-"""Writes a first config, with the templates and the schema beside it. It overwrites nothing."""
+"""Writes a first config, or adds to one, with the templates and the schema beside it."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
-from bot.config import Settings
+from bot.config import NO_CONFIG, Config, Settings
+from bot.config.file import Reading, read_config
 from bot.config.schema import schema_text
 from bot.model.clock import Clock
 from bot.model.errors import BadFile, BadInput, Refused
 from bot.model.names import repo_name, workflow_name
+from bot.model.patterns import Pattern, names_workflow
 from bot.model.watch import default_name
+from bot.onboarding import config_text
 from bot.onboarding.check import bare_bot
-from bot.onboarding.config_text import SCHEMA_FILE, config_text, warnings_about, watch_text
-from bot.onboarding.survey import Draft, Survey, survey
-from bot.service.assembly import Bot
+from bot.onboarding.extend import extended, replace_config
+from bot.onboarding.proposal import propose, repo_or_glob
+from bot.onboarding.survey import Caution, Draft
 from bot.text.files import read_text
 
 
 @dataclass(frozen=True)
 class Written:
+    patterns: list[tuple[Pattern, list[str]]]  # each with the names of its matches
     watches: dict[str, Draft]  # by name
-    files: tuple[Path, ...]  # the config first
-    warnings: tuple[str, ...]
+    files: tuple[Path, ...]  # the config first; none if it had everything already
+    warnings: list[str]
 
 
 def write_config(
     settings: Settings,
     clock: Clock,
-    repos: Sequence[str],
+    targets: Sequence[str],
     workflows: Sequence[str],
     issue_repo: str | None,
+    *,
+    add: bool = False,
 ) -> Written:
-    """Nothing is written unless every repository could be read. Raises BotError."""
+    """Writes the config, but only if every target could be read. Raises BotError."""
     path = settings.bot_config
-    if os.path.lexists(path):
-        raise Refused(f"{path} exists, and is left alone; set BOT_CONFIG to write another")
+    reading = _existing(path, add=add)
+    config = reading.config if reading else NO_CONFIG
     try:
-        repos, workflows = list(map(repo_name, repos)), list(map(workflow_name, workflows))
+        targets, workflows = list(map(repo_or_glob, targets)), list(map(workflow_name, workflows))
         issue_repo = issue_repo and repo_name(issue_repo)
     except ValueError as error:
         raise BadInput(str(error)) from None
+    inherited = (config.defaults.get("issue") or {}).get("repo")
     with bare_bot(settings, clock, scratch=True) as bot:
-        _check_wanted(bot, repos, workflows, issue_repo)
-        surveys = {repo: survey(bot, repo, workflows, issue_repo) for repo in repos}
-    warnings = [*dict.fromkeys(w for repo, s in surveys.items() for w in _warnings(repo, s))]
-    watches = _named([draft for found in surveys.values() for draft in found.drafts])
-    if not watches:
-        raise Refused("\n".join(["found nothing to watch, so no config was written", *warnings]))
+        found = propose(
+            bot.collector, targets, workflows, issue_repo or (inherited and repo_name(inherited))
+        )
+    if not found.patterns and not found.drafts:
+        reasons = config_text.grouped(found.cautions)
+        raise Refused("\n".join(["found nothing to watch, so no config was written", *reasons]))
+    known = {pattern.label.casefold() for pattern in config.patterns}
+    patterns = [one for one in found.patterns if one[0].label.casefold() not in known]
+    watches = _named([draft for draft in found.drafts if not _is_watched(draft, config)], config)
+    about = [Caution(n, text) for n, d in watches.items() for text in config_text.warnings_about(d)]
     files: dict[Path, str] = {}
-    texts = [watch_text(d, name, _place(d, path, files)) for name, d in watches.items()]
-    if not os.path.lexists(schema := path.with_name(SCHEMA_FILE)):
-        files[schema] = schema_text()
-    files = {path: config_text(texts, issue_repo, warnings)} | files
-    for place, text in reversed(files.items()):  # the config comes last, as it needs the others
-        _create(place, text)
-    warnings += [f"{name}: {w}" for name, draft in watches.items() for w in warnings_about(draft)]
-    return Written(watches, tuple(files), tuple(warnings))
+    own_repo = issue_repo if reading else None  # a new config has it in `defaults`
+    entries = [config_text.pattern_text(one, len(names), own_repo) for one, names in patterns]
+    for name, draft in watches.items():
+        entries.append(config_text.watch_text(draft, name, _place(draft, path, files), own_repo))
+    if not entries:
+        return Written([], {}, (), [])
+    if reading:
+        text = extended(path, reading, entries)
+    else:
+        common = [one for one in about if one.text in config_text.COMMON]
+        text = config_text.config_text(
+            entries, issue_repo, config_text.grouped([*found.cautions, *common])
+        )
+        if not os.path.lexists(schema := path.with_name(config_text.SCHEMA_FILE)):
+            files[schema] = schema_text()
+    for place, content in files.items():  # the config comes last, as it needs the others
+        _create(place, content)
+    (replace_config if reading else _create)(path, text)
+    return Written(
+        patterns, watches, (path, *files), config_text.grouped([*found.cautions, *about])
+    )
 
 
-def _check_wanted(
-    bot: Bot, repos: Sequence[str], workflows: Sequence[str], issue_repo: str | None
-) -> None:
-    apis = [bot.catalog.repository(bot.github.repo(repo, issue_repo))[0] for repo in repos]
-    for name in workflows:
-        if not any(bot.catalog.workflow(api, name) for api in apis):
-            raise bot.catalog.no_such_workflow(apis[0], name)
+def _existing(path: Path, *, add: bool) -> Reading | None:
+    """The config to add to, if there is one. Raises BotError if it may not be or cannot be."""
+    if not os.path.lexists(path):
+        return None
+    if not add:
+        advice = "give --add to extend it, or set BOT_CONFIG to write another"
+        raise Refused(f"{path} exists, and is left alone; {advice}")
+    reading = read_config(path)
+    if reading.faults:
+        raise reading.faults[0]
+    return reading
 
 
-def _warnings(repo: str, found: Survey) -> Iterator[str]:
-    yield from found.warnings
-    if not found.drafts and found.unscheduled:
-        others = ", ".join(found.unscheduled[:15])
-        yield f"{repo} has no scheduled workflow; choose with --workflow from {others}"
-    elif not found.drafts:
-        yield f"{repo} has no workflow to watch on its default branch"
+def _is_watched(draft: Draft, config: Config) -> bool:
+    """Whether the config has the workflow already, by itself or through a pattern."""
+    repo, file, title = draft.repo.casefold(), draft.workflow.file_name, draft.file.name
+    listed = (
+        watch.repo.casefold() == repo and names_workflow(watch.workflow, file, title)
+        for watch in config.watches
+    )
+    matched = (
+        fnmatchcase(repo, pattern.repo.casefold())
+        and not pattern.exclusions(repo, file)
+        and (
+            bool(draft.file.schedules)
+            if pattern.workflow == "*"
+            else pattern.fits_file(file, title)
+        )
+        for pattern in config.patterns
+    )
+    return any(listed) or any(matched)
 
 
-def _named(drafts: Sequence[Draft]) -> dict[str, Draft]:
-    """A repository may have been named twice, and two files may differ only in their ending."""
+def _named(drafts: Sequence[Draft], config: Config) -> dict[str, Draft]:
+    """The drafts by name. A repository may have been given twice, and two names may coincide."""
     named: dict[str, Draft] = {}
-    for draft in {(draft.repo, draft.workflow.id): draft for draft in drafts}.values():
+    taken = {entry.name.casefold() for entry in config.entries}
+    for draft in {(one.repo, one.workflow.id, one.branch): one for one in drafts}.values():
         base = default_name(draft.repo, draft.workflow.file_name).lstrip(".-")[:190]
-        named[next(name for name in _variants(base) if name not in named)] = draft
+        named[next(n for n in _variants(base) if n not in named and n not in taken)] = draft
     return named
 
 

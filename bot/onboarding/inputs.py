@@ -6,21 +6,21 @@ from typing import Any
 
 from bot.collect.collector import View
 from bot.config.file import Reading
+from bot.github.catalog import Catalog
 from bot.model.errors import BadInput
 from bot.model.watch import DispatchOptions, Watch
 from bot.onboarding.results import Result, fault
 from bot.render.context import run_data
 from bot.render.inputs import is_template, render_input, syntax_problem
-from bot.service.assembly import Bot
-from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs
+from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs, with_defaults
 
 
-def check_dispatch(bot: Bot, reading: Reading, view: View) -> Iterator[Result]:
+def check_dispatch(catalog: Catalog, reading: Reading, view: View) -> Iterator[Result]:
     watch, options = view.facts.watch, view.facts.watch.dispatch
     if options == DispatchOptions() and not watch.retry.dispatch:
         return
     try:
-        file = _dispatched_file(bot, view)
+        file = _dispatched_file(catalog, view)
     except BadInput as error:
         keys = ("retry", "dispatch") if options == DispatchOptions() else ("dispatch",)
         yield fault(reading.fault(watch, keys, str(error)))
@@ -37,6 +37,10 @@ def check_dispatch(bot: Bot, reading: Reading, view: View) -> Iterator[Result]:
         if not some and any(map(is_template, values.values())):
             yield Result("note", "inputs that are templates cannot be tried until there is a run")
     yield from _check_required(reading, watch, file)
+    values = with_defaults(file, options.inputs)
+    if file.switches and all(values.get(name, "false") == "false" for name in file.switches):
+        problem = f"a dispatch may do no work, since these are off: {', '.join(file.switches)}"
+        yield Result("warning", str(reading.fault(watch, ("dispatch", "inputs"), problem)))
 
 
 def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
@@ -49,13 +53,13 @@ def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
     return []
 
 
-def _dispatched_file(bot: Bot, view: View) -> WorkflowFile:
+def _dispatched_file(catalog: Catalog, view: View) -> WorkflowFile:
     watch = view.facts.watch
     name = watch.dispatch.workflow or watch.workflow
     ref = (watch.dispatch.ref or view.facts.branch).removeprefix("refs/tags/")
-    if not (workflow := bot.catalog.workflow(view.api, name)):
-        raise bot.catalog.no_such_workflow(view.api, name)
-    if not (parsed := bot.catalog.file(view.api, workflow.path, ref)):
+    if not (workflow := catalog.workflow(view.api, name)):
+        raise catalog.no_such_workflow(view.api, name)
+    if not (parsed := catalog.file(view.api, workflow.path, ref)):
         raise BadInput(f"there is no {workflow.path} on a branch or tag {ref!r}")
     if not parsed.file:
         raise BadInput(f"the workflow file is broken: {parsed.problem}")

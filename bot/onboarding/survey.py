@@ -1,83 +1,91 @@
 """Reads a repository's workflows, and drafts a watch for each one that runs on a schedule."""
 
-import re
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from datetime import datetime, timedelta
+from itertools import islice, pairwise
 
+from bot.collect.collector import Collector
 from bot.decide.facts import Tracker, default_events
 from bot.decide.lifecycle import why_not_writable
 from bot.github import repos
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
-from bot.model.errors import BadFile, BadInput
-from bot.model.evidence import Evidence
-from bot.model.names import workflow_name
+from bot.model.errors import BadInput
+from bot.model.names import repo_name, workflow_name
 from bot.model.repos import Repository, Workflow
-from bot.model.watch import EVENTS, IssueOptions, Watch
-from bot.onboarding.templates import Rehearsal, rehearse
-from bot.render.templates import Templates
-from bot.service.assembly import Bot
-from bot.text.files import decode
-from bot.workflow import WorkflowFile
+from bot.model.watch import EVENTS, Watch
+from bot.onboarding.adoption import Adoption, try_adoption
+from bot.workflow import WorkflowFile, slots_after
+from bot.workflow.specs import Dispatch
 
-
-@dataclass(frozen=True)
-class Adoption:
-    """The template that the workflow's create-an-issue step uses."""
-
-    path: str
-    text: str
-    tried: Rehearsal
+SLOTS_COMPARED = 200  # enough to cross a weekend, even for a schedule that fires twice an hour
 
 
 @dataclass(frozen=True)
 class Draft:
+    """A watch to propose."""
+
     repo: str
     workflow: Workflow
     file: WorkflowFile
     events: tuple[str, ...] = ()  # where the default would not fit
+    branch: str = ""  # where it is not the default one
+    started_by: str = ""  # the scheduled workflow that dispatches it
+    expect_every: timedelta | None = None
     adoption: Adoption | None = None
     not_adopted: str = ""  # why not, if there is such a step
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A warning and what it is about. Warnings with the same text are shown as one."""
+
+    subject: str
+    text: str
 
 
 @dataclass
 class Survey:
     drafts: list[Draft] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    cautions: list[Caution] = field(default_factory=list)
     unscheduled: list[str] = field(default_factory=list)  # files that could be watched as well
 
 
-def survey(bot: Bot, repo: str, wanted: Sequence[str], issue_repo: str | None) -> Survey:
-    """With `wanted`, those workflows in place of the scheduled ones. Raises BotError."""
-    api, repository = bot.catalog.repository(bot.github.repo(repo, issue_repo))
-    target = bot.catalog.repository(bot.github.repo(issue_repo))[1] if issue_repo else repository
+def survey(
+    collector: Collector, repo: str, wanted: Sequence[str], issue_repo: str | None
+) -> Survey:
+    """Drafts the scheduled workflows, or those that are `wanted`. Raises BotError."""
+    github, catalog = collector.github, collector.catalog
+    api, repository = catalog.repository(github.repo(repo, issue_repo))
+    target = catalog.repository(github.repo(issue_repo))[1] if issue_repo else repository
     workflows = (
-        list({w.id: w for name in wanted if (w := bot.catalog.workflow(api, name))}.values())
+        list({w.id: w for name in wanted if (w := catalog.workflow(api, name))}.values())
         if wanted
-        else [w for w in bot.catalog.workflows(api) if w.path.startswith(repos.WORKFLOWS)]
+        else [w for w in catalog.workflows(api) if w.path.startswith(repos.WORKFLOWS)]
     )
     found = Survey()
     for workflow in sorted(workflows, key=lambda workflow: workflow.path):
-        parsed = bot.catalog.file(api, workflow.path, repository.default_branch)
-        file = parsed.file if parsed else None
+        parsed = catalog.file(api, workflow.path, repository.default_branch)
+        file, subject = parsed.file if parsed else None, f"{api.repo}/{workflow.file_name}"
         if parsed and not file:
-            found.warnings.append(
-                f"{api.repo}: left out, since it cannot be read: {parsed.problem}"
-            )
+            found.cautions.append(Caution(api.repo, f"left out, as unreadable: {parsed.problem}"))
         elif not file:
             continue  # GitHub also lists the workflows of other branches
         elif not (wanted or file.schedules):
             found.unscheduled += [workflow.file_name] if _followable(file) else []
         elif reason := _unwatchable(workflow, file, asked=bool(wanted)):
-            found.warnings.append(f"{api.repo}: left out {workflow.file_name}, which {reason}")
+            found.cautions.append(Caution(subject, f"left out, since it {reason}"))
         else:
-            found.drafts.append(_draft(bot, api, repository, target, workflow, file))
-    if found.drafts and (
-        reason := why_not_writable(repository, Tracker(target, bot.github.identity))
-    ):
-        found.warnings.append(reason)
+            found.drafts.append(_draft(collector, api, repository, target, workflow, file))
+    for draft in list(found.drafts):
+        for follower in _followers(collector, draft, issue_repo):
+            found.drafts += [follower] if isinstance(follower, Draft) else []
+            found.cautions += [follower] if isinstance(follower, Caution) else []
+    if found.drafts and (bar := why_not_writable(repository, Tracker(target, github.identity))):
+        found.cautions.append(
+            Caution(repository.name, bar.replace(repository.name, "the repository"))
+        )
     return found
 
 
@@ -96,7 +104,7 @@ def _unwatchable(workflow: Workflow, file: WorkflowFile, *, asked: bool) -> str:
 
 
 def _draft(
-    bot: Bot,
+    collector: Collector,
     api: Api,
     repository: Repository,
     target: Repository,
@@ -109,37 +117,51 @@ def _draft(
         return draft
     if target.id != repository.id:
         return replace(draft, not_adopted=f"the bot's issues go to {target.name}")
+    watch = Watch(repo=api.repo, workflow=workflow.file_name, events=draft.events)
     try:
-        return replace(
-            draft, adoption=_adoption(bot, api, repository, draft, file.issue_step.filename)
-        )
+        return replace(draft, adoption=try_adoption(collector, watch, file.issue_step.filename))
     except (BadInput, Rejected, Unanswered) as error:
         return replace(draft, not_adopted=str(error))
 
 
-def _adoption(bot: Bot, api: Api, repository: Repository, draft: Draft, path: str) -> Adoption:
-    """Only a template that renders against the real facts is worth saving."""
-    path = re.sub(r"^(?:\$\{\{ *github\.workspace *\}\}/|\./)+", "", path)
-    if "${{" in path or ".." in path.split("/") or path.endswith("/"):
-        raise BadFile(path, None, "is not a fixed path in the repository")
-    if not (found := repos.file(api, path, repository.default_branch)):
-        raise BadFile(path, None, f"is not on {repository.default_branch}")
-    text = decode(found[1], path)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "copy.md")
-        copy.write_text(text, encoding="utf-8")
-        watch = Watch(
-            repo=api.repo,
-            workflow=draft.workflow.file_name,
-            events=draft.events,
-            issue=IssueOptions(template=copy.name),
-        )
+def _followers(
+    collector: Collector, starter: Draft, issue_repo: str | None
+) -> Iterator[Draft | Caution]:
+    """The workflows that a scheduled one dispatches. Its own green run says nothing of theirs."""
+    subject = f"{starter.repo}/{starter.workflow.file_name}"
+    for dispatch in starter.file.dispatches:
         try:
-            tried = rehearse(
-                Templates(None, copy.parent), bot.collector.look_now(watch), Evidence()
-            )
-        except BadFile as error:
-            raise BadFile(path, error.line, error.problem) from None
-    if not tried.title and not tried.unset_in_title:
-        raise BadFile(path, None, "its title renders empty")
-    return Adoption(path, text, tried)
+            follower = _follower(collector, starter, dispatch, issue_repo)
+        except (BadInput, Rejected, ValueError) as error:
+            yield Caution(subject, f"it dispatches {dispatch.workflow}, which is left out: {error}")
+            continue
+        if not follower.file.schedules:  # otherwise it is a nightly in its own right
+            yield follower
+
+
+def _follower(
+    collector: Collector, starter: Draft, dispatch: Dispatch, issue_repo: str | None
+) -> Draft:
+    catalog, repo = collector.catalog, repo_name(dispatch.repo or starter.repo)
+    api, repository = catalog.repository(collector.github.repo(repo, issue_repo))
+    branch = dispatch.ref or repository.default_branch
+    if not (workflow := catalog.workflow(api, workflow_name(dispatch.workflow))):
+        raise catalog.no_such_workflow(api, dispatch.workflow)
+    parsed = catalog.file(api, workflow.path, branch)
+    if not parsed or not parsed.file or not parsed.file.dispatchable:
+        raise BadInput(f"it cannot be dispatched on {branch}")
+    now = collector.clock.now()
+    return Draft(
+        api.repo,
+        workflow,
+        parsed.file,
+        events=("workflow_dispatch",),
+        branch="" if branch == repository.default_branch else branch,
+        started_by=starter.workflow.file_name,
+        expect_every=_longest_gap(starter.file, now) if dispatch.always else None,
+    )
+
+
+def _longest_gap(file: WorkflowFile, now: datetime) -> timedelta | None:
+    slots = islice(slots_after(file.schedules, now), SLOTS_COMPARED)
+    return max((later - earlier for earlier, later in pairwise(slots)), default=None)

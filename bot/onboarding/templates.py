@@ -10,6 +10,7 @@ from bot.model.bundled import bundled
 from bot.model.errors import BadFile, did_you_mean
 from bot.model.evidence import Evidence
 from bot.model.issues import MARKER_VERSION, Marker
+from bot.model.patterns import Pattern
 from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.onboarding.results import Result, fault
@@ -57,7 +58,7 @@ def rehearse(templates: Templates, view: View, evidence: Evidence) -> Rehearsal:
 
 def check_template_files(reading: Reading, templates: Templates) -> Iterator[Result]:
     config = reading.config
-    users = {watch.issue.template: watch for watch in reversed(config.watches)}
+    users = {entry.issue.template: entry for entry in reversed(config.entries)}
     for error in templates.faults(sorted(users)):
         name = str(error).removesuffix(f": {error.problem}")
         if name in users and error.problem.startswith("no such template"):
@@ -70,7 +71,7 @@ def check_template_files(reading: Reading, templates: Templates) -> Iterator[Res
             yield Result("warning", f"{path} overrides no bundled template{hint}")
 
 
-def check_values(reading: Reading, watch: Watch) -> Iterator[Result]:
+def check_values(reading: Reading, watch: Watch | Pattern) -> Iterator[Result]:
     """The values in the config that are templates themselves."""
     for keys, problem in unsound_values(watch):
         yield fault(reading.fault(watch, keys, f"not a sound template: {problem}"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from bot.collect.budget import no_details
-from bot.collect.collector import View
+from bot.collect.collector import Collector, View
 from bot.config.file import Reading
 from bot.decide.facts import Facts
 from bot.decide.jobs import matches
@@ -15,27 +15,33 @@ from bot.model.watch import EVENTS, Watch
 from bot.onboarding import access, network
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
+from bot.onboarding.reports import check_reports
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_rehearsal, rehearse
 from bot.render.inputs import syntax_problem
-from bot.service.assembly import Bot
+from bot.render.templates import Templates
 
 RUNS_SAMPLED = 3
 
 
-def check_watch(bot: Bot, reading: Reading, watch: Watch) -> Iterator[Result]:
-    key = "repo"
+def check_watch(
+    collector: Collector, templates: Templates, reading: Reading, watch: Watch
+) -> Iterator[Result]:
+    github, catalog, key = collector.github, collector.catalog, "repo"
     try:
-        bot.catalog.repository(bot.github.watched(watch))
+        catalog.repository(github.watched(watch))
         key = "issue"
-        yield from access.check_access(bot, watch)
-        if lacking := access.unreadable(bot, watch):
+        yield from access.check_access(github, catalog, watch)
+        if lacking := access.unreadable(github, catalog, watch):
             yield from lacking
             return
         key = "workflow"
-        view = bot.collector.look_now(watch, budget=no_details())
+        view = collector.look_now(watch, budget=no_details())
     except BadInput as error:
         yield fault(reading.fault(watch, (key,), str(error)))
+        return
+    if view.facts.ended:
+        yield Result("warning", f"{view.verdict.reason}; remove the watch")
         return
     if not view.facts.workflow:
         problem = f"{watch.workflow} is gone from {view.facts.branch}; name its successor"
@@ -44,9 +50,10 @@ def check_watch(bot: Bot, reading: Reading, watch: Watch) -> Iterator[Result]:
     yield Result("ok", f"read from GitHub as {view.verdict.state}: {view.verdict.reason}")
     yield from _check_events(reading, view.facts)
     yield from caught(_check_runs(reading, view))
-    yield from caught(check_dispatch(bot, reading, view))
-    yield from caught(check_numbers(view, bot.rules))
-    yield from caught(_check_issue(bot, reading, view))
+    yield from caught(check_numbers(view, collector.rules))
+    yield from caught(check_reports(reading, view))
+    yield from caught(check_dispatch(catalog, reading, view))
+    yield from caught(_check_issue(templates, reading, view))
 
 
 def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
@@ -69,7 +76,9 @@ def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
     default = facts.repository.default_branch
     if facts.events == ("schedule",) and facts.branch != default:
         problem = f"schedules run on {default} only; remove `branch`, or set `events`"
-        yield fault(reading.fault(watch, ("branch",), problem))
+        error = reading.fault(watch, ("branch",), problem)
+        matched = reading.config.entry_of(watch) is not watch  # other matches may need the branch
+        yield Result("warning", str(error)) if matched else fault(error)
     pushed = not file.push_branches or any(fnmatchcase(facts.branch, b) for b in file.push_branches)
     if "push" in facts.events and not pushed:
         branches = ", ".join(file.push_branches)
@@ -128,11 +137,11 @@ def _check_globs(reading: Reading, watch: Watch, opened: Sequence[Run]) -> Itera
         yield fault(reading.fault(watch, ("ignore_jobs",), "leaves no job to decide; narrow it"))
 
 
-def _check_issue(bot: Bot, reading: Reading, view: View) -> Iterator[Result]:
+def _check_issue(templates: Templates, reading: Reading, view: View) -> Iterator[Result]:
     options = view.facts.watch.issue
     unsound = any(map(syntax_problem, options.env.values()))
-    if unsound or any(bot.templates.faults([options.template])):
+    if unsound or any(templates.faults([options.template])):
         return  # it has been reported with the templates
-    tried = rehearse(bot.templates, view, view.evidence)
+    tried = rehearse(templates, view, view.evidence)
     yield from check_rehearsal(reading, view, tried)
     yield from access.check_assignees(view.issue_api, tried.assignees)

@@ -47,6 +47,7 @@ def issue_context(
     return action_context(facts, verdict, marker) | {
         "watch": {
             "name": watch.name,
+            "alone": _is_alone(facts),
             "repo": facts.repository.name,
             "file": file_name,
             "branch": facts.branch,
@@ -168,6 +169,12 @@ def _common(facts: Facts, evidence: Evidence) -> Data:
 def _number_problems(watch: Watch, numbers: Numbers) -> Sequence[str]:
     """A problem may quote what could not be read, which `issue.logs` can forbid."""
     return numbers.problems if watch.issue.logs else [f"{one} gave none" for one in numbers.silent]
+
+
+def _is_alone(facts: Facts) -> bool:
+    """Whether the default title needs no watch's name. For adoption, it must stay as it was."""
+    at_home = facts.repository.id == facts.tracker.repository.id
+    return at_home and (facts.only_watch or facts.watch.issue.adopt)
 
 
 def _configured(watch: Watch) -> set[str]:

@@ -7,7 +7,7 @@ from jinja2 import StrictUndefined, TemplateError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 
 from bot.model.errors import BadInput
-from bot.model.watch import Watch
+from bot.model.watch import WatchOptions
 from bot.render.dates import format_date
 
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
@@ -31,7 +31,7 @@ def render_input(name: str, value: str, runs: Mapping[str, Any]) -> str:
         raise BadInput(f"the input {name} is not a sound template: {error}") from None
 
 
-def unsound_values(watch: Watch) -> Iterator[tuple[tuple[str, ...], str]]:
+def unsound_values(watch: WatchOptions) -> Iterator[tuple[tuple[str, ...], str]]:
     """The keys that lead to each value that does not compile, and its problem."""
     blocks: dict[tuple[str, ...], dict[str, str]] = {
         ("issue", "env"): watch.issue.env,

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from bot.collect.collector import Collector
+from bot.collect.discovery import Discoverer
 from bot.config import Config, Settings
 from bot.decide.pace import Pace, pace
 from bot.diagnosis import Rules, load_rules
@@ -14,7 +15,7 @@ from bot.github.credentials import App, Token
 from bot.github.transport import Transport
 from bot.launches.prepare import Preparer
 from bot.model.clock import Clock
-from bot.model.errors import BadInput
+from bot.model.errors import BadInput, BotError
 from bot.model.status import Status
 from bot.model.watch import Watch
 from bot.notify.delivery import Notifier, check_notify_urls
@@ -22,6 +23,7 @@ from bot.reconcile.passes import Reconciler
 from bot.reconcile.summary import SummaryKeeper
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates
+from bot.service.matching import with_stored_matches
 from bot.service.runner import Runner
 from bot.service.watch_set import WatchSet
 from bot.store import Store
@@ -41,6 +43,7 @@ class Bot:
     def configure(self, config: Config, templates: Templates, rules: Rules) -> None:
         """Builds the parts that depend on the config. A pass under way keeps the old ones."""
         github, store, clock, watches = self.github, self.store, self.clock, self.watches
+        config = with_stored_matches(config, store)
         self.config, self.templates, self.rules = config, templates, rules
         watches.replace(config.watches)
         self.catalog = catalog = Catalog(store.cache, clock, config.poll_interval)
@@ -51,6 +54,21 @@ class Bot:
         reconciler = Reconciler(self.collector, self.preparer, templates, self.pace, bool(urls))
         summaries = SummaryKeeper(github, catalog, store, clock, templates)
         self.runner = Runner(reconciler, summaries, watches)
+
+    def discover(self) -> list[BotError]:
+        """Brings the patterns' watches up to date, and returns what could not be looked up."""
+        problems = self.look_up_patterns()
+        self.take_up_matches()
+        return problems
+
+    def look_up_patterns(self) -> list[BotError]:
+        config = self.config
+        discoverer = Discoverer(self.github, self.catalog, self.store, self.clock)
+        return discoverer.run(config.patterns, config.explicit) if config.patterns else []
+
+    def take_up_matches(self) -> None:
+        self.config = with_stored_matches(self.config, self.store)
+        self.watches.replace(self.config.watches)
 
     def pace(self, quota_left: float = 1) -> Pace:
         return pace(self.config.poll_interval, len(self.watches), quota_left)
@@ -85,10 +103,12 @@ def open_bot(settings: Settings, config: Config, clock: Clock | None = None) -> 
 
 def load_templates(config: Config) -> Templates:
     templates = Templates(config.templates, config.folder)
-    templates.check(sorted({watch.issue.template for watch in config.watches}))
-    for watch in config.watches:
-        for keys, problem in unsound_values(watch):
-            raise BadInput(f"{watch.name}: {keys[-1]} is not a sound template: {problem}")
+    templates.check(sorted({entry.issue.template for entry in config.entries}))
+    for entry in config.entries:
+        for keys, problem in unsound_values(entry):
+            raise BadInput(
+                f"{entry.name or entry.repo}: {keys[-1]} is not a sound template: {problem}"
+            )
     return templates
 
 

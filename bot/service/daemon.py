@@ -16,6 +16,7 @@ from bot.model.health import Health
 from bot.model.watch import Watch
 from bot.service.assembly import Bot
 from bot.service.live_runs import LiveRunPoll, poll_live_runs
+from bot.service.roster import Roster
 from bot.service.workers import MOST_THREADS, Turns
 from bot.store import Busy
 
@@ -56,6 +57,7 @@ class Daemon:
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
+        self.roster = Roster(bot, self.follow_watches)
         self.follow_watches()
 
     def follow_watches(self) -> None:
@@ -76,6 +78,8 @@ class Daemon:
         for job, every in (
             (self.beat, BEAT),
             (self.chores, min(self._bot.config.poll_interval, timedelta(seconds=10))),
+            (lambda: _or_warn(self.roster.reload), timedelta(seconds=1)),
+            (lambda: _or_warn(self.roster.discover), timedelta(seconds=1)),
             (self.notify, timedelta(seconds=5)),
             (self.tidy, timedelta(hours=1)),
             (self.compact, timedelta(days=1)),
@@ -95,6 +99,8 @@ class Daemon:
 
     def settle(self) -> None:
         """Makes every pass that is due now, and returns when they are done."""
+        self.roster.reload()
+        self.roster.discover()
         self.beat()
         while running := self._in_flight():
             wait(running)
@@ -140,7 +146,13 @@ class Daemon:
         if github.transport.credentials_rejected:
             problems.append("GitHub rejects the credentials")
         quotas = {c.name: c.quota.remaining for c in github.credentials if c.quota.limit}
-        return Health(tuple(problems), quotas, dict(github.transport.writes))
+        return Health(
+            tuple(problems),
+            quotas,
+            dict(github.transport.writes),
+            config_problem=self.roster.reloader.problem,
+            discovery_problems=self.roster.discovery_problems,
+        )
 
     def _by_urgency(self, due: dict[str, bool], now: datetime) -> list[tuple[_Task, _Watched]]:
         """The tasks that are due: wake-ups, then live runs, then the longest overdue."""

@@ -11,6 +11,7 @@ from bot.model.errors import BotError
 from bot.model.status import Status
 from bot.model.watch import Watch
 from bot.reconcile import summing_up
+from bot.reconcile.forecast import within_the_cap
 from bot.reconcile.passes import Reconciler
 from bot.reconcile.summary import SummaryKeeper
 from bot.reconcile.summing_up import PassResult
@@ -61,6 +62,7 @@ class Runner:
         with ThreadPoolExecutor(MOST_THREADS) as threads:
             try:
                 results = list(threads.map(turns.taken_for(first), watches))
+                results = list(within_the_cap(results)) if dry_run else results
                 statuses = list(threads.map(turns.taken_for(again), watches, results))
             except KeyboardInterrupt:
                 collector.github.transport.stopping.set()

@@ -8,6 +8,7 @@ from bot.store.cache import Cache
 from bot.store.causes import Causes
 from bot.store.database import Damaged, Database, StoreError
 from bot.store.diagnoses import Diagnoses
+from bot.store.discovered import Discovered
 from bot.store.evidence import EvidenceStore
 from bot.store.failure_search import FailureSearch
 from bot.store.fleet import Fleet
@@ -42,6 +43,7 @@ class Store:
         self.causes = Causes(database)
         self.numbers = NumberStore(database)
         self.failure_search = FailureSearch(database)
+        self.discovered = Discovered(database)
         self._clock = clock
 
     def prune(self, history: timedelta) -> None:

@@ -16,7 +16,7 @@ KEEP = timedelta(days=30)
 class Notice:
     key: str
     at: datetime
-    news: str  # opened, changed, reopened, recovered or unreadable
+    news: str  # opened, changed, reopened, recovered, ended or unreadable
     watch: str
     state: str
     reason: str

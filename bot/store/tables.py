@@ -230,6 +230,14 @@ causes = Table(
     Index("ix_causes_watch", "watch"),
 )
 
+# The repositories that patterns reach, by GitHub's id.
+discovered = Table(
+    "discovered",
+    metadata,
+    _key("id"),
+    Column("data", LargeBinary, nullable=False),
+)
+
 # The tables whose rows go when their run does, and those that go with a watch's history.
 OF_A_RUN = (attempts, jobs, diagnoses, test_reports)
 OF_A_WATCH = (histories, causes, readings, series, points, judgements, failures)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.workflow.names import best_match
-from bot.workflow.specs import Concurrency, Input, IssueStep, JobSpec, Schedule
+from bot.workflow.specs import Concurrency, Dispatch, Input, IssueStep, JobSpec, Schedule
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class WorkflowFile:
     publishes: tuple[str, ...] = ()  # jobs and steps that look as if they do
     push_branches_ignored: tuple[str, ...] = ()
     pushes_of_tags_only: bool = False
+    dispatches: tuple[Dispatch, ...] = ()
+    switches: tuple[str, ...] = ()  # inputs that are off by default, and seem to turn all work off
 
     @property
     def dispatchable(self) -> bool:

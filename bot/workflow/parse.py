@@ -1,13 +1,17 @@
 """Reads a workflow file. Keys that the bot does not use are not checked: GitHub keeps adding."""
 
+from dataclasses import replace
+
 from bot.model.errors import did_you_mean
 from bot.text.yaml import parse_yaml
+from bot.workflow.dispatches import find_dispatches
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_concurrency, read_jobs
 from bot.workflow.nodes import Node
 from bot.workflow.slots import cron_problem, is_timezone
 from bot.workflow.specs import Input, Schedule
 from bot.workflow.steps import find_issue_step, find_publishers
+from bot.workflow.switches import find_switches
 
 _INPUT_TYPES = ("string", "boolean", "number", "choice", "environment")
 
@@ -20,7 +24,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         raise root.error("is empty, or holds only comments")
     on = _triggers(root["on"])
     filters = {name.removesuffix("-ignore") for name in on["push"].entries()}
-    return WorkflowFile(
+    file = WorkflowFile(
         path=path,
         name=root["name"].text() or path,
         events=tuple(sorted(on.entries())),
@@ -33,6 +37,11 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         pushes_of_tags_only="tags" in filters and "branches" not in filters,
         issue_step=find_issue_step(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
+    )
+    return replace(
+        file,
+        dispatches=find_dispatches(file, root["jobs"]),
+        switches=find_switches(file, root["jobs"]),
     )
 
 

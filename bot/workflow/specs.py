@@ -47,6 +47,16 @@ class JobSpec:
 
 
 @dataclass(frozen=True)
+class Dispatch:
+    """A step that starts another workflow when this one runs on its schedule."""
+
+    workflow: str  # its file or display name, as written
+    repo: str = ""  # empty for the same repository
+    ref: str = ""  # empty for the default branch, or where the file does not tell
+    always: bool = True  # no condition can keep a scheduled run from it
+
+
+@dataclass(frozen=True)
 class IssueStep:
     """A step that uses JasonEtco/create-an-issue."""
 

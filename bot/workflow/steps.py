@@ -25,10 +25,10 @@ _COMMAND = re.compile(
 def find_issue_step(jobs: Node) -> IssueStep | None:
     for job in jobs.entries().values():
         for step in job["steps"].items():
-            if _text(step, "uses").lower().startswith(_ISSUE_ACTION):
+            if hint(step, "uses").lower().startswith(_ISSUE_ACTION):
                 env = step["env"].value
                 names = tuple(env) if isinstance(env, dict) else ()
-                return IssueStep(_text(step["with"], "filename") or _DEFAULT_TEMPLATE, names)
+                return IssueStep(hint(step["with"], "filename") or _DEFAULT_TEMPLATE, names)
     return None
 
 
@@ -36,28 +36,28 @@ def find_publishers(jobs: Node) -> tuple[str, ...]:
     """The names of jobs that look as if they publish, and of such steps in the other jobs."""
     names = []
     for key, job in jobs.entries().items():
-        name = _text(job, "name") or key
-        called = _text(job, "uses").partition("@")[0].rpartition("/")[2]
+        name = hint(job, "name") or key
+        called = hint(job, "uses").partition("@")[0].rpartition("/")[2]
         if any(map(_sounds_like_publishing, (key, name, called))):
             names.append(name)
         else:
-            names += [_text(s, "name") or name for s in job["steps"].items() if _publishes(s)]
+            names += [hint(s, "name") or name for s in job["steps"].items() if _publishes(s)]
     return tuple(dict.fromkeys(names))
 
 
 def _publishes(step: Node) -> bool:
-    action = _text(step, "uses").lower().partition("@")[0]
+    action = hint(step, "uses").lower().partition("@")[0]
     if action == "docker/build-push-action":
-        return _text(step["with"], "push").lower() not in ("", "false")
-    named = _sounds_like_publishing(_text(step, "name"))
-    return named or bool(_ACTION.search(action) or _COMMAND.search(_text(step, "run")))
+        return hint(step["with"], "push").lower() not in ("", "false")
+    named = _sounds_like_publishing(hint(step, "name"))
+    return named or bool(_ACTION.search(action) or _COMMAND.search(hint(step, "run")))
 
 
 def _sounds_like_publishing(name: str) -> bool:
     return bool(_NAME.search(re.sub(r"[-_]", " ", name.lower())))
 
 
-def _text(node: Node, key: str) -> str:
-    """These are only hints, so an odd shape is no reason to reject the file."""
+def hint(node: Node, key: str) -> str:
+    """The text under a key. It is only a hint, so an odd shape is no reason to reject the file."""
     value = node.value.get(key) if isinstance(node.value, dict) else None
     return value if isinstance(value, str) else ""

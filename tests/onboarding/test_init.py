@@ -53,10 +53,11 @@ def test_inputs_become_a_block_that_is_ready_to_dispatch(story):
     story.nightly.edit(workflows.ACCURACY)
     result, _ = initialised(story)
     assert "cancel-in-progress" in result.err
+    assert "no work unless run_qwen35_35b_a3b_fp8 is on" in result.err
     assert "# limit:  # number" in CONFIG.read_text()
     story.cli("dispatch", "acme-gpu-nightly")
     assert story.nightly.dispatches[0].inputs == {
-        "run_qwen35_35b_a3b_fp8": "false",
+        "run_qwen35_35b_a3b_fp8": "true",
         "suite": "smoke",
     }
 
@@ -150,7 +151,7 @@ def test_files_that_cannot_be_watched_are_named_and_left_out(story):
     for words in (
         "broken.yml:2: not valid YAML",
         "binary.yml:1: is not UTF-8",
-        "off.yml, which is",
+        "off.yml: left out, since it is disabled",
     ):
         assert words in result.err
 

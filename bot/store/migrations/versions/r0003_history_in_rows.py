@@ -103,6 +103,7 @@ def _create_tables() -> dict[str, Table]:
             given("details", LargeBinary),
             sqlite_with_rowid=False,
         ),
+        op.create_table("discovered", key("id"), given("data", LargeBinary)),
         op.create_table("diagnoses", key("run_id"), key("job_id"), given("data", LargeBinary)),
         op.create_table(
             "test_reports",

@@ -1,0 +1,48 @@
+"""Tries whether the template of a workflow's create-an-issue step can serve the bot too."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.collect.collector import Collector
+from bot.github import repos
+from bot.model.errors import BadFile
+from bot.model.evidence import Evidence
+from bot.model.watch import IssueOptions, Watch
+from bot.onboarding.templates import Rehearsal, rehearse
+from bot.render.templates import Templates
+from bot.text.files import decode
+
+
+@dataclass(frozen=True)
+class Adoption:
+    """The template that the workflow's create-an-issue step uses."""
+
+    path: str
+    text: str
+    tried: Rehearsal
+
+
+def try_adoption(collector: Collector, watch: Watch, path: str) -> Adoption:
+    """Reads the template at `path` and renders it against the real facts. Raises BadFile."""
+    api, repository = collector.catalog.repository(collector.github.watched(watch))
+    path = re.sub(r"^(?:\$\{\{ *github\.workspace *\}\}/|\./)+", "", path)
+    if "${{" in path or ".." in path.split("/") or path.endswith("/"):
+        raise BadFile(path, None, "is not a fixed path in the repository")
+    if not (found := repos.file(api, path, repository.default_branch)):
+        raise BadFile(path, None, f"is not on {repository.default_branch}")
+    text = decode(found[1], path)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "copy.md")
+        copy.write_text(text, encoding="utf-8")
+        view = collector.look_now(
+            watch.model_copy(update={"issue": IssueOptions(template=copy.name)})
+        )
+        try:
+            tried = rehearse(Templates(None, copy.parent), view, Evidence())
+        except BadFile as error:
+            raise BadFile(path, error.line, error.problem) from None
+    if not tried.title and not tried.unset_in_title:
+        raise BadFile(path, None, "its title renders empty")
+    return Adoption(path, text, tried)

@@ -1,0 +1,51 @@
+"""Tries a watch's `tests.artifacts` on its latest run."""
+
+from collections.abc import Iterator
+from typing import BinaryIO, cast
+
+from bot.collect.collector import View
+from bot.config.file import Reading
+from bot.decide.jobs import matches
+from bot.github import artifacts
+from bot.github.errors import NotFound, Unanswered
+from bot.model.errors import did_you_mean
+from bot.onboarding.results import Result
+from bot.results.tests.junit import read_reports
+
+ARTIFACTS_TRIED = 3
+
+
+def check_reports(reading: Reading, view: View) -> Iterator[Result]:
+    """Each problem is a warning, since the bot reads tests from the logs where it has no report."""
+    watch, run = view.facts.watch, view.verdict.run
+    if not watch.tests:
+        return
+    if not run:
+        yield Result("note", "`tests.artifacts` cannot be tried until a run has finished")
+        return
+
+    def warning(key: str, problem: str) -> Result:
+        return Result("warning", str(reading.fault(watch, ("tests", key), problem)))
+
+    listed = artifacts.latest(artifacts.of_run(view.api, run.id))
+    names = [artifact.name for artifact in listed]
+    for glob in watch.tests.artifacts:
+        if not any(matches(name, [glob]) for name in names):
+            hint = did_you_mean(glob, names) or f"; it has {', '.join(names[:8]) or 'none'}"
+            yield warning("artifacts", f"{glob!r} matches no artifact of run {run.number}{hint}")
+    wanted = [one for one in listed if matches(one.name, watch.tests.artifacts)]
+    for artifact in wanted[:ARTIFACTS_TRIED]:
+        try:
+            with artifacts.download(view.api, artifact) as file:
+                results, faults = read_reports(
+                    cast(BinaryIO, file), artifact.name, watch.tests.files
+                )
+        except NotFound:
+            yield Result("note", f"the artifact {artifact.name} has expired, so it is untested")
+        except (artifacts.TooLarge, Unanswered) as error:
+            yield warning("artifacts", str(error))
+        else:
+            yield from (warning("files", problem) for problem in faults)
+            if results:
+                counts = f"{results.passed_count} passed and {len(results.failed)} failed"
+                yield Result("ok", f"{artifact.name} of run {run.number} reports {counts}")

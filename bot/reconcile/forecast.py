@@ -1,0 +1,22 @@
+"""Applies the daily cap to a dry run, whose passes cannot see each other's new issues."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from bot.decide.lifecycle import CAPPED, DAILY_CAP
+from bot.reconcile.summing_up import PassResult
+
+
+def within_the_cap(results: Iterable[PassResult]) -> Iterator[PassResult]:
+    """The same results, but those that would open one issue too many are held instead."""
+    opening: Counter[int] = Counter()  # by issue repository
+    for result in results:
+        status = result.status
+        others = tuple(action for action in status.actions if action.kind != "open")
+        if result.view and others != status.actions:
+            tracker = result.view.facts.tracker
+            opening[tracker.repository.id] += 1
+            if len(tracker.opened_today) + opening[tracker.repository.id] > DAILY_CAP:
+                status = replace(status, actions=others, held=(*status.held, CAPPED.reason))
+        yield replace(result, status=status)

@@ -1,0 +1,116 @@
+"""Closes the issue of a watch that has left the config, and drops what is stored of it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from bot.collect.collector import LOCK_WAIT
+from bot.decide.lifecycle import why_not_writable, with_news
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
+from bot.issues.tracker import Depth, IssueFinder
+from bot.issues.writer import IssueWriter
+from bot.model.clock import Clock
+from bot.model.errors import BadInput, Refused, did_you_mean
+from bot.model.issues import MARKER_VERSION, SUMMARY, Issue
+from bot.model.status import Memory
+from bot.model.watch import Watch
+from bot.posting import Poster
+from bot.render.templates import Templates
+from bot.store import Store
+from bot.text import section
+
+
+@dataclass(frozen=True)
+class Stray:
+    """An open issue of the bot's, whose watch the config does not have."""
+
+    name: str
+    repo: str
+    issue: Issue
+
+
+def strays(
+    github: GitHub, catalog: Catalog, repos: Iterable[str], watches: Iterable[Watch]
+) -> Iterator[Stray]:
+    """The strays in these issue repositories. GitHub is asked, so this needs no database."""
+    known = {SUMMARY, *(watch.name.casefold() for watch in watches)}
+    for repo in repos:
+        api, _ = catalog.repository(github.repo(repo))
+        for issue in catalog.open_issues(api, github.identity):
+            if issue.marker and issue.marker.watch.casefold() not in known:
+                yield Stray(issue.marker.watch, repo, issue)
+
+
+@dataclass(frozen=True)
+class Forgetter:
+    github: GitHub
+    catalog: Catalog
+    store: Store
+    clock: Clock
+    templates: Templates
+
+    def forget(self, typed: str, watches: Iterable[Watch], *, dry_run: bool) -> list[str]:
+        """Forgets a watch that is not among `watches`, and returns what was done, in sentences.
+
+        The rows go last, so that the command can be given again after any fault.
+        """
+        name, repo, memory = self._locate(typed, list(watches))
+        with self.store.lock(name, LOCK_WAIT) as lease:
+            poster = None if dry_run else Poster(self.store.journal, lease, self.clock)
+            done = self._close(name, repo, memory, poster) if repo else []
+            bisect = self.store.bisects.get(name)
+            if bisect and bisect.scratch and not bisect.wound_up:
+                done.append(f"Its bisect may have left the branch {bisect.ref}; delete that.")
+            if not dry_run:
+                self.store.runs.forget(name)
+                self.store.bisects.forget(name)
+                self.store.watches.forget(name)
+        return [*done, f"{'Would drop' if dry_run else 'Dropped'} what was stored of {name}."]
+
+    def _locate(self, typed: str, watches: list[Watch]) -> tuple[str, str, Memory]:
+        """The watch's name as it was spelt, the repository of its issue, and its memory."""
+        stored = self.store.watches.names()
+        for name in stored:
+            if name.casefold() == typed.casefold():
+                memory = self.store.watches.get(name).memory
+                return name, memory.issue_repo, memory
+        repos = sorted({watch.issue_repo for watch in watches})
+        for stray in strays(self.github, self.catalog, repos, watches):
+            if stray.name.casefold() == typed.casefold():
+                return stray.name, stray.repo, Memory(issue=stray.issue)
+        gone = set(stored) - {watch.name for watch in watches}
+        raise BadInput(f"nothing is known of a watch called {typed!r}{did_you_mean(typed, gone)}")
+
+    def _close(self, name: str, repo: str, memory: Memory, poster: Poster | None) -> list[str]:
+        """Closes the watch's open issues. Without a poster it only says which they are."""
+        try:
+            api, repository = self.catalog.repository(self.github.repo(repo), fresh=True)
+        except BadInput as error:
+            return [f"No issue can be closed: {error}."]
+        journal, identity, now = self.store.journal, self.github.identity, self.clock.now()
+        # The issue may have been adopted, or be from a login that the bot had before.
+        authors = [memory.issue.author] if memory.issue else []
+        finder = IssueFinder(api, repository, identity, self.catalog, journal, now)
+        tracker = finder.find(name, authors, memory, Depth.THOROUGH)
+        still_open = [one for one in (tracker.issue, *tracker.duplicates) if one and one.is_open]
+        if repository.archived:
+            return [
+                f"{one.url} stays open, since its repository is archived." for one in still_open
+            ]
+        if still_open and (bar := why_not_writable(repository, tracker)):
+            raise Refused(bar)
+        if not poster:
+            return [f"Would close {issue.url}" for issue in still_open]
+        writer = IssueWriter(api, tracker, poster, self.store, self.catalog, self.templates)
+        for issue in still_open:
+            _close_issue(writer, issue, self.templates.part("forgotten.md", {"name": name}))
+        return [f"Closed {issue.url}" for issue in still_open]
+
+
+def _close_issue(writer: IssueWriter, issue: Issue, comment: str) -> None:
+    if not issue.marker or issue.marker.v > MARKER_VERSION:
+        raise Refused(f"a newer version of the bot keeps {issue.url}; upgrade")
+    marker = replace(with_news(issue.marker, "ended"), phase="recovered")
+    key = f"news:{writer.tracker.repository.id}:{issue.number}:{marker.told}:forgotten"
+    writer.comment_once(issue, key, comment)
+    writer.edit(issue, lambda body: section.fence(marker, body.text), "dismiss")

@@ -1,0 +1,24 @@
+"""Adds to a config the watches that its patterns match, from the store alone."""
+
+from bot.config import Config
+from bot.decide.matches import find_matches
+from bot.model.discovery import Match
+from bot.store import Store
+
+
+def with_stored_matches(config: Config, store: Store) -> Config:
+    """The config, with what its patterns matched when GitHub was last asked."""
+    if not config.patterns:
+        return config
+
+    def has_an_issue_to_close(match: Match) -> bool:
+        # Nothing can be written to an archived repository, its own issues included.
+        closable = match.watch.issue_repo.casefold() not in archived
+        return closable and store.watches.get(match.watch.name).has_open_issue
+
+    found = store.discovered.all()
+    archived = {repo.repository.name.casefold() for repo in found if repo.repository.archived}
+    matches = find_matches(config.patterns, config.explicit, found)
+    return config.with_matches(
+        [one for one in matches if not one.ended or has_an_issue_to_close(one)]
+    )
