@@ -12,6 +12,7 @@ from bot.github.errors import Rejected
 from bot.model.discovery import FoundRepo, FoundWorkflow
 from bot.model.errors import BadInput
 from bot.model.patterns import fixed_start, is_glob
+from bot.workflow.triggers import started_by_push
 
 MOST_BRANCHES = 100  # of one repository; each costs a request whenever the repository has a push
 KEEP_DELETED = timedelta(days=30)  # a deleted branch is remembered, so that its issues get closed
@@ -70,7 +71,7 @@ def _workflows(
         if not name.endswith((".yml", ".yaml")) or not (parsed := catalog.file(api, path, branch)):
             continue
         if file := parsed.file:
-            yield FoundWorkflow(name, file.name, file.events, file.push_branches)
+            yield FoundWorkflow(name, file.name, file.events, started_by_push(file, branch))
         elif earlier := next((one for one in before if one.file == name), None):
             yield earlier
         else:

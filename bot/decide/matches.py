@@ -98,15 +98,14 @@ def _match(
         repo=repo.repository.name,
         workflow=workflow.file,
         branch=None if on_default else branch,
-        events=pattern.events or (() if on_default else _events_elsewhere(workflow, branch)),
+        events=pattern.events or (() if on_default else _events_elsewhere(workflow)),
     )
     return Match(watch, pattern, ended=repo.repository.archived or branch in repo.deleted)
 
 
-def _events_elsewhere(workflow: FoundWorkflow, branch: str) -> tuple[str, ...]:
+def _events_elsewhere(workflow: FoundWorkflow) -> tuple[str, ...]:
     """GitHub runs schedules on the default branch alone, so another one needs a second event."""
     if "schedule" not in workflow.events:
         return ()
-    pushed = any(fnmatchcase(branch, glob) for glob in workflow.push_branches or ["*"])
-    others = ("push", "workflow_dispatch") if pushed else ("workflow_dispatch",)
+    others = ("push", "workflow_dispatch") if workflow.started_by_push else ("workflow_dispatch",)
     return ("schedule", *[event for event in others if event in workflow.events][:1])

@@ -15,7 +15,7 @@ class FoundWorkflow:
     file: str
     display_name: str = ""
     events: tuple[str, ...] = ()
-    push_branches: tuple[str, ...] = ()
+    started_by_push: bool = False  # to this branch
 
 
 @dataclass(frozen=True)

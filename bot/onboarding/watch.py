@@ -1,7 +1,6 @@
 """Holds one watch against its repository, its workflow file and its runs."""
 
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from bot.collect.budget import no_details
 from bot.collect.collector import Collector, View
@@ -20,6 +19,7 @@ from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_rehearsal, rehearse
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
+from bot.workflow.triggers import started_by_push
 
 RUNS_SAMPLED = 3
 
@@ -79,9 +79,9 @@ def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
         error = reading.fault(watch, ("branch",), problem)
         matched = reading.config.entry_of(watch) is not watch  # other matches may need the branch
         yield Result("warning", str(error)) if matched else fault(error)
-    pushed = not file.push_branches or any(fnmatchcase(facts.branch, b) for b in file.push_branches)
+    pushed = "push" not in file.events or started_by_push(file, facts.branch)
     if "push" in facts.events and not pushed:
-        branches = ", ".join(file.push_branches)
+        branches = ", ".join(file.push_branches) or "other branches or tags"
         yield Result(
             "warning", f"it runs on pushes to {branches}, not {facts.branch}; set `branch`"
         )

@@ -12,7 +12,7 @@ from bot.model.records import pack, to_text, unless_damaged
 from bot.model.status import Memory, Overview, Status
 from bot.model.watch import Watch
 from bot.store.database import BATCH, Database
-from bot.store.tables import activity, watches
+from bot.store.tables import acceptances, activity, watches
 
 KEEP_ACTIVITY = timedelta(days=30)
 
@@ -177,6 +177,7 @@ class Watches:
     def forget(self, name: str) -> None:
         self.forget_activity(name)
         with self._database.transaction() as connection:
+            connection.execute(acceptances.delete().where(acceptances.c.watch == name))
             connection.execute(watches.delete().where(watches.c.name == name))
 
     def _rows(self, configured: Sequence[Watch], *columns: Column[Any]) -> list[Row[Any] | None]:

@@ -13,6 +13,11 @@ def started_by_branch(file: WorkflowFile, branch: str) -> bool:
     """Whether creating, moving or deleting the branch starts it. Any path is taken to match."""
     if "create" in file.events or "delete" in file.events:
         return True
+    return started_by_push(file, branch)
+
+
+def started_by_push(file: WorkflowFile, branch: str) -> bool:
+    """Whether a push to the branch starts it."""
     if "push" not in file.events or file.pushes_of_tags_only:
         return False
     if file.push_branches:

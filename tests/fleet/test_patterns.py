@@ -10,7 +10,7 @@ from bot.model.discovery import FoundRepo, FoundWorkflow
 from bot.model.errors import BadFile
 from bot.model.repos import Repository
 
-NIGHTLY = FoundWorkflow("nightly.yml", "Nightly", ("push", "schedule"))
+NIGHTLY = FoundWorkflow("nightly.yml", "Nightly", ("push", "schedule"), started_by_push=True)
 DOCS = FoundWorkflow("docs.yaml", "Docs", ("schedule",))
 BUILD = FoundWorkflow("build.yml", "Build", ("push",))
 CALLED = FoundWorkflow("build-step.yml", "Step", ("workflow_call",))
