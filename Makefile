@@ -34,7 +34,7 @@ postgres: $(VENV)/.has-dev  ## The store and replicas, on a PostgreSQL server of
 package: $(VENV)/.has-dev  ## The demo, installed from a wheel and from a git URL
 	.ci/package
 
-bench: $(VENV)/.has-test  ## A simulated day of 1,000 watches
+bench: $(VENV)/.has-test  ## A simulated night of a fleet of watches
 	$(BIN)/python -m benchmarks.fleet $(ARGS)
 
 $(BIN)/python:

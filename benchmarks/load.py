@@ -8,7 +8,8 @@ import time
 from contextlib import contextmanager
 from datetime import timedelta
 
-from benchmarks.stage import new_story, report
+from benchmarks.stage import new_story
+from benchmarks.table import report
 from bot.demo.standin import Job
 from bot.model.clock import Clock
 from bot.service.daemon import Daemon

@@ -7,7 +7,8 @@ import sys
 import time
 from statistics import median
 
-from benchmarks.stage import new_story, report
+from benchmarks.stage import new_story
+from benchmarks.table import report
 from bot.collect.budget import Budget, Detail
 from bot.demo.standin import Job
 from tests import workflows

@@ -27,13 +27,3 @@ def new_story(clock=None):
         patch.chdir(folder)  # away from any `.env`
         patch.setattr(session, "clock", clock)
         yield Story(hub, clock, Path(folder), patch)
-
-
-def report(rows):
-    """Prints (subject, target, measured, met) rows as they come. Returns the exit code."""
-    print("| | Target | Measured | |\n|---|---|---|---|")
-    missed = False
-    for subject, target, measured, met in rows:
-        print(f"| {subject} | {target} | {measured} | {'pass' if met else 'MISS'} |", flush=True)
-        missed |= not met
-    return int(missed)

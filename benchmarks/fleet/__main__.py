@@ -1,10 +1,9 @@
-"""Runs a fleet and a tenth of it, prints each target, and exits 1 if one is missed."""
+"""Runs a fleet, prints each target, and exits 1 if one is missed."""
 
 import argparse
 import sys
-from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks.fleet.clock import PROCESSES
+from benchmarks import table
 from benchmarks.fleet.targets import plain_poller, rows
 from benchmarks.fleet.trial import Trial, run_trial
 
@@ -20,35 +19,25 @@ def at_least(least: int):
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.fleet", description=__doc__)
-    for name, least, default, meaning in (
-        ("--watches", 10, 1000, "in the large fleet, ten to a repository"),
-        ("--days", 1, 1, "of the large fleet, after its history is loaded"),
-        ("--small-days", 2, 3, "of the small fleet, which show whether memory is flat"),
+    for name, default, meaning in (
+        ("--watches", 100, "ten to a repository"),
+        ("--past", 31, "nights that each watch has behind it"),
+        ("--days", 1, "to measure, after the history is loaded"),
     ):
         parser.add_argument(
-            name, type=at_least(least), default=default, help=f"{meaning} (default: {default})"
+            name, type=at_least(1), default=default, help=f"{meaning} (default: {default})"
         )
     options = parser.parse_args(arguments)
     if sys.platform != "linux":
         parser.error("memory is read from /proc, so this needs Linux")
-
-    sizes = options.watches, options.watches // 10
-    with ProcessPoolExecutor(2, PROCESSES) as processes:
-        days, plain_minutes = (options.days, options.small_days), (60, 0)
-        large, small = processes.map(run_trial, sizes, days, plain_minutes)
-    return report(large, small)
+    return report(run_trial(options.watches, options.past, options.days, plain_minutes=60))
 
 
-def report(large: Trial, small: Trial) -> int:
-    table = list(rows(large, small))
-    print(f"{large.watches:,} watches on the stand-in, as an App that took {large.tokens} tokens.")
-    print("\n| | Target | Measured | |\n|---|---|---|---|")
-    for row in table:
-        print(
-            f"| {row.subject} | {row.target} | {row.measured} | {'pass' if row.met else 'MISS'} |"
-        )
-    print(f"\n{plain_poller(large)}")
-    return 0 if all(row.met for row in table) else 1
+def report(trial: Trial) -> int:
+    print(f"{trial.watches:,} watches, as an App that took {trial.tokens} tokens.\n")
+    code = table.report(rows(trial))
+    print(f"\n{plain_poller(trial)}")
+    return code
 
 
 if __name__ == "__main__":

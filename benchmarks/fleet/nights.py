@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from bot.demo.standin import Job, Run, StandIn, Workflow
-from bot.model.watch import RECENT_RUNS
 
 MIDNIGHT = datetime(2026, 3, 2, tzinfo=UTC)
 DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)
@@ -61,7 +60,7 @@ class Nightly:
 
 
 class Nights:
-    def __init__(self, hub: StandIn, watches: int) -> None:
+    def __init__(self, hub: StandIn, watches: int, past: int) -> None:
         self._hub, self._random = hub, random.Random(watches)
         self._script: list[tuple[datetime, int, Callable[[], object]]] = []
         self._order, self.frozen = count(), False
@@ -72,7 +71,7 @@ class Nights:
         places = self._random.sample(range(watches), watches)
         self.nightlies = [self._nightly(n, RUSH * p / watches) for n, p in enumerate(places)]
         self.red_runs: list[Run] = []  # from the script, not from the past
-        for days_ago in range(RECENT_RUNS + 1, 0, -1):
+        for days_ago in range(past, 0, -1):
             self._past_night(MIDNIGHT - DAY * days_ago)
         self._night(MIDNIGHT)
 
@@ -81,9 +80,6 @@ class Nights:
         with self._hub.world.lock:
             while not self.frozen and self._script[0][0] <= self._hub.world.now():
                 heapq.heappop(self._script)[2]()
-
-    def until_all_have_ended(self) -> timedelta:
-        return (MIDNIGHT + RUSH + MINUTE * LONGEST - self._hub.world.now()) % DAY
 
     def _nightly(self, number: int, starts: timedelta) -> Nightly:
         slot = MIDNIGHT + starts - MINUTE * self._random.randint(1, 15)

@@ -17,16 +17,17 @@ import httpx
 from benchmarks.fleet.clock import PROCESSES, SharedClock
 from bot.cli import main, session
 from bot.model.status import Status
+from bot.model.watch import RECENT_RUNS
 from bot.service.assembly import Bot
 from bot.service.daemon import Daemon
 from bot.web.app import create_app
 from bot.web.server import serving
 from bot.web.site import Site
 
-STEP = timedelta(seconds=10)  # between beats; the daemon on real time beats far more often
+STEP = timedelta(seconds=20)  # between beats; the daemon on real time beats far more often
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 GIVE_UP_AFTER = timedelta(days=3)
-LONGER_THAN_ANYTHING_IS_KEPT = timedelta(days=140)
+LONGER_THAN_ANYTHING_IS_KEPT = timedelta(days=280)
 MIB = 2**20
 
 
@@ -37,16 +38,14 @@ class Sample:
     memory: float  # MiB resident
     peak_memory: float
     database: float  # MiB
-    most_runs: int  # stored for any one watch
 
 
 @dataclass(frozen=True)
 class Served:
     verdicts_at: datetime
-    early_history: int  # watches that were never red, yet had jobs read before the last verdict
     history_loaded: bool
     history_at: datetime
-    samples: list[Sample]  # once history is loaded and a day has passed, and after each further day
+    samples: list[Sample]  # once history is loaded, and at noon after each further night
     states: dict[str, str]
 
 
@@ -63,20 +62,20 @@ def serve(days: int) -> Served:
         with serving(create_app(site), "127.0.0.1", 0) as dashboard:
             while _unread(bot) and bot.clock.now() < began + GIVE_UP_AFTER:
                 _run(daemon, bot, STEP)
-            verdicts_at, early_history = bot.clock.now(), _early_history(bot)
+            verdicts_at = bot.clock.now()
             while not _has_history(bot, began) and bot.clock.now() < began + GIVE_UP_AFTER:
                 _run(daemon, bot, HOUR)
             loaded, history_at = _has_history(bot, began), bot.clock.now()
-            # A small fleet has its history sooner, and databases compare only at the same age.
-            _run(daemon, bot, began + DAY - history_at)
+            if (history_at - began) % DAY > DAY / 2:  # the night has begun, so it does not count
+                _run(daemon, bot, (began - history_at) % DAY)
             samples = [_sample(bot, dashboard)]
             for _ in range(days):
                 daemon.compact()  # a day before each sample, which thus has the file at its largest
-                _run(daemon, bot, DAY)
+                _run(daemon, bot, DAY - (bot.clock.now() - began) % DAY)
                 samples.append(_sample(bot, dashboard))
         daemon.stop()
         states = {status.name: status.state.value for status in _statuses(bot)}
-        return Served(verdicts_at, early_history, loaded, history_at, samples, states)
+        return Served(verdicts_at, loaded, history_at, samples, states)
 
 
 def poll() -> int:
@@ -124,19 +123,12 @@ def _unread(bot: Bot) -> bool:
     return any(not status.read_at for status in _statuses(bot))
 
 
-def _early_history(bot: Bot) -> int:
-    return sum(
-        all(run.conclusion != "failure" for run in runs) and any(run.jobs for run in runs)
-        for runs in (bot.store.cache.runs(watch.name) for watch in bot.config.watches)
-    )
-
-
 def _has_history(bot: Bot, before: datetime) -> bool:
     return all(
-        run.jobs is not None
+        one.opened
         for watch in bot.config.watches
-        for run in bot.store.cache.runs(watch.name)
-        if run.finished and run.updated_at < before
+        for one in bot.store.runs.newest(watch.name, RECENT_RUNS)
+        if one.run.finished and one.run.updated_at < before
     )
 
 
@@ -151,7 +143,6 @@ def _sample(bot: Bot, dashboard: str) -> Sample:
         memory=int(kib["VmRSS"]) / 1024,
         peak_memory=int(kib["VmHWM"]) / 1024,
         database=_ask(bot, "PRAGMA page_count") * _ask(bot, "PRAGMA page_size") / MIB,
-        most_runs=max(len(bot.store.cache.runs(watch.name)) for watch in bot.config.watches),
     )
 
 

@@ -16,7 +16,7 @@ from benchmarks.fleet.nights import MIDNIGHT, Nights
 from bot.demo.standin import Request, Run, StandIn
 from bot.service.workers import WORKERS
 
-START = MIDNIGHT + timedelta(hours=7)  # the night's red runs are in, and its long ones still live
+START = MIDNIGHT - timedelta(hours=12)  # the last night's runs have ended
 REQUEST_SECONDS = 0.2  # what each request is taken to last; the workers wait side by side
 TOO_RECENT = timedelta(minutes=5)  # a run that ends this close to the trial's end is not judged
 
@@ -38,18 +38,17 @@ class Trial:
     tokens: int
     delays: list[float]  # seconds from each red run's end to its issue, shortest first
     wrong: int  # watches whose verdict or issue does not fit their last run
-    live_poll: Cost  # while runs are live, and some pass the age at which they could be stuck
-    quiet_poll: Cost  # once they have ended
+    quiet_poll: Cost  # at noon, when no run is live
     poll_exit: int
     plain: plain.Polled
     plain_cost: Cost
     unpruned: int
 
 
-def run_trial(watches: int, days: int, plain_minutes: int) -> Trial:
+def run_trial(watches: int, past: int, days: int, plain_minutes: int) -> Trial:
     clock = SharedClock(START)
     with StandIn(now=clock.now, keep_requests=0) as hub, tempfile.TemporaryDirectory() as folder:
-        nights, app, refusals = Nights(hub, watches), hub.app(), []
+        nights, app, refusals = Nights(hub, watches, past), hub.app(), []
         installation = app.install(*nights.repos)
         hub.quota.limit = 5000  # an App on this many repositories would be given more
 
@@ -89,22 +88,16 @@ def run_trial(watches: int, days: int, plain_minutes: int) -> Trial:
             result = subject.in_new_process(clock, environment, work, *arguments)
             return result, Cost(hub.quota.requests, hub.quota.spent)
 
-        def unchanged_poll():
-            metered(subject.poll)  # catches up with the script
-            metered(subject.poll)  # takes an ETag of this token's for whatever that changed
-            return metered(subject.poll)
-
-        _, live_poll = unchanged_poll()
-        clock.sleep(nights.until_all_have_ended().total_seconds())
-        nights.frozen = False
-        poll_exit, quiet_poll = unchanged_poll()
+        for _ in range(2):  # it takes this token's ETags, across a renewal of the quota
+            metered(subject.poll)
+            clock.sleep(3600)
+        poll_exit, quiet_poll = metered(subject.poll)
         files = [(n.workflow.repo.full_name, n.workflow.file) for n in nights.nightlies]
         its_own = shared | {"GITHUB_TOKEN": hub.personal_token("plain-poller")}
         polled, cost = metered(plain.poll_every_minute, files, plain_minutes, environment=its_own)
         return Trial(
             watches=watches,
             served=served,
-            live_poll=live_poll,
             quiet_poll=quiet_poll,
             poll_exit=poll_exit,
             plain=polled,

@@ -7,6 +7,7 @@ from bot.collect.junit import read_junit
 from bot.collect.logs import needs_reading
 from bot.collect.runs import RunCollector
 from bot.collect.values import read_and_store_log
+from bot.decide.findings import MOST_LOGS
 from bot.decide.reading import MOST_RUNS_OPENED
 from bot.decide.showing import WITH_A_LOG, JobShowing, Showing, as_it_ran, showing
 from bot.diagnosis import Rules
@@ -18,8 +19,6 @@ from bot.model.reports import JobReport, RunReports
 from bot.model.runs import Job, Run
 from bot.model.watch import RECENT_RUNS
 from bot.store import Store
-
-MOST_LOGS = 300  # of failed jobs in one attempt; a matrix has at most 256 legs
 
 
 class Showings:

@@ -7,6 +7,8 @@ from bot.decide.showing import WITH_A_LOG, JobShowing, Showing
 from bot.model.evidence import Finding
 from bot.model.runs import Job
 
+MOST_LOGS = 300  # of failed jobs in one attempt that are read; a matrix has at most 256 legs
+
 
 def findings(showing: Showing) -> tuple[Finding, ...]:
     """One for each cause, the commonest first. Each has the tests of all the jobs that share it."""
@@ -15,7 +17,9 @@ def findings(showing: Showing) -> tuple[Finding, ...]:
         for job in namesakes:
             if job.fault and not job.allowed:
                 by_cause[job.diagnosis.signature or _unread(job)].append(job)
-    found = (_finding(jobs) for jobs in by_cause.values())
+    found = [_finding(jobs) for jobs in by_cause.values()]
+    if sum(bool(job.report) for jobs in by_cause.values() for job in jobs) >= MOST_LOGS:
+        found = [replace(one, unread="jobs") if one.unread == "later" else one for one in found]
     return tuple(sorted(found, key=lambda one: (not one.diagnosis.signature, -len(one.jobs))))
 
 

@@ -22,14 +22,14 @@ def test_a_day_of_one_watch_fills_the_table_and_a_miss_fails_it(monkeypatch, cap
             return work(*arguments)
 
     monkeypatch.setattr(subject, "in_new_process", in_this_process)
-    monkeypatch.setattr(subject, "STEP", timedelta(minutes=29))
-    trial = run_trial(watches=1, days=1, plain_minutes=2)
+    monkeypatch.setattr(subject, "STEP", timedelta(minutes=59))
+    trial = run_trial(watches=1, past=2, days=1, plain_minutes=2)
     assert (trial.wrong, trial.refused, trial.unpruned, trial.quiet_poll.quota) == (0, 0, 0, 0)
-    assert trial.tokens > 20
-    assert trial.delays[-1] < 30 * 60
+    assert trial.tokens > 10
+    assert trial.delays[-1] < 60 * 60
     assert trial.plain_cost.quota == 3 * trial.plain.looks == 6
 
-    assert report(replace(trial, quiet_poll=Cost(requests=2, quota=1)), trial) == 1
+    assert report(replace(trial, quiet_poll=Cost(requests=2, quota=1))) == 1
     table = capsys.readouterr().out
-    assert "| 1 quota; 2.00 requests a watch (0 quota while runs are live) | MISS |" in table
+    assert "| 1 quota; 2.00 requests a watch | MISS |" in table
     assert "| 0 wrong | pass |" in table

@@ -16,7 +16,7 @@ from bot.text.redact import clean
 from tests.properties.hostile import NOTICED, PIECES, Page, examples, hostile, visible
 from tests.story import broken, log
 
-OWN_TAGS = {"p", "a", "strong", "code", "pre", "ul", "li", "details", "summary", "sub"}
+OWN_TAGS = {"p", "a", "strong", "code", "pre", "ul", "ol", "li", "details", "summary", "sub"}
 OWN_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
 
 cleaned = hostile.map(clean)  # as everything is when it is read

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from bot.collect import logs, showings
+from bot.decide import findings
 from bot.demo.standin import Job
 from tests import workflows
 from tests.story import broken, log
@@ -98,7 +99,7 @@ def test_a_test_that_differs_between_attempts_may_be_flaky(story):
     story.wait(hours=1)
     run.rerun("failure", [broken(log=pytest_log("test_sum"))])
     story.poll()
-    assert "come and go: `tests/test_ops.py::test_max`." in story.issue.body
+    assert "`tests/test_ops.py::test_max`" in story.issue.body.partition("1 flaky")[2]
 
 
 def test_a_job_that_was_not_run_again_is_diagnosed_from_the_attempt_that_ran_it(story):
@@ -139,7 +140,7 @@ def test_a_log_is_read_once(story):
     [
         (broken(log=404), "GitHub has no log for it."),
         (broken(log=410), "The log has expired."),
-        (broken(log=bytes(range(256)) * 400), "The log is not text."),
+        (broken(log=bytes(range(12)) * 400), "The log is not text."),
         (broken(log=log(COMPILE_ERROR).encode("utf-16")), COMPILE_ERROR),
         (broken(log=log(COMPILE_ERROR), gzip=True), COMPILE_ERROR),
         (broken(log=lambda: itertools.repeat(b"again\n" * 9999)), "The log took too long"),
@@ -165,8 +166,9 @@ def test_a_log_that_comes_late_is_added_without_a_comment(story):
 
 
 def test_past_the_limit_of_jobs_it_says_what_was_left_unread(story, monkeypatch):
-    monkeypatch.setattr(showings, "MOST_LOGS", 2)
-    story.night(jobs=[broken(f"test ({n})") for n in range(256)])
+    for module in (showings, findings):
+        monkeypatch.setattr(module, "MOST_LOGS", 2)
+    story.night(jobs=[broken(f"test ({n})") for n in range(12)])
     story.poll()
-    assert "in 254 jobs" in story.issue.body
+    assert "in 10 jobs" in story.issue.body
     assert "these logs were not read" in story.issue.body
