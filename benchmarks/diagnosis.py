@@ -1,9 +1,10 @@
 """Measures how often the cause line is right, and how fast `bot explain` finds it.
 
-Usage: python -m benchmarks.diagnosis CORPUS [--no-speed] [--huge]
+Usage: python -m benchmarks.diagnosis CORPUS [--set-aside] [--no-speed] [--huge]
 
-CORPUS holds `labels.jsonl` and an `ID.log.gz` for each of its lines. A line has `id`, `project`
-and `cause_any_of`; a diagnosis is right if its cause line contains any of those texts.
+CORPUS holds the folders `logs` and `cases`, each with a `labels.jsonl`. A line has `cause_any_of`,
+and either `project` and `id`, for `ID.log.gz`, or `file`. A diagnosis is right if its cause line
+contains any of those texts. `transient`, where a line has it, says whether a retry could help.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from collections import Counter
 from pathlib import Path
 
 from bot.diagnosis import load_rules, open_logs, read_log
+from bot.model.diagnosis import Diagnosis
 
 MB = 1_000_000
 EXPLAIN = [str(Path(sys.executable).with_name("bot")), "explain", "--json"]
@@ -51,22 +53,43 @@ def set_aside(labels: list[dict]) -> set[str]:
     return projects
 
 
-def accuracy(corpus: Path, labels: list[dict]) -> None:
-    rules = load_rules()
-    aside = set_aside([label for label in labels if label["id"].startswith("wild-")])
-    labels = [label for label in labels if label["project"] not in aside]
-    results: dict[str, list[bool]] = {"development": [], "set aside": []}
+def read_labels(folder: Path) -> list[dict]:
+    """The folder's labels, each with the `path` of its log."""
+    labels = map(json.loads, (folder / "labels.jsonl").read_bytes().splitlines())
+    return [x | {"path": folder / (x.get("file") or f"{x['id']}.log.gz")} for x in labels]
+
+
+def diagnosed(path: Path) -> Diagnosis:
+    found = [read_log(chunks, load_rules()).diagnosis for _, chunks in open_logs(str(path))]
+    return next((each for each in found if each.cause), Diagnosis())
+
+
+def score(title: str, labels: list[dict], *, show_misses: bool = True) -> None:
+    """Prints how many causes are right, and how the flag `transient` agrees with its labels."""
+    right = 0
+    flags: Counter[tuple[bool | None, bool]] = Counter()
     for label in labels:
-        logs = open_logs(str(corpus / f"{label['id']}.log.gz"))
-        causes = [read_log(chunks, rules).diagnosis.cause for _, chunks in logs]
-        text = next((cause.text for cause in causes if cause), "")
-        right = any(wanted in text for wanted in label["cause_any_of"])
-        results["set aside" if label["project"] in aside else "development"].append(right)
-        if not right:
-            print(f"wrong: {label['id']}: {text[:120]!r}, not {label['cause_any_of'][0][:60]!r}")
-    results["all"] = results["development"] + results["set aside"]
-    for part, rights in results.items():
-        print(f"{part}: {sum(rights)} of {len(rights)} right")
+        found = diagnosed(label["path"])
+        text = found.cause.text if found.cause else ""
+        is_right = any(wanted in text for wanted in label["cause_any_of"])
+        right += is_right
+        flags[label.get("transient"), found.transient] += 1
+        if show_misses and not is_right:
+            print(f"  wrong: {label['path'].name}: {text[:120]!r}")
+    print(f"{title}: {right} of {len(labels)} right")
+    print(
+        f"  transient: {flags[True, True]} found, {flags[True, False]} missed,"
+        f" {flags[False, True]} false alarms, {flags[None, True]} flagged with no label"
+    )
+
+
+def accuracy(logs: list[dict], cases: list[dict], *, with_set_aside: bool) -> None:
+    projects = set_aside([label for label in logs if label["id"].startswith("wild-")])
+    score("development", [label for label in logs if label["project"] not in projects])
+    score("cases", cases)
+    if with_set_aside:  # whoever sees their misses can no longer call them unseen
+        aside = [label for label in logs if label["project"] in projects]
+        score("set aside", aside, show_misses=False)
 
 
 def measured(command: list[str]) -> tuple[float, float, float]:
@@ -97,8 +120,8 @@ def race(title: str, unit: bytes, size: int, *, end: bytes = b"", runs: int = 3)
     )
 
 
-def speed(corpus: Path, labels: list[dict], *, huge: bool) -> None:
-    logs = b"".join(gzip.decompress((corpus / f"{x['id']}.log.gz").read_bytes()) for x in labels)
+def speed(labels: list[dict], *, huge: bool) -> None:
+    logs = b"".join(gzip.decompress(x["path"].read_bytes()) for x in labels)
     failure = b"\nValueError: the end\n##[error]Process completed with exit code 1.\n"
     race("the corpus repeated", logs, 200 * MB)
     race("the same without times", re.sub(rb"(?m)^\S+Z ", b"", logs), 200 * MB)
@@ -116,16 +139,17 @@ def speed(corpus: Path, labels: list[dict], *, huge: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("--set-aside", action="store_true", help="also score the logs set aside")
     parser.add_argument("--no-speed", action="store_true", help="measure accuracy only")
     parser.add_argument("--huge", action="store_true", help="also time a 2 GB log")
     options = parser.parse_args()
-    corpus = options.corpus / "logs" if (options.corpus / "logs").is_dir() else options.corpus
-    if not (corpus / "labels.jsonl").is_file():
-        parser.error(f"{corpus} has no labels.jsonl")
-    labels = [json.loads(line) for line in (corpus / "labels.jsonl").read_bytes().splitlines()]
-    accuracy(corpus, labels)
+    try:
+        logs, cases = (read_labels(options.corpus / name) for name in ("logs", "cases"))
+    except FileNotFoundError as error:
+        parser.error(f"{error.filename} is missing")
+    accuracy(logs, cases, with_set_aside=options.set_aside)
     if not options.no_speed:
-        speed(corpus, labels, huge=options.huge)
+        speed(logs, huge=options.huge)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from bot.diagnosis.matches import MatchedLine, MatchGroup
 from bot.diagnosis.passage import Passage
 from bot.diagnosis.patterns import regex
 from bot.diagnosis.rules import STRONG, Rating, Rule
-from bot.diagnosis.scanner import StepScanner
+from bot.diagnosis.scanner import SURVIVED_PENALTY, StepScanner
 from bot.diagnosis.signature import gist
 from bot.diagnosis.specific import has_specific_words
 from bot.model.diagnosis import MAX_WEIGHT
@@ -19,6 +19,7 @@ LAST_WORDS = 28  # the score of whatever a step printed last
 _HOPS = 6
 _COMMON = 3  # so many tests must share a reason for it to be preferred to the first test's
 _WARNING = re.compile(rb"(?i)(?:\S+ )?warning:")
+_CARRIES_ON = re.compile(rb"(?i)\b(?:continuing|falling back|proceeding without|be ignored)\b")
 _LETTERS = re.compile(rb"[A-Za-z]{2}")
 
 
@@ -82,6 +83,9 @@ def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidat
     candidate = candidate.moved_to(
         deepest_reason(passage, root_exception(passage, candidate.index))
     )
+    was_caught = passage.find(_CARRIES_ON, passage.below(candidate.index, 1)) is not None
+    if was_caught and matched.rating.weight < STRONG:
+        candidate = replace(candidate, score=candidate.score - SURVIVED_PENALTY)
     last = passage.rating(candidate.index)
     return replace(candidate, score=min(candidate.score, last.at_most)) if last else candidate
 

@@ -14,6 +14,7 @@ USUAL_LINES = 2
 MAX_LINES = 4  # GoogleTest needs four to show two expressions and their values
 
 _ONLY_A_PLACE = re.compile(rb": Failure$")
+_NEXT_REPORT = re.compile(rb"Traceback \(most|\[  FAILED  \]|\[(?:PASS|FAIL)\]|Start +\d+: ")
 _TEXT = re.compile(rb"\w")
 
 
@@ -58,6 +59,8 @@ def _continuation(passage: Passage, index: int, *, is_heading: bool) -> Iterator
             if begun or not is_heading:
                 return
             continue
+        if _NEXT_REPORT.match(passage.message(place)):
+            return
         rating = passage.rating(place)
         is_noise = rating and rating.at_most < 30  # a stack frame, source code or a summary
         if passage.column(place) < least_column or (is_noise and _has_words(passage, place)):

@@ -16,6 +16,7 @@ _MESSAGE_LINES = 40
 _TRACEBACK_LINES = 400
 
 _CAUSED_BY = re.compile("^(?:Caused by:|├─▶|╰─▶)".encode())
+_NUMBERED = re.compile(rb"\s+\d{1,2}: ")  # Rust's anyhow lists several reasons under one heading
 _REASON_LINES = 3
 
 
@@ -85,6 +86,8 @@ def deepest_reason(passage: Passage, index: int) -> int:
             break
         # Cargo puts the reason on the line after the words.
         index = at + (passage.lines[at].endswith(b"Caused by:") and at + 1 < len(passage.lines))
+        while index + 1 < len(passage.lines) and _NUMBERED.match(passage.lines[index + 1]):
+            index += 1
         rating, so_far = passage.rating(index), passage.rating(best)
         says_little = rating and (rating.wrapper or rating.at_most < rating.rule.weight)
         if not says_little and not (so_far and so_far.names_a_fault):

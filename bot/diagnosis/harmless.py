@@ -9,9 +9,15 @@ from functools import cached_property
 
 from bot.diagnosis.lines import lines_with
 from bot.diagnosis.patterns import either, regex
+from bot.diagnosis.reruns import Reruns
 
 # The marks are looked for in raw lines, where a time or a prefix may come before them.
 _START, _END = rb"(?:^|[\s\]])", rb"\s*$"
+
+_RETRY = (
+    rb"(?i:%b(?:retrying|re-?running|will retry|trying again)|attempt #?\d+(?:/| of | failed))"
+    % _START
+)
 
 # Of the marks that fit a line, the first counts.
 _TESTS = {
@@ -44,20 +50,26 @@ _SESSIONS = {
     # A retry is said to have worked.
     "Y": rb"(?i:(?:passed|succeeded) (?:on|after|in) (?:retry|re-?run|attempt|new process)"
     rb"|completed after \d+ attempt)",
+    # pytest runs only what failed last time.
+    "L": rb"run-last-failure: rerun ",
     # A retry is announced.
-    "T": rb"(?i:%b(?:retrying|re-?running|will retry|trying again)|attempt #?\d+(?:/| of | failed))"
-    % _START,
+    "T": _RETRY,
 }
 _IN_A_PASSING_SESSION = rb"ST*\|T*G|\|(?:[FT]*RT+S?)+T*[Gg]|\|(?:[FT]*R?T+S?)+Y"
+# The failed tests ran again, so what still fails is in the later report.
+_IN_A_REPEATED_SESSION = rb"\|F*R(?:T+S|T*SL)T*(?:FT*R|G)"
 
 _WORK = {
     # A tool confirmed that something failed.
     "F": rb"\*\*\* |FAILED|Failed (?:building|to)|##\[error\]",
+    # It will be tried again.
+    "T": _RETRY,
     # More work got done.
     "W": rb"%b(?:[Dd]ownloading|Compiling|Installing|Collecting|Unpacking|Setting up|Cloning into"
     rb"|Successfully) | SUCCESS\b| successfully%b" % (_START, _END),
 }
-_WORK_WENT_ON = rb"\|WWW"
+_WORK_WENT_ON = rb"\|(?:T*W){3}"
+_WORKED_ON_RETRY = rb"\|T+W"
 _SIGHT = 50  # how many marks on each side of an error are considered
 
 
@@ -65,27 +77,36 @@ class HarmlessErrors:
     """Answers for the lines of `data`, by where they start. It searches only when first asked."""
 
     def __init__(self, data: bytes) -> None:
-        self._tests = _Timeline(data, _TESTS, _IN_A_PASSING_TEST)
-        self._sessions = _Timeline(data, _SESSIONS, _IN_A_PASSING_SESSION)
-        self._work = _Timeline(data, _WORK, _WORK_WENT_ON)
+        self._tests = _Timeline(data, _TESTS)
+        self._sessions = _Timeline(data, _SESSIONS)
+        self._work = _Timeline(data, _WORK)
+        self._reruns = Reruns(data)
 
     def passed(self, position: int) -> bool:
         """Whether the line belongs to a test or a run of tests that passed, at once or on retry."""
-        return self._tests.fits(position) or self._sessions.fits(position)
+        return (
+            self._tests.fits(_IN_A_PASSING_TEST, position)
+            or self._sessions.fits(_IN_A_PASSING_SESSION, position)
+            or self._sessions.fits(_IN_A_REPEATED_SESSION, position)
+            or self._reruns.passed_later(position)
+        )
 
     def went_on(self, position: int) -> bool:
         """Whether the step went on downloading, installing or building as if nothing were wrong."""
-        return self._work.fits(position)
+        return self._work.fits(_WORK_WENT_ON, position)
+
+    def was_retried(self, position: int) -> bool:
+        """Whether a retry was announced after the line, and work followed."""
+        return self._work.fits(_WORKED_ON_RETRY, position)
 
 
 class _Timeline:
-    """The marks in some output as letters, and a pattern in which `|` is the line asked about."""
+    """The marks in some output as letters."""
 
-    def __init__(self, data: bytes, marks: dict[str, bytes], pattern: bytes) -> None:
+    def __init__(self, data: bytes, marks: dict[str, bytes]) -> None:
         self._data = data
         self._marks = marks
-        self._pattern = pattern
-        self._answers: dict[int, bool] = {}
+        self._answers: dict[tuple[bytes, int], bool] = {}
 
     @cached_property
     def _found(self) -> tuple[list[int], bytes]:
@@ -97,10 +118,11 @@ class _Timeline:
             letters += next((letter for letter, mark in marks if mark.search(line)), "-")
         return starts, letters.encode()
 
-    def fits(self, position: int) -> bool:
+    def fits(self, pattern: bytes, position: int) -> bool:
+        """Whether the letters around a line match a pattern, in which `|` is that line."""
         starts, letters = self._found
         at = bisect(starts, position)
-        if at not in self._answers:
+        if (pattern, at) not in self._answers:
             seen = letters[max(0, at - _SIGHT) : at] + b"|" + letters[at : at + _SIGHT]
-            self._answers[at] = bool(regex(self._pattern).search(seen))
-        return self._answers[at]
+            self._answers[pattern, at] = bool(regex(pattern).search(seen))
+        return self._answers[pattern, at]

@@ -45,7 +45,7 @@ _MAX_REASONS = 2000
 _MAX_GROUPS = 16
 _EXPECTED = 25  # the most that a line of a passing test weighs
 _SURVIVABLE = range(35, 66)  # the weights of errors that a step often carries on after
-_SURVIVED_PENALTY = 26
+SURVIVED_PENALTY = 26
 _ECHO_END = re.compile(rb"##\[endgroup\]\r?\n")
 
 
@@ -201,7 +201,9 @@ class StepScanner:
                 forms[-1] in self._survived or harmless.went_on(matched.start)
             ):
                 self._survived.add(forms[-1])
-                weight -= _SURVIVED_PENALTY
+                weight -= SURVIVED_PENALTY
+            elif rating.kind == "network" and harmless.was_retried(matched.start):
+                weight -= SURVIVED_PENALTY
         if rating.test_rule:
             self._name_test(rating.test_rule, forms)
         if rating.explains_a_test and len(self.reasons) < _MAX_REASONS:

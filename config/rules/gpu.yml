@@ -76,6 +76,11 @@
   weight: 36
   match: '[NR]CCL WARN '
 
+- name: Triton's compiler, which quotes the kernel before it gives the reason
+  match: '\.CompilationError: at \d+:\d+:'
+  context: '^(E +)?\w+(Error|Exception)\('
+  within: 40
+
 - name: wrong results in nccl-tests or rccl-tests
   kind: test
   weight: 80

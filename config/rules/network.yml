@@ -10,6 +10,10 @@
     - '(?i)certificate (verify failed|has expired)|x509: '
     - '(?i)(HTTP( Error)?|returned error:|status( code)?:?|ERROR) 4(04|10)\b|404 (Client Error|Not Found)'
 
+- name: a download that failed for any reason, which explains the missing file that follows
+  weight: 58
+  match: '^curl: \(\d+\) |\d ERROR [45]\d\d: '
+
 - name: pip's last try
   kind: network
   transient: true
@@ -46,12 +50,14 @@
     - '\bE(SOCKET)?TIMEDOUT|ERR_SOCKET_TIMEOUT|UND_ERR_(CONNECT_TIMEOUT|SOCKET)|\b(Read|Connect)Timeout(Error)?[:(]'
     - '(?i)Client\.Timeout exceeded|request canceled while waiting for connection|network (timeout|connectivity)|urlopen error.*timed out'
     - '(?i)(download|fetch)\w* .*(timed out|due to network)|https://.*: (context deadline exceeded|(unexpected )?EOF$)'
+    - 'Failed to make request after \d+ attempts: (Request timeout|Failed request: \((50[0234]|429))'
     # The transfer was cut short.
     - '(?i)connection reset|ECONNRESET|socket hang up|forcibly closed by the remote|^Connection to \S+ closed by remote host'
     - 'IncompleteRead|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
     - '(?i)transferred a partial file|transfer closed with|unexpected disconnect while|premature end of Content-Length'
     - '(?i)response ended prematurely|peer closed connection without|incomplete-download|not enough bytes were (received|downloaded)'
     - '(?i)connection closed before message|error reading a body from connection|stream (ID )?\d+.*(INTERNAL_ERROR|not closed cleanly)'
+    - '(?i)bytes did not match Content-Length|file should be of size \d+ but has size|Response payload is not completed|ServerDisconnectedError'
     - '(?i)GnuTLS recv error|SSL_ERROR_SYSCALL|empty reply from server|(failed to copy|short read).*unexpected EOF'
     # The server was down or busy.
     - '(?i)\b(50[0234]|429)\W{1,3}(Internal Server|Server Error|Client Error|Bad Gateway|Service (Temporarily )?Unavailable|Gateway Time|Too Many)'
@@ -59,6 +65,8 @@
     - '(?i)\bHTTP(/[\d.]+| ?Error| status| (response|status) code| response)?\W{1,3}(50[0234]|52[0-4]|429)\b|too many (50[0234]|429) error'
     - '(?i)https://.*\b(status( ?code)?|response( code)?|returned|got)\W{1,3}(50[0234]|429)\b|\bcode E(50[0234]|429)$'
     - '(?i)\b(status|response) code( does not indicate success)?\W{1,3}(50[234]|429)\b|\bError code: (50[0234]|529|429) - '
+    - '\b(50[0234]|429)\b.*\b(Internal Server Error|Bad Gateway|Serv(ice|er) Unavailable|Gateway Time-?out|Too Many Requests)'
+    - 'An error occurred \((50[0234]|SlowDown|ServiceUnavailable|InternalError|RequestTimeout)\)|: ERROR (50[0234]|429): '
     - '(?i)rate limit (exceeded|reached)|exceeded a secondary rate limit|pull rate limit'
   unless: '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)'
 

@@ -143,6 +143,7 @@
   kind: test
   weight: 84
   match: '^(?P<test>[^\s>].* > .+) FAILED$'
+  unless: '^> Task '
   after: '^[\w.$]+(Error|Exception|Failure)\b'
   within: 4
 

@@ -31,6 +31,11 @@
   after: '\w\w'
   within: 2
 
+- name: an exception that introduces another process's traceback
+  match: '\w(Error|Exception): .*\b(?i:exception|following error|traceback \(most recent call last\)):$'
+  after: '^(E +)?[\w.]*(Error|Exception): '
+  within: 100
+
 - name: a launcher's report of its child's failure
   wrapper: true
   at_most: 42

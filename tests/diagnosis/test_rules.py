@@ -1,14 +1,17 @@
 """A user's rules, and the prefilter that must let every rule's lines through."""
 
 import re
+from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.diagnosis import Rules, load_rules, read_log
 from bot.diagnosis.patterns import regex
 from bot.diagnosis.prefilter import prefilter
+from bot.diagnosis.rule_file import parse_rules
 from bot.model.errors import BadFile
 from tests.diagnosis.joblog import TIME, failing
 
@@ -78,6 +81,26 @@ def test_the_fingerprint_changes_with_the_algorithm(monkeypatch):
     before = Rules([]).fingerprint
     monkeypatch.setattr("bot.diagnosis.rules.ALGORITHM_VERSION", 0)
     assert Rules([]).fingerprint != before
+
+
+@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "config/rules").iterdir()))
+def test_a_bundled_file_passes_the_checks_of_a_users_and_reads_the_same(path):
+    text = path.read_text(encoding="utf-8")
+    checked, quick = parse_rules(text, path), yaml.safe_load(text)
+    for one, other in zip(checked, quick, strict=True):
+        for key, value in other.items():
+            assert one[key] in (value, (value,)) or list(one[key]) == value
+
+
+def test_a_rule_can_name_the_lines_that_complete_the_cause(diagnose):
+    rule = "- {match: '^BAD', context: '^node: '}"
+    assert diagnose(rule, "node: gpu-3\ntook 3 s\nBAD ring").context == ("node: gpu-3",)
+
+
+def test_a_users_wrapper_gives_way_to_the_exception_before_it(diagnose):
+    rule = "- {match: HarnessError, wrapper: true, at_most: 40}"
+    output = "KeyError: 'lr'\nHarnessError: the suite came to nothing"
+    assert diagnose(rule, output).cause.text == "KeyError: 'lr'"
 
 
 ATOMS = st.sampled_from(["a", "abc", "B", " ", r"\d", r"\S", ".", "[a-c]", r"\.", r"\x61"])

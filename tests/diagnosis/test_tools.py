@@ -1,4 +1,8 @@
-"""The cause in the output of real tools (`logs/`) and in their documented formats."""
+"""The cause in the output of real tools (`logs/`) and in their formats (`formats/`).
+
+In `formats/`, a heading gives a name, the kind, and "transient" if a retry could help.
+The cause is the line marked with an arrow.
+"""
 
 from pathlib import Path
 
@@ -8,8 +12,9 @@ from tests.diagnosis.joblog import diagnosis, failing
 
 HERE = Path(__file__).parent
 FORMATS = dict(
-    section.split("\n", 1)
-    for section in (HERE / "formats.txt").read_text(encoding="utf-8").split("#### ")[1:]
+    f"{path.stem}/{section}".split("\n", 1)
+    for path in sorted((HERE / "formats").iterdir())
+    for section in path.read_text(encoding="utf-8").split("#### ")[1:]
 )
 SCALE = ("test_model.py::test_scale[fp16]", "test_model.py::test_scale[bf16 - packed]")
 RECORDED = [
