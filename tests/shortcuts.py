@@ -25,7 +25,8 @@ def templates_compiled_once():
 def statements_compiled_once():
     """SQLAlchemy keeps compiled statements by dialect, so every SQLite engine gets the same one."""
     create_anew, compiled = database.create_engine, {}
-    dialect = create_anew("sqlite://").dialect
+    with create_anew("sqlite://").connect() as connection:  # which tells it SQLite's version
+        dialect = connection.dialect
 
     def create_engine(url, **options):
         engine = create_anew(url, **options)

@@ -23,6 +23,7 @@ from bot.service.assembly import open_bot
 from bot.store import Store, tables
 
 START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
+THOROUGH = bool(os.environ.get("THOROUGH"))
 
 
 def log(*lines, step="./ci.sh"):
@@ -63,6 +64,7 @@ class Story:
         self.repo = hub.repo("acme/gpu")
         self.nightly = self.repo.workflow("nightly.yml")
         self._databases, self._given = count(), None
+        self._polls = count(zlib.crc32(os.environ.get("PYTEST_CURRENT_TEST", "").encode()))
         self.setenv("GITHUB_API_URL", hub.url)
         self.setenv("GITHUB_TOKEN", hub.token)
         self.setenv("BOT_CONFIG", str(folder / "bot.yml"))
@@ -127,22 +129,36 @@ class Story:
         return self.poll_all(**options)[0]
 
     def poll(self):
-        """The first watch's status, after checking that the pass has left nothing to do."""
+        """The first watch's status, after checking that the pass has left nothing to do.
+
+        The check costs more than the pass. So one that wrote nothing is not repeated, and only
+        every third is repeated without the database. `THOROUGH=1` makes every check.
+        """
         with self.bot() as bot:
+            before = len(self.hub.writes)
             statuses = bot.poll(bot.config.watches)
             assert [status.error for status in statuses if status.error] == []
-            self.assert_settled(bot)
+            if THOROUGH or self.hub.writes[before:]:
+                self._assert_quiet(lambda: bot.poll(bot.config.watches), "a second pass")
+        if THOROUGH or next(self._polls) % 3 == 0:
+            self._assert_quiet(self._poll_without_the_database, "a pass without the database")
         return statuses[0]
 
-    def assert_settled(self, bot=None):
+    def assert_settled(self):
         """Another pass writes nothing, and neither does one without the database."""
-        written, database = len(self.hub.writes), self.database
-        bot.poll(bot.config.watches) if bot else self.poll_all()
-        assert self.hub.writes[written:] == [], "a second pass wrote"
+        self._assert_quiet(self.poll_all, "a second pass")
+        self._assert_quiet(self._poll_without_the_database, "a pass without the database")
+
+    def _assert_quiet(self, poll, what):
+        written = len(self.hub.writes)
+        poll()
+        assert self.hub.writes[written:] == [], f"{what} wrote"
+
+    def _poll_without_the_database(self):
+        database = self.database
         self.lose_database()
         self.poll_all()
         self.use_database(database)
-        assert self.hub.writes[written:] == [], "a pass without the database wrote"
 
     def cli(self, *arguments):
         out, err = io.StringIO(), io.StringIO()

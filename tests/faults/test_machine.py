@@ -179,7 +179,9 @@ class World(RuleBasedStateMachine):
         for _ in range(2):
             self.poll(None)
             self.finish_runs("red")
-        assert self.story.poll().state == "failing"  # and a further pass writes nothing
+        status = self.story.poll_once()
+        assert (status.state, status.error) == ("failing", "")
+        self.story.assert_settled()
         phases = [section.split(issue.body).marker.phase for issue in self.repo.open_issues]
         assert phases.count("failing") == 1
         # The others are those that a person reopened after the bot was done with them.
