@@ -1,6 +1,6 @@
 """Measures how often the cause line is right, and how fast `bot explain` finds it.
 
-Usage: python -m benchmarks.diagnosis CORPUS [--set-aside] [--no-speed] [--huge]
+Usage: python -m benchmarks.diagnosis CORPUS [--set-aside] [--no-speed] [--runs N] [--huge]
 
 CORPUS holds the folders `logs` and `cases`, each with a `labels.jsonl`. A line has `cause_any_of`,
 and either `project` and `id`, for `ID.log.gz`, or `file`. A diagnosis is right if its cause line
@@ -13,7 +13,6 @@ import hashlib
 import json
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -25,16 +24,21 @@ from bot.model.diagnosis import Diagnosis
 
 MB = 1_000_000
 EXPLAIN = [str(Path(sys.executable).with_name("bot")), "explain", "--json"]
+CAUSE_ALONE = [
+    sys.executable,
+    "-c",
+    "import sys; from bot.diagnosis import load_rules, open_logs, read_log;"
+    " [read_log(log, load_rules(), environment=False) for _, log in open_logs(sys.argv[1])]",
+]
 GREP = ["grep", "-ciE", "error|fail|exception"]
 
 # A child's peak memory starts from its parent's, so a small process does the measuring.
 # Output goes to a pipe, since grep stops at its first match if that is /dev/null.
 MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 code = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE).returncode
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(code, time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss)
+print(code, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
@@ -92,48 +96,48 @@ def accuracy(logs: list[dict], cases: list[dict], *, with_set_aside: bool) -> No
         score("set aside", aside, show_misses=False)
 
 
-def measured(command: list[str]) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak MiB of a whole process."""
+def measured(command: list[str]) -> tuple[float, float]:
+    """CPU seconds and peak MiB of a whole process."""
     output = subprocess.check_output(
         [sys.executable, "-c", MEASURE, *command], env=os.environ | {"LC_ALL": "C"}
     )
-    code, wall, cpu, peak = map(float, output.split())
+    code, cpu, peak = map(float, output.split())
     if code:
         sys.exit(f"{' '.join(command)} exited with {code:.0f}")
-    return wall, cpu, peak / (1024**2 if sys.platform == "darwin" else 1024)
+    return cpu, peak / (1024**2 if sys.platform == "darwin" else 1024)
 
 
-def race(title: str, unit: bytes, size: int, *, end: bytes = b"", runs: int = 3) -> None:
+def race(title: str, unit: bytes, size: int, runs: int, end: bytes = b"") -> None:
+    """Times the whole command, the search for the cause alone, and grep on one file."""
     with tempfile.NamedTemporaryFile(suffix=".log") as file:
         while file.tell() < size:
             file.write(unit)
         file.write(end)
         file.flush()
-        pairs = [
-            (measured([*EXPLAIN, file.name]), measured([*GREP, file.name])) for _ in range(runs)
+        rounds = [
+            [measured([*command, file.name]) for command in (EXPLAIN, CAUSE_ALONE, GREP)]
+            for _ in range(runs)
         ]
         title = f"{title}, {file.tell() // MB} MB"
-    bot, grep = ([*map(statistics.median, zip(*side))] for side in zip(*pairs))  # noqa: B905
-    print(
-        f"{title}: {bot[0]:.2f} s, grep {grep[0]:.2f} s, {bot[0] / grep[0]:.1f} times"
-        f" ({bot[1] / grep[1]:.1f} by CPU time), {bot[2]:.0f} MiB"
-    )
+    explain, alone, grep = (sorted(each)[runs // 2] for each in zip(*rounds, strict=True))
+    print(f"{title}: grep {grep[0]:.2f} s")
+    for name, (cpu, peak) in {"bot explain": explain, "the cause alone": alone}.items():
+        print(f"  {name}: {cpu:.2f} s, {cpu / grep[0]:.1f} times, {peak:.0f} MiB")
 
 
-def speed(labels: list[dict], *, huge: bool) -> None:
-    logs = b"".join(gzip.decompress(x["path"].read_bytes()) for x in labels)
+def speed(labels: list[dict], runs: int, *, huge: bool) -> None:
+    logs = b"".join(gzip.decompress(label["path"].read_bytes()) for label in labels)
     failure = b"\nValueError: the end\n##[error]Process completed with exit code 1.\n"
-    race("the corpus repeated", logs, 200 * MB)
-    race("the same without times", re.sub(rb"(?m)^\S+Z ", b"", logs), 200 * MB)
+    race("the corpus repeated", logs, 200 * MB, runs)
     one_step = re.sub(
         rb"##\[group\]Run |##\[error\]|Post job cleanup|Cleaning up orphan", b"", logs
     )
-    race("the same as a single step", one_step, 200 * MB, end=failure)
+    race("the same as a single step", one_step, 200 * MB, runs, failure)
     errors = b"".join(b"a.c:%d:2: error: expected x%d\n" % (n, n) for n in range(10_000))
-    race("nothing but errors", errors, 200 * MB, end=failure)
-    race("a single line", b"error " * (MB // 6 + 1), 100 * MB, end=failure)
+    race("nothing but errors", errors, 200 * MB, runs, failure)
+    race("a single line", b"error " * (MB // 6 + 1), 100 * MB, runs, failure)
     if huge:
-        race("the corpus repeated", logs, 2000 * MB, runs=1)
+        race("the corpus repeated", logs, 2000 * MB, 1)
 
 
 def main() -> None:
@@ -142,6 +146,7 @@ def main() -> None:
     parser.add_argument("--set-aside", action="store_true", help="also score the logs set aside")
     parser.add_argument("--no-speed", action="store_true", help="measure accuracy only")
     parser.add_argument("--huge", action="store_true", help="also time a 2 GB log")
+    parser.add_argument("--runs", type=int, default=3, help="of each timing; the median counts")
     options = parser.parse_args()
     try:
         logs, cases = (read_labels(options.corpus / name) for name in ("logs", "cases"))
@@ -149,7 +154,7 @@ def main() -> None:
         parser.error(f"{error.filename} is missing")
     accuracy(logs, cases, with_set_aside=options.set_aside)
     if not options.no_speed:
-        speed(logs, huge=options.huge)
+        speed(logs, options.runs, huge=options.huge)
 
 
 if __name__ == "__main__":

@@ -80,3 +80,13 @@
   match:
     - 'Connection (closed|reset) by (remote )?peer.*(rank|Gloo)|gloo.*Connection (closed|reset) by peer'
     - 'SignalException|Signal 15 \(SIGTERM\)|TCPStore.*(Broken pipe|failed)|Horovod has been shut down'
+
+- name: a process that lost a server or a child of the job's own, which failed first
+  at_most: 58
+  match:
+    - '(localhost|127\.0\.0\.1).*Connection refused|^(\w+\.)*(BrokenPipe|ConnectionRefused)Error: '
+    - '^(\w+\.)*(ServerDisconnected|APIConnection)Error: |InternalServerError: Error code: 500'
+
+- name: a shell's notice of an abort, which follows the program's own words
+  at_most: 66
+  match: '(^|\d +)Aborted +\(core dumped\)'
