@@ -42,6 +42,11 @@ watches:
         files: "**/atom_mmstar_client.log"
     # Automatic retries spend GPU hours, so they are off until you ask:
     # retry: {rerun: transient, dispatch: [missed], max_per_day: 1}
+    # So is `bot bisect`, which runs older commits to find the one that broke it:
+    # bisect:
+    #   branch: bot/bisect           # a scratch branch; or `commit_input: NAME`, if an input takes one
+    #   max_runs: 10                 # for one search, whatever happens
+    #   auto: false                  # true searches for each new failure, at most once a day
 
   - name: rccl-multi-node
     repo: ROCm/rccl

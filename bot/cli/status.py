@@ -94,6 +94,7 @@ def print_statuses(
             ("would" if dry_run else "did", done),
             *(("held", reason) for reason in one.held),
             ("error", one.error if one.error != one.reason else ""),
+            ("bisect", str(one.bisect or "")),
             ("issue", one.issue_url),
         ):
             if text:

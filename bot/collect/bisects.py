@@ -21,7 +21,7 @@ from bot.model.bisects import Bisect, ProbeRun, Stop
 from bot.model.errors import Refused
 from bot.model.failures import Failure
 from bot.model.numbers import Regression, source_key
-from bot.model.probes import Answer
+from bot.model.probes import MOST_RUNS, Answer
 from bot.model.repos import Commit
 from bot.model.runs import FAILED, Run
 from bot.model.writes import SETTLING_TIME, Write
@@ -35,13 +35,16 @@ def latest_bisect(facts: Facts, store: Store) -> Bisect | None:
     """The stored record, or the marker's if that is later, as after a lost database."""
     name, marker = facts.watch.name, facts.tracker.marker
     stored, marked = store.bisects.get(name), marker.bisect if marker else None
-    if not marked or (stored and stored.version >= marked.version):
+    if not marked or marked == stored or (stored and stored.version > marked.version):
         return stored
     # Without an entry in the journal, a probe is taken for one that was never sent.
     if marked.under_way and not marked.under_way.run:
         scope = spending_scope(facts.repository)
-        store.journal.begin(scope, marked.last_write(facts.repository.id))
-    # A marker can be edited, so it gives the bot no claim to a branch that the config lacks.
+        store.journal.begin(
+            scope, replace(marked.last_write(facts.repository.id), watch=name.casefold())
+        )
+    # A marker can be edited, so it lifts no limit, and gives no claim to just any branch.
+    marked = replace(marked, max_runs=min(marked.max_runs, MOST_RUNS))
     if not facts.watch.bisect or marked.ref != facts.watch.bisect.branch:
         marked = replace(marked, placed=())
     store.bisects.put(name, marked)
@@ -126,6 +129,7 @@ class ProbeReader:
         if not run.finished or (bisect.scratch and run.sha != probe.commit):
             return Answer.LOST
         run = runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
+        self._note_runner_time(run, bisect)
         if isinstance(target.subject, Failure):
             shown = self._showing(run, target.job)
             answer = answer_of(shown, target.subject, flaky=bisect.flaky)
@@ -136,6 +140,11 @@ class ProbeReader:
             endings = {ended.ending for ended in job_endings(run, self.facts.file)}
             return answer if endings.intersection(WITH_A_LOG) else Answer.LOST
         return answer
+
+    def _note_runner_time(self, run: Run, bisect: Bisect) -> None:
+        if write := self.store.journal.get(bisect.last_write(self.facts.repository.id).key):
+            seconds = sum(job.duration.total_seconds() for job in run.jobs or () if job.started)
+            self.store.journal.record(replace(write, seconds=seconds))
 
     def _by_its_number(
         self, run: Run, worse: Regression, levels: tuple[float, float] | None

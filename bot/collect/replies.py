@@ -7,12 +7,21 @@ from bot.decide.facts import Facts, counts
 from bot.decide.lifecycle import why_not_writable
 from bot.github import issues, runs
 from bot.github.api import Api
+from bot.github.errors import Rejected, Unanswered
 from bot.issues.tracker import own_comments
 from bot.model.runs import LONGEST_LIFE, Run
 from bot.model.writes import SETTLING_TIME, Write
 
 
-def results_to_show(facts: Facts, api: Api, issue_api: Api) -> Iterator[RunResult]:
+def results_to_show(facts: Facts, api: Api, issue_api: Api) -> tuple[RunResult, ...]:
+    """None are given if GitHub fails, since a reply must not hold up the issue."""
+    try:
+        return tuple(_results(facts, api, issue_api))
+    except (Rejected, Unanswered):
+        return ()
+
+
+def _results(facts: Facts, api: Api, issue_api: Api) -> Iterator[RunResult]:
     issue, now = facts.tracker.issue, facts.now
     if not issue or why_not_writable(facts.repository, facts.tracker):
         return

@@ -121,6 +121,8 @@ class IssueWriter:
             raise BotError(
                 f"{issue.url} was opened or closed during the pass; the next one goes on"
             )
+        if current.marker and issue.marker and current.marker.bisect != issue.marker.bisect:
+            raise BotError(f"another process has just advanced the bisect of {issue.url}")
         text = body.with_section(new_section(body))
         if len(text) > section.MAX_BODY:
             raise BotError(f"{issue.url} has no room left for the bot's section; shorten its text")

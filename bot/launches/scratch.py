@@ -32,8 +32,9 @@ def own_tip(api: Api, branch: str, placed: tuple[str, ...]) -> str | None:
     return tip
 
 
-def check_rules(api: Api, branch: str) -> None:
-    """Raises Refused if a ruleset would keep the bot from writing or removing the branch."""
+def check_branch(api: Api, branch: str, placed: tuple[str, ...] = ()) -> None:
+    """Raises Refused if the branch is someone else's, or a ruleset keeps the bot from using it."""
+    own_tip(api, branch, placed)
     rules = refs.branch_rules(api, branch)
     if forbidden := [words for rule, words in _RULES.items() if rule in rules]:
         raise Refused(

@@ -58,6 +58,10 @@ class Standing:
     candidates: int = 0  # how many commits may still be the culprit
     runs: int = 0  # started so far, with the one that is under way
 
+    def __str__(self) -> str:
+        left = f"candidates left: {self.candidates}, " if self.candidates > 1 else ""
+        return f"{self.state} {(self.culprit or '')[:7]}".strip() + f" ({left}runs: {self.runs})"
+
     def as_json(self) -> dict[str, Any]:
         """`bot bisect --json`, and `bisect` in the rows of `bot poll` and `bot status`."""
         return vars(self) | {"state": self.state.value}

@@ -35,6 +35,7 @@ class Write:
     after: int = 0  # the newest run id beforehand
     counts_for: tuple[str, ...] = ()  # the watches whose configured inputs it was sent with
     attempt: int = 0  # the one that a re-run starts
+    seconds: float | None = None  # a probe's runner time, since its jobs are not stored
 
     @property
     def comment_id(self) -> int:

@@ -10,6 +10,7 @@ from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.github.errors import Forbidden, NotFound, Unanswered
+from bot.launches.permissions import may_push
 from bot.model.errors import Refused
 from bot.model.repos import is_bot
 from bot.model.runs import Run
@@ -107,9 +108,7 @@ def _check_writes(github: GitHub, watch: Watch, api: Api, issue_api: Api) -> Ite
         may_start = (github.app_permissions(api.repo) or {}).get("actions") == "write"
         lack = f"the App needs to be installed on {api.repo} with Actions: write"
     else:
-        may_start = is_bot(github.identity) or api.get(
-            api.url(""), lambda data: bool((data.get("permissions") or {}).get("push"))
-        )
+        may_start = is_bot(github.identity) or may_push(api)
         lack = f"{github.identity} needs the write role in {api.repo}"
     if not may_start and watch.retry.enabled:
         yield fault(Refused(f"`retry` cannot start runs: {lack}"))

@@ -20,27 +20,31 @@ def check_dispatch(catalog: Catalog, reading: Reading, view: View) -> Iterator[R
     if options == DispatchOptions() and not watch.retry.dispatch:
         return
     try:
-        file = _dispatched_file(catalog, view)
+        file = dispatched_file(catalog, view)
     except BadInput as error:
         keys = ("retry", "dispatch") if options == DispatchOptions() else ("dispatch",)
         yield fault(reading.fault(watch, keys, str(error)))
         return
-    # Any run shows whether a template's names are right.
-    some = run_data(view.verdict.run or next(iter(view.facts.recent), None))
-    known = {"run": some, "last_green": run_data(view.verdict.last_green) or some}
+    known = some_runs(view)
     blocks = {("dispatch", "inputs"): options.inputs}
     presets = {("dispatch", "presets", name): v for name, v in options.presets.items()}
     for at, values in (*blocks.items(), *presets.items()):
         for name, value in values.items():
-            for problem in _value_problems(file, name, value, known):
+            for problem in value_problems(file, name, value, known):
                 yield fault(reading.fault(watch, (*at, name), problem))
-        if not some and any(map(is_template, values.values())):
+        if not known["run"] and any(map(is_template, values.values())):
             yield Result("note", "inputs that are templates cannot be tried until there is a run")
     yield from _check_required(reading, watch, file)
     values = with_defaults(file, options.inputs)
     if file.switches and all(values.get(name, "false") == "false" for name in file.switches):
         problem = f"a dispatch may do no work, since these are off: {', '.join(file.switches)}"
         yield Result("warning", str(reading.fault(watch, ("dispatch", "inputs"), problem)))
+
+
+def some_runs(view: View) -> dict[str, Any]:
+    """The variables of an input's template. Any run shows whether its names are right."""
+    some = run_data(view.verdict.run or next(iter(view.facts.recent), None))
+    return {"run": some, "last_green": run_data(view.verdict.last_green) or some}
 
 
 def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
@@ -53,7 +57,7 @@ def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
     return []
 
 
-def _dispatched_file(catalog: Catalog, view: View) -> WorkflowFile:
+def dispatched_file(catalog: Catalog, view: View) -> WorkflowFile:
     watch = view.facts.watch
     name = watch.dispatch.workflow or watch.workflow
     ref = (watch.dispatch.ref or view.facts.branch).removeprefix("refs/tags/")
@@ -70,7 +74,7 @@ def _dispatched_file(catalog: Catalog, view: View) -> WorkflowFile:
     return parsed.file
 
 
-def _value_problems(file: WorkflowFile, name: str, value: str, known: dict[str, Any]) -> list[str]:
+def value_problems(file: WorkflowFile, name: str, value: str, known: dict[str, Any]) -> list[str]:
     if syntax_problem(value) or (is_template(value) and not known["run"]):
         untyped = dict.fromkeys(file.inputs, Input())  # only its name can be judged
         return input_problems(replace(file, inputs=untyped), {name: ""})

@@ -12,6 +12,7 @@ from bot.model.errors import BadInput, did_you_mean
 from bot.model.runs import Run
 from bot.model.watch import EVENTS, Watch
 from bot.onboarding import access, network
+from bot.onboarding.bisects import check_bisect
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
@@ -53,6 +54,7 @@ def check_watch(
     yield from caught(check_numbers(view, collector.rules))
     yield from caught(check_reports(reading, view))
     yield from caught(check_dispatch(catalog, reading, view))
+    yield from caught(check_bisect(collector.github, catalog, reading, view))
     yield from caught(_check_issue(templates, reading, view))
 
 

@@ -6,9 +6,9 @@ from bot.collect.bisects import ProbeReader, read_line
 from bot.collect.collector import Collector, View
 from bot.decide.bisects import Step, plan_step, stepped_around, stopped, winding_up, with_probe
 from bot.decide.lifecycle import Hold, why_not_writable
-from bot.decide.targets import Target, automatic_target, find_target
+from bot.decide.targets import automatic_target, find_target
 from bot.github import pulls
-from bot.github.errors import Rejected
+from bot.github.errors import Rejected, Unanswered
 from bot.launches import scratch
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
@@ -38,20 +38,20 @@ class Bisector:
 
     def prospect(self, *, may_probe: bool) -> Prospect:
         """What the watch's search does now. With `bisect.auto`, that may be a new one."""
-        facts = self.view.facts
-        bisect, holds = self._followed(facts.bisect) if facts.bisect else None, []
-        target = automatic_target(facts, self.view.evidence)
-        if target and not why_not_writable(facts.repository, facts.tracker):
+        bisect, holds = self.view.facts.bisect, []
+        try:
+            bisect = self._followed(bisect) if bisect else None
             try:
-                bisect = self._automatic(target)
-            except (BadInput, Refused) as error:
+                bisect = self._automatic() or bisect
+            except (BadInput, Refused, Rejected) as error:
                 holds.append(Hold(f"`bisect.auto` starts no search: {str(error).splitlines()[0]}"))
-        if not bisect:
-            return Prospect(holds=tuple(holds))
-        step, launch = self._step(bisect, may_probe)
-        if step.bisect != bisect:
-            step = replace(step, bisect=self._with_pull_request(step.bisect).revised())
-        return Prospect(step, launch, tuple(filter(None, (*holds, step.hold))))
+            step, launch = self._step(bisect, may_probe) if bisect else (None, None)
+            if step and step.bisect != bisect:
+                step = replace(step, bisect=self._with_pull_request(step.bisect).revised())
+        except (Unanswered, Rejected) as error:  # the issue matters more than the search
+            waiting = Hold(f"the bisect waits: {error}")
+            return Prospect(Step(bisect) if bisect else None, holds=(waiting,))
+        return Prospect(step, launch, tuple(filter(None, (*holds, step.hold if step else None))))
 
     def _followed(self, bisect: Bisect) -> Bisect:
         if not bisect.under_way:
@@ -63,7 +63,11 @@ class Bisector:
             store.bisects.put(view.facts.watch.name, found := found.revised())
         return found
 
-    def _automatic(self, target: Target) -> Bisect:
+    def _automatic(self) -> Bisect | None:
+        facts = self.view.facts
+        target = automatic_target(facts, self.view.evidence)
+        if not target or why_not_writable(facts.repository, facts.tracker):
+            return None
         proposal = propose(self.view, self.preparer, f"auto:{target.bad.id}", target, Wishes())
         proposal.check_agreed()
         return proposal.bisect

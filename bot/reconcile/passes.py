@@ -143,7 +143,7 @@ class _Pass:
             requests,
             objection,
             search.step,
-            tuple(results_to_show(view.facts, view.api, view.issue_api)),
+            results_to_show(view.facts, view.api, view.issue_api),
         )
         plan = replace(plan, holds=(*plan.holds, *search.holds))
         self._latest = Look(view, plan, launch, search.launch)

@@ -133,8 +133,7 @@ def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wi
     probes.check_origin(api, bad)
     check_may_probe(preparer.github, api, options)
     if options.branch:
-        scratch.own_tip(api, options.branch, placed=())
-        scratch.check_rules(api, options.branch)
+        scratch.check_branch(api, options.branch)
     launch = probes.launch(bad, forced=wishes.force)
     bisect = Bisect(
         key,

@@ -33,11 +33,14 @@ def spending(store: Store, watches: Collection[str], since: datetime) -> Spendin
         for write in store.journal.launches(since)
         if write.watch in names and write.outcome != "refused"
     ]
-    attempts = defaultdict(list)
+    attempts: defaultdict[int, list[list[float]]] = defaultdict(list)
     for run_id, *attempt in store.fleet.attempts({one.made for one in launches if one.made}):
         attempts[run_id].append(attempt)
-    measured = {}  # the seconds of each attempt that a launch started
+    # The seconds of each attempt that a launch started.
+    measured: dict[tuple[int | None, float], float] = {}
     for launch in launches:
+        if launch.seconds is not None:
+            measured[launch.made, 1] = launch.seconds
         for number, started, seconds in attempts[launch.made or 0]:
             in_time = started >= launch.at.timestamp() - _CLOCK_SLACK
             fits = number == 1 if launch.kind == "dispatch" else number > 1 and in_time

@@ -120,7 +120,8 @@ def _follows(watch: Watch, payload: dict[str, Any]) -> bool:
 
     if run["event"] == "workflow_dispatch":
         sent = watch.dispatch.workflow or watch.workflow, watch.dispatch.ref or branch
-        return is_of(watch.workflow, branch) or is_of(*sent)
+        probed = sent[0], (watch.bisect.branch if watch.bisect else None) or sent[1]
+        return is_of(watch.workflow, branch) or is_of(*sent) or is_of(*probed)
     return is_of(watch.workflow, branch) and run["event"] in (watch.events or EVENTS)
 
 

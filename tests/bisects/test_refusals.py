@@ -2,8 +2,9 @@
 
 import pytest
 
+from bot.github.manifest import manifest
 from tests import workflows
-from tests.bisects.breakage import BY_BRANCH, BY_INPUT, Breakage
+from tests.bisects.breakage import BY_BRANCH, BY_INPUT, TAKES_A_COMMIT, Breakage
 
 
 def test_a_dry_run_shows_the_range_and_the_cost_and_writes_nothing(story):
@@ -58,3 +59,36 @@ def test_a_permission_that_only_a_write_reveals_stops_the_search(story, lacking,
     assert (result.code, result.json["state"], result.json["runs"]) == (1, "stopped", 0)
     assert words in result.err
     assert (scene.probes, list(story.repo.git.branches)) == ([], ["main"])
+
+
+def test_check_finds_what_would_keep_a_search_from_running(story):
+    story.nightly.edit(TAKES_A_COMMIT)
+    story.night()
+    story.watch(bisect=BY_INPUT | {"inputs": {"only": "{{ failure.test }}"}})
+    assert story.cli("check").code == 0
+    story.watch(bisect={"commit_input": "comit", "inputs": {"only": "{{ failure.name }}"}})
+    said = story.cli("check").out
+    assert "did you mean 'commit'" in said
+    assert "no attribute 'name'" in said
+    app = story.hub.app()
+    app.install(story.repo)
+    story.setenv("BOT_APP_ID", str(app.id))
+    story.setenv("BOT_APP_PRIVATE_KEY", app.private_key)
+    story.watch(bisect=BY_BRANCH)
+    story.repo.forbid("bot/*", "creation")
+    story.repo.workflow("build.yml", workflows.CALLER)
+    said = story.cli("check").out
+    for words in (
+        "needs Contents: write in",
+        "forbids creating",
+        "starts build.yml",
+    ):
+        assert words in said
+    assert story.hub.writes == []
+
+
+def test_the_app_asks_to_write_code_only_if_told_to():
+    def contents(**more):
+        return manifest("bot", "", None, public=False, **more)["default_permissions"]["contents"]
+
+    assert (contents(), contents(scratch_branch=True)) == ("read", "write")

@@ -1,9 +1,10 @@
 """A bisect from its start to its end, against the stand-in."""
 
 from bot.demo.standin import Job
+from bot.reports.spending import spending
 from tests import workflows
 from tests.bisects.breakage import BY_BRANCH, BY_INPUT, KNOWN, SOUGHT, Breakage, pytest_job
-from tests.story import broken, log
+from tests.story import START, broken, log
 
 
 def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(story):
@@ -29,6 +30,9 @@ def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(s
     assert story.poll().reason == before.reason, "a probe counted"
     assert "would settle it" not in story.issue.body
     assert story.cli("status", "--json").json["watches"][0]["bisect"] == found.as_json()
+    with story.bot() as bot:
+        spent = spending(bot.store, ["nightly"], START)
+    assert (spent.probes, spent.unmeasured, spent.hours > 0) == (found.runs, 0, True)
 
 
 def test_a_scratch_branch_steps_around_a_broken_build_and_is_removed(story):

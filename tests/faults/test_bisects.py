@@ -1,9 +1,11 @@
 """Whatever interrupts a bisect, no probe is sent twice, `max_runs` holds, and its branch goes."""
 
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
+from bot.issues.writer import IssueWriter
 from tests.bisects.breakage import BY_BRANCH, BY_INPUT, Breakage
 from tests.faults.trouble import killed
 
@@ -88,3 +90,30 @@ def test_an_edited_marker_gives_no_claim_to_another_branch(story):
     story.lose_database()
     assert story.poll_once().bisect.state == "stopped"
     assert story.repo.head("release") is scene.probes[0].commit
+
+
+def test_a_process_with_another_database_gives_way(story):
+    scene = searching(story, BY_INPUT)
+    story.poll_once()
+    scene.answer(scene.probes[0])
+    ours, edit = story.database, IssueWriter.edit
+
+    def overtaken(*arguments):
+        with mock.patch.object(IssueWriter, "edit", edit):
+            story.lose_database()
+            story.poll_once()
+            story.use_database(ours)
+        edit(*arguments)
+
+    with mock.patch.object(IssueWriter, "edit", overtaken):
+        assert "another process" in story.poll_once().error
+    assert story.poll_once().bisect.runs == len(scene.probes) == 2
+
+
+def test_a_probe_that_cannot_be_read_does_not_hold_up_the_issue(story):
+    scene = searching(story, BY_INPUT)
+    story.poll_once()
+    story.hub.fail("GET", f"*/runs/{scene.probes[0].id}", times=None)
+    story.red_night("OSError: no space left on device")
+    assert "the bisect waits" in story.poll_once().held[0]
+    assert "no space left" in story.comments[-1]
