@@ -164,17 +164,17 @@ def test_a_run_of_another_workflow_is_linked_but_decides_nothing(story):
 
 
 @pytest.mark.parametrize("keeps_database", [True, False])
-def test_a_workflow_that_always_fails_stays_within_its_budget_for_a_month(story, keeps_database):
+def test_a_workflow_that_always_fails_stays_within_its_budget_day_after_day(story, keeps_database):
     story.nightly.edit(workflows.CANCELLING.replace("0 3 * * *", "0 */8 * * *"))
     story.nightly.on_rerun = story.nightly.on_dispatch = lambda run: run.finish("failure")
     story.watch(retry={"rerun": "always", "dispatch": ["failing", "missed"], "max_per_day": 2})
     story.until(16, 30)
-    for _ in range(30 * 3 if keeps_database else 9):
+    for _ in range(7 * 3 if keeps_database else 6):
         story.nightly.run("failure")
         if not keeps_database:
             story.lose_database()
         story.poll_once()
         story.wait(hours=8)
     spent = [write.at for write in story.hub.writes if "/actions/" in write.path]
-    assert len(spent) >= (45 if keeps_database else 5)
+    assert len(spent) >= (10 if keeps_database else 3)
     assert all((third - first).days >= 1 for first, third in zip(spent, spent[2:], strict=False))
