@@ -61,7 +61,7 @@ def storm(watches=200):
                     story.wait(minutes=step)
                 return [issue for nightly in nightlies for issue in nightly.repo.issues]
 
-            issues = run_until(timedelta(minutes=10), 1)
+            issues = run_until(timedelta(minutes=10), 5)
             last = max(issue.created_at for issue in issues) - began
             with_cause = sum("the tensor is empty" in issue.body for issue in issues)
             yield (
@@ -70,13 +70,13 @@ def storm(watches=200):
                 f"{len(issues)} in {last.total_seconds() / 60:.1f} min, {with_cause} with a cause",
                 len(issues) == with_cause == watches and last <= timedelta(minutes=10),
             )
-            run_until(timedelta(minutes=55), 5)
+            run_until(timedelta(minutes=55), 10)
             spent = hub.quota.spent
             yield "The storm's first hour", "at most 4,000 quota", f"{spent:,}", spent <= 4000
             hours = 1
             while hours < 8 and any("not been read" in issue.body for issue in issues):
                 hours += 1
-                issues = run_until(timedelta(hours=hours), 10)
+                issues = run_until(timedelta(hours=hours), 30)
             comments = sum(len(issue.comments) for issue in issues)
             yield (
                 "The storm's other logs",

@@ -201,7 +201,11 @@ class RunCollector:
             return False
         issue, marker = facts.tracker.issue, facts.tracker.marker
         last = marker.run if marker and issue and issue.is_open else None
-        return not verdict.last_green or bool(last and last.number < facts.runs[-1].number)
+        # Version 0.2.0 kept the recent runs and the last green one, and nothing in between.
+        long_red = not verdict.state.healthy and verdict.streak_length >= RECENT_RUNS
+        if long_red or not verdict.last_green:
+            return True
+        return bool(last and last.number < facts.runs[-1].number)
 
     def _list_back(self) -> None:
         self._lister.list_back(self._history)

@@ -33,8 +33,11 @@ from tests.story import START, Story, broken
 RESULTS = {
     "green": [Job("test")],
     "red": [broken()],
+    "a wide red": [broken(), *(Job(f"leg ({number})") for number in range(31))],
     "another red": [broken(cause="RuntimeError: HIP error: invalid device function")],
 }
+DETAILS = ["*/compare/*", "*/commits/*/pulls", "*/logs", "/blobs/*"]
+OF_DETAILS = ("withhold", "fail_large_job_pages", "block_storage")
 RETRIES = [{}, {"rerun": "always"}, {"dispatch": ["failing", "missed"]}]
 
 results = st.sampled_from(sorted(RESULTS))
@@ -56,6 +59,9 @@ troubles = st.one_of(
     st.tuples(st.just("truncate"), st.sampled_from(["*/issues", "*/runs"]), st.integers(1, 4)),
     st.tuples(st.just("fill the disk"), st.integers(0, 2)),
     st.just(("spend the quota",)),
+    st.tuples(st.just("withhold"), st.sampled_from(DETAILS), st.sampled_from([403, 429, 502])),
+    st.tuples(st.sampled_from(["fail_large_job_pages", "overload_commits", "block_storage"])),
+    st.just(("leave little quota",)),
 )
 
 
@@ -85,10 +91,11 @@ class World(RuleBasedStateMachine):
     @rule(result=results, trouble=troubles)
     def a_night_passes(self, result, trouble):
         self.finish_runs("red")
+        self.repo.commit(f"Change {next(self.numbers)}", ["kernel.py"])
         self.story.night(jobs=RESULTS[result])
         self.poll(trouble)
 
-    @rule(minutes=st.sampled_from([1, 11, 90, 8 * 24 * 60]), trouble=troubles)
+    @rule(minutes=st.sampled_from([1, 11, 90, 600, 8 * 24 * 60]), trouble=troubles)
     def time_passes(self, minutes, trouble):
         self.story.wait(minutes=minutes)
         self.poll(trouble)
@@ -212,6 +219,12 @@ class World(RuleBasedStateMachine):
                 case ("spend the quota",):
                     hub.exhaust(left=12)
                     stack.callback(self.story.wait, hours=1)
+                case ("leave little quota",):
+                    hub.exhaust(left=1000)
+                case ("withhold", path, status):
+                    hub.fail("GET", path, status, times=None)
+                case (kind,):
+                    getattr(hub, kind)()
                 case ("truncate", path, times):
                     hub.truncate(path, times=times)
                 case ("refuse", request, status):
@@ -219,7 +232,11 @@ class World(RuleBasedStateMachine):
                 case (kind, request, after):
                     getattr(hub, kind)(*request, after_write=after, times=2)
             try:
-                assert "crashed" not in self.story.poll_once().error
+                error = self.story.poll_once().error
+                assert "crashed" not in error
+                if trouble and trouble[0] in OF_DETAILS:  # they never make a pass fail
+                    assert "GET " not in error
+                    assert "too busy" not in error
             except BotError as error:
                 assert "disk is full" in str(error)
         hub.heal()

@@ -36,17 +36,43 @@ def restore_database(story, saved):
         database.executescript(read(saved, "database.sql").replace(API, story.hub.url))
 
 
+def leaves(data, path=()):
+    if not isinstance(data, dict | list):
+        return {(path, data)}
+    items = data.items() if isinstance(data, dict) else enumerate(data)
+    return {leaf for key, value in items for leaf in leaves(value, (*path, key))}
+
+
+def plain(record):
+    return json.loads(to_json(type(record), record))
+
+
 def assert_nothing_dropped(shape, text):
     """A renamed field would be passed over in silence."""
+    assert leaves(json.loads(text)) - leaves(plain(from_json(shape, text))) == set()
 
-    def leaves(data, path=()):
-        if not isinstance(data, dict | list):
-            return {(path, data)}
-        items = data.items() if isinstance(data, dict) else enumerate(data)
-        return {leaf for key, value in items for leaf in leaves(value, (*path, key))}
 
-    kept = json.loads(to_json(shape, from_json(shape, text)))
-    assert leaves(json.loads(text)) - leaves(kept) == set()
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_one_status_and_the_cached_runs_and_logs_become_records_and_rows(story, release):
+    restore_database(story, FORMATS / release)
+    with closing(sqlite3.connect(story.database)) as database:
+        [(status,)] = database.execute("SELECT status FROM watches")
+        rows = database.execute("SELECT key, data FROM cache")
+        cached = {key: json.loads(zlib.decompress(data)) for key, data in rows}
+    status = json.loads(zlib.decompress(status) if release == "0.2.0" else status)
+    del status["memory"]["newest_run"]  # the rows of runs now tell that
+    with story.bot() as bot:
+        stored, store = bot.store.watches.get("nightly"), bot.store
+        memory, evidence = plain(stored.memory), plain(store.evidence.get("nightly"))
+        rows = store.runs.since("nightly")
+        runs = store.jobs.with_jobs(store.jobs.with_attempts([row.run for row in rows]))
+        logs = store.diagnoses.of_runs([run.id for run in runs])
+    whole = memory | plain(stored.overview) | plain(stored.status)
+    assert leaves(status) - leaves(whole | {"memory": memory, "evidence": evidence}) == set()
+    assert [plain(run) for run in runs] == cached["runs:nightly"]
+    old_logs = {int(key.split(":")[-1]): log for key, log in cached.items() if key[:4] == "log:"}
+    assert len(old_logs) == 3
+    assert leaves(old_logs) - leaves({job: plain(one.log) for job, one in logs.items()}) == set()
 
 
 @each_format
