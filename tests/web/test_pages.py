@@ -3,7 +3,6 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from html import unescape
 from xml.etree import ElementTree
 
@@ -13,23 +12,11 @@ from bot.demo.standin import Job
 from bot.store import StoreError
 from bot.web.dashboard import READERS
 from tests.story import broken
-from tests.web.visiting import visit, watching
+from tests.web.visiting import listed, visit, watching, words
 
-ROUTES = ("/", "/watches/nightly", "/api/watches", "/badge/nightly.svg", "/metrics")
-
-
-def words(response):
-    assert response.status_code == 200
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
-
-
-def listed(response):
-    return re.findall(r'class="name" href="watches/([^"]+)"', response.text)
-
-
-def grid(response):
-    rows = re.findall(r'<th scope="row">(.*?)</th>(.*?)</tr>', response.text)
-    return {name: re.findall(r'class="cell (\w+)"', cells) for name, cells in rows}
+PAGES = ("/", "/watches/nightly", "/failures", "/runners", "/report")
+DATA = ("/api/watches", "/api/failures", "/api/watches/nightly/metrics", "/metrics")
+ROUTES = (*PAGES, *DATA, "/badge/nightly.svg")
 
 
 def samples(response):
@@ -81,60 +68,6 @@ def test_a_row_has_its_rates_cause_slot_and_issue(story):
         "undecided": [28],
         "failing": [29],
     }
-
-
-def test_a_watchs_page_has_its_grid_plots_diagnosis_and_what_was_held_back(story):
-    story.watch(open_after=2)
-
-    def job(minutes, waited, make=Job):
-        return make("test", took=timedelta(minutes=minutes), waited=timedelta(minutes=waited))
-
-    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(10, 2)])
-    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(20, 8, broken), Job("docs")])
-    story.poll_once()
-    with visit(story) as client:
-        page = client.get("/watches/NIGHTLY")
-    assert list(grid(page).items()) == [
-        ("Whole run", ["passing", "failing"]),
-        ("test", ["passing", "failing"]),
-        ("build", ["passing", "passing"]),
-        ("docs", ["absent", "passing"]),
-    ]
-    for phrase in (
-        "Median 20m · longest 28m",
-        "Median 5m · longest 8m",
-        "ValueError: the tensor is empty",
-        "Holding back now: 1 of the 2 bad runs",
-        "Saw failing: run 2 failed in test",
-    ):
-        assert phrase in words(page)
-
-
-def test_a_job_that_passed_on_a_retry_is_marked_and_a_namesake_hides_no_failure(story):
-    story.night(jobs=[Job("build"), broken()]).rerun("success", [Job("build"), Job("test")])
-    story.poll_once()
-    story.night(jobs=[broken("build"), Job("build"), Job("test", "skipped")])
-    story.poll_once()
-    with visit(story) as client:
-        cells = grid(client.get("/watches/nightly"))
-    assert (cells["build"], cells["test"]) == (["passing", "failing"], ["flaky", "skipped"])
-
-
-def test_a_job_that_timed_out_has_failed_and_one_that_a_person_cancelled_has_not(story):
-    for job in (Job.timed_out(), Job.cancelled_by("alice")):
-        story.night(jobs=[job])
-        story.poll_once()
-    with visit(story) as client:
-        assert grid(client.get("/watches/nightly"))["test"] == ["failing", "cancelled"]
-
-
-def test_a_watch_with_no_run_or_only_a_live_one_has_a_page(story):
-    with visit(story) as client:
-        story.poll_once()
-        assert "no schedule run on main has a result yet" in words(client.get("/watches/nightly"))
-        story.nightly.start()
-        story.poll_once()
-        assert grid(client.get("/watches/nightly"))["Whole run"] == ["live"]
 
 
 def test_data_that_is_overdue_is_shown_as_stale_everywhere(story):
@@ -212,7 +145,11 @@ def test_text_from_jobs_logs_and_commits_stays_text(story):
     story.night(jobs=[broken(name, f"ValueError: {markup}", failed_step=markup, runner=markup)])
     story.poll_once()
     with visit(story) as client:
-        for path in ("/", "/watches/nightly", f"/?q={markup}&state={markup}"):
+        for path in (
+            *PAGES,
+            f"/?q={markup}&state={markup}",
+            f"/failures?q={markup}&watch={markup}",
+        ):
             page = client.get(path)
             assert "&lt;script&gt;alert(1)" in page.text
             for unwanted in ("<script>", "\x1b", "\u202e", secret):
@@ -234,7 +171,7 @@ def test_links_within_the_site_are_relative_and_lead_somewhere(story):
     story.red_night()
     story.poll_once()
     with visit(story) as client:
-        for path in ("/", "/watches/nightly", "/watches/missing"):
+        for path in (*PAGES, "/watches/missing", "/no/such/page/"):
             page = client.get(path)
             assert not re.search(r'src="(\w+:|/)', page.text)
             links = set(re.findall(r'(?:href|src|action)="(?!#|https?:)([^"]*)"', page.text))

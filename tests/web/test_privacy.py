@@ -1,22 +1,30 @@
 """What a visitor without the password can learn."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.story import broken
+from bot.demo.standin import Job
+from bot.model.bisects import Bisect, Sought
+from bot.model.health import Health
+from bot.model.probes import SearchState
+from bot.service.daemon import Daemon
+from tests.story import broken, log
 from tests.web.visiting import LOGIN, PASSWORD, visit, watching
 
-LISTS = ("/", "/api/watches", "/metrics")
+LISTS = ("/", "/failures", "/runners", "/report", "/api/watches", "/api/failures", "/metrics")
 
 
 def seen(client, name):
     """Every answer that could tell of the watch."""
-    paths = (*LISTS, f"/?q={name}", f"/watches/{name}", f"/badge/{name}.svg", "/healthz")
+    paths = [*LISTS, f"/?q={name}", f"/failures?watch={name}", f"/api/failures?watch={name}"]
+    paths += [f"/watches/{name}", f"/api/watches/{name}/metrics", f"/badge/{name}.svg", "/healthz"]
     return {path: ((got := client.get(path)).status_code, got.text) for path in paths}
 
 
 def private_nightly(story):
     nightly = story.hub.repo("acme/skunk", private=True).workflow("nightly.yml")
-    nightly.run(jobs=[broken("secret-job")])
+    nightly.run(jobs=[broken("secret-job", runner="skunk-node")])
 
 
 @pytest.mark.parametrize(
@@ -76,6 +84,9 @@ def test_a_watch_moved_from_a_private_repository_brings_nothing_along(story):
     private_nightly(story)
     story.watch(repo="acme/skunk")
     story.poll_once()
+    with story.bot() as bot:
+        search = Bisect("cli:1", bot.clock.now(), Sought("secret-job", ""), "a", "b", 1, 2, 1, "")
+        bot.store.bisects.put("nightly", replace(search, state=SearchState.FOUND, wound_up=True))
     story.watch()
     story.nightly.run()
     story.poll_once()
@@ -83,19 +94,27 @@ def test_a_watch_moved_from_a_private_repository_brings_nothing_along(story):
         answers = seen(client, "nightly")
     assert answers["/watches/nightly"][0] == 200
     assert "secret-job" not in str(answers)
+    assert "skunk" not in str(answers)
 
 
 def test_logs_that_the_issue_may_not_quote_need_the_password(story):
-    story.watch(issue={"logs": False})
+    story.watch(
+        issue={"logs": False}, metrics=[{"job": "*", "match": r"(?P<name>hush\w+) (?P<value>9)"}]
+    )
+    story.night(jobs=[Job(log=log("hush_rate 9"))])
     story.red_night("FAILED tests/test_a.py::test_hush - ValueError: hush")
     story.poll_once()
     with visit(story) as client:
         answers = seen(client, "nightly")
+        assert "No failure fits" in client.get("/failures?q=hush").text
+        assert "Test failure" in client.get("/failures?q=nightly").text
     assert "Test failure" in answers["/watches/nightly"][1]
     assert "hush" not in str(answers)
     story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
     with visit(story) as client:
-        assert "hush" in client.get("/watches/nightly", auth=LOGIN).text
+        page = client.get("/watches/nightly", auth=LOGIN).text
+        assert "test_hush" in page and "hush_rate" in page
+        assert "test_hush" in client.get("/failures?q=hush", auth=LOGIN).text
 
 
 def test_the_password_opens_everything_and_without_it_only_health_and_public_badges(story):
@@ -131,3 +150,23 @@ def test_with_no_password_set_none_is_right(story):
     with visit(story) as client:
         for login in (("", ""), ("a", "None")):
             assert client.get("/api/watches", auth=login).json() == {"watches": []}
+
+
+def test_trouble_with_the_config_and_watches_that_left_it_name_nothing_private(story, monkeypatch):
+    private_nightly(story)
+    story.red_night()
+    watching(story, "gpu", "skunk")
+    story.poll_all()
+    story.watch(name="other")
+    health = Health((), {}, {}, "bot.yml:3: skunk-key is unknown", ("skunk-org/* is unreadable",))
+    monkeypatch.setattr(Daemon, "health", lambda _: health)
+    with visit(story) as client:
+        page = client.get("/").text
+    for phrase in ("config was refused", "could not be listed", "bot forget gpu"):
+        assert phrase in page
+    assert "skunk" not in page
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    with visit(story) as client:
+        page = client.get("/", auth=LOGIN).text
+    for phrase in ("skunk-key", "skunk-org", "bot forget skunk"):
+        assert phrase in page

@@ -1,7 +1,9 @@
 """The dashboard of a story's bot, served on loopback."""
 
+import re
 import shutil
 from contextlib import contextmanager
+from html import unescape
 
 import httpx
 
@@ -39,3 +41,18 @@ def watching(story, *names, **defaults):
     """A watch on acme/NAME's nightly.yml for each name."""
     watches = [{"name": name, "repo": f"acme/{name}", "workflow": "nightly.yml"} for name in names]
     story.configure({"defaults": defaults, "watches": watches})
+
+
+def words(response):
+    """The text of a page."""
+    assert response.status_code == 200
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+def listed(response):
+    return re.findall(r'class="name" href="watches/([^"]+)"', response.text)
+
+
+def grid(response):
+    rows = re.findall(r'<th scope="row">(.*?)</th>(.*?)</tr>', response.text)
+    return {name: re.findall(r'class="cell (\w+)"', cells) for name, cells in rows}

@@ -1,0 +1,168 @@
+"""The morning's questions: what broke, since when, what is flaky, and what got slower."""
+
+import json
+import re
+from dataclasses import replace
+
+from bot.demo.standin import Job
+from bot.web import board, views
+from tests.story import log
+from tests.web.fleet import GATHER, MOE, RING, STREAM, pytest_lines
+from tests.web.visiting import listed, visit, watching, words
+
+
+def failing(*tests, name="test"):
+    return Job(name, failed_step="Run tests", log=log(*pytest_lines(*tests)))
+
+
+def news(story):
+    story.poll_once()
+    with visit(story) as client:
+        return re.search(r"last 24 hours (.*?) 1 All", words(client.get("/")))[1]
+
+
+def titles(page):
+    return re.findall(r"<h4><code>.*?::(\w+)", page.text)
+
+
+def test_the_front_page_leads_with_each_days_news_and_drops_it_the_day_after(story):
+    story.night()
+    story.night(jobs=[failing(MOE, GATHER)])
+    assert news(story).startswith("2 new failures nightly tests/moe/test_router.py::test_top_k[64]")
+    story.night(jobs=[failing(MOE, RING)])
+    story.wait(hours=5)
+    assert news(story) == (
+        "New failure nightly tests/test_ring.py::test_allreduce[bf16]"
+        " RuntimeError: rank 3 lost its peer run 3 · 5h ago"
+        " Fixed nightly tests/test_gather.py::test_uneven run 3 · 5h ago"
+    )
+    story.night()
+    story.wait(hours=5)
+    assert news(story) == "Recovered nightly run 4 passed run 4 · 5h ago"
+    story.wait(hours=20)
+    assert news(story) == "No new failure, regression or recovery."
+
+
+def test_a_missed_slot_and_its_end_are_news_though_every_run_is_green(story):
+    story.night()
+    assert news(story) == "No new failure, regression or recovery."
+    story.wait(hours=31)
+    assert news(story).startswith("Now missed nightly no run since")
+    story.night()
+    story.poll_once()
+    story.wait(hours=2)
+    assert news(story) == "Recovered nightly run 2 passed 2h ago"
+
+
+def test_failures_are_listed_by_status_searched_and_paged(story, monkeypatch):
+    story.night(jobs=[Job(), Job("gpu")])
+    story.repo.commit("Route by top k", ["tests/moe/test_router.py"])
+    story.night(jobs=[failing(MOE, GATHER), failing(MOE, name="gpu")])
+    story.night(jobs=[failing(MOE, RING), failing(MOE, name="gpu")])
+    story.poll_once()
+    with visit(story) as client:
+        for path in ("/failures", "/watches/nightly"):
+            page = client.get(path)
+            assert titles(page) == ["test_allreduce", "test_top_k", "test_uneven"]
+            assert "test, gpu · since run 2 on Mar 4 · last passed in run 1" in words(page)
+            assert "Route by top k" in words(page)
+            assert "failed in 2 of 3 runs" in words(page)
+        for query, found in {
+            "q=PEER+ring": ["test_allreduce"],
+            "q=gpu": ["test_top_k"],
+            "q=%25": [],
+            "q=%00[64]": ["test_top_k"],
+            "status=fixed&watch=Nightly": ["test_uneven"],
+            "watch=other": [],
+        }.items():
+            assert titles(client.get(f"/failures?{query}")) == found
+        assert client.get("/api/failures").json() == story.cli("failures", "--json").json
+        [fixed] = client.get("/api/failures?status=fixed").json()["failures"]
+        assert fixed["test"].endswith("test_uneven")
+        monkeypatch.setattr(views, "FAILURES_A_PAGE", 2)
+        for page, count in (("", 2), ("2", 1), ("9" * 5000, 1), ("-1", 2), ("²", 2)):
+            assert len(titles(client.get(f"/failures?page={page}"))) == count
+        story.wait(days=8)
+        assert "test_uneven" not in titles(client.get("/failures?page=2"))
+
+
+def test_the_flakiest_failure_comes_first(story):
+    for tests in ([STREAM], [RING, STREAM], []):
+        run = story.night(jobs=[failing(*tests) if tests else Job()])
+        if tests:
+            run.rerun("success", [Job()])
+    story.poll_once()
+    with visit(story) as client:
+        assert titles(client.get("/failures?status=flaky")) == ["test_cancel", "test_allreduce"]
+
+
+def test_a_regression_is_news_and_is_plotted_with_a_link_for_each_point(story):
+    story.watch(metrics=[{"artifact": "perf"}])
+    runs = []
+    for level in [100] + [100, 101] * 5 + [80, 81, 80]:
+        runs.append(story.night())
+        runs[-1].upload("perf", {"a.json": _rows(level)})
+    assert re.match(r"Regression nightly .*<b>busbw 100.* → 80 GB/s .* since run 12", news(story))
+    with visit(story) as client:
+        page = client.get("/watches/nightly")
+        narrowed = client.get("/watches/nightly?series=STEADY+3")
+        data = client.get("/api/watches/nightly/metrics").json()
+        assert listed(client.get("/?state=regressed")) == ["nightly"]
+        assert "nightly: regressed" in words(client.get("/badge/nightly.svg"))
+        assert 'state="regressed",watch="nightly"} 1' in client.get("/metrics").text
+    first = page.text.split("<figure")[1]
+    assert re.findall(r'<a href="([^"]+)" tabindex', first) == [run.html_url for run in runs]
+    assert first.count('class="shift failing"') == 1
+    assert "Mar 3 Mar 7 Mar 11 Mar 16 Worse since run 12 on Mar 14" in words(page)
+    assert "1 to 6 of 8 series" in words(page)
+    assert "<b>busbw" not in page.text
+    assert narrowed.text.count("<figure") == 1
+    assert data == story.cli("metrics", "nightly", "--json").json
+
+
+def _rows(level):
+    values = {"<b>busbw": level} | {f"steady {n}": 50 for n in range(7)}
+    return json.dumps([{"name": k, "value": v, "unit": "GB/s"} for k, v in values.items()])
+
+
+def test_the_runners_and_the_report_say_what_the_commands_say(story):
+    for night in range(12):
+        legs = [Job(name, runner=f"node-{(night + n) % 3}") for n, name in enumerate("abc")]
+        story.night(jobs=[_failing_on("node-0", leg) for leg in legs])
+    story.poll_once()
+    worst = story.cli("runners", "--json").json["runners"][0]
+    with visit(story) as client:
+        runners, report = words(client.get("/runners")), words(client.get("/report"))
+        assert "node-0" not in words(client.get("/runners?q=NODE-1&since=1d"))
+        refusal = client.get("/report?since=banana")
+    assert f"node-0 Suspect {worst['why']}. gpu, self-hosted 12 12 (100%)" in runners
+    assert "Runs that passed 0% 0 of 7" in report
+    assert "Failing nightly since Mar 3" in report
+    assert f"Suspect runners 1 node-0 {worst['why']}" in report
+    assert refusal.status_code == 400
+    assert 'href="?since=30d"' in refusal.text
+
+
+def _failing_on(runner, job):
+    return replace(job, failed_step="Run tests") if job.runner == runner else job
+
+
+def test_a_long_fleet_comes_in_pages_and_a_cause_is_never_cut(story, monkeypatch):
+    cause = "ValueError: " + "the tensor is empty and " * 15 + "that is all"
+    watching(story, "gpu", "idle")
+    story.hub.repo("acme/idle").workflow("nightly.yml")
+    story.red_night(cause)
+    story.poll_all()
+    monkeypatch.setattr(board, "ROWS_A_PAGE", 1)
+    with visit(story) as client:
+        first = client.get("/?q=acme")
+        assert f"run 1 failed in test {cause} 0%" in words(first)
+        assert 'rel="next" href="?q=acme&amp;page=2"' in first.text
+        assert (listed(first), listed(client.get("/?page=2"))) == (["gpu"], ["idle"])
+
+
+def test_an_unknown_address_gets_a_page(story):
+    with visit(story) as client:
+        page = client.get("/no/such/thing")
+    assert page.status_code == 404
+    assert "<h1>No such page</h1>" in page.text

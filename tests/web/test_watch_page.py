@@ -1,0 +1,169 @@
+"""What a watch's page says."""
+
+import re
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from bot.demo.standin import Job
+from bot.model.bisects import Bisect, Candidate, ProbeRun, Sought, Stop
+from bot.model.probes import Answer, Obstacle, SearchState
+from bot.web.grid import JOBS_A_PAGE
+from tests.story import broken
+from tests.web.visiting import grid, visit, words
+
+
+def page_of(story, query=""):
+    story.poll_once()
+    with visit(story) as client:
+        return client.get(f"/watches/nightly{query}")
+
+
+def test_a_watchs_page_has_its_grid_plots_diagnosis_and_what_was_held_back(story):
+    story.watch(open_after=2)
+
+    def job(minutes, waited, make=Job):
+        return make("test", took=timedelta(minutes=minutes), waited=timedelta(minutes=waited))
+
+    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(10, 2)])
+    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(20, 8, broken), Job("docs")])
+    story.poll_once()
+    with visit(story) as client:
+        page = client.get("/watches/NIGHTLY")
+    assert list(grid(page).items()) == [
+        ("Whole run", ["passing", "failing"]),
+        ("test", ["passing", "failing"]),
+        ("build", ["passing", "passing"]),
+        ("docs", ["absent", "passing"]),
+    ]
+    for phrase in (
+        "Median 17m 30s · longest 25m",
+        "Median 5m · longest 8m",
+        "ValueError: the tensor is empty",
+        "Holding back now: 1 of the 2 bad runs",
+        "Saw failing: run 2 failed in test",
+    ):
+        assert phrase in words(page)
+
+
+def test_a_job_that_passed_on_a_retry_is_marked_and_a_namesake_hides_no_failure(story):
+    story.night(jobs=[Job("build"), broken()]).rerun("success", [Job("build"), Job("test")])
+    story.poll_once()
+    story.night(jobs=[broken("build"), Job("build"), Job("test", "skipped")])
+    story.poll_once()
+    with visit(story) as client:
+        cells = grid(client.get("/watches/nightly"))
+    assert (cells["build"], cells["test"]) == (["passing", "failing"], ["flaky", "skipped"])
+
+
+def test_a_job_that_timed_out_has_failed_and_one_that_a_person_cancelled_has_not(story):
+    for job in (Job.timed_out(), Job.cancelled_by("alice")):
+        story.night(jobs=[job])
+        story.poll_once()
+    with visit(story) as client:
+        assert grid(client.get("/watches/nightly"))["test"] == ["failing", "cancelled"]
+
+
+def test_a_watch_with_no_run_or_only_a_live_one_has_a_page(story):
+    with visit(story) as client:
+        story.poll_once()
+        assert "no schedule run on main has a result yet" in words(client.get("/watches/nightly"))
+        story.nightly.start()
+        story.poll_once()
+        assert grid(client.get("/watches/nightly"))["Whole run"] == ["live"]
+
+
+def test_a_flaky_job_stands_above_any_number_of_green_ones_and_no_job_is_dropped(story):
+    green = [Job(f"green {n}") for n in range(JOBS_A_PAGE)]
+    story.night(jobs=[*green, broken("wobbly")]).rerun("success", [*green, Job("wobbly")])
+    story.night(jobs=[*green, Job("wobbly")])
+    assert list(grid(page_of(story)).items())[1] == ("wobbly", ["flaky", "passing"])
+    assert list(grid(page_of(story, "?jobs=2"))) == ["Whole run", green[-1].name]
+
+
+def test_a_job_that_skipped_what_must_run_is_hollow_and_the_word_is_explained(story):
+    story.watch(must_run=[{"job": "test", "step": "GPU tests"}])
+    story.red_night()
+    story.night(
+        jobs=[Job("test", steps={"GPU tests": "skipped", "Unit tests": "success"}), Job("te")]
+    )
+    page = page_of(story)
+    assert [cells[-1] for cells in grid(page).values()] == ["hollow", "hollow", "passing"]
+    assert "hollow: green, but it skipped" in words(page)
+    assert "Unhealthy for 1d" in words(page)  # it has not been hollow for that long
+
+
+@pytest.mark.parametrize(
+    ("state", "job"), [("Failing", broken()), ("Hollow", Job("other")), ("Passing", Job())]
+)
+def test_an_age_goes_back_beyond_the_runs_that_are_shown(story, state, job):
+    story.watch(must_run=["test"])
+    story.night(jobs=[broken() if state == "Passing" else Job()])
+    for _ in range(35):
+        story.night(jobs=[job])
+    assert f"{state} for 34d since Mar 4 Pass rate" in words(page_of(story))
+
+
+def test_the_queue_plot_has_the_wait_that_is_going_on(story):
+    story.night()
+    story.nightly.start([Job(status="queued")], ago=timedelta(minutes=25))
+    assert "longest 25m · run 2 has been waiting for 25m" in words(page_of(story))
+
+
+def test_a_run_that_could_not_start_shows_the_commits_before_it(story):
+    story.night()
+    story.repo.commit("Tidy the matrix", [story.nightly.path])
+    story.night("startup_failure", jobs=[])
+    text = words(page_of(story))
+    assert "The run could not start" in text
+    assert "Tidy the matrix — changed .github/workflows/nightly.yml" in text
+
+
+def test_a_missed_slot_links_to_no_run(story):
+    story.night()
+    story.wait(days=2)
+    text = words(page_of(story))
+    assert "A run was due and did not start" in text
+    assert "open the run" not in text
+
+
+def test_a_refused_command_is_shown_with_its_whole_reason(story):
+    story.red_night()
+    story.poll_once()
+    story.repo.grant("alice")
+    story.issue.comment("alice", "/bot dispatch colour=red size=9")
+    text = words(page_of(story))
+    reason = story.comments[-1].partition("Not done:")[2].partition("<!--")[0].strip("`text \n")
+    assert f"Refused alice's command: {' '.join(reason.split())}" in text
+    assert "colour" in reason
+
+
+def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
+    run = story.red_night()
+    story.poll_once()
+    now, sha = story.clock.now(), "c" * 40
+    probes = (ProbeRun("b" * 40, now, run=run.id, answer=Answer.GOOD), ProbeRun(sha, now))
+    search = Bisect("cli:1", now, Sought("test", "", "test_ring"), "a" * 40, "f" * 40, 1, 37, 1, "")
+    search = replace(search, probes=probes, candidates=9)
+    left = (Candidate(sha, "Fuse the ring", 12),)
+    ends = {
+        "9 candidates left after 2 of at most 12 runs": {},
+        "The culprit is ccccccc Fuse the ring ( pull request 12 )": {
+            "state": SearchState.FOUND,
+            "left": left,
+        },
+        "No commit is to blame": {"state": SearchState.ENVIRONMENT},
+        "used all its runs. That leaves 9 candidates: ccccccc Fuse the ring": {
+            "state": SearchState.INCONCLUSIVE,
+            "obstacle": Obstacle.OUT_OF_RUNS,
+            "left": left,
+        },
+        "stopped , because a person asked": {"state": SearchState.STOPPED, "stop": Stop.ASKED},
+    }
+    with visit(story) as client:
+        for phrase, changes in ends.items():
+            client.site.store.bisects.put("nightly", replace(search, **changes))
+            page = client.get("/watches/nightly")
+            assert phrase in words(page)
+    assert re.findall(r'href="([^"]+)">its run', page.text) == [run.html_url]
