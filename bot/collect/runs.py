@@ -79,6 +79,7 @@ class RunCollector:
         if changed:
             self.refresh()
             self._open_what_decides()
+        self._open_the_hollow_streak()
 
     def open(self, wanted: Sequence[Run], detail: Detail) -> bool:
         """Reads these runs' jobs while the budget lasts. Returns whether it read any."""
@@ -159,6 +160,9 @@ class RunCollector:
             ours = (r.run for r in rows if r.run.workflow_id == lister.workflow_id)
             kept = {run.id for run in ours if counts(run, facts)}
             stored.drop(self._name, [row.run.id for row in rows if row.run.id not in kept])
+            if rows and all(row.run.workflow_id != lister.workflow_id for row in rows):
+                stored.forget(self._name)  # the old workflow may be private, and the new one not
+                self._store.bisects.forget(self._name)
             lister.coverage = Coverage()
         if (counted_by, judged_by) != (before.counted_by, before.judged_by):
             stored.judge_again(self._name, MOST_RUNS_OPENED)
@@ -211,6 +215,19 @@ class RunCollector:
         self._lister.list_back(self._history)
         self.refresh()  # which judges the older runs
         self._open_what_decides()
+
+    def _open_the_hollow_streak(self) -> None:
+        """Reads back to where it began, since a hollow run looks green until its jobs are read."""
+        while self.window.verdict.state is State.HOLLOW and (
+            green := self.window.verdict.last_green
+        ):
+            rows = self._store.runs.newest(self._name, MOST_RUNS_OPENED)
+            older = [row for row in rows if row.run.number <= green.number and row.run.finished]
+            unread = [row.run for row in older[:RECENT_RUNS] if not row.opened]
+            unread = [run for run in unread if run.id not in self.window.facts.opened]
+            if not unread or unread[0].id != green.id or not self.open(unread, Detail.PAST):
+                return
+            self.refresh()
 
     def _recent_unopened(self) -> list[Run]:
         facts, verdict = self.window.facts, self.window.verdict

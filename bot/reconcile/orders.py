@@ -61,7 +61,9 @@ class OrderDesk:
         except (Unanswered, Unsettled) as error:  # the pass goes on, to put the run in the marker
             log.warning("%s: the reply to a command may be lost: %s", facts.watch.name, error)
         if refusal := reply.get("refusal"):
-            yield Action("reply", f"refused {comment.author}'s command: {refusal.splitlines()[0]}")
+            yield Action(
+                "reply", f"refused {comment.author}'s command: {' '.join(refusal.split())[:500]}"
+            )
         else:
             yield Action("reply", f"to {comment.author}'s command")
 

@@ -180,7 +180,7 @@ def _summaries(view: View) -> Iterator[RunSummary]:
 def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:
     """When a live run began to wait for a runner. Its jobs are read only once it is overdue."""
     if run.jobs is None:
-        return max(run.started_at, run.updated_at) if run.status == "queued" else None
+        return run.started_at if run.status == "queued" else None
     queue = Queue(run, file)
     waits = (queue.waiting_since(job) for job in run.jobs if job.status == "queued")
     return min(filter(None, waits), default=None)

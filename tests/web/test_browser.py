@@ -2,11 +2,20 @@
 
 import pytest
 
+from bot.demo.standin import Job
+from tests.story import broken
 from tests.web.fleet import a_month
-from tests.web.visiting import PASSWORD, find_chromium, visit
+from tests.web.visiting import PASSWORD, find_chromium, visit, watching
 
 pytestmark = pytest.mark.browser
 
+PAGES = ("/", "/failures", "/runners", "/report", "/watches/bandwidth", "/watches/collectives")
+# The controls that are too small for a finger. A link inside a sentence may be lower than the rest,
+# and a plot's points are as wide as there is room for.
+SMALL_TARGETS = """() => [...document.querySelectorAll("a[href], button, summary, [type=search]")]
+  .filter((e) => !e.closest("svg") && e.checkVisibility())
+  .filter((e) => e.getBoundingClientRect().height < (getComputedStyle(e).display === "inline" ? 24 : 44))
+  .map((e) => e.outerHTML)"""
 # The lowest WCAG contrast of any visible text against the nearest background behind it.
 LOWEST_CONTRAST = """() => {
   const pen = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
@@ -21,7 +30,7 @@ LOWEST_CONTRAST = """() => {
     const colour = getComputedStyle(e).backgroundColor;
     return colour === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
   };
-  return Math.min(...[...document.querySelectorAll("#page *")]
+  return Math.min(...[...document.querySelectorAll("#page :not(title)")]
     .filter((e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
     .map((e) => light(getComputedStyle(e).color) / light(behind(e)))
     .map((ratio) => Math.max(ratio, 1 / ratio)));
@@ -46,15 +55,17 @@ def page(browser):
         yield page
 
 
-def test_both_pages_fit_and_can_be_read_on_every_screen(story, page):
+def test_every_page_fits_and_can_be_read_on_every_screen(story, page):
     a_month(story)
     complaints, requests = [], []
     page.on("console", lambda message: complaints.append(message.text))  # the policy's, too
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url))
     with visit(story) as client:
-        for path in ("/", "/watches/wheels"):
+        for path in PAGES:
             page.goto(str(client.base_url.join(path)))
+            page.set_viewport_size({"width": 390, "height": 900})
+            assert page.evaluate(SMALL_TARGETS) == []
             for width in (320, 390, 800, 1100, 1920, 3840):
                 page.set_viewport_size({"width": width, "height": 900})
                 assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -112,3 +123,59 @@ def test_a_wall_stays_current_and_says_when_the_bot_is_gone(story, page):
     page.clock.fast_forward(30_000)
     assert "This page is stale" in page.get_by_role("alert").inner_text()
     assert page.get_by_role("rowheader").is_visible()
+
+
+def test_after_back_the_search_box_says_what_the_list_is_filtered_by(story, page):
+    story.poll_once()
+    with visit(story) as client:
+        page.goto(str(client.base_url))
+        for words in ("night", "nothing"):
+            page.get_by_role("searchbox").fill(words)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+        for words in ("night", ""):
+            page.go_back()
+            assert page.get_by_role("searchbox").input_value() == words
+            assert page.get_by_role("rowheader").count() == 1
+
+
+def test_a_refresh_keeps_the_rows_in_view_and_what_is_being_typed(story, page):
+    names = [f"w{number:02}" for number in range(14)]
+    watching(story, *names)
+    flows = [story.hub.repo(f"acme/{name}").workflow("nightly.yml") for name in names]
+    for flow in flows:
+        flow.run(jobs=[Job()])
+    story.poll_all()
+    page.set_viewport_size({"width": 390, "height": 700})
+    with visit(story) as client:
+        page.goto(str(client.base_url))
+        page.get_by_role("searchbox").fill("half a wo")
+        page.evaluate("document.documentElement.style.overflowAnchor = 'none'")  # as in Safari
+        row = page.locator("#watch-w06")
+        row.evaluate("row => row.scrollIntoView({block: 'center'})")
+        before = row.bounding_box()["y"]
+        flows[-1].run(jobs=[broken()])
+        story.poll_all()
+        page.clock.fast_forward(30_000)
+        page.get_by_text("New failure", exact=True).wait_for()
+        assert page.locator(".name").all_inner_texts() == [names[-1], *names[:-1]]
+        assert row.bounding_box()["y"] == pytest.approx(before, abs=1)
+        assert page.evaluate("document.activeElement.value") == "half a wo"
+
+
+@pytest.mark.parametrize("plain_http", [False, True])
+def test_one_click_copies_the_badges_markdown_without_the_password(story, page, plain_http):
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    story.poll_once()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    with visit(story) as client:
+        home = str(client.base_url).rstrip("/")
+        login = client.base_url.copy_with(username="wall", password=PASSWORD)
+        page.goto(str(login.join("/watches/nightly?jobs=2")))
+        page.evaluate("window.clipboard = navigator.clipboard")
+        if plain_http:
+            page.evaluate("delete Navigator.prototype.clipboard")
+        page.get_by_role("button", name="Copy Markdown").click()
+        page.get_by_role("button", name="Copied").wait_for()
+        copied = page.evaluate("clipboard.readText()")
+    assert copied == f"[![nightly]({home}/badge/nightly.svg)]({home}/watches/nightly)"

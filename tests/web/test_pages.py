@@ -142,7 +142,8 @@ def test_text_from_jobs_logs_and_commits_stays_text(story):
     story.night()
     story.repo.commit(f"fix {markup}")
     name = f"{markup} \x1b[31m\u202e {secret}"
-    story.night(jobs=[broken(name, f"ValueError: {markup}", failed_step=markup, runner=markup)])
+    job = broken(name, f"ValueError: {markup}", failed_step=markup, runner=markup, labels=[markup])
+    story.night(jobs=[job])
     story.poll_once()
     with visit(story) as client:
         for path in (

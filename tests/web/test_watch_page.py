@@ -26,8 +26,9 @@ def test_a_watchs_page_has_its_grid_plots_diagnosis_and_what_was_held_back(story
     def job(minutes, waited, make=Job):
         return make("test", took=timedelta(minutes=minutes), waited=timedelta(minutes=waited))
 
+    docs = Job("docs", took=timedelta(minutes=1))
     story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(10, 2)])
-    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(20, 8, broken), Job("docs")])
+    story.night(jobs=[Job("build", took=timedelta(minutes=5)), job(20, 8, broken), docs])
     story.poll_once()
     with visit(story) as client:
         page = client.get("/watches/NIGHTLY")
@@ -38,7 +39,7 @@ def test_a_watchs_page_has_its_grid_plots_diagnosis_and_what_was_held_back(story
         ("docs", ["absent", "passing"]),
     ]
     for phrase in (
-        "Median 17m 30s · longest 25m",
+        "Median 18m 30s · longest 25m",
         "Median 5m · longest 8m",
         "ValueError: the tensor is empty",
         "Holding back now: 1 of the 2 bad runs",
@@ -134,9 +135,8 @@ def test_a_refused_command_is_shown_with_its_whole_reason(story):
     story.repo.grant("alice")
     story.issue.comment("alice", "/bot dispatch colour=red size=9")
     text = words(page_of(story))
-    reason = story.comments[-1].partition("Not done:")[2].partition("<!--")[0].strip("`text \n")
-    assert f"Refused alice's command: {' '.join(reason.split())}" in text
-    assert "colour" in reason
+    assert "Refused alice's command: unknown input 'colour' unknown input 'size'" in text
+    assert "nightly.yml takes no inputs" in text
 
 
 def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
