@@ -8,10 +8,11 @@ CORPUS holds `junit/` with an `expected.json`, and `logs/` and `cases/` with a `
 import argparse
 import gzip
 import json
-import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from benchmarks.diagnosis import measured
 from bot.diagnosis import load_rules, read_log
@@ -23,20 +24,21 @@ READ = "import sys; from bot.results.tests import read_junit as r; r(open(sys.ar
 TIME_LOGS = """
 import pathlib, sys, time
 from bot.diagnosis import load_rules, read_log
-if sys.argv[2]:
+if sys.argv[1]:
     from bot.results.tests import LogTests
 rules = load_rules()
-for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
-    log, start = path.read_bytes(), time.process_time()
+for line in sys.stdin:
+    log, start = pathlib.Path(line.strip()).read_bytes(), time.process_time()
     chunks = (log[n : n + 2**19] for n in range(0, len(log), 2**19))
-    if sys.argv[2]:
+    if sys.argv[1]:
         tests = LogTests()
         read_log(chunks, rules, readers=[tests.add])
         tests.results()
     else:
         read_log(chunks, rules)
-    print(time.process_time() - start)
+    print(time.process_time() - start, flush=True)
 """
+ROUNDS = 2
 ROOT = Path(__file__).parent.parent
 STAMP = "2026-01-05T03:00:00.1234567Z "
 FAILURE = """<failure message="AssertionError: rank {n} is off">def test_reduce(size):
@@ -57,23 +59,30 @@ def time_report(tests: int, fails_every: int) -> None:
             )
         file.write("</testsuite></testsuites>")
         file.flush()
-        _, seconds, peak = measured([sys.executable, "-c", READ, file.name])
+        seconds, peak = measured([sys.executable, "-c", READ, file.name])
     print(f"{tests:,} tests, {tests // fails_every:,} failed: {seconds:.2f} s, {peak:.0f} MiB")
 
 
 def time_logs(title: str, logs: list[bytes], old: Path | None) -> None:
-    """Reads each log by itself. The versions take turns, and its best time of three counts."""
+    """The versions take turns at each log, so that a busy machine slows them all alike."""
     versions = {"without tests": (ROOT, ""), "with tests": (ROOT, "tests")}
     versions |= {"old": (old, "")} if old else {}
-    times: dict[str, list[list[float]]] = {name: [] for name in versions}
-    with tempfile.TemporaryDirectory() as folder:
-        for number, log in enumerate(logs):
-            Path(folder, str(number)).write_bytes(log)
-        for name, (root, mode) in [*versions.items()] * 3:
-            command = [sys.executable, "-c", TIME_LOGS, folder, mode]
-            times[name].append([*map(float, subprocess.check_output(command, cwd=root).split())])
-    best = {name: sum(map(min, *rounds)) for name, rounds in times.items()}
-    figures = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in best.items())
+    seconds = dict.fromkeys(versions, 0.0)
+    with ExitStack() as stack:
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "log")
+        readers = {
+            name: stack.enter_context(
+                Popen([sys.executable, "-c", TIME_LOGS, mode], cwd=root, stdin=PIPE, stdout=PIPE)
+            )
+            for name, (root, mode) in versions.items()
+        }
+        for log in logs * ROUNDS:
+            path.write_bytes(log)
+            for name, reader in readers.items():
+                reader.stdin.write(bytes(path) + b"\n")
+                reader.stdin.flush()
+                seconds[name] += float(reader.stdout.readline()) / ROUNDS
+    figures = ", ".join(f"{name} {spent:.2f} s" for name, spent in seconds.items())
     print(f"{title}, {sum(map(len, logs)) / 1e6:.0f} MB: {figures}")
 
 
