@@ -114,7 +114,7 @@ def _start(
         return
     bisect_options(view, bot.preparer)
     target = choose_target(view.evidence, job, test)
-    proposal = propose(view, bot.preparer, f"cli:{uuid.uuid4()}", target, wishes)
+    proposal = propose(view, bot.preparer, bot.store.bisects, f"cli:{uuid.uuid4()}", target, wishes)
     forecast = proposal.forecast(view.facts, view.verdict.run)
     print_proposal(proposal, forecast, say if dry_run and not as_json else note)
     if dry_run:

@@ -19,8 +19,8 @@ _RULES = {
 class NotOurs(Refused):
     def __init__(self, branch: str) -> None:
         super().__init__(
-            f"the branch {branch} is not the bot's, so it is left alone;"
-            " delete it, or choose another `bisect.branch`"
+            f"the branch {branch} is not the bot's, or serves another watch's search, so it is left"
+            " alone; delete it, or choose another `bisect.branch`"
         )
 
 
@@ -57,7 +57,8 @@ def workflows_started(catalog: Catalog, api: Api, branch: str, commit: str) -> l
 
 def place(api: Api, bisect: Bisect, commit: str) -> None:
     """Creates the branch at the commit, or moves it there. Raises NotOurs or GitHubError."""
-    tip = own_tip(api, bisect.ref, bisect.placed)
+    # The last entry is this commit, at which this search has yet to put the branch.
+    tip = own_tip(api, bisect.ref, bisect.placed[:-1])
     if not tip and not writes.create_branch(api, bisect.ref, commit):
         raise NotOurs(bisect.ref)
     if tip and tip != commit:

@@ -97,7 +97,8 @@ class Pattern(WatchOptions):
     def fits_branch(self, branch: str, default_branch: str) -> bool:
         if not self.branch:
             return branch == default_branch
-        return any(fnmatchcase(branch, glob) for glob in self.branch)
+        scratch = self.bisect and self.bisect.branch == branch
+        return not scratch and any(fnmatchcase(branch, glob) for glob in self.branch)
 
     def exclusions(self, repo: str, file: str = "") -> list[str]:
         """The globs in `exclude` that leave out a whole repository, or that file in it."""

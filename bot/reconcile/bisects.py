@@ -16,7 +16,7 @@ from bot.launches.probes import ProbePreparer, StartsOthers, Undispatchable
 from bot.model.bisects import Bisect, Stop
 from bot.model.errors import BadInput, Refused
 from bot.model.repos import Commit
-from bot.reconcile.proposals import Wishes, propose
+from bot.reconcile.proposals import Wishes, propose, searches_on_its_branch
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ class Bisector:
         target = automatic_target(facts, self.view.evidence)
         if not target or why_not_writable(facts.repository, facts.tracker):
             return None
-        proposal = propose(self.view, self.preparer, f"auto:{target.bad.id}", target, Wishes())
+        bisects, key = self.collector.store.bisects, f"auto:{target.bad.id}"
+        proposal = propose(self.view, self.preparer, bisects, key, target, Wishes())
         proposal.check_agreed()
         return proposal.bisect
 
@@ -88,6 +89,9 @@ class Bisector:
     def _prepared(self, bisect: Bisect, commit: str) -> tuple[Step, Launch | None]:
         view, target = self.view, find_target(self.view.evidence, bisect.sought)
         assert target
+        watches, bisects = self.preparer.watches, self.collector.store.bisects
+        if not bisect.placed and searches_on_its_branch(view.facts.watch, watches, bisects):
+            return Step(bisect, hold=Hold(f"another watch's bisect is using {bisect.ref}")), None
         probes = ProbePreparer(self.preparer, view.facts, view.verdict, target)
         probes.check_origin(view.api, bisect.bad)
         launch = probes.launch(commit, forced=bisect.forced)

@@ -114,7 +114,7 @@ class OrderDesk:
             bisect_options(view, self.preparer)
             target = choose_target(view.evidence, None, command.test)
             wishes = Wishes(yes=command.yes, force=command.force)
-            proposal = propose(view, self.preparer, key, target, wishes)
+            proposal = propose(view, self.preparer, bisects, key, target, wishes)
             proposal.check_agreed()
             bisects.put(name, bisect := proposal.bisect)
         return {"verb": "bisect", "bisect": opening_data(bisect, view.facts)}

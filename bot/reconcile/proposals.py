@@ -1,6 +1,7 @@
 """Works out the bisect that a person or `bisect.auto` asks for, or refuses it. It sends nothing."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -21,7 +22,7 @@ from bot.model.bisects import Bisect, Candidate, EarlierSearches, Stop
 from bot.model.errors import BadInput, Refused
 from bot.model.repos import Commit
 from bot.model.runs import Run
-from bot.model.watch import BisectOptions
+from bot.model.watch import BisectOptions, Watch
 from bot.store.bisects import Bisects
 from bot.workflow import WorkflowFile
 
@@ -114,7 +115,9 @@ def likely_commit_input(file: WorkflowFile | None) -> str | None:
     return next((name for word in _COMMIT_WORDS for name in texts if word in words[name]), None)
 
 
-def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wishes) -> Proposal:
+def propose(
+    view: View, preparer: Preparer, bisects: Bisects, key: str, target: Target, wishes: Wishes
+) -> Proposal:
     """The search's first record. Raises BadInput or Refused, which say what to do."""
     facts, api, last = view.facts, view.api, view.facts.bisect
     options = bisect_options(view, preparer)
@@ -133,7 +136,8 @@ def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wi
     probes.check_origin(api, bad)
     check_may_probe(preparer.github, api, options)
     if options.branch:
-        scratch.check_branch(api, options.branch)
+        ahead = searches_on_its_branch(facts.watch, preparer.watches, bisects)
+        scratch.check_branch(api, options.branch, tuple(sha for one in ahead for sha in one.placed))
     launch = probes.launch(bad, forced=wishes.force)
     bisect = Bisect(
         key,
@@ -156,6 +160,15 @@ def propose(view: View, preparer: Preparer, key: str, target: Target, wishes: Wi
         candidates=len(line),
     )
     return Proposal(bisect, line, launch.confirm)
+
+
+def searches_on_its_branch(
+    watch: Watch, watches: Iterable[Watch], bisects: Bisects
+) -> list[Bisect]:
+    """The searches of other watches that hold this watch's scratch branch just now."""
+    neighbours = [one.name for one in watches if one.repo.casefold() == watch.repo.casefold()]
+    found = bisects.of(set(neighbours) - {watch.name}).values()
+    return [one for one in found if one.placed and watch.bisect and one.ref == watch.bisect.branch]
 
 
 def refuse_a_second(last: Bisect | None) -> None:

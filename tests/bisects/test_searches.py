@@ -48,13 +48,35 @@ def test_a_scratch_branch_steps_around_a_broken_build_and_is_removed(story):
     assert list(story.repo.git.branches) == ["main"]
 
 
-def test_when_the_last_good_commit_fails_today_no_commit_is_blamed(story):
-    scene = Breakage(story, count=2, culprit=0)
-    scene.culprit = scene.good
-    scene.answer_at_once()
+def test_when_the_last_good_commit_fails_today_what_moved_is_blamed(story):
+    def job(torch, **how):
+        lines = [f"Successfully installed torch-{torch}", "ImportError: torch lacks a symbol"]
+        return Job("test", log=log(*lines[: 2 if how else 1]), **how)
+
+    story.watch(bisect=BY_BRANCH)
+    story.hub.permit(contents="write")
+    story.night(jobs=[job("2.9.0")])
+    story.repo.commit()
+    red = job("2.10.0", failed_step="Unit tests")
+    story.night(jobs=[red])
+    story.nightly.on_dispatch = lambda run: run.finish(jobs=[red])
     result = story.cli("bisect", "nightly", "--wait", "--json")
     assert (result.json["state"], result.json["culprit"]) == ("environment", None)
     assert "blames the environment" in story.comments[-1]
+    assert "- `torch` 2.9.0 → 2.10.0" in story.comments[-1]
+
+
+def test_a_merge_stands_for_its_branch_and_a_hidden_test_stays_hidden(story):
+    scene = Breakage(story, count=1, culprit=0, issue={"logs": False})
+    pull = story.repo.pull_request("Fuse the reduce")
+    inside = pull.push("Mend it")
+    scene.culprit = pull.merge(squash=False)
+    scene.answer_at_once()
+    result = story.cli("bisect", "nightly", "--bad", "main", "--wait")
+    assert f"{scene.culprit.sha} " in result.out
+    assert f"pull request {pull.number}" in story.comments[-1]
+    assert inside not in [run.tested for run in scene.probes]
+    assert "test_allreduce" not in story.issue.body + story.comments[-1]
 
 
 def test_a_search_stops_when_its_failure_is_fixed_and_leaves_nothing_behind(story):
@@ -76,22 +98,39 @@ def test_a_branch_that_a_person_has_pushed_to_is_left_alone(story):
     assert "is not the bot's" in story.comments[-1]
 
 
-def test_commits_whose_workflow_cannot_be_dispatched_cost_no_run(story):
+def test_commits_that_cannot_be_dispatched_are_stepped_around_at_no_cost(story):
     story.watch(bisect=BY_BRANCH)
-    story.hub.permit(contents="write", workflows="write")
-    story.night()
-    without = [story.nightly.edit(workflows.ON_PUSH), story.repo.commit(), story.repo.commit()]
-    story.nightly.edit(workflows.CANCELLING)
-    culprit = story.repo.commit()
+    story.hub.permit(contents="write")
+    story.night()  # its workflow file is not today's, so a branch there needs Workflows: write
+    story.nightly.edit(workflows.ON_PUSH)
+    story.repo.commit()
+    parent, culprit = story.nightly.edit(workflows.CANCELLING), story.repo.commit()
     story.red_night()
     story.nightly.on_dispatch = lambda run: run.finish(
         jobs=[broken() if run.commit is culprit else Job("test")]
     )
     result = story.cli("bisect", "nightly", "--wait", "--json")
     assert "cannot be dispatched" in result.err
-    assert result.json["culprit"] == culprit.sha
-    assert result.json["runs"] == len(story.nightly.dispatches)
-    assert not {dispatch.run.commit for dispatch in story.nightly.dispatches} & set(without)
+    assert (result.json["culprit"], result.json["runs"]) == (
+        culprit.sha,
+        len(story.nightly.dispatches),
+    )
+    assert {dispatch.run.commit for dispatch in story.nightly.dispatches} == {parent, culprit}
+    result = story.cli("bisect", "nightly", "--bad", parent.sha, "--wait", "--json")
+    assert (result.code, result.json["state"], result.json["runs"]) == (1, "inconclusive", 0)
+    assert "Workflows: write" in story.comments[-1]
+    assert list(story.repo.git.branches) == ["main"]
+
+
+def test_watches_that_share_a_scratch_branch_take_turns(story):
+    scene = Breakage(story, BY_BRANCH)
+    watch = {"repo": "acme/gpu", "workflow": "nightly.yml", "bisect": BY_BRANCH}
+    story.configure({"watches": [watch | {"name": name} for name in ("first", "second")]})
+    story.cli("bisect", "first")
+    assert "another watch's bisect is using" in story.cli("bisect", "second").err
+    assert story.cli("bisect", "first", "--stop", "--json").json["state"] == "stopped"
+    assert story.cli("bisect", "second", "--json").json["runs"] == 1
+    assert [run.conclusion for run in scene.probes] == ["cancelled", None]
 
 
 def test_a_probe_waits_for_a_run_that_it_would_cancel_and_a_stop_ends_the_search(story):
