@@ -52,11 +52,13 @@ def log_until(process, *patterns):
     raise AssertionError(f"the daemon ended after:\n{messages}")
 
 
-def test_the_daemon_files_an_issue_answers_healthz_and_stops_on_sigterm(story):
+def test_the_daemon_files_an_issue_reloads_on_sighup_and_stops_on_sigterm(story):
     with serving() as process:
         log = log_until(process, "listening on", "nightly: open: ")
         url = re.search(r"listening on (\S+)", log)[1]
         assert httpx.get(f"{url}/healthz", verify=False, timeout=30).json()["ok"]
+        process.send_signal(signal.SIGHUP)
+        log_until(process, "reloaded the config; watches: 1")
         process.send_signal(signal.SIGTERM)
         rest = [json.loads(line) for line in process.stderr]
         assert process.wait() == 0
