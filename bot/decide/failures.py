@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import groupby, pairwise
+from functools import cached_property
+from itertools import pairwise
 
 from bot.decide.showing import STRONGEST_FIRST, Seen, Showing
 from bot.model.failures import UNEXPLAINED, Failure, FailureStatus, Mark, Sighting
@@ -20,6 +21,7 @@ Timeline = list[tuple[Sighting, Mark]]  # oldest first
 
 _FAILED = (Mark.FAILED, Mark.RETRIED)
 _PASSED = (Mark.PASSED, Mark.RETRIED)
+_TOLD = Mark.FAILED + Mark.PASSED
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,12 @@ class Tracking:
     before: Sequence[Failure] = ()  # as they were last tracked, perhaps through older runs
     older_runs: bool = False  # there are some that could still be read
     from_the_start: bool = False  # the workflow has had no runs before these
+
+    @cached_property
+    def recent_runs(self) -> list[slice]:
+        """Where each of the recent runs has its attempts among the showings."""
+        ends = {one.at.id: end for end, one in enumerate(self.showings, 1)}
+        return [slice(*bounds) for bounds in pairwise([0, *ends.values()])][-RECENT_RUNS:]
 
 
 def track(tracking: Tracking) -> list[Failure]:
@@ -124,8 +132,8 @@ def _follow(
         more = good < 0 and tracking.older_runs and Mark.UNKNOWN not in doubts
         dated = Mark.UNREAD not in doubts and not more
         certain = dated and Mark.UNKNOWN not in doubts and (good >= 0 or tracking.from_the_start)
-    by_run = [[mark for _, mark in run] for _, run in groupby(marks, lambda entry: entry[0].id)]
-    recent = by_run[-RECENT_RUNS:]
+    in_hand = letters[len(older) :]
+    recent = "".join(_of_run(in_hand[attempts]) for attempts in tracking.recent_runs)
     status: FailureStatus = "known"
     if _is_flaky(recent):
         status = "flaky"
@@ -145,7 +153,7 @@ def _follow(
         latest=timeline[last][0],
         last_good=timeline[good][0] if good >= 0 and not is_new_job else None,
         fixed_in=fixed_in,
-        marks="".join(map(_of_run, recent)),
+        marks=recent,
         returned=any(mark in letters[: good + 1] for mark in _FAILED),
         ran=bool(fixed_in) or last >= deciding,
         dated=dated,
@@ -155,6 +163,8 @@ def _follow(
 
 
 def _mark(showing: Showing, jobs: Sequence[str], key: str, latest: Seen) -> Mark:
+    if len(jobs) == 1:
+        return showing.mark(jobs[0], key, latest.symptom, allowed=latest.allowed)
     marks = (showing.mark(job, key, latest.symptom, allowed=latest.allowed) for job in jobs)
     return min(marks, key=STRONGEST_FIRST.index)
 
@@ -190,20 +200,17 @@ def _left_the_file(job: str, file: WorkflowFile | None) -> bool:
     return by_default_name and any(shown.isdisjoint(values) for values in spec.matrix.values())
 
 
-def _is_flaky(runs: Sequence[Sequence[Mark]]) -> bool:
+def _is_flaky(runs: str) -> bool:
     """Whether it both failed and passed in one run, or has come back twice in these runs."""
-    if any(_of_run(attempts) is Mark.RETRIED for attempts in runs):
-        return True
-    told = [mark for mark in map(_of_run, runs) if mark in (Mark.FAILED, Mark.PASSED)]
-    fixes = [pair for pair in pairwise(told) if pair == (Mark.FAILED, Mark.PASSED)]
-    returns = len(fixes) - (told[-1:] == [Mark.PASSED])
-    return returns >= RETURNS_OF_A_FLAKY_ONE
+    told = "".join(mark for mark in runs if mark in _TOLD)
+    returns = told.rstrip(Mark.PASSED).count(Mark.FAILED + Mark.PASSED)
+    return Mark.RETRIED in runs or returns >= RETURNS_OF_A_FLAKY_ONE
 
 
-def _of_run(attempts: Sequence[Mark]) -> Mark:
+def _of_run(attempts: str) -> str:
     """One mark for all the attempts of a run."""
     if len(attempts) == 1:
-        return attempts[0]
+        return attempts
     if Mark.FAILED in attempts and Mark.PASSED in attempts:
         return Mark.RETRIED
-    return min(attempts, key=lambda mark: (mark is not Mark.RETRIED, mark not in "FP"))
+    return min(attempts, key=lambda mark: (mark != Mark.RETRIED, mark not in _TOLD))

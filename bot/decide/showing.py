@@ -199,7 +199,8 @@ class Showing:
         if name == WHOLE_RUN:
             return Mark.PASSED if self.jobs or self.green else Mark.NOT_RUN
         if namesakes := self.jobs.get(name):
-            return min((job.mark(key, symptom) for job in namesakes), key=STRONGEST_FIRST.index)
+            marks = [job.mark(key, symptom) for job in namesakes]
+            return marks[0] if len(marks) == 1 else min(marks, key=STRONGEST_FIRST.index)
         return Mark.NOT_RUN if self._skipped_with_its_matrix(name) else Mark.ABSENT
 
     def _skipped_with_its_matrix(self, name: str) -> bool:

@@ -111,8 +111,8 @@ def news_context(facts: Facts, verdict: Verdict, evidence: Evidence, marker: Mar
     }
 
 
-def failure_data(facts: Facts, evidence: Evidence) -> FailureData:
-    return FailureData(evidence, facts.repository.url, quoting=facts.watch.issue.logs)
+def failure_data(facts: Facts, evidence: Evidence, share: float = 1) -> FailureData:
+    return FailureData(evidence, facts.repository.url, quoting=facts.watch.issue.logs, share=share)
 
 
 def run_data(run: Run | None) -> Data | None:

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 from bot.decide.facts import Facts
 from bot.decide.retry import Withheld
+from bot.decide.watch_issue import failure_news
 from bot.model.evidence import Evidence
 from bot.model.issues import Marker
 from bot.model.verdict import Verdict
 from bot.model.watch import IssueOptions
-from bot.render.context import Data, issue_context, news_context
+from bot.render.context import Data, failure_data, issue_context, news_context
 from bot.render.markdown import fit, unescape, without_backlinks
 from bot.render.templates import Heading, Templates
 from bot.text import section
 
 MAX_COMMENT = 10_000
 MAX_LABELS = 100
+SHORTER_LISTS = (0.5, 0.2, 0.05)  # shares of the usual length, tried in turn
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,8 @@ class Report:
         """Shortened to leave room for the characters that people have written around it."""
         context = self.context(marker)
         opening = self._contained(self.templates.body(self.facts.watch.issue.template, context))
-        evidence = self._part("evidence.md", context)
         room = room_for(marker, others_length)
+        evidence = self._with_lists_to_fit("evidence.md", context, room - len(opening) - 2)
         opening = fit(opening.strip(), max(room // 2, room - len(evidence) - 2))
         text = f"{opening}\n\n{fit(evidence, room - len(opening) - 2)}"
         return section.fence(marker, text if room > 0 else "")
@@ -52,7 +54,7 @@ class Report:
         context = self.context(marker) | news_context(
             self.facts, self.verdict, self.evidence, marker
         )
-        return fit(self._part("comment.md", context), MAX_COMMENT)
+        return fit(self._with_lists_to_fit("comment.md", context, MAX_COMMENT), MAX_COMMENT)
 
     def bisect_result(self, marker: Marker) -> str:
         return fit(self._part("bisect_result.md", self.context(marker)), MAX_COMMENT)
@@ -69,6 +71,21 @@ class Report:
             for name, text in self.facts.watch.issue.env.items()
         }
         return context
+
+    def _with_lists_to_fit(self, name: str, context: Data, room: int) -> str:
+        """Names fewer failures where the text is too long, so that its end is not cut off."""
+        text = self._part(name, context)
+        for share in SHORTER_LISTS:
+            if len(text) <= room:
+                break
+            shorter = failure_data(self.facts, self.evidence, share)
+            news = failure_news(self.facts, self.verdict, self.evidence)
+            lists = {
+                "failures": shorter.of_the_issue(self.facts.now),
+                "new_failures": shorter.of_the_news(news),
+            }
+            text = self._part(name, context | lists)
+        return text
 
     def _part(self, name: str, context: Data) -> str:
         """Includes that have nothing to say leave blank lines behind."""

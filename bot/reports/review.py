@@ -14,7 +14,7 @@ from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.render.templates import Templates
 from bot.reports.failures import WatchFailure, flakiest, list_failures
-from bot.reports.runners import LONGEST_JUDGED, USUAL_PERIOD, list_runners
+from bot.reports.runners import list_runners
 from bot.reports.spending import Spending, spending
 from bot.store import Store
 from bot.store.fleet import Turn
@@ -107,7 +107,6 @@ def review(
     breakages = list(_breakages(store.fleet.turns(names)))
     broke = (one for one in breakages if one.began >= since and not one.or_earlier)
     repaired = (one for one in breakages if one.ended and one.ended >= since)
-    runners = list_runners(store, watches, now, min(max(period, USUAL_PERIOD), LONGEST_JUDGED))
     seconds, lost = store.fleet.seconds_on_runners(names, since)
     return Review(
         since,
@@ -120,7 +119,7 @@ def review(
         new_failures=[one for one in troubles if _began_after(one, since)],
         fixed_failures=[one for one in failures if one.lead.status == "fixed"],
         flaky=flakiest(failures),
-        suspect_runners=[record for record in runners if record.suspect],
+        suspect_runners=[record for record in list_runners(store, watches, now) if record.suspect],
         runner_hours=seconds / HOUR,
         lost_hours=lost / HOUR,
         spending=spending(store, names, since),
