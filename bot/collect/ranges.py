@@ -12,12 +12,13 @@ from bot.decide.suspects import CommitIndex
 from bot.diagnosis import changed, changed_platform
 from bot.model.environment import Change
 from bot.model.evidence import Range
-from bot.model.failures import Failure, Sighting
+from bot.model.failures import Failure, Sighting, Symptom
 from bot.model.repos import Commit, Comparison
 from bot.model.suspects import Suspect, Symptoms
 
 MOST_RANGES = 10  # the newest; older failures keep the suspects that they were given
 MOST_JOBS_COMPARED = 3  # in one range, for their packages
+MOST_ERRORS_COMPARED = 10  # in one job, for the package that they point to
 COMMITS_SHOWN = 20  # of one range, besides those that touch a file in the error
 
 
@@ -95,16 +96,18 @@ def _with_drift(
     """Adds the packages, images and runners that differ between the range's two runs."""
     packages: dict[tuple[str, str | None, str | None], Change] = {}
     platform: list[Change] = []
-    one_for_each_cause = {one.key: one for one in reversed(sharing)}
-    by_job = {one.job: one for one in one_for_each_cause.values()}
-    for name, failure in list(by_job.items())[::-1][:MOST_JOBS_COMPARED]:
+    by_job: dict[str, dict[str, Symptom]] = defaultdict(dict)
+    for one in sharing:
+        by_job[one.job].setdefault(one.symptom.cause, one.symptom)
+    for name, by_error in list(by_job.items())[:MOST_JOBS_COMPARED]:
         red = showings.job_with_log(found.bad, name, detail)
         if not (red and _is_read(red)):
             continue
         green = showings.job_with_log(found.good, name, detail)
         if green and green.report and red.report:
             old, new = green.report.log.environment, red.report.log.environment
-            for change in changed(old, new, red.diagnosis_of(failure.symptom)):
+            errors = map(red.diagnosis_of, list(by_error.values())[:MOST_ERRORS_COMPARED])
+            for change in (change for error in errors for change in changed(old, new, error)):
                 key = change.name, change.before, change.after
                 packages[key] = change if change.suspected else packages.get(key, change)
             platform += changed_platform(old, new)

@@ -20,6 +20,7 @@ from bot.render import markdown
 from bot.render.dates import format_date
 from bot.text.files import read_text
 from bot.text.redact import mask_tokens, redact
+from bot.text.sparkline import figure
 from bot.text.yaml import Document, parse_yaml
 
 Context = Mapping[str, Any]
@@ -129,6 +130,7 @@ class Templates:
         environment.filters.update(
             date=format_date,
             duration=format_duration,
+            figure=figure,
             code=markdown.code,
             block=markdown.block,
         )

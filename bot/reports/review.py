@@ -9,11 +9,13 @@ from itertools import zip_longest
 from statistics import median
 from typing import Any
 
+from bot.model.numbers import Regression
 from bot.model.runners import RunnerRecord
 from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.render.templates import Templates
 from bot.reports.failures import WatchFailure, flakiest, list_failures
+from bot.reports.numbers import list_regressions
 from bot.reports.runners import list_runners
 from bot.reports.spending import Spending, spending
 from bot.store import Store
@@ -51,6 +53,20 @@ class Breakage:
 
 
 @dataclass(frozen=True)
+class Regressed:
+    """A number that is worse than it was. Only a watch that may quote logs gives its figures."""
+
+    watch: str
+    job: str  # or the artifact
+    since: int  # the run's number
+    percent: float | None
+    name: str | None = None
+    before: float | None = None
+    after: float | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
 class Review:
     since: datetime
     until: datetime
@@ -63,6 +79,7 @@ class Review:
     new_failures: list[WatchFailure]  # those that began in the period and still fail
     fixed_failures: list[WatchFailure]
     flaky: list[WatchFailure]  # the flakiest first
+    regressions: list[Regressed]  # those that are open, the newest first
     suspect_runners: list[RunnerRecord]
     runner_hours: float
     lost_hours: float  # in jobs that failed
@@ -90,6 +107,7 @@ class Review:
             "new_failures": [one.as_json() for one in self.new_failures],
             "fixed_failures": [one.as_json() for one in self.fixed_failures],
             "flaky": [one.as_json() for one in self.flaky],
+            "regressions": [vars(one) for one in self.regressions],
             "suspect_runners": [one.as_json() for one in self.suspect_runners],
             "runner_hours": round(self.runner_hours, 1),
             "lost_hours": round(self.lost_hours, 1),
@@ -119,6 +137,7 @@ def review(
         new_failures=[one for one in troubles if _began_after(one, since)],
         fixed_failures=[one for one in failures if one.lead.status == "fixed"],
         flaky=flakiest(failures),
+        regressions=[_regressed(*pair) for pair in list_regressions(store, watches)],
         suspect_runners=[record for record in list_runners(store, watches, now) if record.suspect],
         runner_hours=seconds / HOUR,
         lost_hours=lost / HOUR,
@@ -128,6 +147,12 @@ def review(
 
 def as_markdown(found: Review, templates: Templates) -> str:
     return re.sub(r"\n{3,}", "\n\n", templates.part("report.md", {"report": found}))
+
+
+def _regressed(watch: Watch, regression: Regression) -> Regressed:
+    series, shift = regression.series, regression.shift
+    quoted = (series.name, shift.before, shift.after, series.unit) if watch.issue.logs else ()
+    return Regressed(watch.name, series.place, regression.first.number, shift.percent, *quoted)
 
 
 def _began_after(failure: WatchFailure, since: datetime) -> bool:

@@ -1,5 +1,6 @@
 """Jobs that run pytest, with the log and the JUnit report that it would write."""
 
+import re
 from xml.sax.saxutils import quoteattr
 
 from bot.demo.standin import Job
@@ -34,3 +35,18 @@ def junit(failed=(), passed=()):
 
     cases = [case(test, f"<failure message={quoteattr(failed[test])}/>") for test in failed]
     return f'<testsuite name="pytest">{"".join([*cases, *map(case, passed)])}</testsuite>'
+
+
+def lead(text):
+    """What an issue or a comment shows before its first fold, with links reduced to their text."""
+    return plain(text.partition("-->")[2].partition("<details>")[0]).strip()
+
+
+def plain(text):
+    return re.sub(r"\[([^]]*)\]\(http[^)]*\)", r"\1", text)
+
+
+def statuses(story):
+    """Each failure's status as `bot failures` gives it, by its test or else its cause."""
+    listed = story.cli("failures", "--json").json["failures"]
+    return {one["test"] or one["cause"]: one["status"] for one in listed}

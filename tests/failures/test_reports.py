@@ -10,7 +10,7 @@ from bot.reports import runners
 from bot.reports.failures import list_failures
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, pytest_job
 from tests.notify.conftest import Chat, listening
-from tests.story import broken
+from tests.story import broken, log
 
 HOUR = timedelta(hours=1)
 
@@ -87,6 +87,24 @@ def test_the_report_times_repairs_and_counts_the_bots_own_runs(story):
     assert found["spending"].items() >= {"retries": 1, "hours": 2, "unmeasured": 0}.items()
     [runner] = story.cli("runners", "--json").json["runners"]
     assert (runner["jobs"], runner["failed"]) == (8, 4)  # `build` ran once in the last run
+
+
+def test_the_report_names_a_regression(story):
+    story.watch(
+        metrics={
+            "job": "test",
+            "match": r"score: (?P<value>\S+)",
+            "name": "mmstar",
+            "better": "higher",
+            "limit": 0.7,
+        }
+    )
+    for score in (0.8, 0.8, 0.64):
+        story.night(jobs=[Job(log=log(f"score: {score}"))])
+    story.poll_once()
+    assert (
+        "- nightly: `mmstar` in `test`, since run 3: 0.8 → 0.64 (-20%)" in story.cli("report").out
+    )
 
 
 def test_a_runner_on_which_jobs_hang_is_suspect_and_a_shared_run_counts_once(story, monkeypatch):

@@ -1,0 +1,67 @@
+"""JUnit reports, from a run's artifacts and from files, and `bot explain` for pull requests."""
+
+import pytest
+
+from tests import workflows
+from tests.failures.suites import IO, LOST_PEER, MOE, RING, junit, lead, pytest_job, statuses
+from tests.story import broken
+
+
+def test_reports_name_the_tests_of_each_shard_where_the_logs_name_none(story):
+    story.watch(tests={"artifacts": "junit-*"})
+
+    def night(first, second):
+        run = story.night(jobs=[broken(f"test ({n})", "make: *** Error 1") for n in (1, 2)])
+        run.upload("junit-1", {"out/report.xml": junit(*first), "notes.txt": "no report"})
+        run.upload("junit-2.xml", junit(*second))
+        story.poll_once()
+
+    night(({MOE: "assert 0"}, [RING]), ({IO: "assert 0"}, ["tests/a.py::test_a"]))
+    night(({RING: LOST_PEER}, [MOE]), ({IO: "assert 0"}, ["tests/a.py::test_a"]))
+    [comment] = map(lead, story.comments)
+    assert f"test_allreduce` in `test (1)` (log): `{LOST_PEER}`" in comment
+    assert list(statuses(story).values()) == ["new", "known", "fixed"]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [("expired", "junit-1 has expired"), ("broken", "report.xml"), ("none", "No artifact matches")],
+)
+def test_a_report_that_cannot_be_used_is_named_and_the_log_makes_no_second_failure(
+    story, trouble, words
+):
+    story.watch(tests={"artifacts": "junit-*"})
+    story.night(jobs=[pytest_job([RING])]).upload("junit-1", {"report.xml": junit({RING: "no"})})
+    story.poll_once()
+    run = story.night(jobs=[pytest_job([RING])])
+    if trouble != "none":
+        artifact = run.upload("junit-1", {"report.xml": "<testsuite><testcase"})
+        if trouble == "expired":
+            artifact.expire()
+    story.poll_once()
+    assert words in story.issue.body
+    assert (statuses(story), story.comments) == ({RING: "known"}, [])
+
+
+def test_explain_reads_a_report_without_a_config_or_a_token(story):
+    story.delenv("GITHUB_TOKEN")
+    (story.folder / "bot.yml").unlink()
+    (story.folder / "report.xml").write_text(junit({RING: LOST_PEER}, [IO, MOE]))
+    (story.folder / "cut.xml").write_text("<testsuite><testcase")
+    found = story.cli("explain", "report.xml", "--json").json
+    assert found["tests"] == {"passed": 2, "failed": 1, "skipped": 0, "flaky": 0}
+    assert list(found["test_errors"].values()) == [LOST_PEER]
+    result = story.cli("explain", "cut.xml", "report.xml")
+    assert (result.code, "cut.xml" in result.err, LOST_PEER in result.out) == (2, True, True)
+
+
+def test_explain_tells_a_pull_requests_own_failures_from_those_of_main(story):
+    story.nightly.edit(workflows.ON_PUSH)
+    story.nightly.run(jobs=[pytest_job([MOE]), broken("lint")], event="push")
+    pull = story.repo.pull_request("Fuse the ring", ["src/ring.py"], fork=True)
+    story.nightly.run(jobs=[pytest_job([MOE, RING]), broken("lint")], pull_request=pull)
+    out = story.cli("explain", f"{pull.html_url}/files").out
+    assert f"  failed: {RING}: assert 1 == 2\n  failed on main too: {MOE}" in out
+    assert "main does not have 1 of these failures" in out
+    assert "main fails the same way" in out
+    assert story.hub.writes == []

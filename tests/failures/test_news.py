@@ -1,0 +1,142 @@
+"""Which failures earn a comment, what it says, and who hears of it."""
+
+from bot.demo.standin import Job
+from tests import workflows
+from tests.failures.suites import IO, LOST_PEER, MOE, RING, lead, plain, pytest_job, statuses
+from tests.notify.conftest import Chat, listening
+from tests.story import broken, log
+
+OLD = {f"tests/test_old.py::test_op[{n}]": "AssertionError: not close" for n in range(85)}
+BUILD_FAILS = Job(
+    steps={"Build": "failure", "Run tests": "skipped"}, log=log("a.cpp:1:2: error: no type")
+)
+
+
+def test_one_new_test_among_many_known_ones_leads_the_issue_the_comment_and_the_chat(story):
+    story.watch(owners={"tests/test_ring*": ["acme/comm"], "tests/test_old*": ["@old"]})
+    for failed in ({}, OLD, OLD):
+        story.night(jobs=[pytest_job(failed, leg) for leg in ("test (a)", "test (b)")])
+    with listening(Chat, "json://{}/hook") as chat:
+        story.setenv("BOT_NOTIFY_URLS", chat.url)
+        story.poll_once()
+        story.repo.commit("Fuse the ring reduce", files=["src/ring/allreduce.cpp"], by="bob")
+        story.repo.commit("Mend a typo, @bob", files=["README.md"])
+        failed = OLD | {RING: f"{LOST_PEER} @eve"}
+        story.night(jobs=[pytest_job(failed, leg) for leg in ("test (a)", "test (b)")])
+        story.poll()
+    told = (
+        f"**New in run 4:**\n\n- `{RING}` in `test (a)`, `test (b)` (log): `{LOST_PEER} @eve`\n\n"
+        "Last passed in run 3, 2 commits earlier.\nMost likely, judged by names alone:\n\n1. "
+    )
+    [comment] = story.comments
+    assert lead(comment).startswith(told)
+    assert comment.endswith("Owners: @acme/comm\n")
+    assert told in lead(story.issue.body)
+    assert "test_old" not in comment + lead(story.issue.body)
+    assert "85 known failures, since run 2" in story.issue.body
+    assert "Owners: @old\n" in story.issue.body
+    assert "@bob" not in story.issue.body
+    assert [RING in message["message"] for message in chat.messages] == [False, True]
+
+
+def test_a_rare_error_is_named_however_many_new_failures_come_before_it(story):
+    story.night(jobs=[pytest_job([IO])])
+    story.poll_once()
+    story.night(jobs=[pytest_job({IO: "assert 0", **OLD, RING: LOST_PEER})])
+    story.poll_once()
+    [comment] = map(lead, story.comments)
+    assert comment.startswith("**New in run 2 (86 failures):**\n\n- 85 tests in `test`")
+    assert f"- `{RING}` in `test` (log): `{LOST_PEER}`" in comment
+    assert comment.count("not close") == 1
+    assert "76 more are not named here" in comment
+
+
+def test_a_fixed_test_that_returns_is_news_until_it_is_flaky(story):
+    for failed in ([MOE, IO], [MOE], [MOE, IO], [MOE], [MOE, IO]):
+        story.night(jobs=[pytest_job(failed)])
+        story.poll_once()
+    [comment] = story.comments
+    assert lead(comment).startswith(f"**New in run 3:**\n\n- `{IO}`")
+    assert "back after a fix" in comment
+    assert statuses(story) == {MOE: "known", IO: "flaky"}
+
+
+def test_a_broken_build_fixes_no_test_and_its_end_makes_none_new(story):
+    story.night(jobs=[pytest_job([MOE])])
+    story.poll_once()
+    story.night(jobs=[BUILD_FAILS])
+    story.poll_once()
+    assert "`assert 1 == 2` — not run in the latest run" in story.issue.body
+    story.lose_database()
+    story.night(jobs=[pytest_job([MOE])])
+    story.poll_once()
+    assert ["Compile error" in comment for comment in story.comments] == [True]
+    assert statuses(story) == {MOE: "known", "a.cpp:1:2: error: no type": "fixed"}
+
+
+def test_a_green_run_that_skips_the_failed_step_closes_nothing(story):
+    story.night(jobs=[pytest_job([MOE], steps={"Check": "success", "Run tests": "failure"})])
+    story.poll_once()
+    story.night(jobs=[Job(steps={"Check": "success", "Run tests": "skipped"})])
+    story.poll()
+    assert (story.issue.state, story.comments) == ("open", [])
+    assert statuses(story)[MOE] != "fixed"
+    story.night(jobs=[Job(steps={"Check": "success", "Run tests": "success"})])
+    story.poll_once()
+    assert (story.issue.state, statuses(story)) == ("closed", {MOE: "fixed"})
+
+
+def test_a_late_run_of_an_older_commit_reopens_nothing(story):
+    story.nightly.edit(workflows.ON_PUSH)
+    older = story.repo.commit("One")
+    story.nightly.run(jobs=[broken()], event="push")
+    story.poll_once()
+    story.wait(hours=1)
+    story.repo.commit("Mend it")
+    story.nightly.run(event="push")
+    story.poll_once()
+    story.wait(hours=1)
+    story.nightly.run(jobs=[broken()], event="push", commit=older)
+    assert (story.poll().state, story.issue.state) == ("passing", "closed")
+
+
+def test_a_job_that_may_fail_is_listed_and_gets_an_issue_only_if_jobs_names_it(story):
+    for _ in range(2):
+        story.night(jobs=[Job("build"), pytest_job([IO], "docs", continue_on_error=True)])
+    story.poll_once()
+    [failure] = story.cli("failures", "--json").json["failures"]
+    assert (failure["test"], failure["allowed"], story.repo.issues) == (IO, True, [])
+    story.watch(jobs=["docs"])
+    story.poll_once()
+    assert IO in lead(story.issue.body)
+
+
+def test_reminders_wait_twice_as_long_each_time_and_begin_anew_when_a_person_answers(story):
+    story.watch(remind_after="2d", grace="60d")
+    story.red_night()
+    story.poll_once()
+
+    def reminders_after(days):
+        story.wait(days=days)
+        story.poll_once()
+        return sum("nobody has answered" in comment for comment in story.comments)
+
+    assert [reminders_after(days) for days in (1, 1, 3)] == [0, 1, 1]
+    story.lose_database()
+    assert [reminders_after(days) for days in (1, 7)] == [2, 2]
+    story.issue.comment("alice", "Looking into it")
+    assert [reminders_after(days) for days in (1, 1)] == [2, 3]
+
+
+def test_rules_that_change_a_causes_signature_make_no_comment(story):
+    red = [broken(log=log("ValueError: the tensor is empty", "FATAL gizmo 7 is stuck"))]
+    story.night()
+    story.night(jobs=red)
+    story.poll_once()
+    (story.folder / "rules.yml").write_text("rules: [{match: 'FATAL gizmo', kind: gpu}]")
+    watch = {"name": "nightly", "repo": "acme/gpu", "workflow": "nightly.yml"}
+    story.configure({"rules": "rules.yml", "watches": [watch]})
+    story.night(jobs=red)
+    story.poll()
+    assert "**GPU error** (log): `FATAL gizmo 7 is stuck`" in plain(story.issue.body)
+    assert story.comments == []
