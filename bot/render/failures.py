@@ -42,7 +42,7 @@ class FailureData:
 
     def of_the_issue(self, now: datetime) -> Data:
         """The variable `failures`."""
-        by_kind = defaultdict(list)
+        by_kind: dict[str, list[FailureGroup]] = defaultdict(list)
         for group in grouped(listed(self._evidence.failures, now)):
             lead = group.lead
             is_allowed = lead.status in ("new", "known") and lead.allowed
