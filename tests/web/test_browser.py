@@ -14,7 +14,7 @@ PAGES = ("/", "/failures", "/runners", "/report", "/watches/bandwidth", "/watche
 # and a plot's points are as wide as there is room for.
 SMALL_TARGETS = """() => [...document.querySelectorAll("a[href], button, summary, [type=search]")]
   .filter((e) => !e.closest("svg") && e.checkVisibility())
-  .filter((e) => e.getBoundingClientRect().height < (getComputedStyle(e).display === "inline" ? 24 : 44))
+  .filter((e) => e.offsetHeight < (getComputedStyle(e).display === "inline" ? 24 : 44))
   .map((e) => e.outerHTML)"""
 # The lowest WCAG contrast of any visible text against the nearest background behind it.
 LOWEST_CONTRAST = """() => {
