@@ -5,13 +5,31 @@ from contextlib import ExitStack
 from threading import Event
 
 from bot.config import load_config
-from bot.demo import projects, week
+from bot.demo import projects, script, week
 from bot.demo.screen import Screen
 from bot.demo.stage import Stage, open_stage
 from bot.demo.witness import Deed, Witness
+from bot.model.clock import SimulatedClock
 from bot.model.errors import BotError
 
 SECONDS_A_SCENE, SECONDS_A_LINE = 1.2, 0.5
+_TOLD_AT_FIRST = ("error", "failing", "runner", "opened")
+
+
+class _Still:
+    """The time and the daemon's health as of the last scene, for the dashboard.
+
+    Between two scenes the clock leaps by hours, and every watch would look overdue.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage, self.clock = stage, SimulatedClock(stage.clock.now())
+        stage.daemon.settle()
+        self.take()
+
+    def take(self) -> None:
+        self.clock.advance_to(self._stage.clock.now())
+        self.health = self._stage.daemon.health()
 
 
 def play(*, once: bool, port: int, stop: Event) -> None:
@@ -22,14 +40,18 @@ def play(*, once: bool, port: int, stop: Event) -> None:
         " the real one, against a stand-in GitHub on this machine: no token, no network."
     )
     with ExitStack() as stack:
-        stage = stack.enter_context(open_stage(load_config(projects.CONFIG), week.BEGINNING))
-        coming = warm_up(stage)
+        stage = stack.enter_context(open_stage(load_config(projects.CONFIG), script.BEGINNING))
         witness = Witness(stage)
-        url = "" if once else _serve(stack, stage, port)
+        coming = warm_up(stage)
+        still = _Still(stage)
+        url = "" if once else _serve(stack, stage, still, port)
         if url:
             screen.say(f"The dashboard follows along at {url}")
         pace = 1 if screen.is_terminal and not once else 0
+        screen.scene(script.MONDAY, "all six", "The bot starts, and reads the past weeks.")
+        screen.deeds("", [deed for deed in witness.news() if deed.verb in _TOLD_AT_FIRST])
         for watch, scene, deeds in perform(stage, witness, coming):
+            still.take()
             screen.scene(scene.at, watch, scene.text)
             stop.wait(pace * SECONDS_A_SCENE)
             screen.deeds(watch, deeds)
@@ -44,37 +66,44 @@ def play(*, once: bool, port: int, stop: Event) -> None:
             pass
 
 
-def warm_up(stage: Stage) -> list[tuple[str, week.Scene]]:
+def warm_up(stage: Stage) -> list[tuple[str, script.Scene]]:
     """Plays the earlier weeks and the bot's first pass. Gives the scenes that are still to come."""
     scenes = week.scenes(stage.workflows)
     for _, scene in scenes:
-        if scene.at < week.MONDAY:
+        if scene.at < script.MONDAY:
             stage.clock.advance_to(scene.at)
             scene.act()
-    stage.clock.advance_to(week.MONDAY)
-    stage.daemon.settle()
-    return [(watch, scene) for watch, scene in scenes if scene.at >= week.MONDAY]
+    stage.clock.advance_to(script.MONDAY)
+    stage.bot.poll(stage.bot.config.watches)
+    return [(watch, scene) for watch, scene in scenes if scene.at >= script.MONDAY]
 
 
 def perform(
-    stage: Stage, witness: Witness, scenes: Iterable[tuple[str, week.Scene]]
-) -> Iterator[tuple[str, week.Scene, list[Deed]]]:
+    stage: Stage, witness: Witness, scenes: Iterable[tuple[str, script.Scene]]
+) -> Iterator[tuple[str, script.Scene, list[Deed]]]:
     """The scenes worth telling, each with what the bot did about it."""
     for watch, scene in scenes:
+        if not scene.only_if():
+            continue
         stage.clock.advance_to(scene.at)
         scene.act()
         if scene.text:
             stage.daemon.settle()
-            yield watch, scene, witness.news()
+            # Other issues have their routine runs added meanwhile, which is not worth telling.
+            yield (
+                watch,
+                scene,
+                [d for d in witness.news() if d.watch == watch or d.verb != "edited"],
+            )
 
 
-def _serve(stack: ExitStack, stage: Stage, port: int) -> str:
+def _serve(stack: ExitStack, stage: Stage, still: _Still, port: int) -> str:
     from bot.web.app import create_app
     from bot.web.server import serving
     from bot.web.site import Site
 
     bot = stage.bot
-    app = create_app(Site(bot.settings, bot.watches, bot.store, bot.clock, stage.daemon.health))
+    app = create_app(Site(bot.settings, bot.watches, bot.store, still.clock, lambda: still.health))
     try:
         return stack.enter_context(serving(app, "127.0.0.1", port))
     except BotError:

@@ -1,5 +1,6 @@
 """The six watched workflows at the stand-in, and the jobs of their runs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ from bot.model.watch import Watch
 FILES = Path(__file__).parent / "files"
 CONFIG = FILES / "bot.yml"
 
+_BUILDERS = ("builder-1", "builder-2", "builder-3", "builder-4")
 _DEFAULT_BRANCHES = {"deepspeedai/DeepSpeed": "master", "ROCm/rccl": "develop"}
 
 
@@ -32,23 +34,27 @@ def deepspeed(error: str = "", transformers: str = "5.2.0") -> list[Job]:
     return [Job("amd-tests", failed_step=step, log=log, runner="mi200-1", labels=labels)]
 
 
-def mori(error: str = "", torch: str = "2.8.0") -> list[Job]:
-    """An error strikes only the MI355X_AINIC legs."""
+def mori(error: str = "") -> list[Job]:
+    return mori_with(error, passes=not error)
+
+
+def mori_with(output: str, *, passes: bool) -> list[Job]:
+    """Its jobs, where the MI355X_AINIC legs print that. The other legs always pass."""
     tests = [
         Job(
             f"internode test ({platform}, py{python})",
-            failed_step="Build bench" if fault else None,
-            log=job_log("./bench.sh", fault, numpy="2.3.2", torch=torch),
+            failed_step=None if passed else "Run tests",
+            log=job_log("./test.sh", "" if passed else printed, printed, torch="2.8.0"),
             runner=runner,
             labels=("self-hosted", platform),
         )
-        for platform, runner, fault in (
-            ("MI300X_BNXT", "node-1", ""),
-            ("MI355X_AINIC", "node-3", error),
+        for platform, runner, printed, passed in (
+            ("MI300X_BNXT", "node-1", "Done.", True),
+            ("MI355X_AINIC", "node-3", output, passes),
         )
         for python in ("3.10", "3.12")
     ]
-    after = "skipped" if error else "success"
+    after = "success" if passes else "skipped"
     return [
         _hosted("build wheel"),
         *tests,
@@ -57,13 +63,13 @@ def mori(error: str = "", torch: str = "2.8.0") -> list[Job]:
     ]
 
 
-def torchcomms(error: str = "") -> list[Job]:
+def torchcomms(error: str = "", transformers: str = "5.2.0") -> list[Job]:
     """An error strikes only the nightly leg."""
     return [
         Job(
             f"run_py_tests (cuda, {torch})",
             failed_step="Run tests" if fault else None,
-            log=job_log("./test.sh", fault),
+            log=job_log("./test.sh", fault, transformers=transformers),
             runner=f"g5-{torch}",
             labels=("linux.g5.12xlarge.nvidia.gpu",),
         )
@@ -71,9 +77,18 @@ def torchcomms(error: str = "") -> list[Job]:
     ]
 
 
-def wheels(error: str = "") -> list[Job]:
-    log, step = job_log("./wheels.sh", error), "Build" if error else None
-    return [Job("wheels", failed_step=step, log=log, labels=("linux.12xlarge",))]
+def wheels(error: str = "", builders: Sequence[str] = _BUILDERS) -> list[Job]:
+    """One wheel on each builder. An error strikes only builder-3."""
+    return [
+        Job(
+            f"wheels ({python})",
+            failed_step="Build" if error and builder == "builder-3" else None,
+            log=job_log("./wheels.sh", error if builder == "builder-3" else ""),
+            runner=builder,
+            labels=("linux.12xlarge",),
+        )
+        for python, builder in zip(("3.10", "3.11", "3.12", "3.13"), builders, strict=True)
+    ]
 
 
 def atom(error: str = "") -> list[Job]:

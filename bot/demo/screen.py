@@ -27,6 +27,8 @@ _COLOURS = {
     "regressed": "yellow",
     "cause": "default",
     "drift": "default",
+    "shared": "default",
+    "runner": "default",
 }
 _MARKS = {"passing": ("✓", "green"), "failing": ("✗", "red"), "hollow": ("○", "yellow")}
 # Rich paints code on black, whatever the terminal's background is.
@@ -90,8 +92,12 @@ class Screen:
 
 def _for_terminal(markdown: str) -> str:
     """Without HTML, which Rich drops together with its text, and links, which lead nowhere."""
-    markdown = re.sub(r"<details><summary>(.*?)</summary>", r"▾ \1", markdown)
-    markdown = re.sub(r"<!--.*?-->|</details>|</?sub>", "", markdown, flags=re.DOTALL)
+    innermost = re.compile(
+        r"<details><summary>([^\n]*?)</summary>(?:(?!<details>).)*?</details>", re.S
+    )
+    while innermost.search(markdown):  # folds are closed, as GitHub first shows them
+        markdown = innermost.sub(r"▸ \1", markdown)
+    markdown = re.sub(r"<!--.*?-->|</?sub>", "", markdown, flags=re.DOTALL)
     return re.sub(r"\[([^][]*)\]\(https?://[^)]*\)", r"\1", markdown).strip()
 
 

@@ -1,26 +1,28 @@
 """What happens at GitHub in the demo's week. It is all invented. The bot's part is not scripted."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Iterator, Mapping
+from datetime import timedelta
 from functools import partial
-from random import Random
 
 from bot.demo import logs, projects
-from bot.demo.standin import Job, Workflow
+from bot.demo.script import (
+    EARLIER,
+    FRI,
+    MON,
+    SAT,
+    SUN,
+    THU,
+    TUE,
+    WED,
+    Scene,
+    at,
+    command,
+    routine,
+    run,
+)
+from bot.demo.standin import Job, Run, Workflow
 
-MONDAY = datetime(2026, 8, 10, tzinfo=UTC)
-MON, TUE, WED, THU, FRI, SAT, SUN = range(7)
-EARLIER = range(-24, MON)
-BEGINNING = MONDAY + timedelta(days=EARLIER.start)
 FEATURED = "mori-nightly"  # the watch whose issue is shown in full
-
-
-@dataclass(frozen=True)
-class Scene:
-    at: datetime
-    text: str  # empty for the routine, which is not told
-    act: Callable[[], object] = lambda: None
 
 
 def scenes(workflows: Mapping[str, Workflow]) -> list[tuple[str, Scene]]:
@@ -30,146 +32,182 @@ def scenes(workflows: Mapping[str, Workflow]) -> list[tuple[str, Scene]]:
 
 
 def _deepspeed(flow: Workflow) -> Iterator[Scene]:
+    """A package moves under it, and later its runner goes offline."""
+
     def break_and_report() -> None:
-        run = flow.run(jobs=projects.deepspeed(logs.IMPORT_ERROR, "5.3.0"), took=_minutes(35))
-        body, labels = f"The nightly failed: {run.html_url}", ["ci-failure"]
+        red = run(flow, projects.deepspeed(logs.IMPORT_ERROR, "5.3.0"), 35)
+        body, labels = f"The nightly failed: {red.html_url}", ["ci-failure"]
         title = "amd-mi200 CI test failure"
         flow.repo.open_issue(title, body, by="github-actions[bot]", labels=labels)
 
     def mend() -> None:
         flow.repo.commit("Stop importing LegacyCache", ago=timedelta(hours=9))
-        flow.run(jobs=projects.deepspeed(transformers="5.3.0"), took=_minutes(35))
+        run(flow, projects.deepspeed(transformers="5.3.0"), 35)
 
     queued = projects.unfinished(projects.deepspeed(), "queued")
-    yield from _routine(flow, projects.deepspeed, EARLIER, "00:55", 35, red=(-17, -16))
+    yield from routine(flow, projects.deepspeed, EARLIER, "00:55", 35, red=(-17, -16))
     yield Scene(
-        _at(MON, "00:55"),
+        at(MON, "00:55"),
         "The nightly fails with no new commit. Its own last step opens an issue.",
         break_and_report,
     )
-    yield Scene(_at(TUE, "00:55"), "A fix has landed, and the nightly passes.", mend)
+    yield Scene(at(TUE, "00:55"), "A fix has landed, and the nightly passes.", mend)
     mended = partial(projects.deepspeed, transformers="5.3.0")
-    yield from _routine(flow, mended, range(WED, SUN), "00:55", 35)
-    yield Scene(_at(SUN, "00:20"), "", partial(flow.start, queued))
-    yield Scene(_at(SUN, "03:25"), "The runner is offline. No step runs, so none can report it.")
+    yield from routine(flow, mended, range(WED, SUN), "00:55", 35)
+    yield Scene(at(SUN, "00:20"), "", partial(flow.start, queued))
+    yield Scene(at(SUN, "03:25"), "The runner is offline. No step runs, so none can report it.")
 
 
 def _mori(flow: Workflow) -> Iterator[Scene]:
-    def land_commits() -> None:
-        flow.repo.commit("Move the engine into its own namespace", ["src/engine.hpp"])
-        flow.repo.commit("Describe the new queue pairs", ["docs/rdma.md"])
-        flow.repo.commit("Build the bench for AINIC", [flow.path])
-        flow.repo.commit("Batch small writes", ["src/io.cpp"])
+    """It is red already. One test is flaky, one is fixed, and a new one fails on top."""
 
-    def dispatch_too_soon() -> None:
-        flow.start([red[0], *projects.unfinished(red[1:-2], "in_progress")], ago=_minutes(40))
-        _comment(flow, "/bot dispatch --yes")
+    def jobs(day: int) -> list[Job]:
+        spells = {
+            logs.QUEUE_PAIR_TEST: range(-12, 7),
+            logs.DISPATCH_TEST: range(-9, 7),
+            logs.COMBINE_TEST: range(-9, THU),
+            logs.RING_TEST: range(SUN, 7),
+        }
+        failed = [test for test, days in spells.items() if day in days]
+        retried = [logs.BARRIER_TEST] if day in (-15, -5, TUE) else []
+        return projects.mori_with(logs.pytest_output(failed, retried), passes=not failed)
+
+    def land(*commits: tuple[str, str]) -> None:
+        for subject, file in commits:
+            flow.repo.commit(subject, [file])
+
+    def start_tonight() -> None:
+        built, *tests = jobs(SAT)[:-2]
+        flow.start([built, *projects.unfinished(tests, "in_progress")], ago=timedelta(minutes=40))
 
     flow.cancels_in_progress = True
-    flow.next_number = 56
-    red = projects.mori(logs.COMPILE_ERROR, torch="2.9.0")
-    fail = partial(_run, flow, red, 60)
-    yield from _routine(flow, projects.mori, range(EARLIER.start, WED), "03:50", 90, red=(-11,))
-    yield Scene(_at(TUE, "16:00"), "", land_commits)
-    yield Scene(_at(WED, "03:50"), "Two of the seven jobs fail.", fail)
-    yield Scene(_at(THU, "03:50"), "It fails again, in the same way.", fail)
-    yield Scene(_at(FRI, "03:50"), "A third red night.", fail)
-    yield Scene(
-        _at(SAT, "03:00"),
-        "While tonight's run is live, a maintainer comments: /bot dispatch --yes",
-        dispatch_too_soon,
+    flow.next_number = 382
+    told = {
+        MON: "It fails as before.",
+        THU: "One of the three failing tests passes again.",
+        SUN: "A fourth test fails, after five commits.",
+    }
+    for day in [*range(EARLIER.start, SAT), SUN]:
+        yield Scene(at(day, "03:50"), told.get(day, ""), partial(run, flow, jobs(day), 90))
+    for day, *commits in (
+        (-13, ("Post two queue pairs for each peer", "src/rdma/queue_pair.cpp")),
+        (-10, ("Send tokens to their experts in FP8", "src/moe/dispatch.cpp")),
+        (WED, ("Scale the combined tokens back", "src/moe/combine.cpp")),
+        (
+            SAT,
+            ("Describe the new queue pairs", "docs/rdma.md"),
+            ("Fuse the ring reduce", "src/ring/allreduce.cpp"),
+            ("Batch small writes", "src/io/writer.cpp"),
+            ("Name the wheel after its ROCm version", "setup.py"),
+            ("Log each rank's device", "src/logging.cpp"),
+        ),
+    ):
+        yield Scene(at(day, "16:00"), "", partial(land, *commits))
+    yield Scene(at(SAT, "03:00"), "", start_tonight)
+    yield command(
+        flow, at(SAT, "03:00"), "/bot dispatch --yes", "While a run is live, a maintainer"
     )
-    yield Scene(_at(SAT, "03:50"), "That run ends red.", lambda: flow.runs[-1].finish(jobs=red))
-    yield Scene(_at(SUN, "03:50"), "A fifth red night.", fail)
+    yield Scene(at(SAT, "03:50"), "", lambda: flow.runs[-1].finish(jobs=jobs(SAT)))
 
 
 def _torchcomms(flow: Workflow) -> Iterator[Scene]:
-    def lose_connection() -> None:
-        flow.repo.commit("Add a timeout to barrier")
-        flow.run(jobs=projects.torchcomms(logs.DOWNLOAD_ERROR), took=_minutes(6))
+    """The package that broke DeepSpeed breaks it too. Later a download fails once."""
 
-    days = [*EARLIER, WED, THU, FRI, SAT]
-    yield from _routine(flow, projects.torchcomms, days, "15:10", 40, red=(-20, -6))
+    def push(subject: str, error: str = "") -> None:
+        flow.repo.commit(subject)
+        run(flow, projects.torchcomms(error, "5.3.0"), 6 if error else 40)
+
+    yield from routine(flow, projects.torchcomms, EARLIER, "15:10", 40, red=(-20, -6))
     yield Scene(
-        _at(MON, "11:30"),
+        at(MON, "11:30"),
         "A pull request fails, from a fork whose branch is also called main.",
         partial(flow.run, jobs=projects.torchcomms(logs.ASSERTION_ERROR), fork=True),
     )
-    yield Scene(_at(TUE, "14:05"), "A download breaks off in a run on main.", lose_connection)
     yield Scene(
-        _at(TUE, "14:45"),
-        "The second attempt passes.",
-        lambda: flow.runs[-1].finish(jobs=projects.torchcomms()),
+        at(MON, "15:10"),
+        "A run on main fails with the same error as DeepSpeed's.",
+        partial(push, "Mend a typo in the README", logs.IMPORT_ERROR),
     )
+    yield Scene(at(TUE, "09:00"), "Its fix lands too.", partial(push, "Use the new cache class"))
+    yield Scene(
+        at(WED, "14:05"),
+        "A download breaks off.",
+        partial(push, "Add a timeout to barrier", logs.DOWNLOAD_ERROR),
+    )
+    mended = partial(projects.torchcomms, transformers="5.3.0")
+    yield Scene(
+        at(WED, "14:45"), "The second attempt passes.", lambda: flow.runs[-1].finish(jobs=mended())
+    )
+    yield from routine(flow, mended, [THU, FRI, SAT], "15:10", 40)
 
 
 def _wheels(flow: Workflow) -> Iterator[Scene]:
-    days = range(EARLIER.start, SUN)
-    yield from _routine(flow, projects.wheels, days, "12:20", 45, red=(-9,), branch="nightly")
-    yield Scene(_at(SUN, "17:45"), "The cron in another repository has not pushed the branch.")
+    """One of its four builders has a full disk. On Sunday nothing starts it."""
+    told = {
+        MON: "Each day another wheel fails: whichever is built on builder-3.",
+        FRI: "Somebody has taken builder-3 out of the pool.",
+    }
+    for day in range(EARLIER.start, SUN):
+        names = ["builder-1", "builder-2", "builder-3" if day < FRI else "builder-5", "builder-4"]
+        builders = names[day % 4 :] + names[: day % 4]
+        jobs = projects.wheels(logs.DISK_ERROR if -9 <= day < FRI else "", builders)
+        yield Scene(at(day, "12:20"), told.get(day, ""), partial(run, flow, jobs, 45, "nightly"))
+    yield Scene(at(SUN, "17:45"), "The cron in another repository has not pushed the branch.")
 
 
 def _atom(flow: Workflow) -> Iterator[Scene]:
-    days = [*EARLIER, MON, TUE, WED, FRI, SAT, SUN]
-    yield from _routine(flow, projects.atom, days, "09:40", 240, red=(-13,))
-    yield Scene(_at(THU, "11:05"), "GitHub has dropped the 05:00 slot. There is no run at all.")
-    yield Scene(
-        _at(THU, "15:05"),
-        "The run that was dispatched passes.",
-        lambda: flow.runs[-1].finish(jobs=projects.atom()),
-    )
+    """It stays green while its score drops. A bisect finds the commit, and the drop is accepted."""
+    subjects = [
+        "Cache the rotary tables",
+        "Pin the tokenizer's threads",
+        "Overlap prefill with decode",
+        "Quantize the vision tower to FP8",
+        "Raise the scheduler's batch size",
+        "Skip empty image tiles",
+    ]
+    quantized: set[str] = set()  # the commits from the fourth of those on
+
+    def land_commits() -> None:
+        shas = [flow.repo.commit(subject, ["atom/engine.py"]).sha for subject in subjects]
+        quantized.update(shas[3:])
+
+    def report(made: Run) -> None:
+        score = (0.716 if made.tested.sha in quantized else 0.761) + made.number * 7 % 5 / 1000
+        name = f"mmstar-validation-Qwen3.5-35B-{made.id}"
+        made.upload(name, {"atom_mmstar_client.log": logs.score_table(score)})
+
+    def night() -> None:
+        report(run(flow, projects.atom(), 240))
+
+    def finish() -> None:
+        report(flow.runs[-1].finish(jobs=projects.atom()))
+
+    def is_probing() -> bool:
+        return flow.runs[-1].status != "completed"
+
+    yield Scene(at(-3, "16:00"), "", land_commits)
+    for day in [*EARLIER, TUE, WED, FRI, SAT, SUN]:
+        yield Scene(at(day, "09:40"), "", night)
+    yield Scene(at(MON, "09:40"), "It is green, but its score is lower for a third night.", night)
+    yield command(flow, at(MON, "10:00"), "/bot bisect")
+    for day in (MON, TUE):
+        for time in ("14:00", "18:00", "22:00"):
+            yield Scene(at(day, time), "The run at an older commit ends.", finish, is_probing)
+    yield command(flow, at(WED, "11:00"), "/bot accept", "FP8 is worth it. The maintainer")
+    yield Scene(at(THU, "11:05"), "GitHub has dropped the 05:00 slot. There is no run at all.")
+    yield Scene(at(THU, "15:05"), "The run that was dispatched passes.", finish)
 
 
 def _rccl(flow: Workflow) -> Iterator[Scene]:
+    """It goes green without running its test."""
+
     def skip_the_test() -> None:
         flow.repo.commit("Rename the GPU families", [flow.path])
-        flow.run(jobs=projects.rccl(test="skipped"), took=_minutes(25))
+        run(flow, projects.rccl(test="skipped"), 25)
 
-    yield from _routine(flow, projects.rccl, range(EARLIER.start, FRI), "19:30", 200, red=(-4, -3))
-    yield Scene(_at(FRI, "13:20"), "A run is green, but its only test was skipped.", skip_the_test)
-    yield Scene(
-        _at(FRI, "14:00"),
-        "A maintainer comments: /bot dispatch --yes",
-        partial(_comment, flow, "/bot dispatch --yes"),
-    )
-
-
-def _routine(
-    flow: Workflow,
-    jobs: Callable[[str], list[Job]],
-    days: Iterable[int],
-    ends: str,
-    minutes: int,
-    red: tuple[int, ...] = (),
-    branch: str | None = None,
-) -> Iterator[Scene]:
-    """A run on each of those days, green but for the `red` ones."""
-    for day in days:
-        made = jobs(logs.ASSERTION_ERROR if day in red else "")
-        yield Scene(_at(day, ends), "", partial(_run, flow, made, minutes, branch))
-
-
-def _run(flow: Workflow, jobs: list[Job], minutes: int, branch: str | None = None) -> None:
-    """No two take quite as long, or wait as long for their runners."""
-    random = Random(f"{flow.file} {flow.next_number}")
-    took = _minutes(round(minutes * random.uniform(0.85, 1.1)))
-    waited = _minutes(round(minutes * random.random() ** 3 / 4))
-    flow.run(jobs=[replace(job, waited=waited) for job in jobs], took=took, branch=branch)
-
-
-def _comment(flow: Workflow, text: str) -> None:
-    flow.repo.grant("maintainer")
-    for issue in flow.repo.open_issues:
-        issue.comment("maintainer", text)
-
-
-def _at(day: int, time: str) -> datetime:
-    hours, minutes = map(int, time.split(":"))
-    return MONDAY + timedelta(days=day, hours=hours, minutes=minutes)
-
-
-def _minutes(count: int) -> timedelta:
-    return timedelta(minutes=count)
+    yield from routine(flow, projects.rccl, range(EARLIER.start, FRI), "19:30", 200, red=(-4, -3))
+    yield Scene(at(FRI, "13:20"), "A run is green, but its only test was skipped.", skip_the_test)
+    yield command(flow, at(FRI, "14:00"), "/bot dispatch --yes")
 
 
 _STORIES: dict[str, Callable[[Workflow], Iterator[Scene]]] = {

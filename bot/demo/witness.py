@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bot.demo.stage import Stage
 from bot.demo.standin import Request
+from bot.model.common import Common
 from bot.model.evidence import Evidence
 from bot.model.status import Overview, Status
 from bot.model.verdict import State
@@ -22,6 +23,7 @@ class Witness:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._writes_seen = 0
+        self._told: set[Deed] = set()
         self._before = {status.name: status for status in self.statuses()}
 
     def statuses(self) -> list[Status]:
@@ -39,11 +41,20 @@ class Witness:
         statuses = self.statuses()
         deeds = [deed for status in statuses for deed in self._concluded(status)]
         for write in writes:
-            # Where watches share a repository, the write is from the one that has just acted.
-            here = [s for s in statuses if write.path.startswith(f"/repos/{s.repo}/")]
-            deeds.append(self._written(max(here, key=lambda s: bool(s.actions)), write))
+            deeds.append(self._written(self._writer(write, statuses), write))
         self._before = {status.name: status for status in statuses}
         return deeds
+
+    def _writer(self, write: Request, statuses: list[Status]) -> Status:
+        """Of the watches in that repository, the one whose issue it is, or that has just acted."""
+        issue = "/".join(write.path.split("/")[2:6])
+
+        def likelihood(status: Status) -> tuple[bool, bool]:
+            acted = any(action.kind != "edit" for action in status.actions)
+            return (status.issue_url or "").endswith(issue), acted
+
+        here = [one for one in statuses if write.path.startswith(f"/repos/{one.repo}/")]
+        return max(here, key=likelihood)
 
     def _concluded(self, status: Status) -> Iterator[Deed]:
         if status.error:
@@ -52,6 +63,19 @@ class Witness:
             yield Deed(status.name, status.state.value, status.reason)
             if status.state is State.FAILING:
                 yield from _diagnosed(status, self._stage.bot.store.evidence.get(status.name))
+        yield from self._in_common(status.name)
+
+    def _in_common(self, name: str) -> Iterator[Deed]:
+        """What the issue has newly come to say about other watches and about runners."""
+        issue = self._stage.bot.store.watches.get(name).memory.issue
+        common = (issue and issue.marker and issue.marker.common) or Common()
+        deeds = [Deed(name, "runner", f"{one} is suspect") for one in common.suspect_runners]
+        for cause in common.causes:
+            others = ", ".join(other.watch for other in cause.others)
+            moved = "".join(f"; {package} moved in both" for package in cause.packages)
+            deeds.append(Deed(name, "shared", f"the same error as {others}{moved}"))
+        yield from (deed for deed in deeds if deed not in self._told)
+        self._told.update(deeds)
 
     def _written(self, status: Status, write: Request) -> Deed:
         repo, sent = self._stage.hub.repo(status.repo), write.json or {}

@@ -1,4 +1,4 @@
-# The demo's config: config/bot.yml, with automatic retries turned on for two watches.
+# The demo's config: config/bot.yml, with automatic retries for two watches, and a bisect for one.
 watches:
   - name: deepspeed-mi200
     repo: deepspeedai/DeepSpeed
@@ -15,7 +15,7 @@ watches:
     repo: meta-pytorch/torchcomms
     workflow: build_test.yaml
     branch: main
-    retry: {rerun: transient}
+    retry: {rerun: transient, before_issue: true}
 
   - name: torchcomms-wheels
     repo: meta-pytorch/torchcomms
@@ -30,6 +30,10 @@ watches:
       inputs:
         run_qwen35_35b_a3b_fp8: true
     retry: {dispatch: [missed]}
+    metrics:
+      - artifact: mmstar-validation-*
+        files: "**/atom_mmstar_client.log"
+    bisect: {commit_input: atom_commit}
 
   - name: rccl-multi-node
     repo: ROCm/rccl

@@ -5,6 +5,7 @@ on:
   workflow_dispatch:
     inputs:
       run_qwen35_35b_a3b_fp8: {type: boolean, default: false}
+      atom_commit: {type: string, default: ""}
 jobs:
   accuracy:
     runs-on: [self-hosted, mi355]

@@ -6,4 +6,7 @@ on:
 jobs:
   wheels:
     runs-on: linux.12xlarge
-    steps: [{run: ./wheels.sh}]
+    strategy:
+      fail-fast: false
+      matrix: {python: ["3.10", "3.11", "3.12", "3.13"]}
+    steps: [{name: Build, run: ./wheels.sh}]

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix: {platform: [MI300X_BNXT, MI355X_AINIC], python: ["3.10", "3.12"]}
-    steps: [{name: Build bench, run: ./bench.sh}]
+    steps: [{name: Run tests, run: ./test.sh}]
   promote:
     name: promote to latest
     needs: internode
