@@ -179,20 +179,21 @@ def _atom(flow: Workflow) -> Iterator[Scene]:
     def night() -> None:
         report(run(flow, projects.atom(), 240))
 
-    def finish() -> None:
-        report(flow.runs[-1].finish(jobs=projects.atom()))
+    def live() -> list[Run]:
+        return [one for one in flow.runs if one.status != "completed"]
 
-    def is_probing() -> bool:
-        return flow.runs[-1].status != "completed"
+    def finish() -> None:
+        report(live()[0].finish(jobs=projects.atom()))
 
     yield Scene(at(-3, "16:00"), "", land_commits)
-    for day in [*EARLIER, TUE, WED, FRI, SAT, SUN]:
+    for day in [*EARLIER, WED, FRI, SAT, SUN]:
         yield Scene(at(day, "09:40"), "", night)
     yield Scene(at(MON, "09:40"), "It is green, but its score is lower for a third night.", night)
     yield command(flow, at(MON, "10:00"), "/bot bisect")
-    for day in (MON, TUE):
-        for time in ("14:00", "18:00", "22:00"):
-            yield Scene(at(day, time), "The run at an older commit ends.", finish, is_probing)
+    for hours in (14, 18, 22, 26, 38, 42, 46):  # of which the bot uses as many as it needs
+        when = at(MON, f"{hours}:00")
+        yield Scene(when, "The run at an older commit ends.", finish, lambda: bool(live()))
+    yield Scene(at(TUE, "09:40"), "The next nightly is as low.", night)
     yield command(flow, at(WED, "11:00"), "/bot accept", "FP8 is worth it. The maintainer")
     yield Scene(at(THU, "11:05"), "GitHub has dropped the 05:00 slot. There is no run at all.")
     yield Scene(at(THU, "15:05"), "The run that was dispatched passes.", finish)

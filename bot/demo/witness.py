@@ -92,7 +92,7 @@ class Witness:
                 kinds = {action.kind for action in status.actions}
                 verb = "closed" if "close" in kinds else "reopened" if "reopen" in kinds else ""
                 return Deed(name, verb or "edited", f"issue #{issue}")
-            case ["actions", "runs", run, _]:
+            case ["actions", "runs", run, "rerun" | "rerun-failed-jobs"]:
                 return Deed(
                     name, "re-ran", f"what failed in run {repo.runs_by_id[int(run)].number}"
                 )

@@ -5,51 +5,60 @@ from pathlib import Path
 import pytest
 
 from bot.config import load_config
-from bot.demo import projects, week
+from bot.demo import projects, script
 from bot.demo.play import perform, warm_up
 from bot.demo.stage import open_stage
 from bot.demo.witness import Witness
 
 
 def test_the_demo_watches_what_the_example_config_watches():
-    def without_retries(path):
-        return [watch.model_dump(exclude={"retry"}) for watch in load_config(path).watches]
+    def spending_nothing(path):
+        watches = load_config(path).watches
+        return [watch.model_dump(exclude={"retry", "bisect"}) for watch in watches]
 
     example = Path(__file__).parents[2] / "config" / "bot.yml"
-    assert without_retries(projects.CONFIG) == without_retries(example)
+    assert spending_nothing(projects.CONFIG) == spending_nothing(example)
 
 
 @pytest.fixture
 def stage():
-    with open_stage(load_config(projects.CONFIG), week.BEGINNING) as stage:
+    with open_stage(load_config(projects.CONFIG), script.BEGINNING) as stage:
         yield stage
 
 
 def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
-    coming = warm_up(stage)
     witness = Witness(stage)
+    coming = warm_up(stage)
+    deeds = witness.news() + [deed for _, _, new in perform(stage, witness, coming) for deed in new]
     told = {name: [] for name in stage.workflows}
-    for watch, _, deeds in perform(stage, witness, coming):
-        assert {deed.watch for deed in deeds} <= {watch}
-        told[watch] += [deed.verb for deed in deeds if deed.verb not in ("cause", "drift")]
+    for deed in deeds:
+        if deed.verb not in ("cause", "drift", "edited", "shared", "runner"):
+            told[deed.watch].append(deed.verb)
 
+    probes = len(stage.workflows["atom-mmstar"].dispatches) - 1
     assert {name: " ".join(verbs) for name, verbs in told.items()} == {
-        "deepspeed-mi200": "failing adopted passing commented closed stuck commented reopened",
-        "mori-nightly": "failing opened edited edited commented edited edited",
-        "torchcomms": "failing re-ran opened passing commented closed",
-        "torchcomms-wheels": "missed opened",
-        "atom-mmstar": "dispatched",
-        "rccl-multi-node": "hollow opened dispatched commented edited",
+        "deepspeed-mi200": "passing failing adopted passing commented closed"
+        " stuck commented reopened",
+        "mori-nightly": "failing opened commented commented",
+        "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
+        "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
+        "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
+        " passing commented commented closed dispatched",
+        "rccl-multi-node": "passing hollow opened dispatched commented",
     }
-    [dispatch] = stage.workflows["atom-mmstar"].dispatches
-    assert str(dispatch.inputs["run_qwen35_35b_a3b_fp8"]).lower() == "true"
+    texts = {deed.text for deed in deeds}
+    assert "builder-3 is suspect" in texts
+    assert "the same error as deepspeed-mi200; transformers moved in both" in texts
+    search = stage.bot.store.bisects.get("atom-mmstar")
+    assert (search.state, search.culprit.subject) == ("found", "Quantize the vision tower to FP8")
     mori = stage.workflows["mori-nightly"]
     assert mori.dispatches == []
     [issue] = mori.repo.issues
-    assert "would cancel the live run" in issue.comments[-1].body
-    for evidence in ("✅✅❌❌❌❌❌", "Only `MI355X_AINIC` legs", "4 commits", "2.8.0 → 2.9.0"):
-        assert evidence in issue.body
-    assert all(len(status.runs) >= 28 for status in witness.statuses())
+    refusal, news = (comment.body for comment in issue.comments if comment.author != "maintainer")
+    assert "would cancel the live run" in refusal
+    assert "test_allreduce[bf16]" in news and "Fuse the ring reduce" in news
+    for fold in ("2 known failures", "1 fixed", "1 flaky"):
+        assert fold in issue.body
 
     stage.bot.store.watches.wake(stage.workflows)
     stage.daemon.settle()
