@@ -164,7 +164,10 @@ def _unhealthy(
     store: Store, watches: Sequence[Watch], troubles: Sequence[WatchFailure]
 ) -> Iterator[Unhealthy]:
     counts = Counter(one.watch for one in troubles)
-    statuses, overviews = store.watches.statuses(watches), store.watches.overviews(watches)
+    statuses, overviews = (
+        store.watches.statuses(watches),
+        store.watches.overviews(watches, runs=False),
+    )
     for status, overview in zip(statuses, overviews, strict=True):
         if not status.state.healthy:
             yield Unhealthy(

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Row, bindparam, select
 
 from bot.model.issues import Snooze
 from bot.model.records import pack, to_text, unless_damaged
-from bot.model.status import Memory, Overview, Status
+from bot.model.status import Memory, Overview, RunSummary, Status
 from bot.model.watch import Watch
 from bot.store.database import BATCH, Database
 from bot.store.tables import acceptances, activity, watches
@@ -47,6 +47,11 @@ class Activity:
     at: datetime
     kind: str  # an action's kind, or "state", "held", "dry run" or "error"
     text: str
+
+
+@dataclass(frozen=True)
+class _NoRuns(Overview):
+    runs: tuple[RunSummary, ...] = field(default=(), init=False)
 
 
 class Watches:
@@ -90,10 +95,10 @@ class Watches:
             for watch, row in zip(configured, rows, strict=True)
         ]
 
-    def overviews(self, configured: Sequence[Watch]) -> list[Overview]:
-        """The overview of each watch, in the same order."""
-        rows = self._rows(configured, watches.c.overview)
-        return [(row and unless_damaged(Overview, row.overview)) or Overview() for row in rows]
+    def overviews(self, configured: Sequence[Watch], *, runs: bool = True) -> list[Overview]:
+        """The overview of each watch, in the same order. It is far quicker without the runs."""
+        rows, shape = self._rows(configured, watches.c.overview), Overview if runs else _NoRuns
+        return [(row and unless_damaged(shape, row.overview)) or Overview() for row in rows]
 
     def memories(self, configured: Sequence[Watch]) -> list[Memory]:
         """The memory of each watch, in the same order."""

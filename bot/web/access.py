@@ -3,10 +3,11 @@
 import base64
 import hashlib
 import hmac
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from functools import cached_property
+from datetime import datetime, timedelta
+from functools import cached_property, partial
+from typing import TypeVar
 
 from bot.model.bisects import Bisect
 from bot.model.diagnosis import Diagnosis
@@ -16,14 +17,17 @@ from bot.model.health import Health
 from bot.model.runners import RunnerRecord
 from bot.model.runs import Run
 from bot.model.status import Overview, Status
+from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.reports.failures import WatchFailure, list_failures, unquoted
 from bot.reports.numbers import History, list_series
 from bot.reports.review import Review, review
 from bot.reports.runners import list_runners
+from bot.store import Store
 from bot.store.failure_search import FailureQuery
 from bot.store.watches import Activity
 from bot.text.redact import clean
+from bot.web.memo import Dated
 from bot.web.plot import MOST_POINTS, Plot, plot
 from bot.web.site import Site
 
@@ -31,6 +35,8 @@ from bot.web.site import Site
 WITHHELD_ERROR = "the last check met an error; `bot status` shows it"
 WITHHELD_PROBLEM = "the bot's log says why"
 MOST_WORDS = 20  # of one search; the rest are ignored
+FEW_WATCHES = 50  # a report on these is quick enough to be made for each request
+T = TypeVar("T")
 
 
 def knows_password(site: Site, authorization: str) -> bool:
@@ -64,9 +70,9 @@ class Reader:
     def watch(self, status: Status) -> Watch:
         return self._watches[status.name]
 
-    def overviews(self, statuses: Sequence[Status]) -> list[Overview]:
+    def overviews(self, statuses: Sequence[Status], *, runs: bool = True) -> list[Overview]:
         """The overview of each of these watches, in the same order."""
-        return self.site.store.watches.overviews([self.watch(one) for one in statuses])
+        return self.site.store.watches.overviews([self.watch(one) for one in statuses], runs=runs)
 
     def evidence(self, status: Status) -> Evidence:
         found = self.site.store.evidence.get(status.name, with_failures=False)
@@ -123,18 +129,19 @@ class Reader:
         name = found.sought.name if self._may_quote(status.name) else ""
         return replace(found, sought=replace(found.sought, name=name), note="")
 
-    def runners(self, period: timedelta) -> tuple[RunnerRecord, ...]:
+    def runners(self, period: timedelta) -> Dated[tuple[RunnerRecord, ...]]:
         """Each runner's record, from the jobs of the visible watches alone."""
-        watches = [self.watch(one) for one in self.statuses()]
-        return list_runners(self.site.store, watches, self.site.clock.now(), period)
+        return self._across_watches(list_runners, self.statuses(), period)
 
-    def review(self, period: timedelta) -> Review:
+    def review(self, period: timedelta) -> Dated[Review]:
         statuses = {one.name: one for one in self.statuses()}
-        watches = [self._watches[name] for name in statuses]
-        found = review(self.site.store, watches, self.site.clock.now(), period)
+        found = self._across_watches(review, list(statuses.values()), period)
         # Only the reasons that came through `statuses` are free of the text of errors.
-        unhealthy = [replace(one, reason=statuses[one.watch].reason) for one in found.unhealthy]
-        return replace(found, unhealthy=unhealthy)
+        unhealthy = [
+            replace(one, reason=statuses[one.watch].reason) if one.state is State.UNKNOWN else one
+            for one in found.value.unhealthy
+        ]
+        return replace(found, value=replace(found.value, unhealthy=unhealthy))
 
     def left_behind(self) -> list[Status]:
         """The watches that have left the config while their issues are open."""
@@ -173,6 +180,20 @@ class Reader:
         """The watches as they were when the request began to read."""
         return {watch.name: watch for watch in self.site.watches}
 
+    def _across_watches(
+        self,
+        report: Callable[[Store, list[Watch], datetime, timedelta], T],
+        statuses: Sequence[Status],
+        period: timedelta,
+    ) -> Dated[T]:
+        """Makes a report. For a large fleet it is kept, while the same watches are visible."""
+        now, watches = self.site.clock.now(), [self.watch(one) for one in statuses]
+        work = partial(report, self.site.store, watches, now, period)
+        if len(watches) <= FEW_WATCHES:
+            return Dated(now, work())
+        basis = tuple((watch.name, watch.repo, watch.issue.logs) for watch in watches)
+        return self.site.memo.get((report, period), basis, now, work)
+
     def _may_quote(self, name: str) -> bool:
         return self.trusted or self._watches[name].issue.logs
 
@@ -184,7 +205,9 @@ class Reader:
     def _visible(self, watches: Sequence[Watch]) -> list[Status]:
         statuses = self.site.store.watches.statuses(watches)
         return [
-            replace(shown, reason=clean(shown.reason))
+            shown
+            if (reason := clean(shown.reason)) == shown.reason
+            else replace(shown, reason=reason)
             for status in statuses
             if (shown := status if self.trusted else _for_anyone(status))
         ]

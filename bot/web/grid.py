@@ -13,7 +13,7 @@ from bot.model.watch import Watch
 from bot.web.paging import Paging, paging
 from bot.web.strip import mark
 
-JOBS_A_PAGE = 40
+JOBS_A_PAGE = 30
 _TROUBLE = ("failing", "hollow", "flaky")
 
 

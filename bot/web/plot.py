@@ -6,7 +6,6 @@ Positions are percentages of the plot's width and height, from its top left corn
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
 from math import ceil, floor, log10
 from typing import NamedTuple
 
@@ -23,8 +22,6 @@ _DATES = 4
 class Point(NamedTuple):
     x: float
     y: float
-    left: float  # where the column begins in which a pointer picks this point
-    width: float
     value: float
     run: Run
 
@@ -59,10 +56,8 @@ def plot(
         return round(100 * (scale[0] - _bounded(value)) / (scale[0] - scale[-1]), 1)
 
     xs = [round(100 * ((run.created_at - start) / span), 2) if span else 100 for run, _ in dated]
-    edges = [-1, *(round((a + b) / 2, 2) for a, b in pairwise(xs)), 101]
     points = [
-        Point(xs[n], height(value), edges[n], round(edges[n + 1] - edges[n], 2), value, run)
-        for n, (run, value) in enumerate(dated)
+        Point(x, height(value), value, run) for x, (run, value) in zip(xs, dated, strict=True)
     ]
     by_number = {point.run.number: point for point in points}
     return Plot(

@@ -1,13 +1,14 @@
 """What the routes have to work with."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.config import Settings
 from bot.model.clock import Clock
 from bot.model.health import Health
 from bot.model.watch import Watch
 from bot.store import Store
+from bot.web.memo import Memo
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,4 @@ class Site:
     store: Store
     clock: Clock
     health: Callable[[], Health]
+    memo: Memo = field(default_factory=Memo)

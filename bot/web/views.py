@@ -1,5 +1,6 @@
 """The pages: what each reads, and the template that shows it."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from fastapi import Request, Response
@@ -24,8 +25,11 @@ PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}
 def fleet(reader: Reader, request: Request) -> Response:
     query, now = asked(request, "state", "q", "page"), reader.site.clock.now()
     statuses = reader.statuses()
-    rows = (Row(*watch, now) for watch in zip(statuses, reader.overviews(statuses), strict=True))
-    found = board(rows, query["state"], query["q"], query["page"])
+    briefs = zip(statuses, reader.overviews(statuses, runs=False), strict=True)
+    found = board((Row(*watch, now) for watch in briefs), query["state"], query["q"], query["page"])
+    shown = [row.status for row in found.rows]
+    rows = [Row(*watch, now) for watch in zip(shown, reader.overviews(shown), strict=True)]
+    found = replace(found, rows=rows)
     return render(
         "fleet.html", reader, request, query=query, board=found, gone=reader.left_behind()
     )
@@ -81,14 +85,20 @@ def runners(reader: Reader, request: Request) -> Response:
     query["since"] = query["since"] or "14d"
     if not (period := PERIODS.get(query["since"])):
         return _no_such_period(reader, request)
+    records = reader.runners(period)
     found = [
-        record
-        for record in reader.runners(period)
-        if has_words(" ".join((record.name, *record.labels)), query["q"])
+        one for one in records.value if has_words(" ".join((one.name, *one.labels)), query["q"])
     ]
     pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
     return render(
-        "runners.html", reader, request, query=query, periods=PERIODS, runners=found, paging=pages
+        "runners.html",
+        reader,
+        request,
+        query=query,
+        periods=PERIODS,
+        runners=found,
+        paging=pages,
+        made_at=records.at,
     )
 
 
@@ -96,7 +106,7 @@ def report(reader: Reader, request: Request) -> Response:
     query = {"since": asked(request, "since")["since"] or "7d"}
     if not (period := PERIODS.get(query["since"])):
         return _no_such_period(reader, request)
-    found = reader.review(period)
+    found = reader.review(period).value
     return render("report.html", reader, request, query=query, periods=PERIODS, report=found)
 
 

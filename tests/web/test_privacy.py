@@ -1,5 +1,7 @@
 """What a visitor without the password can learn."""
 
+import re
+import threading
 from dataclasses import replace
 
 import pytest
@@ -9,8 +11,9 @@ from bot.model.bisects import Bisect, Sought
 from bot.model.health import Health
 from bot.model.probes import SearchState
 from bot.service.daemon import Daemon
+from bot.web import access
 from tests.story import broken, log
-from tests.web.visiting import LOGIN, PASSWORD, visit, watching
+from tests.web.visiting import LOGIN, PASSWORD, visit, watching, words
 
 LISTS = ("/", "/failures", "/runners", "/report", "/api/watches", "/api/failures", "/metrics")
 
@@ -170,3 +173,24 @@ def test_trouble_with_the_config_and_watches_that_left_it_name_nothing_private(s
         page = client.get("/", auth=LOGIN).text
     for phrase in ("skunk-key", "skunk-org", "bot forget skunk"):
         assert phrase in page
+
+
+def test_kept_figures_are_renewed_and_never_outlast_a_watch_turning_private(story, monkeypatch):
+    def runners_of(client):
+        return set(re.findall(r'<th scope="row">(\w+)', client.get("/runners").text))
+
+    monkeypatch.setattr(access, "FEW_WATCHES", 0)
+    watching(story, "gpu", "skunk")
+    story.hub.repo("acme/skunk").workflow("nightly.yml").run(jobs=[Job(runner="secret")] * 2)
+    story.poll_all()
+    with visit(story) as client:
+        assert runners_of(client) == {"secret"}
+        story.night(jobs=[Job(runner="added")] * 2)
+        story.poll_all()
+        assert "worked out 15h 30m ago" in words(client.get("/runners"))
+        for thread in threading.enumerate():
+            if thread.name == "memo":
+                thread.join()
+        assert runners_of(client) == {"secret", "added"}
+        client.site.store.watches.hide("skunk")
+        assert runners_of(client) == {"added"}

@@ -1,0 +1,53 @@
+"""Keeps the figures that take seconds to work out for a large fleet."""
+
+import logging
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+FRESH_FOR = timedelta(minutes=10)
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dated(Generic[T]):
+    at: datetime
+    value: T
+
+
+class Memo:
+    """Only the first reader waits. Later ones get what is kept, while it is renewed behind them."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[Hashable, Dated[Any]]] = {}
+        self._working = threading.Lock()  # one at a time, however many readers ask
+
+    def get(self, key: Hashable, basis: Hashable, now: datetime, work: Callable[[], T]) -> Dated[T]:
+        """The result of `work`. What was kept under this key for another `basis` is never given."""
+
+        def kept() -> Dated[T] | None:
+            made_for, found = self._kept.get(key, (None, None))
+            return found if made_for == basis else None
+
+        def renew() -> Dated[T]:
+            self._kept[key] = basis, (fresh := Dated(now, work()))
+            return fresh
+
+        if not (found := kept()):
+            with self._working:
+                return kept() or renew()
+        if now - found.at >= FRESH_FOR and self._working.acquire(blocking=False):
+            threading.Thread(target=self._behind, args=(renew,), name="memo", daemon=True).start()
+        return found
+
+    def _behind(self, renew: Callable[[], object]) -> None:
+        try:
+            renew()
+        except Exception as error:  # the page goes on showing how old its figures are
+            log.warning("the dashboard could not renew its figures: %s", error)
+        finally:
+            self._working.release()
