@@ -64,15 +64,7 @@ def dispatch(
         elif repo:
             launch = bot.preparer.dispatch(*_names(repo, target, preset), ref, given, ask)
         else:
-            watch = bot.config.watch(target)
-            launch = bot.preparer.watch_dispatch(
-                watch,
-                lambda: bot.collector.look_now(watch).verdict,
-                ref=ref,
-                preset=preset,
-                given=given,
-                ask=ask,
-            )
+            launch = _of_watch(bot, target, ref, preset, given, ask)
         # What comes from a file or from standard input is kept off the command line for a reason.
         files = (pair.partition("=")[0].casefold() for pair in fields or () if "=@" in pair)
         launch = replace(launch, private=launch.private.union(files))
@@ -95,6 +87,25 @@ def dispatch(
         raise BotError("cannot wait for a run that is not known")
     if wait and not dry_run and conclusion != "success":
         raise typer.Exit(1)
+
+
+def _of_watch(
+    bot: "Bot",
+    name: str,
+    ref: str | None,
+    preset: str | None,
+    given: dict[str, str],
+    ask: "Ask | None",
+) -> "Launch":
+    watch = bot.config.watch(name)
+    return bot.preparer.watch_dispatch(
+        watch,
+        lambda: bot.collector.look_now(watch).verdict,
+        ref=ref,
+        preset=preset,
+        given=given,
+        ask=ask,
+    )
 
 
 def _like(
@@ -122,15 +133,7 @@ def _like(
         note(f"The inputs of run {run.number} are not known, as GitHub does not tell them.")
     ref, inputs = ref or run.branch, (sent.values if sent else {}) | given
     if name:
-        watch = bot.config.watch(name)
-        launch = bot.preparer.watch_dispatch(
-            watch,
-            lambda: bot.collector.look_now(watch).verdict,
-            ref=ref,
-            preset=preset,
-            given=inputs,
-            ask=ask,
-        )
+        launch = _of_watch(bot, name, ref, preset, inputs, ask)
     else:
         launch = bot.preparer.dispatch(repository.name, str(run.workflow_id), ref, inputs, ask)
     if launch.workflow_id != run.workflow_id:
