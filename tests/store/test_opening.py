@@ -13,7 +13,7 @@ from sqlalchemy import text
 from bot.model.errors import BadInput
 from bot.model.records import to_json
 from bot.model.status import Status
-from bot.store import StoreError, tables
+from bot.store import StoreError, sqlite, tables
 from bot.store.database import Database
 
 
@@ -126,3 +126,14 @@ def test_a_wrong_password_is_reported_and_not_repeated(open_store, server):
     with pytest.raises(StoreError, match="password authentication failed") as raised:
         open_store(f"postgresql://bot:hunter2@{server.partition('@')[2]}/postgres")
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"), [("ext4", "wal"), ("nfs4", "truncate"), ("lustre", "truncate")]
+)
+def test_a_file_on_a_network_disk_has_no_write_ahead_log(tmp_path, monkeypatch, kind, mode):
+    monkeypatch.setattr(sqlite, "MOUNTS", tmp_path / "mounts")
+    sqlite.MOUNTS.write_text(f"disk / ext4 rw 0 0\nserver:/home {tmp_path} {kind} rw 0 0\n")
+    database = Database(f"sqlite:///{tmp_path}/home/bot.db")
+    with closing(database), database.transaction() as connection:
+        assert connection.scalar(text("PRAGMA journal_mode")) == mode
