@@ -1,8 +1,9 @@
 """A watch's stored series, each with its points and the shifts that were found in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from bot.decide.shifts import Judged
 from bot.model.metrics import Shift, Value
 from bot.model.numbers import Regression, Series
 from bot.model.watch import Watch
@@ -31,22 +32,32 @@ def list_series(store: Store, watch: Watch) -> list[History]:
     """
     if not watch.metrics:
         return []
-    tracks, regressions = (
-        store.numbers.tracks(watch.name),
-        store.numbers.get(watch.name).regressions,
-    )
+    regressions = store.numbers.get(watch.name).regressions
+    series = ranked(store.numbers.series(watch.name).values(), regressions)
+    return histories(series, store.numbers.tracks(watch.name), regressions)
+
+
+def ranked(series: Iterable[Series], regressions: Sequence[Regression]) -> list[Series]:
+    """The regressed ones first, and then the rest by name."""
     rank = {one.series.id: position for position, one in enumerate(regressions)}
-    found = [
+    return sorted(series, key=lambda one: (rank.get(one.id, len(rank)), one.label))
+
+
+def histories(
+    series: Iterable[Series], tracks: Mapping[str, Judged], regressions: Sequence[Regression]
+) -> list[History]:
+    """The history of each of these series that has been judged."""
+    worse = {one.series.id: one.shift for one in regressions}
+    return [
         History(
             one,
             list(zip(judged.track.runs, judged.track.values, strict=True)),
             judged.shifts,
-            regressions[rank[one.id]].shift if one.id in rank else None,
+            worse.get(one.id),
         )
-        for one in store.numbers.series(watch.name).values()
+        for one in series
         if (judged := tracks.get(one.id))
     ]
-    return sorted(found, key=lambda one: (rank.get(one.series.id, len(rank)), one.series.label))
 
 
 def list_regressions(store: Store, watches: Sequence[Watch]) -> list[tuple[Watch, Regression]]:

@@ -73,9 +73,10 @@ class NumberStore:
         with self._database.transaction() as connection:
             return connection.scalar(select(func.count()).where(series.c.watch == watch)) or 0
 
-    def tracks(self, watch: str) -> dict[str, Judged]:
-        """Each series' shifts and latest points, by its id."""
+    def tracks(self, watch: str, ids: Collection[str] | None = None) -> dict[str, Judged]:
+        """Each series' shifts and latest points by its id, or only those of a few series."""
         query = select(series.c.id, series.c.track).where(series.c.watch == watch)
+        query = query if ids is None else query.where(series.c.id.in_(ids))
         with self._database.transaction() as connection:
             rows = connection.execute(query).all()
         return {id_: track for id_, data in rows if (track := unless_damaged(Judged, data))}

@@ -14,13 +14,14 @@ from bot.model.diagnosis import Diagnosis
 from bot.model.evidence import Evidence, Numbers
 from bot.model.failures import FailureGroup
 from bot.model.health import Health
+from bot.model.numbers import Series
 from bot.model.runners import RunnerRecord
 from bot.model.runs import Run
 from bot.model.status import Overview, Status
 from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.reports.failures import WatchFailure, list_failures, unquoted
-from bot.reports.numbers import History, list_series
+from bot.reports.numbers import History, histories, list_series, ranked
 from bot.reports.review import Review, review
 from bot.reports.runners import list_runners
 from bot.store import Store
@@ -108,14 +109,19 @@ class Reader:
             return None
         return self.site.store.numbers.get(status.name)
 
-    def series(self, status: Status) -> list[History]:
-        """Every series, the regressed ones first. None is given where logs may not be quoted."""
+    def histories(self, status: Status) -> list[History]:
+        """The same as `bot metrics WATCH` lists, or nothing where logs may not be quoted."""
         quoting = self._may_quote(status.name)
         return list_series(self.site.store, self.watch(status)) if quoting else []
 
-    def plots(self, status: Status, chosen: Sequence[History]) -> list[Plot]:
-        store = self.site.store
-        points = store.numbers.points(status.name, [one.series.id for one in chosen])
+    def series(self, status: Status, numbers: Numbers) -> list[Series]:
+        """Every series behind the watch's `numbers`, the regressed ones first."""
+        return ranked(self.site.store.numbers.series(status.name).values(), numbers.regressions)
+
+    def plots(self, status: Status, numbers: Numbers, series: Sequence[Series]) -> list[Plot]:
+        store, ids = self.site.store, [one.id for one in series]
+        chosen = histories(series, store.numbers.tracks(status.name, ids), numbers.regressions)
+        points = store.numbers.points(status.name, ids)
         firsts = [values[-MOST_POINTS:][0][0] for values in points.values()]
         stored = store.runs.since(status.name, min(firsts)) if firsts else []
         runs = {row.run.number: row.run for row in stored}

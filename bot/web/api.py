@@ -27,7 +27,7 @@ def failures(reader: Reader, request: Request) -> Response:
 def numbers(reader: Reader, request: Request) -> Response:
     if not (status := reader.status(request.path_params["name"])):
         return JSONResponse({"detail": "there is no watch to show under this name"}, 404)
-    return JSONResponse(as_data(status.name, [one.shown for one in reader.series(status)]))
+    return JSONResponse(as_data(status.name, [one.shown for one in reader.histories(status)]))
 
 
 def prometheus(reader: Reader, request: Request) -> Response:

@@ -41,8 +41,9 @@ def watch(reader: Reader, request: Request) -> Response:
     query, now = asked(request, "jobs", "series", "page"), reader.site.clock.now()
     [overview] = reader.overviews([status])
     runs, counts = reader.runs(status, overview), reader.failure_counts([status])
-    series = reader.series(status)
-    chosen = [one for one in series if has_words(one.series.label, query["series"])]
+    numbers = reader.numbers(status)
+    series = reader.series(status, numbers) if numbers else []
+    chosen = [one for one in series if has_words(one.label, query["series"])]
     pages = paging(query["page"], PLOTS_A_PAGE, len(chosen))
     return render(
         "watch.html",
@@ -56,10 +57,10 @@ def watch(reader: Reader, request: Request) -> Response:
             name: reader.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
             for name in counts
         },
-        numbers=reader.numbers(status),
+        numbers=numbers,
         series_count=len(series),
         series_paging=pages,
-        plots=reader.plots(status, pages.of(chosen)),
+        plots=reader.plots(status, numbers, pages.of(chosen)) if numbers else [],
         grid=grid(reader.watch(status), overview.runs, runs, query["jobs"]),
         durations=timing.durations(overview.runs, runs),
         waits=timing.waits(overview.runs, runs, now),
