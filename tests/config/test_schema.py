@@ -10,7 +10,9 @@ from ruamel.yaml import YAML
 from bot.config import Config, Settings, load_config
 from bot.config.schema import schema_text
 from bot.model.errors import BadFile
-from bot.model.watch import DispatchOptions, IssueOptions, RetryOptions, Watch
+from bot.model.metrics import MetricSource
+from bot.model.patterns import Pattern
+from bot.model.watch import BisectOptions, DispatchOptions, IssueOptions, RetryOptions, TestOptions
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = (ROOT / "config/bot.schema.json").read_text()
@@ -41,6 +43,7 @@ def test_the_shipped_schema_is_current():
         "watches: {repo: 'https://github.com/a/b', workflow: c.yml}",
         "defaults: {repo: a/b, issue: {labels: ci}}\nwatches: [{workflow: c.yml}]",
         WATCH + "branch: 3.10",
+        "watches: {repo: a/*, workflow: '*', branch: [main, 3.10], exclude: a/old-*}",
         WATCH + "issue:\n    jobs:\n    grace: 2 days",
         WATCH + "events: push, schedule",
         WATCH + "must_run: test",
@@ -78,8 +81,9 @@ def test_editors_mark_what_the_bot_refuses(text):
 
 def test_the_manual_has_every_key_and_variable():
     blocks = {"issue.": IssueOptions, "dispatch.": DispatchOptions, "retry.": RetryOptions}
+    blocks |= {"tests.": TestOptions, "bisect.": BisectOptions, "metrics.": MetricSource}
     names = [*Config.model_fields, *map(str.upper, Settings.model_fields)]
-    names += [key for key in Watch.model_fields if f"{key}." not in blocks]
+    names += [key for key in Pattern.model_fields if f"{key}." not in blocks]
     names += [prefix + key for prefix, block in blocks.items() for key in block.model_fields]
     manual = (ROOT / "docs/configuration.md").read_text()
     assert [name for name in names if f"`{name}`" not in manual] == []
