@@ -50,7 +50,10 @@ def explain(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Say why a job failed, and whether the watched branch fails the same way."""
+    """Say why a job failed, and whether the watched branch fails the same way.
+
+    Example: bot explain https://github.com/acme/gpu/pull/12
+    """
     from bot.diagnosis import load_rules
 
     loaded = load_rules(rules or _configured_rules())
@@ -194,6 +197,6 @@ def _print_tests(data: dict[str, Any]) -> None:
     own = set(failed) - old
     if branch and (own or not old):
         what = f"{len(own)} of these failures" if own else "this failure"
-        say(f"  {branch} does not have {what}", "yellow")
+        say(f"  not seen on {branch}: {what}", "yellow")
     elif branch:
         say(f"  {branch} fails the same way", "green")

@@ -30,12 +30,12 @@ def failures(
 
     Example: bot failures mori-nightly --flaky
     """
-    from bot.reports.failures import flakiest, list_failures
+    from bot.reports.failures import list_failures
 
     with session.stored(watches or ()) as (store, chosen):
         found = list_failures(store, chosen, session.clock.now(), quote_all=True)
         unread = [one.name for one in store.watches.statuses(chosen) if not one.read_at]
-    found = flakiest(found) if flaky else found
+    found = [one for one in found if one.lead.status == "flaky" or not flaky]
     if as_json:
         print_json({"failures": [one.as_json() for one in found]})
     elif found:

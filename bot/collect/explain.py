@@ -76,9 +76,14 @@ class Explainer:
             yield from found
             return
         known = self._failing_on(api, branch, run.workflow_id, watch)
-        on_branch = [watch.name for watch in here if (watch.branch or base) == branch]
-        stored = self.collector.store.evidence.failures(on_branch).values()
-        known |= {one.key for failures in stored for one in failures if one.is_open}
+        store = self.collector.store
+        on_branch = [watch for watch in here if (watch.branch or base) == branch]
+        if polled := [one.name for one in store.watches.statuses(on_branch) if one.run_url]:
+            stored = store.evidence.failures(polled).values()
+            known = {*(known or ()), *(one.key for each in stored for one in each if one.is_open)}
+        if known is None:  # nothing has run there, so nothing can be said
+            yield from found
+            return
         for job in found:
             shared = tuple(name for key, name in job.failures.items() if key in known)
             yield replace(job, compared_with=branch, already_failing=shared)
@@ -87,13 +92,15 @@ class Explainer:
         workflow = self.collector.catalog.workflow(api, watch.workflow)
         return bool(workflow and workflow.id == run.workflow_id)
 
-    def _failing_on(self, api: Api, branch: str, workflow: int, watch: Watch | None) -> set[str]:
-        """The keys of the failures in the branch's newest run that has a result."""
+    def _failing_on(
+        self, api: Api, branch: str, workflow: int, watch: Watch | None
+    ) -> set[str] | None:
+        """The keys of the failures in the branch's newest run with a result, if it has one."""
         listed = next(runs.pages(api, workflow, branch=branch)).value
         decided = (run for run in listed if run.conclusion in ("success", *FAILED))
         newest = next((run for run in decided if _is_on(run, branch)), None)
         if not newest or newest.conclusion == "success":
-            return set()
+            return set() if newest else None
         newest = runs.with_jobs(api, runs.with_earlier_attempts(api, newest))
         jobs = self._read(api, newest, job_endings(newest, None), None, watch)
         return {key for job in jobs for key in job.failures}

@@ -45,12 +45,13 @@ def read_junit(
     problems = [] if wanted else [f"No artifact matches {', '.join(options.artifacts)}."]
     if len(wanted) > MOST_ARTIFACTS:
         problems.append(f"Only {MOST_ARTIFACTS} of {len(wanted)} artifacts were read.")
-    by_job = defaultdict(list)
+    by_job, expired = defaultdict(list), False
     for artifact in wanted[:MOST_ARTIFACTS]:
         try:
             with artifacts.download(api, artifact) as file:
                 results, faults = read_reports(cast(BinaryIO, file), artifact.name, options.files)
         except (NotFound, TooLarge) as error:
+            expired |= isinstance(error, NotFound)
             gone = f"The artifact {artifact.name} has expired or was deleted."
             results, faults = None, (gone if isinstance(error, NotFound) else str(error),)
         except (Rejected, Unanswered) as error:
@@ -60,7 +61,7 @@ def read_junit(
         if results and (job := _uploader(artifact, results, jobs, logs)):
             by_job[job.id].append(results)
     kept = {job: _over_the_log(parts, logs.get(job)) for job, parts in by_job.items()}
-    return RunReports(kept, tuple(problems), download)
+    return RunReports(kept, tuple(problems), download, expired)
 
 
 def _uploader(

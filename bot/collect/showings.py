@@ -107,14 +107,14 @@ class Showings:
     def read(self, run_id: int, detail: Detail, names: Collection[str] | None = None) -> bool:
         """Reads a run's jobs, failed logs and reports. Returns whether it read anything.
 
-        With `names`, only the logs of those jobs are read.
+        With `names`, only the logs of those jobs are read, unless reports need the others.
         """
         read = self._open(run_id, detail)
         for one in reversed(self.of(run_id) if run_id in self._runs else ()):
             for job in self.failed_jobs(one)[:MOST_LOGS]:
-                if names is None or job.name in names:
+                if names is None or job.name in names or self._watch.tests:
                     read |= self._read_log(run_id, job, detail)
-        if self._watch.tests and run_id in self._runs:
+        if self._watch.tests and run_id in self._runs and self._has_its_logs(run_id):
             read |= self._read_junit(self._runs[run_id], detail)
         return read
 
@@ -198,6 +198,11 @@ class Showings:
                 key in self._junit and self._junit[key].download.again_at
             )
         return read
+
+    def _has_its_logs(self, run_id: int) -> bool:
+        """Reports are laid over the failed jobs' logs once, so they wait for those."""
+        jobs = (job for one in self.of(run_id) for job in self.failed_jobs(one)[:MOST_LOGS])
+        return all(job.id in self._logs and not self._logs[job.id].download.awaited for job in jobs)
 
     def _allows(self, detail: Detail) -> bool:
         return self._budget.allows(detail, self._api.credential.quota)

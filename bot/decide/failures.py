@@ -155,6 +155,7 @@ def _follow(
         fixed_in=fixed_in,
         marks=recent,
         returned=any(mark in letters[: good + 1] for mark in _FAILED),
+        is_new_test=known.is_new_test if known and 0 <= good < len(older) else good == born >= 0,
         ran=bool(fixed_in) or last >= deciding,
         dated=dated,
         first_is_certain=certain,

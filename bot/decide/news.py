@@ -6,7 +6,7 @@ failure that was open or flaky then.
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -15,6 +15,7 @@ from bot.model.evidence import Evidence
 from bot.model.failures import UNEXPLAINED, Failure
 from bot.model.issues import Marker, RunMark, Told
 from bot.model.runs import Run
+from bot.model.tests import same_test
 from bot.model.watch import Watch
 
 MOST_REMEMBERED = 1000  # digests in a marker
@@ -59,10 +60,29 @@ def with_failures_told(
     return replace(marker, failures=Told(through, kept, not partial, evidence.rules))
 
 
-def owners_of(failures: Iterable[Failure], watch: Watch) -> tuple[str, ...]:
+def found_late(evidence: Evidence, old: Marker) -> list[Failure]:
+    """The failures of a run that was told of before all its logs were read. They get no comment."""
+    told = old.failures
+    if not told or told.complete or len(told.digests) >= MOST_REMEMBERED * _WIDTH:
+        return []
+    digests = set(_split(told.digests))
+    troubles = (one for one in evidence.failures if one.is_trouble)
+    return [
+        one for one in troubles if one.first.place <= told.through and _digest(one) not in digests
+    ]
+
+
+def owners_of(failures: Sequence[Failure], watch: Watch) -> tuple[str, ...]:
     """The logins and teams that the config names for these failures' tests and jobs."""
     names = {name for one in failures for name in (one.job, one.symptom.test) if name}
-    owned = (glob for glob in watch.owners if any(matches(name, [glob]) for name in names))
+    # A JUnit report spells `tests/moe/test_a.py` as `tests.moe.test_a`, and so does the key.
+    keys = {one.key for one in failures if one.symptom.test}
+    owned = (
+        glob
+        for glob in watch.owners
+        if any(matches(name, [glob]) for name in names)
+        or any(matches(key, [same_test(glob)]) for key in keys)
+    )
     return tuple(dict.fromkeys(owner for glob in owned for owner in watch.owners[glob]))
 
 

@@ -53,6 +53,7 @@ class JobShowing:
     junit: KeptTests | None = None
     junit_awaited: bool = False
     rules: str = ""  # today's fingerprint
+    junit_expired: bool = False
 
     @cached_property
     def seen(self) -> dict[str, Seen]:
@@ -133,6 +134,8 @@ class JobShowing:
         tests = self.tests
         if self.unread and not (symptom.test and tests):
             return self.unread
+        if symptom.test and not tests and self.junit_expired:
+            return Mark.UNKNOWN
         ran_to_its_end = tests and tests.results.complete and tests.results.failed
         if not (tests and ran_to_its_end and self.fault and self.fault.ending is Ending.FAILED):
             return Mark.NOT_RUN
@@ -256,6 +259,7 @@ def showing(
                 junit.by_job.get(job.id) if junit else None,
                 junit_awaited=bool(facts.watch.tests) and (not junit or junit.download.awaited),
                 rules=rules,
+                junit_expired=bool(junit and junit.expired),
             )
         )
     return Showing(at, outcome.state is State.PASSING, jobs, outcome.detail == "no_jobs")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, Move, with_news
-from bot.decide.news import new_failures, owners_of, with_failures_told
+from bot.decide.news import found_late, new_failures, owners_of, with_failures_told
 from bot.decide.regressions import untold, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
@@ -125,9 +125,11 @@ class WatchTopic:
             marker = replace(marker, reminders=Reminders(0, facts.now))
         if self.verdict.state is not State.FAILING or not run:
             return marker
-        if opening:
-            failures = new_failures(self.evidence, run, None, facts.now)
-            marker = replace(marker, owners=owners_of(failures, facts.watch))
+        # No comment tells of these failures, so their owners are mentioned in the body.
+        silent = found_late(self.evidence, old)
+        silent += new_failures(self.evidence, run, None, facts.now) if opening else ()
+        owners = dict.fromkeys((*old.owners, *owners_of(silent, facts.watch)))
+        marker = replace(marker, owners=tuple(owners))
         afresh = opening or old.state != State.FAILING
         return with_failures_told(marker, self.evidence, run, old, facts.now, afresh=afresh)
 

@@ -77,6 +77,7 @@ class Failure:
     fixed_in: Sighting | None = None  # where it first passed after `latest`
     marks: str = ""  # a Mark for each recent run, oldest first
     returned: bool = False  # it had been fixed before this spell
+    is_new_test: bool = False  # `last_good` did not have the test, or skipped it
     ran: bool = True  # False if the deciding run hid it
     dated: bool = True  # False while runs that could move `first` have yet to be read
     first_is_certain: bool = True  # False if it may have begun in runs that cannot be read
@@ -137,14 +138,12 @@ class FailureGroup:
         }
 
 
-def listed(
-    failures: Iterable[Failure], now: datetime, fixed_within: timedelta = FIXED_LISTED_FOR
-) -> list[Failure]:
-    """The failures that are still shown: all but those fixed too long ago."""
+def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:
+    """The failures that are still shown: all but those fixed over a week ago."""
     return [
         one
         for one in failures
-        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= fixed_within)
+        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= FIXED_LISTED_FOR)
     ]
 
 

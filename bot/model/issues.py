@@ -86,7 +86,7 @@ class Marker:
     own: tuple[int, ...] = ()  # runs that the bot dispatched with the watch's inputs
     previous: int | None = None  # the watch's issue before this one
     failures: Told | None = None
-    owners: tuple[str, ...] = ()  # those who were mentioned when the issue opened
+    owners: tuple[str, ...] = ()  # those who are mentioned in the body
     reminders: Reminders | None = None
     bisect: Bisect | None = None  # the watch's latest search
     regressions: RegressionsTold | None = None

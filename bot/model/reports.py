@@ -71,6 +71,7 @@ class RunReports:
     by_job: dict[int, KeptTests] = field(default_factory=dict)  # by the job's id
     problems: tuple[str, ...] = ()  # a sentence for each report that could not be used
     download: Download = field(default_factory=Download)
+    expired: bool = False  # some were gone before they could be read
 
 
 _WIDTH = 8  # hexadecimal digits in a checksum

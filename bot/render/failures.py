@@ -104,6 +104,7 @@ class FailureData:
             **self._failure(groups[0]),
             "count": len(groups),
             "more": len(groups) - len(named),
+            "oldest": self._failure(min(groups, key=_began)),
             "parts": [
                 {"failures": self._entries(part, named), "origin": self._origin(part[0].lead)}
                 for part in parts[:MOST_GUESSES]
@@ -152,7 +153,8 @@ class FailureData:
         if not failure.last_good:
             return None
         found = self._ranges.get((failure.last_good, failure.first))
-        return self.origin(found or Range(failure.last_good, failure.first), failure.suspects)
+        origin = self.origin(found or Range(failure.last_good, failure.first), failure.suspects)
+        return origin | {"is_new_test": failure.is_new_test}
 
     def _suspect(self, suspect: Suspect) -> Data:
         pull = f"{self._repo_url}/pull/{suspect.pull_request}"
@@ -182,7 +184,8 @@ def _began(group: FailureGroup) -> int:
 
 def _past(group: FailureGroup) -> Hashable:
     """Equal for failures with the same last good run and likeliest commit."""
-    return group.lead.last_good, tuple(one.sha for one in group.lead.suspects[:1])
+    lead = group.lead
+    return lead.last_good, lead.is_new_test, tuple(one.sha for one in lead.suspects[:1])
 
 
 def _story(group: FailureGroup) -> Hashable:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.model.failures import FIXED_LISTED_FOR, STATUSES, Failure, FailureGroup, grouped, listed
+from bot.model.failures import FIXED_LISTED_FOR, Failure, FailureGroup
 from bot.model.watch import Watch
 from bot.store import Store
+from bot.store.failure_search import FailureQuery
 
 
 @dataclass(frozen=True)
@@ -33,28 +34,16 @@ def list_failures(
     fixed_within: timedelta = FIXED_LISTED_FOR,
     quote_all: bool = False,
 ) -> list[WatchFailure]:
-    """The new, known, flaky and lately fixed failures, in that order, the most recent first.
+    """The new, known, flaky and lately fixed failures, in that order; the latest or flakiest first.
 
     A watch whose issue may not quote logs names no test or error here either, unless `quote_all`.
     """
-    stored = store.evidence.failures([watch.name for watch in watches])
-    found = [
-        WatchFailure(watch.name, group if quote_all or watch.issue.logs else unquoted(group))
-        for watch in watches
-        for group in grouped(listed(stored[watch.name], now, fixed_within))
+    quoting = {watch.name for watch in watches if quote_all or watch.issue.logs}
+    query = FailureQuery([watch.name for watch in watches], now, fixed_within=fixed_within)
+    return [
+        WatchFailure(watch, group if watch in quoting else unquoted(group))
+        for watch, group in store.failure_search.groups(query)
     ]
-    return sorted(found, key=_order)
-
-
-def flakiest(failures: Sequence[WatchFailure]) -> list[WatchFailure]:
-    """The flaky ones, ranked by the share of recent runs in which they failed."""
-    flaky = (one for one in failures if one.lead.status == "flaky")
-    return sorted(flaky, key=lambda one: (-one.lead.rate, -one.lead.failed_runs))
-
-
-def _order(one: WatchFailure) -> tuple[int, bool, float]:
-    lead = one.lead
-    return STATUSES.index(lead.status), lead.allowed, -(lead.fixed_in or lead.first).at.timestamp()
 
 
 def unquoted(group: FailureGroup) -> FailureGroup:

@@ -14,7 +14,7 @@ from bot.model.runners import RunnerRecord
 from bot.model.verdict import State
 from bot.model.watch import Watch
 from bot.render.templates import Templates
-from bot.reports.failures import WatchFailure, flakiest, list_failures
+from bot.reports.failures import WatchFailure, list_failures
 from bot.reports.numbers import list_regressions
 from bot.reports.runners import list_runners
 from bot.reports.spending import Spending, spending
@@ -136,7 +136,7 @@ def review(
         repaired=sorted(repaired, key=lambda one: one.lasted or timedelta(), reverse=True),
         new_failures=[one for one in troubles if _began_after(one, since)],
         fixed_failures=[one for one in failures if one.lead.status == "fixed"],
-        flaky=flakiest(failures),
+        flaky=[one for one in failures if one.lead.status == "flaky"],
         regressions=[_regressed(*pair) for pair in list_regressions(store, watches)],
         suspect_runners=[record for record in list_runners(store, watches, now) if record.suspect],
         runner_hours=seconds / HOUR,

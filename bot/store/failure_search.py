@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, case, func, or_, select
@@ -30,12 +30,13 @@ _ORDER = (
 
 @dataclass(frozen=True)
 class FailureQuery:
-    """Which groups are wanted. Those that were fixed over a week before `now` never are."""
+    """Which groups are wanted. Those that were fixed too long before `now` never are."""
 
     watches: Collection[str]
     now: datetime
     words: Sequence[str] = ()  # each must be in the watch's name, a job, the test or the error
     unquoted: Collection[str] = ()  # watches whose tests and errors must not be searched
+    fixed_within: timedelta = FIXED_LISTED_FOR
 
 
 class FailureSearch:
@@ -94,7 +95,7 @@ def _conditions(query: FailureQuery) -> Iterator[ColumnElement[bool]]:
     yield failures.c.watch.in_(query.watches)
     yield or_(
         failures.c.status != "fixed",
-        failures.c.fixed_at >= (query.now - FIXED_LISTED_FOR).timestamp(),
+        failures.c.fixed_at >= (query.now - query.fixed_within).timestamp(),
     )
     yield from has_words(failures.c.words)
     if query.words and query.unquoted:

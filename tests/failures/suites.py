@@ -14,14 +14,15 @@ RING, MOE, IO = (
 LOST_PEER = "RuntimeError: rank 3 lost its peer"
 
 
-def pytest_job(failed=(), name="test", *, passed=100, before=(), after=(), **more):
+def pytest_job(failed=(), name="test", *, passed=100, before=(), progress=(), **more):
     """`failed` holds the failed tests, or maps them to their errors."""
     errors = failed if isinstance(failed, dict) else dict.fromkeys(failed, "assert 1 == 2")
     counts = f"{len(errors)} failed, " * bool(errors) + f"{passed} passed"
     lines = [*before, "=== test session starts ===", f"collected {passed + len(errors)} items"]
+    lines += progress
     lines += ["=== short test summary info ==="] * bool(errors)
     lines += [f"FAILED {test} - {error}" for test, error in errors.items()]
-    text = log(*lines, *after, f"=== {counts} in 12.34s ===", step="pytest")
+    text = log(*lines, f"=== {counts} in 12.34s ===", step="pytest")
     if not errors:
         return Job(name, log=text.replace("##[error]", ""), **more)
     return Job(name, failed_step="Run tests", log=text, **more)

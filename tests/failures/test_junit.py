@@ -1,5 +1,7 @@
 """JUnit reports, from a run's artifacts and from files, and `bot explain` for pull requests."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests import workflows
@@ -8,7 +10,7 @@ from tests.story import broken
 
 
 def test_reports_name_the_tests_of_each_shard_where_the_logs_name_none(story):
-    story.watch(tests={"artifacts": "junit-*"})
+    story.watch(tests={"artifacts": "junit-*"}, owners={"tests/test_ring.py::*": "@acme/comm"})
 
     def night(first, second):
         run = story.night(jobs=[broken(f"test ({n})", "make: *** Error 1") for n in (1, 2)])
@@ -20,6 +22,7 @@ def test_reports_name_the_tests_of_each_shard_where_the_logs_name_none(story):
     night(({RING: LOST_PEER}, [MOE]), ({IO: "assert 0"}, ["tests/a.py::test_a"]))
     [comment] = map(lead, story.comments)
     assert f"test_allreduce` in `test (1)` (log): `{LOST_PEER}`" in comment
+    assert comment.endswith("Owners: @acme/comm")
     assert list(statuses(story).values()) == ["new", "known", "fixed"]
 
 
@@ -57,11 +60,30 @@ def test_explain_reads_a_report_without_a_config_or_a_token(story):
 
 def test_explain_tells_a_pull_requests_own_failures_from_those_of_main(story):
     story.nightly.edit(workflows.ON_PUSH)
-    story.nightly.run(jobs=[pytest_job([MOE]), broken("lint")], event="push")
     pull = story.repo.pull_request("Fuse the ring", ["src/ring.py"], fork=True)
     story.nightly.run(jobs=[pytest_job([MOE, RING]), broken("lint")], pull_request=pull)
+    assert story.cli("explain", pull.html_url).out.count("main") == 0
+    story.nightly.run(jobs=[pytest_job([MOE]), broken("lint")], event="push")
     out = story.cli("explain", f"{pull.html_url}/files").out
     assert f"  failed: {RING}: assert 1 == 2\n  failed on main too: {MOE}" in out
-    assert "main does not have 1 of these failures" in out
+    assert "not seen on main: 1 of these failures" in out
     assert "main fails the same way" in out
     assert story.hub.writes == []
+
+
+def test_a_test_is_not_called_new_where_the_reports_before_it_have_expired(story):
+    story.watch(tests={"artifacts": "junit"})
+    story.night()
+    for _ in range(2):
+        run = story.night(jobs=[broken()])
+        run.upload("junit", {"report.xml": junit({RING: LOST_PEER})}, kept=timedelta(hours=12))
+    story.poll_once()
+    assert "**Failing since run 3 or earlier:**" in lead(story.issue.body)
+
+
+def test_a_past_report_is_laid_over_its_log_too(story):
+    story.watch(tests={"artifacts": "junit"})
+    story.night(jobs=[pytest_job([IO], "a"), pytest_job(name="b")]).upload("junit", junit({IO: ""}))
+    story.night(jobs=[pytest_job(name="a"), pytest_job([MOE], "b")])
+    story.poll_once()
+    assert statuses(story) == {MOE: "new", IO: "fixed"}

@@ -140,3 +140,32 @@ def test_rules_that_change_a_causes_signature_make_no_comment(story):
     story.poll()
     assert "**GPU error** (log): `FATAL gizmo 7 is stuck`" in plain(story.issue.body)
     assert story.comments == []
+
+
+def test_owners_are_mentioned_for_a_log_that_is_read_after_the_issue_opened(story):
+    story.watch(owners={"tests/moe/*": "@acme/moe"})
+    story.night(jobs=[pytest_job([MOE])])
+    story.hub.fail("GET", "/blobs/*", status=503, times=None)
+    story.poll_once()
+    assert "@acme/moe" not in story.issue.body
+    story.hub.heal()
+    story.wait(hours=1)
+    story.poll_once()
+    assert ("Owners: @acme/moe" in story.issue.body, story.comments) == (True, [])
+
+
+def test_news_of_several_runs_is_one_comment_and_an_added_test_never_passed(story):
+    def night(failed):
+        ran = sorted({"tests/a.py::test_a", IO, *failed})
+        names = [f"{test} {'FAILED' if test in failed else 'PASSED'} [ 50%]" for test in ran]
+        story.night(jobs=[pytest_job(failed, passed=len(names) - len(failed), progress=names)])
+
+    night([MOE])
+    story.poll_once()
+    night([MOE, IO])
+    night([MOE, IO, RING])
+    story.poll_once()
+    [comment] = map(lead, story.comments)
+    assert comment.startswith("**New since run 2 (2 failures):**")
+    assert "Not among the tests in run 2" in comment
+    assert "Last passed in run 1" in comment
