@@ -76,7 +76,7 @@ def fill(folder: Path, watches: int, jobs: int, throwaway: bool) -> None:
         store.runs.save_coverage(name, Coverage())
         store.runs.put(name, runs)
         rows = [
-            {"run_id": run.id, "attempt": 1, "position": n} | job_rows._row(job, run)
+            {"run_id": run.id, "attempt": 1, "position": n} | job_rows.job_row(job, run)
             for run in runs
             for n, job in enumerate(run.jobs)
         ]

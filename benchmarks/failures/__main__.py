@@ -10,17 +10,12 @@ import argparse
 import random
 import re
 import sys
-import tempfile
 from collections import Counter
 from contextlib import ExitStack
-from pathlib import Path
 
-import pytest
-
+from benchmarks.failures.stage import staged
 from benchmarks.failures.suite import STYLES, Night, Suite
-from bot.demo.standin import StandIn
-from bot.model.clock import SimulatedClock
-from tests.story import START, Story
+from tests.story import Story
 
 FAULTS = ("missed", "repeated", "wrongly fixed", "wrongly dated")
 LOSE_DATABASE = 0.03  # the chance each night
@@ -109,17 +104,8 @@ def main() -> None:
     )
     print(f"| seed | {' | '.join(columns)} |\n|---{'|---' * len(columns)}|")
     for seed in range(options.first_seed, options.first_seed + options.seeds):
-        clock = SimulatedClock(START)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            pytest.MonkeyPatch.context() as patch,
-            StandIn(now=clock.now) as hub,
-        ):
-            patch.setenv("BOT_NOTIFY_URLS", "")
-            patch.setenv("BOT_APP_ID", "")
-            tally = play(
-                Story(hub, clock, Path(folder), patch), seed, options.nights, options.tests
-            )
+        with staged() as story:
+            tally = play(story, seed, options.nights, options.tests)
         figures = " | ".join(str(tally[name]) for name in columns)
         print(f"| {seed}, {STYLES[seed % len(STYLES)]} | {figures} |", flush=True)
         total.update(tally)

@@ -85,7 +85,7 @@ def put(database: Database, run: Run) -> None:
     database.upsert(
         jobs,
         [
-            {"run_id": run.id, "attempt": attempt.attempt, "position": position} | _row(job, run)
+            {"run_id": run.id, "attempt": attempt.attempt, "position": position} | job_row(job, run)
             for attempt in read
             for position, job in enumerate(attempt.jobs or ())
         ],
@@ -108,7 +108,7 @@ def annotations_in(details: bytes) -> tuple[str, ...]:
     return _unpacked(details).annotations
 
 
-def _row(job: Job, run: Run) -> dict[str, Any]:
+def job_row(job: Job, run: Run) -> dict[str, Any]:
     url = None if job.url == _usual_url(run, job.id) else job.url
     return {
         "id": job.id,

@@ -24,7 +24,7 @@ def test_a_range_stays_as_it_was_and_needs_no_green_run(story):
     read = len(commits_read(story))
     story.repo.commit("Tune the gate again", files=["src/moe/gate.py"])
     night(story, [IO, MOE], torch="2.10.0")
-    story.poll()
+    story.poll_once()
     top = lead(story.issue.body)
     assert f"**Failing since run 2:**\n\n- `{MOE}`" in top
     assert "Last passed in run 1, 2 commits earlier.\n" in top
@@ -32,7 +32,7 @@ def test_a_range_stays_as_it_was_and_needs_no_green_run(story):
     assert f"(pull request {pull.number})" in top
     assert "\n2. " not in top, "a merge and the commit that it brought are one suspect"
     assert "again" not in story.issue.body
-    assert len(commits_read(story)) == 2 * read, "once for each database"
+    assert len(commits_read(story)) == read == 1
 
 
 def test_without_a_commit_that_is_said_first_and_the_package_in_the_error_is_marked(story):
