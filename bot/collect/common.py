@@ -33,11 +33,10 @@ def in_common(
     """The causes that other issues have too, and the suspect runners of the failed jobs."""
     jobs = [job for finding in evidence.findings for job in finding.jobs if job.runner]
     records = recent_runners(store, watches, facts.now) if jobs else ()
-    suspects = [record for record in records if record.suspect]
-    ran_on = (record_of(suspects, job.runner, job.labels) for job in jobs if suspects)
+    ran_on = (record_of(records, job.runner, job.labels) for job in jobs)
     found = Common(
         _shared(store, watches, facts, ours) if ours else (),
-        tuple(sorted({record.name for record in ran_on if record}))[:5],
+        tuple(sorted({record.name for record in ran_on if record and record.suspect}))[:5],
     )
     return found if found != Common() else None
 
