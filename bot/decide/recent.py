@@ -55,6 +55,17 @@ def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
     return replace(overview, changes=(*overview.changes, *turns))
 
 
+def with_recovery(overview: Overview, before: Overview, now: datetime) -> Overview:
+    """Dates `passing` from the end of a regression, a wait or a silence between green runs."""
+    if overview.state is not State.PASSING:
+        return overview
+    unseen = before.state in (State.REGRESSED, State.STUCK, State.MISSED, State.DISABLED)
+    at = now if unseen else before.recovered_at
+    if not at or (overview.since and overview.since >= at):
+        return overview
+    return replace(overview, since=at, since_or_earlier=False, recovered_at=at)
+
+
 def is_recent(moment: datetime, now: datetime) -> bool:
     return now - moment <= RECENT
 

@@ -98,6 +98,7 @@ class Overview:
     branch: str = ""
     since: datetime | None = None
     since_or_earlier: bool = False  # the state may have begun in runs that the bot has not read
+    recovered_at: datetime | None = None  # when a bad state that no run shows gave way to passing
     next_slot: datetime | None = None
     snoozed_until: datetime | None = None
     cause: str = ""  # the leading cause's line; empty where the watch may not quote logs

@@ -62,7 +62,8 @@ class OrderDesk:
             log.warning("%s: the reply to a command may be lost: %s", facts.watch.name, error)
         if refusal := reply.get("refusal"):
             yield Action(
-                "reply", f"refused {comment.author}'s command: {' '.join(refusal.split())[:500]}"
+                "reply",
+                f"refused {comment.author}'s command: {'; '.join(refusal.splitlines())[:500]}",
             )
         else:
             yield Action("reply", f"to {comment.author}'s command")

@@ -10,7 +10,7 @@ from bot.collect.collector import View
 from bot.decide.endings import Queue
 from bot.decide.lifecycle import CAPPED
 from bot.decide.pace import Pace, next_look
-from bot.decide.recent import recent_changes, with_turn
+from bot.decide.recent import recent_changes, with_recovery, with_turn
 from bot.github.errors import RateLimited
 from bot.model.errors import BadInput, BotError
 from bot.model.failures import grouped
@@ -117,6 +117,7 @@ def save(watches: Watches, stored: Stored, result: PassResult, now: datetime) ->
         watches.forget_activity(status.name)  # the watch's new subject may be public
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)
+    overview = with_recovery(overview, stored.overview, now)
     watches.save(status, overview, result.memory, stored.requested, happened)
     for entry in happened:
         level = logging.WARNING if entry.kind in ("error", "held") else logging.INFO

@@ -52,6 +52,8 @@ def test_a_missed_slot_and_its_end_are_news_though_every_run_is_green(story):
     story.poll_once()
     story.wait(hours=2)
     assert news(story) == "Recovered nightly run 2 passed 2h ago"
+    with visit(story) as client:
+        assert "Passing for 2h since" in words(client.get("/watches/nightly"))
 
 
 def test_failures_are_listed_by_status_searched_and_paged(story, monkeypatch):

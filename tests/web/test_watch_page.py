@@ -135,7 +135,7 @@ def test_a_refused_command_is_shown_with_its_whole_reason(story):
     story.repo.grant("alice")
     story.issue.comment("alice", "/bot dispatch colour=red size=9")
     text = words(page_of(story))
-    assert "Refused alice's command: unknown input 'colour' unknown input 'size'" in text
+    assert "Refused alice's command: unknown input 'colour'; unknown input 'size'" in text
     assert "nightly.yml takes no inputs" in text
 
 
