@@ -10,7 +10,7 @@ from bot.model.errors import Refused
 
 
 def forget(
-    watches: Annotated[list[str], typer.Argument(metavar="WATCH...")],
+    watches: Annotated[list[str], typer.Argument(metavar="WATCH")],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be closed, and change nothing.")
     ] = False,

@@ -27,10 +27,14 @@ def poll(
 
     Example: bot poll --dry-run
     """
+    from bot.service.matching import unmatched_patterns
+
     with session.running(discovering=False) as bot:
         problems, config = bot.discover(), bot.config
         for problem in problems:
             fail(problem)
+        for pattern in () if problems else unmatched_patterns(config, bot.store):
+            note(f"warning: {pattern.label} matches nothing; `bot check` says why")
         statuses = bot.poll(config.select(watches or ()), dry_run=dry_run)
     opening = {one.name for one in statuses for action in one.actions if action.kind == "open"}
     if as_json:
@@ -43,9 +47,6 @@ def poll(
             _print_forecast(
                 statuses, [watch.issue_repo for watch in config.watches if watch.name in opening]
             )
-    for pattern in () if problems else config.patterns:
-        if not config.matches_of(pattern):
-            note(f"warning: {pattern.label} gives no watch; `bot check` says why")
     for error in dict.fromkeys(status.error for status in statuses if status.error):
         fail(BotError(error))
     raise typer.Exit(

@@ -58,10 +58,11 @@ def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
 def running(*, needs_config: bool = True, discovering: bool = True) -> Iterator["Bot"]:
     """The bot. With `discovering`, patterns are looked up first if one has no match yet."""
     from bot.service.assembly import open_bot
+    from bot.service.matching import unmatched_patterns
 
     configure_logging(daemon=False)
     with open_bot(*read_files(needs_config=needs_config), clock) as bot:
-        if discovering and not all(map(bot.config.matches_of, bot.config.patterns)):
+        if discovering and unmatched_patterns(bot.config, bot.store):
             for problem in bot.discover():
                 note(f"warning: {problem}")
         yield bot

@@ -38,6 +38,7 @@ def status(
 
     Example: bot status 'acme-gpu-*' --state failing,stuck
     """
+    from bot.service.matching import unmatched_patterns
     from bot.store import Store
 
     wanted = _states(states or ())
@@ -45,6 +46,7 @@ def status(
     with closing(Store(settings.database_url, session.clock)) as store:
         stored = store.watches.statuses(config.select(watches or ()))
         left = [] if watches else store.watches.left_behind(config.watches)
+        unmatched = unmatched_patterns(config, store)
     statuses = [replace(one, actions=()) for one in stored if one.state in wanted]
     if as_json:
         rows = [{"name": one.name, "repo": one.repo, "issue_url": one.issue_url} for one in left]
@@ -56,9 +58,8 @@ def status(
         for one in left:
             say(f"{one.name} has left the config, but {one.issue_url} is open.", "yellow")
             say(f"  `bot forget {one.name}` closes it.")
-    for pattern in config.patterns:
-        if not config.matches_of(pattern):
-            note(f"warning: {pattern.label} has no watch yet; `bot check` looks it up")
+    for pattern in unmatched:
+        note(f"warning: {pattern.label} has matched nothing so far; `bot check` looks it up")
     if check and not (stored and all(one.state.healthy for one in statuses)):
         raise typer.Exit(1)
 

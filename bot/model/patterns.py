@@ -86,8 +86,9 @@ class Pattern(WatchOptions):
     @property
     def label(self) -> str:
         """The pattern in one line, for messages."""
+        workflows = "every scheduled workflow" if self.workflow == "*" else self.workflow
         branches = f" on {', '.join(self.branch)}" if self.branch else ""
-        return f"{self.repo}: {self.workflow}{branches}"
+        return f"{self.repo} ({workflows}{branches})"
 
     def fits_file(self, file: str, display_name: str) -> bool:
         if not _is_file_glob(self.workflow):

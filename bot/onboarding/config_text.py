@@ -53,7 +53,7 @@ def watch_text(draft: Draft, name: str, template: str, issue_repo: str | None = 
     when = "; ".join(map(explain, file.schedules)) or f"on {', '.join(file.events)}"
     lines = [f"repo: {_scalar(draft.repo)}", f"workflow: {_scalar(draft.workflow.file_name)}"]
     if draft.started_by:
-        when = f"dispatched by {draft.started_by}, which passes whatever becomes of it"
+        when = f"dispatched by {draft.started_by}, whose own run does not show the result"
     if draft.branch:
         lines.append(f"branch: {_scalar(draft.branch)}")
     if draft.expect_every:

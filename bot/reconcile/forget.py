@@ -62,9 +62,7 @@ class Forgetter:
             if bisect and bisect.scratch and not bisect.wound_up:
                 done.append(f"Its bisect may have left the branch {bisect.ref}; delete that.")
             if not dry_run:
-                self.store.runs.forget(name)
-                self.store.bisects.forget(name)
-                self.store.watches.forget(name)
+                self.store.forget(name)
         return [*done, f"{'Would drop' if dry_run else 'Dropped'} what was stored of {name}."]
 
     def _locate(self, typed: str, watches: list[Watch]) -> tuple[str, str, Memory]:

@@ -78,8 +78,18 @@ class Bot:
         statuses = self.runner.poll(watches, dry_run=dry_run)
         if not dry_run:
             self.notifier.send_notices()
-            self.store.prune(self.config.history)
+            self.prune()
         return statuses
+
+    def prune(self) -> None:
+        """Drops what is older than `history`, and watches that left so long ago with no issue."""
+        history, store = self.config.history, self.store
+        store.prune(history)
+        for name in set(store.watches.names()) - {watch.name for watch in self.watches}:
+            stored = store.watches.get(name)
+            checked_at = stored.status.checked_at if stored.status else None
+            if checked_at and self.clock.now() - checked_at > history and not stored.has_open_issue:
+                store.forget(name)
 
 
 @contextmanager

@@ -134,7 +134,7 @@ class Daemon:
 
     def tidy(self) -> None:
         self._bot.catalog.prune()
-        _or_warn(lambda: self._bot.store.prune(self._bot.config.history))
+        _or_warn(self._bot.prune)
 
     def compact(self) -> None:
         _or_warn(self._bot.store.compact)

@@ -3,6 +3,7 @@
 from bot.config import Config
 from bot.decide.matches import find_matches
 from bot.model.discovery import Match
+from bot.model.patterns import Pattern
 from bot.store import Store
 
 
@@ -22,3 +23,14 @@ def with_stored_matches(config: Config, store: Store) -> Config:
     return config.with_matches(
         [one for one in matches if not one.ended or has_an_issue_to_close(one)]
     )
+
+
+def unmatched_patterns(config: Config, store: Store) -> list[Pattern]:
+    """The patterns that have matched nothing, not even what another entry watches."""
+    without_watches = [pattern for pattern in config.patterns if not config.matches_of(pattern)]
+    found = store.discovered.all() if without_watches else []
+    return [
+        pattern
+        for pattern in without_watches
+        if all(match.ended for match in find_matches([pattern], (), found))
+    ]

@@ -51,3 +51,9 @@ class Store:
         self.runs.prune(self._clock.now() - history)
         self.numbers.prune()
         self._database.prune(self._clock.now())
+
+    def forget(self, watch: str) -> None:
+        """Drops all that is stored of a watch, but for the journal, which expires by itself."""
+        self.runs.forget(watch)
+        self.bisects.forget(watch)
+        self.watches.forget(watch)

@@ -186,3 +186,11 @@ def test_check_lists_the_matches_and_says_why_a_pattern_has_none(story):
         "no faults and 4 warnings",
     ):
         assert words in result.out
+
+
+def test_only_a_pattern_that_matches_nothing_is_warned_of(story):
+    mine = {"repo": "acme/gpu", "workflow": "nightly.yml"}
+    story.configure({"watches": [mine, EVERYTHING, {"repo": "acme/x*", "workflow": "*"}]})
+    for command in ("poll", "status"):
+        [warning] = story.cli(command).err.splitlines()
+        assert warning.startswith("warning: acme/x* (every scheduled workflow)")

@@ -59,3 +59,14 @@ def test_status_takes_names_globs_and_states(story):
     assert story.cli("status", "--state", "stuck", "--check").code == 0
     assert "did you mean 'failing'" in story.cli("status", "--state", "failed").err
     assert story.cli("status", "x*").code == 2
+
+
+def test_a_watch_that_left_with_no_issue_is_dropped_with_its_history(story, left):
+    story.poll_once()
+    story.watch(name="third", workflow="other.yml")
+    with story.bot() as bot:
+        bot.prune()
+        assert bot.store.watches.names() == ["nightly", "other"]
+        story.wait(days=181)
+        bot.prune()
+        assert bot.store.watches.names() == ["nightly"]

@@ -23,7 +23,7 @@ def test_an_owner_becomes_a_pattern_and_a_repeated_warning_one_line(story):
         story.hub.repo(f"acme/r{number}").workflow("wheels.yml", workflows.STAGED)
     result = story.cli("init", "https://github.com/acme")
     config = load_config(Path("config/bot.yml"))
-    assert [pattern.label for pattern in config.patterns] == ["acme/*: *"]
+    assert [pattern.label for pattern in config.patterns] == ["acme/* (every scheduled workflow)"]
     assert [watch.confirm for watch in config.watches] == ["may publish (publish)"] * 4
     assert result.err.count("seems to publish") == 1
     assert "acme-r2-wheels and 1 more: it seems to publish" in result.err
