@@ -11,13 +11,16 @@ from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 import httpx
 
 from benchmarks.fleet.clock import PROCESSES, SharedClock
 from bot.cli import main, session
+from bot.decide.pace import pace
 from bot.model.status import Status
 from bot.model.watch import RECENT_RUNS
+from bot.service import assembly
 from bot.service.assembly import Bot
 from bot.service.daemon import Daemon
 from bot.web.app import create_app
@@ -54,9 +57,10 @@ def in_new_process(clock: SharedClock, environment: dict[str, str], work: Callab
         return process.submit(work, *arguments).result()
 
 
-def serve(days: int) -> Served:
+def serve(days: int, fleet: int) -> Served:
     """What `bot serve` runs, with the simulated clock in place of its scheduler."""
-    with session.running() as bot:
+    slowed = mock.patch.object(assembly, "pace", lambda tick, _, left: pace(tick, fleet, left))
+    with slowed, session.running() as bot:
         daemon, began = Daemon(bot), bot.clock.now()
         site = Site(bot.settings, bot.watches, bot.store, bot.clock, daemon.health)
         with serving(create_app(site), "127.0.0.1", 0) as dashboard:

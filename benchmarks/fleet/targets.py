@@ -44,12 +44,12 @@ def rows(trial: Trial) -> Iterator[Row]:
 
 def plain_poller(trial: Trial) -> str:
     each = trial.plain_cost.quota / trial.plain.looks
-    interval = each * trial.watches * 60 / HOURLY_LIMIT
+    interval = each * trial.watches * trial.scale * 60 / HOURLY_LIMIT
     dry = trial.plain.dry_after
     return (
         f"A plain PyGithub poller spent {each:.1f} quota a watch on each pass, and "
         + (f"ran dry after {dry.total_seconds() / 60:.1f} min." if dry else "did not run dry.")
-        + f"\nExtrapolated: a pass a minute would take {each * trial.watches * 60:,.0f} an hour;"
+        + f"\nExtrapolated: a pass a minute would take {interval * HOURLY_LIMIT:,.0f} an hour;"
         f" {HOURLY_LIMIT:,} pay for a pass every {interval:.1f} min."
     )
 
@@ -61,7 +61,7 @@ def worst_hour(by_minute: Counter[int], since: int = 0) -> int:
 
 
 def _quota(trial: Trial) -> Iterator[Row]:
-    worst = worst_hour(trial.quota, minute(trial.served.history_at))
+    worst = trial.scale * worst_hour(trial.quota, minute(trial.served.history_at))
     yield Row(
         "Quota in the worst hour, history loaded",
         "at most 3,000",
@@ -87,7 +87,7 @@ def _first_start(trial: Trial) -> Iterator[Row]:
         + (f"in {history:.0f} h" if served.history_loaded else "never"),
         served.history_loaded,
     )
-    worst = worst_hour(trial.quota)
+    worst = trial.scale * worst_hour(trial.quota)
     yield Row(
         "Quota from the first start on",
         "never exhausted",

@@ -30,6 +30,7 @@ class Cost:
 @dataclass(frozen=True)
 class Trial:
     watches: int
+    scale: int  # how many watches of the fleet each stands for
     served: subject.Served
     quota: Counter[int]  # by minute since the epoch, as are the writes
     writes: Counter[int]
@@ -45,12 +46,12 @@ class Trial:
     unpruned: int
 
 
-def run_trial(watches: int, past: int, days: int, plain_minutes: int) -> Trial:
+def run_trial(watches: int, scale: int, past: int, days: int, plain_minutes: int) -> Trial:
     clock = SharedClock(START)
     with StandIn(now=clock.now, keep_requests=0) as hub, tempfile.TemporaryDirectory() as folder:
         nights, app, refusals = Nights(hub, watches, past), hub.app(), []
         installation = app.install(*nights.repos)
-        hub.quota.limit = 5000  # an App on this many repositories would be given more
+        hub.quota.limit = 5000 // scale  # an App on this many repositories would be given more
 
         shown: dict[int, datetime] = {}
 
@@ -58,7 +59,7 @@ def run_trial(watches: int, past: int, days: int, plain_minutes: int) -> Trial:
             if shown.setdefault(hour := minute(request.at) // 60, request.at) is request.at:
                 spent = sum(hub.quota.by_minute[hour * 60 - n] for n in range(1, 61))
                 print(f"{watches:,} watches, {request.at:%a %H}:00: {spent} quota", file=sys.stderr)
-            clock.sleep(REQUEST_SECONDS / WORKERS)
+            clock.sleep(REQUEST_SECONDS * scale / WORKERS)
             nights.catch_up()
 
         hub.before("*", "*", on_request, times=None)
@@ -67,7 +68,7 @@ def run_trial(watches: int, past: int, days: int, plain_minutes: int) -> Trial:
         as_app = shared | {"BOT_APP_ID": str(app.id), "BOT_APP_PRIVATE_KEY": app.private_key}
         as_person = shared | {"GITHUB_TOKEN": hub.token}
 
-        served = subject.in_new_process(clock, as_app, subject.serve, days)
+        served = subject.in_new_process(clock, as_app, subject.serve, days, watches * scale)
         nights.frozen = True
         judged_until = served.samples[-1].at - TOO_RECENT
         red = [
@@ -97,6 +98,7 @@ def run_trial(watches: int, past: int, days: int, plain_minutes: int) -> Trial:
         polled, cost = metered(plain.poll_every_minute, files, plain_minutes, environment=its_own)
         return Trial(
             watches=watches,
+            scale=scale,
             served=served,
             quiet_poll=quiet_poll,
             poll_exit=poll_exit,

@@ -17,7 +17,8 @@ def matches(name: str, globs: Iterable[str]) -> bool:
 
 
 def decides(watch: Watch, job: Job) -> bool:
-    return matches(job.name, watch.jobs or ["*"]) and not matches(job.name, watch.ignore_jobs)
+    chosen = not watch.jobs or matches(job.name, watch.jobs)
+    return chosen and not (watch.ignore_jobs and matches(job.name, watch.ignore_jobs))
 
 
 def family(job: Job) -> str:

@@ -22,6 +22,7 @@ _COVERAGE = select(histories.c.coverage, histories.c.pruned).where(
     histories.c.watch == bindparam("name")
 )
 _FROM = select(runs).where(_OF_WATCH, runs.c.number >= bindparam("floor")).order_by(*_NEWEST_FIRST)
+_BY_ID = select(runs).where(_OF_WATCH, runs.c.id.in_(bindparam("ids", expanding=True)))
 _NUMBERS = select(runs.c.number).where(_OF_WATCH).order_by(runs.c.number.desc())
 _RECENT = _NUMBERS.limit(RECENT_RUNS)
 _WITH_A_RESULT = _NUMBERS.where(runs.c.state.is_not(None)).limit(bindparam("count"))
@@ -207,9 +208,7 @@ class Runs:
 
 def _rows(connection: Connection, watch: str, ids: Collection[int]) -> Iterable[Row[Any]]:
     for batch in in_batches(ids):
-        yield from connection.execute(
-            select(runs).where(runs.c.watch == watch, runs.c.id.in_(batch))
-        )
+        yield from connection.execute(_BY_ID, {"name": watch, "ids": batch})
 
 
 def _row(watch: str, run: Run) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def test_a_day_of_one_watch_fills_the_table_and_a_miss_fails_it(monkeypatch, cap
 
     monkeypatch.setattr(subject, "in_new_process", in_this_process)
     monkeypatch.setattr(subject, "STEP", timedelta(minutes=59))
-    trial = run_trial(watches=1, past=2, days=1, plain_minutes=2)
+    trial = run_trial(watches=1, scale=1, past=2, days=1, plain_minutes=2)
     assert (trial.wrong, trial.refused, trial.unpruned, trial.quiet_poll.quota) == (0, 0, 0, 0)
     assert trial.tokens > 10
     assert trial.delays[-1] < 60 * 60
