@@ -1,6 +1,7 @@
 """The `bot` command. Each command imports what it needs when it runs, so that help is quick."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -26,35 +27,29 @@ from bot.cli import (
     snooze,
     status,
 )
+from bot.cli.help import Command, Group
 from bot.cli.output import fail
 from bot.model.errors import BadInput, BotError
 
 app = typer.Typer(
     name="bot",
+    cls=Group,
     help="Watches GitHub Actions workflows, and keeps one issue for each that is unhealthy.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,  # it would print local variables, and a token with them
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(serve.serve)
-app.command()(poll.poll)
-app.command()(status.status)
-app.command()(failures.failures)
-app.command()(runners.runners)
-app.command()(report.report)
-app.command()(snooze.snooze)
-app.command()(forget.forget)
-app.command()(dispatch.dispatch)
-app.command()(rerun.rerun)
-app.command()(bisect.bisect)
-app.command()(describe.describe)
-app.command()(explain.explain)
-app.command()(metrics.metrics)
-app.command()(accept.accept)
-app.command()(init.init)
-app.command()(check.check)
-app.add_typer(github_app.commands, name="app")
-app.command()(demo.demo)
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Set it up": [demo.demo, init.init, check.check, describe.describe],
+    "Keep watch": [serve.serve, poll.poll, snooze.snooze, accept.accept, forget.forget],
+    "See how things stand": [status.status, failures.failures, runners.runners, report.report],
+    "Find out why": [explain.explain, metrics.metrics, bisect.bisect],
+    "Run things again": [dispatch.dispatch, rerun.rerun],
+}
+for _group, _commands in _GROUPS.items():
+    for _command in _commands:
+        app.command(cls=Command, rich_help_panel=_group)(_command)
+app.add_typer(github_app.commands, name="app", cls=Group, rich_help_panel="Set it up")
 
 
 def _print_version(asked: bool) -> None:

@@ -20,7 +20,10 @@ def demo(
         int, typer.Option(min=0, max=65535, help="The dashboard's; a free one if it is taken.")
     ] = 8080,
 ) -> None:
-    """Watch the bot work through an invented week. Needs no token, config or network."""
+    """Watch the bot work through an invented week. Needs no token, config or network.
+
+    Example: bot demo --once
+    """
     stop = threading.Event()
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in _STOPS}
     try:

@@ -19,7 +19,10 @@ def describe(
     targets: Annotated[list[str], typer.Argument(metavar="FILE|WATCH")],
     as_json: AsJson = False,
 ) -> None:
-    """Show a workflow's triggers, next slots, inputs, concurrency and jobs."""
+    """Show a workflow's triggers, next slots, inputs, concurrency and jobs.
+
+    Example: bot describe .github/workflows/nightly.yml
+    """
     exit_code = 0
     for target in targets:
         try:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import typer
 
+from bot.cli.help import Command
 from bot.cli.output import note, say
 from bot.model.errors import BadInput, BotError
 
@@ -22,7 +23,7 @@ PATIENCE = 3600  # seconds; GitHub gives the whole flow an hour
 commands = typer.Typer(help="Set the bot up as a GitHub App.", no_args_is_help=True)
 
 
-@commands.command()
+@commands.command(cls=Command)
 def create(
     org: Annotated[
         str | None, typer.Option(help="The organisation that owns the App. Default: you.")

@@ -14,7 +14,10 @@ def snooze(
     watch: Annotated[str, typer.Argument(metavar="WATCH")],
     duration: Annotated[list[str], typer.Argument(metavar="DURATION|off", help="Like 3d or 12h.")],
 ) -> None:
-    """Hold back a watch's writes and retries for a while."""
+    """Hold back a watch's writes and retries for a while.
+
+    Example: bot snooze nightly 3d
+    """
     from bot.model.issues import Snooze
     from bot.reconcile.snooze import record_snooze
     from bot.store import Store

@@ -128,7 +128,7 @@ def _torchcomms(flow: Workflow) -> Iterator[Scene]:
         "A run on main fails with the same error as DeepSpeed's.",
         partial(push, "Mend a typo in the README", logs.IMPORT_ERROR),
     )
-    yield Scene(at(TUE, "09:00"), "Its fix lands too.", partial(push, "Use the new cache class"))
+    yield Scene(at(TUE, "11:00"), "Its fix lands too.", partial(push, "Use the new cache class"))
     yield Scene(
         at(WED, "14:05"),
         "A download breaks off.",

@@ -47,11 +47,12 @@ class Witness:
 
     def _writer(self, write: Request, statuses: list[Status]) -> Status:
         """Of the watches in that repository, the one whose issue it is, or that has just acted."""
-        issue = "/".join(write.path.split("/")[2:6])
+        issue, title = "/".join(write.path.split("/")[2:6]), (write.json or {}).get("title", "")
 
         def likelihood(status: Status) -> tuple[bool, bool]:
             acted = any(action.kind != "edit" for action in status.actions)
-            return (status.issue_url or "").endswith(issue), acted
+            is_its = (status.issue_url or "").endswith(issue) or f"({status.name})" in title
+            return is_its, acted
 
         here = [one for one in statuses if write.path.startswith(f"/repos/{one.repo}/")]
         return max(here, key=likelihood)
