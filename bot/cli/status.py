@@ -85,7 +85,7 @@ def print_statuses(
     """Prints a line for each, and what it did. With `now`, each says how old it is."""
     width = max((len(one.name) for one in statuses), default=0)
     for one in statuses:
-        state = typer.style(f"{one.state:<8}", fg=COLOURS.get(one.state, "yellow"))
+        state = typer.style(f"{one.state:<9}", fg=COLOURS.get(one.state, "yellow"))
         age = ""
         if now and one.checked_at:
             age = f" (checked {format_duration(now - one.checked_at)} ago)"
@@ -99,4 +99,4 @@ def print_statuses(
             ("issue", one.issue_url),
         ):
             if text:
-                say(f"{'':<{width}}  {label:>8}  {text}")
+                say(f"{'':<{width}}  {label:>9}  {text}")

@@ -203,3 +203,9 @@ class TestLimits:
     )
     def test_a_source_that_gives_nothing_says_why(self, options, cause):
         assert cause in artifact({"b.csv": "name,value\nx,1"}, **options).problems[0]
+
+
+@pytest.mark.parametrize("number", ["3", "5"])
+def test_a_runs_number_is_not_taken_out_of_a_version(number):
+    assert numbers.stable_name(f"eval-Qwen-3.5-35B-{number}", [number]) == "eval-Qwen-3.5-35B"
+    assert numbers.stable_name("eval-Qwen-3.5-35B", [number]) == "eval-Qwen-3.5-35B"

@@ -33,7 +33,10 @@ def stable_name(name: str, marks: Iterable[str] = ()) -> str:
     for mark in marks:
         if mark in name:
             name = re.sub(
-                rf"(.*)(?:^|[-_. ]|(?<=/)){re.escape(mark)}(?![^\W_])", r"\1", name, count=1
+                rf"(.*)(?:^|[-_ ]|(?<!\d)\.|(?<=/)){re.escape(mark)}(?![^\W_]|\.\d)",
+                r"\1",
+                name,
+                count=1,
             )
     parts = (part.strip("-. ") for part in name.split("/"))
     return "/".join(part for part in parts if part)
