@@ -88,7 +88,8 @@ class TestWhereAnIssueMayGo:
 
     def test_not_to_an_archived_repository(self, story):
         story.red_night()
-        story.repo.archived = True
+        story.hub.repo("acme/health").archived = True
+        story.watch(issue={"repo": "acme/health"})
         assert "is archived" in story.poll().held[0]
 
     @pytest.mark.parametrize("login", ["github-actions[bot]", "their-app[bot]"])
