@@ -4,6 +4,7 @@ Usage: python -m benchmarks.review [--watches 1000] [--jobs 3] [--throwaway] [--
 
 Each watch runs every night, on 64 runners. A red night is followed by another two times in three,
 and every fifth watch has 50 failing tests. The commands run as processes, so their start counts.
+`bot status` reads next to nothing, and shows how long that start takes.
 """
 
 import argparse
@@ -30,7 +31,14 @@ from bot.store.database import Database
 
 NIGHTS = 180
 STEPS = tuple(Step(f"Step {number} of the job", "success") for number in range(10))
-COMMANDS = ("runners", "runners --since 180d", "report", "report --since 180d", "failures")
+COMMANDS = (
+    "status",
+    "runners",
+    "runners --since 180d",
+    "report",
+    "report --since 180d",
+    "failures",
+)
 
 
 def nights(watch: int, jobs: int, throwaway: bool, dice: random.Random) -> list[Run]:

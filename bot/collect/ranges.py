@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.collect.budget import Detail
 from bot.collect.commits import CommitReader
 from bot.collect.showings import Showings
-from bot.decide.showing import JobShowing
+from bot.decide.showing import WITH_A_LOG, JobShowing
 from bot.decide.suspects import CommitIndex
 from bot.diagnosis import changed, changed_platform
 from bot.model.environment import Change
@@ -42,7 +42,8 @@ def read_ranges(
         if comparison := commits.compare(good.sha, bad.sha, detail):
             line = commits.with_files(comparison, bad.sha, detail)
             index = CommitIndex(line, commits.api.repo)
-            for count, one in enumerate(sharing):
+            by_code = (one for one in sharing if one.symptom.ending in WITH_A_LOG)
+            for count, one in enumerate(by_code):  # no commit loses a runner or stops the billing
                 ranked = index.suspects(_symptoms(one, showings, workflow))
                 # Only the first few are shown, and each pull request may cost a request.
                 suspects[id(one)] = (

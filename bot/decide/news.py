@@ -60,6 +60,15 @@ def with_failures_told(
     return replace(marker, failures=Told(through, kept, not partial, evidence.rules))
 
 
+def without_what_passed(marker: Marker, evidence: Evidence) -> Marker:
+    """Forgets the failures that a green run has ended, so that one which returns is news."""
+    if not (told := marker.failures):
+        return marker
+    left = {_digest(one) for one in evidence.failures if one.status != "fixed"}
+    digests = "".join(digest for digest in _split(told.digests) if digest in left)
+    return replace(marker, failures=replace(told, digests=digests))
+
+
 def found_late(evidence: Evidence, old: Marker) -> list[Failure]:
     """The failures of a run that was told of before all its logs were read. They get no comment."""
     told = old.failures

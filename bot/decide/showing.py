@@ -117,6 +117,7 @@ class JobShowing:
         return Symptom(
             cause=found.cause.text if found.cause else "",
             kind=found.kind,
+            ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
             files=found.files,
             step=self.job.failed_step or "",
@@ -162,6 +163,7 @@ class JobShowing:
             whole,
             test=test.name,
             cause=test.error,
+            ending=Ending.FAILED,
             kind=whole.kind if is_the_cause else "test",
             transient=whole.transient and is_the_cause,
             files=test.files,

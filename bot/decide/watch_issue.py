@@ -5,7 +5,13 @@ from datetime import timedelta
 
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, Move, with_news
-from bot.decide.news import found_late, new_failures, owners_of, with_failures_told
+from bot.decide.news import (
+    found_late,
+    new_failures,
+    owners_of,
+    with_failures_told,
+    without_what_passed,
+)
 from bot.decide.regressions import untold, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
@@ -84,6 +90,8 @@ class WatchTopic:
             own=tuple(run.id for run in facts.runs if run.id in facts.own),
         )
         marker = with_regressions_told(marker, self.evidence.numbers)
+        if verdict.deciding and verdict.deciding.state is State.PASSING:
+            marker = without_what_passed(marker, self.evidence)
         if verdict.state.healthy:
             return marker
         since = verdict.since or facts.now

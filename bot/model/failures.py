@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from bot.model.runs import Run
 from bot.model.suspects import Suspect
+from bot.model.verdict import Ending
 
 FailureStatus = Literal["new", "known", "flaky", "fixed"]
 STATUSES: tuple[FailureStatus, ...] = ("new", "known", "flaky", "fixed")  # in the order shown
@@ -58,6 +59,7 @@ class Symptom:
     test: str | None = None
     cause: str = ""  # the test's own error, or the job's cause line
     kind: str = "unknown"
+    ending: Ending = Ending.FAILED  # how its job ended; a test's is always this one
     transient: bool = False
     files: tuple[str, ...] = ()  # in its traceback
     step: str = ""  # the one that failed

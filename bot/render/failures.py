@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import chain, islice, zip_longest
 from typing import Any
@@ -43,7 +43,7 @@ class FailureData:
     def of_the_issue(self, now: datetime) -> Data:
         """The variable `failures`."""
         by_kind: dict[str, list[FailureGroup]] = defaultdict(list)
-        for group in grouped(listed(self._evidence.failures, now)):
+        for group in self._grouped(listed(self._evidence.failures, now)):
             lead = group.lead
             is_allowed = lead.status in ("new", "known") and lead.allowed
             by_kind["open" if lead.is_trouble else "allowed" if is_allowed else lead.status] += [
@@ -53,7 +53,7 @@ class FailureData:
         first, *earlier = _by_onset(by_kind["open"]) or [[]]
         known = [group for onset in earlier for group in onset]
         each = max(1, self._folded // min(len(earlier) or 1, self._onsets))
-        named = {id(group) for group in _varied(first, self._leading)}
+        named = self._named(first, self._leading)
         return {
             "lead": self._onset(first, self._leading) if first else None,
             "rest_of_lead": self._fold([group for group in first if id(group) not in named]),
@@ -68,7 +68,7 @@ class FailureData:
 
     def of_the_news(self, news: Sequence[Failure]) -> Data | None:
         """The variable `new_failures`, for a comment."""
-        groups = grouped(news)
+        groups = self._grouped(news)
         return self._onset(groups, self._leading) if groups else None
 
     def origin(self, found: Range, suspects: Sequence[Suspect]) -> Data:
@@ -87,6 +87,18 @@ class FailureData:
             "moved": [asdict(one) for one in moved if not one.suspected],
         }
 
+    def _grouped(self, failures: Iterable[Failure]) -> list[FailureGroup]:
+        if not self._quoting:
+            failures = (replace(one, symptom=replace(one.symptom, cause="")) for one in failures)
+        return grouped(failures)
+
+    def _named(self, groups: Groups, most: int) -> set[int]:
+        """The ids of that many. Each error takes its turn, so a common one hides no rare one."""
+        stories = _alike(groups, _story)
+        if not self._quoting:  # tests are only counted then, which takes no room
+            return set(map(id, chain(*stories[:most])))
+        return set(map(id, islice(filter(None, chain(*zip_longest(*stories))), most)))
+
     def _causes_tell_it_all(self, groups: Groups, flaky: Groups) -> bool:
         """Whether the failed jobs' causes are just these failures, with one list of suspects."""
         names_tests = self._quoting and any(group.lead.symptom.test for group in groups)
@@ -96,7 +108,7 @@ class FailureData:
 
     def _onset(self, groups: Groups, most: int) -> Data:
         """The failures that began in one run. Those with the same likeliest commit form a part."""
-        named = {id(group) for group in _varied(groups, most)}
+        named = self._named(groups, most)
         shown = (part for part in _alike(groups, _past) if any(id(one) in named for one in part))
         parts = sorted(shown, key=lambda part: (not part[0].lead.suspects, -len(part)))
         rest = [*chain(*parts[MOST_GUESSES:])]
@@ -113,7 +125,7 @@ class FailureData:
         }
 
     def _fold(self, groups: Groups) -> Data:
-        named = {id(group) for group in _varied(groups, self._folded)}
+        named = self._named(groups, self._folded)
         return {
             "count": len(groups),
             "failures": self._entries(groups, named),
@@ -125,7 +137,7 @@ class FailureData:
         entries = []
         for alike in _alike(groups, _story):
             shown = [self._failure(group) for group in alike if id(group) in named]
-            if shown and len(alike) >= MANY_ALIKE:
+            if shown and len(alike) >= (MANY_ALIKE if self._quoting else 2):
                 tests = [one["test"] for one in shown if one["test"]]
                 shown = [shown[0] | {"alike": len(alike), "tests": tests}]
             entries += shown
@@ -135,8 +147,9 @@ class FailureData:
         lead, symptom = group.lead, group.lead.symptom
         return {
             "test": _cut(symptom.test) if self._quoting and symptom.test else None,
-            "cause": _cut(symptom.cause) if self._quoting else None,
+            "cause": _cut(symptom.cause) or None,
             "kind": symptom.kind,
+            "ending": symptom.ending.value,
             "jobs": [job for job in group.jobs if job != WHOLE_RUN],
             "url": Markup(symptom.job_url),
             "status": lead.status,
@@ -204,11 +217,6 @@ def _alike(
     for group in groups:
         by_key[key(group)].append(group)
     return list(by_key.values())
-
-
-def _varied(groups: Groups, most: int) -> Iterable[FailureGroup]:
-    """That many of them, taking each error in turn, so that a common one hides no rare one."""
-    return islice(filter(None, chain.from_iterable(zip_longest(*_alike(groups, _story)))), most)
 
 
 def _by_onset(groups: Groups) -> list[list[FailureGroup]]:

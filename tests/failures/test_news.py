@@ -1,5 +1,7 @@
 """Which failures earn a comment, what it says, and who hears of it."""
 
+import pytest
+
 from bot.demo.standin import Job
 from tests import workflows
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, lead, plain, pytest_job, statuses
@@ -169,3 +171,28 @@ def test_news_of_several_runs_is_one_comment_and_an_added_test_never_passed(stor
     assert comment.startswith("**New since run 2 (2 failures):**")
     assert "Not among the tests in run 2" in comment
     assert "Last passed in run 1" in comment
+
+
+@pytest.mark.parametrize("close_after", [1, 2])
+def test_a_test_that_returns_after_a_green_run_is_named_to_its_owners(story, close_after):
+    story.watch(close_after=close_after, owners={"*test_io*": "@acme/io"})
+    for failed in ([IO], [], [IO]):
+        story.night(jobs=[pytest_job(failed)])
+        story.poll_once()
+    assert f"- `{IO}` in `test` (log): `assert 1 == 2` — back after" in lead(story.comments[-1])
+    assert "Owners: @acme/io" in story.comments[-1]
+
+
+def test_with_logs_off_new_tests_are_counted_and_a_lost_runner_has_no_suspect(story):
+    story.watch(issue={"logs": False})
+    story.night(jobs=[pytest_job([IO]), Job("other")])
+    story.poll_once()
+    story.repo.commit("Mend a typo")
+    story.night(
+        jobs=[pytest_job({IO: "assert 0", **OLD, RING: LOST_PEER}), Job.lost_runner("other")]
+    )
+    story.poll_once()
+    [comment] = map(lead, story.comments)
+    assert "- 86 tests in `test` (log)\n" in comment
+    assert comment.endswith("- The runner was lost in `other` (log)")
+    assert "test_ring" not in story.issue.body
