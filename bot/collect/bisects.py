@@ -21,7 +21,7 @@ from bot.model.bisects import Bisect, ProbeRun, Stop
 from bot.model.errors import Refused
 from bot.model.failures import Failure
 from bot.model.numbers import Regression, source_key
-from bot.model.probes import MOST_RUNS, Answer
+from bot.model.probes import Answer
 from bot.model.repos import Commit
 from bot.model.runs import FAILED, Run
 from bot.model.writes import SETTLING_TIME, Write
@@ -44,7 +44,9 @@ def latest_bisect(facts: Facts, store: Store) -> Bisect | None:
             scope, replace(marked.last_write(facts.repository.id), watch=name.casefold())
         )
     # A marker can be edited, so it lifts no limit, and gives no claim to just any branch.
-    marked = replace(marked, max_runs=min(marked.max_runs, MOST_RUNS))
+    configured = facts.watch.bisect.max_runs if facts.watch.bisect else 0
+    allowed = stored.max_runs if stored and stored.key == marked.key else configured
+    marked = replace(marked, max_runs=min(marked.max_runs, allowed))
     if not facts.watch.bisect or marked.ref != facts.watch.bisect.branch:
         marked = replace(marked, placed=())
     store.bisects.put(name, marked)

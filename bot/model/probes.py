@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 DEFAULT_MAX_RUNS = 12
-MOST_RUNS = 100  # that any search may be allowed
 
 
 @dataclass(frozen=True)

@@ -117,3 +117,13 @@ def test_a_probe_that_cannot_be_read_does_not_hold_up_the_issue(story):
     story.red_night("OSError: no space left on device")
     assert "the bisect waits" in story.poll_once().held[0]
     assert "no space left" in story.comments[-1]
+
+
+def test_an_edited_marker_lifts_no_limit(story):
+    scene = searching(story, max_runs=1)
+    story.poll_once()
+    assert '"max_runs":1' in story.issue.body
+    story.issue.edit(body=story.issue.body.replace('"max_runs":1', '"max_runs":50'))
+    story.lose_database()
+    assert scene.play().state == "inconclusive"
+    assert len(scene.probes) == 1
