@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.collect.bisects import latest_bisect
 from bot.collect.budget import Budget, Detail, no_details
@@ -19,15 +19,15 @@ from bot.decide.regressions import with_regressions
 from bot.decide.retry import wants_retry
 from bot.decide.verdict import assess
 from bot.diagnosis import Rules
-from bot.github import issues, repos, runs
+from bot.github import issues, refs, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.github.errors import RateLimited
+from bot.github.errors import RateLimited, Unanswered
 from bot.issues.tracker import Depth, IssueFinder
 from bot.model.clock import Clock
 from bot.model.evidence import Evidence, Numbers
-from bot.model.issues import Snooze
+from bot.model.issues import Issue, Snooze
 from bot.model.repos import ACTIONS_BOT, Repository
 from bot.model.runs import FAILED
 from bot.model.status import Memory
@@ -194,7 +194,8 @@ class Collector:
             return False
         found = CommitReader(api, no_details()).compare(green.sha, run.sha, None)
         # Where the branch itself was set back to that commit, the run is not late.
-        return bool(found and found.status == "behind" and repos.head(api, facts.branch) != run.sha)
+        behind = bool(found and found.status == "behind")
+        return behind and refs.branch_tip(api, facts.branch) != run.sha
 
     def _with_what_a_plan_needs(
         self, facts: Facts, verdict: Verdict, api: Api, issue_api: Api
@@ -209,13 +210,20 @@ class Collector:
             fresh = (issue for issue in unlisted if issue.is_open and not issue.marker)
             tracker = replace(tracker, adoptable=(*tracker.adoptable, *fresh))
         if watch.remind_after and tracker.issue and has_one and tracker.issue.comments:
-            comments = issues.comments(issue_api, tracker.issue.number, None)
-            by_people = (one.created_at for one in comments if one.is_by_a_person)
-            tracker = replace(tracker, touched_at=max(by_people, default=None))
+            tracker = replace(tracker, touched_at=_last_touched(issue_api, tracker.issue))
         other = watch.dispatch.workflow if wants_retry(facts, verdict) else None
         target = self.catalog.workflow(api, other) if other else None
         nearby = tuple(runs.newest(api, target.id)) if target else ()
         return replace(facts, tracker=tracker, dispatch_target_runs=nearby)
+
+
+def _last_touched(api: Api, issue: Issue) -> datetime | None:
+    """When a person last commented. If GitHub does not say, the issue's last change stands in."""
+    try:
+        comments = issues.comments(api, issue.number, None)
+    except Unanswered:
+        return issue.updated_at
+    return max((one.created_at for one in comments if one.is_by_a_person), default=None)
 
 
 def _still_valid(memory: Memory, watch: Watch, watched: Repository, target: Repository) -> Memory:

@@ -47,9 +47,10 @@ def schedule_start(facts: Facts, catalog: Catalog, api: Api) -> datetime | None:
     """Since when today's `cron` lines have stood, unless a run has come from them already."""
     assert facts.workflow
     run = next((run for run in facts.runs if run.event == "schedule"), None)
-    then = catalog.file(api, run.path, run.sha) if run else None
-    if then and then.file and then.file.schedules == facts.schedules:
-        return facts.schedule_since
+    with suppress(Unanswered):
+        then = catalog.file(api, run.path, run.sha) if run else None
+        if then and then.file and then.file.schedules == facts.schedules:
+            return facts.schedule_since
     dates = []
     # The schedule is at most as old as the file's last change. Silence is worth telling without it.
     with suppress(Rejected, Unanswered):

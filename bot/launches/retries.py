@@ -3,7 +3,7 @@
 from bot.decide.facts import Facts
 from bot.decide.retry import Retry, Withheld
 from bot.github.api import Api
-from bot.github.errors import Rejected
+from bot.github.errors import Rejected, Unanswered
 from bot.launches.launch import Launch, just_started
 from bot.launches.prepare import Preparer
 from bot.model.errors import BadInput, Refused
@@ -23,4 +23,6 @@ def prepare_retry(
         launch.check(yes=False, force=False)
     except (BadInput, Refused, Rejected) as error:
         return Withheld("guard", str(error).partition("\n")[0].removesuffix("."))
+    except Unanswered:  # which must not cost the issue
+        return Withheld("unchecked")
     return Withheld("live") if just_started(journal, launch, preparer.clock.now()) else launch

@@ -8,9 +8,11 @@ from bot.collect.budget import Budget
 from bot.collect.collector import Collector, View
 from bot.collect.commands import waiting_requests
 from bot.collect.replies import results_to_show
+from bot.decide.commands import Request
 from bot.decide.lifecycle import CAPPED, Hold
 from bot.decide.pace import Pace
 from bot.decide.retry import Retry, Withheld, plan_retry
+from bot.github.errors import Unanswered
 from bot.issues.apply import Capped
 from bot.issues.tracker import Depth
 from bot.launches.launch import Launch
@@ -64,6 +66,7 @@ class _Pass:
         self._memory, self._snooze = stored.memory, stored.snooze
         self._latest: Look | None = None
         self._actions: list[Action] = []
+        self._setback: BotError | None = None  # an error that did not stop the pass
 
     def run(self, dry_run: bool) -> PassResult:
         error: BotError | None = None
@@ -82,6 +85,7 @@ class _Pass:
         if not look:
             error, now = error or BotError("the pass was cut short"), self._collector.clock.now()
             return summing_up.failed(self._watch, self._stored, error, now, pace(1), actions)
+        error = error or self._setback
         speed = pace(look.view.api.credential.quota.share_left)
         result = summing_up.concluded(look, self._memory, actions, error, speed, self._budget)
         if self._parts.tells_chat and not dry_run:
@@ -126,10 +130,8 @@ class _Pass:
         """Collects, assesses and plans."""
         self._latest = None
         view = self._collector.look(self._watch, self._memory, self._snooze, depth, self._budget)
-        self._memory, journal = view.memory, self._store.journal
-        requests = (
-            waiting_requests(view.facts, view.api, view.issue_api, journal) if commands else ()
-        )
+        self._memory = view.memory
+        requests = self._requests(view) if commands else ()
         retry = plan_retry(view.facts, view.verdict, view.evidence)
         prepared = self._prepared(retry, view) if isinstance(retry, Retry) else None
         objection, launch = (prepared, None) if isinstance(prepared, Withheld) else (None, prepared)
@@ -148,6 +150,14 @@ class _Pass:
         plan = replace(plan, holds=(*plan.holds, *search.holds))
         self._latest = Look(view, plan, launch, search.launch)
         return self._latest
+
+    def _requests(self, view: View) -> tuple[Request, ...]:
+        """The commands to answer. If they cannot be read they wait, and the issue does not."""
+        try:
+            return waiting_requests(view.facts, view.api, view.issue_api, self._store.journal)
+        except Unanswered as error:
+            self._setback = error
+            return ()
 
     def _prepared(self, retry: Retry, view: View) -> Launch | Withheld:
         preparer, journal = self._parts.preparer, self._store.journal

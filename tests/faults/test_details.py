@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from bot.demo.standin import Job
+from tests import workflows
 from tests.faults import scenes
 from tests.story import broken
 
@@ -88,6 +89,33 @@ def test_commits_that_github_is_too_busy_to_give_come_later(story):
     assert "did not give the commits" in story.issue.body
     assert "Use the new kernel" in an_hour_later_and_healed(story)
     assert story.comments == []
+
+
+@pytest.mark.parametrize("state", ["failing", "missed"])
+def test_a_retry_that_cannot_be_checked_waits_and_the_issue_does_not(story, state):
+    story.nightly.edit(workflows.CANCELLING)
+    story.watch(retry={"dispatch": [state]})
+    story.red_night() if state == "failing" else story.wait(days=1)
+    story.hub.overload_commits()
+    story.hub.fail("GET", "*/actions/runs", times=None)
+    assert story.poll_once().state == state
+    assert "did not answer a check" in story.issue.body
+    assert story.nightly.dispatches == []
+    an_hour_later_and_healed(story)
+    assert len(story.nightly.dispatches) == 1
+
+
+def test_comments_that_cannot_be_read_do_not_keep_the_issue_from_its_edit(story):
+    story.watch(remind_after="7d")
+    story.red_night()
+    story.poll_once()
+    story.red_night()
+    story.issue.comment("alice", "/bot dispatch")
+    story.hub.fail("GET", "*/comments", times=None)
+    assert story.poll_once().state == "failing"
+    assert "Red for 2 runs" in story.issue.body
+    an_hour_later_and_healed(story)
+    assert len(story.nightly.dispatches) == 1
 
 
 def test_a_command_on_a_new_page_of_comments_is_found(story):
