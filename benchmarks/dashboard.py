@@ -7,6 +7,7 @@ The small watches' rows are then copied under new names.
 """
 
 import argparse
+import gc
 import json
 import sqlite3
 import statistics
@@ -160,6 +161,7 @@ def main() -> None:
                 print(
                     f"{database.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}"
                 )
+        gc.freeze()  # or the collector's time for the stand-in's objects would count as the bot's
         with visit(story) as client:
             time_routes(client)
             time_crowd(client)
