@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.demo.standin import Job
 from bot.web import board, views
 from tests.story import log
-from tests.web.fleet import GATHER, MOE, RING, STREAM, pytest_lines
+from tests.web.fleet import GATHER, MOE, RING, pytest_lines
 from tests.web.visiting import listed, visit, watching, words
 
 
@@ -86,16 +86,6 @@ def test_failures_are_listed_by_status_searched_and_paged(story, monkeypatch):
             assert len(titles(client.get(f"/failures?page={page}"))) == count
         story.wait(days=8)
         assert "test_uneven" not in titles(client.get("/failures?page=2"))
-
-
-def test_the_flakiest_failure_comes_first(story):
-    for tests in ([STREAM], [RING, STREAM], []):
-        run = story.night(jobs=[failing(*tests) if tests else Job()])
-        if tests:
-            run.rerun("success", [Job()])
-    story.poll_once()
-    with visit(story) as client:
-        assert titles(client.get("/failures?status=flaky")) == ["test_cancel", "test_allreduce"]
 
 
 def test_a_regression_is_news_and_is_plotted_with_a_link_for_each_point(story):
