@@ -87,13 +87,11 @@ def score(title: str, labels: list[dict], *, show_misses: bool = True) -> None:
     )
 
 
-def accuracy(logs: list[dict], cases: list[dict], *, with_set_aside: bool) -> None:
+def split(logs: list[dict]) -> tuple[list[dict], list[dict]]:
+    """The logs that the rules learn from, and those that are set aside."""
     projects = set_aside([label for label in logs if label["id"].startswith("wild-")])
-    score("development", [label for label in logs if label["project"] not in projects])
-    score("cases", cases)
-    if with_set_aside:  # whoever sees their misses can no longer call them unseen
-        aside = [label for label in logs if label["project"] in projects]
-        score("set aside", aside, show_misses=False)
+    aside = [label for label in logs if label["project"] in projects]
+    return [label for label in logs if label not in aside], aside
 
 
 def measured(command: list[str]) -> tuple[float, float]:
@@ -152,9 +150,13 @@ def main() -> None:
         logs, cases = (read_labels(options.corpus / name) for name in ("logs", "cases"))
     except FileNotFoundError as error:
         parser.error(f"{error.filename} is missing")
-    accuracy(logs, cases, with_set_aside=options.set_aside)
+    development, aside = split(logs)
+    score("development", development)
+    score("cases", cases)
+    if options.set_aside:  # whoever sees their misses can no longer call them unseen
+        score("set aside", aside, show_misses=False)
     if not options.no_speed:
-        speed(logs, options.runs, huge=options.huge)
+        speed(development, options.runs, huge=options.huge)
 
 
 if __name__ == "__main__":

@@ -57,14 +57,15 @@ def explain(
     from bot.diagnosis import load_rules
 
     loaded = load_rules(rules or _configured_rules())
-    baselines = _local(baseline, loaded) if baseline else ()
+    baselines = _local(baseline, loaded, packages=True) if baseline else ()
     greens = {one.source: one.report.environment for one in baselines}
     exit_code = 0
     for target in targets:
         try:
             is_url = run_address(target) or pull_address(target)
             is_local = target == "-" or (not is_url and session.names_a_file(target))
-            for one in _local(target, loaded) if is_local else _remote(target, loaded):
+            local = _local(target, loaded, packages=bool(baseline))
+            for one in local if is_local else _remote(target, loaded):
                 green = _baseline_for(one.source, greens) or one.green
                 data = _as_json(one, green)
                 (print_json if as_json else _print)(data)
@@ -86,7 +87,7 @@ def _configured_rules() -> Path | None:
         return None
 
 
-def _local(source: str, rules: "Rules") -> Iterator[Explained]:
+def _local(source: str, rules: "Rules", *, packages: bool) -> Iterator[Explained]:
     from bot.diagnosis import open_logs, read_log
     from bot.results.tests import LogTests, looks_like_junit, read_junit
 
@@ -99,7 +100,8 @@ def _local(source: str, rules: "Rules") -> Iterator[Explained]:
                 return
     for name, chunks in open_logs(source):
         tests = LogTests()
-        yield Explained(name, read_log(chunks, rules, readers=[tests.add]), tests.results())
+        report = read_log(chunks, rules, readers=[tests.add], environment=packages)
+        yield Explained(name, report, tests.results())
 
 
 def _remote(target: str, rules: "Rules") -> Iterator[Explained]:

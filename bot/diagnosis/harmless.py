@@ -8,7 +8,7 @@ from bisect import bisect
 from functools import cached_property
 
 from bot.diagnosis.lines import lines_with
-from bot.diagnosis.patterns import either, regex
+from bot.diagnosis.patterns import either, first_matching, regex
 from bot.diagnosis.reruns import Reruns
 
 # The marks are looked for in raw lines, where a time or a prefix may come before them.
@@ -111,11 +111,11 @@ class _Timeline:
     @cached_property
     def _found(self) -> tuple[list[int], bytes]:
         starts, letters = [], ""
-        marks = [(letter, regex(mark)) for letter, mark in self._marks.items()]
-        for start, end in lines_with([regex(either(self._marks.values()))], self._data):
-            line = self._data[start:end]
+        names, marks = tuple(self._marks), tuple(self._marks.values())
+        for start, end in lines_with([regex(either(marks))], self._data):
             starts.append(start)
-            letters += next((letter for letter, mark in marks if mark.search(line)), "-")
+            first = first_matching(marks, self._data[start:end])
+            letters += "-" if first is None else names[first]
         return starts, letters.encode()
 
     def fits(self, pattern: bytes, position: int) -> bool:

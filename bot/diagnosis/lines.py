@@ -14,6 +14,7 @@ _TIME = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)"
 # `gh run view --log` puts the job and the step before the time.
 COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=" + _TIME + rb")"
 _STAMP = re.compile(rb"%b|(?:\xef\xbb\xbf)?(?:%b%b)?" % (_TIME, COLUMNS, _TIME))
+_STAMPS = re.compile(rb"(?m)\n(?:%b)" % _STAMP.pattern)
 _COLOURS = (
     (ord("\x1b"), re.compile(rb"\x1b\[[0-?]*[@-~]")),
     (ord("^"), re.compile(rb"\^\[\[[0-?]*[@-~]")),  # gh prints the escape character as ^[
@@ -82,8 +83,17 @@ def uncoloured(data: bytes) -> bytes:
 
 def plain(line: bytes) -> bytes:
     """The line as the job printed it and a terminal would show it."""
-    line = _STAMP.sub(b"", uncoloured(line), 1).rstrip()
-    return clipped(line[line.rfind(b"\r") + 1 :], LINE_BYTES)
+    return _as_shown(_STAMP.sub(b"", uncoloured(line), 1))
+
+
+def plain_lines(data: bytes) -> list[bytes]:
+    """What `plain` makes of each of these whole lines, but sooner."""
+    return list(map(_as_shown, _STAMPS.sub(b"\n", b"\n" + uncoloured(data)).split(b"\n")[1:-1]))
+
+
+def _as_shown(line: bytes) -> bytes:
+    line = line.rstrip().rpartition(b"\r")[2]
+    return line if len(line) <= LINE_BYTES else clipped(line, LINE_BYTES)
 
 
 def without_labels(line: bytes) -> bytes:
@@ -99,13 +109,18 @@ def without_keys(lines: list[bytes]) -> list[bytes]:
         if b"PRIVATE KEY" in line:
             inside = line.rfind(b"-----BEGIN") > line.rfind(b"-----END")
         elif (b"-----END" in following and b"PRIVATE KEY" in following) or (
-            _BASE64.search(line) if inside else _KEY_LINE.fullmatch(without_labels(line))
+            _BASE64.search(line) if inside else _is_a_line_of_a_key(line)
         ):
             line = MASK.encode()
         elif inside and b" " in without_labels(line) and b"-Type:" not in line:
             inside = False
         masked.append(line)
     return masked
+
+
+def _is_a_line_of_a_key(line: bytes) -> bool:
+    ends_in_a_long_word = line.rfind(b" ") < len(line) - 64  # quick, and true of few lines
+    return ends_in_a_long_word and bool(_KEY_LINE.fullmatch(without_labels(line)))
 
 
 def safe_text(text: bytes, limit: int) -> str:

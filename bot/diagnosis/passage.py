@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from bot.diagnosis.lines import plain, without_keys
+from bot.diagnosis.lines import plain_lines, without_keys
 from bot.diagnosis.prefixes import Prefixes
 from bot.diagnosis.rules import Rating, Rules
 
@@ -17,7 +17,7 @@ class Passage:
     """Plain lines with private keys masked. Each is read by the rules when it is first needed."""
 
     def __init__(self, data: bytes, first_line: int, rules: Rules, prefixes: Prefixes) -> None:
-        self.lines = without_keys([plain(line) for line in data.split(b"\n")[:-1]])
+        self.lines = without_keys(plain_lines(data))
         self.first_line = first_line  # the number in the log of lines[0]
         self._rules = rules
         self._prefixes = prefixes

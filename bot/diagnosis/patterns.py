@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import re2
@@ -25,6 +25,20 @@ def regex(pattern: bytes) -> Any:
 def either(patterns: Iterable[bytes]) -> bytes:
     """One pattern that matches where any of these does."""
     return b"|".join(b"(?:%b)" % pattern for pattern in patterns)
+
+
+def first_matching(patterns: tuple[bytes, ...], line: bytes) -> int | None:
+    """The place of the first of a few patterns that matches, found in one search."""
+    return min(_set_of(patterns).Match(line) or (), default=None)
+
+
+@cache
+def _set_of(patterns: tuple[bytes, ...]) -> Any:
+    found = re2.Set.SearchSet(OPTIONS)
+    for pattern in patterns:
+        found.Add(b"(?m)" + pattern)
+    found.Compile()
+    return found
 
 
 class PatternSet:

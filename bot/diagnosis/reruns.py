@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bot.diagnosis.lines import lines_with, plain
-from bot.diagnosis.patterns import either, regex
+from bot.diagnosis.patterns import either, first_matching, regex
 
 _PYTEST = rb"(?P<test>[^\s\[]+\.py::[^\s\[]+(?:\[.*?\])?)"
 _UNITTEST = rb"(?P<test>\w+ \([\w.]+\))"
@@ -33,7 +33,8 @@ _LINES = {
     "began": (rb"(?:\[ RUN +\]|=== RUN) +(?P<test>\S+)", rb"__ (?P<test>\w\S*(?:\[.*\])?) __"),
     "ended": (rb"=== .* ===(?P<test>)", rb"(?:Ran \d+ tests? in|% tests passed, )(?P<test>)"),
 }
-_PATTERNS = [(what, pattern) for what, patterns in _LINES.items() for pattern in patterns]
+_MEANINGS = {pattern: what for what, patterns in _LINES.items() for pattern in patterns}
+_PATTERNS = tuple(_MEANINGS)
 _FILE = re.compile(rb"^[^\[]*?\.py::")
 
 
@@ -62,17 +63,20 @@ class Reruns:
     @cached_property
     def _events(self) -> list[_Event]:
         events = []
-        any_of = either(pattern.replace(b"?P<test>", b"") for _, pattern in _PATTERNS)
+        any_of = either(pattern.replace(b"?P<test>", b"") for pattern in _PATTERNS)
         for start, end in lines_with([regex(any_of)], self._data):
             line = plain(self._data[start:end])
-            for what, pattern in _PATTERNS:
-                if match := regex(pattern).search(line):
-                    events.append(_Event(start, what, match[b"test"]))
-                    break
+            if (first := first_matching(_PATTERNS, line)) is not None:
+                pattern = _PATTERNS[first]
+                events.append(
+                    _Event(start, _MEANINGS[pattern], regex(pattern).search(line)[b"test"])
+                )
         return events
 
     @cached_property
     def _recovered(self) -> set[bytes]:
+        if not regex(either(_LINES["passed"])).search(self._data):
+            return set()
         verdicts = [event for event in self._events if event.what in ("failed", "passed")]
         last = {event.test: event.what for event in verdicts}
         failed = {event.test for event in verdicts if event.what == "failed"}

@@ -49,8 +49,13 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
 
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
-    line = " ".join((error or error_line(output) or otherwise)[: 8 * MAX_ERROR].split())
-    return FailedTest(steady(name), _redacted(line)[:MAX_ERROR], source_files(output))
+    error = error or error_line(output) or otherwise
+    return FailedTest(steady(name), one_line(error), source_files(output))
+
+
+def one_line(error: str) -> str:
+    """An error as it is kept: on one short line, and without secrets."""
+    return _redacted(" ".join(error[: 8 * MAX_ERROR].split()))[:MAX_ERROR]
 
 
 def steady(name: str) -> str:

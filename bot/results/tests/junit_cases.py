@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 
 from bot.model.tests import FailedTest, TestResults
-from bot.results.tests.failure import error_line, failed_test, steady
+from bot.results.tests.failure import error_line, failed_test, one_line, source_files, steady
 from bot.results.tests.sessions import MAX_NAMED, Session, Tally
 
 _ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
@@ -37,7 +37,8 @@ class Case:
     def as_failure(self, name: str) -> FailedTest:
         message = next((text for tag, text in self.messages.items() if tag != "skipped"), "")
         message = message or self.messages.get("skipped", "")
-        return failed_test(name, self.text, self._error(message.strip()))
+        error = self._error(message.strip()) or error_line(self.text)
+        return FailedTest(name, one_line(error), source_files(self.text))
 
     def _error(self, message: str) -> str:
         """A message that says something beats a line that we pick, unless there is a traceback."""
