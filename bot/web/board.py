@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import groupby, islice
 
 from bot.decide.recent import is_recent
 from bot.model.status import Overview, RecentChange, Status
@@ -16,9 +17,10 @@ from bot.web.strip import mark, strip
 # A pass may wait its turn behind others for a while without anything being wrong.
 STALE_AFTER = timedelta(minutes=10)
 ROWS_A_PAGE = 100
+CHANGES_OF_A_KIND = 4  # so that a flood of one kind hides no other
 
 _RANK = {state: position for position, state in enumerate(State)}
-_KINDS = ("failure", "regression", "state", "fix")
+_KINDS = ("failure", "regression", "state", "recovery", "fix")
 _EXPLAINED_BY = {State.FAILING: "failure", State.REGRESSED: "regression"}
 
 
@@ -91,10 +93,9 @@ class Row:
 class Board:
     rows: Sequence[Row]  # one page of those that the filter lets through
     paging: Paging
-    worse: list[tuple[Row, RecentChange]]
-    better: list[tuple[Row, RecentChange]]
+    changes: list[tuple[Row, RecentChange]]  # the bad news first
+    more_changes: int
     counts: dict[str, int]  # by state, then flaky and stale; only those that occur
-    changed: int
     total: int
     unhealthy: int
 
@@ -110,28 +111,33 @@ def board(rows: Iterable[Row], state: str = "", words: str = "", page: str = "")
     counted = Counter(tag for row in found for tag in row.tags)
     chosen = [row for row in found if not state or state in row.tags]
     pages = paging(page, ROWS_A_PAGE, len(chosen))
-    changes = sorted(
-        (
-            (row, change)
-            for row in (pages.of(chosen) if state else chosen)
-            for change in row.changes
-        ),
-        key=lambda entry: (_KINDS.index(entry[1].kind), entry[0].now - entry[1].at),
-    )
+    if state == "changed":  # every change of a page's watches, which go in the order of their news
+        chosen.sort(key=lambda row: min(_place((row, change)) for change in row.changes))
+        changes = shown = _changes(pages.of(chosen))
+    else:
+        changes = _changes(chosen)
+        kinds = (alike for _, alike in groupby(changes, _place))
+        shown = [entry for alike in kinds for entry in islice(alike, CHANGES_OF_A_KIND)]
     return Board(
         rows=pages.of(chosen),
         paging=pages,
-        worse=[entry for entry in changes if not _is_good(*entry)],
-        better=[entry for entry in changes if _is_good(*entry)],
+        changes=shown,
+        more_changes=len(changes) - len(shown),
         counts={str(tag): counted[tag] for tag in (*State, "flaky", "stale") if counted[tag]},
-        changed=counted["changed"],
         total=len(found),
         unhealthy=sum(not row.status.state.healthy for row in found),
     )
 
 
-def _is_good(row: Row, change: RecentChange) -> bool:
-    return change.kind == "fix" or (change.kind == "state" and row.overview.state.healthy)
+def _changes(rows: Sequence[Row]) -> list[tuple[Row, RecentChange]]:
+    entries = ((row, change) for row in rows for change in row.changes)
+    return sorted(entries, key=lambda entry: (_place(entry), -entry[1].at.timestamp()))
+
+
+def _place(entry: tuple[Row, RecentChange]) -> int:
+    row, change = entry
+    recovered = change.kind == "state" and row.overview.state.healthy
+    return _KINDS.index("recovery" if recovered else change.kind)
 
 
 def _has(row: Row, words: str) -> bool:

@@ -15,8 +15,8 @@ from bot.web.paging import has_words, paging
 
 FAILURES_A_PAGE = 50
 # How many a watch's page shows of each status. A link leads to the rest.
-FAILURES_OF_A_WATCH = {"new": 10, "known": 10, "flaky": 5, "fixed": 5}
-PLOTS_A_PAGE = 6
+FAILURES_OF_A_WATCH = {"new": 10, "known": 5, "flaky": 5, "fixed": 5}
+PLOTS_A_PAGE = 4
 RUNNERS_A_PAGE = 100
 # A stranger may ask for these alone, since each period is worked out afresh.
 PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}

@@ -5,8 +5,10 @@ import re
 from dataclasses import replace
 
 from bot.demo.standin import Job
+from bot.model.status import Overview, RecentChange, Status
+from bot.model.verdict import State
 from bot.web import board, views
-from tests.story import log
+from tests.story import START, log
 from tests.web.fleet import GATHER, MOE, RING, pytest_lines
 from tests.web.visiting import listed, visit, watching, words
 
@@ -106,7 +108,7 @@ def test_a_regression_is_news_and_is_plotted_with_a_link_for_each_point(story):
     assert re.findall(r'<a href="([^"]+)" tabindex', first) == [run.html_url for run in runs]
     assert first.count('class="shift failing"') == 1
     assert "Mar 3 Mar 7 Mar 11 Mar 16 Worse since run 12 on Mar 14" in words(page)
-    assert "1 to 6 of 8 series" in words(page)
+    assert "1 to 4 of 8 series" in words(page)
     assert "<b>busbw" not in page.text
     assert narrowed.text.count("<figure") == 1
     assert data == story.cli("metrics", "nightly", "--json").json
@@ -158,3 +160,16 @@ def test_an_unknown_address_gets_a_page(story):
         page = client.get("/no/such/thing")
     assert page.status_code == 404
     assert "<h1>No such page</h1>" in page.text
+
+
+def test_a_flood_of_new_failures_hides_no_other_news_and_a_link_leads_to_all_of_it():
+    def row(name, state, kind):
+        overview = Overview(state, changes=(RecentChange(kind, START),))
+        return board.Row(Status(name, "", "", state), overview, START)
+
+    rows = [row("back", State.PASSING, "state"), row("off", State.DISABLED, "state")]
+    rows += [row(f"red-{n:03}", State.FAILING, "failure") for n in range(101)]
+    front, last = board.board(rows), board.board(rows, "changed", page="2")
+    assert [one.status.name for one, _ in front.changes][3:] == ["red-003", "off", "back"]
+    assert front.more_changes == 97
+    assert [one.status.name for one, _ in last.changes] == ["red-100", "off", "back"]
