@@ -1,6 +1,6 @@
 """The one lifecycle of every issue: when it is opened, edited, reopened and closed.
 
-docs/lifecycle.md has the table that this follows. What differs between a watch's issue and the
+docs/lifecycle.md describes what this decides. What differs between a watch's issue and the
 summary issue is in their `Topic`.
 """
 
