@@ -15,6 +15,11 @@ _START = re.compile(r"^<!-- nightly-health-bot (\{[^\r\n]*?\}) -->", re.MULTILIN
 _END = re.compile(r"^<!-- /nightly-health-bot[^>\r\n]*-->", re.MULTILINE)
 _FINAL = "<!-- nightly-health-bot:final -->"
 _KEY = re.compile(r"<!-- nightly-health-bot:comment (\S+) -->")
+# 0.2 ignores a key that it does not know, but drops a marker with such a value, and files again.
+_NEWER_NEWS = {
+    '"news":"ended"': '"news":"recovered","occasion":"ended"',
+    '"news":"reminded"': '"news":"changed","occasion":"reminded"',
+}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ def split(body: str) -> Body:
 
 def fence(marker: Marker, text: str) -> str:
     data = to_json(Marker, marker).decode()
+    for news, spelling in _NEWER_NEWS.items():
+        data = data.replace(news, spelling)
     data = data.replace("<", r"\u003c").replace(">", r"\u003e").replace("--", r"-\u002d")
     return f"<!-- nightly-health-bot {data} -->\n{without_markers(text).strip()}\n\n{END}"
 
@@ -87,6 +94,8 @@ def _parse_marker(text: str) -> Marker | None:
         data = json.loads(text)
         if data["v"] > MARKER_VERSION:  # enough to recognise the issue and leave it alone
             return Marker(v=int(data["v"]), watch=str(data["watch"]), phase="failing")
+        for news, spelling in _NEWER_NEWS.items():
+            text = text.replace(spelling, news)
         marker = from_json(Marker, text)
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         return None

@@ -41,9 +41,9 @@ class JobSpec:
     throttled: bool = False  # by max-parallel
     gated: bool = False  # it may wait for an approval, or in a concurrency group of its own
     calls: str = ""
+    matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
     only_on: tuple[str, ...] = ()  # the `cron` lines to which its `if:` ties it
     may_fail: bool = False  # it has `continue-on-error: true`
-    matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
 
 
 @dataclass(frozen=True)

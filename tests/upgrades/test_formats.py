@@ -4,10 +4,11 @@ import json
 import sqlite3
 import zlib
 from contextlib import closing
+from typing import get_args
 
 import pytest
 
-from bot.model.issues import MARKER_VERSION, Marker, Snooze
+from bot.model.issues import MARKER_VERSION, Marker, News, Snooze
 from bot.model.records import from_json, to_json
 from bot.model.status import Status
 from bot.model.writes import Write
@@ -119,3 +120,12 @@ def test_todays_schema_and_marker_are_among_those_saved():
     revision = f"""INSERT INTO "alembic_version" VALUES('{tables.REVISION}');"""
     assert any(revision in read(saved, "database.sql") for saved in SAVED)
     assert MARKER_VERSION in {section.split(read(saved, "issue.md")).marker.v for saved in SAVED}
+
+
+@pytest.mark.parametrize("news", get_args(News))
+def test_a_marker_names_only_news_that_the_last_release_can_read(news):
+    marker = Marker(MARKER_VERSION, "nightly", "failing", news=news)
+    body = section.fence(marker, "text")
+    written = json.loads(body[body.index("{") : body.rindex("}") + 1]).get("news", "opened")
+    assert written in ("opened", "changed", "reopened", "recovered", "retried")
+    assert section.split(body).marker == marker
