@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from bot.diagnosis.lines import without_labels
 
@@ -11,7 +12,7 @@ _MAX_PLAIN_WORDS = 3  # more words in a row than this are a sentence
 _WITNESSES = 2  # how many neighbours must share a prefix
 
 _BRACKETED = rb"\[[^\]]{0,100}+\]|\([^)]{0,100}+\)"
-_WORD = re.compile(rb"(?:%b|\S)+" % _BRACKETED)
+_WORD = re.compile(rb"(?:[^\s\[(]+|%b|\S)++" % _BRACKETED)
 _VARYING = re.compile(rb"%b|\d+" % _BRACKETED)
 # A prefix ends in punctuation, a time of day or a logger's level.
 _ENDS_A_PREFIX = re.compile(rb"(?:[\])}:|>]|^-|\d:\d\d(?:[.,]\d+)?Z?|^INFO)$")
@@ -64,5 +65,6 @@ def _possible_ends(line: bytes) -> Iterator[int]:
             return
 
 
+@lru_cache(maxsize=64)  # a line is the neighbour of several others
 def _shape(text: bytes) -> bytes:
     return b" ".join(_VARYING.sub(b"\0", text[:_PREFIX_BYTES]).split())
