@@ -53,7 +53,7 @@ def test_status_says_how_old_it_is_without_a_token(story):
     story.wait(minutes=90)
     result = story.cli("status", "--check")
     assert result.code == 1
-    assert "failing   run 2 failed in test (checked 1h 30m ago)" in result.out
+    assert "failing    run 2 failed in test (checked 1h 30m ago)" in result.out
 
 
 def test_one_broken_watch_does_not_stop_the_others(story):
