@@ -22,7 +22,7 @@ def main(arguments: list[str] | None = None) -> int:
     for name, default, meaning in (
         ("--watches", 1000, "in the fleet, ten to a repository"),
         ("--scale", 10, "run one in so many, at the fleet's pace and on that share of its quota"),
-        ("--past", 31, "nights that each watch has behind it"),
+        ("--past", 3, "nights that each watch has behind it"),
         ("--days", 1, "to measure, after the history is loaded"),
     ):
         parser.add_argument(
