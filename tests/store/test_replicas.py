@@ -8,6 +8,7 @@ import signal
 import httpx
 import pytest
 
+from bot.text.section import split
 from tests.faults.processes import Processes
 from tests.faults.scenes import NOTE
 from tests.story import broken
@@ -87,7 +88,8 @@ def test_any_replica_takes_a_delivery_and_all_of_them_together_write_once(story,
         takers = replicas.all[number : number + 1] or replicas.all * 3
         replicas.deliver(workflow.run(jobs=[broken()]), *takers)
     replicas.settle()
-    assert [write.path for write in story.hub.writes] == ["/repos/acme/gpu/issues"] * 6
+    created = [write.path for write in story.hub.writes if write.method == "POST"]
+    assert created == ["/repos/acme/gpu/issues"] * 6  # edits link them, as they share a cause
     assert [len(issues_of(story, workflow)) for workflow in replicas.workflows] == [1] * 6
     for replica in replicas.all:
         replica.terminate()
@@ -95,7 +97,7 @@ def test_any_replica_takes_a_delivery_and_all_of_them_together_write_once(story,
 
 
 def issues_of(story, workflow):
-    return [issue for issue in story.repo.issues if f'"watch":"{workflow.file}"' in issue.body]
+    return [one for one in story.repo.issues if split(one.body).marker.watch == workflow.file]
 
 
 def test_with_one_killed_and_one_frozen_the_third_doubles_and_loses_nothing(story, start):
