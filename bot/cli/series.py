@@ -14,18 +14,33 @@ if TYPE_CHECKING:
 
 
 def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
-    """The watch's stored series. If it has had no pass yet, its runs are read first."""
+    """The watch's stored series. Its runs are read first if no pass has had this config yet."""
     from bot.collect.budget import Budget
+    from bot.collect.numbers import has_former_sources
     from bot.decide.jobs import matches
+    from bot.model.numbers import basis_of
     from bot.reports.numbers import list_series
 
-    with session.stored([name]) as (store, [watch]):
+    with session.stored([name]) as (store, watches):
+        watch, *others = watches
+        if others:
+            raise BadInput(f"{name} fits {len(watches)} watches; name one, such as {watch.name}")
         if not watch.metrics:
             raise BadInput(f"{watch.name} has no `metrics` in the config, so no numbers are read")
-        if store.numbers.get(watch.name).unjudged:
+        numbers = store.numbers.get(watch.name)
+        if has_former_sources(store.numbers, watch, numbers):
+            note("The `metrics` have changed since these were read. `bot poll` reads them afresh.")
+        elif numbers.basis != basis_of(watch.metrics, numbers.accepted):
             with session.running() as bot:
-                bot.collector.look_now(watch, budget=Budget.unhurried())
-        found, problems = list_series(store, watch), store.numbers.get(watch.name).problems
+                numbers = bot.collector.look_now(watch, budget=Budget.unhurried()).evidence.numbers
+        found, problems = list_series(store, watch), [*numbers.problems]
+        if numbers.unjudged:
+            waiting = (
+                r for r in store.numbers.readings(watch.name, 0).values() if r.download.again_at
+            )
+            problems += dict.fromkeys(one.problems[0] for one in waiting)
+        for row in store.runs.since(watch.name, numbers.latest)[-1:] if numbers.latest else ():
+            note(f"These are as of run {row.run.number}, of {row.run.created_at:%Y-%m-%d}.")
     for problem in problems:
         note(problem)
     shown = [

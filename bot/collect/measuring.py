@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.collect import values
 from bot.collect.budget import Budget, Detail
-from bot.collect.logs import after_failure
+from bot.collect.logs import UPLOAD_TIME, after_failure
 from bot.collect.runs import RunCollector
 from bot.decide.showing import as_it_ran
 from bot.diagnosis import Rules
@@ -18,6 +18,9 @@ from bot.store import Store
 from bot.store.numbers import WHOLE_RUN
 
 MOST_PROBLEMS = 5  # kept for one source in one run
+
+# The ids of the latest attempt's jobs or artifacts, and when to try again, if anything has to be.
+Progress = tuple[set[int], Download]
 
 
 class Postponed(Exception):
@@ -42,15 +45,15 @@ class RunMeasurer:
         of_artifacts = [one for one in sources if one.artifact]
         for some, read in ((of_jobs, self._read_jobs), (of_artifacts, self._read_artifacts)):
             if some:
-                self._conclude(run, some, read(run, some, tries, detail))
+                self._conclude(run, some, *read(run, some, tries, detail))
 
     def _read_jobs(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
-    ) -> Download:
-        """Reads logs and durations. Returns when to try again, if something has to be."""
+    ) -> Progress:
+        """Reads logs and durations."""
         jobs = self._jobs_of(run, detail)
         if jobs is None:
-            return after_failure(Unanswered("no jobs"), tries, run.updated_at, self._now)
+            return set(), after_failure(Unanswered("no jobs"), tries, run.updated_at, self._now)
         done, reports, again = self._parts(run), self._store.diagnoses.of_runs([run.id]), Download()
         for job in jobs:
             for found in values.durations(job, sources):
@@ -64,7 +67,7 @@ class RunMeasurer:
                     self._api, self._store, self._watch, run, job, self._rules, self._now, report
                 )
             again = report.download if report.download.again_at else again
-        return again
+        return {job.id for job in jobs}, again
 
     def _jobs_of(self, run: Run, detail: Detail) -> list[Job] | None:
         """The run's jobs, or None if GitHub does not give them or they may yet change."""
@@ -80,13 +83,13 @@ class RunMeasurer:
 
     def _read_artifacts(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
-    ) -> Download:
+    ) -> Progress:
         self._spend(detail)
         done, again = self._parts(run), Download()
         try:
             listed = values.matching_artifacts(self._api, run, sources)
         except (Rejected, Unanswered) as error:
-            return after_failure(error, tries, run.updated_at, self._now)
+            return set(), after_failure(error, tries, run.updated_at, self._now)
         for artifact in listed:
             lacking = [one for one in sources if (source_key(one), artifact.id) not in done]
             if not values.artifact_sources(artifact, lacking):
@@ -97,13 +100,15 @@ class RunMeasurer:
                     values.store_found(self._store.numbers, self._watch.name, run, found)
             except (Rejected, Unanswered) as error:
                 again = after_failure(error, tries, run.updated_at, self._now)
-        return again
+        return {artifact.id for artifact in listed}, again
 
-    def _conclude(self, run: Run, sources: Sequence[MetricSource], again: Download) -> None:
+    def _conclude(
+        self, run: Run, sources: Sequence[MetricSource], present: set[int], again: Download
+    ) -> None:
         parts = self._parts(run)
         for source in sources:
             key = source_key(source)
-            read = [one for (of, part), one in parts.items() if of == key and part != WHOLE_RUN]
+            read = [one for (of, part), one in parts.items() if of == key and part in present]
             problems = list(dict.fromkeys(problem for one in read for problem in one.problems))
             if again.again_at:
                 host = f"; allow {again.blocked_host}" if again.blocked_host else ""
@@ -111,7 +116,11 @@ class RunMeasurer:
             elif not read:
                 problems.append(f"{source_name(source)} is not in run {run.number}")
             count = sum(one.count for one in read)
-            whole = Measured(count, tuple(problems[:MOST_PROBLEMS]), run.attempt, again)
+            listed_by = run.updated_at + UPLOAD_TIME
+            relist_at = (
+                listed_by if source.artifact and not read and self._now < listed_by else None
+            )
+            whole = Measured(count, tuple(problems[:MOST_PROBLEMS]), run.attempt, again, relist_at)
             self._store.numbers.put_reading(self._watch.name, run, key, WHOLE_RUN, whole)
 
     def _parts(self, run: Run) -> dict[tuple[str, int], Measured]:

@@ -18,19 +18,39 @@ from bot.github.api import Api
 from bot.model.evidence import Numbers, Range
 from bot.model.failures import Sighting
 from bot.model.metrics import Shift
-from bot.model.numbers import Acceptance, Measured, Regression, Series, source_key, source_name
+from bot.model.numbers import (
+    Acceptance,
+    Measured,
+    Regression,
+    Series,
+    basis_of,
+    source_key,
+    source_name,
+)
 from bot.model.records import digest
 from bot.model.reports import Download
 from bot.model.runs import Run
 from bot.model.suspects import Symptoms
-from bot.model.watch import RECENT_RUNS
+from bot.model.watch import RECENT_RUNS, Watch
 from bot.store import Store
 from bot.store.database import in_batches
-from bot.store.numbers import WHOLE_RUN
+from bot.store.numbers import WHOLE_RUN, NumberStore
 
 MOST_RANGES = 5  # the newest, whose commits are read
 MOST_WITH_SUSPECTS = 20  # regressions in one range, the worst
 PLOTTED = 20  # the latest values of a regression
+
+
+def has_former_sources(store: NumberStore, watch: Watch, stored: Numbers) -> bool:
+    """Whether the stored numbers are from sources that have since been edited or removed."""
+    edited = stored.basis != basis_of(watch.metrics, stored.accepted)
+    return edited and store.has_other_sources(watch.name, [*map(source_key, watch.metrics)])
+
+
+def drop_former_sources(store: NumberStore, watch: Watch) -> None:
+    """Starts edited sources afresh. Only a real pass does, so trying out a config loses nothing."""
+    if watch.metrics and has_former_sources(store, watch, store.get(watch.name)):
+        store.keep_only(watch.name, [*map(source_key, watch.metrics)])
 
 
 class NumberCollector:
@@ -49,22 +69,36 @@ class NumberCollector:
         """The judgement of the numbers. The last one stands while runs wait to be read."""
         store, marker = self._store.numbers, self._facts.tracker.marker
         stored = store.get(self._name)
-        accepted = {*store.accepted(self._name), *(marker.accepted if marker else ())}
-        accepted_in_order = tuple(sorted(accepted, key=lambda one: (one.run, one.series)))
-        basis = digest([one.model_dump() for one in self._sources.values()], accepted_in_order)
-        if stored.basis != basis:
-            store.keep_only(self._name, self._sources)
+        if has_former_sources(store, self._facts.watch, stored):
+            return stored
+        workflow = self._facts.workflow
+        subject = digest(workflow.id if workflow else 0, self._facts.branch)
+        known = {*store.accepted(self._name), *(marker.accepted if marker else ())}
+        ours = (one for one in known if one.subject == subject)
+        accepted = tuple(sorted(ours, key=lambda one: (one.run, repr(one))))
+        basis = basis_of(self._facts.watch.metrics, accepted)
         runs = self._wanted_runs(stored)
         if not self._read(runs, stored.latest) and (stored.unjudged or stored.basis == basis):
             return stored
         changed_from = store.oldest_unjudged(self._name) if stored.basis == basis else 0
         if changed_from is None and not stored.unfinished:
             return stored
-        series = store.series(self._name)
-        tracks, changed = self._tracks(series, changed_from, accepted_in_order)
-        found = replace(self._judged(series, tracks, runs), basis=basis, accepted=accepted_in_order)
+        series = {
+            k: one for k, one in store.series(self._name).items() if one.source in self._sources
+        }
+        tracks, changed = self._tracks(series, changed_from, accepted)
+        found = self._judged(series, tracks, runs)
+        if stored.unjudged and not found.regressions and self._lacks_what_was_told(runs):
+            return stored
+        found = replace(found, basis=basis, accepted=accepted, subject=subject)
         store.put(self._name, found, changed)
         return found
+
+    def _lacks_what_was_told(self, runs: Sequence[Run]) -> bool:
+        """Whether downloads are outstanding that may hold the regression in the issue."""
+        told = open_regressions(self._facts)
+        read = self._store.numbers.readings(self._name, runs[-1].number) if told and runs else {}
+        return any(one.download.again_at for one in read.values())
 
     def _wanted_runs(self, stored: Numbers) -> list[Run]:
         """The recent runs with a result, and all that an open regression needs. Newest first."""
@@ -97,7 +131,10 @@ class NumberCollector:
         return listed and not any(one.download.awaited for one in read.values())
 
     def _is_due(self, read: Measured | None, run: Run) -> bool:
-        return not read or read.attempt != run.attempt or read.download.is_due(self._facts.now)
+        if not read or read.attempt != run.attempt:
+            return True
+        now = self._facts.now
+        return read.download.is_due(now) or bool(read.relist_at and read.relist_at <= now)
 
     def _tracks(
         self, series: Mapping[str, Series], changed_from: int | None, accepted: Sequence[Acceptance]

@@ -15,6 +15,7 @@ from bot.model.verdict import State, Verdict
 SHIFTS_KEPT = 100  # of one series
 SERIES_REMEMBERED = 200  # in a marker
 ACCEPTANCES_REMEMBERED = 20
+NAMES_REMEMBERED = 900  # in all those acceptances together
 MOST_NAMED = 300  # series in one acceptance, which has to fit in a marker
 
 
@@ -26,7 +27,6 @@ def follow(
     accepted: Sequence[Acceptance],
 ) -> Judged:
     """Takes more (run, value) points into a series, with the levels that people accepted."""
-    ours = [one for one in accepted if one.covers(series)]
     track, shifts = before.track, list(before.shifts)
     for run, value in points:
         is_first = not track.runs
@@ -34,18 +34,25 @@ def follow(
         shifts += [shift] if shift else []
         if (worse := track.regression) and any(
             # The second test serves a history that begins only after a limit was accepted.
-            worse.since <= one.run <= run or (is_first and one.run < run and series in one.series)
-            for one in ours
+            one.run <= run and (one.covers(series, worse) or (is_first and series in one.series))
+            for one in accepted
         ):
             track = accept(track)
     # The run at which a level was accepted may have given this series no value.
-    if (worse := track.regression) and any(worse.since <= one.run for one in ours):
+    if (worse := track.regression) and any(one.covers(series, worse) for one in accepted):
         track = accept(track)
     return Judged(tuple(shifts[-SHIFTS_KEPT:]), track)
 
 
-def acceptance_of(numbers: Numbers, names: Sequence[str]) -> tuple[Acceptance, list[Regression]]:
-    """Accepts the regressions that the names or globs match, or all. Raises BadInput."""
+def acceptance_of(
+    numbers: Numbers, names: Sequence[str], *, quoting: bool = True
+) -> tuple[Acceptance, list[Regression]]:
+    """Accepts the regressions that the names or globs match, or all. Raises BadInput.
+
+    Without `quoting`, the error suggests no name, since names come from logs.
+    """
+    if numbers.unjudged:
+        raise BadInput("the numbers have yet to be read, so there is nothing to accept")
     if not numbers.regressions:
         raise BadInput("no number is regressed, so there is nothing to accept")
 
@@ -53,7 +60,7 @@ def acceptance_of(numbers: Numbers, names: Sequence[str]) -> tuple[Acceptance, l
         spellings = (one.series.name, one.series.label, one.series.place)
         return any(name.casefold() == it.casefold() or matches(it, [name]) for it in spellings)
 
-    known = [one.series.name for one in numbers.regressions]
+    known = [one.series.name for one in numbers.regressions if quoting]
     if any(is_named(one, " ".join(names)) for one in numbers.regressions):
         names = [" ".join(names)]  # one name, typed without quotation marks
     for name in names:
@@ -63,7 +70,9 @@ def acceptance_of(numbers: Numbers, names: Sequence[str]) -> tuple[Acceptance, l
     if names and len(chosen) > MOST_NAMED:
         raise BadInput(f"that names over {MOST_NAMED} numbers; name fewer, or none to accept all")
     ids = [one.series.id for one in chosen if names or one.shift.kind == "limit"]
-    return Acceptance(numbers.latest, tuple(ids[:MOST_NAMED]), everything=not names), chosen
+    began_by = max(one.shift.since for one in chosen)
+    named = tuple(ids[:MOST_NAMED])
+    return Acceptance(numbers.latest, named, not names, began_by, numbers.subject), chosen
 
 
 def with_regressions(verdict: Verdict, numbers: Numbers, facts: Facts) -> Verdict:
@@ -123,5 +132,14 @@ def with_regressions_told(marker: Marker, numbers: Numbers) -> Marker:
         series=tuple(sorted(one.series.id for one in found[:SERIES_REMEMBERED])),
         rests_on=numbers.rests_on or 0,
     )
+    return replace(with_acceptances(marker, numbers), regressions=told if found else None)
+
+
+def with_acceptances(marker: Marker, numbers: Numbers) -> Marker:
+    """Notes as many of the latest acceptances as a marker has room for."""
+    if numbers.unjudged:
+        return marker
     accepted = numbers.accepted[-ACCEPTANCES_REMEMBERED:]
-    return replace(marker, regressions=told if found else None, accepted=accepted)
+    while sum(len(one.series) for one in accepted) > NAMES_REMEMBERED:
+        accepted = accepted[1:]
+    return replace(marker, accepted=accepted)

@@ -12,7 +12,7 @@ from bot.decide.news import (
     with_failures_told,
     without_what_passed,
 )
-from bot.decide.regressions import untold, with_regressions_told
+from bot.decide.regressions import open_regressions, untold, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure
 from bot.model.issues import MARKER_VERSION, Issue, Marker, News, Reminders, RunMark
@@ -70,6 +70,17 @@ class WatchTopic:
         return None
 
     def dismissal(self, closed: Issue) -> Hold | None:
+        told = open_regressions(self.facts)
+        if told and closed.dismissed and self.verdict.state is State.REGRESSED:
+            # Its runs were green all along, so one more of them changes nothing.
+            fresh = any(
+                one.first.number > told.through for one in self.evidence.numbers.regressions
+            )
+            if not fresh and self.facts.now - closed.ended_at < DISMISSED_FOR:
+                return Hold(
+                    "a person dismissed the issue, so it is quiet until another regression"
+                    " or for 14 days"
+                )
         return dismissal(self.facts, self.verdict, closed)
 
     def is_over(self, marker: Marker) -> bool:
@@ -86,6 +97,7 @@ class WatchTopic:
             snooze=facts.snooze,
             common=self.evidence.common,
             bisect=facts.bisect,
+            accepted=(facts.tracker.marker or old).accepted,  # a new issue takes them over
             retry=facts.spends[-1] if facts.spends else None,
             own=tuple(run.id for run in facts.runs if run.id in facts.own),
         )

@@ -23,8 +23,11 @@ def apply(plan: IssuePlan, writer: IssueWriter) -> Iterator[Action]:
         return
     if plan.remark:
         writer.remark(issue, plan.remark)
-        same_snooze = issue.marker and issue.marker.snooze == plan.remark.snooze
-        yield Action("edit", "recorded the bisect" if same_snooze else "recorded the snooze")
+        old, new = issue.marker, plan.remark
+        what = "bisect" if old and old.accepted == new.accepted else "accepted level"
+        yield Action(
+            "edit", f"recorded the {what if old and old.snooze == new.snooze else 'snooze'}"
+        )
     for duplicate in () if plan.quiet else plan.tracker.duplicates:
         writer.close_duplicate(duplicate, issue)
         yield Action("close_duplicate", f"{duplicate.url} repeats {issue.url}")

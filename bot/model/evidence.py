@@ -60,6 +60,7 @@ class Numbers:
     problems: tuple[str, ...] = ()  # a sentence for each thing that could not be read in it
     rests_on: int | None = None  # the number of the oldest run that the regressions need
     basis: str = ""  # a digest of the config and the accepted levels
+    subject: str = ""  # a digest of the workflow and branch, within which run numbers compare
     unjudged: bool = False  # the past has yet to be read, so nothing can be said
     unfinished: bool = False  # commits remain to be read
 

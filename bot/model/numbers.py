@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from bot.model.failures import Sighting
 from bot.model.metrics import Better, MetricSource, Reading, Shift
@@ -45,6 +47,7 @@ class Measured:
     problems: tuple[str, ...] = ()
     attempt: int = 1
     download: Download = field(default_factory=Download)
+    relist_at: datetime | None = None  # no artifact was listed, but the run had only just ended
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,13 @@ class Acceptance:
     run: int  # the number of the latest measured run at the time
     series: tuple[str, ...] = ()  # ids
     everything: bool = False  # then `series` has only those that were past their limit
+    began_by: int = 0  # the newest run in which an accepted regression began
+    subject: str = ""  # as in Numbers
 
-    def covers(self, series: str) -> bool:
-        return self.everything or series in self.series
+    def covers(self, series: str, worse: Shift) -> bool:
+        """Whether it is about this regression. `everything` is all that could be known by then."""
+        known = worse.noticed <= self.run or worse.since <= self.began_by
+        return worse.since <= self.run and (series in self.series or (self.everything and known))
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,11 @@ def series_id(place: str, key: str) -> str:
 def source_key(source: MetricSource) -> str:
     """A digest of what decides a source's values. A new limit or tolerance leaves it the same."""
     return digest(source.model_dump(exclude={"limit", "tolerance"}))
+
+
+def basis_of(sources: Iterable[MetricSource], accepted: Sequence[Acceptance]) -> str:
+    """A digest of all that a judgement is made from, besides the points."""
+    return digest([one.model_dump() for one in sources], tuple(accepted))
 
 
 def source_name(source: MetricSource) -> str:

@@ -87,7 +87,9 @@ class OrderDesk:
         if command.verb == "help":
             return {"verb": "help", "presets": list(facts.watch.dispatch.presets)}
         if command.verb == "accept":
-            acceptance, accepted = acceptance_of(self.view.evidence.numbers, command.names)
+            acceptance, accepted = acceptance_of(
+                self.view.evidence.numbers, command.names, quoting=facts.watch.issue.logs
+            )
             self.store.numbers.accept(facts.watch.name, acceptance)
             names = [one.series.name for one in accepted if facts.watch.issue.logs]
             return {"verb": "accept", "accepted": names, "count": len(accepted)}

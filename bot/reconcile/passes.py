@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from bot.collect.budget import Budget
 from bot.collect.collector import Collector, View
 from bot.collect.commands import waiting_requests
+from bot.collect.numbers import drop_former_sources
 from bot.collect.replies import results_to_show
 from bot.decide.commands import Request
 from bot.decide.lifecycle import CAPPED, Hold
@@ -93,6 +94,7 @@ class _Pass:
         return result
 
     def _act(self) -> None:
+        drop_former_sources(self._store.numbers, self._watch)
         look = self._look(self._first_depth, commands=True)
         if look.plan.orders:
             self._record(self._applier.answer_orders(look))

@@ -7,11 +7,12 @@ from bot.decide.bisects import Step
 from bot.decide.commands import Order, Request, RunResult, plan_order
 from bot.decide.facts import Facts
 from bot.decide.lifecycle import Hold, plan_issue, why_not_writable
+from bot.decide.regressions import with_acceptances
 from bot.decide.retry import Retry, Withheld, plan_retry, waits_for_its_retry
 from bot.decide.watch_issue import WatchTopic
 from bot.issues.plan import Comment, IssuePlan
 from bot.model.bisects import Stop
-from bot.model.evidence import Evidence
+from bot.model.evidence import Evidence, Numbers
 from bot.model.issues import MARKER_VERSION, Marker
 from bot.model.verdict import Verdict
 from bot.model.writes import Write
@@ -61,7 +62,9 @@ def make_plan(
     facts, tracker, name = report.facts, report.facts.tracker, facts.watch.name
     bar = why_not_writable(facts.repository, tracker)
     plan = Plan(
-        IssuePlan(name, tracker, report, remark=marker_to_record(facts), quiet=True),
+        IssuePlan(
+            name, tracker, report, remark=marker_to_record(facts, evidence.numbers), quiet=True
+        ),
         orders=tuple(plan_order(request, facts) for request in requests),
         results=tuple(results),
         settled=(*facts.identified, *tracker.confirmed),
@@ -90,14 +93,16 @@ def make_plan(
     return replace(plan, issue=issue, retry=retry, holds=tuple(holds), ending=ending)
 
 
-def marker_to_record(facts: Facts) -> Marker | None:
-    """The issue's marker with the present snooze and bisect, if it does not have those yet."""
+def marker_to_record(facts: Facts, numbers: Numbers | None = None) -> Marker | None:
+    """The issue's marker with the present snooze, bisect and acceptances, if it lacks one."""
     marker = facts.tracker.marker
     if not marker or marker.v > MARKER_VERSION:
         return None
     outdated = marker.snooze and marker.snooze.until > facts.now
     snooze = facts.snooze if facts.snoozed_until or outdated else marker.snooze
     current = replace(marker, snooze=snooze, bisect=facts.bisect)
+    if numbers and numbers.accepted:
+        current = with_acceptances(current, numbers)
     return current if current != marker else None
 
 

@@ -55,5 +55,6 @@ class Store:
     def forget(self, watch: str) -> None:
         """Drops all that is stored of a watch, but for the journal, which expires by itself."""
         self.runs.forget(watch)
+        self.numbers.forget_acceptances(watch)
         self.bisects.forget(watch)
         self.watches.forget(watch)

@@ -145,8 +145,18 @@ class NumberStore:
         data = to_text(Acceptance, acceptance)
         self._database.upsert(acceptances, [{"watch": watch, "key": digest(data), "data": data}])
 
+    def forget_acceptances(self, watch: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(acceptances.delete().where(acceptances.c.watch == watch))
+
+    def has_other_sources(self, watch: str, sources: Collection[str]) -> bool:
+        """Whether anything stored was read by a source that is not among these."""
+        others = exists().where(readings.c.watch == watch, readings.c.source.not_in(sources))
+        with self._database.transaction() as connection:
+            return bool(connection.scalar(select(others)))
+
     def keep_only(self, watch: str, sources: Collection[str]) -> None:
-        """Drops all that came from sources which the config no longer has."""
+        """Drops all that came from other sources, and the judgement, which rested on it."""
         dropped = (series.c.watch == watch, series.c.source.not_in(sources))
         theirs = points.c.series.in_(select(series.c.id).where(*dropped))
         with self._database.transaction() as connection:
@@ -154,6 +164,7 @@ class NumberStore:
             connection.execute(series.delete().where(*dropped))
             unused = readings.c.watch == watch, readings.c.source.not_in(sources)
             connection.execute(readings.delete().where(*unused))
+            connection.execute(judgements.delete().where(judgements.c.watch == watch))
 
     def prune(self) -> None:
         """Drops the points of runs that are no longer stored, and series that have none left."""
