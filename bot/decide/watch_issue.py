@@ -14,7 +14,7 @@ from bot.decide.news import (
 )
 from bot.decide.regressions import open_regressions, untold, with_regressions_told
 from bot.model.evidence import Evidence
-from bot.model.failures import Failure
+from bot.model.failures import Failure, grouped
 from bot.model.issues import MARKER_VERSION, Issue, Marker, News, Reminders, RunMark
 from bot.model.runs import Run
 from bot.model.verdict import State, Verdict
@@ -125,7 +125,8 @@ class WatchTopic:
             return Move("edit", f"now {new.state}: {self.reason}", changed, comment=True)
         # An issue that has had no state yet is only being filled in.
         if old.state and (news := failure_news(self.facts, self.verdict, self.evidence)):
-            what = "a new failure" if len(news) == 1 else f"{len(news)} new failures"
+            count = len(grouped(news))
+            what = "a new failure" if count == 1 else f"{count} new failures"
             return Move("edit", f"{what}: {self.reason}", changed, comment=True)
         if old.state and (worse := untold(self.evidence.numbers, old)):
             what = "a number" if len(worse) == 1 else f"{len(worse)} numbers"
