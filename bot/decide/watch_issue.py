@@ -12,7 +12,7 @@ from bot.decide.news import (
     with_failures_told,
     without_what_passed,
 )
-from bot.decide.regressions import open_regressions, untold, with_regressions_told
+from bot.decide.regressions import open_regressions, untold, with_acceptances, with_regressions_told
 from bot.model.evidence import Evidence
 from bot.model.failures import Failure, grouped
 from bot.model.issues import MARKER_VERSION, Issue, Marker, News, Reminders, RunMark
@@ -101,7 +101,9 @@ class WatchTopic:
             retry=facts.spends[-1] if facts.spends else None,
             own=tuple(run.id for run in facts.runs if run.id in facts.own),
         )
-        marker = with_regressions_told(marker, self.evidence.numbers)
+        # What was told stays so while all is well, as it may return before the issue closes.
+        note = with_acceptances if verdict.state.healthy else with_regressions_told
+        marker = note(marker, self.evidence.numbers)
         if verdict.deciding and verdict.deciding.state is State.PASSING:
             marker = without_what_passed(marker, self.evidence)
         if verdict.state.healthy:
@@ -201,8 +203,10 @@ def greens(facts: Facts, verdict: Verdict, marker: Marker) -> tuple[int, int]:
     needed = max(facts.watch.close_after, GREENS_AFTER_REOPENING if marker.reopened else 1)
     if verdict.state is not State.PASSING:
         return 0, needed
-    if marker.state == State.REGRESSED:  # its runs were green all along
-        return 1, 1
+    if marker.state == State.REGRESSED:
+        # Its runs were green all along. With no run since, the level was accepted.
+        since = sum(outcome.run.id > (marker.green or 0) for outcome in verdict.streak)
+        return (since, needed) if since else (1, 1)
     # Part of the streak may be older than the trouble: after silence, or when a re-run passes.
     seen = sum(_came_after(outcome.run, marker) for outcome in verdict.streak)
     return max(seen, int(marker.state in (State.FAILING, State.HOLLOW))), needed

@@ -56,8 +56,9 @@ class Shift:
 
     @property
     def percent(self) -> float | None:
-        """The change in percent of the old level, or None if that was zero."""
-        return 100 * (self.after - self.before) / abs(self.before) if self.before else None
+        """The change in percent of the old level, or None if that was next to zero."""
+        change = self.after - self.before
+        return 100 * (change / abs(self.before)) if abs(change) < 1e9 * abs(self.before) else None
 
 
 def compile_match(pattern: str) -> Any:

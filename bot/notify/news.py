@@ -1,5 +1,6 @@
 """Turns an issue's news into a notice for chat, so that chat follows the comments."""
 
+from bot.decide.regressions import untold
 from bot.model.evidence import Evidence
 from bot.model.failures import grouped
 from bot.model.status import Memory, Status
@@ -8,7 +9,7 @@ from bot.model.watch import Watch
 from bot.store.notices import Notice
 from bot.store.watches import Stored
 
-NAMED = 3  # new failures in one notice
+NAMED = 3  # new failures or regressions in one notice
 
 
 def notice_of(
@@ -33,6 +34,9 @@ def notice_of(
     reason = status.reason
     if status.state is State.FAILING and watch.issue.logs:
         reason += _new_failures(evidence)
+    if watch.issue.logs and known and issue.marker.news == "changed":
+        worse = untold(evidence.numbers, known.marker)
+        reason += _listed("Newly worse", [one.series.name for one in worse])
     key, news = f"{issue.url}:{issue.marker.told}", issue.marker.news
     return Notice(key, status.checked_at, news, status.name, status.state.value, reason, issue.url)
 
@@ -42,6 +46,9 @@ def _new_failures(evidence: Evidence) -> str:
     groups = grouped(one for one in evidence.failures if one.is_open and not one.allowed)
     new = [group.lead.symptom for group in groups if group.lead.status == "new"]
     alone = len(new) == len(groups)
-    names = [name for one in new if (name := one.test or (not alone and one.cause))]
+    return _listed("New", [name for one in new if (name := one.test or (not alone and one.cause))])
+
+
+def _listed(heading: str, names: list[str]) -> str:
     more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return f". New: {', '.join(names[:NAMED])}{more}" if names else ""
+    return f". {heading}: {', '.join(names[:NAMED])}{more}" if names else ""

@@ -81,7 +81,7 @@ def test_every_route_answers_as_described(prefix):
             actions/runs/{red.id} actions/runs/{red.id}/jobs?filter=all
             actions/runs/{red.id}/attempts/2 actions/runs/{red.id}/attempts/1/jobs
             actions/jobs/{job} actions/jobs/{job}/logs check-runs/{job}/annotations
-            issues?state=all issues/4 issues/4/comments
+            issues?state=all issues/4 issues/4/comments /search/issues?q=repo:acme/gpu+is:issue
         """.split():
             send("GET", path)
         for path in ("/app", "/app/installations", "installation"):

@@ -11,6 +11,8 @@ from benchmarks.fleet.__main__ import report
 from benchmarks.fleet.trial import Cost, run_trial
 from bot.cli import session
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
 def test_a_day_of_one_watch_fills_the_table_and_a_miss_fails_it(monkeypatch, capsys):

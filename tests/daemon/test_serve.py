@@ -17,6 +17,8 @@ from bot.demo.standin import StandIn
 from bot.model.clock import Clock
 from tests.story import Story, broken
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

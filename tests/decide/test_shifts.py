@@ -7,6 +7,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from bot.decide.shifts import Rule, Track, accept, advance, judge, regressions
+from bot.model.metrics import Shift
 
 HIGHER, LOWER = Rule("higher"), Rule("lower")
 
@@ -172,3 +173,8 @@ def test_a_stored_track_goes_on_exactly_as_the_backtest_does(seed):
     whole = judged(values, rule, accepted)
     assert (whole.shifts, whole.track) == (tuple(shifts), track)
     assert all(shift.since <= shift.noticed for shift in shifts)
+
+
+@pytest.mark.parametrize(("before", "percent"), [(4, -50), (0, None), (5e-324, None)])
+def test_a_change_from_next_to_nothing_has_no_percentage(before, percent):
+    assert Shift(2, 2, 1, before, 2, worse=True).percent == percent

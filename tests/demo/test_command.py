@@ -14,6 +14,8 @@ import pytest
 
 from bot.demo.standin import StandIn
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def demo(tmp_path):

@@ -10,6 +10,8 @@ from bot.demo.play import perform, warm_up
 from bot.demo.stage import open_stage
 from bot.demo.witness import Witness
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_demo_watches_what_the_example_config_watches():
     def spending_nothing(path):

@@ -209,3 +209,10 @@ class TestLimits:
 def test_a_runs_number_is_not_taken_out_of_a_version(number):
     assert numbers.stable_name(f"eval-Qwen-3.5-35B-{number}", [number]) == "eval-Qwen-3.5-35B"
     assert numbers.stable_name("eval-Qwen-3.5-35B", [number]) == "eval-Qwen-3.5-35B"
+
+
+def test_no_part_of_a_secret_stays_in_a_name():
+    secret = "xoxb-1234567890123-1234567890123-AbCdEfGhIjKlMnOpQrStUvWx"
+    rows = json.dumps([{"name": f"call {secret}", "value": 1}]).encode()
+    [value] = numbers.read_file(io.BytesIO(rows), "a.json", MetricSource(artifact="*")).values
+    assert "AbCdEfGh" not in value.name

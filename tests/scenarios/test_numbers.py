@@ -175,3 +175,14 @@ def test_the_bundled_config_reads_the_score_of_atom(story):
         0.7612,
         "higher",
     )
+
+
+def test_a_value_that_hovers_around_its_limit_does_not_comment_every_night(story):
+    story.watch(metrics=[SCORE | {"limit": 0.72}])
+    for score in (0.71, 0.73, 0.71, 0.73, 0.71, 0.73):
+        scored(story, score)
+        story.poll_once()
+    assert (story.issue.state, len(story.comments)) == ("open", 2)  # it closed and reopened once
+    scored(story, 0.73, 0.73)
+    story.poll_once()
+    assert story.issue.state == "closed"

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.demo.standin import Job
+from bot.text import section
 from tests import workflows
 from tests.story import broken
 
@@ -65,4 +66,4 @@ def test_only_one_adopts_an_issue_and_the_other_opens_its_own(story):
     story.poll()
     adopted, opened = story.repo.open_issues
     assert "From the step." in adopted.body
-    assert {'"watch":"A"' in issue.body for issue in (adopted, opened)} == {True, False}
+    assert {section.split(issue.body).marker.watch for issue in (adopted, opened)} == {"A", "B"}

@@ -71,7 +71,8 @@ class Collected:
 
     def _keep(self, value: Value, file: str) -> None:
         options = self.options
-        own = stable_name(value.name) or value.name
+        cleaned = clean(value.name)  # first, since a secret with a part taken out goes unnoticed
+        own = stable_name(cleaned) or cleaned
         named = " ".join(filter(None, (options.name, own))) or "value"
         name = presentable(f"{file}: {named}" if file else named)
         key = series_key(name)

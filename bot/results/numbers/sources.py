@@ -20,6 +20,7 @@ from bot.results.numbers.logs import FormatScanner, PatternScanner
 from bot.results.numbers.names import stable_name
 from bot.results.numbers.selection import Collected, TooMany, Unreadable, shortened
 from bot.results.numbers.sheets import read_sheet
+from bot.text.redact import clean
 
 MAX_DOCUMENT_BYTES = 64 * 1024**2  # JSON and CSV are read whole; other text streams
 _BLOCK = 512 * 1024
@@ -88,7 +89,7 @@ def read_files(
 ) -> Reading:
     """Reads the files of an artifact or a folder. Each value's name begins with its file's path."""
     labelled = (
-        (path, stable_name(path.removesuffix(PurePosixPath(path).suffix), marks), file)
+        (path, stable_name(clean(path.removesuffix(PurePosixPath(path).suffix)), marks), file)
         for path, file in files
     )
     return _read(labelled, name, options)

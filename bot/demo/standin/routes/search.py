@@ -24,5 +24,5 @@ def search_issues(call: Call) -> Listing:
     ]
     found.sort(key=lambda issue: issue.updated_at, reverse=True)
     page = call.page(found, lambda c, issue: issue_json(c, issue) | {"score": 1.0}, under="items")
-    whole = {"incomplete_results": False, **cast(Json, page.build())}
+    whole = {"incomplete_results": False, "search_type": "lexical", **cast(Json, page.build())}
     return Listing(page.fingerprint, lambda: whole, page.headers)

@@ -215,8 +215,8 @@ INSERT INTO "watches" VALUES('nightly',X'789C8D50CB6EC32010FC15C4A5172750BBCEC1D
 CREATE INDEX ix_journal_scope ON journal (scope);
 CREATE INDEX ix_activity_watch ON activity (watch);
 CREATE INDEX ix_runs_state ON runs (watch, state, number);
-CREATE INDEX ix_runs_number ON runs (watch, number, state, created_at);
-CREATE INDEX ix_runs_id ON runs (id);
 CREATE INDEX ix_runs_work ON runs (watch, tracked, number);
+CREATE INDEX ix_runs_id ON runs (id);
+CREATE INDEX ix_runs_number ON runs (watch, number, state, created_at);
 CREATE INDEX ix_causes_watch ON causes (watch);
 COMMIT;
