@@ -46,13 +46,15 @@ def _shared(
 ) -> tuple[SharedCause, ...]:
     marker = facts.tracker.marker
     shown = marker.common.causes if marker and marker.common else ()
+    if shown and not {watch.name for watch in watches} <= set(store.watches.names()):
+        return shown  # the database is new, and the other watches have yet to have their passes
     linked = {other.watch for cause in shown for other in cause.others}
     matching = store.causes.with_keys([one.key for one in ours])
     names = {name for name, _ in matching if name != facts.watch.name} | linked
     others = [watch for watch in watches if watch.name in names] if names else []
     statuses = store.watches.statuses(others)
     if any(not status.read_at and status.name in linked for status in statuses):
-        return shown  # the database is new, and has yet to learn of a watch that is linked
+        return shown  # a watch that is linked could not be read since the database was lost
     issues = {
         status.name: _issue_at(status.name, status.issue_url)
         for status in statuses

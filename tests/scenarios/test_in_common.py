@@ -76,3 +76,19 @@ def test_an_issue_says_when_its_job_ran_on_a_suspect_runner(story):
         story.night(jobs=shards("node-3"))
     story.poll_once()
     assert "jobs fail on `node-3` that pass on other runners" in story.issue.body
+
+
+def test_the_count_of_unlinked_issues_stands_while_a_lost_database_refills(story):
+    files = [story.repo.workflow(f"w{n}.yml") for n in range(7)]
+    story.configure({"watches": [{"repo": "acme/gpu", "workflow": one.file} for one in files]})
+    story.until(3, 30)
+    for workflow in files:
+        workflow.run(jobs=[broken(cause=MOVED.format("venv"))])
+    story.poll_all()
+    assert all("in 6 other issues" in issue.body for issue in story.repo.issues)
+    story.lose_database()
+    written = len(story.hub.writes)
+    with story.bot() as bot:
+        for watch in bot.config.watches:
+            bot.poll([watch])
+    assert story.hub.writes[written:] == []
