@@ -5,6 +5,12 @@ from typing import cast
 from bot.demo.standin.routes.call import Call, Json, moment, route
 from bot.demo.standin.routes.issues import issue_json
 from bot.demo.standin.wire import Listing, Refusal
+from bot.demo.standin.world.issues import Issue
+
+
+def _hit(call: Call, issue: Issue) -> Json:
+    """An issue as a search gives it, where an empty body is no null."""
+    return issue_json(call, issue) | {"score": 1.0, "body": issue.body or ""}
 
 
 @route("GET", "/search/issues", "issues")
@@ -23,6 +29,6 @@ def search_issues(call: Call) -> Listing:
         if issue.updated_at >= since
     ]
     found.sort(key=lambda issue: issue.updated_at, reverse=True)
-    page = call.page(found, lambda c, issue: issue_json(c, issue) | {"score": 1.0}, under="items")
+    page = call.page(found, _hit, under="items")
     whole = {"incomplete_results": False, "search_type": "lexical", **cast(Json, page.build())}
     return Listing(page.fingerprint, lambda: whole, page.headers)
