@@ -22,9 +22,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.core.clock import SimulatedClock
+from bot.database import tables
 from bot.demo.standin import Job, StandIn
-from bot.model.clock import SimulatedClock
-from bot.store import tables
 from tests.story import START, Story, log
 from tests.web.fleet import NAMES, a_month, pytest_lines
 from tests.web.visiting import find_chromium, visit
@@ -66,7 +66,7 @@ def build(story: Story, count: int, nights: int) -> None:
         for number, watch in copies:
             stored = bot.store.watches.get(watch["name"])
             status = replace(stored.status, name=f"{watch['name']}-{number}")
-            bot.store.watches.save(status, stored.overview, stored.memory, 0)
+            bot.store.watches.save(status, stored.overview, stored.notes, 0)
     with closing(sqlite3.connect(story.database)) as database, database:
         for number, watch in copies:
             copy_rows(database, watch["name"], number)

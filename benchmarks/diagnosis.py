@@ -19,15 +19,18 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from bot.diagnosis import load_rules, open_logs, read_log
-from bot.model.diagnosis import Diagnosis
+from bot.logs.diagnosis.rules import load_rules
+from bot.logs.read import read_log
+from bot.logs.records import Diagnosis
+from bot.logs.sources import open_logs
 
 MB = 1_000_000
 EXPLAIN = [str(Path(sys.executable).with_name("bot")), "explain", "--json"]
 CAUSE_ALONE = [
     sys.executable,
     "-c",
-    "import sys; from bot.diagnosis import load_rules, open_logs, read_log;"
+    "import sys; from bot.logs.diagnosis.rules import load_rules;"
+    "from bot.logs.read import read_log; from bot.logs.sources import open_logs;"
     " [read_log(log, load_rules(), environment=False) for _, log in open_logs(sys.argv[1])]",
 ]
 GREP = ["grep", "-ciE", "error|fail|exception"]

@@ -9,9 +9,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from bot.config import Settings, load_config
+from bot.core.clock import SimulatedClock
 from bot.demo.standin import StandIn
 from bot.demo.standin.world.workflows import NIGHTLY
-from bot.model.clock import SimulatedClock
 from bot.service.assembly import open_bot
 from bot.service.matching import with_stored_matches
 from bot.service.roster import Roster

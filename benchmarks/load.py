@@ -10,8 +10,8 @@ from datetime import timedelta
 
 from benchmarks.stage import new_story
 from benchmarks.table import report
+from bot.core.clock import Clock
 from bot.demo.standin import Job
-from bot.model.clock import Clock
 from bot.service.daemon import Daemon
 from tests import workflows
 from tests.story import broken

@@ -16,10 +16,10 @@ from random import Random
 
 from pydantic import SecretStr
 
-from bot.collect.budget import Budget
 from bot.config import Config, Settings
+from bot.core.clock import SimulatedClock
 from bot.demo.standin import StandIn
-from bot.model.clock import SimulatedClock
+from bot.github.budget import Budget
 from bot.service.assembly import open_bot
 
 WATCH = {"repo": "acme/gpu", "workflow": "nightly.yml", "metrics": [{"artifact": "perf-*"}]}

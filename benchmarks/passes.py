@@ -9,8 +9,8 @@ from statistics import median
 
 from benchmarks.stage import new_story
 from benchmarks.table import report
-from bot.collect.budget import Budget, Detail
 from bot.demo.standin import Job
+from bot.github.budget import Budget, Detail
 from tests import workflows
 from tests.story import broken
 

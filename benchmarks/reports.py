@@ -15,17 +15,22 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 
 from benchmarks.diagnosis import measured
-from bot.diagnosis import load_rules, read_log
-from bot.model.errors import BadInput
-from bot.model.tests import TestResults, same_test
-from bot.results.tests import LogTests, read_junit
+from bot.core.errors import BadInput
+from bot.logs.diagnosis.rules import load_rules
+from bot.logs.read import read_log
+from bot.logs.tests.junit import read_junit
+from bot.logs.tests.log import LogTests
+from bot.logs.tests.records import TestResults, same_test
 
-READ = "import sys; from bot.results.tests import read_junit as r; r(open(sys.argv[1], 'rb'), '')"
+READ = (
+    "import sys; from bot.logs.tests.junit import read_junit as r; r(open(sys.argv[1], 'rb'), '')"
+)
 TIME_LOGS = """
 import pathlib, sys, time
-from bot.diagnosis import load_rules, read_log
+from bot.logs.diagnosis.rules import load_rules
+from bot.logs.read import read_log
 if sys.argv[1]:
-    from bot.results.tests import LogTests
+    from bot.logs.tests.log import LogTests
 rules = load_rules()
 for line in sys.stdin:
     log, start = pathlib.Path(line.strip()).read_bytes(), time.process_time()

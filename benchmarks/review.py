@@ -19,15 +19,13 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from bot.model.clock import Clock
-from bot.model.evidence import Evidence
-from bot.model.failures import Failure, Sighting, Symptom
-from bot.model.history import Coverage
-from bot.model.runs import Job, Run, Step
-from bot.model.verdict import Result, State
-from bot.store import Store
-from bot.store import jobs as job_rows
-from bot.store.database import Database
+from bot.core.clock import Clock
+from bot.core.runs import Job, Run, RunRef, Step
+from bot.failures.evidence import Evidence
+from bot.failures.records import Failure, Symptom
+from bot.health import job_store as job_rows
+from bot.health.records import Coverage, Result, State
+from bot.reconcile.store import Store
 
 NIGHTS = 180
 STEPS = tuple(Step(f"Step {number} of the job", "success") for number in range(10))
@@ -66,7 +64,7 @@ def nights(watch: int, jobs: int, throwaway: bool, dice: random.Random) -> list[
 
 
 def failing_tests(runs: list[Run]) -> Evidence:
-    good, first, latest = (Sighting.of(runs[n]) for n in (-6, -5, -1))
+    good, first, latest = (RunRef.of(runs[n]) for n in (-6, -5, -1))
     one = Failure(
         "test (leg 0)", "", Symptom(), "known", first, latest, good, marks="P" * 25 + "F" * 5
     )
@@ -78,7 +76,7 @@ def failing_tests(runs: list[Run]) -> Evidence:
 
 def fill(folder: Path, watches: int, jobs: int, throwaway: bool) -> None:
     url, dice = f"sqlite:///{folder}/bot.db", random.Random(0)
-    store, database = Store(url, Clock()), Database(url)
+    store = database = Store(url, Clock())
     for watch in range(watches):
         name, runs = f"w{watch}", nights(watch, jobs, throwaway, dice)
         store.runs.save_coverage(name, Coverage())

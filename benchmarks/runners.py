@@ -12,8 +12,8 @@ import time
 from dataclasses import dataclass
 from itertools import product
 
-from bot.decide.runners import runner_records
-from bot.model.runners import JobResult, RunnerTotals
+from bot.fleet.records import RunnerJob, RunnerTotals
+from bot.fleet.runners.totals import runner_records
 
 RUNNERS = [f"node-{number}" for number in range(8)]
 BAD, LABELS = RUNNERS[0], ("self-hosted", "gpu")
@@ -41,7 +41,7 @@ WORLDS = {
 
 def simulate(
     world: World, chance: random.Random, nights: int = NIGHTS, watches: int = WATCHES
-) -> list[JobResult]:
+) -> list[RunnerJob]:
     start = chance.randrange(nights - 3)
     results = []
     for watch in range(watches):
@@ -55,7 +55,7 @@ def simulate(
                 or (world.regression and start <= night < start + 4)
             )
             where = f"watch-{watch}", f"job-{job}", runner, LABELS
-            results.append(JobResult(*where, failed, night, f"c{night}", 60, night * DAY))
+            results.append(RunnerJob(*where, failed, night, f"c{night}", 60, night * DAY))
     return results
 
 
@@ -85,7 +85,7 @@ def speed() -> None:
     timed("30 days on runners that take one job each", throwaways, [])
 
 
-def timed(title: str, results: list[JobResult], earlier: list[RunnerTotals]) -> None:
+def timed(title: str, results: list[RunnerJob], earlier: list[RunnerTotals]) -> None:
     start = time.process_time()
     runner_records(results, earlier)
     print(f"{title}, {len(results):,} jobs: {time.process_time() - start:.2f} s of CPU")

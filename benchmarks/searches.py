@@ -17,9 +17,9 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.suspects import read_cases
-from bot.decide.probes import advance
-from bot.decide.suspects import CommitIndex
-from bot.model.probes import Answer, Probe, Progress, Search, SearchState
+from bot.changes.suspects import CommitIndex
+from bot.experiments.bisect import advance
+from bot.experiments.probe_records import Answer, Probe, Progress, Search, SearchState
 
 GOOD = "good"
 COMMITS = [f"c{number}" for number in range(32)]

@@ -19,9 +19,9 @@ from statistics import median
 
 from pydantic import TypeAdapter
 
-from bot.decide.shifts import Rule, Track, accept, advance, judge, regressions
-from bot.model.metrics import MetricSource
-from bot.results.numbers import read_file
+from bot.config.metrics import MetricSource
+from bot.numbers.readers import read_file
+from bot.numbers.shifts import Rule, Track, accept, advance, judge, regressions
 
 NEAR = 5  # points between a label and a shift that finds it
 UNSCORED = 10  # points at the start of a series

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from bot.cli import session
+from bot.core.clock import SimulatedClock
 from bot.demo.standin import StandIn
-from bot.model.clock import SimulatedClock
 from tests.story import START, Story
 
 

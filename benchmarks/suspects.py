@@ -14,9 +14,9 @@ from datetime import UTC, datetime
 from itertools import cycle, islice
 from pathlib import Path
 
-from bot.decide.suspects import CommitIndex
-from bot.model.repos import Commit
-from bot.model.suspects import Symptoms
+from bot.changes.records import Symptoms
+from bot.changes.suspects import CommitIndex
+from bot.core.repos import Commit
 
 DATE = datetime(2026, 1, 1, tzinfo=UTC)
 

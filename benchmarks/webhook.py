@@ -22,8 +22,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from bot.demo.standin import StandIn, Workflow
-from tests.app.deliveries import SECRET, of_run, serve_process, signed
 from tests.story import broken
+from tests.web.deliveries import SECRET, of_run, serve_process, signed
 
 SENDERS = 50
 PADDING = {f"url_{n}": "x" * 70 for n in range(250)}  # a real workflow_run is about 20 KB

@@ -13,8 +13,8 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.model.errors import BadFile
-from bot.text.files import read_text
+from bot.core.errors import BadFile
+from bot.core.files import read_text
 from bot.workflow import parse_workflow
 
 

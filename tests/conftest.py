@@ -6,9 +6,9 @@ import os
 import pytest
 
 from bot.cli import session
+from bot.core import redact
+from bot.core.clock import SimulatedClock
 from bot.demo.standin import StandIn
-from bot.model.clock import SimulatedClock
-from bot.text import redact
 
 pytest.register_assert_rewrite("tests.story")
 
@@ -46,3 +46,14 @@ def enterprise():
 def story(clock, enterprise, tmp_path, monkeypatch):
     with StandIn(now=clock.now, enterprise=enterprise) as hub:
         yield Story(hub, clock, tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def app(story):
+    """The story, told with a GitHub App in place of the token."""
+    app = story.hub.app()
+    app.install(story.repo)
+    story.delenv("GITHUB_TOKEN")
+    story.setenv("BOT_APP_ID", str(app.id))
+    story.setenv("BOT_APP_PRIVATE_KEY", app.private_key)
+    return app

@@ -5,7 +5,7 @@ import gc
 import pytest
 from jinja2 import Environment
 
-from bot.store import database
+from bot.database import connection as database
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -17,10 +17,11 @@ from pydantic import SecretStr
 
 from bot.cli import main
 from bot.config import load_config, load_settings
+from bot.core.clock import Clock
+from bot.database import tables
 from bot.demo.standin import Job
-from bot.model.clock import Clock
+from bot.reconcile.store import Store
 from bot.service.assembly import open_bot
-from bot.store import Store, tables
 
 START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
 THOROUGH = bool(os.environ.get("THOROUGH"))

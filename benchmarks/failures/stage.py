@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.core.clock import SimulatedClock
 from bot.demo.standin import StandIn
-from bot.model.clock import SimulatedClock
 from tests.story import START, Story
 
 

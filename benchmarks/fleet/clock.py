@@ -3,7 +3,7 @@
 import multiprocessing
 from datetime import UTC, datetime
 
-from bot.model.clock import Clock
+from bot.core.clock import Clock
 
 # A forked child would count the stand-in's memory as its own.
 PROCESSES = multiprocessing.get_context("spawn")

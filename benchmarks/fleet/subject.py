@@ -17,9 +17,9 @@ import httpx
 
 from benchmarks.fleet.clock import PROCESSES, SharedClock
 from bot.cli import main, session
-from bot.decide.pace import pace
-from bot.model.status import Status
-from bot.model.watch import RECENT_RUNS
+from bot.core.runs import RECENT_RUNS
+from bot.health.status import Status
+from bot.reconcile.pace import pace
 from bot.service import assembly
 from bot.service.assembly import Bot
 from bot.service.daemon import Daemon

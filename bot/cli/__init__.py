@@ -29,7 +29,7 @@ from bot.cli import (
 )
 from bot.cli.help import Command, Group
 from bot.cli.output import fail
-from bot.model.errors import BadInput, BotError
+from bot.core.errors import BadInput, BotError
 
 app = typer.Typer(
     name="bot",

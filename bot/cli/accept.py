@@ -6,7 +6,7 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import note, say
-from bot.model.errors import BadInput
+from bot.core.errors import BadInput
 
 
 def accept(
@@ -20,8 +20,8 @@ def accept(
 
     Example: bot accept nightly "*busbw*"
     """
-    from bot.collect.budget import Budget
-    from bot.decide.regressions import acceptance_of
+    from bot.github.budget import Budget
+    from bot.numbers.regressions import acceptance_of
 
     with session.running() as bot:
         chosen = bot.config.watch(watch)
@@ -30,8 +30,8 @@ def accept(
         # What is accepted is what the person has seen, so only a first look reads new runs.
         numbers = bot.store.numbers.get(chosen.name)
         if numbers.unjudged:
-            numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).evidence.numbers
-        acceptance, accepted = acceptance_of(numbers, names or ())
+            numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).numbers
+        acceptance, accepted = acceptance_of(numbers, names or (), numbers)
         bot.store.numbers.accept(chosen.name, acceptance)
         for one in accepted:
             say(f"accepted {one.series.label} at {one.shift.after:g}")

@@ -9,11 +9,11 @@ import typer
 from bot.cli import session
 from bot.cli.launching import Yes
 from bot.cli.output import AsJson, interactive, note, print_json, say
-from bot.model.errors import BadInput, BotError, Refused
+from bot.core.errors import BadInput, BotError, Refused
 
 if TYPE_CHECKING:
-    from bot.model.bisects import Bisect
-    from bot.model.watch import Watch
+    from bot.config.watch import Watch
+    from bot.experiments.records import Bisect
     from bot.reconcile.proposals import Wishes
     from bot.service.assembly import Bot
 
@@ -55,7 +55,7 @@ def bisect(
     Example: bot bisect atom-mmstar --test test_allreduce --dry-run
     """
     from bot.cli.bisect_output import print_result
-    from bot.model.probes import SearchState
+    from bot.experiments.probe_records import SearchState
     from bot.reconcile.proposals import Wishes
 
     particular = any(value is not None for value in (job, test, good, bad, max_runs))
@@ -103,19 +103,22 @@ def _start(
     from dataclasses import replace
 
     from bot.cli.bisect_output import print_proposal
-    from bot.collect.budget import Budget
-    from bot.collect.collector import LOCK_WAIT
-    from bot.decide.targets import choose_target
-    from bot.issues.tracker import Depth
+    from bot.experiments.records import latest
+    from bot.experiments.targets import choose_target
+    from bot.github.budget import Budget
+    from bot.issues.collect import Depth
+    from bot.reconcile.collect import LOCK_WAIT
     from bot.reconcile.proposals import bisect_options, propose, refuse_a_second
 
-    view = bot.collector.look_now(watch, Depth.THOROUGH, Budget())
-    if view.facts.bisect and view.facts.bisect.is_running and not particular and not dry_run:
+    collected = bot.collector.look_now(watch, Depth.THOROUGH, Budget())
+    if (last := latest(collected)) and last.is_running and not particular and not dry_run:
         return
-    bisect_options(view, bot.preparer)
-    target = choose_target(view.evidence, job, test)
-    proposal = propose(view, bot.preparer, bot.store.bisects, f"cli:{uuid.uuid4()}", target, wishes)
-    forecast = proposal.forecast(view.facts, view.verdict.run)
+    bisect_options(collected, bot.preparer)
+    target = choose_target(collected, job, test)
+    proposal = propose(
+        collected, bot.preparer, bot.store.bisects, f"cli:{uuid.uuid4()}", target, wishes
+    )
+    forecast = proposal.forecast(collected.snapshot, collected.verdict.run)
     print_proposal(proposal, forecast, say if dry_run and not as_json else note)
     if dry_run:
         if as_json:
@@ -128,14 +131,14 @@ def _start(
         bisect = replace(bisect, agreed=True)
     replace(proposal, bisect=bisect).check_agreed()
     with bot.store.lock(watch.name, LOCK_WAIT):
-        if (last := bot.store.bisects.get(watch.name)) != view.facts.bisect:
+        if (last := bot.store.bisects.get(watch.name)) != latest(collected):
             refuse_a_second(last)
         bot.store.bisects.put(watch.name, bisect)
 
 
 def _stop(bot: "Bot", watch: "Watch") -> None:
-    from bot.collect.collector import LOCK_WAIT
-    from bot.issues.tracker import Depth
+    from bot.issues.collect import Depth
+    from bot.reconcile.collect import LOCK_WAIT
     from bot.reconcile.proposals import stop_search
 
     bot.collector.look_now(watch, Depth.THOROUGH)  # a lost database gets the search back

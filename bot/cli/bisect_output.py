@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from bot.model.bisects import Bisect, Stop
-from bot.model.durations import format_duration
-from bot.model.probes import Answer, Obstacle, SearchState
+from bot.core.durations import format_duration
+from bot.experiments.probe_records import Answer, Obstacle, SearchState
+from bot.experiments.records import Bisect, Stop
 from bot.reconcile.proposals import Forecast, Proposal
 
 Show = Callable[[str], None]

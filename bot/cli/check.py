@@ -8,7 +8,7 @@ import typer
 from bot.cli import session
 from bot.cli.logs import configure_logging
 from bot.cli.output import say
-from bot.text.redact import clean
+from bot.core.redact import clean
 
 _COLOURS = {"ok": "green", "note": "cyan", "warning": "yellow", "fault": "red"}
 

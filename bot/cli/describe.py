@@ -8,8 +8,8 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import AsJson, fail, print_json, say
-from bot.model.errors import BadInput, BotError
-from bot.text.files import read_text
+from bot.core.errors import BadInput, BotError
+from bot.core.files import read_text
 
 if TYPE_CHECKING:
     from bot.workflow import Concurrency, Schedule, WorkflowFile

@@ -10,10 +10,10 @@ import typer
 from bot.cli import session
 from bot.cli.launching import DryRun, Force, Wait, Yes, rehearse, start, wait_for
 from bot.cli.output import AsJson, interactive, note, print_json, say
-from bot.model.errors import BadInput, BotError
-from bot.model.names import repo_name, run_address, workflow_name
-from bot.text.files import MAX_BYTES, decode, read_text, typed_path
-from bot.text.redact import clean
+from bot.core.errors import BadInput, BotError
+from bot.core.files import MAX_BYTES, decode, read_text, typed_path
+from bot.core.names import repo_name, run_address, workflow_name
+from bot.core.redact import clean
 
 if TYPE_CHECKING:
     from bot.launches.launch import Launch
@@ -118,7 +118,7 @@ def _like(
     ask: "Ask | None",
 ) -> "Launch":
     """A dispatch like that run. A watch that is named lends its inputs, beneath the run's own."""
-    from bot.launches.likeness import likeness
+    from bot.commands.likeness import likeness
 
     if not (address := run_address(url)):
         raise BadInput(f"{url!r} is not the URL of a run")
@@ -151,7 +151,7 @@ def _names(repo: str, workflow: str, preset: str | None) -> tuple[str, str]:
 
 
 def _given(raw_fields: list[str], fields: list[str]) -> dict[str, str]:
-    from bot.text.commands import parse_fields
+    from bot.commands.parse import parse_fields
 
     given = parse_fields(raw_fields + fields)
     for name, value in parse_fields(fields).items():

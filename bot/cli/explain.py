@@ -10,17 +10,16 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json, say
-from bot.model.diagnosis import Diagnosis, LogReport
-from bot.model.environment import Environment
-from bot.model.errors import BadInput, BotError
-from bot.model.names import pull_address, run_address
-from bot.model.tests import TestResults
-from bot.text.files import read_text, yaml_path
+from bot.core.errors import BadInput, BotError
+from bot.core.files import read_text, yaml_path
+from bot.core.names import pull_address, run_address
+from bot.logs.records import Diagnosis, Environment, LogReport
+from bot.logs.tests.records import TestResults
 
 MOST_TESTS_PRINTED = 20
 
 if TYPE_CHECKING:
-    from bot.diagnosis import Rules
+    from bot.logs.diagnosis.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def explain(
 
     Example: bot explain https://github.com/acme/gpu/pull/12
     """
-    from bot.diagnosis import load_rules
+    from bot.logs.diagnosis.rules import load_rules
 
     loaded = load_rules(rules or _configured_rules())
     baselines = _local(baseline, loaded, packages=True) if baseline else ()
@@ -88,8 +87,10 @@ def _configured_rules() -> Path | None:
 
 
 def _local(source: str, rules: "Rules", *, packages: bool) -> Iterator[Explained]:
-    from bot.diagnosis import open_logs, read_log
-    from bot.results.tests import LogTests, looks_like_junit, read_junit
+    from bot.logs.read import read_log
+    from bot.logs.sources import open_logs
+    from bot.logs.tests.junit import looks_like_junit, read_junit
+    from bot.logs.tests.log import LogTests
 
     if source != "-" and Path(source).is_file():
         with Path(source).open("rb") as file:
@@ -105,7 +106,7 @@ def _local(source: str, rules: "Rules", *, packages: bool) -> Iterator[Explained
 
 
 def _remote(target: str, rules: "Rules") -> Iterator[Explained]:
-    from bot.collect.explain import Explainer
+    from bot.reconcile.explain import Explainer
 
     run, pull = run_address(target), pull_address(target)
     with session.running(needs_config=not (run or pull)) as bot:
@@ -135,7 +136,7 @@ def _baseline_for(source: str, greens: dict[str, Environment]) -> Environment | 
 
 
 def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
-    from bot.diagnosis import changed, changed_platform
+    from bot.changes.packages import changed, changed_platform
 
     diagnosis, red = one.report.diagnosis, one.report.environment
     errors = {test.name: test.error for test in one.tests.failed} if one.tests else {}

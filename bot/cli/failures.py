@@ -10,8 +10,8 @@ from bot.cli import session
 from bot.cli.output import AsJson, note, print_json, say
 
 if TYPE_CHECKING:
-    from bot.model.failures import Failure
-    from bot.reports.failures import WatchFailure
+    from bot.failures.listing import WatchFailure
+    from bot.failures.records import Failure
 
 MOST_JOBS = 3
 _COLOURS = {"new": "red", "flaky": "yellow", "fixed": "green"}
@@ -30,7 +30,7 @@ def failures(
 
     Example: bot failures mori-nightly --flaky
     """
-    from bot.reports.failures import list_failures
+    from bot.failures.listing import list_failures
 
     with session.stored(watches or ()) as (store, chosen):
         found = list_failures(store, chosen, session.clock.now(), quote_all=True)

@@ -6,7 +6,7 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import say
-from bot.model.errors import Refused
+from bot.core.errors import Refused
 
 
 def forget(

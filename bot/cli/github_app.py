@@ -11,7 +11,7 @@ import typer
 
 from bot.cli.help import Command
 from bot.cli.output import note, say
-from bot.model.errors import BadInput, BotError
+from bot.core.errors import BadInput, BotError
 
 if TYPE_CHECKING:
     from bot.github.manifest import NewApp

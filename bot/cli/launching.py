@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.output import interactive, note
-from bot.model.errors import BotError, Refused
+from bot.core.errors import BotError, Refused
 
 if TYPE_CHECKING:
+    from bot.core.runs import Run
+    from bot.core.writes import Write
     from bot.launches.launch import Launch
-    from bot.model.runs import Run
-    from bot.model.writes import Write
     from bot.service.assembly import Bot
 
 Wait = Annotated[bool, typer.Option("--wait", help="Follow the run, and exit 1 unless it passes.")]
@@ -36,11 +36,11 @@ def rehearse(launch: "Launch", show: Callable[[str], None]) -> None:
 
 
 def start(bot: "Bot", launch: "Launch", *, yes: bool, force: bool) -> "Write":
-    from bot.collect.collector import LOCK_WAIT
     from bot.github.errors import Unanswered
+    from bot.github.posting import Poster
     from bot.launches.follow import find_run
     from bot.launches.launch import Sender
-    from bot.posting import Poster
+    from bot.reconcile.collect import LOCK_WAIT
 
     def with_its_run(write: "Write") -> "Write":
         return find_run(launch.api, write, bot.github.identity, bot.store.journal, bot.clock)

@@ -5,7 +5,7 @@ import logging
 import sys
 from datetime import UTC, datetime
 
-from bot.text.redact import clean
+from bot.core.redact import clean
 
 
 class _Formatter(logging.Formatter):

@@ -13,12 +13,13 @@ import typer
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json
 from bot.cli.series import of_a_watch, print_series
-from bot.model.errors import BadFile, BadInput, BotError
-from bot.reports.series import Shown, as_data
-from bot.text.files import typed_path
+from bot.core.errors import BadFile, BadInput, BotError
+from bot.core.files import typed_path
+from bot.numbers.series_json import Shown, as_data
 
 if TYPE_CHECKING:
-    from bot.model.metrics import MetricSource, Reading
+    from bot.config.metrics import MetricSource
+    from bot.numbers.records import Reading
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
 
@@ -86,7 +87,7 @@ def _source(**options: Any) -> "MetricSource":
     """Checks the options as the config would. Local files are read as an artifact is."""
     from pydantic import ValidationError
 
-    from bot.model.metrics import MetricSource
+    from bot.config.metrics import MetricSource
 
     try:
         return MetricSource(artifact="*", **options)
@@ -98,7 +99,7 @@ def _source(**options: Any) -> "MetricSource":
 
 
 def _read(target: str, source: "MetricSource") -> list[Shown]:
-    from bot.results import numbers
+    from bot.numbers import readers as numbers
 
     path = typed_path(target)
     if target != "-" and not path.exists() and not session.names_a_file(target):
@@ -127,8 +128,8 @@ def _opened(target: str, path: Path) -> BinaryIO:
 
 
 def _files_in(folder: Path, source: "MetricSource") -> Iterator[tuple[str, BinaryIO]]:
-    from bot.results.archive import matches
-    from bot.results.numbers import DEFAULT_FILES
+    from bot.logs.archive import matches
+    from bot.numbers.readers import DEFAULT_FILES
 
     for path in sorted(folder.rglob("*")):
         inner = path.relative_to(folder).as_posix()
@@ -146,8 +147,8 @@ def _shown(reading: "Reading") -> list[Shown]:
 
 
 def _backtest(file: BinaryIO, target: str, source: "MetricSource") -> list[Shown]:
-    from bot.decide.shifts import Rule, judge
-    from bot.results.numbers import read_history
+    from bot.numbers.readers import read_history
+    from bot.numbers.shifts import Rule, judge
 
     shown = []
     for series in read_history(file, target, source):

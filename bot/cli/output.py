@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.text.redact import clean
+from bot.core.redact import clean
 
 if TYPE_CHECKING:
     from rich.console import Console

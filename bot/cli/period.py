@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bot.model.durations import parse_duration
-from bot.model.errors import BadInput
+from bot.core.durations import parse_duration
+from bot.core.errors import BadInput
 
 Since = Annotated[
     str, typer.Option(metavar="DURATION|DATE", help="How far back to look: 7d, or 2026-03-01.")

@@ -8,10 +8,10 @@ import typer
 from bot.cli import session
 from bot.cli.output import AsJson, fail, note, print_json, say
 from bot.cli.status import print_statuses
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 
 if TYPE_CHECKING:
-    from bot.model.status import Status
+    from bot.health.status import Status
 
 
 def poll(
@@ -55,7 +55,7 @@ def poll(
 
 
 def _print_previews(statuses: Sequence["Status"]) -> None:
-    from bot.text import section
+    from bot.issues import section
 
     for status in statuses:
         for action in filter(lambda action: action.body, status.actions):
@@ -65,7 +65,7 @@ def _print_previews(statuses: Sequence["Status"]) -> None:
 
 def _print_forecast(statuses: Sequence["Status"], repos: Sequence[str]) -> None:
     """Says how many issues a real poll would open. `repos` has the repository of each."""
-    from bot.decide.lifecycle import CAPPED
+    from bot.issues.lifecycle import CAPPED
 
     places = {repo.casefold(): repo for repo in repos}
     where = (

@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.cli.output import console, note
-from bot.model.clock import Clock
-from bot.model.durations import format_duration
-from bot.model.runs import Job, Run
+from bot.core.clock import Clock
+from bot.core.durations import format_duration
+from bot.core.runs import Job, Run
 
 _STYLES = {"success": "green", "failure": "red", "in progress": "yellow"}
 

@@ -7,8 +7,8 @@ import typer
 from bot.cli import session
 from bot.cli.output import AsJson, note, print_json, say
 from bot.cli.period import Since, parse_period
-from bot.model.durations import format_duration
-from bot.model.errors import BadInput, Refused
+from bot.core.durations import format_duration
+from bot.core.errors import BadInput, Refused
 
 
 def report(
@@ -22,9 +22,9 @@ def report(
 
     Example: bot report --since 14d --send
     """
+    from bot.fleet.review import as_markdown, review
     from bot.notify.delivery import check_notify_urls, send_report
     from bot.render.templates import Templates
-    from bot.reports.review import as_markdown, review
 
     now, (settings, config) = session.clock.now(), session.load()
     period = parse_period(since, now)

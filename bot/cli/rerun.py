@@ -7,8 +7,8 @@ import typer
 from bot.cli import session
 from bot.cli.launching import DryRun, Force, Wait, Yes, rehearse, start, wait_for
 from bot.cli.output import AsJson, note, print_json, say
-from bot.model.errors import BadInput, Refused
-from bot.model.names import RunAddress, run_address
+from bot.core.errors import BadInput, Refused
+from bot.core.names import RunAddress, run_address
 
 if TYPE_CHECKING:
     from bot.launches.launch import Launch
@@ -38,7 +38,7 @@ def rerun(
 
     Example: bot rerun torchcomms --job "*cuda, 13.0, nightly*" --wait
     """
-    from bot.decide.reruns import one_at_a_time
+    from bot.launches.reruns import one_at_a_time
 
     if job is not None and all_jobs:
         raise BadInput("give either --job or --all, and not both")

@@ -5,7 +5,7 @@ from datetime import timedelta
 from bot.cli import session
 from bot.cli.output import AsJson, print_json, say
 from bot.cli.period import Since, parse_period
-from bot.model.durations import format_duration
+from bot.core.durations import format_duration
 
 
 def runners(since: Since = "14d", as_json: AsJson = False) -> None:
@@ -13,7 +13,7 @@ def runners(since: Since = "14d", as_json: AsJson = False) -> None:
 
     Example: bot runners --since 30d
     """
-    from bot.reports.runners import list_runners
+    from bot.fleet.runners.listing import list_runners
 
     now = session.clock.now()
     period = parse_period(since, now)
@@ -27,7 +27,7 @@ def runners(since: Since = "14d", as_json: AsJson = False) -> None:
         return
     names = [f"{one.name} (pool)" if one.pool else one.name for one in records]
     row = f"{{:<{max(map(len, [*names, 'Runner']))}}}  {{:>6}}  {{:>6}}  {{:>9}}  {{:>12}}"
-    say(row.format("Runner", "Jobs", "Failed", "Mean wait", "Longest wait"), bold=True)
+    say(row.format("Runner", "JobStore", "Failed", "Mean wait", "Longest wait"), bold=True)
     for name, one in zip(names, records, strict=True):
         waits = (format_duration(timedelta(seconds=s)) for s in (one.mean_wait, one.longest_wait))
         say(row.format(name, one.jobs, one.failed, *waits))

@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING
 
 from bot.cli import session
 from bot.cli.output import note, say
-from bot.model.errors import BadInput
-from bot.reports.series import Shown
-from bot.text.sparkline import figure, sparkline
+from bot.core.errors import BadInput
+from bot.core.sparkline import figure, sparkline
+from bot.numbers.series_json import Shown
 
 if TYPE_CHECKING:
-    from bot.model.metrics import Shift
+    from bot.numbers.records import Shift
 
 
 def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
     """The watch's stored series. Its runs are read first if no pass has had this config yet."""
-    from bot.collect.budget import Budget
-    from bot.collect.numbers import has_former_sources
-    from bot.decide.jobs import matches
-    from bot.model.numbers import basis_of
-    from bot.reports.numbers import list_series
+    from bot.core.globs import matches
+    from bot.github.budget import Budget
+    from bot.numbers.collect import has_former_sources
+    from bot.numbers.listing import list_series
+    from bot.numbers.records import basis_of
 
     with session.stored([name]) as (store, watches):
         watch, *others = watches
@@ -32,7 +32,7 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
             note("The `metrics` have changed since these were read. `bot poll` reads them afresh.")
         elif numbers.basis != basis_of(watch.metrics, numbers.accepted):
             with session.running() as bot:
-                numbers = bot.collector.look_now(watch, budget=Budget.unhurried()).evidence.numbers
+                numbers = bot.collector.look_now(watch, budget=Budget.unhurried()).numbers
         found, problems = list_series(store, watch), [*numbers.problems]
         if numbers.unjudged:
             waiting = (

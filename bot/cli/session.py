@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from bot.cli.logs import configure_logging
 from bot.cli.output import note
-from bot.model.clock import Clock
+from bot.core.clock import Clock
 
 if TYPE_CHECKING:
     from bot.config import Config, Settings
-    from bot.model.watch import Watch
+    from bot.config.watch import Watch
+    from bot.reconcile.store import Store
     from bot.service.assembly import Bot
-    from bot.store import Store
 
 _FILE_ENDINGS = (
     ".yml",
@@ -44,8 +44,8 @@ def read_files(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
 
 def load(*, needs_config: bool = True) -> tuple["Settings", "Config"]:
     """The same, with the watches that the config's patterns have matched so far."""
+    from bot.reconcile.store import Store
     from bot.service.matching import with_stored_matches
-    from bot.store import Store
 
     settings, config = read_files(needs_config=needs_config)
     if config.patterns:
@@ -71,7 +71,7 @@ def running(*, needs_config: bool = True, discovering: bool = True) -> Iterator[
 @contextmanager
 def stored(names: Sequence[str] = ()) -> Iterator[tuple["Store", list["Watch"]]]:
     """The database and the watches with these names or globs, or all. It needs no credentials."""
-    from bot.store import Store
+    from bot.reconcile.store import Store
 
     settings, config = load()
     chosen = config.select(names)

@@ -7,7 +7,7 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import note, say
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 
 
 def snooze(
@@ -18,10 +18,10 @@ def snooze(
 
     Example: bot snooze nightly 3d
     """
-    from bot.model.issues import Snooze
+    from bot.commands.parse import parse_snooze
+    from bot.health.status import Snooze
     from bot.reconcile.snooze import record_snooze
-    from bot.store import Store
-    from bot.text.commands import parse_snooze
+    from bot.reconcile.store import Store
 
     settings, config = session.load()
     chosen, span, now = config.watch(watch), parse_snooze(" ".join(duration)), session.clock.now()

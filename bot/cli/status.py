@@ -10,13 +10,13 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import COLOURS, AsJson, note, print_json, say
-from bot.model.durations import format_duration
-from bot.model.errors import BadInput, did_you_mean
-from bot.model.verdict import State
-from bot.text.redact import clean
+from bot.core.durations import format_duration
+from bot.core.errors import BadInput, did_you_mean
+from bot.core.redact import clean
+from bot.health.records import State
 
 if TYPE_CHECKING:
-    from bot.model.status import Status
+    from bot.health.status import Status
 
 
 def status(
@@ -38,8 +38,8 @@ def status(
 
     Example: bot status 'acme-gpu-*' --state failing,stuck
     """
+    from bot.reconcile.store import Store
     from bot.service.matching import unmatched_patterns
-    from bot.store import Store
 
     wanted = _states(states or ())
     settings, config = session.load()

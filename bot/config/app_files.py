@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bot.config.settings import Settings
-from bot.model.errors import BadFile, BadInput
+from bot.core.errors import BadFile, BadInput
 
 ENV_FILE = Path(".env")
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}

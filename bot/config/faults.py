@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from pydantic_core import ErrorDetails
 
-from bot.model.errors import BadFile, did_you_mean, nearest
-from bot.model.fields import Section
-from bot.model.patterns import Pattern
-from bot.model.watch import DispatchOptions, IssueOptions, MustRun, RetryOptions
-from bot.text.yaml import Document, Location
+from bot.config.fields import Section
+from bot.config.patterns import Pattern
+from bot.config.watch import DispatchOptions, IssueOptions, MustRun, RetryOptions
+from bot.core.errors import BadFile, did_you_mean, nearest
+from bot.core.yaml import Document, Location
 
 _EXPECTED = {
     "string_type": "should be one value; put it in quotes if it starts with { or [",

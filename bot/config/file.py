@@ -11,11 +11,11 @@ from pydantic import ValidationError
 
 from bot.config.faults import fault_at, located
 from bot.config.model import Config, read_entry
-from bot.model.errors import BadFile
-from bot.model.patterns import Pattern
-from bot.model.watch import Watch
-from bot.text.files import read_text
-from bot.text.yaml import Document, parse_yaml
+from bot.config.patterns import Pattern
+from bot.config.watch import Watch
+from bot.core.errors import BadFile
+from bot.core.files import read_text
+from bot.core.yaml import Document, parse_yaml
 
 # What a paste from a web page or a chat brings along. YAML would take either as part of the text.
 _PASTED = {
@@ -27,7 +27,7 @@ _PASTED = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class ConfigReading:
     """Every fault in a config, and as much of it as is sound."""
 
     config: Config
@@ -50,7 +50,7 @@ def load_config(path: Path) -> Config:
     return reading.config
 
 
-def read_config(path: Path) -> Reading:
+def read_config(path: Path) -> ConfigReading:
     """Reads as much of the file as is sound. Raises BadFile if nothing can be made of it."""
     document = _document(path)
     data, context = _with_defaults(document.data), {"folder": path.parent}
@@ -73,7 +73,7 @@ def read_config(path: Path) -> Reading:
     filler = {"watches": {"repo": "owner/repo", "workflow": "nightly.yml"}}
     config = Config.model_validate(sound | filler, context=context)
     config.hold_entries(list(entries.values()))
-    return Reading(config, tuple(faults), document, entries)
+    return ConfigReading(config, tuple(faults), document, entries)
 
 
 def _document(path: Path) -> Document:

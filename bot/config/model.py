@@ -9,12 +9,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, WrapValidator
 
-from bot.model.discovery import Match
-from bot.model.errors import BadInput, did_you_mean
-from bot.model.fields import Duration, OneOrMore, Section
-from bot.model.patterns import Pattern, is_pattern
-from bot.model.watch import Watch
-from bot.text.files import typed_path
+from bot.config.fields import Duration, OneOrMore, Section
+from bot.config.patterns import Match, Pattern, is_pattern
+from bot.config.watch import Watch
+from bot.core.errors import BadInput, did_you_mean
+from bot.core.files import typed_path
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

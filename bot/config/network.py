@@ -4,8 +4,8 @@ import os
 import re
 from urllib.parse import unquote
 
-from bot.model.network import Network, Proxy
-from bot.text.redact import keep_secret
+from bot.core.network import Network, Proxy
+from bot.core.redact import keep_secret
 
 _BRACKETED = re.compile(r"\[([0-9a-fA-F:.]+)\](?!:)")
 

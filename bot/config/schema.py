@@ -8,7 +8,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from bot.config.model import Config
-from bot.model.durations import format_duration
+from bot.core.durations import format_duration
 
 
 class _AsLenientAsTheReader(GenerateJsonSchema):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dotenv.parser import parse_stream
 
-from bot.model.errors import BadFile
-from bot.text.files import read_text
+from bot.core.errors import BadFile
+from bot.core.files import read_text
 
 _PEM = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.+?)(-----END [A-Z ]*KEY-----)", re.DOTALL)
 

@@ -16,10 +16,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bot.config.network import bracket_warnings, proxy, share_with_chat, unproxied
 from bot.config.secret_files import private_key, read_env_file
-from bot.model.errors import BadFile, BadInput
-from bot.model.network import Authority, Network
-from bot.text.files import read_text, typed_path, yaml_path
-from bot.text.redact import keep_secret
+from bot.core.errors import BadFile, BadInput
+from bot.core.files import read_text, typed_path, yaml_path
+from bot.core.network import Authority, Network
+from bot.core.redact import keep_secret
 
 # Either name sets the same thing, so one in the environment overrides both in `.env`.
 _SYNONYMS = (("github_token", "gh_token"), ("bot_app_private_key", "bot_app_private_key_file"))

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from threading import Event
 
 from bot.config import load_config
+from bot.core.clock import SimulatedClock
+from bot.core.errors import BotError
 from bot.demo import projects, script, week
 from bot.demo.screen import Screen
 from bot.demo.stage import Stage, open_stage
 from bot.demo.witness import Deed, Witness
-from bot.model.clock import SimulatedClock
-from bot.model.errors import BotError
 
 SECONDS_A_SCENE, SECONDS_A_LINE = 1.2, 0.5
 _TOLD_AT_FIRST = ("error", "failing", "runner", "opened")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+from bot.config.watch import Watch
 from bot.demo.logs import job_log
 from bot.demo.standin import Job, StandIn, Workflow
-from bot.model.watch import Watch
 
 FILES = Path(__file__).parent / "files"
 CONFIG = FILES / "bot.yml"

@@ -13,7 +13,7 @@ from rich.theme import Theme
 
 from bot.demo.standin import Issue
 from bot.demo.witness import Deed
-from bot.model.status import Overview, Status
+from bot.health.status import Overview, Status
 
 WIDEST, MARGIN = 100, 11
 _COLOURS = {

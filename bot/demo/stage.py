@@ -10,9 +10,9 @@ from datetime import datetime
 from pydantic import SecretStr
 
 from bot.config import Config, Settings
+from bot.core.clock import SimulatedClock
 from bot.demo import projects
 from bot.demo.standin import StandIn, Workflow
-from bot.model.clock import SimulatedClock
 from bot.service.assembly import Bot, open_bot
 from bot.service.daemon import Daemon
 

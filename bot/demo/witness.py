@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from bot.demo.stage import Stage
 from bot.demo.standin import Request
-from bot.model.common import Common
-from bot.model.evidence import Evidence
-from bot.model.status import Overview, Status
-from bot.model.verdict import State
+from bot.failures.evidence import Evidence
+from bot.fleet.causes.records import Common
+from bot.health.records import State
+from bot.health.status import Overview, Status
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Witness:
 
     def _in_common(self, name: str) -> Iterator[Deed]:
         """What the issue has newly come to say about other watches and about runners."""
-        issue = self._stage.bot.store.watches.get(name).memory.issue
+        issue = self._stage.bot.store.watches.get(name).notes.issue
         common = (issue and issue.marker and issue.marker.common) or Common()
         deeds = [Deed(name, "runner", f"{one} is suspect") for one in common.suspect_runners]
         for cause in common.causes:
@@ -108,5 +108,7 @@ def _diagnosed(status: Status, evidence: Evidence) -> Iterator[Deed]:
     for finding in evidence.findings:
         if cause := finding.diagnosis.cause:
             yield Deed(status.name, "cause", " ".join(cause.text.split()))
-    for change in evidence.packages:
+    for change in (
+        evidence.leading_range.packages if evidence.findings and evidence.leading_range else ()
+    ):
         yield Deed(status.name, "drift", f"{change.name} {change.before} → {change.after}")

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from bot.core.redact import clean
+from bot.core.runs import Artifact
 from bot.github import storage
 from bot.github.api import Api
 from bot.github.errors import GitHubError, NotFound, Unanswered
 from bot.github.repos import moment
-from bot.model.artifacts import Artifact
-from bot.text.redact import clean
 
 MIB = 1024 * 1024
 MAX_DOWNLOAD = 512 * MIB

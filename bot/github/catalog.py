@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, cast
 
-from bot.github import issues, repos
+from bot.core.clock import Clock
+from bot.core.errors import BadFile, BadInput, did_you_mean
+from bot.core.files import decode
+from bot.core.names import stem
+from bot.core.redact import clean
+from bot.core.repos import Repository, Workflow
+from bot.github import repos
 from bot.github.api import Api, Cache
-from bot.model.clock import Clock
-from bot.model.errors import BadFile, BadInput, did_you_mean
-from bot.model.issues import Issue
-from bot.model.names import stem
-from bot.model.repos import Repository, Workflow
-from bot.text.files import decode
-from bot.text.redact import clean
 from bot.workflow import WorkflowFile, parse_workflow
 
 T = TypeVar("T")
@@ -94,14 +93,13 @@ class Catalog:
         key = ("file", api.repo, path, ref, blob)
         return self._shared(key, self._a_while, fresh, lambda: self._parse(api, path, ref, blob))
 
-    def open_issues(self, api: Api, author: str, fresh: bool = False) -> list[Issue]:
-        key = ("issues", api.repo, author)
-        # A command can come on an open issue at any time; where none is open, there is no hurry.
+    def listing(self, key: Hashable, read: Callable[[], list[T]], fresh: bool) -> list[T]:
+        """A list that several watches need. It is kept only briefly unless it is empty."""
         life = self._briefly if self._entries.get(key, _Entry()).value else self._a_while
-        return self._shared(key, life, fresh, lambda: issues.listed(api, author, "open"))
+        return self._shared(key, life, fresh, read)
 
-    def forget_issues(self, api: Api, author: str) -> None:
-        self._entries.pop(("issues", api.repo, author), None)
+    def forget(self, key: Hashable) -> None:
+        self._entries.pop(key, None)
 
     def clear(self) -> None:
         self._entries = {}

@@ -2,14 +2,14 @@
 
 from functools import cached_property
 
+from bot.config.watch import Watch
+from bot.core.errors import BadInput
+from bot.core.repos import ACTIONS_BOT
 from bot.github import owners
 from bot.github.api import Api, Cache
 from bot.github.credentials import App, Token
 from bot.github.errors import Forbidden, NotFound, Unanswered
 from bot.github.transport import Credential, Transport
-from bot.model.errors import BadInput
-from bot.model.repos import ACTIONS_BOT
-from bot.model.watch import Watch
 
 
 class GitHub:

@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from bot.core.redact import clean
+from bot.core.repos import Commit, Comparison
 from bot.github.api import Api
 from bot.github.errors import NotFound, Rejected
 from bot.github.repos import parse_commit, parse_comparison
-from bot.model.repos import Commit, Comparison
-from bot.text.redact import clean
 
 MAX_COMMITS = 1000  # of one range; past the first 250, each hundred costs a request
 MAX_FILES = 3000  # of one commit, which is all that GitHub lists; each 300 cost a request

@@ -10,9 +10,9 @@ import httpcore
 import httpx
 import truststore
 
+from bot.core.errors import BadInput
+from bot.core.network import Authority, Network, Proxy
 from bot.github.deadline import Sockets
-from bot.model.errors import BadInput
-from bot.model.network import Authority, Network, Proxy
 
 # After one of these, the request has not left this host or its proxy.
 NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bot.core.clock import Clock
+from bot.core.errors import BadInput
 from bot.github.errors import NotFound, NotSent, Unanswered
 from bot.github.quota import Quota
 from bot.github.transport import Transport
-from bot.model.clock import Clock
-from bot.model.errors import BadInput
 
 if TYPE_CHECKING:
     from github import GithubIntegration

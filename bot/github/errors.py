@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 
 
 class GitHubError(BotError):

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
+from bot.core.errors import BadInput
+from bot.core.repos import Repository
 from bot.github.api import Api
 from bot.github.credentials import App, Installation
 from bot.github.errors import Forbidden, NotFound
 from bot.github.repos import parse_repository
-from bot.model.errors import BadInput
-from bot.model.repos import Repository
 
 # Oldest first: a new repository then changes the last page alone, and shifts no other.
 _ORDER = "per_page=100&sort=created&direction=asc"

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from bot.core.errors import BadInput
+from bot.core.redact import clean
+from bot.core.repos import PullRequest
+from bot.core.runs import Run
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, NotFound
-from bot.model.errors import BadInput
-from bot.model.repos import PullRequest
-from bot.model.runs import Run
-from bot.text.redact import clean
 
 
 def pull_request(api: Api, number: int) -> PullRequest:

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 
+from bot.core.clock import Clock
 from bot.github.errors import Overloaded, RateLimited
-from bot.model.clock import Clock
 
 # Each is a little under GitHub's own figure.
 REQUESTS_A_MINUTE = 800  # for one endpoint

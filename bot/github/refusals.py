@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import httpx
 
+from bot.core.redact import clean
 from bot.github.errors import BadCredentials, Forbidden, GitHubError, NotFound, Rejected, Unanswered
-from bot.text.redact import clean
 
 
 def message_of(status: int, content: bytes) -> str:

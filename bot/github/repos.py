@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
+from bot.core.errors import BadInput
+from bot.core.redact import clean
+from bot.core.repos import Commit, Comparison, Repository, Workflow
 from bot.github.api import Api
 from bot.github.errors import NotFound, Rejected
-from bot.model.errors import BadInput
-from bot.model.repos import Commit, Comparison, Repository, Workflow
-from bot.text.redact import clean
 
 WORKFLOWS = ".github/workflows"
 

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from bot.core.errors import BadInput
+from bot.core.redact import clean
+from bot.core.runs import FAILED, RECENT_RUNS, Job, Run, Step
 from bot.github import logs
 from bot.github.api import Api, Page
 from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.github.repos import moment
-from bot.model.errors import BadInput
-from bot.model.runs import FAILED, Job, Run, Step
-from bot.model.watch import RECENT_RUNS
-from bot.text.redact import clean
 
 MAX_EARLIER_ATTEMPTS = 4
 MAX_ANNOTATED_JOBS = 20

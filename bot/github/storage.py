@@ -8,11 +8,11 @@ from contextlib import closing
 
 import httpx
 
+from bot.core.errors import BadInput
 from bot.github.api import Api
 from bot.github.deadline import within
 from bot.github.errors import GitHubError, NotFound, NotSent, StorageBlocked, Unanswered
 from bot.github.transport import Transport
-from bot.model.errors import BadInput
 
 # A download is given up once it has kept the bot waiting this long for its next STALL_BYTES.
 STALL_SECONDS = 10.0

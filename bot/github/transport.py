@@ -13,6 +13,8 @@ from typing import Any, Protocol
 
 import httpx
 
+from bot.core.clock import Clock
+from bot.core.network import Network
 from bot.github.connections import NOT_CONNECTED, Connections
 from bot.github.deadline import within
 from bot.github.errors import (
@@ -23,8 +25,6 @@ from bot.github.errors import (
 )
 from bot.github.quota import Quota
 from bot.github.refusals import error_for, message_of
-from bot.model.clock import Clock
-from bot.model.network import Network
 
 MAX_REPLY = 32 * 1024 * 1024
 MAX_REDIRECTS = 3

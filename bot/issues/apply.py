@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from bot.decide.lifecycle import Move
+from bot.health.status import Action
+from bot.issues.lifecycle import Move
 from bot.issues.plan import IssuePlan
 from bot.issues.writer import IssueWriter
-from bot.model.status import Action
 
 
 class Capped(Exception):

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from bot.decide.facts import Tracker
-from bot.decide.lifecycle import Move
-from bot.model.issues import Marker
+from bot.issues import section
+from bot.issues.lifecycle import Move
+from bot.issues.records import IssueTracker, Marker
 from bot.render.templates import Heading
-from bot.text import section
 
 
 class Wording(Protocol):
@@ -19,7 +18,7 @@ class Wording(Protocol):
 
 
 @dataclass(frozen=True)
-class Comment:
+class NewComment:
     key: str  # tells this news from any other of the issue, however often it is planned
     text: str
 
@@ -27,11 +26,11 @@ class Comment:
 @dataclass(frozen=True)
 class IssuePlan:
     name: str  # in the issue's marker
-    tracker: Tracker
+    tracker: IssueTracker
     wording: Wording
     move: Move | None = None
     remark: Marker | None = None  # a marker to record, with no change to what shows
-    comment: Comment | None = None  # the move's news
+    comment: NewComment | None = None  # the move's news
     quiet: bool = False  # write nothing but the remark
 
     @property

@@ -5,20 +5,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.decide.facts import Tracker
-from bot.decide.lifecycle import DAILY_CAP
-from bot.github import issues, writes
+from bot.core.errors import BotError
+from bot.core.writes import Write
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.github import writes
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.errors import GitHubError, Rejected
-from bot.issues.tracker import DAY, creation_key, creation_scope, journalled_today, own_comments
-from bot.model.errors import BotError
-from bot.model.issues import MARKER_VERSION, SUMMARY, Issue, Marker
-from bot.model.writes import Write
-from bot.posting import Poster
+from bot.github.posting import Poster
+from bot.issues import listing, section
+from bot.issues.collect import DAY, creation_key, creation_scope, journalled_today, own_comments
+from bot.issues.lifecycle import DAILY_CAP
+from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Marker
 from bot.render.templates import Heading, Templates
-from bot.store import Store
-from bot.text import section
 
 _STATES = {
     "keep": {},
@@ -35,9 +35,9 @@ class IssueWriter:
     """Writes to one issue repository, for as long as the poster's lock is held."""
 
     api: Api
-    tracker: Tracker
+    tracker: IssueTracker
     poster: Poster
-    store: Store
+    database: Database
     catalog: Catalog
     templates: Templates
 
@@ -58,13 +58,13 @@ class IssueWriter:
         if name == SUMMARY:
             made = poster.send_once(SUMMARY, write, send).made
         else:
-            with self.store.lock(creation_scope(repository), wait=60):
+            with self.database.lock(creation_scope(repository), wait=60):
                 lately = journalled_today(poster.journal, repository, poster.clock.now())
                 # Its own earlier try was just cleared, and does not count.
                 if len((self.tracker.opened_today | lately) - {key}) >= DAILY_CAP:
                     return None
                 made = poster.send_once(creation_scope(repository), write, send).made
-        self.catalog.forget_issues(self.api, self.tracker.identity)
+        listing.forget_open_issues(self.catalog, self.api, self.tracker.identity)
         if made:
             self._assign(name, made)
         return made
@@ -82,7 +82,7 @@ class IssueWriter:
         earlier = poster.journal.get(key)
         if earlier and earlier.outcome != "unknown":
             return False
-        found = issues.comments(self.api, issue.number, None) if issue.comments or earlier else []
+        found = listing.comments(self.api, issue.number, None) if issue.comments or earlier else []
         if key in own_comments(self.tracker.identity, issue, found):
             return False
         poster.clear_to_resend(earlier)
@@ -116,7 +116,7 @@ class IssueWriter:
         GitHub has no compare-and-swap, so the body is read again the moment before.
         """
         self.api.credential.quota.await_write()
-        current, body = issues.body(self.api, issue.number)
+        current, body = listing.body(self.api, issue.number)
         if current.is_open != issue.is_open:
             raise BotError(
                 f"{issue.url} was opened or closed during the pass; the next one goes on"
@@ -128,7 +128,7 @@ class IssueWriter:
             raise BotError(f"{issue.url} has no room left for the bot's section; shorten its text")
         self.poster.lease.check()
         writes.edit_issue(self.api, issue.number, text, **_STATES[state])
-        self.catalog.forget_issues(self.api, issue.author)
+        listing.forget_open_issues(self.catalog, self.api, issue.author)
 
     def remark(self, issue: Issue, marker: Marker) -> None:
         """Changes the marker and nothing that shows."""
@@ -143,14 +143,14 @@ class IssueWriter:
 
     def _note_assignees(self, name: str, logins: tuple[str, ...]) -> None:
         """Keeps the logins that a new issue has yet to be assigned to."""
-        self.store.cache.put(self._assignees_key(name), tuple[str, ...], logins, DAY)
+        Cache(self.database).put(self._assignees_key(name), tuple[str, ...], logins, DAY)
 
     def _assignees_key(self, name: str) -> str:
         return f"assignees:{self.tracker.repository.id}:{name.casefold()}"
 
     def _assign(self, name: str, number: int) -> None:
         """Assigns the noted logins. That is safe to repeat, so it needs no journal entry."""
-        if logins := self.store.cache.get(self._assignees_key(name), tuple[str, ...]):
+        if logins := Cache(self.database).get(self._assignees_key(name), tuple[str, ...]):
             try:
                 writes.assign(self.api, number, logins)
             except GitHubError as error:

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from bot.core.repos import Repository
+from bot.core.runs import Run
 from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.errors import Rejected
-from bot.model.repos import Repository
-from bot.model.runs import Run
 from bot.workflow import Collision, RunContext, WorkflowFile, can_cancel, collision
 
 _CALL = re.compile(r"(?:\.|([\w.-]+/[\w.-]+))/(\.github/workflows/[^@]+)(?:@(.+))?")

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
-from bot.decide.retry import possible_runs
+from bot.core.clock import Clock
+from bot.core.runs import Run
+from bot.core.writes import Write
+from bot.database.journal import Journal
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import BadCredentials, NotFound, NotSent, RateLimited, Unanswered
+from bot.launches.retry_rules import possible_runs
 from bot.launches.spending import identify
-from bot.model.clock import Clock
-from bot.model.runs import Run
-from bot.model.writes import Write
-from bot.store.journal import Journal
 
 PATIENCE = timedelta(minutes=15)  # with faults in a row
 SLOWEST_POLL = 15  # seconds

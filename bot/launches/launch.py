@@ -4,21 +4,22 @@ import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from bot.config.watch import Watch
+from bot.core.errors import Refused
+from bot.core.repos import Repository
+from bot.core.runs import Job, Run
+from bot.core.writes import SETTLING_TIME, Purpose, Write
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.database.journal import Journal
 from bot.github import runs, writes
 from bot.github.api import Api
 from bot.github.errors import Rejected
+from bot.github.posting import Poster
 from bot.launches.conflicts import Conflict
 from bot.launches.refusals import explain_refusal
 from bot.launches.sent_inputs import keep_inputs
 from bot.launches.spending import spending_scope
-from bot.model.errors import Refused
-from bot.model.repos import Repository
-from bot.model.runs import Job, Run
-from bot.model.watch import Watch
-from bot.model.writes import SETTLING_TIME, Purpose, Write
-from bot.posting import Poster
-from bot.store import Store
-from bot.store.journal import Journal
 from bot.workflow import RunContext
 
 
@@ -70,7 +71,7 @@ class Sender:
     """Sends launches through the journal, for as long as the poster's lock is held."""
 
     poster: Poster
-    store: Store
+    database: Database
 
     def send(self, launch: Launch, key: str, purpose: Purpose = Purpose.REQUEST) -> Write:
         """Starts the run.
@@ -93,7 +94,7 @@ class Sender:
             attempt=run.attempt + 1 if run else 0,
         )
         if not run:
-            keep_inputs(self.store.cache, key, launch.inputs, launch.private)
+            keep_inputs(Cache(self.database), key, launch.inputs, launch.private)
 
         def post() -> Write:
             try:
@@ -110,7 +111,7 @@ class Sender:
 
     def send_retry(self, launch: Launch, key: str) -> bool:
         """Starts a retry, unless another watch on the workflow has just sent its own."""
-        with self.store.lock(spending_scope(launch.repository), wait=60):
+        with self.database.lock(spending_scope(launch.repository), wait=60):
             if just_started(self.poster.journal, launch, self.poster.clock.now()):
                 return False
             self.send(launch, key, Purpose.RETRY)

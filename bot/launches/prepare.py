@@ -4,21 +4,22 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from bot.decide.reruns import jobs_to_rerun
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.errors import BadInput, Refused, did_you_mean
+from bot.core.names import stem
 from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
+from bot.health.context import run_data
+from bot.health.records import Verdict
 from bot.launches.conflicts import context_of, find_conflicts
 from bot.launches.launch import Launch
 from bot.launches.refusals import DISABLED, refuse_rerun
-from bot.model.clock import Clock
-from bot.model.errors import BadInput, Refused, did_you_mean
-from bot.model.names import stem
-from bot.model.verdict import Verdict
-from bot.model.watch import Watch
-from bot.render.context import Data, run_data
+from bot.launches.reruns import jobs_to_rerun
 from bot.render.inputs import is_template, render_input
+from bot.render.templates import Data
 from bot.workflow import RunContext, WorkflowFile, check_inputs, with_defaults
 
 Inputs = Mapping[str, str]

@@ -2,9 +2,9 @@
 
 from datetime import datetime, timedelta
 
+from bot.core.errors import Refused
+from bot.core.runs import Run
 from bot.github.errors import Rejected
-from bot.model.errors import Refused
-from bot.model.runs import Run
 
 RERUN_WITHIN = timedelta(days=30)
 MAX_ATTEMPTS = 51

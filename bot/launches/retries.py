@@ -1,25 +1,30 @@
 """Makes a retry that is due ready to send, or finds what stands in its way."""
 
-from bot.decide.facts import Facts
-from bot.decide.retry import Retry, Withheld
+from bot.core.errors import BadInput, Refused
+from bot.database.journal import Journal
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
+from bot.health.records import Verdict
+from bot.health.snapshot import Snapshot
 from bot.launches.launch import Launch, just_started
 from bot.launches.prepare import Preparer
-from bot.model.errors import BadInput, Refused
-from bot.model.verdict import Verdict
-from bot.store.journal import Journal
+from bot.launches.retry_rules import Retry, Withheld
 
 
 def prepare_retry(
-    retry: Retry, facts: Facts, verdict: Verdict, api: Api, preparer: Preparer, journal: Journal
+    retry: Retry,
+    snapshot: Snapshot,
+    verdict: Verdict,
+    api: Api,
+    preparer: Preparer,
+    journal: Journal,
 ) -> Launch | Withheld:
     """The launch, or the guard that holds it back. This only reads."""
     try:
         if retry.kind == "rerun" and verdict.run:
-            launch = preparer.rerun(api, verdict.run.id, facts.watch, all_jobs=False)
+            launch = preparer.rerun(api, verdict.run.id, snapshot.watch, all_jobs=False)
         else:
-            launch = preparer.watch_dispatch(facts.watch, lambda: verdict)
+            launch = preparer.watch_dispatch(snapshot.watch, lambda: verdict)
         launch.check(yes=False, force=False)
     except (BadInput, Refused, Rejected) as error:
         return Withheld("guard", str(error).partition("\n")[0].removesuffix("."))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.store.cache import Cache
-from bot.text.redact import redact
+from bot.core.redact import redact
+from bot.database.cache import Cache
 
 KEEP = timedelta(days=90)
 

@@ -1,17 +1,18 @@
 """The dispatches and re-runs that the bot has made. Several watches can share a workflow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.decide.facts import Facts
-from bot.decide.retry import possible_runs
+from bot.core.repos import Repository
+from bot.core.runs import Run
+from bot.core.writes import Purpose, Write
+from bot.database.journal import Journal
 from bot.github import runs
 from bot.github.api import Api
-from bot.model.repos import Repository
-from bot.model.runs import Run
-from bot.model.writes import Purpose, Write
-from bot.store.journal import Journal
+from bot.health.snapshot import Snapshot
+from bot.issues.records import Marker
+from bot.launches.retry_rules import possible_runs
 
 REMEMBERED = timedelta(days=90)
 LOOK_FOR_RUN = timedelta(days=1)
@@ -21,33 +22,39 @@ def spending_scope(repository: Repository) -> str:
     return f"spending:{repository.id}"
 
 
-def with_spends(facts: Facts, journal: Journal, api: Api) -> Facts:
-    """Adds the watch's launches: from the journal, and from the marker in case that was lost."""
-    marker, name = facts.tracker.marker, facts.watch.name.casefold()
+def with_spends(
+    snapshot: Snapshot, marker: Marker | None, trials: Collection[int], journal: Journal, api: Api
+) -> Snapshot:
+    """Adds the watch's launches: from the journal, and from the marker in case that was lost.
+
+    `trials` are the runs that the watch's experiments are known to have started.
+    """
+    name = snapshot.watch.name.casefold()
     spends = {marker.retry.key: marker.retry} if marker and marker.retry else {}
-    journalled = journal.since(spending_scope(facts.repository), facts.now - REMEMBERED)
+    journalled = journal.since(spending_scope(snapshot.repository), snapshot.now - REMEMBERED)
     for write in journalled:
         concerns_it = name in (write.watch, *write.counts_for) and write.purpose != Purpose.PROBE
         if concerns_it and (write.purpose == Purpose.RETRY or write.outcome != "refused"):
             spends[write.key] = write
-    identified, named_probes = [], _named_probes(facts, journalled)
+    identified = []
+    named_probes = {*trials, *(write.made for write in journalled if write.probe and write.made)}
     for key, write in spends.items():
-        if write.workflow and _awaits_its_run(write, facts.now):
+        if write.workflow and _awaits_its_run(write, snapshot.now):
             taken = {other.made for other in spends.values()} | named_probes
             unclaimed = [run for run in runs.newest(api, write.workflow) if run.id not in taken]
-            if found := identify(write, unclaimed, facts.tracker.identity):
+            if found := identify(write, unclaimed, snapshot.identity):
                 spends[key] = found
                 identified.append(found)
     possible_probes = {
         run.id
         for write in journalled
-        if write.probe and write.workflow and _awaits_its_run(write, facts.now)
-        for run in possible_runs(write, runs.newest(api, write.workflow), facts.tracker.identity)
+        if write.probe and write.workflow and _awaits_its_run(write, snapshot.now)
+        for run in possible_runs(write, runs.newest(api, write.workflow), snapshot.identity)
     } - {write.made for write in spends.values()}
     own = {write.made for write in spends.values() if name in write.counts_for and write.made}
     charged = (write for write in spends.values() if write.watch == name)
     return replace(
-        facts,
+        snapshot,
         spends=tuple(sorted(charged, key=lambda write: write.at)),
         own=frozenset(own.union(marker.own if marker else ())),
         identified=tuple(identified),
@@ -66,9 +73,3 @@ def identify(write: Write, listed: Sequence[Run], identity: str) -> Write | None
 def _awaits_its_run(write: Write, now: datetime) -> bool:
     unnamed = write.kind == "dispatch" and not write.made and write.outcome != "refused"
     return unnamed and now - write.at < LOOK_FOR_RUN
-
-
-def _named_probes(facts: Facts, journalled: Sequence[Write]) -> set[int]:
-    """The runs of the watch's own probes, and of those of any other watch in the repository."""
-    others = (write.made for write in journalled if write.probe and write.made)
-    return {*(facts.bisect.run_ids if facts.bisect else ()), *others}

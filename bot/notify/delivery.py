@@ -10,14 +10,16 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from bot.config import Settings
-from bot.model.clock import Clock
-from bot.model.durations import format_duration
-from bot.model.errors import BadInput, BotError
-from bot.model.watch import Watch
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.durations import format_duration
+from bot.core.errors import BadInput, BotError
+from bot.core.redact import clean
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.database.locks import Busy, Lease
 from bot.notify.outage import note_outage
-from bot.store import Busy, Lease, Store
-from bot.store.notices import Notice
-from bot.text.redact import clean
+from bot.notify.store import Notice, NoticeStore
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -68,7 +70,7 @@ class Notifier:
     """Delivers the notices that passes have queued."""
 
     urls: Sequence[str]
-    store: Store
+    database: Database
     clock: Clock
     watches: Iterable[Watch]
     stopping: threading.Event
@@ -78,8 +80,8 @@ class Notifier:
         if not self.urls:
             return
         try:
-            with self.store.lock("(notices)") as lease:
-                note_outage(self.store, list(self.watches), self.clock.now())
+            with self.database.lock("(notices)") as lease:
+                note_outage(self.database, list(self.watches), self.clock.now())
                 for position, url in enumerate(self.urls, 1):
                     self._deliver(lease, position, url)
         except Busy:
@@ -91,12 +93,12 @@ class Notifier:
 
     def _deliver(self, lease: Lease, position: int, url: str) -> None:
         """Sends one URL its notices in order, and stops at a failure so that none overtakes."""
-        store, clock, target = self.store, self.clock, _digest(url)
-        waiting = store.notices.undelivered(target, clock.now() - GIVE_UP_AFTER)
+        database, clock, target = self.database, self.clock, _digest(url)
+        waiting = NoticeStore(database).undelivered(target, clock.now() - GIVE_UP_AFTER)
         if not waiting:
             return
         key = f"notify:{target}"
-        backoff = store.cache.get(key, _Backoff)
+        backoff = Cache(database).get(key, _Backoff)
         if backoff and clock.now() < backoff.until:
             return
         service = _service(position, url)
@@ -114,9 +116,9 @@ class Notifier:
                     format_duration(pause),
                 )
                 break
-            store.notices.delivered(notice, target)
+            NoticeStore(database).delivered(notice, target)
             pause = timedelta()
-        store.cache.put(key, _Backoff, _Backoff(clock.now() + pause, pause), GIVE_UP_AFTER)
+        Cache(database).put(key, _Backoff, _Backoff(clock.now() + pause, pause), GIVE_UP_AFTER)
 
 
 def send_report(urls: Sequence[str], title: str, markdown: str) -> list[int]:

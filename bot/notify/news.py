@@ -1,25 +1,28 @@
 """Turns an issue's news into a notice for chat, so that chat follows the comments."""
 
-from bot.decide.regressions import untold
-from bot.model.evidence import Evidence
-from bot.model.failures import grouped
-from bot.model.status import Memory, Status
-from bot.model.verdict import State
-from bot.model.watch import Watch
-from bot.store.notices import Notice
-from bot.store.watches import Stored
+from bot.failures.evidence import Evidence
+from bot.failures.records import grouped
+from bot.health.records import State
+from bot.health.status import Status
+from bot.issues.assessment import Assessment
+from bot.issues.records import Issue
+from bot.notify.store import Notice
+from bot.numbers.regressions import untold
 
 NAMED = 3  # new failures or regressions in one notice
 
 
 def notice_of(
-    before: Stored, status: Status, memory: Memory, watch: Watch, evidence: Evidence
+    assessment: Assessment,
+    known: Issue | None,
+    issue: Issue | None,
+    before: Status | None,
+    status: Status,
 ) -> Notice | None:
-    """The notice that a pass calls for, if any.
+    """The notice that a pass calls for, if any. It turned the issue `known` into `issue`.
 
     It is taken from the marker and not from the actions, so that a crash in between loses none.
     """
-    issue, known = memory.issue, before.memory.issue
     if not issue or not issue.marker or not status.checked_at or issue.marker.news == "retried":
         return None
     if (
@@ -28,15 +31,15 @@ def notice_of(
         and (known.number, known.marker.told) == (issue.number, issue.marker.told)
     ):
         return None
-    read_before = before.status and before.status.read_at
+    read_before = before and before.read_at
     if not known and not status.actions and not (read_before and issue.is_open):
         return None  # old news, found with a new database
-    reason = status.reason
-    if status.state is State.FAILING and watch.issue.logs:
-        reason += _new_failures(evidence)
-    if watch.issue.logs and known and issue.marker.news == "changed":
-        worse = untold(evidence.numbers, known.marker)
-        reason += _listed("Newly worse", [one.series.name for one in worse])
+    reason, shown = status.reason, assessment.shown
+    if status.state is State.FAILING:
+        reason += _new_failures(shown.evidence)
+    if known and issue.marker.news == "changed":
+        worse = untold(shown.numbers, known.marker.open_regressions if known.marker else None)
+        reason += _listed("Newly worse", [one.series.name for one in worse if one.series.name])
     key, news = f"{issue.url}:{issue.marker.told}", issue.marker.news
     return Notice(key, status.checked_at, news, status.name, status.state.value, reason, issue.url)
 

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.model.errors import BadInput
-from bot.model.status import Status
-from bot.model.watch import Watch
-from bot.store import Store
-from bot.store.notices import Notice
+from bot.config.watch import Watch
+from bot.core.errors import BadInput
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.health.status import Status
+from bot.health.status_store import StatusStore
+from bot.notify.store import Notice, NoticeStore
 
 PATIENCE = timedelta(hours=1)
 LOOK_EVERY = timedelta(minutes=1)  # a look reads every status
@@ -24,16 +26,16 @@ class _Outage:
     told: bool = False
 
 
-def note_outage(store: Store, watches: Sequence[Watch], now: datetime) -> None:
+def note_outage(database: Database, watches: Sequence[Watch], now: datetime) -> None:
     """Adds one notice for each outage. The caller holds a lock.
 
     The hour runs from one failure to another, not from the last success: a daily `bot poll`
     that fails once has not been failing for a day.
     """
-    outage = store.cache.get(_KEY, _Outage)
+    outage = Cache(database).get(_KEY, _Outage)
     if outage and timedelta() <= now - outage.looked_at < LOOK_EVERY:
         return
-    statuses = [status for status in store.watches.statuses(watches) if status.checked_at]
+    statuses = [status for status in StatusStore(database).statuses(watches) if status.checked_at]
     last_read = max((status.read_at for status in statuses if status.read_at), default=None)
     if not outage or outage.last_read != last_read:
         outage = _Outage(now, last_read)
@@ -44,9 +46,11 @@ def note_outage(store: Store, watches: Sequence[Watch], now: datetime) -> None:
         # One lost repository among watches that are merely not due is no outage.
         if not outage.told and latest - since >= PATIENCE and 2 * len(failures) > len(statuses):
             reason = f"Nothing has been read since {since:%Y-%m-%d %H:%M} UTC: {reason}"
-            store.notices.add(Notice(f"unreadable:{since}", now, "unreadable", "", "", reason))
+            NoticeStore(database).add(
+                Notice(f"unreadable:{since}", now, "unreadable", "", "", reason)
+            )
             outage = replace(outage, told=True)
-    store.cache.put(_KEY, _Outage, replace(outage, looked_at=now), _KEEP)
+    Cache(database).put(_KEY, _Outage, replace(outage, looked_at=now), _KEEP)
 
 
 def _failed_at(status: Status, last_read: datetime | None) -> datetime | None:

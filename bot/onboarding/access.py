@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
 
-from bot.decide.facts import Tracker
-from bot.decide.lifecycle import why_not_writable
+from bot.config.watch import Watch
+from bot.core.errors import Refused
+from bot.core.repos import is_bot
+from bot.core.runs import Run
+from bot.experiments.permissions import may_push
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.github.errors import Forbidden, NotFound, Unanswered
-from bot.launches.permissions import may_push
-from bot.model.errors import Refused
-from bot.model.repos import is_bot
-from bot.model.runs import Run
-from bot.model.watch import Watch
+from bot.issues import listing
+from bot.issues.lifecycle import why_not_writable
+from bot.issues.records import IssueTracker
 from bot.onboarding.results import Result, fault
 
 
@@ -50,7 +51,7 @@ def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[Res
     for typed, found in ((watch.repo, watched), (watch.issue_repo, target)):
         if typed.casefold() != found.name.casefold():
             yield Result("note", f"{typed} is now called {found.name}; both names work")
-    if reason := why_not_writable(watched, Tracker(target, github.identity)):
+    if reason := why_not_writable(watched, IssueTracker(target, github.identity)):
         yield fault(Refused(reason))
     yield from _check_writes(github, watch, api, issue_api)
 
@@ -63,8 +64,8 @@ def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[Result]:
     reads: dict[str, Callable[[], object]] = {
         f"Actions: read in {api.repo}": lambda: catalog.workflows(api),
         f"Contents: read in {api.repo}": lambda: catalog.versions(api, branch),
-        f"Issues: write in {issue_api.repo}": lambda: catalog.open_issues(
-            issue_api, github.identity
+        f"Issues: write in {issue_api.repo}": lambda: listing.open_issues(
+            catalog, issue_api, github.identity
         ),
     }
     who, lacking = "the App" if github.is_app else "the token", []

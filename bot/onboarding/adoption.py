@@ -5,14 +5,13 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.collect.collector import Collector
+from bot.config.watch import IssueOptions, Watch
+from bot.core.errors import BadFile
+from bot.core.files import decode
 from bot.github import repos
-from bot.model.errors import BadFile
-from bot.model.evidence import Evidence
-from bot.model.watch import IssueOptions, Watch
 from bot.onboarding.templates import Rehearsal, rehearse
+from bot.reconcile.collect import Collector
 from bot.render.templates import Templates
-from bot.text.files import decode
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,11 @@ def try_adoption(collector: Collector, watch: Watch, path: str) -> Adoption:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy.md")
         copy.write_text(text, encoding="utf-8")
-        view = collector.look_now(
+        collected = collector.look_now(
             watch.model_copy(update={"issue": IssueOptions(template=copy.name)})
         )
         try:
-            tried = rehearse(Templates(None, copy.parent), view, Evidence())
+            tried = rehearse(Templates(None, copy.parent), collected)
         except BadFile as error:
             raise BadFile(path, error.line, error.problem) from None
     if not tried.title and not tried.unset_in_title:

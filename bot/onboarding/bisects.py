@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from bot.collect.collector import View
-from bot.config.file import Reading
+from bot.config.file import ConfigReading
+from bot.config.watch import BisectOptions
+from bot.core.errors import BadInput, Refused
+from bot.core.repos import ACTIONS_BOT
+from bot.experiments import scratch
+from bot.experiments.permissions import check_may_probe
+from bot.experiments.records import latest
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.launches import scratch
-from bot.launches.permissions import check_may_probe
-from bot.model.errors import BadInput, Refused
-from bot.model.repos import ACTIONS_BOT
-from bot.model.watch import BisectOptions
 from bot.onboarding.inputs import dispatched_file, input_problems, some_runs, value_problems
 from bot.onboarding.results import Result, fault
+from bot.reconcile.collect import Collected
 from bot.workflow import missing_inputs
 
 _SOME_COMMIT = "0123456789abcdef" * 2 + "01234567"
@@ -20,17 +21,17 @@ _SOME_FAILURE = {"test": "tests/test_ring.py::test_allreduce", "job": "test"}
 
 
 def check_bisect(
-    github: GitHub, catalog: Catalog, reading: Reading, view: View
+    github: GitHub, catalog: Catalog, reading: ConfigReading, collected: Collected
 ) -> Iterator[Result]:
-    if not (options := view.facts.watch.bisect):
+    if not (options := collected.watch.bisect):
         return
-    yield from _check_inputs(catalog, reading, view, options)
+    yield from _check_inputs(catalog, reading, collected, options)
     try:
-        check_may_probe(github, view.api, options)
+        check_may_probe(github, collected.api, options)
     except Refused as error:
         yield fault(error)
     if options.branch:
-        yield from _check_branch(catalog, reading, view, options.branch)
+        yield from _check_branch(catalog, reading, collected, options.branch)
         unknown = "" if github.is_app else "Contents: write, and "
         yield Result(
             "note",
@@ -40,11 +41,11 @@ def check_bisect(
 
 
 def _check_inputs(
-    catalog: Catalog, reading: Reading, view: View, options: BisectOptions
+    catalog: Catalog, reading: ConfigReading, collected: Collected, options: BisectOptions
 ) -> Iterator[Result]:
-    watch = view.facts.watch
+    watch = collected.watch
     try:
-        file = dispatched_file(catalog, view)
+        file = dispatched_file(catalog, collected)
     except BadInput as error:
         yield fault(reading.fault(watch, ("bisect",), str(error)))
         return
@@ -53,7 +54,7 @@ def _check_inputs(
         yield fault(reading.fault(watch, ("bisect", "commit_input"), problem))
     for name, value in options.inputs.items():
         for problem in value_problems(
-            file, name, value, some_runs(view) | {"failure": _SOME_FAILURE}
+            file, name, value, some_runs(collected) | {"failure": _SOME_FAILURE}
         ):
             yield fault(reading.fault(watch, ("bisect", "inputs", name), problem))
     if missing := missing_inputs(file, watch.dispatch.inputs | options.inputs | commit):
@@ -64,15 +65,17 @@ def _check_inputs(
         yield Result("warning", f"a probe may publish an old commit ({publishers}); set `confirm`")
 
 
-def _check_branch(catalog: Catalog, reading: Reading, view: View, branch: str) -> Iterator[Result]:
-    facts, api = view.facts, view.api
-    placed = facts.bisect.placed if facts.bisect else ()
+def _check_branch(
+    catalog: Catalog, reading: ConfigReading, collected: Collected, branch: str
+) -> Iterator[Result]:
+    snapshot, api = collected.snapshot, collected.api
+    placed = last.placed if (last := latest(collected)) else ()
     try:
         scratch.check_branch(api, branch, placed)
     except Refused as error:
-        yield fault(reading.fault(facts.watch, ("bisect", "branch"), str(error)))
-    started = scratch.workflows_started(catalog, api, branch, facts.branch)
-    if started and facts.tracker.identity != ACTIONS_BOT:
+        yield fault(reading.fault(snapshot.watch, ("bisect", "branch"), str(error)))
+    started = scratch.workflows_started(catalog, api, branch, snapshot.branch)
+    if started and snapshot.identity != ACTIONS_BOT:
         yield Result(
             "warning",
             f"pushing {branch} starts {', '.join(started)}, so a bisect needs --force;"

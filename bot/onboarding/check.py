@@ -10,25 +10,26 @@ from datetime import timedelta
 from pydantic import SecretStr
 from sqlalchemy import make_url
 
-from bot.collect.collector import Collector
 from bot.config import NO_CONFIG, Config, Settings
-from bot.config.file import Reading, read_config
+from bot.config.file import ConfigReading, read_config
 from bot.config.settings import read_settings
-from bot.decide.jobs import matches
-from bot.diagnosis import load_rules
-from bot.model.clock import Clock
-from bot.model.errors import BadFile, BotError
-from bot.model.watch import Watch
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.errors import BadFile, BotError
+from bot.core.globs import matches
+from bot.database.connection import StoreError
+from bot.logs.diagnosis.rules import load_rules
 from bot.notify.delivery import check_notify_urls
 from bot.onboarding.access import check_credentials
 from bot.onboarding.fleet import check_issue_repos, check_left_behind, check_pattern, sample
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_template_files, check_values
 from bot.onboarding.watch import check_watch
+from bot.reconcile.collect import Collector
+from bot.reconcile.store import Store
 from bot.render.templates import Templates
 from bot.service.assembly import Bot, open_bot
 from bot.service.workers import WORKERS
-from bot.store import Store, StoreError
 
 Checked = tuple[str, list[Result]]  # a subject, and what was found
 
@@ -78,7 +79,7 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
             yield from _on_github(bot, reading, names)
 
 
-def _on_github(bot: Bot, reading: Reading, names: Sequence[str]) -> Iterator[Checked]:
+def _on_github(bot: Bot, reading: ConfigReading, names: Sequence[str]) -> Iterator[Checked]:
     """Checks the patterns, then the watches, then the repositories that hold their issues."""
     if problems := bot.discover():
         yield "discovery", list(map(fault, problems))
@@ -129,7 +130,7 @@ def _chosen(config: Config, names: Sequence[str], *, lenient: bool) -> Sequence[
 
 
 def _watches(
-    collector: Collector, templates: Templates, reading: Reading, watches: Sequence[Watch]
+    collector: Collector, templates: Templates, reading: ConfigReading, watches: Sequence[Watch]
 ) -> Iterator[Checked]:
     def one(watch: Watch) -> Checked:
         return _checked(watch.name, check_watch(collector, templates, reading, watch))
@@ -142,7 +143,7 @@ def _watches(
             raise
 
 
-def _templates(reading: Reading, templates: Templates) -> Iterator[Result]:
+def _templates(reading: ConfigReading, templates: Templates) -> Iterator[Result]:
     yield from check_template_files(reading, templates)
     for entry in reading.config.entries:
         yield from check_values(reading, entry)

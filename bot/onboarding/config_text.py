@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from math import ceil
 
-from bot.model.patterns import Pattern
+from bot.config.patterns import Pattern
+from bot.core.redact import clean
 from bot.onboarding.inputs import input_problems
 from bot.onboarding.survey import Caution, Draft
 from bot.render.inputs import is_template
-from bot.text.redact import clean
 from bot.workflow import Input, WorkflowFile, explain
 
 SCHEMA_FILE = "bot.schema.json"

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.config import load_config
-from bot.config.file import Reading
-from bot.model.errors import BadFile
-from bot.text.files import read_text
+from bot.config.file import ConfigReading
+from bot.core.errors import BadFile
+from bot.core.files import read_text
 
 _ENCODINGS = {
     codecs.BOM_UTF8: "utf-8",
@@ -20,7 +20,7 @@ _ENCODINGS = {
 }
 
 
-def extended(path: Path, reading: Reading, entries: Sequence[str]) -> str:
+def extended(path: Path, reading: ConfigReading, entries: Sequence[str]) -> str:
     """The file's text, with these entries at the end of `watches`. Raises BadFile."""
     lines, places = read_text(path).rstrip("\n").split("\n"), reading.document.lines
     start = places.get(("watches",), 1)

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from bot.config import Config
-from bot.config.file import Reading
-from bot.decide.matches import candidates, reaches
+from bot.config.file import ConfigReading
+from bot.config.patterns import Pattern
+from bot.config.watch import Watch
+from bot.core.errors import BotError, did_you_mean
+from bot.fleet.discovery.matches import candidates, reaches
+from bot.fleet.discovery.records import FoundRepo
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.model.discovery import FoundRepo
-from bot.model.errors import BotError, did_you_mean
-from bot.model.patterns import Pattern
-from bot.model.status import Status
-from bot.model.watch import Watch
+from bot.health.status import Status
 from bot.onboarding.network import check_clock, check_commands
 from bot.onboarding.results import Result
 from bot.reconcile.forget import strays
@@ -28,7 +28,7 @@ def sample(config: Config) -> list[Watch]:
 
 
 def check_pattern(
-    reading: Reading, pattern: Pattern, found: Sequence[FoundRepo]
+    reading: ConfigReading, pattern: Pattern, found: Sequence[FoundRepo]
 ) -> Iterator[Result]:
     """Lists what the pattern matches, or says why that is nothing."""
 

@@ -10,19 +10,19 @@ from itertools import count
 from pathlib import Path
 
 from bot.config import NO_CONFIG, Config, Settings
-from bot.config.file import Reading, read_config
+from bot.config.file import ConfigReading, read_config
+from bot.config.patterns import Pattern, names_workflow
 from bot.config.schema import schema_text
-from bot.model.clock import Clock
-from bot.model.errors import BadFile, BadInput, Refused
-from bot.model.names import repo_name, workflow_name
-from bot.model.patterns import Pattern, names_workflow
-from bot.model.watch import default_name
+from bot.config.watch import default_name
+from bot.core.clock import Clock
+from bot.core.errors import BadFile, BadInput, Refused
+from bot.core.files import read_text
+from bot.core.names import repo_name, workflow_name
 from bot.onboarding import config_text
 from bot.onboarding.check import bare_bot
 from bot.onboarding.extend import extended, replace_config
 from bot.onboarding.proposal import propose, repo_or_glob
 from bot.onboarding.survey import Caution, Draft
-from bot.text.files import read_text
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def write_config(
     )
 
 
-def _existing(path: Path, *, add: bool) -> Reading | None:
+def _existing(path: Path, *, add: bool) -> ConfigReading | None:
     """The config to add to, if there is one. Raises BotError if it may not be or cannot be."""
     if not os.path.lexists(path):
         return None

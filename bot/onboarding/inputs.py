@@ -4,28 +4,30 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from bot.collect.collector import View
-from bot.config.file import Reading
+from bot.config.file import ConfigReading
+from bot.config.watch import DispatchOptions, Watch
+from bot.core.errors import BadInput
 from bot.github.catalog import Catalog
-from bot.model.errors import BadInput
-from bot.model.watch import DispatchOptions, Watch
+from bot.health.context import run_data
 from bot.onboarding.results import Result, fault
-from bot.render.context import run_data
+from bot.reconcile.collect import Collected
 from bot.render.inputs import is_template, render_input, syntax_problem
 from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs, with_defaults
 
 
-def check_dispatch(catalog: Catalog, reading: Reading, view: View) -> Iterator[Result]:
-    watch, options = view.facts.watch, view.facts.watch.dispatch
+def check_dispatch(
+    catalog: Catalog, reading: ConfigReading, collected: Collected
+) -> Iterator[Result]:
+    watch, options = collected.watch, collected.watch.dispatch
     if options == DispatchOptions() and not watch.retry.dispatch:
         return
     try:
-        file = dispatched_file(catalog, view)
+        file = dispatched_file(catalog, collected)
     except BadInput as error:
         keys = ("retry", "dispatch") if options == DispatchOptions() else ("dispatch",)
         yield fault(reading.fault(watch, keys, str(error)))
         return
-    known = some_runs(view)
+    known = some_runs(collected)
     blocks = {("dispatch", "inputs"): options.inputs}
     presets = {("dispatch", "presets", name): v for name, v in options.presets.items()}
     for at, values in (*blocks.items(), *presets.items()):
@@ -41,10 +43,10 @@ def check_dispatch(catalog: Catalog, reading: Reading, view: View) -> Iterator[R
         yield Result("warning", str(reading.fault(watch, ("dispatch", "inputs"), problem)))
 
 
-def some_runs(view: View) -> dict[str, Any]:
+def some_runs(collected: Collected) -> dict[str, Any]:
     """The variables of an input's template. Any run shows whether its names are right."""
-    some = run_data(view.verdict.run or next(iter(view.facts.recent), None))
-    return {"run": some, "last_green": run_data(view.verdict.last_green) or some}
+    some = run_data(collected.verdict.run or next(iter(collected.snapshot.recent), None))
+    return {"run": some, "last_green": run_data(collected.verdict.last_green) or some}
 
 
 def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
@@ -57,13 +59,13 @@ def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
     return []
 
 
-def dispatched_file(catalog: Catalog, view: View) -> WorkflowFile:
-    watch = view.facts.watch
+def dispatched_file(catalog: Catalog, collected: Collected) -> WorkflowFile:
+    watch = collected.watch
     name = watch.dispatch.workflow or watch.workflow
-    ref = (watch.dispatch.ref or view.facts.branch).removeprefix("refs/tags/")
-    if not (workflow := catalog.workflow(view.api, name)):
-        raise catalog.no_such_workflow(view.api, name)
-    if not (parsed := catalog.file(view.api, workflow.path, ref)):
+    ref = (watch.dispatch.ref or collected.snapshot.branch).removeprefix("refs/tags/")
+    if not (workflow := catalog.workflow(collected.api, name)):
+        raise catalog.no_such_workflow(collected.api, name)
+    if not (parsed := catalog.file(collected.api, workflow.path, ref)):
         raise BadInput(f"there is no {workflow.path} on a branch or tag {ref!r}")
     if not parsed.file:
         raise BadInput(f"the workflow file is broken: {parsed.problem}")
@@ -87,7 +89,7 @@ def value_problems(file: WorkflowFile, name: str, value: str, known: dict[str, A
     return [p if "did you mean" in p or not takes else f"{p}; it takes {takes}" for p in problems]
 
 
-def _check_required(reading: Reading, watch: Watch, file: WorkflowFile) -> Iterator[Result]:
+def _check_required(reading: ConfigReading, watch: Watch, file: WorkflowFile) -> Iterator[Result]:
     options = watch.dispatch
     if missing := ", ".join(missing_inputs(file, options.inputs)):
         error = reading.fault(watch, ("dispatch", "inputs"), f"the workflow requires {missing}")

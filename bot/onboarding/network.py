@@ -5,11 +5,11 @@ from contextlib import closing
 from datetime import timedelta
 from itertools import islice
 
+from bot.core.durations import format_duration
+from bot.core.runs import Run
 from bot.github import logs, repos
 from bot.github.api import Api
 from bot.github.errors import Forbidden, NotFound, Rejected, StorageBlocked, Unanswered
-from bot.model.durations import format_duration
-from bot.model.runs import Run
 from bot.onboarding.results import Result, fault
 
 LOGS_TO_TRY = 3  # some may have expired, or not be uploaded yet

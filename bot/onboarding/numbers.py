@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from bot.collect.collector import View
-from bot.collect.values import read_run
-from bot.diagnosis import Rules
+from bot.core.sparkline import figure
 from bot.github import runs
-from bot.model.numbers import source_name
+from bot.logs.diagnosis.rules import Rules
+from bot.numbers.records import source_name
+from bot.numbers.values import read_run
 from bot.onboarding.results import Result
-from bot.text.sparkline import figure
+from bot.reconcile.collect import Collected
 
 
-def check_numbers(view: View, rules: Rules) -> Iterator[Result]:
+def check_numbers(collected: Collected, rules: Rules) -> Iterator[Result]:
     """What each source gives in the deciding run. Raises GitHubError."""
-    sources, run = view.facts.watch.metrics, view.verdict.run
+    sources, run = collected.watch.metrics, collected.verdict.run
     if not sources:
         return
     if not run:
         yield Result("note", "no run has a result yet, so `metrics` is untested")
         return
-    whole = runs.with_jobs(view.api, run)
-    found = list(read_run(view.api, whole, sources, rules, view.facts.now))
+    whole = runs.with_jobs(collected.api, run)
+    found = list(read_run(collected.api, whole, sources, rules, collected.snapshot.now))
     for source in sources:
         readings = [one.reading for one in found if one.source == source]
         values = [value for reading in readings for value in reading.values]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.collect.collector import Collector
-from bot.collect.discovery import Discoverer
-from bot.decide.matches import find_matches
-from bot.model.errors import BadInput
-from bot.model.names import repo_name, without_host, workflow_name
-from bot.model.patterns import Pattern, is_glob
+from bot.config.patterns import Pattern, is_glob
+from bot.core.errors import BadInput
+from bot.core.names import repo_name, without_host, workflow_name
+from bot.fleet.discovery.collect import Discoverer
+from bot.fleet.discovery.matches import find_matches
 from bot.onboarding.survey import Caution, Draft, Survey, survey
+from bot.reconcile.collect import Collector
 
 
 @dataclass

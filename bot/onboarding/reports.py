@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from typing import BinaryIO, cast
 
-from bot.collect.collector import View
-from bot.config.file import Reading
-from bot.decide.jobs import matches
+from bot.config.file import ConfigReading
+from bot.core.errors import did_you_mean
+from bot.core.globs import matches
 from bot.github import artifacts
 from bot.github.errors import NotFound, Unanswered
-from bot.model.errors import did_you_mean
+from bot.logs.tests.junit import read_reports
 from bot.onboarding.results import Result
-from bot.results.tests.junit import read_reports
+from bot.reconcile.collect import Collected
 
 ARTIFACTS_TRIED = 3
 
 
-def check_reports(reading: Reading, view: View) -> Iterator[Result]:
+def check_reports(reading: ConfigReading, collected: Collected) -> Iterator[Result]:
     """Each problem is a warning, since the bot reads tests from the logs where it has no report."""
-    watch, run = view.facts.watch, view.verdict.run
+    watch, run = collected.watch, collected.verdict.run
     if not watch.tests:
         return
     if not run:
@@ -27,7 +27,7 @@ def check_reports(reading: Reading, view: View) -> Iterator[Result]:
     def warning(key: str, problem: str) -> Result:
         return Result("warning", str(reading.fault(watch, ("tests", key), problem)))
 
-    listed = artifacts.latest(artifacts.of_run(view.api, run.id))
+    listed = artifacts.latest(artifacts.of_run(collected.api, run.id))
     names = [artifact.name for artifact in listed]
     for glob in watch.tests.artifacts:
         if not any(matches(name, [glob]) for name in names):
@@ -36,7 +36,7 @@ def check_reports(reading: Reading, view: View) -> Iterator[Result]:
     wanted = [one for one in listed if matches(one.name, watch.tests.artifacts)]
     for artifact in wanted[:ARTIFACTS_TRIED]:
         try:
-            with artifacts.download(view.api, artifact) as file:
+            with artifacts.download(collected.api, artifact) as file:
                 results, faults = read_reports(
                     cast(BinaryIO, file), artifact.name, watch.tests.files
                 )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 
 Level = Literal["ok", "note", "warning", "fault"]
 

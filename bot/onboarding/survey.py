@@ -5,17 +5,18 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
 
-from bot.collect.collector import Collector
-from bot.decide.facts import Tracker, default_events
-from bot.decide.lifecycle import why_not_writable
+from bot.config.watch import EVENTS, Watch
+from bot.core.errors import BadInput
+from bot.core.names import repo_name, workflow_name
+from bot.core.repos import Repository, Workflow
 from bot.github import repos
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
-from bot.model.errors import BadInput
-from bot.model.names import repo_name, workflow_name
-from bot.model.repos import Repository, Workflow
-from bot.model.watch import EVENTS, Watch
+from bot.health.snapshot import default_events
+from bot.issues.lifecycle import why_not_writable
+from bot.issues.records import IssueTracker
 from bot.onboarding.adoption import Adoption, try_adoption
+from bot.reconcile.collect import Collector
 from bot.workflow import WorkflowFile, slots_after
 from bot.workflow.specs import Dispatch
 
@@ -82,7 +83,9 @@ def survey(
         for follower in _followers(collector, draft, issue_repo):
             found.drafts += [follower] if isinstance(follower, Draft) else []
             found.cautions += [follower] if isinstance(follower, Caution) else []
-    if found.drafts and (bar := why_not_writable(repository, Tracker(target, github.identity))):
+    if found.drafts and (
+        bar := why_not_writable(repository, IssueTracker(target, github.identity))
+    ):
         found.cautions.append(
             Caution(repository.name, bar.replace(repository.name, "the repository"))
         )

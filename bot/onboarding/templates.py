@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.collect.collector import View
-from bot.config.file import Reading
-from bot.model.bundled import bundled
-from bot.model.errors import BadFile, did_you_mean
-from bot.model.evidence import Evidence
-from bot.model.issues import MARKER_VERSION, Marker
-from bot.model.patterns import Pattern
-from bot.model.verdict import State
-from bot.model.watch import Watch
+from bot.config.file import ConfigReading
+from bot.config.patterns import Pattern
+from bot.config.watch import Watch
+from bot.core.bundled import bundled
+from bot.core.errors import BadFile, did_you_mean
+from bot.health.records import State
+from bot.issues.records import MARKER_VERSION, Marker
 from bot.onboarding.results import Result, fault
+from bot.reconcile.collect import Collected
+from bot.reconcile.wording import WatchWording
 from bot.render.inputs import unsound_values
-from bot.render.issue import Report
 from bot.render.templates import Templates
 
 
@@ -39,15 +38,19 @@ class _Env(dict[str, Any]):
         raise KeyError(name)
 
 
-def rehearse(templates: Templates, view: View, evidence: Evidence) -> Rehearsal:
+def rehearse(templates: Templates, collected: Collected) -> Rehearsal:
     """Renders the issue as it would be now, or if all is well as for a failure. Raises BadFile."""
-    facts, verdict, options = view.facts, view.verdict, view.facts.watch.issue
-    marker = Marker(MARKER_VERSION, facts.watch.name, "failing", since=verdict.since or facts.now)
-    report = Report(templates, facts, verdict, evidence)
-    report.section(marker)
+    snapshot, verdict, options = collected.snapshot, collected.verdict, collected.watch.issue
+    marker = Marker(
+        MARKER_VERSION, snapshot.watch.name, "failing", since=verdict.since or snapshot.now
+    )
+    wording = WatchWording(templates, collected)
+    wording.section(marker)
     if verdict.state.healthy:
-        report = replace(report, verdict=replace(verdict, state=State.FAILING))
-    context = report.context(marker)
+        wording = WatchWording(
+            templates, replace(collected, verdict=replace(verdict, state=State.FAILING))
+        )
+    context = wording.context(marker)
     context["env"] = env = _Env(context["env"])
     heading = templates.heading(options.template, context)
     in_title = tuple(env.missed)
@@ -56,7 +59,7 @@ def rehearse(templates: Templates, view: View, evidence: Evidence) -> Rehearsal:
     return Rehearsal(heading.title, assignees, tuple(env.missed), in_title)
 
 
-def check_template_files(reading: Reading, templates: Templates) -> Iterator[Result]:
+def check_template_files(reading: ConfigReading, templates: Templates) -> Iterator[Result]:
     config = reading.config
     users = {entry.issue.template: entry for entry in reversed(config.entries)}
     for error in templates.faults(sorted(users)):
@@ -71,14 +74,16 @@ def check_template_files(reading: Reading, templates: Templates) -> Iterator[Res
             yield Result("warning", f"{path} overrides no bundled template{hint}")
 
 
-def check_values(reading: Reading, watch: Watch | Pattern) -> Iterator[Result]:
+def check_values(reading: ConfigReading, watch: Watch | Pattern) -> Iterator[Result]:
     """The values in the config that are templates themselves."""
     for keys, problem in unsound_values(watch):
         yield fault(reading.fault(watch, keys, f"not a sound template: {problem}"))
 
 
-def check_rehearsal(reading: Reading, view: View, tried: Rehearsal) -> Iterator[Result]:
-    watch = view.facts.watch
+def check_rehearsal(
+    reading: ConfigReading, collected: Collected, tried: Rehearsal
+) -> Iterator[Result]:
+    watch = collected.watch
     if tried.unset:
         names = ", ".join(f"env.{name}" for name in tried.unset)
         text = f"{watch.issue.template} uses {names}, which nothing sets; add to `issue.env`"
@@ -86,9 +91,9 @@ def check_rehearsal(reading: Reading, view: View, tried: Rehearsal) -> Iterator[
     if not tried.title and not tried.unset_in_title:
         problem = "its title renders empty; check its names against the bot's docs/templates.md"
         yield fault(BadFile(watch.issue.template, None, problem))
-    step = view.facts.file.issue_step if view.facts.file else None
-    at_home = view.facts.repository.id == view.facts.tracker.repository.id
-    titles = [issue.title for issue in view.facts.tracker.adoptable]
+    step = collected.snapshot.file.issue_step if collected.snapshot.file else None
+    at_home = collected.snapshot.repository.id == collected.tracker.repository.id
+    titles = [issue.title for issue in collected.tracker.adoptable]
     if step and at_home and not watch.issue.adopt:
         advice = "remove that step, or set `issue.adopt` and give the template the same title"
         yield Result("warning", f"the workflow files an issue too, with create-an-issue; {advice}")

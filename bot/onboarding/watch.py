@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.collect.budget import no_details
-from bot.collect.collector import Collector, View
-from bot.config.file import Reading
-from bot.decide.facts import Facts
-from bot.decide.jobs import matches
+from bot.config.file import ConfigReading
+from bot.config.watch import EVENTS, Watch
+from bot.core.errors import BadInput, did_you_mean
+from bot.core.globs import matches
+from bot.core.runs import Run
 from bot.github import runs
-from bot.model.errors import BadInput, did_you_mean
-from bot.model.runs import Run
-from bot.model.watch import EVENTS, Watch
+from bot.github.budget import no_details
+from bot.health.snapshot import Snapshot
 from bot.onboarding import access, network
 from bot.onboarding.bisects import check_bisect
 from bot.onboarding.inputs import check_dispatch
@@ -18,6 +17,7 @@ from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
 from bot.onboarding.results import Result, caught, fault
 from bot.onboarding.templates import check_rehearsal, rehearse
+from bot.reconcile.collect import Collected, Collector
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
 from bot.workflow.triggers import started_by_push
@@ -26,7 +26,7 @@ RUNS_SAMPLED = 3
 
 
 def check_watch(
-    collector: Collector, templates: Templates, reading: Reading, watch: Watch
+    collector: Collector, templates: Templates, reading: ConfigReading, watch: Watch
 ) -> Iterator[Result]:
     github, catalog, key = collector.github, collector.catalog, "repo"
     try:
@@ -37,37 +37,37 @@ def check_watch(
             yield from lacking
             return
         key = "workflow"
-        view = collector.look_now(watch, budget=no_details())
+        collected = collector.look_now(watch, budget=no_details())
     except BadInput as error:
         yield fault(reading.fault(watch, (key,), str(error)))
         return
-    if view.facts.ended:
-        yield Result("warning", f"{view.verdict.reason}; remove the watch")
+    if collected.snapshot.ended:
+        yield Result("warning", f"{collected.verdict.reason}; remove the watch")
         return
-    if not view.facts.workflow:
-        problem = f"{watch.workflow} is gone from {view.facts.branch}; name its successor"
+    if not collected.snapshot.workflow:
+        problem = f"{watch.workflow} is gone from {collected.snapshot.branch}; name its successor"
         yield fault(reading.fault(watch, ("workflow",), problem))
         return
-    yield Result("ok", f"read from GitHub as {view.verdict.state}: {view.verdict.reason}")
-    yield from _check_events(reading, view.facts)
-    yield from caught(_check_runs(reading, view))
-    yield from caught(check_numbers(view, collector.rules))
-    yield from caught(check_reports(reading, view))
-    yield from caught(check_dispatch(catalog, reading, view))
-    yield from caught(check_bisect(collector.github, catalog, reading, view))
-    yield from caught(_check_issue(templates, reading, view))
+    yield Result("ok", f"read from GitHub as {collected.verdict.state}: {collected.verdict.reason}")
+    yield from _check_events(reading, collected.snapshot)
+    yield from caught(_check_runs(reading, collected))
+    yield from caught(check_numbers(collected, collector.rules))
+    yield from caught(check_reports(reading, collected))
+    yield from caught(check_dispatch(catalog, reading, collected))
+    yield from caught(check_bisect(collector.github, catalog, reading, collected))
+    yield from caught(_check_issue(templates, reading, collected))
 
 
-def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
-    watch, file = facts.watch, facts.file
+def _check_events(reading: ConfigReading, snapshot: Snapshot) -> Iterator[Result]:
+    watch, file = snapshot.watch, snapshot.file
     if not file:
-        if facts.file_problem:
+        if snapshot.file_problem:
             yield Result(
-                "warning", f"missed slots go unseen until this is mended: {facts.file_problem}"
+                "warning", f"missed slots go unseen until this is mended: {snapshot.file_problem}"
             )
         return
     triggers = f"{file.path} runs on {', '.join(file.events)}"
-    for event in (event for event in facts.events if event not in file.events):
+    for event in (event for event in snapshot.events if event not in file.events):
         if usable := [other for other in file.events if other in EVENTS]:
             advice = f"not on {event}; set `events` to {' or '.join(usable)}"
         elif "workflow_call" in file.events:
@@ -75,17 +75,17 @@ def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
         else:
             advice = "which a watch cannot follow; give it a schedule"
         yield fault(reading.fault(watch, ("events",), f"{triggers}, {advice}"))
-    default = facts.repository.default_branch
-    if facts.events == ("schedule",) and facts.branch != default:
+    default = snapshot.repository.default_branch
+    if snapshot.events == ("schedule",) and snapshot.branch != default:
         problem = f"schedules run on {default} only; remove `branch`, or set `events`"
         error = reading.fault(watch, ("branch",), problem)
         matched = reading.config.entry_of(watch) is not watch  # other matches may need the branch
         yield Result("warning", str(error)) if matched else fault(error)
-    pushed = "push" not in file.events or started_by_push(file, facts.branch)
-    if "push" in facts.events and not pushed:
+    pushed = "push" not in file.events or started_by_push(file, snapshot.branch)
+    if "push" in snapshot.events and not pushed:
         branches = ", ".join(file.push_branches) or "other branches or tags"
         yield Result(
-            "warning", f"it runs on pushes to {branches}, not {facts.branch}; set `branch`"
+            "warning", f"it runs on pushes to {branches}, not {snapshot.branch}; set `branch`"
         )
     if file.publishes and watch.retry.enabled:
         text = (
@@ -94,25 +94,25 @@ def _check_events(reading: Reading, facts: Facts) -> Iterator[Result]:
         yield Result("warning", text)
 
 
-def _check_runs(reading: Reading, view: View) -> Iterator[Result]:
-    watch = view.facts.watch
-    finished = [run for run in view.facts.runs if run.finished]
+def _check_runs(reading: ConfigReading, collected: Collected) -> Iterator[Result]:
+    watch = collected.watch
+    finished = [run for run in collected.snapshot.runs if run.finished]
     chosen = bool(watch.jobs or watch.ignore_jobs or watch.must_run)
     green = [run for run in finished if run.conclusion == "success"]
     sample = [*finished[:RUNS_SAMPLED], *green[:1]] if chosen else finished[:1]
     opened = [
-        run if run.jobs is not None else runs.with_jobs(view.api, run)
+        run if run.jobs is not None else runs.with_jobs(collected.api, run)
         for run in {run.id: run for run in sample}.values()
     ]
-    yield from access.check_annotations(view.api, opened)
-    yield from network.check_log_storage(view.api, opened)
+    yield from access.check_annotations(collected.api, opened)
+    yield from network.check_log_storage(collected.api, opened)
     if chosen and not any(run.jobs for run in opened):
         yield Result("note", "the job globs cannot be tried until a run has finished")
     elif chosen:
         yield from _check_globs(reading, watch, opened)
 
 
-def _check_globs(reading: Reading, watch: Watch, opened: Sequence[Run]) -> Iterator[Result]:
+def _check_globs(reading: ConfigReading, watch: Watch, opened: Sequence[Run]) -> Iterator[Result]:
     jobs = [job for run in opened for job in run.jobs or ()]
 
     def unmatched(keys: tuple[str | int, ...], glob: str, names: list[str]) -> Iterator[Result]:
@@ -139,11 +139,13 @@ def _check_globs(reading: Reading, watch: Watch, opened: Sequence[Run]) -> Itera
         yield fault(reading.fault(watch, ("ignore_jobs",), "leaves no job to decide; narrow it"))
 
 
-def _check_issue(templates: Templates, reading: Reading, view: View) -> Iterator[Result]:
-    options = view.facts.watch.issue
+def _check_issue(
+    templates: Templates, reading: ConfigReading, collected: Collected
+) -> Iterator[Result]:
+    options = collected.watch.issue
     unsound = any(map(syntax_problem, options.env.values()))
     if unsound or any(templates.faults([options.template])):
         return  # it has been reported with the templates
-    tried = rehearse(templates, view, view.evidence)
-    yield from check_rehearsal(reading, view, tried)
-    yield from access.check_assignees(view.issue_api, tried.assignees)
+    tried = rehearse(templates, collected)
+    yield from check_rehearsal(reading, collected, tried)
+    yield from access.check_assignees(collected.issue_api, tried.assignees)

@@ -4,35 +4,36 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from bot.collect.collector import View
-from bot.decide.bisects import wound_up
-from bot.github import issues
+from bot.core.errors import Refused
+from bot.experiments import scratch
+from bot.experiments.probes import cancel_probe, send_probe
+from bot.experiments.records import Bisect
+from bot.experiments.steps import wound_up
 from bot.github.catalog import Catalog
 from bot.github.errors import GitHubError, Unanswered
+from bot.github.posting import Poster
+from bot.health.status import Action, Status
 from bot.issues import apply as issue_plans
-from bot.issues.tracker import belongs, creation_key
+from bot.issues import listing
+from bot.issues.collect import belongs, creation_key
+from bot.issues.records import PassNotes
 from bot.issues.writer import IssueWriter
-from bot.launches import scratch
 from bot.launches.launch import Launch, Sender
 from bot.launches.prepare import Preparer
-from bot.launches.probes import cancel_probe, send_probe
-from bot.model.bisects import Bisect
-from bot.model.errors import Refused
-from bot.model.status import Action, Memory, Status
 from bot.notify.news import notice_of
-from bot.posting import Poster
+from bot.reconcile.collect import Collected
 from bot.reconcile.orders import OrderDesk
 from bot.reconcile.plan import Plan
+from bot.reconcile.store import Store
+from bot.reconcile.watch_store import Stored
 from bot.render.templates import Templates
-from bot.store import Store
-from bot.store.watches import Stored
 
 
 @dataclass(frozen=True)
 class Look:
     """One look at a watch, and the plan that was made from it."""
 
-    view: View
+    collected: Collected
     plan: Plan
     retry: Launch | None = None  # the plan's retry, ready to send
     probe: Launch | None = None  # likewise, its probe
@@ -77,13 +78,13 @@ class Applier:
 
     def note_step(self, look: Look) -> None:
         """Stores the bisect's record. The issue gets it next, and only then is a probe sent."""
-        step, facts = look.plan.step, look.view.facts
-        if step and step.bisect != facts.bisect:
+        step = look.plan.step
+        if step and step.bisect.as_marker() != look.collected.experiment:
             self.poster.lease.check()
-            self.store.bisects.put(facts.watch.name, step.bisect)
+            self.store.bisects.put(look.collected.watch.name, step.bisect)
 
     def take_step(self, look: Look) -> Iterator[Action]:
-        step, name = look.plan.step, look.view.facts.watch.name
+        step, name = look.plan.step, look.collected.watch.name
         if step and step.probe and look.probe:
             sender = Sender(self.poster, self.store)
             after = send_probe(sender, self.catalog, look.probe, step.bisect)
@@ -94,30 +95,32 @@ class Applier:
         elif step and step.winds_up:
             yield from self._wind_up(look, step.bisect)
 
-    def memory_after(self, look: Look) -> Memory:
-        """The memory, with the issue as it stands now that the plan is written."""
-        plan, memory, name = look.plan.issue, look.view.memory, look.view.facts.watch.name
+    def notes_after(self, look: Look) -> PassNotes:
+        """The notes, with the issue as it stands now that the plan is written."""
+        plan, notes, name = look.plan.issue, look.collected.notes, look.collected.watch.name
         if not look.plan.may_write or not (plan.move or plan.remark):
-            return memory
+            return notes
         number = plan.tracker.issue.number if plan.tracker.issue else None
         if plan.move and plan.move.kind == "open":
             key = creation_key(plan.tracker.repository, name, plan.tracker.last_issue)
             if created := self.poster.journal.get(key):
                 number = created.made
         with suppress(GitHubError):  # the next pass finds it all the same
-            issue = issues.issue(look.view.issue_api, number) if number else None
+            issue = listing.issue(look.collected.issue_api, number) if number else None
             if issue and belongs(issue, name):
-                return replace(memory, issue=issue, last_issue=max(issue.number, memory.last_issue))
-        return memory
+                return replace(notes, issue=issue, last_issue=max(issue.number, notes.last_issue))
+        return notes
 
-    def tell_chat(self, look: Look, before: Stored, status: Status, memory: Memory) -> None:
+    def tell_chat(self, look: Look, before: Stored, status: Status, notes: PassNotes) -> None:
         """Queues a notice, if the issue has had news since the last pass."""
-        if notice := notice_of(before, status, memory, look.view.facts.watch, look.view.evidence):
+        if notice := notice_of(
+            look.collected, before.notes.issue, notes.issue, before.status, status
+        ):
             self.store.notices.add(notice)
 
     def _wind_up(self, look: Look, bisect: Bisect) -> Iterator[Action]:
         """Each part is safe to repeat, so the record is stored only when all are done."""
-        api, issue, result = look.view.api, look.plan.issue.tracker.issue, look.plan.ending
+        api, issue, result = look.collected.api, look.plan.issue.tracker.issue, look.plan.ending
         self.poster.lease.check()
         if cancel_probe(api, bisect):
             yield Action("cancel", "the bisect has stopped")
@@ -130,14 +133,14 @@ class Applier:
             )
         if told:
             yield Action("comment", f"the bisect has ended: {bisect.state}")
-        self.store.bisects.put(look.view.facts.watch.name, wound_up(bisect).revised())
+        self.store.bisects.put(look.collected.watch.name, wound_up(bisect).revised())
 
     def _desk(self, look: Look) -> OrderDesk:
         sender, writer = Sender(self.poster, self.store), self._writer(look)
-        return OrderDesk(look.view, self.store, self.templates, self.preparer, sender, writer)
+        return OrderDesk(look.collected, self.store, self.templates, self.preparer, sender, writer)
 
     def _writer(self, look: Look) -> IssueWriter:
-        api, tracker = look.view.issue_api, look.plan.issue.tracker
+        api, tracker = look.collected.issue_api, look.plan.issue.tracker
         return IssueWriter(api, tracker, self.poster, self.store, self.catalog, self.templates)
 
 

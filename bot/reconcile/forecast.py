@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from bot.decide.lifecycle import CAPPED, DAILY_CAP
+from bot.issues.lifecycle import CAPPED, DAILY_CAP
 from bot.reconcile.summing_up import PassResult
 
 
@@ -14,8 +14,8 @@ def within_the_cap(results: Iterable[PassResult]) -> Iterator[PassResult]:
     for result in results:
         status = result.status
         others = tuple(action for action in status.actions if action.kind != "open")
-        if result.view and others != status.actions:
-            tracker = result.view.facts.tracker
+        if result.collected and others != status.actions:
+            tracker = result.collected.tracker
             opening[tracker.repository.id] += 1
             if len(tracker.opened_today) + opening[tracker.repository.id] > DAILY_CAP:
                 status = replace(status, actions=others, held=(*status.held, CAPPED.reason))

@@ -3,21 +3,20 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from bot.collect.collector import LOCK_WAIT
-from bot.decide.lifecycle import why_not_writable, with_news
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.errors import BadInput, Refused, did_you_mean
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.issues.tracker import Depth, IssueFinder
+from bot.github.posting import Poster
+from bot.issues import listing, section
+from bot.issues.collect import Depth, IssueFinder
+from bot.issues.lifecycle import why_not_writable, with_news
+from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, PassNotes
 from bot.issues.writer import IssueWriter
-from bot.model.clock import Clock
-from bot.model.errors import BadInput, Refused, did_you_mean
-from bot.model.issues import MARKER_VERSION, SUMMARY, Issue
-from bot.model.status import Memory
-from bot.model.watch import Watch
-from bot.posting import Poster
+from bot.reconcile.collect import LOCK_WAIT
+from bot.reconcile.store import Store
 from bot.render.templates import Templates
-from bot.store import Store
-from bot.text import section
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def strays(
     known = {SUMMARY, *(watch.name.casefold() for watch in watches)}
     for repo in repos:
         api, _ = catalog.repository(github.repo(repo))
-        for issue in catalog.open_issues(api, github.identity):
+        for issue in listing.open_issues(catalog, api, github.identity):
             if issue.marker and issue.marker.watch.casefold() not in known:
                 yield Stray(issue.marker.watch, repo, issue)
 
@@ -54,10 +53,10 @@ class Forgetter:
 
         The rows go last, so that the command can be given again after any fault.
         """
-        name, repo, memory = self._locate(typed, list(watches))
+        name, repo, notes = self._locate(typed, list(watches))
         with self.store.lock(name, LOCK_WAIT) as lease:
             poster = None if dry_run else Poster(self.store.journal, lease, self.clock)
-            done = self._close(name, repo, memory, poster) if repo else []
+            done = self._close(name, repo, notes, poster) if repo else []
             bisect = self.store.bisects.get(name)
             if bisect and bisect.scratch and not bisect.wound_up:
                 done.append(f"Its bisect may have left the branch {bisect.ref}; delete that.")
@@ -65,21 +64,21 @@ class Forgetter:
                 self.store.forget(name)
         return [*done, f"{'Would drop' if dry_run else 'Dropped'} what was stored of {name}."]
 
-    def _locate(self, typed: str, watches: list[Watch]) -> tuple[str, str, Memory]:
-        """The watch's name as it was spelt, the repository of its issue, and its memory."""
+    def _locate(self, typed: str, watches: list[Watch]) -> tuple[str, str, PassNotes]:
+        """The watch's name as it was spelt, the repository of its issue, and its notes."""
         stored = self.store.watches.names()
         for name in stored:
             if name.casefold() == typed.casefold():
-                memory = self.store.watches.get(name).memory
-                return name, memory.issue_repo, memory
+                notes = self.store.watches.get(name).notes
+                return name, notes.issue_repo, notes
         repos = sorted({watch.issue_repo for watch in watches})
         for stray in strays(self.github, self.catalog, repos, watches):
             if stray.name.casefold() == typed.casefold():
-                return stray.name, stray.repo, Memory(issue=stray.issue)
+                return stray.name, stray.repo, PassNotes(issue=stray.issue)
         gone = set(stored) - {watch.name for watch in watches}
         raise BadInput(f"nothing is known of a watch called {typed!r}{did_you_mean(typed, gone)}")
 
-    def _close(self, name: str, repo: str, memory: Memory, poster: Poster | None) -> list[str]:
+    def _close(self, name: str, repo: str, notes: PassNotes, poster: Poster | None) -> list[str]:
         """Closes the watch's open issues. Without a poster it only says which they are."""
         try:
             api, repository = self.catalog.repository(self.github.repo(repo), fresh=True)
@@ -87,9 +86,9 @@ class Forgetter:
             return [f"No issue can be closed: {error}."]
         journal, identity, now = self.store.journal, self.github.identity, self.clock.now()
         # The issue may have been adopted, or be from a login that the bot had before.
-        authors = [memory.issue.author] if memory.issue else []
+        authors = [notes.issue.author] if notes.issue else []
         finder = IssueFinder(api, repository, identity, self.catalog, journal, now)
-        tracker = finder.find(name, authors, memory, Depth.THOROUGH)
+        tracker = finder.find(name, authors, notes, Depth.THOROUGH)
         still_open = [one for one in (tracker.issue, *tracker.duplicates) if one and one.is_open]
         if repository.archived:
             return [

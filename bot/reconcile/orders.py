@@ -5,28 +5,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bot.collect.collector import View
-from bot.decide.commands import Order, RunResult, reply_key
-from bot.decide.regressions import acceptance_of
-from bot.decide.targets import choose_target
+from bot.commands.launch import launch_for_comment
+from bot.commands.parse import Command
+from bot.commands.records import Order, RunResult, reply_key
+from bot.core.errors import BadInput, Refused
+from bot.core.runs import FAILED
+from bot.experiments.context import opening_data
+from bot.experiments.targets import choose_target
 from bot.github.errors import Rejected, Unanswered
+from bot.github.posting import Unsettled
+from bot.health.status import Action, Snooze
+from bot.issues.records import Comment
+from bot.issues.section import MAX_COMMENT
 from bot.issues.writer import IssueWriter
+from bot.launches.context import write_data
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
-from bot.launches.requests import launch_for_comment
-from bot.model.errors import BadInput, Refused
-from bot.model.issues import Comment, Snooze
-from bot.model.runs import FAILED
-from bot.model.status import Action
-from bot.posting import Unsettled
+from bot.numbers.regressions import acceptance_of
+from bot.reconcile.collect import Collected
 from bot.reconcile.proposals import Wishes, bisect_options, propose, refuse_a_second, stop_search
-from bot.render.bisects import opening_data
-from bot.render.context import write_data
-from bot.render.issue import MAX_COMMENT
+from bot.reconcile.store import Store
 from bot.render.markdown import fit
 from bot.render.templates import Templates
-from bot.store import Store
-from bot.text.commands import Command
 
 Reply = dict[str, Any]  # the variables for reply.md
 
@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 class OrderDesk:
     """Answers the commands in one watch's issue."""
 
-    view: View
+    collected: Collected
     store: Store
     templates: Templates
     preparer: Preparer
@@ -45,8 +45,8 @@ class OrderDesk:
     writer: IssueWriter
 
     def answer(self, order: Order) -> Iterator[Action]:
-        comment, facts = order.request.comment, self.view.facts
-        assert facts.tracker.issue
+        comment, snapshot = order.request.comment, self.collected.snapshot
+        assert self.collected.tracker.issue
         reply: Reply = {"refusal": order.refusal}
         try:
             reply = self._carry_out(order.command, comment) if order.command else reply
@@ -57,9 +57,9 @@ class OrderDesk:
             yield Action(write.kind, f"{comment.author} asked for it")
         text = fit(self.templates.part("reply.md", reply), MAX_COMMENT)
         try:
-            self.writer.comment_once(facts.tracker.issue, reply_key(comment.id), text)
+            self.writer.comment_once(self.collected.tracker.issue, reply_key(comment.id), text)
         except (Unanswered, Unsettled) as error:  # the pass goes on, to put the run in the marker
-            log.warning("%s: the reply to a command may be lost: %s", facts.watch.name, error)
+            log.warning("%s: the reply to a command may be lost: %s", snapshot.watch.name, error)
         if refusal := reply.get("refusal"):
             yield Action(
                 "reply",
@@ -78,46 +78,46 @@ class OrderDesk:
         try:
             self.writer.complete_comment(result.reply_id, key, text)
         except (Unanswered, Rejected) as error:  # the issue matters more; the next pass tries again
-            log.warning("%s: a reply lacks its run's result: %s", self.view.facts.watch.name, error)
+            log.warning("%s: a reply lacks its run's result: %s", self.collected.watch.name, error)
         else:
             yield Action("edit_reply", f"run {run.number} ended: {run.conclusion}")
 
     def _carry_out(self, command: Command, comment: Comment) -> Reply:
-        facts = self.view.facts
+        snapshot = self.collected.snapshot
         if command.verb == "help":
-            return {"verb": "help", "presets": list(facts.watch.dispatch.presets)}
+            return {"verb": "help", "presets": list(snapshot.watch.dispatch.presets)}
         if command.verb == "accept":
             acceptance, accepted = acceptance_of(
-                self.view.evidence.numbers, command.names, quoting=facts.watch.issue.logs
+                self.collected.numbers, command.names, self.collected.shown.numbers
             )
-            self.store.numbers.accept(facts.watch.name, acceptance)
-            names = [one.series.name for one in accepted if facts.watch.issue.logs]
+            self.store.numbers.accept(snapshot.watch.name, acceptance)
+            names = [one.series.name for one in snapshot.watch.shown(accepted) if one.series.name]
             return {"verb": "accept", "accepted": names, "count": len(accepted)}
         if command.verb == "snooze":
             snooze = Snooze(comment.created_at, comment.created_at + command.snooze)
-            self.store.watches.snooze(facts.watch.name, snooze)
+            self.store.watches.snooze(snapshot.watch.name, snooze)
             return {"verb": "snooze", "until": snooze.until if command.snooze else None}
         if command.verb == "bisect":
             return self._bisect(command, f"command:{comment.id}")
-        verdict, api = self.view.verdict, self.view.api
+        verdict, api = self.collected.verdict, self.collected.api
         write = launch_for_comment(
-            command, comment, facts, verdict, api, self.preparer, self.sender
+            command, comment, snapshot, verdict, api, self.preparer, self.sender
         )
         return {"verb": command.verb, "retry": write_data(write), "write": write}
 
     def _bisect(self, command: Command, key: str) -> Reply:
         """Stores the search, or its end. The rest of the pass acts on that."""
-        view, name, bisects = self.view, self.view.facts.watch.name, self.store.bisects
+        collected, name, bisects = self.collected, self.collected.watch.name, self.store.bisects
         if command.stop:
             stop_search(bisects, name)
             return {"verb": "bisect"}
         bisect = bisects.get(name)
         if not bisect or bisect.key != key:
             refuse_a_second(bisect)
-            bisect_options(view, self.preparer)
-            target = choose_target(view.evidence, None, command.test)
+            bisect_options(collected, self.preparer)
+            target = choose_target(collected, None, command.test)
             wishes = Wishes(yes=command.yes, force=command.force)
-            proposal = propose(view, self.preparer, bisects, key, target, wishes)
+            proposal = propose(collected, self.preparer, bisects, key, target, wishes)
             proposal.check_agreed()
             bisects.put(name, bisect := proposal.bisect)
-        return {"verb": "bisect", "bisect": opening_data(bisect, view.facts)}
+        return {"verb": "bisect", "bisect": opening_data(bisect, collected.snapshot)}

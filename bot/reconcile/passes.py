@@ -4,34 +4,34 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from bot.collect.budget import Budget
-from bot.collect.collector import Collector, View
-from bot.collect.commands import waiting_requests
-from bot.collect.numbers import drop_former_sources
-from bot.collect.replies import results_to_show
-from bot.decide.commands import Request
-from bot.decide.lifecycle import CAPPED, Hold
-from bot.decide.pace import Pace
-from bot.decide.retry import Retry, Withheld, plan_retry
+from bot.commands.collect import waiting_requests
+from bot.commands.records import Request
+from bot.commands.replies import results_to_show
+from bot.config.watch import Watch
+from bot.core.errors import BotError
+from bot.database.locks import Lease
+from bot.github.budget import Budget
 from bot.github.errors import Unanswered
+from bot.github.posting import Poster, Unsettled
+from bot.health.records import State
+from bot.health.status import Action
 from bot.issues.apply import Capped
-from bot.issues.tracker import Depth
+from bot.issues.collect import Depth
+from bot.issues.lifecycle import CAPPED, Hold
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
 from bot.launches.retries import prepare_retry
-from bot.model.errors import BotError
-from bot.model.status import Action
-from bot.model.verdict import State
-from bot.model.watch import Watch
-from bot.posting import Poster, Unsettled
+from bot.launches.retry_rules import Retry, Withheld, plan_retry
+from bot.numbers.collect import drop_former_sources
 from bot.reconcile import summing_up
 from bot.reconcile.apply import Applier, Look, rehearse
 from bot.reconcile.bisects import Bisector
+from bot.reconcile.collect import Collected, Collector
+from bot.reconcile.pace import Pace
 from bot.reconcile.plan import make_plan
 from bot.reconcile.summing_up import PassResult
+from bot.reconcile.watch_store import Stored
 from bot.render.templates import Templates
-from bot.store import Lease
-from bot.store.watches import Stored
 
 MOST_BISECT_STEPS = 4  # in one pass: commits that GitHub refuses, one probe, and the winding up
 
@@ -64,7 +64,7 @@ class _Pass:
         poster = Poster(self._store.journal, lease, parts.collector.clock)
         catalog = parts.collector.catalog
         self._applier = Applier(poster, self._store, catalog, parts.templates, parts.preparer)
-        self._memory, self._snooze = stored.memory, stored.snooze
+        self._memory, self._snooze = stored.notes, stored.snooze
         self._latest: Look | None = None
         self._actions: list[Action] = []
         self._setback: BotError | None = None  # an error that did not stop the pass
@@ -87,10 +87,10 @@ class _Pass:
             error, now = error or BotError("the pass was cut short"), self._collector.clock.now()
             return summing_up.failed(self._watch, self._stored, error, now, pace(1), actions)
         error = error or self._setback
-        speed = pace(look.view.api.credential.quota.share_left)
+        speed = pace(look.collected.api.credential.quota.share_left)
         result = summing_up.concluded(look, self._memory, actions, error, speed, self._budget)
         if self._parts.tells_chat and not dry_run:
-            self._applier.tell_chat(look, self._stored, result.status, result.memory)
+            self._applier.tell_chat(look, self._stored, result.status, result.notes)
         return result
 
     def _act(self) -> None:
@@ -120,7 +120,7 @@ class _Pass:
     def _write(self, look: Look) -> None:
         self._applier.note_step(look)
         self._record(self._applier.write_issue(look))
-        self._memory = self._applier.memory_after(look)
+        self._memory = self._applier.notes_after(look)
 
     def _rehearse(self) -> None:
         look = self._look(self._first_depth)
@@ -131,39 +131,43 @@ class _Pass:
     def _look(self, depth: Depth, *, commands: bool = False) -> Look:
         """Collects, assesses and plans."""
         self._latest = None
-        view = self._collector.look(self._watch, self._memory, self._snooze, depth, self._budget)
-        self._memory = view.memory
-        requests = self._requests(view) if commands else ()
-        retry = plan_retry(view.facts, view.verdict, view.evidence)
-        prepared = self._prepared(retry, view) if isinstance(retry, Retry) else None
+        collected = self._collector.look(
+            self._watch, self._memory, self._snooze, depth, self._budget
+        )
+        self._memory = collected.notes
+        requests = self._requests(collected) if commands else ()
+        retry = plan_retry(collected)
+        prepared = self._prepared(retry, collected) if isinstance(retry, Retry) else None
         objection, launch = (prepared, None) if isinstance(prepared, Withheld) else (None, prepared)
-        bisector = Bisector(view, self._collector, self._parts.preparer)
+        bisector = Bisector(collected, self._collector, self._parts.preparer)
         search = bisector.prospect(may_probe=not self._has_done("probe"))
         plan = make_plan(
             self._parts.templates,
-            view.facts,
-            view.verdict,
-            view.evidence,
+            collected,
             requests,
             objection,
             search.step,
-            results_to_show(view.facts, view.api, view.issue_api),
+            results_to_show(collected, collected.api, collected.issue_api),
         )
         plan = replace(plan, holds=(*plan.holds, *search.holds))
-        self._latest = Look(view, plan, launch, search.launch)
+        self._latest = Look(collected, plan, launch, search.launch)
         return self._latest
 
-    def _requests(self, view: View) -> tuple[Request, ...]:
+    def _requests(self, collected: Collected) -> tuple[Request, ...]:
         """The commands to answer. If they cannot be read they wait, and the issue does not."""
         try:
-            return waiting_requests(view.facts, view.api, view.issue_api, self._store.journal)
+            return waiting_requests(
+                collected, collected.api, collected.issue_api, self._store.journal
+            )
         except Unanswered as error:
             self._setback = error
             return ()
 
-    def _prepared(self, retry: Retry, view: View) -> Launch | Withheld:
+    def _prepared(self, retry: Retry, collected: Collected) -> Launch | Withheld:
         preparer, journal = self._parts.preparer, self._store.journal
-        return prepare_retry(retry, view.facts, view.verdict, view.api, preparer, journal)
+        return prepare_retry(
+            retry, collected.snapshot, collected.verdict, collected.api, preparer, journal
+        )
 
     @property
     def _first_depth(self) -> Depth:
@@ -172,7 +176,7 @@ class _Pass:
     def _needs_a_second_look(self, look: Look) -> bool:
         """Whether to read again without shortcuts: before a write, and before calling it missed."""
         was = self._stored.status.state if self._stored.status else None
-        newly_silent = look.view.verdict.state is State.MISSED and was is not State.MISSED
+        newly_silent = look.collected.verdict.state is State.MISSED and was is not State.MISSED
         return look.plan.writes or newly_silent
 
     def _has_done(self, *kinds: str) -> bool:

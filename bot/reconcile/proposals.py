@@ -6,24 +6,24 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from bot.collect.bisects import read_line
-from bot.collect.collector import View
-from bot.decide.bisects import search_of, stopped, usual_duration
-from bot.decide.facts import Facts
-from bot.decide.probes import advance, expected_runs
-from bot.decide.targets import Target
+from bot.config.watch import BisectOptions, Watch
+from bot.core.errors import BadInput, Refused
+from bot.core.repos import Commit
+from bot.core.runs import Run
+from bot.experiments import scratch
+from bot.experiments.bisect import advance, expected_runs
+from bot.experiments.collect import read_line
+from bot.experiments.permissions import check_may_probe
+from bot.experiments.probes import ProbePreparer
+from bot.experiments.records import Bisect, Candidate, EarlierSearches, Stop, latest
+from bot.experiments.steps import search_of, stopped, usual_duration
+from bot.experiments.store import BisectStore
+from bot.experiments.targets import Target
 from bot.github import repos
 from bot.github.api import Api
-from bot.launches import scratch
-from bot.launches.permissions import check_may_probe
+from bot.health.snapshot import Snapshot
 from bot.launches.prepare import Preparer
-from bot.launches.probes import ProbePreparer
-from bot.model.bisects import Bisect, Candidate, EarlierSearches, Stop
-from bot.model.errors import BadInput, Refused
-from bot.model.repos import Commit
-from bot.model.runs import Run
-from bot.model.watch import BisectOptions, Watch
-from bot.store.bisects import Bisects
+from bot.reconcile.collect import Collected
 from bot.workflow import WorkflowFile
 
 # Words in the name of an input that takes a commit, the surest first.
@@ -59,9 +59,9 @@ class Proposal:
     line: tuple[Commit, ...]
     confirm: str | None
 
-    def forecast(self, facts: Facts, latest: Run | None) -> Forecast:
+    def forecast(self, snapshot: Snapshot, latest: Run | None) -> Forecast:
         """Each probe is taken to cost what the run `latest` did."""
-        search, took = search_of(self.bisect, self.line), usual_duration(facts)
+        search, took = search_of(self.bisect, self.line), usual_duration(snapshot)
         first, runs = advance(search).probe, round(expected_runs(search))
         jobs = (job.duration for job in (latest.jobs or () if latest else ()) if job.started)
         subject = next((one.subject for one in self.line if one.sha == first), "")
@@ -90,14 +90,16 @@ class Proposal:
             )
 
 
-def bisect_options(view: View, preparer: Preparer) -> BisectOptions:
+def bisect_options(collected: Collected, preparer: Preparer) -> BisectOptions:
     """The watch's options. Raises BadInput, with what to add, if it has none."""
-    watch, file = view.facts.watch, view.facts.file
+    watch, file = collected.watch, collected.snapshot.file
     if watch.bisect:
         return watch.bisect
     if other := watch.dispatch.workflow:
-        workflow = preparer.catalog.workflow(view.api, other)
-        parsed = workflow and preparer.catalog.file(view.api, workflow.path, view.facts.branch)
+        workflow = preparer.catalog.workflow(collected.api, other)
+        parsed = workflow and preparer.catalog.file(
+            collected.api, workflow.path, collected.snapshot.branch
+        )
         file = parsed.file if parsed else None
     advice = "Add `bisect: {branch: bot/bisect}`, a scratch branch that the bot moves and deletes"
     if name := likely_commit_input(file):
@@ -116,13 +118,18 @@ def likely_commit_input(file: WorkflowFile | None) -> str | None:
 
 
 def propose(
-    view: View, preparer: Preparer, bisects: Bisects, key: str, target: Target, wishes: Wishes
+    collected: Collected,
+    preparer: Preparer,
+    bisects: BisectStore,
+    key: str,
+    target: Target,
+    wishes: Wishes,
 ) -> Proposal:
     """The search's first record. Raises BadInput or Refused, which say what to do."""
-    facts, api, last = view.facts, view.api, view.facts.bisect
-    options = bisect_options(view, preparer)
+    snapshot, api, last = collected.snapshot, collected.api, latest(collected)
+    options = bisect_options(collected, preparer)
     refuse_a_second(last)
-    if facts.snoozed_until:
+    if snapshot.snoozed_until:
         raise Refused("the watch is snoozed, so no probe would be sent; turn the snooze off first")
     good = _commit(api, wishes.good) or (target.good.sha if target.good else None)
     bad = _commit(api, wishes.bad) or target.bad.sha
@@ -132,17 +139,17 @@ def propose(
             " name a commit at which it passed with `bot bisect --good`"
         )
     line = read_line(api, good, bad)
-    probes = ProbePreparer(preparer, facts, view.verdict, target)
+    probes = ProbePreparer(preparer, snapshot, collected.verdict, target)
     probes.check_origin(api, bad)
     check_may_probe(preparer.github, api, options)
     if options.branch:
-        ahead = searches_on_its_branch(facts.watch, preparer.watches, bisects)
+        ahead = searches_on_its_branch(snapshot.watch, preparer.watches, bisects)
         scratch.check_branch(api, options.branch, tuple(sha for one in ahead for sha in one.placed))
     launch = probes.launch(bad, forced=wishes.force)
     bisect = Bisect(
         key,
-        facts.now,
-        target.sought(quoting=facts.watch.issue.logs),
+        snapshot.now,
+        target.sought(snapshot.watch),
         good,
         bad,
         began_in=target.bad.number,
@@ -163,7 +170,7 @@ def propose(
 
 
 def searches_on_its_branch(
-    watch: Watch, watches: Iterable[Watch], bisects: Bisects
+    watch: Watch, watches: Iterable[Watch], bisects: BisectStore
 ) -> list[Bisect]:
     """The searches of other watches that hold this watch's scratch branch just now."""
     neighbours = [one.name for one in watches if one.repo.casefold() == watch.repo.casefold()]
@@ -179,7 +186,7 @@ def refuse_a_second(last: Bisect | None) -> None:
         raise Refused("the last search has yet to cancel its run or remove its branch; try later")
 
 
-def stop_search(bisects: Bisects, watch: str) -> None:
+def stop_search(bisects: BisectStore, watch: str) -> None:
     """Marks the watch's search as stopped. The next look cancels its run and removes its branch."""
     if not (bisect := bisects.get(watch)) or bisect.wound_up:
         raise Refused("no search is running")

@@ -4,25 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.decide.lifecycle import Move, plan_issue
-from bot.decide.summary_issue import SummaryTopic
-from bot.github import issues
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.errors import BadInput
+from bot.core.repos import Repository
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
+from bot.github.posting import Poster
+from bot.issues import listing
 from bot.issues.apply import apply
+from bot.issues.collect import Depth, IssueFinder, creation_key
+from bot.issues.lifecycle import Move, plan_issue
 from bot.issues.plan import IssuePlan
-from bot.issues.tracker import Depth, IssueFinder, creation_key
+from bot.issues.records import SUMMARY, PassNotes
+from bot.issues.summary_issue import SummaryTopic
+from bot.issues.summary_wording import CappedWatch, SummaryWording
 from bot.issues.writer import IssueWriter
-from bot.model.clock import Clock
-from bot.model.errors import BadInput
-from bot.model.issues import SUMMARY
-from bot.model.repos import Repository
-from bot.model.status import Memory
-from bot.model.watch import Watch
-from bot.posting import Poster
-from bot.render.summary import CappedWatch, SummaryReport
+from bot.reconcile.store import Store
 from bot.render.templates import Templates
-from bot.store import Store
 
 KEEP_MEMORY = timedelta(days=90)
 
@@ -44,13 +43,13 @@ class SummaryKeeper:
         key = f"{SUMMARY}:{api.transport.api_url}:{repository.id}"
         trusted = sorted({author for watch in watches for author in watch.issue.previous_authors})
         with store.lock(key, wait=60) as lease:
-            now, memory = self.clock.now(), store.cache.get(key, Memory) or Memory()
+            now, notes = self.clock.now(), store.cache.get(key, PassNotes) or PassNotes()
             finder = IssueFinder(api, repository, self.github.identity, self.catalog, journal, now)
-            tracker = finder.find(SUMMARY, trusted, memory, Depth.THOROUGH)
+            tracker = finder.find(SUMMARY, trusted, notes, Depth.THOROUGH)
             capped, unread = self._read_watches(watches, repository)
             is_open = bool(tracker.issue and tracker.issue.is_open)
             move = plan_issue(SummaryTopic(len(capped), unread * is_open, now), tracker, now)
-            report = SummaryReport(self.templates, capped)
+            report = SummaryWording(self.templates, capped)
             plan = IssuePlan(SUMMARY, tracker, report, move if isinstance(move, Move) else None)
             for write in tracker.confirmed:
                 journal.record(write)
@@ -59,10 +58,10 @@ class SummaryKeeper:
             list(apply(plan.without_idle_edit(), writer))
             created = journal.get(creation_key(repository, SUMMARY, tracker.last_issue))
             number = (created and created.made) or (tracker.issue and tracker.issue.number)
-            current = issues.issue(api, number) if number else None
+            current = listing.issue(api, number) if number else None
             kept = current if current and current.marker else tracker.issue
-            memory = Memory(issue=kept, last_issue=max(tracker.last_issue, number or 0))
-            store.cache.put(key, Memory, memory, KEEP_MEMORY)
+            notes = PassNotes(issue=kept, last_issue=max(tracker.last_issue, number or 0))
+            store.cache.put(key, PassNotes, notes, KEEP_MEMORY)
 
     def _read_watches(
         self, watches: Sequence[Watch], repository: Repository
@@ -70,10 +69,10 @@ class SummaryKeeper:
         """The capped watches that may be named there, and how many have not been read yet."""
         stored = self.store.watches
         statuses = stored.statuses(watches)
-        rows = zip(statuses, stored.memories(watches), stored.overviews(watches), strict=True)
+        rows = zip(statuses, stored.all_notes(watches), stored.overviews(watches), strict=True)
         capped = [
-            CappedWatch(status, memory.capped, overview.cause)
-            for status, memory, overview in rows
-            if memory.capped and (repository.private or not status.private)
+            CappedWatch(status, notes.capped, overview.cause)
+            for status, notes, overview in rows
+            if notes.capped and (repository.private or not status.private)
         ]
         return capped, sum(not s.read_at and s.exit_code != BadInput.exit_code for s in statuses)

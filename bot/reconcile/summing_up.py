@@ -1,26 +1,28 @@
-"""Sums a pass up as a status, an overview and a memory, and stores them with its activity."""
+"""Sums a pass up as a status, an overview and notes, and stores them with its activity."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.collect.budget import Budget
-from bot.collect.collector import View
-from bot.decide.endings import Queue
-from bot.decide.lifecycle import CAPPED
-from bot.decide.pace import Pace, next_look
-from bot.decide.recent import recent_changes, with_recovery, with_turn
+from bot.config.watch import Watch
+from bot.core.errors import BadInput, BotError
+from bot.core.redact import clean
+from bot.core.runs import RECENT_RUNS, Run
+from bot.failures.records import grouped
+from bot.github.budget import Budget
 from bot.github.errors import RateLimited
-from bot.model.errors import BadInput, BotError
-from bot.model.failures import grouped
-from bot.model.runs import Run
-from bot.model.status import Action, Memory, Overview, RunSummary, Status
-from bot.model.verdict import State
-from bot.model.watch import RECENT_RUNS, Watch
+from bot.health.endings import Queue
+from bot.health.records import State
+from bot.health.status import Action, Overview, RunSummary, Status
+from bot.health.status_store import Activity
+from bot.issues.lifecycle import CAPPED
+from bot.issues.records import PassNotes
 from bot.reconcile.apply import Look
-from bot.store.watches import Activity, Stored, Watches
-from bot.text.redact import clean
+from bot.reconcile.collect import Collected
+from bot.reconcile.pace import Pace, next_look
+from bot.reconcile.recent import recent_changes, with_recovery, with_turn
+from bot.reconcile.watch_store import Stored, WatchStore
 from bot.workflow import WorkflowFile, slots_after
 
 log = logging.getLogger(__name__)
@@ -30,47 +32,49 @@ log = logging.getLogger(__name__)
 class PassResult:
     status: Status
     overview: Overview
-    memory: Memory
-    view: View | None = None  # None if GitHub could not be read
+    notes: PassNotes
+    collected: Collected | None = None  # None if GitHub could not be read
     left_unread: bool = False  # details had to wait for quota or time
 
     @property
     def concerns_the_summary(self) -> bool:
-        return bool(self.view and (self.memory.capped or self.view.facts.tracker.summary_open))
+        return bool(self.collected and (self.notes.capped or self.collected.tracker.summary_open))
 
 
 def concluded(
     look: Look,
-    memory: Memory,
+    notes: PassNotes,
     actions: Sequence[Action],
     error: BotError | None,
     speed: Pace,
     budget: Budget,
 ) -> PassResult:
     """The result of a pass that could read GitHub, though a write may have failed."""
-    view, plan, issue = look.view, look.plan, memory.issue
-    facts, verdict = view.facts, view.verdict
+    collected, plan, issue = look.collected, look.plan, notes.issue
+    snapshot, verdict = collected.snapshot, collected.verdict
     # With the issue as the pass has left it, since a command can come as soon as it is open.
-    due_at = next_look(replace(facts, tracker=replace(facts.tracker, issue=issue)), verdict, speed)
+    due_at = next_look(
+        replace(snapshot, reported=replace(collected.tracker, issue=issue).reported), verdict, speed
+    )
     bisect = plan.step.bisect if plan.step else None
     if error or (plan.writes and not actions) or (bisect and not bisect.wound_up):
-        due_at = min(due_at, facts.now + speed.expectant)
+        due_at = min(due_at, snapshot.now + speed.expectant)
     if budget.out_of_time:
-        due_at = min(due_at, facts.now + speed.live)
+        due_at = min(due_at, snapshot.now + speed.live)
     closing = any(action.kind == "close" for action in actions)
     run = None if verdict.state is State.MISSED else verdict.stuck_run or verdict.run
     status = Status(
-        name=facts.watch.name,
-        repo=facts.repository.name,
-        workflow=facts.workflow.file_name if facts.workflow else facts.watch.workflow,
+        name=snapshot.watch.name,
+        repo=snapshot.repository.name,
+        workflow=snapshot.workflow.file_name if snapshot.workflow else snapshot.watch.workflow,
         state=verdict.state,
         reason=verdict.reason,
         flaky=verdict.flaky,
         run_url=run.url if run else None,
         issue_url=issue.url if issue and (issue.is_open or closing) else None,
-        private=facts.repository.private or facts.tracker.repository.private,
-        checked_at=facts.now,
-        read_at=facts.now,
+        private=snapshot.repository.private or collected.tracker.repository.private,
+        checked_at=snapshot.now,
+        read_at=snapshot.now,
         due_at=error.until if isinstance(error, RateLimited) else due_at,
         actions=tuple(actions),
         held=tuple(hold.reason for hold in plan.holds),
@@ -78,9 +82,11 @@ def concluded(
         exit_code=error.exit_code if error else 0,
         bisect=bisect.standing if bisect else None,
     )
-    capped = _cause_to_group_by(view) if CAPPED in plan.holds and plan.may_write else ""
-    memory = replace(memory, capped=capped)
-    return PassResult(status, _overview(view), memory, view, left_unread=budget.refusals > 0)
+    capped = _cause_to_group_by(collected) if CAPPED in plan.holds and plan.may_write else ""
+    notes = replace(notes, capped=capped)
+    return PassResult(
+        status, _overview(collected), notes, collected, left_unread=budget.refusals > 0
+    )
 
 
 def failed(
@@ -107,18 +113,18 @@ def failed(
         error=message,
         exit_code=error.exit_code,
     )
-    return PassResult(status, stored.overview, stored.memory)
+    return PassResult(status, stored.overview, stored.notes)
 
 
-def save(watches: Watches, stored: Stored, result: PassResult, now: datetime) -> None:
+def save(watches: WatchStore, stored: Stored, result: PassResult, now: datetime) -> None:
     """Stores the result, and logs what has changed since the pass before."""
     before, status = stored.status, result.status
-    if before and before.private and stored.memory.subject not in ("", result.memory.subject):
+    if before and before.private and stored.notes.subject not in ("", result.notes.subject):
         watches.forget_activity(status.name)  # the watch's new subject may be public
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)
     overview = with_recovery(overview, stored.overview, now)
-    watches.save(status, overview, result.memory, stored.requested, happened)
+    watches.save(status, overview, result.notes, stored.requested, happened)
     for entry in happened:
         level = logging.WARNING if entry.kind in ("error", "held") else logging.INFO
         extra = {"watch": status.name, "kind": entry.kind}
@@ -139,40 +145,48 @@ def _changes(before: Status | None, status: Status) -> Iterator[tuple[str, str]]
         yield "error", status.error
 
 
-def _overview(view: View) -> Overview:
-    facts, verdict = view.facts, view.verdict
+def _overview(collected: Collected) -> Overview:
+    snapshot, verdict = collected.snapshot, collected.verdict
     by_runs = verdict.state in (State.FAILING, State.HOLLOW, State.PASSING)
     return Overview(
         state=verdict.state,
         reason=verdict.reason,
-        title=facts.workflow.name if facts.workflow else "",
-        branch=facts.branch,
+        title=snapshot.workflow.name if snapshot.workflow else "",
+        branch=snapshot.branch,
         since=verdict.since,
         since_or_earlier=by_runs and verdict.streak_is_longer,
-        next_slot=next(slots_after(facts.schedules, facts.now), None),
-        snoozed_until=facts.snoozed_until,
-        cause=_leading_cause(view) if facts.watch.issue.logs else "",
-        runs=tuple(_summaries(view)),
-        changes=recent_changes(
-            verdict, view.evidence, facts.runs, facts.now, quoting=facts.watch.issue.logs
-        ),
+        next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
+        snoozed_until=snapshot.snoozed_until,
+        cause=_leading_cause(collected.shown),
+        runs=tuple(_summaries(collected)),
+        changes=recent_changes(collected.shown),
     )
 
 
-def _leading_cause(view: View) -> str:
+def _leading_cause(collected: Collected) -> str:
     """The error of the newest open failure, or else the deciding run's commonest cause."""
-    if view.verdict.state is not State.FAILING:
+    if collected.verdict.state is not State.FAILING:
         return ""
-    failing = (one for one in view.evidence.failures if one.is_open and one.ran and not one.allowed)
+    failing = (
+        one for one in collected.evidence.failures if one.is_open and one.ran and not one.allowed
+    )
     causes = [group.lead.symptom.cause for group in grouped(failing)[:1]]
-    causes += [one.diagnosis.cause.text for one in view.evidence.findings if one.diagnosis.cause]
+    causes += [
+        one.diagnosis.cause.text for one in collected.evidence.findings if one.diagnosis.cause
+    ]
     return next(filter(None, causes), "")
 
 
-def _summaries(view: View) -> Iterator[RunSummary]:
-    for run, outcome in zip(view.facts.runs[:RECENT_RUNS], view.verdict.history, strict=False):
+def _summaries(collected: Collected) -> Iterator[RunSummary]:
+    for run, outcome in zip(
+        collected.snapshot.runs[:RECENT_RUNS], collected.verdict.history, strict=False
+    ):
         result = "live" if not run.finished else outcome.state or "undecided"
-        waiting = _waiting_since(run, view.facts.file) if run.is_live(view.facts.now) else None
+        waiting = (
+            _waiting_since(run, collected.snapshot.file)
+            if run.is_live(collected.snapshot.now)
+            else None
+        )
         yield RunSummary(
             run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky, waiting
         )
@@ -187,9 +201,9 @@ def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:
     return min(filter(None, waits), default=None)
 
 
-def _cause_to_group_by(view: View) -> str:
+def _cause_to_group_by(collected: Collected) -> str:
     """What the summary issue groups by: the state, a colon, and any cause that is known."""
-    state, waits = view.verdict.state, view.verdict.waits
+    state, waits = collected.verdict.state, collected.verdict.waits
     if state is State.STUCK and waits:
         return f"{state}:{', '.join(waits[0].job.labels)}"
-    return f"{state}:{''.join(view.evidence.signatures[:1])}"
+    return f"{state}:{''.join(collected.evidence.signatures[:1])}"

@@ -1,1 +1,1 @@
-"""Turns verdicts into the text of issues and comments, through the templates."""
+"""Finds and renders templates, and keeps other people's text plain in them."""

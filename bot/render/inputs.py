@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateError, UndefinedError
 from jinja2.sandbox import SandboxedEnvironment
 
-from bot.model.errors import BadInput
-from bot.model.watch import WatchOptions
+from bot.config.watch import WatchOptions
+from bot.core.errors import BadInput
 from bot.render.dates import format_date
 
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)

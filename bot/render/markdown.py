@@ -4,8 +4,9 @@ import re
 
 from markupsafe import Markup
 
-from bot.text.redact import redact
+from bot.core.redact import redact
 
+LONGEST_TEXT = 200  # of a test's name, an error or a commit's subject
 _JOINER = "\u2060"  # invisible, and enough to keep GitHub from seeing a mention or a link
 _SYNTAX = re.compile(
     r"""
@@ -104,3 +105,7 @@ def _quotable(text: str) -> str:
 
 def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall(r"`+", text)), default=0)
+
+
+def shortened(text: str) -> str:
+    return f"{text[:LONGEST_TEXT]}…" if len(text) > LONGEST_TEXT else text

@@ -13,16 +13,17 @@ from jinja2 import ChainableUndefined, FunctionLoader, Template, TemplateSyntaxE
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from bot.model.bundled import bundled
-from bot.model.durations import format_duration
-from bot.model.errors import BadFile, BotError, did_you_mean
+from bot.core.bundled import bundled
+from bot.core.durations import format_duration
+from bot.core.errors import BadFile, BotError, did_you_mean
+from bot.core.files import read_text
+from bot.core.redact import mask_tokens, redact
+from bot.core.sparkline import figure
+from bot.core.yaml import Document, parse_yaml
 from bot.render import markdown
 from bot.render.dates import format_date
-from bot.text.files import read_text
-from bot.text.redact import mask_tokens, redact
-from bot.text.sparkline import figure
-from bot.text.yaml import Document, parse_yaml
 
+Data = dict[str, Any]
 Context = Mapping[str, Any]
 
 MAX_TITLE = 256

@@ -4,29 +4,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from bot.collect.collector import Collector
-from bot.collect.discovery import Discoverer
 from bot.config import Config, Settings
-from bot.decide.pace import Pace, pace
-from bot.diagnosis import Rules, load_rules
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.errors import BadInput, BotError
+from bot.fleet.discovery.collect import Discoverer
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.github.credentials import App, Token
 from bot.github.transport import Transport
+from bot.health.status import Status
 from bot.launches.prepare import Preparer
-from bot.model.clock import Clock
-from bot.model.errors import BadInput, BotError
-from bot.model.status import Status
-from bot.model.watch import Watch
+from bot.logs.diagnosis.rules import Rules, load_rules
 from bot.notify.delivery import Notifier, check_notify_urls
+from bot.reconcile.collect import Collector
+from bot.reconcile.pace import Pace, pace
 from bot.reconcile.passes import Reconciler
+from bot.reconcile.store import Store
 from bot.reconcile.summary import SummaryKeeper
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates
 from bot.service.matching import with_stored_matches
 from bot.service.runner import Runner
 from bot.service.watch_set import WatchSet
-from bot.store import Store
 
 
 @dataclass

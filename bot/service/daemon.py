@@ -10,15 +10,15 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from bot.collect.budget import Budget
-from bot.model.errors import BotError
-from bot.model.health import Health
-from bot.model.watch import Watch
+from bot.config.watch import Watch
+from bot.core.daemon_health import Health
+from bot.core.errors import BotError
+from bot.database.locks import Busy
+from bot.github.budget import Budget
 from bot.service.assembly import Bot
 from bot.service.live_runs import LiveRunPoll, poll_live_runs
 from bot.service.roster import Roster
 from bot.service.workers import MOST_THREADS, Turns
-from bot.store import Busy
 
 BEAT = timedelta(seconds=0.25)  # one query; each watch's own pace decides when GitHub is asked
 # However many deliveries arrive, they start no more than this many passes for a watch.

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.decide.pace import SCARCE, Pace, live_poll_ends
 from bot.github import runs
 from bot.github.api import Api
+from bot.github.budget import SCARCE
 from bot.github.errors import GitHubError
+from bot.reconcile.pace import Pace, live_poll_ends
 from bot.reconcile.summing_up import PassResult
-from bot.store.watches import Watches
+from bot.reconcile.watch_store import WatchStore
 
 
 @dataclass(frozen=True)
@@ -43,23 +44,23 @@ class LiveRunPoll:
         return replace(self, next_at=now + self.every)
 
 
-def poll_live_runs(result: PassResult, watches: Watches, speed: Pace) -> LiveRunPoll | None:
+def poll_live_runs(result: PassResult, watches: WatchStore, speed: Pace) -> LiveRunPoll | None:
     """Puts off the next pass, if the one just made left nothing to do but wait for a run."""
-    status, view = result.status, result.view
-    if not (view and view.facts.workflow and status.read_at and status.due_at):
+    status, collected = result.status, result.collected
+    if not (collected and collected.snapshot.workflow and status.read_at and status.due_at):
         return None
-    facts = view.facts
-    until = live_poll_ends(facts.watch, status, result.overview.runs, speed)
+    snapshot = collected.snapshot
+    until = live_poll_ends(snapshot.watch, status, result.overview.runs, speed)
     if not until or not watches.postpone(status.name, status.due_at, until):
         return None
     live = {run.id for run in result.overview.runs if run.result == "live"}
-    events = {run.event for run in facts.runs if run.id in live}
-    filters = {"branch": facts.branch} | ({"event": events.pop()} if len(events) == 1 else {})
+    events = {run.event for run in snapshot.runs if run.id in live}
+    filters = {"branch": snapshot.branch} | ({"event": events.pop()} if len(events) == 1 else {})
     return LiveRunPoll(
-        api=view.api,
-        workflow_id=view.facts.workflow.id,
-        filters=filters if view.crowded else {},
-        branch=facts.branch,
+        api=collected.api,
+        workflow_id=collected.snapshot.workflow.id,
+        filters=filters if collected.crowded else {},
+        branch=snapshot.branch,
         live=frozenset(live),
         since=status.read_at,
         until=until,

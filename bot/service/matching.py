@@ -1,10 +1,9 @@
 """Adds to a config the watches that its patterns match, from the store alone."""
 
 from bot.config import Config
-from bot.decide.matches import find_matches
-from bot.model.discovery import Match
-from bot.model.patterns import Pattern
-from bot.store import Store
+from bot.config.patterns import Match, Pattern
+from bot.fleet.discovery.matches import find_matches
+from bot.reconcile.store import Store
 
 
 def with_stored_matches(config: Config, store: Store) -> Config:

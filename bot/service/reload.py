@@ -6,11 +6,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from bot.config import Config, load_config
-from bot.diagnosis import load_rules
-from bot.model.errors import BotError
+from bot.core.errors import BotError
+from bot.core.files import yaml_path
+from bot.core.redact import clean
+from bot.logs.diagnosis.rules import load_rules
 from bot.service.assembly import Bot, load_templates
-from bot.text.files import yaml_path
-from bot.text.redact import clean
 
 # What mends a broken config can be a file that the running one does not use.
 TRY_AGAIN_AFTER = timedelta(seconds=30)

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from datetime import timedelta
 
+from bot.core.redact import clean
 from bot.service.assembly import Bot
 from bot.service.reload import Reloader
-from bot.text.redact import clean
 
 DISCOVER_EVERY = timedelta(minutes=30)
 AFTER_A_PROBLEM = timedelta(minutes=10)

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from bot.collect.budget import Budget, Detail
-from bot.collect.collector import LOCK_WAIT
-from bot.model.errors import BotError
-from bot.model.status import Status
-from bot.model.watch import Watch
+from bot.config.watch import Watch
+from bot.core.errors import BotError
+from bot.github.budget import Budget, Detail
+from bot.health.status import Status
 from bot.reconcile import summing_up
+from bot.reconcile.collect import LOCK_WAIT
 from bot.reconcile.forecast import within_the_cap
 from bot.reconcile.passes import Reconciler
 from bot.reconcile.summary import SummaryKeeper
 from bot.reconcile.summing_up import PassResult
+from bot.reconcile.watch_store import Stored
 from bot.service.watch_set import WatchSet
 from bot.service.workers import MOST_THREADS, Turns
-from bot.store.watches import Stored
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +43,12 @@ class Runner:
             return self._pass_now(watch, Budget(waiting.__len__, len(watches)), dry_run)
 
         def again(watch: Watch, before: PassResult) -> Status:
-            if before.status.error or dry_run or not before.view:
+            if before.status.error or dry_run or not before.collected:
                 return before.status
-            if not before.left_unread and not collector.has_more_in_common(before.view):
+            if not before.left_unread and not collector.has_more_in_common(before.collected):
                 return before.status
             budget = Budget.unhurried()
-            if not budget.allows(Detail.PRESENT, before.view.api.credential.quota):
+            if not budget.allows(Detail.PRESENT, before.collected.api.credential.quota):
                 return before.status
             status = self._pass_now(watch, budget, dry_run).status
             if status.error:  # the urgent work is done, and details can wait

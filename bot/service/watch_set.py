@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.model.watch import Watch
+from bot.config.watch import Watch
 
 
 class WatchSet:

@@ -9,25 +9,24 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import TypeVar
 
-from bot.model.bisects import Bisect
-from bot.model.diagnosis import Diagnosis
-from bot.model.evidence import Evidence, Numbers
-from bot.model.failures import FailureGroup
-from bot.model.health import Health
-from bot.model.numbers import Series
-from bot.model.runners import RunnerRecord
-from bot.model.runs import Run
-from bot.model.status import Overview, Status
-from bot.model.verdict import State
-from bot.model.watch import Watch
-from bot.reports.failures import WatchFailure, list_failures, unquoted
-from bot.reports.numbers import History, histories, list_series, ranked
-from bot.reports.review import Review, review
-from bot.reports.runners import list_runners
-from bot.store import Store
-from bot.store.failure_search import FailureQuery
-from bot.store.watches import Activity
-from bot.text.redact import clean
+from bot.config.watch import Watch
+from bot.core.daemon_health import Health
+from bot.core.redact import clean
+from bot.core.runs import Run
+from bot.experiments.records import Bisect
+from bot.failures.evidence import Evidence
+from bot.failures.listing import WatchFailure, list_failures
+from bot.failures.records import FailureGroup
+from bot.failures.store import FailureQuery
+from bot.fleet.records import RunnerRecord
+from bot.fleet.review import Review, review
+from bot.fleet.runners.listing import list_runners
+from bot.health.records import State
+from bot.health.status import Overview, Status
+from bot.health.status_store import Activity
+from bot.numbers.listing import History, histories, list_series, ranked
+from bot.numbers.records import Numbers, Series
+from bot.reconcile.store import Store
 from bot.web.memo import Dated
 from bot.web.plot import MOST_POINTS, Plot, plot
 from bot.web.site import Site
@@ -77,7 +76,7 @@ class Reader:
 
     def evidence(self, status: Status) -> Evidence:
         found = self.site.store.evidence.get(status.name, with_failures=False)
-        return found if self._may_quote(status.name) else _without_logs(found)
+        return self._shown(status.name, found)
 
     def failure_counts(self, watches: Sequence[Status], words: str = "") -> dict[str, int]:
         """How many failures of these watches have the words, by status."""
@@ -94,7 +93,7 @@ class Reader:
         """Those failures themselves, each with its watch's name."""
         query = self._failure_query(watches, words)
         return [
-            (name, group if self._may_quote(name) else unquoted(group))
+            (name, self._shown(name, group))
             for name, group in self.site.store.failure_search.groups(query, status, skip, most)
         ]
 
@@ -132,8 +131,7 @@ class Reader:
         found = self.site.store.bisects.get(status.name)
         if not found or self.trusted:
             return found
-        name = found.sought.name if self._may_quote(status.name) else ""
-        return replace(found, sought=replace(found.sought, name=name), note="")
+        return replace(found, sought=self._shown(status.name, found.sought), note="")
 
     def runners(self, period: timedelta) -> Dated[tuple[RunnerRecord, ...]]:
         """Each runner's record, from the jobs of the visible watches alone."""
@@ -200,6 +198,9 @@ class Reader:
         basis = tuple((watch.name, watch.repo, watch.issue.logs) for watch in watches)
         return self.site.memo.get((report, period), basis, now, work)
 
+    def _shown(self, name: str, record: T) -> T:
+        return record if self.trusted else self._watches[name].shown(record)
+
     def _may_quote(self, name: str) -> bool:
         return self.trusted or self._watches[name].issue.logs
 
@@ -226,16 +227,3 @@ def _for_anyone(status: Status) -> Status | None:
         reason = WITHHELD_ERROR if status.reason == status.error else status.reason
         status = replace(status, reason=reason, error=WITHHELD_ERROR, actions=())
     return status
-
-
-def _without_logs(evidence: Evidence) -> Evidence:
-    """What the issue shows under `issue.logs: false`: the kind of each cause, and no quotation."""
-    return Evidence(
-        findings=tuple(
-            replace(finding, diagnosis=Diagnosis(kind=finding.diagnosis.kind))
-            for finding in evidence.findings
-        ),
-        pattern=replace(evidence.pattern, flipping_tests=()),
-        ranges=tuple(replace(one, packages=(), platform=()) for one in evidence.ranges),
-        comparison=evidence.comparison,
-    )

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
-from bot.reports.series import as_data
+from bot.numbers.series_json import as_data
 from bot.web import metrics
 from bot.web.access import Reader
 from bot.web.board import is_stale

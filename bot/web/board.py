@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby, islice
 
-from bot.decide.recent import is_recent
-from bot.model.status import Overview, RecentChange, Status
-from bot.model.verdict import State
-from bot.model.watch import RECENT_RUNS
+from bot.core.runs import RECENT_RUNS
+from bot.health.records import State
+from bot.health.status import Overview, RecentChange, Status
+from bot.reconcile.recent import is_recent
 from bot.web.paging import Paging, has_words, paging
 from bot.web.strip import mark, strip
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from bot.store import StoreError
+from bot.database.connection import StoreError
 from bot.web import api, badge, pages, views
 from bot.web.access import Reader, knows_password
 from bot.web.board import is_stale

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bot.decide.endings import job_endings
-from bot.decide.jobs import is_fault, not_run
-from bot.model.runs import Job, Run
-from bot.model.status import RunSummary
-from bot.model.verdict import State
-from bot.model.watch import Watch
+from bot.config.watch import Watch
+from bot.core.runs import Job, Run
+from bot.health.endings import job_endings
+from bot.health.jobs import is_fault, not_run
+from bot.health.records import State
+from bot.health.status import RunSummary
 from bot.web.paging import Paging, paging
 from bot.web.strip import mark
 

@@ -7,7 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from bot.model.verdict import State
+from bot.health.records import State
 from bot.web.access import Reader
 from bot.web.board import is_stale
 

@@ -11,12 +11,12 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bot.model.bundled import bundled
-from bot.model.durations import format_duration
-from bot.model.records import digest
+from bot.core.bundled import bundled
+from bot.core.durations import format_duration
+from bot.core.redact import clean
+from bot.core.serialization import digest
+from bot.core.sparkline import figure
 from bot.render.dates import format_date
-from bot.text.redact import clean
-from bot.text.sparkline import figure
 from bot.web.access import Reader
 from bot.web.strip import SHAPES, failure_strip
 

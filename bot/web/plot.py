@@ -9,9 +9,9 @@ from datetime import datetime
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from bot.model.metrics import Shift
-from bot.model.runs import Run
-from bot.reports.numbers import History
+from bot.core.runs import Run
+from bot.numbers.listing import History
+from bot.numbers.records import Shift
 
 MOST_POINTS = 200  # the latest
 _LEAST_SPAN = 0.1  # of the level, so that a little noise does not look like a cliff

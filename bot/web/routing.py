@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from bot.model.clock import Clock
-from bot.model.names import stem
-from bot.model.repos import ACTIONS_BOT, is_bot
-from bot.model.watch import EVENTS, Watch
-from bot.store.watches import Watches
-from bot.text import section
-from bot.text.commands import command_line
+from bot.config.watch import EVENTS, Watch
+from bot.core.clock import Clock
+from bot.core.names import stem
+from bot.core.repos import ACTIONS_BOT, is_bot
+from bot.issues import section
+from bot.issues.command_line import command_line
+from bot.reconcile.watch_store import WatchStore
 
 # Reading the statuses takes longer the more there are, so a large fleet's are kept for longer.
 KEEP_PER_WATCH = timedelta(milliseconds=20)
@@ -33,7 +33,7 @@ class Routing:
     def __init__(
         self,
         watches: Collection[Watch],
-        stored: Watches,
+        stored: WatchStore,
         clock: Clock,
     ) -> None:
         self._watches, self._stored, self._clock = watches, stored, clock
@@ -94,9 +94,9 @@ class Routing:
             return self._index
 
 
-def _indexed(watches: Sequence[Watch], stored: Watches, now: datetime) -> _Index:
+def _indexed(watches: Sequence[Watch], stored: WatchStore, now: datetime) -> _Index:
     index = _Index(now, defaultdict(list), defaultdict(dict))
-    rows = zip(watches, stored.statuses(watches), stored.memories(watches), strict=True)
+    rows = zip(watches, stored.statuses(watches), stored.all_notes(watches), strict=True)
     for watch, status, memory in rows:
         issue = memory.issue
         for repo in {watch.repo.casefold(), status.repo.casefold()}:

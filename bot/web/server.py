@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 from fastapi import FastAPI
 
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 from bot.web.connections import BoundedConnection
 
 BACKLOG = 2048  # connections that wait in the kernel, where they cost the process no file

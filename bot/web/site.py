@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from bot.config import Settings
-from bot.model.clock import Clock
-from bot.model.health import Health
-from bot.model.watch import Watch
-from bot.store import Store
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.daemon_health import Health
+from bot.reconcile.store import Store
 from bot.web.memo import Memo
 
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bot.model.failures import Mark
-from bot.model.status import RunSummary
-from bot.model.verdict import State
-from bot.model.watch import RECENT_RUNS
+from bot.core.runs import RECENT_RUNS
+from bot.failures.records import Mark
+from bot.health.records import State
+from bot.health.status import RunSummary
 
 # Paths from the foot of a 7 by 20 cell. Height and outline tell them apart without colour.
 _TALL_FRAME = "m.5-.5v-19h4v19z"

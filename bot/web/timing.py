@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
-from bot.model.runs import Run
-from bot.model.status import RunSummary
+from bot.core.runs import Run
+from bot.health.status import RunSummary
 
 # The top of a plot, in minutes. Each halves into a round figure.
 _SCALES = (1, 2, 4, 10, 20, 30, 40, 60, 90, 120, 180, 240, 360, 480, 720, 1440)

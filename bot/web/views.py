@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from fastapi import Request, Response
 
-from bot.model.status import Status
+from bot.health.status import Status
 from bot.web import timing
 from bot.web.access import Reader
 from bot.web.board import Row, board

@@ -14,7 +14,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from bot.model.errors import BotError
+from bot.core.errors import BotError
 from bot.web.routing import Routing
 from bot.web.site import Site
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from bot.model.errors import BadInput, did_you_mean
+from bot.core.errors import BadInput, did_you_mean
 from bot.workflow.file import WorkflowFile
 from bot.workflow.specs import Input
 from bot.workflow.values import NUMERAL

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from bot.model.errors import did_you_mean
+from bot.core.errors import did_you_mean
 from bot.workflow.nodes import Node
 from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, JobSpec
 from bot.workflow.values import to_number

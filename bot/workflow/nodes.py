@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bot.model.errors import BadFile
-from bot.text.yaml import Document, Location
+from bot.core.errors import BadFile
+from bot.core.yaml import Document, Location
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bot.model.errors import did_you_mean
-from bot.text.yaml import parse_yaml
+from bot.core.errors import did_you_mean
+from bot.core.yaml import parse_yaml
 from bot.workflow.dispatches import find_dispatches
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_concurrency, read_jobs

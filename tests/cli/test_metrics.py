@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bot.cli import main
-from bot.text.sparkline import sparkline
+from bot.core.sparkline import sparkline
 from tests.story import Result
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bot.config import load_config
 from bot.config.file import read_config
-from bot.model.errors import BadFile
+from bot.core.errors import BadFile
 
 CLEAN = "watches:\n  - repo: acme/gpu\n    workflow: nightly.yml\n"
 

@@ -8,11 +8,11 @@ from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from bot.config import Config, Settings, load_config
+from bot.config.metrics import MetricSource
+from bot.config.patterns import Pattern
 from bot.config.schema import schema_text
-from bot.model.errors import BadFile
-from bot.model.metrics import MetricSource
-from bot.model.patterns import Pattern
-from bot.model.watch import BisectOptions, DispatchOptions, IssueOptions, RetryOptions, TestOptions
+from bot.config.watch import BisectOptions, DispatchOptions, IssueOptions, RetryOptions, TestOptions
+from bot.core.errors import BadFile
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = (ROOT / "config/bot.schema.json").read_text()

@@ -8,7 +8,7 @@ import pytest
 
 from bot.config import load_settings
 from bot.config.settings import Settings, read_settings
-from bot.model.errors import BadInput
+from bot.core.errors import BadInput
 
 SECRET = "s3cretS3cretS3cret"
 BODY = textwrap.wrap(base64.b64encode(bytes(range(200))).decode(), 64)

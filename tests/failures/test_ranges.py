@@ -1,6 +1,6 @@
 """Each failure's own commits, suspects and packages, as its issue tells them."""
 
-from bot.collect import commits
+from bot.changes import collect as commits
 from tests.failures.suites import IO, MOE, RING, lead, plain, pytest_job
 
 

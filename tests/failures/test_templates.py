@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from bot.collect.budget import Budget
-from bot.model.issues import Marker
-from bot.render.issue import MAX_COMMENT, Report
-from bot.text.section import MAX_BODY
+from bot.github.budget import Budget
+from bot.issues.records import Marker
+from bot.issues.section import MAX_BODY, MAX_COMMENT
+from bot.reconcile.wording import WatchWording
 from tests.failures.suites import LOST_PEER, MOE, RING, lead, pytest_job
 
 # As a user who copied the bundled files of 0.2.0 has them, without the parts that do not matter.
@@ -42,12 +42,14 @@ def test_five_thousand_failures_with_long_names_leave_room_for_the_end_of_the_is
         view = bot.collector.look_now(bot.config.watches[0], budget=Budget())
     legs = [f"test ({'long, ' * 30}{n})" for n in range(3)]
     many = tuple(
-        replace(one, job=leg, key=name, symptom=replace(one.symptom, test=name, cause=name))
+        replace(one, job=leg, key=name, id="", symptom=replace(one.symptom, test=name, cause=name))
         for one in view.evidence.failures
         for name in (f"{one.key}[{n}-{'x' * 300}]" for n in range(834))
         for leg in legs
     )
-    report = Report(bot.templates, view.facts, view.verdict, replace(view.evidence, failures=many))
+    report = WatchWording(
+        bot.templates, replace(view, evidence=replace(view.evidence, failures=many))
+    )
     marker = Marker(1, "nightly", "failing", news="changed")
     body, comment = report.section(marker), report.comment(marker)
     assert len(body) <= MAX_BODY and "`/bot help`</sub>" in body

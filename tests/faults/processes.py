@@ -8,8 +8,9 @@ from datetime import datetime
 from pathlib import Path
 
 from bot.cli import main, session
-from bot.model.clock import Clock
-from bot.store import database, locks
+from bot.core.clock import Clock
+from bot.database import connection as database
+from bot.database import locks
 
 ROOT = Path(__file__).parents[2]
 TIME = Path("now.txt")  # in the story's folder

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.decide.lifecycle import DAILY_CAP
+from bot.issues.lifecycle import DAILY_CAP
 from tests.story import broken
 
 NOTE = "\n\nAlice is looking at the driver."

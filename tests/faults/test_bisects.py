@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 from bot.issues.writer import IssueWriter
-from tests.bisects.breakage import BY_BRANCH, BY_INPUT, Breakage
+from tests.experiments.breakage import BY_BRANCH, BY_INPUT, Breakage
 from tests.faults.trouble import killed
 
 

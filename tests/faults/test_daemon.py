@@ -4,9 +4,9 @@ from contextlib import ExitStack, nullcontext
 
 import pytest
 
-from bot.collect.budget import Budget
+from bot.database.locks import Busy, Lease
+from bot.github.budget import Budget
 from bot.service.daemon import Daemon
-from bot.store import Busy, Lease
 from tests.faults import scenes
 
 

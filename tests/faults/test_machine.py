@@ -23,10 +23,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from bot.core.clock import SimulatedClock
+from bot.core.errors import BotError
 from bot.demo.standin import Job, StandIn
-from bot.model.clock import SimulatedClock
-from bot.model.errors import BotError
-from bot.text import section
+from bot.issues import section
 from tests.faults.trouble import full_disk, killed
 from tests.story import START, Story, broken
 
@@ -198,7 +198,7 @@ class World(RuleBasedStateMachine):
 
     def knows(self, issue):
         with self.story.bot() as bot:
-            known = bot.store.watches.get("nightly").memory.issue
+            known = bot.store.watches.get("nightly").notes.issue
         return bool(known and known.number == issue.number)
 
     def spent(self):

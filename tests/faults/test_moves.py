@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.collect.budget import Budget
+from bot.github.budget import Budget
 from tests.faults import scenes
 from tests.faults.scenes import NOTE, assert_recovers
 from tests.faults.trouble import killed

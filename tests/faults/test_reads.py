@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from bot.model.verdict import State
+from bot.health.records import State
 from tests.faults import scenes
 from tests.faults.scenes import assert_recovers
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests import workflows
-from tests.daemon.driving import driving
+from tests.service.driving import driving
 from tests.story import broken
 
 EVERYTHING = {"repo": "acme/*", "workflow": "*"}

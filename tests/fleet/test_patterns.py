@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from bot.config import load_config
-from bot.decide.matches import find_matches
-from bot.model.discovery import FoundRepo, FoundWorkflow
-from bot.model.errors import BadFile
-from bot.model.repos import Repository
+from bot.core.errors import BadFile
+from bot.core.repos import Repository
+from bot.fleet.discovery.matches import find_matches
+from bot.fleet.discovery.records import FoundRepo, FoundWorkflow
 
 NIGHTLY = FoundWorkflow("nightly.yml", "Nightly", ("push", "schedule"), started_by_push=True)
 DOCS = FoundWorkflow("docs.yaml", "Docs", ("schedule",))

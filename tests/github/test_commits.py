@@ -2,8 +2,8 @@
 
 import pytest
 
+from bot.core.errors import BadInput
 from bot.github import commits, pulls
-from bot.model.errors import BadInput
 from tests.github.connecting import connect
 
 

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 import pytest
 
+from bot.core.repos import ACTIONS_BOT
 from bot.demo.standin import Job
-from bot.github import issues, repos, runs
+from bot.github import repos, runs
 from bot.github.errors import Overloaded, RateLimited, Unanswered
-from bot.model.repos import ACTIONS_BOT
+from bot.issues import listing
 
 
 @pytest.fixture
@@ -56,12 +57,12 @@ def test_a_comment_after_a_full_page_is_seen_and_a_quiet_poll_is_free(story, api
     issue = story.repo.open_issue("Nightly", "")
     for _ in range(100):
         issue.comment("alice", "me too")
-    assert len(issues.comments(api, issue.number, None)) == 100
+    assert len(listing.comments(api, issue.number, None)) == 100
     spent = story.hub.quota.spent
-    assert len(issues.comments(api, issue.number, None)) == 100
+    assert len(listing.comments(api, issue.number, None)) == 100
     assert story.hub.quota.spent == spent
     issue.comment("alice", "/bot status")
-    assert issues.comments(api, issue.number, None)[100].command == "/bot"
+    assert listing.comments(api, issue.number, None)[100].command == "/bot"
 
 
 def test_server_load_pauses_one_route_and_no_other(story, api):
@@ -103,7 +104,7 @@ def test_a_new_issue_is_found_behind_pull_requests_that_are_not_listed(story, ap
         if status != 200:
             story.hub.fail("GET", f"*/issues/{number}", status, "Not accessible", times=None)
     new = story.repo.open_issue("Nightly failed", "", by=ACTIONS_BOT)
-    assert [issue.number for issue in issues.unlisted(api)] == [new.number]
+    assert [issue.number for issue in listing.unlisted(api)] == [new.number]
     assert len(story.hub.requests) < 45
 
 
@@ -121,7 +122,7 @@ def test_ten_thousand_closed_pull_requests_cost_a_few_requests(story, api, searc
     if not search_works:
         story.hub.fail("GET", "/search/issues", 422, "Validation Failed")
     story.hub.requests.clear()
-    listed = issues.listed(api, ACTIONS_BOT, "closed")
+    listed = listing.listed(api, ACTIONS_BOT, "closed")
     assert {issue.number for issue in listed} == ({old, recent} if search_works else {recent})
     assert len(story.hub.requests) == 5
     query = "repo:acme/gpu is:issue author:app/github-actions state:closed"
@@ -131,4 +132,4 @@ def test_ten_thousand_closed_pull_requests_cost_a_few_requests(story, api, searc
 def test_many_closed_issues_of_the_bots_own_are_all_listed(story, api):
     for _ in range(450):
         story.repo.open_issue("Title", "", by=ACTIONS_BOT).close()
-    assert len(issues.listed(api, ACTIONS_BOT, "closed")) == 450
+    assert len(listing.listed(api, ACTIONS_BOT, "closed")) == 450

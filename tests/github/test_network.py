@@ -13,14 +13,14 @@ import truststore
 
 from bot.config import load_settings
 from bot.config.settings import read_settings
+from bot.core.clock import Clock
+from bot.core.errors import BadInput
 from bot.github import connections
 from bot.github.api import Api
 from bot.github.credentials import Token
 from bot.github.errors import NotSent, StorageBlocked
 from bot.github.storage import download
 from bot.github.transport import Transport
-from bot.model.clock import Clock
-from bot.model.errors import BadInput
 from tests.github import lab
 
 SETTINGS = ("_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "_CA_BUNDLE")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from bot.core.errors import BadInput
 from bot.github import owners, refs
 from bot.github.credentials import App
-from bot.model.errors import BadInput
 from tests.github.connecting import connect
 
 

@@ -7,12 +7,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from bot.core.clock import Clock
 from bot.github import storage
 from bot.github.api import Api
 from bot.github.credentials import Token
 from bot.github.errors import NotFound, StorageBlocked, Unanswered
 from bot.github.transport import Transport
-from bot.model.clock import Clock
 from tests.github import lab
 
 LOG = b"".join(b"line %d\n" % number for number in range(5000))

@@ -6,10 +6,11 @@ import sys
 import pytest
 
 from bot.config import load_settings
-from bot.model.errors import BadInput
+from bot.core.errors import BadInput
+from bot.database.connection import StoreError
 from bot.notify.delivery import check_notify_urls
+from bot.notify.store import NoticeStore
 from bot.service.daemon import Daemon
-from bot.store import StoreError
 from tests.story import broken
 
 UNREADABLE = "The nightly health bot cannot read GitHub"
@@ -109,7 +110,7 @@ def test_sending_never_raises(story, chat, monkeypatch, caplog, fault):
         raise fault
 
     with story.bot() as bot:
-        monkeypatch.setattr(bot.store.notices, "undelivered", fail)
+        monkeypatch.setattr(NoticeStore, "undelivered", fail)
         bot.notifier.send_notices()
     assert "notices were not sent" in caplog.text
     assert "hush" not in caplog.text

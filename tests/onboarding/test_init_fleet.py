@@ -7,7 +7,7 @@ import pytest
 
 from bot.config import load_config
 from bot.config.file import read_config
-from bot.model.errors import BadFile
+from bot.core.errors import BadFile
 from bot.onboarding.extend import extended, replace_config
 from tests import workflows
 

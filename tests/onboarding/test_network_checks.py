@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from bot.core.clock import SkewedClock
 from bot.demo.standin import Job
 from bot.github import runs
-from bot.model.clock import SkewedClock
 from bot.onboarding.network import check_clock, check_commands, check_log_storage
 
 

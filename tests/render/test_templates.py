@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.model.errors import BadFile
+from bot.core.errors import BadFile
 from bot.render.dates import format_date
 from bot.render.templates import Heading, Templates
 

@@ -4,16 +4,15 @@ import json
 import sqlite3
 import zlib
 from contextlib import closing
-from typing import get_args
 
 import pytest
 
-from bot.model.issues import MARKER_VERSION, Marker, News, Snooze
-from bot.model.records import from_json, to_json
-from bot.model.status import Status
-from bot.model.writes import Write
-from bot.store import tables
-from bot.text import section
+from bot.core.serialization import from_json, to_json
+from bot.core.writes import Write
+from bot.database import tables
+from bot.health.status import Snooze, Status
+from bot.issues import section
+from bot.issues.records import MARKER_VERSION, Marker
 from tests.upgrades.history import API, FORMATS, live_through
 
 SAVED = sorted(FORMATS.iterdir())
@@ -62,9 +61,10 @@ def test_the_one_status_and_the_cached_runs_and_logs_become_records_and_rows(sto
         cached = {key: json.loads(zlib.decompress(data)) for key, data in rows}
     status = json.loads(zlib.decompress(status) if release == "0.2.0" else status)
     del status["memory"]["newest_run"]  # the rows of runs now tell that
+    status["evidence"].pop("comparison")  # the next pass derives it from the failures' ranges
     with story.bot() as bot:
         stored, store = bot.store.watches.get("nightly"), bot.store
-        memory, evidence = plain(stored.memory), plain(store.evidence.get("nightly"))
+        memory, evidence = plain(stored.notes), plain(store.evidence.get("nightly"))
         rows = store.runs.since("nightly")
         runs = store.jobs.with_jobs(store.jobs.with_attempts([row.run for row in rows]))
         logs = store.diagnoses.of_runs([run.id for run in runs])
@@ -122,10 +122,8 @@ def test_todays_schema_and_marker_are_among_those_saved():
     assert MARKER_VERSION in {section.split(read(saved, "issue.md")).marker.v for saved in SAVED}
 
 
-@pytest.mark.parametrize("news", get_args(News))
-def test_a_marker_names_only_news_that_the_last_release_can_read(news):
-    marker = Marker(MARKER_VERSION, "nightly", "failing", news=news)
-    body = section.fence(marker, "text")
-    written = json.loads(body[body.index("{") : body.rindex("}") + 1]).get("news", "opened")
-    assert written in ("opened", "changed", "reopened", "recovered", "retried")
-    assert section.split(body).marker == marker
+@pytest.mark.parametrize(("news", "occasion"), [("recovered", "ended"), ("changed", "reminded")])
+def test_the_occasion_in_a_marker_of_0_3_is_its_news(news, occasion):
+    data = f'{{"v":1,"watch":"nightly","phase":"failing","news":"{news}","occasion":"{occasion}"}}'
+    marker = section.split(f"<!-- nightly-health-bot {data} -->").marker
+    assert marker == Marker(1, "nightly", "failing", news=occasion)

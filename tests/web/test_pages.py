@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from bot.database.connection import StoreError
 from bot.demo.standin import Job
-from bot.store import StoreError
 from bot.web.dashboard import READERS
 from tests.story import broken
 from tests.web.visiting import listed, visit, watching, words

@@ -5,9 +5,9 @@ from datetime import timedelta
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from bot.model.numbers import Series
-from bot.model.runs import Run
-from bot.reports.numbers import History
+from bot.core.runs import Run
+from bot.numbers.listing import History
+from bot.numbers.records import Series
 from bot.web.plot import MOST_POINTS, plot
 from tests.story import START
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from bot.core.daemon_health import Health
 from bot.demo.standin import Job
-from bot.model.bisects import Bisect, Sought
-from bot.model.health import Health
-from bot.model.probes import SearchState
+from bot.experiments.probe_records import SearchState
+from bot.experiments.records import Bisect, Sought
 from bot.service.daemon import Daemon
 from bot.web import access
 from tests.story import broken, log

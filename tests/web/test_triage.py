@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from bot.demo.standin import Job
-from bot.model.status import Overview, RecentChange, Status
-from bot.model.verdict import State
+from bot.health.records import State
+from bot.health.status import Overview, RecentChange, Status
 from bot.web import board, views
 from tests.story import START, log
 from tests.web.fleet import GATHER, MOE, RING, pytest_lines

@@ -7,8 +7,8 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin import Job
-from bot.model.bisects import Bisect, Candidate, ProbeRun, Sought, Stop
-from bot.model.probes import Answer, Obstacle, SearchState
+from bot.experiments.probe_records import Answer, Obstacle, SearchState
+from bot.experiments.records import Bisect, Candidate, ProbeRun, Sought, Stop
 from bot.web.grid import JOBS_A_PAGE
 from tests.story import broken
 from tests.web.visiting import grid, visit, words

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from bot.model.errors import BadFile
+from bot.core.errors import BadFile
 from bot.workflow import Concurrency, Input, IssueStep, Schedule, WorkflowFile, parse_workflow
 
 JOBS = "jobs:\n  test:\n    runs-on: gpu\n"

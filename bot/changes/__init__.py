@@ -1,0 +1,1 @@
+"""What changed between two runs: commits, packages and machines, and which of them is suspect."""

@@ -1,1 +1,0 @@
-"""Brings the store up to date with GitHub. Nothing here writes to GitHub."""

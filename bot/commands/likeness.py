@@ -1,0 +1,59 @@
+"""What it takes to dispatch a run like an earlier one: its workflow, ref and inputs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from bot.commands.parse import parse_command
+from bot.config.watch import Watch
+from bot.core.errors import BadInput
+from bot.core.repos import Repository
+from bot.core.runs import Run
+from bot.core.writes import SETTLING_TIME, Write
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.database.journal import Journal
+from bot.github import runs
+from bot.github.client import GitHub
+from bot.issues import listing
+from bot.launches.sent_inputs import SentInputs, sent_inputs
+from bot.launches.spending import spending_scope
+
+
+@dataclass(frozen=True)
+class Likeness:
+    run: Run
+    inputs: SentInputs | None  # None if the bot did not send it, or no longer knows with what
+    private: frozenset[str]  # as in Launch
+
+
+def likeness(
+    github: GitHub,
+    database: Database,
+    repository: Repository,
+    run_id: int,
+    watches: Iterable[Watch],
+) -> Likeness:
+    """Raises BadInput if there is no such run, or its branch is not in the repository."""
+    run = runs.named_run(github.repo(repository.name), run_id)
+    if run.from_fork:
+        raise BadInput(f"run {run.number} is of a fork's branch, which cannot be dispatched here")
+    lately = Journal(database).since(spending_scope(repository), run.created_at - SETTLING_TIME)
+    write = next((w for w in lately if w.kind == "dispatch" and w.made == run.id), None)
+    sent = sent_inputs(Cache(database), write.key) if write else None
+    private = frozenset(name.casefold() for name in sent.withheld) if sent else frozenset()
+    if write and sent and sent.withheld:
+        typed = _typed_in_its_comment(github, write, watches)
+        again = {name: typed[name.casefold()] for name in sent.withheld if name.casefold() in typed}
+        sent = SentInputs(sent.values | again, tuple(n for n in sent.withheld if n not in again))
+    return Likeness(run, sent, private)
+
+
+def _typed_in_its_comment(github: GitHub, write: Write, watches: Iterable[Watch]) -> dict[str, str]:
+    """The inputs of a `/bot dispatch`, which are read from there since they are not stored."""
+    watch = next((one for one in watches if one.name.casefold() == write.watch), None)
+    if not watch or not write.comment_id:
+        return {}
+    comment = listing.comment(github.repo(watch.issue_repo), write.comment_id)
+    if not comment or comment.edited or not comment.command:
+        return {}
+    return {name.casefold(): value for name, value in parse_command(comment.command).inputs.items()}

@@ -1,0 +1,1 @@
+"""The database itself: connections, locks, migrations, the cache and the journal."""

@@ -1,1 +1,0 @@
-"""Pure decisions over stored records. Time is an argument, and nothing here does I/O."""

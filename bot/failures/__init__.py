@@ -1,0 +1,1 @@
+"""What fails in a watch, and since when."""

@@ -1,0 +1,194 @@
+"""Each watch's failures as rows, and the search for them across watches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Double,
+    Integer,
+    Table,
+    Text,
+    and_,
+    bindparam,
+    case,
+    false,
+    func,
+    or_,
+    select,
+)
+
+from bot.core.serialization import pack, to_text, unless_damaged
+from bot.database.connection import Database, in_batches
+from bot.database.tables import OF_A_WATCH, key_column, metadata
+from bot.failures.evidence import Evidence
+from bot.failures.records import FIXED_LISTED_FOR, STATUSES, Failure, FailureGroup, grouped
+from bot.health.store import histories, runs
+
+failures = Table(
+    "failures",
+    metadata,
+    key_column("watch", Text),
+    key_column("position", Integer),
+    Column("status", Text, nullable=False),
+    Column("first_at", Double, nullable=False),
+    Column("fixed_at", Double),
+    Column("failed_runs", Integer, nullable=False),
+    Column("rate", Double, nullable=False),
+    # Only the failure that leads its group has these: the group's jobs, and the text to search.
+    Column("jobs", Text),
+    Column("words", Text),
+    Column("data", Text, nullable=False),
+    info=OF_A_WATCH,
+)
+
+
+_IS_FLAKY = failures.c.status == "flaky"
+_ORDER = (
+    case({status: rank for rank, status in enumerate(STATUSES)}, value=failures.c.status),
+    case((_IS_FLAKY, failures.c.rate), else_=0).desc(),
+    case((_IS_FLAKY, failures.c.failed_runs), else_=0).desc(),
+    func.coalesce(failures.c.fixed_at, failures.c.first_at).desc(),
+    *failures.primary_key,
+)
+
+
+@dataclass(frozen=True)
+class FailureQuery:
+    """Which groups are wanted. Those that were fixed too long before `now` never are."""
+
+    watches: Collection[str]
+    now: datetime
+    words: Sequence[str] = ()  # each must be in the watch's name, a job, the test or the error
+    unquoted: Collection[str] = ()  # watches whose tests and errors must not be searched
+    fixed_within: timedelta = FIXED_LISTED_FOR
+
+
+class FailureSearch:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def counts(self, query: FailureQuery) -> dict[str, int]:
+        """How many groups have each status, in the order in which statuses are shown."""
+        counted = select(failures.c.status, func.count()).group_by(failures.c.status)
+        with self._database.transaction() as connection:
+            found = {
+                row[0]: row[1] for row in connection.execute(counted.where(*_conditions(query)))
+            }
+        return {status: found[status] for status in STATUSES if status in found}
+
+    def groups(
+        self, query: FailureQuery, status: str = "", skip: int = 0, most: int | None = None
+    ) -> list[tuple[str, FailureGroup]]:
+        """The groups with their watches, by status. The flakiest or the latest come first."""
+        chosen = select(failures.c.watch, failures.c.jobs, failures.c.data)
+        chosen = chosen.where(*_conditions(query)).order_by(*_ORDER).offset(skip).limit(most)
+        chosen = chosen.where(failures.c.status == status) if status else chosen
+        with self._database.transaction() as connection:
+            return [
+                (watch, FailureGroup(lead, tuple(jobs.split("\n"))))
+                for watch, jobs, data in connection.execute(chosen)
+                if (lead := unless_damaged(Failure, data))
+            ]
+
+
+def failure_rows(watch: str, tracked: Sequence[Failure]) -> Iterator[dict[str, Any]]:
+    """A row for each failure. The one that leads its group has what a search needs."""
+    led = {id(group.lead): group.jobs for group in grouped(tracked)}
+    for position, one in enumerate(tracked):
+        jobs = led.get(id(one), ())
+        quoted = f"{one.symptom.test or ''}\n{one.symptom.cause}"
+        yield {
+            "watch": watch,
+            "position": position,
+            "status": one.status,
+            "first_at": one.first.at.timestamp(),
+            "fixed_at": one.fixed_in.at.timestamp() if one.fixed_in else None,
+            "failed_runs": one.failed_runs,
+            "rate": one.rate,
+            "jobs": "\n".join(job.replace("\n", " ") for job in jobs) if jobs else None,
+            "words": "\n".join((watch, *jobs, quoted)).casefold() if jobs else None,
+            "data": to_text(Failure, one),
+        }
+
+
+def _conditions(query: FailureQuery) -> Iterator[ColumnElement[bool]]:
+    def has_words(text: ColumnElement[str]) -> list[ColumnElement[bool]]:
+        return [text.contains(word.casefold(), autoescape=True) for word in query.words]
+
+    yield failures.c.jobs.is_not(None)
+    yield failures.c.watch.in_(query.watches)
+    yield or_(
+        failures.c.status != "fixed",
+        failures.c.fixed_at >= (query.now - query.fixed_within).timestamp(),
+    )
+    yield from has_words(failures.c.words)
+    if query.words and query.unquoted:
+        names = func.lower(failures.c.watch + "\n" + failures.c.jobs)
+        yield or_(failures.c.watch.not_in(query.unquoted), and_(*has_words(names)))
+
+
+_NAME = bindparam("name", type_=Text)
+_EVIDENCE = select(histories.c.evidence).where(histories.c.watch == _NAME)
+_FAILURES = select(failures.c.data).where(failures.c.watch == _NAME).order_by(failures.c.position)
+_UNTRACKED = (runs.c.watch == _NAME, runs.c.tracked == false(), runs.c.result.is_not(None))
+_OLDEST_UNTRACKED = select(func.min(runs.c.number)).where(*_UNTRACKED, runs.c.opened)
+_ANY_UNTRACKED = select(runs.c.id).where(*_UNTRACKED).limit(1)
+
+
+class EvidenceStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, watch: str, *, with_failures: bool = True) -> Evidence:
+        """The stored evidence. If any of it is damaged, it says that it is unfinished."""
+        name = {"name": watch}
+        with self._database.transaction() as connection:
+            found = unless_damaged(Evidence, connection.scalar(_EVIDENCE, name))
+            rows = connection.scalars(_FAILURES, name).all() if with_failures else ()
+        read = tuple(filter(None, (unless_damaged(Failure, data) for data in rows)))
+        found = found or Evidence(unfinished=True)
+        return replace(found, failures=read, unfinished=found.unfinished or len(read) < len(rows))
+
+    def failures(
+        self, watches: Collection[str], statuses: Collection[str] = ()
+    ) -> defaultdict[str, list[Failure]]:
+        """The failures of these watches, by watch. With `statuses`, only those in one of them."""
+        query = select(failures.c.watch, failures.c.data).order_by(*failures.primary_key)
+        query = query.where(failures.c.status.in_(statuses)) if statuses else query
+        found: defaultdict[str, list[Failure]] = defaultdict(list)
+        with self._database.transaction() as connection:
+            for batch in in_batches(watches):
+                for watch, data in connection.execute(query.where(failures.c.watch.in_(batch))):
+                    found[watch] += filter(None, [unless_damaged(Failure, data)])
+        return found
+
+    def is_behind(self, watch: str) -> bool:
+        """Whether a run has been judged since the evidence was made."""
+        with self._database.transaction() as connection:
+            return connection.scalar(_ANY_UNTRACKED, {"name": watch}) is not None
+
+    def oldest_change(self, watch: str) -> int | None:
+        """The number of the oldest such run whose jobs are known."""
+        with self._database.transaction() as connection:
+            number: int | None = connection.scalar(_OLDEST_UNTRACKED, {"name": watch})
+        return number
+
+    def put(self, watch: str, evidence: Evidence, before: Evidence) -> None:
+        """Stores the evidence, as made from every run that has been judged so far."""
+        head = pack(Evidence, replace(evidence, failures=()))
+        with self._database.transaction() as connection:
+            mine = histories.c.watch == watch
+            connection.execute(histories.update().where(mine).values(evidence=head))
+            connection.execute(
+                runs.update().where(*_UNTRACKED).values(tracked=True), {"name": watch}
+            )
+            if evidence.failures == before.failures and evidence.failures:
+                return
+            connection.execute(failures.delete().where(failures.c.watch == watch))
+            if evidence.failures:
+                connection.execute(failures.insert(), list(failure_rows(watch, evidence.failures)))

@@ -1,0 +1,1 @@
+"""What concerns many watches at once: discovery, shared causes, runners and the report."""

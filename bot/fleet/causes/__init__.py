@@ -1,0 +1,1 @@
+"""Finds the errors that several watches share."""

@@ -1,0 +1,1 @@
+"""Finds the watches that the config's patterns stand for."""

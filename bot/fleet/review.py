@@ -1,0 +1,199 @@
+"""A period in review: what is red, what broke and was repaired, and what that cost."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from statistics import median
+from typing import Any
+
+from bot.config.watch import Watch
+from bot.database.connection import Database
+from bot.failures.listing import WatchFailure, list_failures
+from bot.fleet.records import RunnerRecord
+from bot.fleet.runners.listing import list_runners
+from bot.fleet.spending import Spending, spending
+from bot.fleet.store import FleetStore, Turn
+from bot.health.records import State
+from bot.health.status_store import StatusStore
+from bot.numbers.listing import list_regressions
+from bot.numbers.records import Regression
+from bot.render.templates import Templates
+
+WEEK = timedelta(days=7)
+HOUR = 3600
+
+
+@dataclass(frozen=True)
+class Unhealthy:
+    """A watch that is not well now."""
+
+    watch: str
+    state: State
+    reason: str
+    since: datetime | None
+    since_or_earlier: bool
+    issue_url: str | None
+    open_failures: int
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A stretch of runs that did not pass, from the start of the first to that of a green one."""
+
+    watch: str
+    began: datetime
+    ended: datetime | None = None
+    or_earlier: bool = False  # it began with the oldest run that is stored
+
+    @property
+    def lasted(self) -> timedelta | None:
+        return self.ended - self.began if self.ended else None
+
+
+@dataclass(frozen=True)
+class Regressed:
+    """A number that is worse than it was. Only a watch that may quote logs gives its figures."""
+
+    watch: str
+    job: str  # or the artifact
+    since: int  # the run's number
+    percent: float | None
+    name: str | None = None
+    before: float | None = None
+    after: float | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    since: datetime
+    until: datetime
+    watches: int
+    runs: int  # those with a result
+    green_runs: int
+    unhealthy: list[Unhealthy]  # the longest first
+    broke: list[Breakage]  # those that began in the period, the latest first
+    repaired: list[Breakage]  # those that ended in it, the slowest first
+    new_failures: list[WatchFailure]  # those that began in the period and still fail
+    fixed_failures: list[WatchFailure]
+    flaky: list[WatchFailure]  # the flakiest first
+    regressions: list[Regressed]  # those that are open, the newest first
+    suspect_runners: list[RunnerRecord]
+    runner_hours: float
+    lost_hours: float  # in jobs that failed
+    spending: Spending
+
+    @property
+    def time_to_repair(self) -> timedelta | None:
+        """The median, over the repaired breakages whose beginning is known."""
+        spans = [one.lasted for one in self.repaired if one.lasted and not one.or_earlier]
+        return timedelta(seconds=median(one.total_seconds() for one in spans)) if spans else None
+
+    def as_json(self) -> dict[str, Any]:
+        """The output of `bot report --json`."""
+        repair = self.time_to_repair
+        return {
+            "since": self.since.isoformat(),
+            "until": self.until.isoformat(),
+            "watches": self.watches,
+            "runs": self.runs,
+            "green_runs": self.green_runs,
+            "unhealthy": [_with_times(one) for one in self.unhealthy],
+            "broke": [_with_times(one) for one in self.broke],
+            "repaired": [_with_times(one) for one in self.repaired],
+            "median_hours_to_repair": round(repair.total_seconds() / HOUR, 1) if repair else None,
+            "new_failures": [one.as_json() for one in self.new_failures],
+            "fixed_failures": [one.as_json() for one in self.fixed_failures],
+            "flaky": [one.as_json() for one in self.flaky],
+            "regressions": [vars(one) for one in self.regressions],
+            "suspect_runners": [one.as_json() for one in self.suspect_runners],
+            "runner_hours": round(self.runner_hours, 1),
+            "lost_hours": round(self.lost_hours, 1),
+            "spending": vars(self.spending) | {"hours": round(self.spending.hours, 1)},
+        }
+
+
+def review(
+    database: Database, watches: Sequence[Watch], now: datetime, period: timedelta = WEEK
+) -> Review:
+    """Reviews the period that ends now."""
+    since, names = now - period, [watch.name for watch in watches]
+    failures = list_failures(database, watches, now, fixed_within=period)
+    troubles = [one for one in failures if one.lead.is_trouble]
+    breakages = list(_breakages(FleetStore(database).turns(names)))
+    broke = (one for one in breakages if one.began >= since and not one.or_earlier)
+    repaired = (one for one in breakages if one.ended and one.ended >= since)
+    seconds, lost = FleetStore(database).seconds_on_runners(names, since)
+    return Review(
+        since,
+        now,
+        len(watches),
+        *FleetStore(database).run_counts(names, since),
+        unhealthy=sorted(_unhealthy(database, watches, troubles), key=lambda one: one.since or now),
+        broke=sorted(broke, key=lambda one: one.began, reverse=True),
+        repaired=sorted(repaired, key=lambda one: one.lasted or timedelta(), reverse=True),
+        new_failures=[one for one in troubles if _began_after(one, since)],
+        fixed_failures=[one for one in failures if one.lead.status == "fixed"],
+        flaky=[one for one in failures if one.lead.status == "flaky"],
+        regressions=[_regressed(*pair) for pair in list_regressions(database, watches)],
+        suspect_runners=[
+            record for record in list_runners(database, watches, now) if record.suspect
+        ],
+        runner_hours=seconds / HOUR,
+        lost_hours=lost / HOUR,
+        spending=spending(database, names, since),
+    )
+
+
+def as_markdown(found: Review, templates: Templates) -> str:
+    return re.sub(r"\n{3,}", "\n\n", templates.part("report.md", {"report": found}))
+
+
+def _regressed(watch: Watch, regression: Regression) -> Regressed:
+    shown = watch.shown(regression)
+    series, shift = shown.series, shown.shift
+    quoted = (series.name, shift.before, shift.after, series.unit) if series.name else ()
+    return Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
+
+
+def _began_after(failure: WatchFailure, since: datetime) -> bool:
+    lead = failure.lead
+    return lead.first.at >= since and bool(lead.first_is_certain or lead.last_good)
+
+
+def _unhealthy(
+    database: Database, watches: Sequence[Watch], troubles: Sequence[WatchFailure]
+) -> Iterator[Unhealthy]:
+    counts = Counter(one.watch for one in troubles)
+    statuses, overviews = (
+        StatusStore(database).statuses(watches),
+        StatusStore(database).overviews(watches, runs=False),
+    )
+    for status, overview in zip(statuses, overviews, strict=True):
+        if not status.state.healthy:
+            yield Unhealthy(
+                watch=status.name,
+                state=status.state,
+                reason=status.reason,
+                since=overview.since if overview.state is status.state else None,
+                since_or_earlier=overview.since_or_earlier,
+                issue_url=status.issue_url,
+                open_failures=counts[status.name],
+            )
+
+
+def _breakages(turns: Sequence[Turn]) -> Iterator[Breakage]:
+    for turn, following in zip_longest(turns, turns[1:]):
+        if not turn.green:
+            ended = following.at if following and following.watch == turn.watch else None
+            yield Breakage(turn.watch, turn.at, ended, turn.is_first)
+
+
+def _with_times(record: Unhealthy | Breakage) -> dict[str, Any]:
+    return {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in vars(record).items()
+    }

@@ -1,0 +1,1 @@
+"""Each runner's record, and whether it is suspect."""

@@ -1,0 +1,52 @@
+"""Each runner's record across watches, and whether one job's runner is suspect."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from bot.config.watch import Watch
+from bot.core.serialization import digest
+from bot.database.cache import Cache
+from bot.database.connection import Database
+from bot.fleet.records import RunnerRecord
+from bot.fleet.runners.totals import runner_records
+from bot.fleet.store import FleetStore
+
+USUAL_PERIOD = timedelta(days=14)
+LONGEST_JUDGED = timedelta(days=30)  # a runner that was bad before then is no longer suspect
+FEW_JOBS = 500  # these are judged in less time than a request to GitHub takes
+FRESH_FOR = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class _Judged:
+    at: datetime
+    records: tuple[RunnerRecord, ...]
+
+
+def list_runners(
+    database: Database, watches: Iterable[Watch], now: datetime, period: timedelta = USUAL_PERIOD
+) -> tuple[RunnerRecord, ...]:
+    """Each runner's record in that period: the suspect ones first, then by their failures."""
+    names, judged_from = [watch.name for watch in watches], now - min(period, LONGEST_JUDGED)
+    long = period > LONGEST_JUDGED
+    earlier = FleetStore(database).runner_totals(names, now - period, judged_from) if long else ()
+    return runner_records(FleetStore(database).job_results(names, judged_from), earlier)
+
+
+def recent_runners(
+    database: Database, watches: Iterable[Watch], now: datetime
+) -> tuple[RunnerRecord, ...]:
+    """The same for the usual period, cheap enough for every pass. It may be ten minutes old.
+
+    `record_of` finds a job's record among them.
+    """
+    watches = list(watches)
+    key = f"runners:{digest(sorted(watch.name for watch in watches))}"
+    known = Cache(database).get(key, _Judged)
+    if known and timedelta() <= now - known.at < FRESH_FOR:
+        return known.records
+    records = list_runners(database, watches, now)
+    if sum(record.jobs for record in records) > FEW_JOBS:
+        Cache(database).put(key, _Judged, _Judged(now, records), FRESH_FOR)
+    return records

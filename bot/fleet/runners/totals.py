@@ -1,0 +1,113 @@
+"""Gives each runner's record, from the jobs that it took."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from bot.fleet.records import Excess, RunnerJob, RunnerRecord, RunnerTotals
+from bot.fleet.runners.peers import worse_than_peers
+
+# GitHub's own runners and those of a Kubernetes scale set, whose names identify no machine.
+_THROWAWAY = re.compile(r"(?:GitHub Actions \d+|Hosted Agent|.+-[a-z0-9]{5}-runner-[a-z0-9]{5})")
+
+
+def runner_records(
+    results: Iterable[RunnerJob], earlier: Iterable[RunnerTotals] = ()
+) -> tuple[RunnerRecord, ...]:
+    """Each runner's record: the suspect ones first, then by their number of failures.
+
+    Runners are judged by `results`, in any order. `earlier` only adds to the counts and waits, so
+    that a long period need not be read job by job.
+    """
+    started = [result for result in results if result.runner]
+    totals = [*_totals(started), *(each for each in earlier if each.runner and each.jobs)]
+    pools = _pools(totals)
+    suspects = worse_than_peers(
+        one._replace(runner=pool) if (pool := pools.get((one.runner, one.labels))) else one
+        for one in started
+    )
+    grouped = defaultdict(list)
+    for each in totals:
+        grouped[pools.get((each.runner, each.labels), each.runner)].append(each)
+    records = (
+        _record(name, parts, suspects.get(name), pool=(parts[0].runner, parts[0].labels) in pools)
+        for name, parts in grouped.items()
+    )
+    return tuple(sorted(records, key=lambda one: (not one.suspect, -one.failed, one.name)))
+
+
+def record_of(
+    records: Sequence[RunnerRecord], runner: str, labels: Sequence[str]
+) -> RunnerRecord | None:
+    """The record that covers a job: that of its runner, or else that of its pool."""
+    by_name = {(record.name, record.pool): record for record in records}
+    pool = by_name.get((_pool_name(labels), True)) if runner else None
+    return by_name.get((runner, False), pool)
+
+
+def _totals(results: Iterable[RunnerJob]) -> list[RunnerTotals]:
+    waits = defaultdict(list)
+    failed: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    for result in results:
+        waits[result.runner, result.labels].append(result.wait)
+        if result.failed:
+            failed[result.runner, result.labels] += 1
+    return [
+        RunnerTotals(*key, len(each), failed.get(key, 0), sum(each), max(each))
+        for key, each in waits.items()
+    ]
+
+
+def _pools(totals: Sequence[RunnerTotals]) -> dict[tuple[str, tuple[str, ...]], str]:
+    """The pool of each runner that takes only one job, by its name and that job's labels.
+
+    A machine that happened to get one job keeps its name, if most of its like got more.
+    """
+    jobs: dict[str, int] = defaultdict(int)
+    names = {labels: _pool_name(labels) for labels in {each.labels for each in totals}}
+    alike = defaultdict(set)
+    for each in totals:
+        jobs[each.runner] += each.jobs
+        alike[names[each.labels]].add(each.runner)
+    disposable = {
+        pool
+        for pool, runners in alike.items()
+        if sum(jobs[runner] == 1 for runner in runners) > max(1, len(runners) / 2)
+    }
+    return {
+        (each.runner, each.labels): names[each.labels]
+        for each in totals
+        if (jobs[each.runner] == 1 and names[each.labels] in disposable)
+        or _THROWAWAY.fullmatch(each.runner)
+    }
+
+
+def _pool_name(labels: Iterable[str]) -> str:
+    """GitHub matches labels in any order and letter case."""
+    return ", ".join(sorted({label.lower() for label in labels})) or "(no labels)"
+
+
+def _record(
+    name: str, parts: Sequence[RunnerTotals], excess: Excess | None, *, pool: bool
+) -> RunnerRecord:
+    jobs = sum(part.jobs for part in parts)
+    return RunnerRecord(
+        name=name,
+        jobs=jobs,
+        failed=sum(part.failed for part in parts),
+        suspect=excess is not None,
+        why=_why(excess) if excess else "",
+        labels=tuple(sorted({label for part in parts for label in part.labels})),
+        pool=pool,
+        mean_wait=sum(part.total_wait for part in parts) / jobs,
+        longest_wait=max(part.longest_wait for part in parts),
+        excess=excess,
+    )
+
+
+def _why(excess: Excess) -> str:
+    return (
+        f"{excess.failed} of {excess.jobs} comparable jobs failed on it"
+        f" ({excess.failed / excess.jobs:.0%}), against {excess.peer_rate:.0%}"
+        " of the same jobs on other runners"
+    )

@@ -1,0 +1,1 @@
+"""From a watch's runs to its state."""

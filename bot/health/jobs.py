@@ -1,0 +1,77 @@
+"""Which jobs decide, which depend on which, and which had to run."""
+
+from collections.abc import Iterable, Sequence
+
+from bot.config.watch import Watch
+from bot.core.globs import matches
+from bot.core.runs import Job, Run
+from bot.health.records import Ending, JobEnding
+from bot.workflow import JobSpec, WorkflowFile
+
+INTERRUPTIONS = (Ending.PERSON, Ending.SUPERSEDED, Ending.WORKFLOW)
+
+
+def decides(watch: Watch, job: Job) -> bool:
+    chosen = not watch.jobs or matches(job.name, watch.jobs)
+    return chosen and not (watch.ignore_jobs and matches(job.name, watch.ignore_jobs))
+
+
+def family(job: Job) -> str:
+    """What the legs of one matrix have in common."""
+    return job.name.partition(" (")[0]
+
+
+def passed_jobs(run: Run) -> dict[str, Job]:
+    return {job.name: job for job in run.jobs or () if job.conclusion == "success"}
+
+
+def spec_of(job: Job, file: WorkflowFile | None) -> JobSpec | None:
+    return file.job_for(job.name) if file else None
+
+
+def needs(file: WorkflowFile | None, job: Job, other: Job) -> bool | None:
+    """Whether `job` waits for `other`. None where the file does not show it."""
+    later, earlier = spec_of(job, file), spec_of(other, file)
+    if not file or not later or not earlier or (later == earlier and later.calls):
+        return None
+    return earlier.key in file.upstream(later.key)
+
+
+def upstream_of(jobs: Iterable[Job], file: WorkflowFile | None) -> set[str]:
+    """The keys of the workflow's jobs that any of these waits for."""
+    keys = {spec.key for job in jobs if (spec := spec_of(job, file))}
+    return set().union(*(file.upstream(key) for key in keys)) if file else set()
+
+
+def is_fault(ended: JobEnding) -> bool:
+    """Whether something went wrong with the job itself, as against its being called off."""
+    return ended.ending not in (*INTERRUPTIONS, Ending.FAIL_FAST)
+
+
+def root_faults(endings: Sequence[JobEnding], file: WorkflowFile | None) -> list[JobEnding]:
+    """The faults, less the jobs that fail because another did, like an `if: always()` summary."""
+    faults = [ended for ended in endings if is_fault(ended)]
+    failed = {spec.key for fault in faults if (spec := spec_of(fault.job, file))}
+    return [fault for fault in faults if failed.isdisjoint(upstream_of([fault.job], file))]
+
+
+def not_run(watch: Watch, jobs: Sequence[Job]) -> tuple[str, ...]:
+    """What `must_run` asks for that did not run and pass."""
+    lacking = []
+    for wanted in watch.must_run:
+        chosen = [job for job in jobs if matches(job.name, [wanted.job])]
+        if wanted.step is None:
+            results = [(job.name, job.conclusion) for job in chosen]
+        else:
+            results = [
+                (f"{job.name}: {step.name}", step.conclusion)
+                for job in chosen
+                for step in job.steps
+                if matches(step.name, [wanted.step])
+            ]
+            if wanted.job != "*":
+                results += [(j.name, j.conclusion) for j in chosen if j.conclusion == "skipped"]
+        lacking += [name for name, conclusion in results if conclusion != "success"]
+        if not results:
+            lacking.append(f"{wanted.job}: {wanted.step}" if wanted.step else wanted.job)
+    return tuple(dict.fromkeys(lacking))

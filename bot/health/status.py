@@ -1,0 +1,133 @@
+"""What a pass leaves behind, in one record for each kind of reader."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from bot.health.records import State
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something that the bot did, or in a dry run would do."""
+
+    # open, adopt, edit, reopen, close, close_duplicate, comment, rerun, dispatch, reply, probe,
+    # edit_reply, cancel or delete_branch;
+    # in a dry run also preview, for an issue that may not be filed
+    kind: str
+    reason: str
+    title: str = ""  # the title and body are filled in a dry run only
+    body: str = ""
+
+
+@dataclass(frozen=True)
+class ExperimentStatus:
+    """How far a watch's latest experiment has got."""
+
+    state: str = "running"
+    culprit: str | None = None
+    candidates: int = 0  # how many commits may still be the culprit
+    runs: int = 0  # started so far, with the one that is under way
+
+    def __str__(self) -> str:
+        left = f"candidates left: {self.candidates}, " if self.candidates > 1 else ""
+        return f"{self.state} {(self.culprit or '')[:7]}".strip() + f" ({left}runs: {self.runs})"
+
+    def as_json(self) -> dict[str, Any]:
+        """`bot bisect --json`, and `bisect` in the rows of `bot poll` and `bot status`."""
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the last pass found and did, for `bot poll`, `bot status` and the API."""
+
+    name: str
+    repo: str
+    workflow: str
+    state: State = State.UNKNOWN
+    reason: str = "not checked yet"
+    flaky: bool = False
+    run_url: str | None = None
+    issue_url: str | None = None  # while it is open, and on the pass that closes it
+    private: bool = True  # until GitHub says otherwise, of the repository and the issue's alike
+    checked_at: datetime | None = None
+    read_at: datetime | None = None  # the last time that GitHub could be read
+    due_at: datetime | None = None
+    actions: tuple[Action, ...] = ()
+    held: tuple[str, ...] = ()  # what the bot did not do, and why
+    error: str = ""
+    exit_code: int = 0
+    bisect: ExperimentStatus | None = None  # of the watch's latest search
+
+    def as_json(self) -> dict[str, Any]:
+        """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""
+        return {
+            "name": self.name,
+            "repo": self.repo,
+            "workflow": self.workflow,
+            "state": self.state.value,
+            "reason": self.reason,
+            "flaky": self.flaky,
+            "run_url": self.run_url,
+            "issue_url": self.issue_url,
+            "actions": [{k: v for k, v in vars(a).items() if v} for a in self.actions],
+            "held": list(self.held),
+            "bisect": self.bisect.as_json() if self.bisect else None,
+            "error": self.error or None,
+            "checked_at": self.checked_at.isoformat() if self.checked_at else None,
+        }
+
+
+@dataclass(frozen=True, slots=True)  # a dashboard holds 30 for each watch
+class RunSummary:
+    id: int
+    number: int
+    url: str
+    created_at: datetime
+    result: str  # a state, or "live", or "undecided"
+    attempt: int = 1
+    flaky: bool = False  # it passed, after an attempt that did not
+    waiting_since: datetime | None = None  # of a live run that is waiting for a runner
+
+
+@dataclass(frozen=True, slots=True)
+class RecentChange:
+    """Something that happened to a watch within the last day."""
+
+    kind: Literal["failure", "regression", "state", "fix"]  # "state": it entered its present one
+    at: datetime
+    run: int | None = None
+    url: str = ""
+    count: int = 1  # how many failures or series there are like it
+    subject: str = ""  # the first of them: a test, a job or a series
+    detail: str = ""  # its error, or its old and new level
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What pages and reports show of a watch, as of the last pass that could read GitHub."""
+
+    state: State = State.UNKNOWN
+    reason: str = ""
+    title: str = ""  # the workflow's display name
+    branch: str = ""
+    since: datetime | None = None
+    since_or_earlier: bool = False  # the state may have begun in runs that the bot has not read
+    recovered_at: datetime | None = None  # when a bad state that no run shows gave way to passing
+    next_slot: datetime | None = None
+    snoozed_until: datetime | None = None
+    cause: str = ""  # the leading cause's line; empty where the watch may not quote logs
+    runs: tuple[RunSummary, ...] = ()  # newest first
+    changes: tuple[RecentChange, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snooze:
+    """A time in which the bot leaves a watch alone.
+
+    Of two, the one set later holds. Turning it off is a snooze that ends at once.
+    """
+
+    set_at: datetime
+    until: datetime

@@ -1,0 +1,38 @@
+"""All that the bot has found out about one watch. Every decision of a pass is made from this."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from bot.config.watch import Watch
+from bot.failures.evidence import Evidence
+from bot.fleet.causes.records import Common, OpenCause
+from bot.health.records import Verdict
+from bot.health.snapshot import Snapshot
+from bot.issues.records import IssueTracker
+from bot.numbers.records import Numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """One watch at one moment: its runs, its state, what is wrong in detail, and its issue."""
+
+    snapshot: Snapshot
+    verdict: Verdict
+    tracker: IssueTracker
+    evidence: Evidence = field(default_factory=Evidence)
+    numbers: Numbers = field(default_factory=Numbers)
+    causes: tuple[OpenCause, ...] = ()  # those that other watches may have too
+    common: Common | None = None  # what it does have in common with them
+    experiment: dict[str, Any] | None = None  # the latest, in the form that a marker holds
+    only_watch: bool = True  # the bot has no other
+
+    @property
+    def watch(self) -> Watch:
+        return self.snapshot.watch
+
+    @cached_property
+    def shown(self) -> Self:
+        """The same, with only what an issue, a comment or chat may say. Word them from this."""
+        show = self.watch.shown
+        return replace(self, evidence=show(self.evidence), numbers=show(self.numbers))

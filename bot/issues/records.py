@@ -1,0 +1,155 @@
+"""Issues and comments, and the marker in which an issue carries the bot's state."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from bot.core.repos import Repository, is_bot
+from bot.core.writes import Write
+from bot.failures.records import Told
+from bot.fleet.causes.records import Common
+from bot.health.records import RunMark
+from bot.health.snapshot import Reported
+from bot.health.status import Snooze
+from bot.numbers.records import Acceptance, RegressionsTold
+
+MARKER_VERSION = 1
+SUMMARY = "(summary)"  # in place of a watch's name; no watch can be called this
+
+Phase = Literal["failing", "recovered", "duplicate"]
+News = Literal["opened", "changed", "reopened", "recovered", "ended", "retried", "reminded"]
+
+
+@dataclass(frozen=True)
+class Reminders:
+    """How often the bot has reminded people of an issue since a person last commented."""
+
+    count: int
+    at: datetime  # when it last did, or else reopened the issue
+
+
+@dataclass(frozen=True)
+class Marker:
+    """The state that an issue carries: enough to carry on when the database is gone."""
+
+    v: int
+    watch: str
+    phase: Phase
+    state: str = ""  # the last unhealthy state
+    since: datetime | None = None  # when that state began
+    run: RunMark | None = None  # the deciding run
+    green: int | None = None  # the id of the last green run that the trouble outlasted
+    causes: tuple[str, ...] = ()  # the signatures reported so far
+    reopened: int = 0
+    told: int = 0  # how often the issue has had news
+    news: News = "opened"  # the latest of them
+    snooze: Snooze | None = None
+    retry: Write | None = None  # the last dispatch or re-run
+    own: tuple[int, ...] = ()  # runs that the bot dispatched with the watch's inputs
+    previous: int | None = None  # the watch's issue before this one
+    failures: Told | None = None
+    owners: tuple[str, ...] = ()  # those who are mentioned in the body
+    reminders: Reminders | None = None
+    bisect: dict[str, Any] | None = None  # the latest experiment, which `experiments` reads
+    regressions: RegressionsTold | None = None
+    accepted: tuple[Acceptance, ...] = ()
+    common: Common | None = None
+
+    @property
+    def open_regressions(self) -> RegressionsTold | None:
+        """The regressions that the issue has told of, unless the bot has closed it."""
+        return self.regressions if self.phase == "failing" else None
+
+
+@dataclass(frozen=True)
+class Issue:
+    """An issue, without what people wrote in its body, so that none of that is stored."""
+
+    number: int
+    url: str
+    title: str
+    author: str
+    is_open: bool
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None = None
+    dismissed: bool = False  # closed as "not planned" or "duplicate"
+    comments: int = 0
+    marker: Marker | None = None
+    digest: str = ""  # of the bot's section
+    others_length: int = 0  # characters outside that section
+
+    @property
+    def ended_at(self) -> datetime:
+        """When a closed issue was closed."""
+        return self.closed_at or self.updated_at
+
+    @property
+    def closed_by_a_person(self) -> bool:
+        """The bot changes the phase as it closes an issue, and a person does not."""
+        return not self.is_open and bool(self.marker and self.marker.phase == "failing")
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    created_at: datetime
+    edited: bool
+    key: str = ""  # the journal key in its marker, if it has one
+    command: str = ""  # its `/bot` line, if it has one
+    final: bool = False  # it is the bot's reply, and has been given its run's result
+
+    @property
+    def is_by_a_person(self) -> bool:
+        """With a personal token the bot has a person's login, but its comments have keys."""
+        return not self.key and not is_bot(self.author)
+
+
+@dataclass(frozen=True)
+class IssueTracker:
+    """The issue repository, as it concerns one watch."""
+
+    repository: Repository
+    identity: str
+    issue: Issue | None = None  # the open one, or else the last
+    duplicates: tuple[Issue, ...] = ()
+    adoptable: tuple[Issue, ...] = ()  # open, from github-actions[bot], without a marker
+    last_issue: int = 0
+    opened_today: frozenset[int | str] = frozenset()  # numbers, or keys while they are unknown
+    summary_open: bool = False
+    touched_at: datetime | None = None  # a person's last comment; read only for reminders
+    confirmed: tuple[Write, ...] = ()  # creations that went unanswered, and have now been found
+
+    @property
+    def marker(self) -> Marker | None:
+        return self.issue.marker if self.issue else None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.issue and self.issue.is_open)
+
+    @property
+    def reported(self) -> Reported:
+        marker = self.marker
+        return (
+            Reported(self.is_open, marker.run, marker.green) if marker else Reported(self.is_open)
+        )
+
+    @property
+    def open_regressions(self) -> RegressionsTold | None:
+        return self.marker.open_regressions if self.marker else None
+
+
+@dataclass(frozen=True)
+class PassNotes:
+    """What one pass leaves for the next. Losing it costs requests, not correctness."""
+
+    subject: str = ""  # the repositories and file that the rest is about
+    workflow_seen: bool = False
+    issue_repo: str = ""  # as GitHub spells it today
+    issue: Issue | None = None
+    last_issue: int = 0  # the highest number that the watch's issues have had
+    capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
+    schedules: tuple[str, ...] | None = None
+    schedules_changed_at: datetime | None = None

@@ -1,0 +1,231 @@
+"""The topic of a watch's issue: when its verdict calls for one, ends it, or is news."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from bot.core.runs import Run
+from bot.failures.records import Failure, grouped
+from bot.health.records import RunMark, State, Verdict
+from bot.health.snapshot import Snapshot
+from bot.issues.assessment import Assessment
+from bot.issues.failure_news import (
+    found_late,
+    new_failures,
+    owners_of,
+    with_failures_told,
+    without_what_passed,
+)
+from bot.issues.lifecycle import Hold, Move, with_news
+from bot.issues.records import MARKER_VERSION, Issue, Marker, News, Reminders
+from bot.numbers.regressions import acceptances_to_keep, regressions_told, untold
+
+DISMISSED_FOR = timedelta(days=14)
+GREENS_AFTER_REOPENING = 3
+CAUSES_REMEMBERED = 30
+
+
+@dataclass(frozen=True)
+class WatchTopic:
+    assessment: Assessment
+    waits_for_its_retry: bool = False
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.assessment.snapshot
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.assessment.verdict
+
+    @property
+    def name(self) -> str:
+        return self.snapshot.watch.name
+
+    @property
+    def reason(self) -> str:
+        return self.verdict.reason
+
+    @property
+    def troubled(self) -> bool:
+        return not self.verdict.state.healthy and not self.snapshot.ended
+
+    @property
+    def closing_news(self) -> News:
+        return "ended" if self.snapshot.ended else "recovered"
+
+    def doubt(self) -> Hold | None:
+        if self.verdict.state is State.REGRESSED and self.assessment.numbers.unjudged:
+            return Hold("the numbers behind the issue have yet to be read again")
+        behind = is_behind(self.snapshot, self.verdict)
+        return Hold("GitHub lists only runs older than the one in the issue") if behind else None
+
+    def too_soon(self) -> Hold | None:
+        verdict, marker = self.verdict, self.assessment.tracker.marker
+        if verdict.detail == "manual":
+            return Hold("a workflow that a person disabled gets no issue")
+        if verdict.state not in (State.FAILING, State.HOLLOW) or not verdict.run:
+            return None
+        closing = marker.run if marker and marker.phase == "recovered" else None
+        if closing and closing.is_of_workflow(verdict.run) and verdict.run.number < closing.number:
+            return Hold(f"the issue was closed for the later run {closing.number}")
+        if self.waits_for_its_retry:
+            return Hold("`retry.before_issue` waits for the result of the retry")
+        count, needed = verdict.streak_length, self.snapshot.watch.open_after
+        if count < needed:
+            return Hold(f"{count} of the {needed} bad runs that `open_after` asks for")
+        return None
+
+    def dismissal(self, closed: Issue) -> Hold | None:
+        told = self.assessment.tracker.open_regressions
+        if told and closed.dismissed and self.verdict.state is State.REGRESSED:
+            # Its runs were green all along, so one more of them changes nothing.
+            fresh = any(
+                one.first.number > told.through for one in self.assessment.numbers.regressions
+            )
+            if not fresh and self.snapshot.now - closed.ended_at < DISMISSED_FOR:
+                return Hold(
+                    "a person dismissed the issue, so it is quiet until another regression"
+                    " or for 14 days"
+                )
+        return dismissal(self.snapshot, self.verdict, closed)
+
+    def is_over(self, marker: Marker) -> bool:
+        seen, needed = greens(self.snapshot, self.verdict, marker)
+        return seen >= needed or bool(self.snapshot.ended)
+
+    def marker(self, old: Marker, *, opening: bool) -> Marker:
+        snapshot, verdict, causes = self.snapshot, self.verdict, self.assessment.evidence.signatures
+        marker = replace(
+            old,
+            v=MARKER_VERSION,
+            phase="failing",
+            run=RunMark.of(verdict.run) if verdict.run else old.run,
+            snooze=snapshot.snooze,
+            common=self.assessment.common,
+            bisect=self.assessment.experiment,
+            accepted=(
+                self.assessment.tracker.marker or old
+            ).accepted,  # a new issue takes them over
+            retry=snapshot.spends[-1] if snapshot.spends else None,
+            own=tuple(run.id for run in snapshot.runs if run.id in snapshot.own),
+        )
+        # What was told stays so while all is well, as it may return before the issue closes.
+        if not (numbers := self.assessment.numbers).unjudged:
+            told = old.regressions if verdict.state.healthy else regressions_told(numbers)
+            marker = replace(marker, accepted=acceptances_to_keep(numbers), regressions=told)
+        if verdict.deciding and verdict.deciding.state is State.PASSING:
+            marker = without_what_passed(marker, self.assessment.evidence)
+        if verdict.state.healthy:
+            return marker
+        since = verdict.since or snapshot.now
+        start_unknown = verdict.streak_is_longer or not verdict.since
+        if old.state == verdict.state and old.since and start_unknown:
+            since = min(since, old.since)
+        known = [cause for cause in old.causes if cause not in causes]
+        return replace(
+            self._with_failures(marker, old, opening=opening),
+            state=verdict.state.value,
+            since=since,
+            green=verdict.last_green.id if verdict.last_green else old.green,
+            causes=(*known, *sorted(set(causes)))[-CAUSES_REMEMBERED:],
+        )
+
+    def edit(self, old: Marker, new: Marker) -> Move:
+        changed = with_news(new, "changed")
+        if new.state != (old.state or new.state) or new.phase != old.phase:
+            return Move("edit", f"now {new.state}: {self.reason}", changed, comment=True)
+        # An issue that has had no state yet is only being filled in.
+        if old.state and (news := failure_news(self.assessment)):
+            count = len(grouped(news))
+            what = "a new failure" if count == 1 else f"{count} new failures"
+            return Move("edit", f"{what}: {self.reason}", changed, comment=True)
+        if old.state and (worse := untold(self.assessment.numbers, old.open_regressions)):
+            what = "a number" if len(worse) == 1 else f"{len(worse)} numbers"
+            return Move("edit", f"{what} regressed: {self.reason}", changed, comment=True)
+        retry = new.retry
+        if retry and retry.automatic and (not old.retry or old.retry.key != retry.key):
+            started = retry.outcome != "refused"
+            return Move("edit", "it was retried", with_news(new, "retried"), comment=started)
+        if self.troubled and (reminders := self._reminder_due(old)):
+            reminded = replace(with_news(new, "reminded"), reminders=reminders)
+            return Move("edit", "nobody has answered the issue", reminded, comment=True)
+        return Move("edit", self.reason, new)
+
+    def _with_failures(self, marker: Marker, old: Marker, *, opening: bool) -> Marker:
+        snapshot, run = self.snapshot, self.verdict.run
+        if old.reopened and not old.state and snapshot.watch.remind_after:
+            marker = replace(marker, reminders=Reminders(0, snapshot.now))
+        if self.verdict.state is not State.FAILING or not run:
+            return marker
+        # No comment tells of these failures, so their owners are mentioned in the body.
+        silent = found_late(self.assessment.evidence, old)
+        silent += new_failures(self.assessment.evidence, run, None, snapshot.now) if opening else ()
+        owners = dict.fromkeys((*old.owners, *owners_of(silent, snapshot.watch)))
+        marker = replace(marker, owners=tuple(owners))
+        afresh = opening or old.state != State.FAILING
+        return with_failures_told(
+            marker, self.assessment.evidence, run, old, snapshot.now, afresh=afresh
+        )
+
+    def _reminder_due(self, marker: Marker) -> Reminders | None:
+        """The count to note, if it is time to remind people of the issue."""
+        snapshot, tracker = self.snapshot, self.assessment.tracker
+        if not snapshot.watch.remind_after or not tracker.issue:
+            return None
+        last = marker.reminders or Reminders(0, tracker.issue.created_at)
+        if tracker.touched_at and tracker.touched_at > last.at:
+            last = Reminders(0, tracker.touched_at)
+        due = snapshot.now - last.at >= snapshot.watch.remind_after * 2 ** min(last.count, 10)
+        return Reminders(last.count + 1, snapshot.now) if due else None
+
+
+def failure_news(assessment: Assessment) -> list[Failure]:
+    """The failures of which the watch's issue has yet to tell."""
+    verdict, marker = assessment.verdict, assessment.tracker.marker
+    if verdict.state is not State.FAILING or not verdict.run:
+        return []
+    return new_failures(assessment.evidence, verdict.run, marker, assessment.snapshot.now)
+
+
+def dismissal(snapshot: Snapshot, verdict: Verdict, issue: Issue) -> Hold | None:
+    """Whether a person's closing of the issue still stands."""
+    if not issue.closed_by_a_person:
+        return None
+    closed = issue.ended_at
+    green_since = verdict.last_green and verdict.last_green.updated_at > closed
+    if issue.dismissed and not green_since and snapshot.now - closed < DISMISSED_FOR:
+        return Hold("a person dismissed the issue, so it is quiet until a green run or for 14 days")
+    if not verdict.latest_at or verdict.latest_at <= closed:
+        return Hold("a person closed the issue, and nothing has started since")
+    return None
+
+
+def is_behind(snapshot: Snapshot, verdict: Verdict) -> bool:
+    """Whether the issue knows of a later run than GitHub lists."""
+    run, known = verdict.run, snapshot.reported.run
+    if not run or not known or not known.is_of_workflow(run):
+        return False
+    # A re-run can turn the deciding run into one that decides nothing; then it is still listed.
+    listed = any(o.run.id == known.id and o.run.attempt >= known.attempt for o in verdict.history)
+    return not listed and (run.number, run.attempt) < (known.number, known.attempt)
+
+
+def greens(snapshot: Snapshot, verdict: Verdict, marker: Marker) -> tuple[int, int]:
+    """How many green runs there were since the trouble began, and how many it takes to close."""
+    needed = max(snapshot.watch.close_after, GREENS_AFTER_REOPENING if marker.reopened else 1)
+    if verdict.state is not State.PASSING:
+        return 0, needed
+    if marker.state == State.REGRESSED:
+        # Its runs were green all along. With no run since, the level was accepted.
+        since = sum(outcome.run.id > (marker.green or 0) for outcome in verdict.streak)
+        return (since, needed) if since else (1, 1)
+    # Part of the streak may be older than the trouble: after silence, or when a re-run passes.
+    seen = sum(_came_after(outcome.run, marker) for outcome in verdict.streak)
+    return max(seen, int(marker.state in (State.FAILING, State.HOLLOW))), needed
+
+
+def _came_after(green: Run, marker: Marker) -> bool:
+    """Whether a green run answers the trouble. One that was under way must have ended it."""
+    if not marker.since or green.started_at > marker.since:
+        return True
+    return green.updated_at > marker.since and green.id > (marker.green or 0)

@@ -1,0 +1,1 @@
+"""Finds the line of a log that says why its job failed."""

@@ -1,0 +1,135 @@
+"""Chooses the step that failed the job, and makes a diagnosis of its best candidate."""
+
+import re
+
+from bot.logs.diagnosis.candidates import Candidate, best_candidate
+from bot.logs.diagnosis.context import context_lines
+from bot.logs.diagnosis.excerpt import cause_text, excerpt, named_files
+from bot.logs.diagnosis.rules import STRONG
+from bot.logs.diagnosis.signature import signature
+from bot.logs.diagnosis.steps import LogStep, LogSteps
+from bot.logs.diagnosis.transient import with_network_fault, worth_a_retry
+from bot.logs.lines import ERROR, without_labels
+from bot.logs.records import Cause, Diagnosis
+
+# What a line must score where the runner reported no error: if the job is known to have failed,
+# and if nothing says so.
+_ENOUGH_IF_FAILED = 30
+_ENOUGH_ALONE = 55
+_LAST_LINES = 12
+_SUCCESS = re.compile(rb"(?i)\b(?:passed|succe(?:ss|eded|ssful(?:ly)?))\b")
+_FINISHED = re.compile(rb"(?i)(?:ok|done|finished|built target)\b")  # failed jobs say so too
+_FAILURE = re.compile(rb"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ures?)?|errors?)\b(?![:=] ?0)")
+
+_OVERRULE = 15  # how much better a later step's cause must be than an earlier one's
+_CLEAR = 55  # and the least that it must score
+_DOUBT = 30
+_AFTERMATH_STEPS = 5
+_AFTERMATH = re.compile(rb"(?i)upload|report|publish-|codecov|coveralls|slack|notify|clean-?up")
+_SOMETHING_MISSING = re.compile(
+    rb"(?i)no such file|not found|does not exist|no module named|cannot find|could not find"
+    rb"|no \w+( \w+)? (were )?found|input required"
+)
+_ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
+
+
+def diagnose(steps: LogSteps, *, known_to_fail: bool) -> Diagnosis:
+    """Why the job failed. The diagnosis is empty if no failure is seen in its log."""
+    best: tuple[LogStep, Candidate] | None = None
+    for step in steps.suspects(known_to_fail=known_to_fail):
+        candidate = best_candidate(step.scanner)
+        if not candidate or not (step.failed or _shows_a_failure(step, candidate, known_to_fail)):
+            continue
+        if best is None or _overrules(step, candidate, *best):
+            best = (step, candidate)
+    return _diagnosis(best[0], with_network_fault(best[1])) if best else Diagnosis()
+
+
+def _shows_a_failure(step: LogStep, candidate: Candidate, known_to_fail: bool) -> bool:
+    """Whether a step that the runner did not report can be blamed, as in a log that was cut."""
+    if known_to_fail:
+        return candidate.score >= _ENOUGH_IF_FAILED
+    if step.scanner.failed_tests() and candidate.score >= _ENOUGH_ALONE:
+        return True
+    end = step.scanner.last_lines()
+    finished = False
+    for index in end.above(len(end.lines), _LAST_LINES):
+        rating, message = end.rating(index), end.message(index)
+        says_failed = _FAILURE.search(message)
+        if says_failed and rating and rating.weight:
+            return candidate.score >= _ENOUGH_IF_FAILED
+        if end.first_line + index <= candidate.number:
+            break
+        if _SUCCESS.search(message) and not says_failed:
+            return False
+        finished |= bool(_FINISHED.match(message))
+    return candidate.score >= _ENOUGH_ALONE and not finished
+
+
+def _overrules(
+    step: LogStep, candidate: Candidate, earlier_step: LogStep, earlier: Candidate
+) -> bool:
+    """Whether a later step is to blame, which means that the earlier one was allowed to fail."""
+    score, to_beat = _trusted_score(step, candidate), _trusted_score(earlier_step, earlier)
+    if not step.failed:
+        return score > to_beat
+    soon_after = step.number - earlier_step.number <= _AFTERMATH_STEPS
+    if soon_after and _SOMETHING_MISSING.search(candidate.message) and to_beat > 0:
+        return False  # it lacks what the earlier step was to make
+    if score >= STRONG and any(rating.transient for rating in earlier.ratings):
+        return score > to_beat  # a job that went on after a hiccup was probably allowed to
+    return score > to_beat + _OVERRULE and (score >= _CLEAR or to_beat < earlier.score)
+
+
+def _trusted_score(step: LogStep, candidate: Candidate) -> float:
+    """Steps that report on a failure fail with it, and one that passes can print errors."""
+    error = step.scanner.last_error
+    went_on = error is not None and step.scanner.end - error.number > 30
+    does_the_work = candidate.score >= STRONG and any(
+        r.kind in _ACTIVITIES for r in candidate.ratings
+    )
+    reports = bool(_AFTERMATH.search(step.title)) and not does_the_work
+    return candidate.score - _DOUBT * (reports + went_on)
+
+
+def _diagnosis(step: LogStep, candidate: Candidate) -> Diagnosis:
+    lines = candidate.passage.lines
+    tests = step.scanner.failed_tests()
+    kind, transient = _kind(candidate, step, tests_failed=bool(tests))
+    matched = candidate.ratings[0].rule.match if candidate.ratings else b""
+    text = cause_text(lines[candidate.index].removeprefix(ERROR), matched)
+    of_a_test = any(rating.explains_a_test for rating in candidate.ratings)
+    reasons = [reason.decode(errors="replace") for reason in step.scanner.reasons if of_a_test]
+    return Diagnosis(
+        cause=Cause(candidate.number, text),
+        kind=kind,
+        transient=transient and worth_a_retry(candidate, step.scanner),
+        signature=signature(
+            kind, without_labels(text.encode()).decode(errors="replace"), tests, reasons
+        ),
+        failed_tests=tests,
+        excerpt=excerpt(lines, candidate.origin, candidate.index),
+        files=named_files(lines, candidate.origin, candidate.index),
+        context=context_lines(candidate),
+    )
+
+
+def _kind(candidate: Candidate, step: LogStep, *, tests_failed: bool) -> tuple[str, bool]:
+    """The kind and whether it is transient: from the line, or else from what surrounds it."""
+    if candidate.ratings and (matched := candidate.ratings[-1]).rule.own:
+        return matched.kind or "error", matched.transient
+    telling = [rating for rating in candidate.ratings if rating.kind not in (None, "error")]
+    if telling:
+        rating = next((each for each in telling if each.names_a_fault), telling[0])
+        return str(rating.kind), rating.transient
+    if tests_failed:
+        return "test", False
+    for group in step.scanner.groups():
+        rating = group.last.rating
+        is_later = group.last.number > candidate.number
+        if rating.redirect and group.of_tests:  # a heading, which launchers print too: "Failures:"
+            if group.first.number < candidate.number <= group.last.number + rating.redirect.within:
+                return "test", False
+        elif rating.kind in _ACTIVITIES and is_later:
+            return str(rating.kind), False
+    return "error" if any(rating.kind for rating in candidate.ratings) else "unknown", False

@@ -1,0 +1,95 @@
+"""Finds the exception to quote in a chain of them, as Python, Cargo and uv print one."""
+
+import re
+
+from bot.logs.diagnosis.passage import Passage
+
+_DIRECT_CAUSE = b"The above exception was the direct cause"
+_WHILE_HANDLING = b"During handling of the above exception"
+_EXCEPTION = re.compile(
+    rb"(?:[\w.]*(?:Error|Exception|Exit|Interrupt|Iteration)(?::|$)|(?:\w+\.)+\w+:(?= |$)) *"
+)
+# Programs catch these in the ordinary course of things, to raise one that says more.
+_ROUTINE = re.compile(rb"(?:Key|Index|Attribute|Lookup)Error|Stop(?:Async)?Iteration")
+_NEXT_REPORT = re.compile(rb"___|===|--- ")
+_MESSAGE_LINES = 40
+_TRACEBACK_LINES = 400
+
+_CAUSED_BY = re.compile("^(?:Caused by:|├─▶|╰─▶)".encode())
+_NUMBERED = re.compile(rb"\s+\d{1,2}: ")  # Rust's anyhow lists several reasons under one heading
+_REASON_LINES = 3
+
+
+def root_exception(passage: Passage, index: int) -> int:
+    """The place of the exception to quote, in the Python chain that has one at `index`.
+
+    It starts from the exception that nothing caught and moves to an earlier one if that was its
+    direct cause, names a fault such as a full disk, or is all that a wrapper has to go on.
+    """
+    if not _EXCEPTION.match(passage.message(index)):
+        return index
+    links = _links(passage, index)
+    outer_of = {inner: outer for outer, (inner, _) in links.items()}
+    while index in outer_of:
+        index = outer_of[index]
+    best, direct = index, True
+    while index in links:
+        index, direct_link = links[index]
+        direct &= direct_link
+        if _says_more(passage, index, best, direct=direct):
+            best, direct = index, True
+    return best
+
+
+def _links(passage: Passage, index: int) -> dict[int, tuple[int, bool]]:
+    """For each chained exception, the one before it and whether that was its direct cause."""
+    in_pytest = passage.forms(index)[-1].startswith(b"E ")
+
+    def exception_among(places: range) -> int | None:
+        for place in places:
+            text = passage.forms(place)[-1]
+            if _NEXT_REPORT.match(text):
+                break
+            if text.startswith(b"E ") == in_pytest and _EXCEPTION.match(passage.message(place)):
+                return place
+        return None
+
+    links = {}
+    for at, line in enumerate(passage.lines):
+        if _DIRECT_CAUSE in line or _WHILE_HANDLING in line:
+            inner = exception_among(passage.above(at, _MESSAGE_LINES))
+            outer = exception_among(passage.below(at, _TRACEBACK_LINES))
+            if inner is not None and outer is not None:
+                links[outer] = (inner, _DIRECT_CAUSE in line)
+    return links
+
+
+def _says_more(passage: Passage, inner: int, outer: int, *, direct: bool) -> bool:
+    """Whether the earlier of two chained exceptions is the better one to quote."""
+    text = passage.message(inner)
+    message = _EXCEPTION.sub(b"", text, 1)
+    earlier, later = passage.rating(inner), passage.rating(outer)
+    if not message or message in passage.message(outer) or (earlier and earlier.wrapper):
+        return False
+    if later and later.wrapper:
+        return True
+    if later and later.names_a_fault:
+        return bool(earlier and earlier.names_a_fault and earlier.kind in ("disk", "memory"))
+    return bool(earlier and earlier.names_a_fault) or (direct and not _ROUTINE.match(text))
+
+
+def deepest_reason(passage: Passage, index: int) -> int:
+    """The last of the reasons listed under a line with "Caused by:" or arrows, else the line."""
+    best = index
+    while (at := passage.find(_CAUSED_BY, passage.below(index, _REASON_LINES))) is not None:
+        if any(passage.message(between) for between in range(index + 1, at)):
+            break
+        # Cargo puts the reason on the line after the words.
+        index = at + (passage.lines[at].endswith(b"Caused by:") and at + 1 < len(passage.lines))
+        while index + 1 < len(passage.lines) and _NUMBERED.match(passage.lines[index + 1]):
+            index += 1
+        rating, so_far = passage.rating(index), passage.rating(best)
+        says_little = rating and (rating.wrapper or rating.at_most < rating.rule.weight)
+        if not says_little and not (so_far and so_far.names_a_fault):
+            best = index
+    return best

@@ -1,0 +1,128 @@
+"""What the runner, the terminal and launchers put around a line, and how to take it off."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bot.core.redact import MASK, clean
+
+LINE_BYTES = 16 * 1024  # of a longer line, this much is kept at each end
+ERROR = b"##[error]"
+
+_TIME = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)"
+# `gh run view --log` puts the job and the step before the time.
+COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=" + _TIME + rb")"
+_STAMP = re.compile(rb"%b|(?:\xef\xbb\xbf)?(?:%b%b)?" % (_TIME, COLUMNS, _TIME))
+_STAMPS = re.compile(rb"(?m)\n(?:%b)" % _STAMP.pattern)
+_COLOURS = (
+    (ord("\x1b"), re.compile(rb"\x1b\[[0-?]*[@-~]")),
+    (ord("^"), re.compile(rb"\^\[\[[0-?]*[@-~]")),  # gh prints the escape character as ^[
+)
+_COLOUR_BYTES = 100
+_LABELS = re.compile(
+    rb"""(?: \s+
+    | \#\#\[error\]
+    | (?:\#\d+\ )? \d+\.\d{1,3}\ | \#\d+\                       # BuildKit
+    | \[ (?:rank|default|gw) \d+ \] :? | \[[\d,]+\]<std\w+>:    # torchrun, xdist, mpirun
+    | \d{1,4} (?::\ |>)                                         # srun, ctest, MSBuild
+    | \( \w[\w. ]{0,60} \ pid=\d+ [^)]{0,40} \)                 # Ray, vLLM
+    | (?: [\w.-]{1,60}+ (?<=\d) | \[[\w-]{1,60}\] ) \ + \|\      # Compose
+    | [@\w/.-]{1,60}+ [: ] (?:build|test|lint|typecheck) :\      # Turborepo, pnpm
+    | (?: [a-z-]{1,30}+\d[\d-]{0,9} | \d+(?:\.\d+){3} ) :\       # pdsh
+      (?= \ *(?:\[rank|Traceback|File\ "|[\w.]+Error:) )
+    | ERROR\ \d\d-\d\d\ [\d:]{8}\ \[?[\w./]{1,80}:\d+\]         # vLLM's logger
+    | \xe2\x94\x82 | \|\                                        # the side of a box
+    ){0,8}""",
+    re.VERBOSE,
+)
+_WORD = (string.ascii_letters + string.digits + "+/=_.~-").encode()
+_BASE64 = re.compile(rb"[A-Za-z0-9+/=]{16,}")
+_KEY_LINE = re.compile(rb"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/]{64,76}")
+
+
+def line_at(data: bytes, position: int) -> tuple[int, int]:
+    """Where the line around a position starts, and where the next one does."""
+    return data.rfind(b"\n", 0, position) + 1, data.find(b"\n", position) + 1 or len(data)
+
+
+def lines_with(patterns: Iterable[Any], data: bytes) -> Iterator[tuple[int, int]]:
+    """Where the lines that match start and end, pattern by pattern.
+
+    RE2 skips quickly to a fixed first character, so many searches beat one for all the patterns.
+    """
+    for pattern in patterns:
+        end = 0
+        while match := pattern.search(data, end):
+            start, end = line_at(data, match.start())
+            yield start, end
+
+
+def count_lines(data: bytes) -> int:
+    return len(data) - len(data.replace(b"\n", b""))  # three times as fast as `count`
+
+
+def clipped(line: bytes, keep: int) -> bytes:
+    """A line's two ends. Words at the cuts go too: half a secret would not be recognised."""
+    if len(line) <= 2 * keep:
+        return line
+    return line[:keep].rstrip(_WORD) + b" ... " + line[-keep:].lstrip(_WORD)
+
+
+def uncoloured(data: bytes) -> bytes:
+    """The text without a terminal's escape sequences."""
+    for first, colour in _COLOURS:
+        # Finding one byte is many times quicker than a regex, and most output has no colours.
+        if (start := data.find(first)) >= 0:
+            end = data.rfind(first) + _COLOUR_BYTES
+            coloured = data[start:end]
+            if len(bare := colour.sub(b"", coloured)) < len(coloured):
+                data = b"".join((data[:start], bare, data[end:]))
+    return data
+
+
+def plain(line: bytes) -> bytes:
+    """The line as the job printed it and a terminal would show it."""
+    return _as_shown(_STAMP.sub(b"", uncoloured(line), 1))
+
+
+def plain_lines(data: bytes) -> list[bytes]:
+    """What `plain` makes of each of these whole lines, but sooner."""
+    return list(map(_as_shown, _STAMPS.sub(b"\n", b"\n" + uncoloured(data)).split(b"\n")[1:-1]))
+
+
+def _as_shown(line: bytes) -> bytes:
+    line = line.rstrip().rpartition(b"\r")[2]
+    return line if len(line) <= LINE_BYTES else clipped(line, LINE_BYTES)
+
+
+def without_labels(line: bytes) -> bytes:
+    """A plain line without its indentation and the labels that launchers add."""
+    return _LABELS.sub(b"", line, 1)
+
+
+def without_keys(lines: list[bytes]) -> list[bytes]:
+    """Masks the bodies of private keys, which cannot be recognised one line at a time."""
+    masked = []
+    inside = False
+    for line, following in zip(lines, [*lines[1:], b""], strict=False):
+        if b"PRIVATE KEY" in line:
+            inside = line.rfind(b"-----BEGIN") > line.rfind(b"-----END")
+        elif (b"-----END" in following and b"PRIVATE KEY" in following) or (
+            _BASE64.search(line) if inside else _is_a_line_of_a_key(line)
+        ):
+            line = MASK.encode()
+        elif inside and b" " in without_labels(line) and b"-Type:" not in line:
+            inside = False
+        masked.append(line)
+    return masked
+
+
+def _is_a_line_of_a_key(line: bytes) -> bool:
+    ends_in_a_long_word = line.rfind(b" ") < len(line) - 64  # quick, and true of few lines
+    return ends_in_a_long_word and bool(_KEY_LINE.fullmatch(without_labels(line)))
+
+
+def safe_text(text: bytes, limit: int) -> str:
+    """Text that is safe to store. It is cut only after its secrets are masked."""
+    return clean(text.decode(errors="replace"))[:limit]

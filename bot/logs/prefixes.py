@@ -1,0 +1,70 @@
+"""Learns the prefixes that a log repeats, such as a logger's time or a sub-project's name."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from bot.logs.lines import without_labels
+
+MAX_PREFIXES = 500
+_PREFIX_BYTES = 200
+_MAX_PLAIN_WORDS = 3  # more words in a row than this are a sentence
+_WITNESSES = 2  # how many neighbours must share a prefix
+
+_BRACKETED = rb"\[[^\]]{0,100}+\]|\([^)]{0,100}+\)"
+_WORD = re.compile(rb"(?:[^\s\[(]+|%b|\S)++" % _BRACKETED)
+_VARYING = re.compile(rb"%b|\d+" % _BRACKETED)
+# A prefix ends in punctuation, a time of day or a logger's level.
+_ENDS_A_PREFIX = re.compile(rb"(?:[\])}:|>]|^-|\d:\d\d(?:[.,]\d+)?Z?|^INFO)$")
+_VERDICT = re.compile(rb"(?i)error|exception|fail|fatal|warn|panic|assert")
+# The message has begun at pytest's mark, a failed test, a stack frame or a source line.
+_NO_PREFIX = re.compile(rb"\s*(?:E |FAIL|File |at |[+>$] |\S+\.\w+(?::\d+)+:|##\[)")
+
+
+class Prefixes:
+    """A prefix is learned when nearby lines begin the same way and go on differently.
+
+    Numbers and whatever stands in brackets may differ, so `[api] 12:00:01` is `[db] 12:00:07`.
+    """
+
+    def __init__(self) -> None:
+        self._learned: set[bytes] = set()
+
+    def forms(self, line: bytes, neighbours: Iterable[bytes]) -> tuple[bytes, ...]:
+        """The plain line, and what is left of it after each prefix. The shortest form is last.
+
+        `neighbours` are the plain lines around it. They are read only if they are needed.
+        """
+        shapes = {end: _shape(line[:end]) for end in _possible_ends(line)}
+        if unknown := set(shapes.values()) - self._learned:
+            self._learn(unknown, _shape(line), neighbours)
+        rests = (line[end:].lstrip() for end, shape in shapes.items() if shape in self._learned)
+        forms = {form for rest in (line, *rests) for form in (rest, without_labels(rest))}
+        return tuple(sorted(forms, key=len, reverse=True))
+
+    def _learn(self, prefixes: set[bytes], line: bytes, neighbours: Iterable[bytes]) -> None:
+        others = [shape for shape in map(_shape, neighbours) if shape != line]
+        for prefix in sorted(prefixes)[: MAX_PREFIXES - len(self._learned)]:
+            if sum(other.startswith(prefix) for other in others) >= _WITNESSES:
+                self._learned.add(prefix)
+
+
+def _possible_ends(line: bytes) -> Iterator[int]:
+    """The places in a line at which a prefix could end."""
+    if _NO_PREFIX.match(line, 0, _PREFIX_BYTES):
+        return
+    plain_words = 0
+    for word in _WORD.finditer(line, 0, _PREFIX_BYTES):
+        verdict = _VERDICT.search(word[0])
+        if verdict and word[0].endswith(b":"):
+            return
+        if not verdict and _ENDS_A_PREFIX.search(word[0]):
+            plain_words = 0
+            yield word.end()
+        elif (plain_words := plain_words + 1) > _MAX_PLAIN_WORDS:
+            return
+
+
+@lru_cache(maxsize=64)  # a line is the neighbour of several others
+def _shape(text: bytes) -> bytes:
+    return b" ".join(_VARYING.sub(b"\0", text[:_PREFIX_BYTES]).split())

@@ -1,0 +1,49 @@
+"""One pass over a log, which gives its diagnosis and its environment."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+
+from bot.logs.diagnosis.cause import diagnose
+from bot.logs.diagnosis.rules import Rules
+from bot.logs.diagnosis.steps import LogSteps
+from bot.logs.environment import Inventory
+from bot.logs.records import LogReport
+from bot.logs.stream import StopReading, at_most, blocks, decoded, text_only, until
+
+MAX_BYTES = 4 * 1024**3
+
+
+def read_log(
+    chunks: Iterable[bytes],
+    rules: Rules,
+    *,
+    failed_step: str | None = None,
+    max_bytes: int = MAX_BYTES,
+    seconds: float | None = None,
+    readers: Iterable[Callable[[bytes], None]] = (),
+    environment: bool = True,
+) -> LogReport:
+    """Says why a log's job failed. No content makes this raise.
+
+    What `chunks` raises is passed on.
+    `failed_step` is the step's name as GitHub gives it. It also says that the job did fail.
+    Each of `readers` is given the log too, in blocks of whole lines, so one download serves all.
+    With `environment` off, packages and images are not read, which saves half the time.
+    """
+    deadline = math.inf if seconds is None else time.monotonic() + seconds
+    text = text_only(at_most(decoded(until(chunks, deadline)), max_bytes))
+    steps, inventory = LogSteps(rules, failed_step), Inventory()
+    unread = ""
+    try:
+        # The clock is read on both sides, since one chunk can unpack into many blocks.
+        for block in until(blocks(text), deadline):
+            numbers = steps.add(block)
+            if environment:
+                inventory.add(block, numbers)
+            for read in readers:
+                read(block)
+    except StopReading as stop:
+        unread = stop.reason
+    diagnosis = diagnose(steps, known_to_fail=failed_step is not None)
+    return LogReport(diagnosis, inventory.environment(steps.failed_in), unread)

@@ -1,0 +1,54 @@
+"""What a job's log says: why it failed, and what it ran on."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from bot.core.privacy import Public
+
+Kind = Literal[
+    "test", "compile", "link", "dependency", "gpu", "runner", "network", "timeout",
+    "disk", "memory", "crash", "accuracy", "lint", "config", "error", "unknown",
+]  # fmt: skip
+KINDS: tuple[str, ...] = get_args(Kind)
+MAX_WEIGHT = 100  # of a rule that settles the cause
+
+
+@dataclass(frozen=True)
+class Cause:
+    line: int  # counted from 1
+    text: str  # one log line, at most 500 characters
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cause: Cause | None = None
+    kind: Public[str] = "unknown"
+    transient: bool = False  # a retry could help
+    signature: Public[str] = ""  # the same for the same fault on another night; empty with no cause
+    failed_tests: tuple[str, ...] = ()
+    excerpt: str = ""
+    files: tuple[str, ...] = ()  # source files that the error names
+    context: tuple[str, ...] = ()  # the log lines that complete the cause: up to two, or four
+
+
+@dataclass(frozen=True)
+class Environment:
+    """The packages, images and runner that one job's log mentions."""
+
+    packages: dict[str, str] = field(default_factory=dict)  # name: version
+    images: dict[str, str] = field(default_factory=dict)  # name: digest
+    runner: dict[str, str] = field(default_factory=dict)  # "runner version", "runner image", ...
+    listed: bool = False  # `packages` holds a whole listing, so an absent one is not installed
+    # name: {an earlier version: the step that replaced it}. Steps are counted from 1.
+    replaced: dict[str, dict[str, int]] = field(default_factory=dict)
+    failed_in: int | None = None  # the first step that failed
+    own: tuple[str, ...] = ()  # the packages that were built from the project's checkout
+
+
+@dataclass(frozen=True)
+class LogReport:
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    environment: Environment = field(default_factory=Environment)
+    # Why some or all of the log was not read: size, time, binary, broken, missing, expired,
+    # forbidden, unavailable or jobs. Empty if it was read to its end.
+    unread: str = ""

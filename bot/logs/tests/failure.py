@@ -1,0 +1,163 @@
+"""Makes a failed test's record: a steady name, its error line and its traceback's files."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from bot.core.redact import clean, is_surely_clean
+from bot.logs.tests.records import FailedTest
+
+MAX_NAME = 1000  # characters
+MAX_ERROR = 500
+MAX_FILES = 20
+
+_ADDRESS = re.compile(r"(?<=at 0x)[0-9a-fA-F]{6,}")
+_INSTALLED = re.compile(r".*-packages/(?:[^/]+\.egg/)?")  # this part has versions in it
+_PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
+_EXCEPTION = re.compile(r"(?:[\w.]*(?:Error|Exception|Failed|Exit|Interrupt)\w*(?::|$)|assert )")
+_TRACEBACK = "Traceback (most recent call last):"
+_AFTER_FRAMES = re.compile(r'\n( *)  File ".*(?:\n\1 .*|\n *(?=\n))*+\n\1(\S.*)')
+_GOOGLETEST = re.compile(r"(?:: Failure|\): error:)\s((?:.+\n?){1,8})")
+_DOCTEST = re.compile(
+    r"\nExpected(?::| nothing)\n(?:    .*\n){0,20}Got(?: nothing|:(?:\n    .*){1,3})"
+)
+_GOOGLETEST_NEXT = re.compile(r"\n(?:.*: Failure$|\[|Stack trace:|Google Test trace:)", re.M)
+_RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+(?:\n +left: .*\n +right: .*)?)|(.+))")
+_GO_MESSAGE = re.compile(r"\.go:\d+: ?(.*(?:\n {8,}(?!\S+\.go:\d|---)\S.*){0,6})")
+_TESTIFY = re.compile(r"\tError: +\t(.*(?:\n\s+\t {12}\t.*){0,3})")
+_COMMAND = re.compile(r"\s*(?:# )?(?:RUN:|\+ |\$ |executed command|error: command failed)")
+# The first of these that any line has picks the line.
+_TELLING = (
+    re.compile(r"(?:error|ERROR|Error|panic|FATAL|Exception|what\(\)): |Assertion|Fatal "),
+    re.compile(r"Segmentation fault|Aborted|core dumped|[Tt]imed out|FAILED:"),
+)
+_QUOTED_BY_LIT = re.compile(r"\n# \| (.*)")
+_COMPLAINT = re.compile(r"(?i)error|fail|expect|want|got\b")
+_SOURCE_END = re.compile(
+    r"\.(?:py|pyx|go|rs|cc?|cpp|cxx|cuh?|hip|h|hpp|java|kt|[jt]sx?|ll|mlir)(?=\", line |[:(]\d)"
+)
+_PATH_BACKWARDS = re.compile(r"[\w./\\@+~-]+(?::[A-Z]\b)?")
+_WORKSPACE = re.compile(r"^(?:.*?/(?:_?work|__w)|[A-Z]:/a)/([^/]+)/\1/|^\./")
+_MACHINERY = re.compile(
+    r"/(?:_pytest|pluggy|xdist|rustc|src/(?:testing|runtime))/|-packages/pytest_\w+\.py"
+    r"|/[Ll]ib/(?:python[\d.]+/)(?!\w+-packages/)"
+)
+
+
+def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "") -> FailedTest:
+    """The record of a test that printed `output`.
+
+    Its error is `error` if that is given, else the best line of the output, else `otherwise`.
+    """
+    error = error or error_line(output) or otherwise
+    return FailedTest(steady(name), one_line(error), source_files(output))
+
+
+def one_line(error: str) -> str:
+    """An error as it is kept: on one short line, and without secrets."""
+    return _redacted(" ".join(error[: 8 * MAX_ERROR].split()))[:MAX_ERROR]
+
+
+def steady(name: str) -> str:
+    """A test's name without secrets, and without what changes from night to night."""
+    test, bracket, parameters = name[: 8 * MAX_NAME].partition("[")
+    if "\\" in test and ".py" in test:
+        test = test.replace("\\", "/")
+    if "-packages/" in test:
+        test = _INSTALLED.sub("", test, 1)
+    return (clean(test + bracket + _ADDRESS.sub("", parameters)))[:MAX_NAME]
+
+
+def steady_names(names: Iterable[str]) -> set[str]:
+    """Few names need a change, so many are looked at together, and split only if one may."""
+    batch = list(names)
+    if len(batch) < 2:
+        return set(map(steady, batch))
+    text = "|".join(batch)
+    may_change = any(part in text for part in ("\\", "-packages/", "at 0x"))
+    if not may_change and max(map(len, batch)) <= MAX_NAME and is_surely_clean(text):
+        return set(batch)
+    size = len(batch) // 16 + 1
+    return set().union(*(steady_names(batch[n : n + size]) for n in range(0, len(batch), size)))
+
+
+def error_line(output: str) -> str:
+    """What says best why a test failed, or nothing. It may span a few lines."""
+    output = "\n" + output
+    if blocks := _PYTEST_ERROR.findall(output):
+        return _pytest_error(blocks[-1].replace("\nE", "\n"))  # earlier ones were handled
+    if match := _GOOGLETEST.search(output):
+        return _GOOGLETEST_NEXT.split(match[1])[0]
+    if match := _RUST_PANIC.search(output):
+        return match[1] or match[2]
+    if match := _DOCTEST.search(output):
+        return match[0]
+    return _python_error(output) or _go_error(output) or _telling_line(output)
+
+
+def source_files(output: str) -> tuple[str, ...]:
+    """The files that a traceback names, from the checkout's root where that can be told."""
+    paths: dict[str, None] = {}
+    for match in _SOURCE_END.finditer(output):
+        backwards = output[max(match.start() - 300, 0) : match.end()][::-1]
+        if path := _PATH_BACKWARDS.match(backwards):
+            paths[path[0]] = None
+    return tuple(dict.fromkeys(filter(None, (_source(path[::-1]) for path in paths))))[-MAX_FILES:]
+
+
+def in_checkout(path: str) -> str:
+    return _WORKSPACE.sub("", path.replace("\\", "/"))
+
+
+@lru_cache(maxsize=4096)
+def _source(path: str) -> str:
+    path = in_checkout(path)
+    return "" if _MACHINERY.search(path) else clean(path)
+
+
+@lru_cache(maxsize=4096)  # many tests fail in the same words, and redacting is slow
+def _redacted(text: str) -> str:
+    return clean(text)
+
+
+def _pytest_error(block: str) -> str:
+    """An exception that only wraps another process's traceback gives way to that one's error."""
+    lines = [line.strip() for line in block.split("\n") if line.strip()] or [""]
+    first = next((n for n, line in enumerate(lines) if _EXCEPTION.match(line)), 0)
+    if lines[0].startswith("File ") or not first:
+        lines = lines[first:]
+    return _python_error(block) or _with_its_sequel(lines)
+
+
+def _python_error(output: str) -> str:
+    _, found, traceback = output.rpartition(_TRACEBACK)
+    match = _AFTER_FRAMES.search(traceback) if found else None
+    if not match:
+        return ""
+    return _with_its_sequel([line for line in traceback[match.start(2) :].split("\n", 4) if line])
+
+
+def _with_its_sequel(lines: list[str]) -> str:
+    """The first line, and the second too if the message only begins there."""
+    continues = lines[0].rstrip().endswith(":") and len(lines) > 1 and lines[1].strip("-= \n")
+    return " ".join(lines[:2]) if continues else lines[0]
+
+
+def _go_error(output: str) -> str:
+    """Go prints a test's notes and its errors alike, so the wording decides."""
+    if match := _TESTIFY.search(output):
+        return match[1]
+    messages: list[str] = [] if "\npanic: " in output else _GO_MESSAGE.findall(output)
+    return next(filter(_COMPLAINT.search, messages), messages[-1] if messages else "")
+
+
+def _telling_line(output: str) -> str:
+    output = "\n".join(_QUOTED_BY_LIT.findall(output)) or output
+    for pattern in _TELLING:
+        end = 0
+        while match := pattern.search(output, end):
+            end = output.find("\n", match.end()) + 1 or len(output)
+            line = output[output.rfind("\n", 0, match.start()) + 1 : end]
+            if not _COMMAND.match(line):
+                return line
+    return ""

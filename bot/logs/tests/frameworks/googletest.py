@@ -1,0 +1,79 @@
+"""Reads GoogleTest's output."""
+
+import re
+
+from bot.logs.tests.failure import failed_test
+from bot.logs.tests.frameworks.base import Framework, marks
+from bot.logs.tests.text import plain
+
+FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
+
+_BEGINS = re.compile(r"\[=+\] Running (\d{1,9}) tests? from ")
+_ENDS = re.compile(r"\[=+\] (\d{1,9}) tests? from .* ran\.")
+_RUN = re.compile(r"\[ RUN      \] (\S+)")
+_OK = re.compile(r"\[       OK \] (\S+)")
+_SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
+_SKIPPED_COUNT = re.compile(r"\[  SKIPPED \] (\d{1,9}) tests?\.")  # with --gtest_brief
+
+
+class GoogleTest(Framework):
+    signs = marks(r"==\] ", r"FAILED  \]", r"RUN      \]")
+    lines = signs[:2]
+
+    _planned = 0
+    _running = ""
+    _processes = 0  # ranks that run the same tests side by side
+    _listing = False  # after its last test, a session lists its failures once more
+
+    def read_line(self, line: str) -> None:
+        if match := _BEGINS.search(line):
+            session = self.session
+            if not session or session.size() or session.skipped or self._running:
+                self.interrupt("The program ended during this test")
+            self.current()
+            self._planned, self._listing = int(match[1]), False
+            self._processes += 1
+        elif match := _ENDS.search(line):
+            self._read_end(int(match[1]))
+        elif (match := FAILED.search(line)) and (not self._listing or " ms)" in match[2]):
+            start = self.log.last(b"RUN      ]") if self._running else None
+            text = self.log.before(2048) if start is None else self.log.since(start)
+            own = text.rpartition("[  FAILED  ]")[2]
+            self.current().fail(failed_test(match[1], own))
+            self._running = ""
+
+    def read_between(self, raw: bytes) -> None:
+        if b"RUN      ]" not in raw and not self._running:
+            return
+        text = plain(raw)
+        session = self.current()
+        session.add_passed(_OK.findall(text))
+        session.add_skipped(_SKIPPED.findall(text))
+        if match := _RUN.match(text, max(text.rfind("[ RUN      ]"), 0)):
+            self._running = match[1]
+        if self._running in session.passed or self._running in session.skipped:
+            self._running = ""
+
+    def interrupt(self, crash: str) -> None:
+        session = self.session
+        if session and crash and self._running:
+            start = self.log.last(b"RUN      ]")
+            text = "" if start is None else self.log.since(start)
+            session.fail(failed_test(self._running, text, otherwise=crash))
+        # CTest often starts the program once for each test, and then a crash hides no other.
+        self.end(complete=bool(session and self._planned == 1 == len(session.failed)))
+        self._running, self._planned, self._processes = "", 0, 0
+
+    def _read_end(self, ran: int) -> None:
+        session = self.current()
+        brief = _SKIPPED_COUNT.search(
+            plain(self.log.raw(self.log.line_end, self.log.line_end + 400))
+        )
+        session.skipped_count = int(brief[1]) if brief else len(session.skipped)
+        session.passed_count = ran - len(session.failed) - session.skipped_count
+        if session.passed or session.skipped:  # a failed global set-up runs none, yet counts all
+            session.passed_count = len(session.passed.difference(session.failed))
+        self._running, self._listing = "", True
+        self._processes = max(self._processes - 1, 0)
+        if not self._processes:
+            self.end(complete=session.size() >= ran)

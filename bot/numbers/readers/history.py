@@ -1,0 +1,97 @@
+"""Reads `data.js`, in which github-action-benchmark keeps a project's past results."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from bot.config.metrics import Better, MetricSource
+from bot.core.errors import BadFile
+from bot.numbers.readers.digits import measured
+from bot.numbers.readers.documents import objects_in, parse_json
+from bot.numbers.readers.names import series_key
+from bot.numbers.readers.records import Record
+from bot.numbers.readers.selection import MAX_VALUES, TooMany, Unreadable, is_chosen, presentable
+from bot.numbers.readers.sources import whole_text
+from bot.numbers.readers.units import in_unit, is_setting
+from bot.numbers.records import Value
+
+MAX_HISTORY_BYTES = 256 * 1024**2
+_HIGHER_TOOLS = ("customBiggerIsBetter", "benchmarkjs", "pytest")
+
+
+@dataclass(frozen=True)
+class Series:
+    latest: Value
+    """The last value, in the unit of the points."""
+    points: tuple[tuple[int, float], ...]
+    """Each value with its position, which counts the entries that name the series, from 0."""
+
+
+def is_history(file: BinaryIO) -> bool:
+    file.seek(0)
+    head = file.read(2000).replace(b"\0", b"")
+    file.seek(0)
+    is_bare_json = b'"entries"' in head and b'"lastUpdate"' in head
+    return is_bare_json or head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(
+        b"window.BENCHMARK_DATA"
+    )
+
+
+def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[Series]:
+    """Every series that has a value. Raises BadFile."""
+    try:
+        suites = _suites(whole_text(file, MAX_HISTORY_BYTES))
+        found = {title: _values_by_series(entries, options) for title, entries in suites.items()}
+    except (Unreadable, TooMany) as error:
+        raise BadFile(name, None, str(error)) from None
+    suites_with = Counter(key for suite in found.values() for key in suite)
+    return [
+        series
+        for title, suite in found.items()
+        for key, values in suite.items()
+        if (series := _series(values, f"{title}: " if suites_with[key] > 1 else "", options))
+    ]
+
+
+def _suites(text: str) -> dict[str, list[Record]]:
+    documents, fault = parse_json(text[max(text.find("{"), 0) :])
+    if not documents:
+        raise Unreadable(fault or "is empty")
+    entries = documents[0].get("entries") if isinstance(documents[0], dict) else None
+    if not isinstance(entries, dict):
+        raise Unreadable("has no `entries`, so it is not github-action-benchmark's history")
+    return {title: objects_in(suite) for title, suite in entries.items()}
+
+
+def _values_by_series(
+    entries: list[Record], options: MetricSource
+) -> dict[str, list[Value | None]]:
+    found: dict[str, list[Value | None]] = defaultdict(list)
+    for entry in entries:
+        tool = entry.get("tool")
+        by_tool: Better = "higher" if tool in _HIGHER_TOOLS else "lower"
+        benches = {str(bench.get("name")): bench for bench in objects_in(entry.get("benches"))}
+        for name, bench in benches.items():
+            if is_chosen([name], options.only):
+                fallback = by_tool if tool and not is_setting(name) else None
+                value = measured(name, bench.get("value"), bench.get("unit"), fallback)
+                found[series_key(name)].append(value[0] if value else None)
+        if len(found) > MAX_VALUES:
+            raise TooMany
+    return found
+
+
+def _series(values: list[Value | None], prefix: str, options: MetricSource) -> Series | None:
+    first: Value | None = None
+    points: list[tuple[int, float]] = []
+    for position, value in enumerate(values):
+        if not value:
+            continue
+        converted = first and in_unit(value, first.unit)
+        if not converted:  # the series begins, or now measures something else
+            first, converted, points = value, value, []
+        points.append((position, converted.value))
+    if not first:
+        return None
+    name, unit = presentable(prefix + first.name), first.unit and presentable(first.unit)
+    return Series(Value(name, points[-1][1], unit, options.better or first.better), tuple(points))

@@ -1,0 +1,307 @@
+"""Takes one look at a watch: brings its stored history up to date, and assesses it."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from bot.changes.collect import CommitReader
+from bot.config.watch import Watch
+from bot.core.clock import Clock
+from bot.core.repos import ACTIONS_BOT, Repository
+from bot.core.runs import FAILED, Job, Run
+from bot.core.writes import SETTLING_TIME
+from bot.database.connection import Damaged
+from bot.experiments.collect import latest_bisect
+from bot.experiments.records import latest
+from bot.failures.collect import EvidenceCollector
+from bot.failures.evidence import Evidence
+from bot.fleet.causes.collect import in_common, share_causes
+from bot.fleet.causes.records import Common
+from bot.github import refs, runs
+from bot.github.api import Api
+from bot.github.budget import RESERVE, Budget, Detail, no_details
+from bot.github.catalog import Catalog
+from bot.github.client import GitHub
+from bot.github.errors import RateLimited, Unanswered
+from bot.health.collect import RunCollector
+from bot.health.records import State, Verdict
+from bot.health.snapshot import Snapshot
+from bot.health.status import Snooze
+from bot.health.verdict import assess
+from bot.health.workflow_file import schedule_start, with_workflow
+from bot.issues import listing
+from bot.issues.assessment import Assessment
+from bot.issues.collect import Depth, IssueFinder
+from bot.issues.records import Issue, PassNotes
+from bot.launches.retry_rules import wants_retry
+from bot.launches.spending import with_spends
+from bot.logs.diagnosis.rules import Rules
+from bot.logs.reports import JobReport
+from bot.numbers.collect import NumberCollector
+from bot.numbers.records import Numbers
+from bot.numbers.regressions import with_regressions
+from bot.numbers.values import read_and_store_log
+from bot.reconcile.store import Store
+
+LOCK_WAIT = 180  # seconds that a command waits for a pass that is under way
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collected(Assessment):
+    """An assessment, with the means to go on reading GitHub."""
+
+    api: Api
+    issue_api: Api
+    notes: PassNotes
+    crowded: bool = False  # as in Coverage
+
+
+@dataclass(frozen=True)
+class Collector:
+    github: GitHub
+    catalog: Catalog
+    store: Store
+    clock: Clock
+    rules: Rules
+    history: timedelta  # how far back runs are kept
+    watches: Collection[Watch] = ()  # all that the bot has
+
+    def look(
+        self,
+        watch: Watch,
+        notes: PassNotes,
+        snooze: Snooze | None,
+        depth: Depth,
+        budget: Budget | None,
+    ) -> Collected:
+        """Reads the watch, under its lock. With no budget it reads the verdict and no evidence."""
+        collected = self._look_around(watch, notes, snooze, depth)
+        if not collected.snapshot.workflow:
+            return collected
+        try:
+            return self._look_at_runs(collected, depth, budget)
+        except Damaged:
+            log.warning("%s: its stored history is damaged, and is read again", watch.name)
+            self.store.runs.forget(watch.name)
+            return self._look_at_runs(collected, depth, budget)
+
+    def look_now(
+        self, watch: Watch, depth: Depth = Depth.FRESH, budget: Budget | None = None
+    ) -> Collected:
+        """The same outside a pass, for a command. It takes the lock itself."""
+        with self.store.lock(watch.name, LOCK_WAIT):
+            stored = self.store.watches.get(watch.name)
+            return self.look(watch, stored.notes, stored.snooze, depth, budget)
+
+    def _look_around(
+        self, watch: Watch, notes: PassNotes, snooze: Snooze | None, depth: Depth
+    ) -> Collected:
+        """Reads the repositories, the issue and the workflow."""
+        fresh, catalog = depth >= Depth.FRESH, self.catalog
+        api = self.github.watched(watch, fresh=fresh)
+        if depth is Depth.ROUTINE and api.credential.quota.share_left < RESERVE:
+            raise RateLimited(api.credential.quota.resets_at)
+        api, repository = catalog.repository(api, fresh)
+        issue_api, issue_repository = api, repository
+        if watch.issue.repo:
+            issue_api = self.github.repo(watch.issue.repo, fresh=fresh)
+            issue_api, issue_repository = catalog.repository(issue_api, fresh)
+        if repository.private or issue_repository.private:
+            self.store.watches.hide(watch.name)
+        notes = _still_valid(notes, watch, repository, issue_repository)
+        trusted = (*watch.issue.previous_authors, *([ACTIONS_BOT] if watch.issue.adopt else []))
+        identity, now = self.github.identity, self.clock.now()
+        finder = IssueFinder(
+            issue_api, issue_repository, identity, catalog, self.store.journal, now
+        )
+        tracker = finder.find(watch.name, trusted, notes, depth)
+        tracker = tracker if watch.issue.adopt else replace(tracker, adoptable=())
+        snoozes = filter(None, (snooze, tracker.marker.snooze if tracker.marker else None))
+        snapshot = Snapshot(
+            watch=watch,
+            now=self.clock.now(),
+            repository=repository,
+            branch=watch.branch or repository.default_branch,
+            identity=identity,
+            reported=tracker.reported,
+            snooze=max(snoozes, key=lambda one: one.set_at, default=None),
+        )
+        bisect = latest_bisect(snapshot, tracker.marker, self.store)
+        snapshot = with_workflow(snapshot, catalog, api, seen=notes.workflow_seen, fresh=fresh)
+        notes = replace(
+            with_schedules_noted(notes, snapshot),
+            workflow_seen=True,
+            issue_repo=issue_repository.name,
+            issue=tracker.issue,
+            last_issue=tracker.last_issue,
+        )
+        snapshot = replace(snapshot, schedule_since=notes.schedules_changed_at)
+        return Collected(
+            snapshot=snapshot,
+            verdict=assess(snapshot),
+            tracker=tracker,
+            experiment=bisect.as_marker() if bisect else None,
+            only_watch=len(self.watches) <= 1,
+            api=api,
+            issue_api=issue_api,
+            notes=notes,
+        )
+
+    def _look_at_runs(self, collected: Collected, depth: Depth, budget: Budget | None) -> Collected:
+        collector = self._read_the_verdict(collected, depth, budget)
+        if budget:
+            if not collector.recent.verdict.state.healthy and not collected.tracker.is_open:
+                budget.hurry()
+            collected = replace(collected, evidence=self._evidence(collected, collector, budget))
+        if collected.watch.metrics:
+            collected = replace(collected, numbers=self._numbers(collected, collector, budget))
+        if budget:
+            needed = [] if collected.numbers.rests_on is None else [collected.numbers.rests_on]
+            collector.save([*collected.evidence.rests_on, *needed])
+            collected = self._with_what_is_common(collected, budget)
+        snapshot, verdict = collector.recent.snapshot, collector.recent.shown()
+        if verdict.detail == "slot":
+            since = schedule_start(snapshot, self.catalog, collected.api)
+            verdict = assess(snapshot := replace(snapshot, schedule_since=since))
+        verdict = with_regressions(
+            verdict, collected.watch.shown(collected.numbers), collected.tracker.open_regressions
+        )
+        crowded = collector.coverage.crowded
+        return self._with_what_a_plan_needs(
+            replace(collected, snapshot=snapshot, verdict=verdict, crowded=crowded)
+        )
+
+    def _read_the_verdict(
+        self, collected: Collected, depth: Depth, budget: Budget | None
+    ) -> RunCollector:
+        api, bisect = collected.api, latest(collected)
+
+        def with_launches(snapshot: Snapshot) -> Snapshot:
+            trials = bisect.run_ids if bisect else ()
+            return with_spends(snapshot, collected.tracker.marker, trials, self.store.journal, api)
+
+        collector = RunCollector(
+            api, self.store, collected.snapshot, self.history, budget or no_details()
+        )
+        collector.read_the_verdict(with_launches, routine=depth is Depth.ROUTINE)
+        while self._is_outdated(collector.recent.snapshot, collector.recent.verdict, api):
+            collector.mark_deciding_run_outdated()
+        return collector
+
+    def _evidence(self, collected: Collected, collector: RunCollector, budget: Budget) -> Evidence:
+        api, store, rules, refusals = collected.api, self.store, self.rules, budget.refusals
+
+        def read_log(run: Run, job: Job, before: JobReport | None) -> JobReport:
+            now = collected.snapshot.now
+            return read_and_store_log(api, store, collected.watch, run, job, rules, now, before)
+
+        collector.read_details()
+        return EvidenceCollector(api, store, rules, collector, budget, read_log).collect(refusals)
+
+    def has_more_in_common(self, collected: Collected) -> bool:
+        """Whether other watches' passes have changed what this one shares since that look."""
+        return self._in_common(collected) != collected.common
+
+    def _in_common(self, collected: Collected) -> Common | None:
+        marker, private = collected.tracker.marker, collected.tracker.repository.private
+        told = marker.common if marker else None
+        return in_common(
+            self.store,
+            self.watches,
+            collected.snapshot,
+            collected.evidence,
+            collected.causes,
+            told,
+            private,
+        )
+
+    def _with_what_is_common(self, collected: Collected, budget: Budget) -> Collected:
+        collected = replace(
+            collected, causes=tuple(share_causes(self.store, collected.watch, collected.evidence))
+        )
+        common, quota = self._in_common(collected), collected.api.credential.quota
+        told = collected.tracker.marker.common if collected.tracker.marker else None
+        # When hundreds of watches break at once, the edits that link them wait for spare quota.
+        if common != told and collected.causes and not budget.allows(Detail.PRESENT, quota):
+            common = told
+        return replace(collected, common=common)
+
+    def _numbers(
+        self, collected: Collected, collector: RunCollector, budget: Budget | None
+    ) -> Numbers:
+        if not budget:
+            return self.store.numbers.get(collected.watch.name)
+        marker = collected.tracker.marker
+        told, accepted = collected.tracker.open_regressions, marker.accepted if marker else ()
+        return NumberCollector(
+            collected.api, self.store, self.rules, collector, budget, told, accepted
+        ).collect()
+
+    def _is_outdated(self, snapshot: Snapshot, verdict: Verdict, api: Api) -> bool:
+        """Whether the deciding run is a red one of a commit that a green run had left behind."""
+        run, green = verdict.run, verdict.last_green
+        if not run or not green or verdict.state is not State.FAILING or verdict.streak_length > 1:
+            return False
+        found = CommitReader(api, no_details()).compare(green.sha, run.sha, None)
+        # Where the branch itself was set back to that commit, the run is not late.
+        behind = bool(found and found.status == "behind")
+        return behind and refs.branch_tip(api, snapshot.branch) != run.sha
+
+    def _with_what_a_plan_needs(self, collected: Collected) -> Collected:
+        snapshot, verdict, api, issue_api = (
+            collected.snapshot,
+            collected.verdict,
+            collected.api,
+            collected.issue_api,
+        )
+        watch, tracker, run = snapshot.watch, collected.tracker, verdict.run
+        has_one = tracker.issue and tracker.issue.is_open
+        just_failed = (
+            run and run.conclusion in FAILED and snapshot.now - run.updated_at < SETTLING_TIME
+        )
+        if watch.issue.adopt and just_failed and not has_one:  # its step has only just filed
+            unlisted = (i for i in listing.unlisted(issue_api) if i.author == ACTIONS_BOT)
+            fresh = (issue for issue in unlisted if issue.is_open and not issue.marker)
+            tracker = replace(tracker, adoptable=(*tracker.adoptable, *fresh))
+        if watch.remind_after and tracker.issue and has_one and tracker.issue.comments:
+            tracker = replace(tracker, touched_at=_last_touched(issue_api, tracker.issue))
+        other = watch.dispatch.workflow if wants_retry(snapshot, verdict) else None
+        target = self.catalog.workflow(api, other) if other else None
+        nearby = tuple(runs.newest(api, target.id)) if target else ()
+        return replace(
+            collected, tracker=tracker, snapshot=replace(snapshot, dispatch_target_runs=nearby)
+        )
+
+
+def _last_touched(api: Api, issue: Issue) -> datetime | None:
+    """When a person last commented. If GitHub does not say, the issue's last change stands in."""
+    try:
+        comments = listing.comments(api, issue.number, None)
+    except Unanswered:
+        return issue.updated_at
+    return max((one.created_at for one in comments if one.is_by_a_person), default=None)
+
+
+def _still_valid(
+    notes: PassNotes, watch: Watch, watched: Repository, target: Repository
+) -> PassNotes:
+    """What is left of the notes, if the config has pointed the watch elsewhere since."""
+    issues, subject = f"{target.id}:", f"{watched.id}:{watch.workflow}:{watch.branch or ''}"
+    if not notes.subject.startswith(issues):
+        return PassNotes(issues + subject)
+    if notes.subject != issues + subject:
+        return PassNotes(issues + subject, issue=notes.issue, last_issue=notes.last_issue)
+    return notes
+
+
+def with_schedules_noted(notes: PassNotes, snapshot: Snapshot) -> PassNotes:
+    """Notes when the `cron` lines were seen to change. A commit's date can be days before that."""
+    if not snapshot.file:
+        return notes
+    schedules = tuple(f"{one.cron} {one.timezone}" for one in snapshot.file.schedules)
+    if notes.schedules not in (None, schedules):
+        notes = replace(notes, schedules_changed_at=snapshot.now)
+    return replace(notes, schedules=schedules)

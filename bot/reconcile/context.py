@@ -1,0 +1,148 @@
+"""The variables that templates see: plain data, listed in docs/templates.md.
+
+URLs that GitHub made and values that the operator wrote are Markup. All else is escaped.
+"""
+
+from dataclasses import asdict
+from itertools import takewhile
+from urllib.parse import quote
+
+from markupsafe import Markup
+
+from bot.config.watch import Watch
+from bot.experiments.context import bisect_data, bisect_offer
+from bot.failures.context import FailureData, failed_run_data
+from bot.fleet.causes.records import Common, OtherIssue
+from bot.health.context import job_data, run_data
+from bot.health.records import State
+from bot.issues.assessment import Assessment
+from bot.issues.create_an_issue import action_context
+from bot.issues.failure_news import owners_of
+from bot.issues.records import Marker
+from bot.issues.watch_issue import failure_news, greens
+from bot.launches.context import write_data
+from bot.launches.retry_rules import Withheld
+from bot.numbers.context import problem_data, regression_data
+from bot.numbers.regressions import untold
+from bot.render.templates import Data
+
+
+def issue_context(
+    assessment: Assessment,
+    marker: Marker,
+    withheld: Withheld | None,
+) -> Data:
+    """The variables of an issue. Each feature's `context.py` adds its own."""
+    shown = assessment.shown
+    snapshot, verdict, evidence, numbers = (
+        shown.snapshot,
+        shown.verdict,
+        shown.evidence,
+        shown.numbers,
+    )
+    home = snapshot.repository.url
+    watch, deciding = snapshot.watch, verdict.deciding
+    file_name = snapshot.workflow.file_name if snapshot.workflow else watch.workflow
+    seen, needed = greens(snapshot, verdict, marker)
+    undecided = takewhile(lambda outcome: not outcome.state, verdict.history)
+    unproven = next((outcome.run for outcome in undecided if outcome.detail == "unproven"), None)
+    retry = marker.retry
+    return action_context(snapshot, verdict, marker) | {
+        "watch": {
+            "name": watch.name,
+            "alone": _is_alone(shown),
+            "repo": snapshot.repository.name,
+            "file": file_name,
+            "branch": snapshot.branch,
+            "url": Markup(f"{snapshot.repository.url}/actions/workflows/{quote(file_name)}"),
+            "dispatchable": bool(
+                watch.dispatch.workflow or (snapshot.file and snapshot.file.dispatchable)
+            ),
+            "confirm": watch.confirm,
+            "expect_every": watch.expect_every,
+            "running_limit": watch.running_limit,
+            "schedules": [asdict(schedule) for schedule in snapshot.schedules],
+        },
+        "state": verdict.state.value,
+        "detail": verdict.detail,
+        "reason": verdict.reason,
+        "since": marker.since,
+        "run": run_data(verdict.run),
+        "last_green": run_data(verdict.last_green),
+        "stuck_run": run_data(verdict.stuck_run),
+        "streak": verdict.streak_length,
+        "streak_is_longer": verdict.streak_is_longer,
+        "flaky": verdict.flaky,
+        "greens": seen,
+        "greens_needed": needed,
+        "recovered": marker.phase == "recovered",
+        "previous_issue": marker.previous,
+        "file_problem": snapshot.file_problem,
+        "successor": snapshot.successor,
+        "lacking": deciding.lacking if deciding else (),
+        "removed": [name for outcome in verdict.streak[:seen] for name in outcome.removed],
+        "unproven": run_data(unproven),
+        "waits": [
+            job_data(wait.job) | {"since": wait.since, "guessed": wait.guessed}
+            for wait in verdict.waits
+        ],
+        **failed_run_data(verdict, evidence),
+        "failures": FailureData(evidence, home).of_the_issue(snapshot.now),
+        "regressions": regression_data(numbers.regressions, numbers, home),
+        "number_problems": problem_data(numbers),
+        "was_regressed": marker.state == State.REGRESSED,
+        **_common(shown),
+        "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
+        "bisect": bisect_data(shown, marker),
+        "bisect_offer": bisect_offer(shown),
+        "missing": evidence.missing,
+        "report_problems": evidence.report_problems,
+        "retry": write_data(retry) if retry and retry.at >= (marker.since or retry.at) else None,
+        "withheld": asdict(withheld) if withheld else None,
+    }
+
+
+def news_context(assessment: Assessment, marker: Marker) -> Data:
+    """The variables that a comment has besides the issue's."""
+    shown, news, old = assessment.shown, failure_news(assessment), assessment.tracker.marker
+    home, worse = (
+        shown.snapshot.repository.url,
+        untold(shown.numbers, shown.tracker.open_regressions),
+    )
+    return {
+        "news": marker.news,
+        "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
+        "new_failures": FailureData(shown.evidence, home).of_the_news(shown.watch.shown(news)),
+        "new_regressions": regression_data(worse, shown.numbers, home),
+        "mentions": [Markup(owner) for owner in owners_of(news, shown.watch)],
+    }
+
+
+def _common(shown: Assessment) -> Data:
+    common, texts = shown.common or Common(), {one.key: one.text for one in shown.causes}
+    site = shown.snapshot.repository.url.rsplit("/", 2)[0]
+
+    def linked(other: OtherIssue) -> Data:
+        # These may come from the marker, which people can edit.
+        url = f"{site}/{quote(other.repo)}/issues/{other.number}"
+        return {"watch": other.watch, "url": Markup(url)}
+
+    return {
+        "shared_causes": [
+            asdict(one) | {"text": texts[one.key][:200], "others": [*map(linked, one.others)]}
+            for one in common.causes
+            if one.key in texts
+        ],
+        "suspect_runners": common.suspect_runners,
+    }
+
+
+def _is_alone(shown: Assessment) -> bool:
+    """Whether the default title needs no watch's name. For adoption, it must stay as it was."""
+    at_home = shown.snapshot.repository.id == shown.tracker.repository.id
+    return at_home and (shown.only_watch or shown.watch.issue.adopt)
+
+
+def _configured(watch: Watch) -> set[str]:
+    """The owners in the config. A marker can be edited, so no other is ever mentioned."""
+    return {owner for owners in watch.owners.values() for owner in owners}

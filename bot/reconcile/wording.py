@@ -1,0 +1,96 @@
+"""Puts an issue together: the watch's template, then the evidence, within GitHub's limits."""
+
+import re
+from dataclasses import dataclass, replace
+
+from bot.config.watch import IssueOptions
+from bot.failures.context import FailureData
+from bot.issues import section
+from bot.issues.assessment import Assessment
+from bot.issues.records import Marker
+from bot.issues.section import MAX_COMMENT, room_for
+from bot.issues.watch_issue import failure_news
+from bot.launches.retry_rules import Withheld
+from bot.reconcile.context import issue_context, news_context
+from bot.render.markdown import fit, unescape, without_backlinks
+from bot.render.templates import Data, Heading, Templates
+
+MAX_LABELS = 100
+SHORTER_LISTS = (0.5, 0.2, 0.05)  # shares of the usual length, tried in turn
+
+
+@dataclass(frozen=True)
+class WatchWording:
+    """Everything there is to say about a watch, ready to be worded."""
+
+    templates: Templates
+    assessment: Assessment
+    withheld: Withheld | None = None
+
+    def heading(self, marker: Marker) -> Heading:
+        options, context = self.assessment.watch.issue, self.context(marker)
+        own = self.templates.heading(options.template, context)
+        return replace(
+            own,
+            title=own.title or self.templates.heading(IssueOptions().template, context).title,
+            labels=tuple(dict.fromkeys((*own.labels, *options.labels)))[:MAX_LABELS],
+            assignees=tuple(dict.fromkeys((*own.assignees, *options.assignees))),
+        )
+
+    def section(self, marker: Marker, others_length: int = 0) -> str:
+        """Shortened to leave room for the characters that people have written around it."""
+        context = self.context(marker)
+        opening = self._contained(
+            self.templates.body(self.assessment.watch.issue.template, context)
+        )
+        room = room_for(marker, others_length)
+        evidence = self._with_lists_to_fit("evidence.md", context, room - len(opening) - 2)
+        opening = fit(opening.strip(), max(room // 2, room - len(evidence) - 2))
+        text = f"{opening}\n\n{fit(evidence, room - len(opening) - 2)}"
+        return section.fence(marker, text if room > 0 else "")
+
+    def comment(self, marker: Marker) -> str:
+        context = self.context(marker) | news_context(self.assessment, marker)
+        return fit(self._with_lists_to_fit("comment.md", context, MAX_COMMENT), MAX_COMMENT)
+
+    def bisect_result(self, marker: Marker) -> str:
+        return fit(self._part("bisect_result.md", self.context(marker)), MAX_COMMENT)
+
+    def why_not_retried(self) -> str:
+        """As plain text."""
+        text = self.templates.part("withheld.md", {"withheld": self.withheld})
+        return unescape(text[:1].lower() + text[1:]).removesuffix(".")
+
+    def context(self, marker: Marker) -> Data:
+        context = issue_context(self.assessment, marker, self.withheld)
+        context["env"] |= {
+            name: self.templates.value(text, context, f"issue.env.{name}")
+            for name, text in self.assessment.watch.issue.env.items()
+        }
+        return context
+
+    def _with_lists_to_fit(self, name: str, context: Data, room: int) -> str:
+        """Names fewer failures where the text is too long, so that its end is not cut off."""
+        text = self._part(name, context)
+        for share in SHORTER_LISTS:
+            if len(text) <= room:
+                break
+            shown = self.assessment.shown
+            shorter = FailureData(shown.evidence, shown.snapshot.repository.url, share)
+            news = shown.watch.shown(failure_news(self.assessment))
+            lists = {
+                "failures": shorter.of_the_issue(shown.snapshot.now),
+                "new_failures": shorter.of_the_news(news),
+            }
+            text = self._part(name, context | lists)
+        return text
+
+    def _part(self, name: str, context: Data) -> str:
+        """Includes that have nothing to say leave blank lines behind."""
+        return self._contained(re.sub(r"\n{3,}", "\n\n", self.templates.part(name, context)))
+
+    def _contained(self, text: str) -> str:
+        watched = self.assessment.snapshot.repository
+        if watched.id != self.assessment.tracker.repository.id:
+            text = without_backlinks(text, watched.url.rsplit("/", 2)[0])
+        return section.without_markers(text)

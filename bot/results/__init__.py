@@ -1,1 +1,0 @@
-"""Reads what a job reports: its tests and its numbers. Nothing here touches the network."""

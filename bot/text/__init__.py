@@ -1,1 +1,0 @@
-"""Text from outside: reading it, and keeping secrets out of it."""

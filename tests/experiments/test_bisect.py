@@ -1,0 +1,117 @@
+"""How a bisect chooses its probes, and when it names a culprit."""
+
+import random
+from dataclasses import replace
+from statistics import fmean
+
+import pytest
+
+from bot.experiments.bisect import advance, expected_runs
+from bot.experiments.probe_records import Answer, Obstacle, Probe, Search, SearchState
+
+
+def search_over(count: int, **options) -> Search:
+    """Commits are named by their numbers, and 0 is the last good one."""
+    return Search("0", tuple(map(str, range(1, count + 1))), **options)
+
+
+def broken_by(culprit: int):
+    return lambda commit: Answer.BAD if commit >= culprit else Answer.GOOD
+
+
+def play(search: Search, answer):
+    probes = []
+    while commit := (progress := advance(search, probes)).probe:
+        probes.append(Probe(commit, answer(int(commit))))
+    return progress, probes
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 32])
+def test_clean_results_find_the_culprit_wherever_it_is(count):
+    for culprit in range(1, count + 1):
+        end, _ = play(search_over(count), broken_by(culprit))
+        assert (end.state, end.culprit) == (SearchState.FOUND, str(culprit))
+
+
+@pytest.mark.parametrize("weights", [{}, {"9": 50.0}])
+def test_a_last_good_commit_that_fails_today_blames_the_environment(weights):
+    end, probes = play(search_over(32, weights=weights), broken_by(0))
+    assert (end.state, end.culprit, end.candidates) == (SearchState.ENVIRONMENT, None, ())
+    assert Probe("0", Answer.BAD) in probes
+
+
+def test_a_failure_that_does_not_come_back_clears_no_commit():
+    search = search_over(8)
+    end, _ = play(search, lambda commit: Answer.GOOD)
+    assert (end.obstacle, end.candidates) == (Obstacle.NOT_REPRODUCED, search.commits)
+
+
+def test_a_good_commit_that_fails_once_does_not_mislead():
+    flukes = [Answer.BAD]
+    end, _ = play(search_over(32), lambda one: flukes.pop() if flukes else broken_by(25)(one))
+    assert end.culprit == "25"
+
+
+def test_a_failure_known_to_be_flaky_takes_more_passes_to_clear_the_parent():
+    usual, flaky = (play(search_over(4, flaky=known), broken_by(3))[1] for known in (False, True))
+    assert flaky.count(Probe("2", Answer.GOOD)) > usual.count(Probe("2", Answer.GOOD))
+
+
+def test_a_right_suspect_saves_runs_and_a_wrong_one_does_not_mislead():
+    alone, helped, misled = (
+        play(search_over(32, weights=weights), broken_by(9))[0]
+        for weights in ({}, {"9": 5.0}, {"20": 5.0})
+    )
+    assert helped.runs < alone.runs
+    assert helped.culprit == misled.culprit == "9"
+
+
+@pytest.mark.parametrize(("silence", "cost"), [(Answer.NO_ANSWER, 1), (Answer.NOT_SENT, 0)])
+def test_a_commit_that_gives_no_answer_is_stepped_around(silence, cost):
+    search = search_over(32)
+    first = int(advance(search).probe)
+    end, probes = play(search, lambda one: silence if one == first else broken_by(28)(one))
+    assert (end.culprit, end.runs) == ("28", len(probes) - 1 + cost)
+
+
+def test_a_culprit_whose_parent_cannot_be_tested_is_only_a_candidate():
+    end, _ = play(search_over(8), lambda one: Answer.NO_ANSWER if one == 4 else broken_by(5)(one))
+    assert (end.culprit, end.obstacle, end.candidates) == (None, Obstacle.UNTESTABLE, ("4", "5"))
+
+
+def test_a_search_ends_when_no_commit_can_be_dispatched():
+    end, _ = play(search_over(8), lambda commit: Answer.NOT_SENT)
+    assert (end.obstacle, end.runs) == (Obstacle.UNTESTABLE, 0)
+
+
+def test_a_search_that_is_out_of_runs_lists_what_is_left():
+    end, _ = play(search_over(32, max_runs=3), broken_by(20))
+    assert (end.obstacle, end.runs) == (Obstacle.OUT_OF_RUNS, 3)
+    assert "20" in end.candidates
+    assert len(end.candidates) < 32
+
+
+def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_two_runs():
+    named = 0
+    for seed in range(200):
+        chance = random.Random(seed)
+        search = search_over(chance.randint(1, 12), max_runs=chance.randint(1, 12))
+        end, probes = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1, 1))[0])
+        assert sum(probe.answer != Answer.NOT_SENT for probe in probes) <= search.max_runs
+        if end.culprit:
+            named += 1
+            parent = str(int(end.culprit) - 1)
+            assert {Probe(end.culprit, Answer.BAD), Probe(parent, Answer.GOOD)} <= set(probes)
+    assert named > 10
+
+
+def test_the_expected_runs_are_those_that_clean_searches_take():
+    search = search_over(16)
+    taken = fmean(play(search, broken_by(culprit))[0].runs for culprit in range(1, 17))
+    assert expected_runs(search) == pytest.approx(taken)
+    assert expected_runs(replace(search, max_runs=2)) == 2
+
+
+def test_an_empty_range_is_refused():
+    with pytest.raises(ValueError, match="at least one commit"):
+        advance(search_over(0))
