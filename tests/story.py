@@ -7,7 +7,7 @@ import sqlite3
 import zlib
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import cache
 from itertools import chain, count
 from pathlib import Path
@@ -22,8 +22,9 @@ from bot.database import tables
 from bot.demo.standin import Job
 from bot.reconcile.store import Store
 from bot.service.assembly import open_bot
+from tests import builders
 
-START = datetime(2026, 3, 2, 12, 0, tzinfo=UTC)  # a Monday
+START = builders.START
 THOROUGH = bool(os.environ.get("THOROUGH"))
 
 

@@ -7,6 +7,8 @@ jobs:
     steps: [{run: ./ci.sh}]
 """
 
+NIGHTLY = 'name: Nightly\non: {schedule: [{cron: "0 3 * * *"}], workflow_dispatch: }' + JOB
+
 # Like mori's and DeepSpeed's: a new run cancels the live one on the same branch.
 CANCELLING = (
     """name: Nightly
