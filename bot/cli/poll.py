@@ -12,6 +12,7 @@ from bot.core.errors import BotError
 
 if TYPE_CHECKING:
     from bot.health.status import Status
+    from bot.render.templates import Templates
 
 
 def poll(
@@ -44,9 +45,8 @@ def poll(
         print_statuses(statuses, dry_run=dry_run)
         if dry_run:
             _print_previews(statuses)
-            _print_forecast(
-                statuses, [watch.issue_repo for watch in config.watches if watch.name in opening]
-            )
+            repos = [watch.issue_repo for watch in config.watches if watch.name in opening]
+            _print_forecast(statuses, repos, bot.templates)
     for error in dict.fromkeys(status.error for status in statuses if status.error):
         fail(BotError(error))
     raise typer.Exit(
@@ -63,7 +63,9 @@ def _print_previews(statuses: Sequence["Status"]) -> None:
             say(section.split(action.body).text.strip() or action.body)
 
 
-def _print_forecast(statuses: Sequence["Status"], repos: Sequence[str]) -> None:
+def _print_forecast(
+    statuses: Sequence["Status"], repos: Sequence[str], templates: "Templates"
+) -> None:
     """Says how many issues a real poll would open. `repos` has the repository of each."""
     from bot.issues.lifecycle import CAPPED
 
@@ -72,5 +74,6 @@ def _print_forecast(statuses: Sequence["Status"], repos: Sequence[str]) -> None:
         f" in {len(places)} repositories" if len(places) > 1 else f" in {repos[0]}" if repos else ""
     )
     say(f"\nWould open {len(repos)} issue{'' if len(repos) == 1 else 's'}{where}.", bold=True)
-    if capped := sum(CAPPED.reason in status.held for status in statuses):
+    hold = CAPPED.words(templates)
+    if capped := sum(hold in status.held for status in statuses):
         say(f"The daily cap would hold back {capped} more, and list them in a summary issue.")

@@ -14,7 +14,7 @@ from bot.experiments.records import Bisect, Candidate, ProbeRun, Stop
 from bot.experiments.targets import find_target
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
-from bot.issues.lifecycle import Hold
+from bot.render.reasons import Hold
 from bot.workflow import slots_after, slots_before
 
 LONGEST_SEARCH = timedelta(days=30)
@@ -49,11 +49,11 @@ def plan_step(bisect: Bisect, line: Sequence[Commit], assessment: Assessment) ->
     if bisect.under_way:
         return Step(bisect)
     if snapshot.snoozed_until:
-        return Step(bisect, hold=Hold("the bisect pauses while the watch is snoozed"))
+        return Step(bisect, hold=Hold("experiment_snoozed", {"kind": "bisect"}))
     if not progress.probe:
         return winding_up(_ended(bisect, progress, line), snapshot)
     if not find_target(assessment, bisect.sought):
-        return Step(bisect, hold=Hold("the bisect waits until what it seeks has been read again"))
+        return Step(bisect, hold=Hold("target_unread", {"kind": "bisect"}))
     if hold := makes_way_for_a_slot(snapshot):
         return Step(bisect, hold=hold)
     return Step(bisect, probe=progress.probe)
@@ -125,7 +125,7 @@ def makes_way_for_a_slot(snapshot: Snapshot) -> Hold | None:
         slot = last
     elif now + took < slot:
         return None
-    return Hold(f"the next probe waits for the scheduled run of {slot:%H:%M} UTC")
+    return Hold("trial_yields", {"slot": slot})
 
 
 def usual_duration(snapshot: Snapshot) -> timedelta:

@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from bot.core.repos import Repository, is_bot
 from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Marker, News
+from bot.render.reasons import Hold
 
 REOPEN_WITHIN = timedelta(days=7)
 DAILY_CAP = 10
@@ -25,14 +26,7 @@ class Move:
     comment: bool = False  # tell the marker's news
 
 
-@dataclass(frozen=True)
-class Hold:
-    """The reason why the bot does not do something."""
-
-    reason: str
-
-
-CAPPED = Hold(f"{DAILY_CAP} issues were opened within a day, so it is in the summary issue")
+CAPPED = Hold("capped", {"cap": DAILY_CAP})
 
 
 class Topic(Protocol):
@@ -77,7 +71,7 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
     """What to do with the topic's issue, or why to do nothing."""
     issue, marker = tracker.issue, tracker.marker
     if marker and marker.v > MARKER_VERSION:
-        return Hold("a newer version of the bot keeps this issue; upgrade")
+        return Hold("newer_version")
     if doubt := topic.doubt():
         return doubt
     if issue and issue.is_open:
@@ -121,7 +115,7 @@ def _while_open(topic: Topic, issue: Issue) -> Move | Hold:
     # An adopted issue was filed by a run that may still be going; no earlier green answers it.
     old = issue.marker or replace(_blank(topic), since=issue.created_at)
     if old.phase == "recovered" and (not topic.troubled or topic.too_soon()):
-        return Hold("a person reopened the issue, so it stays open")
+        return Hold("reopened")
     new = topic.marker(old, opening=not issue.marker)
     if topic.is_over(old):
         recovered = replace(with_news(new, topic.closing_news), phase="recovered")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from bot.issues.lifecycle import Hold, Move
+from bot.issues.lifecycle import Move
 from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, Marker, News
+from bot.render.reasons import Hold
 
 DISMISSED_FOR = timedelta(days=1)
 
@@ -26,14 +27,14 @@ class SummaryTopic:
         return self.capped > 0
 
     def doubt(self) -> Hold | None:
-        return Hold("some watches have not been read yet") if self.unread else None
+        return Hold("watches_unread") if self.unread else None
 
     def too_soon(self) -> None:
         return None
 
     def dismissal(self, closed: Issue) -> Hold | None:
         stands = closed.closed_by_a_person and self.now - closed.ended_at < DISMISSED_FOR
-        return Hold("a person closed the summary issue") if stands else None
+        return Hold("summary_closed") if stands else None
 
     def is_over(self, marker: Marker) -> bool:
         return not self.troubled

@@ -15,9 +15,10 @@ from bot.issues.failure_news import (
     with_failures_told,
     without_what_passed,
 )
-from bot.issues.lifecycle import Hold, Move, with_news
+from bot.issues.lifecycle import Move, with_news
 from bot.issues.records import MARKER_VERSION, Issue, Marker, News, Reminders
 from bot.numbers.regressions import acceptances_to_keep, regressions_told, untold
+from bot.render.reasons import Hold
 
 DISMISSED_FOR = timedelta(days=14)
 GREENS_AFTER_REOPENING = 3
@@ -55,24 +56,24 @@ class WatchTopic:
 
     def doubt(self) -> Hold | None:
         if self.verdict.state is State.REGRESSED and self.assessment.numbers.unjudged:
-            return Hold("the numbers behind the issue have yet to be read again")
+            return Hold("numbers_unread")
         behind = is_behind(self.snapshot, self.verdict)
-        return Hold("GitHub lists only runs older than the one in the issue") if behind else None
+        return Hold("runs_behind") if behind else None
 
     def too_soon(self) -> Hold | None:
         verdict, marker = self.verdict, self.assessment.tracker.marker
         if verdict.detail == "manual":
-            return Hold("a workflow that a person disabled gets no issue")
+            return Hold("disabled_by_a_person")
         if verdict.state not in (State.FAILING, State.HOLLOW) or not verdict.run:
             return None
         closing = marker.run if marker and marker.phase == "recovered" else None
         if closing and closing.is_of_workflow(verdict.run) and verdict.run.number < closing.number:
-            return Hold(f"the issue was closed for the later run {closing.number}")
+            return Hold("closed_for_later_run", {"run": closing.number})
         if self.waits_for_its_retry:
-            return Hold("`retry.before_issue` waits for the result of the retry")
+            return Hold("before_issue")
         count, needed = verdict.streak_length, self.snapshot.watch.open_after
         if count < needed:
-            return Hold(f"{count} of the {needed} bad runs that `open_after` asks for")
+            return Hold("open_after", {"count": count, "needed": needed})
         return None
 
     def dismissal(self, closed: Issue) -> Hold | None:
@@ -83,10 +84,7 @@ class WatchTopic:
                 one.first.number > told.through for one in self.assessment.numbers.regressions
             )
             if not fresh and self.snapshot.now - closed.ended_at < DISMISSED_FOR:
-                return Hold(
-                    "a person dismissed the issue, so it is quiet until another regression"
-                    " or for 14 days"
-                )
+                return Hold("regression_dismissed", {"days": DISMISSED_FOR.days})
         return dismissal(self.snapshot, self.verdict, closed)
 
     def is_over(self, marker: Marker) -> bool:
@@ -194,9 +192,9 @@ def dismissal(snapshot: Snapshot, verdict: Verdict, issue: Issue) -> Hold | None
     closed = issue.ended_at
     green_since = verdict.last_green and verdict.last_green.updated_at > closed
     if issue.dismissed and not green_since and snapshot.now - closed < DISMISSED_FOR:
-        return Hold("a person dismissed the issue, so it is quiet until a green run or for 14 days")
+        return Hold("dismissed", {"days": DISMISSED_FOR.days})
     if not verdict.latest_at or verdict.latest_at <= closed:
-        return Hold("a person closed the issue, and nothing has started since")
+        return Hold("closed")
     return None
 
 

@@ -12,11 +12,12 @@ from bot.experiments.steps import Step, plan_step, stepped_around, stopped, wind
 from bot.experiments.targets import automatic_target, find_target
 from bot.github import pulls
 from bot.github.errors import Rejected, Unanswered
-from bot.issues.lifecycle import Hold, why_not_writable
+from bot.issues.lifecycle import why_not_writable
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
 from bot.reconcile.collect import Collected, Collector
 from bot.reconcile.proposals import Wishes, propose, searches_on_its_branch
+from bot.render.reasons import Hold
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,13 @@ class Bisector:
             try:
                 bisect = self._automatic() or bisect
             except (BadInput, Refused, Rejected) as error:
-                holds.append(Hold(f"`bisect.auto` starts no search: {str(error).splitlines()[0]}"))
+                why = str(error).splitlines()[0]
+                holds.append(Hold("not_started", {"kind": "bisect", "why": why}))
             step, launch = self._step(bisect, may_probe) if bisect else (None, None)
             if step and step.bisect != bisect:
                 step = replace(step, bisect=self._with_pull_request(step.bisect).revised())
         except (Unanswered, Rejected) as error:  # the issue matters more than the search
-            waiting = Hold(f"the bisect waits: {error}")
+            waiting = Hold("experiment_waits", {"kind": "bisect", "why": error})
             return Prospect(Step(bisect) if bisect else None, holds=(waiting,))
         return Prospect(step, launch, tuple(filter(None, (*holds, step.hold if step else None))))
 
@@ -91,14 +93,14 @@ class Bisector:
         assert target
         watches, bisects = self.preparer.watches, self.collector.store.bisects
         if not bisect.placed and searches_on_its_branch(collected.watch, watches, bisects):
-            return Step(bisect, hold=Hold(f"another watch's bisect is using {bisect.ref}")), None
+            return Step(bisect, hold=Hold("branch_in_use", {"branch": bisect.ref})), None
         probes = ProbePreparer(self.preparer, collected.snapshot, collected.verdict, target)
         probes.check_origin(collected.api, bisect.bad)
         launch = probes.launch(commit, forced=bisect.forced)
         if (launch.workflow_id, launch.ref) != (bisect.workflow, bisect.ref):
             raise Refused("the watch's `dispatch` has changed in the config")
         if launch.conflicts:
-            return Step(bisect, hold=Hold(f"the next probe waits: {launch.conflicts[0]}")), None
+            return Step(bisect, hold=Hold("trial_conflicts", {"why": launch.conflicts[0]})), None
         launch.check(yes=bisect.agreed, force=False)
         tip = scratch.own_tip(collected.api, bisect.ref, bisect.placed) if bisect.scratch else None
         return Step(with_probe(bisect, commit, collected.snapshot, tip), probe=commit), launch

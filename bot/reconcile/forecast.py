@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from bot.issues.lifecycle import CAPPED, DAILY_CAP
 from bot.reconcile.summing_up import PassResult
+from bot.render.templates import Templates
 
 
-def within_the_cap(results: Iterable[PassResult]) -> Iterator[PassResult]:
+def within_the_cap(results: Iterable[PassResult], templates: Templates) -> Iterator[PassResult]:
     """The same results, but those that would open one issue too many are held instead."""
     opening: Counter[int] = Counter()  # by issue repository
     for result in results:
@@ -18,5 +19,6 @@ def within_the_cap(results: Iterable[PassResult]) -> Iterator[PassResult]:
             tracker = result.collected.tracker
             opening[tracker.repository.id] += 1
             if len(tracker.opened_today) + opening[tracker.repository.id] > DAILY_CAP:
-                status = replace(status, actions=others, held=(*status.held, CAPPED.reason))
+                held = (*status.held, CAPPED.words(templates))
+                status = replace(status, actions=others, held=held)
         yield replace(result, status=status)

@@ -17,7 +17,7 @@ from bot.health.records import State
 from bot.health.status import Action
 from bot.issues.apply import Capped
 from bot.issues.collect import Depth
-from bot.issues.lifecycle import CAPPED, Hold
+from bot.issues.lifecycle import CAPPED
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
 from bot.launches.retries import prepare_retry
@@ -31,6 +31,7 @@ from bot.reconcile.pace import Pace
 from bot.reconcile.plan import make_plan
 from bot.reconcile.summing_up import PassResult
 from bot.reconcile.watch_store import Stored
+from bot.render.reasons import Hold
 from bot.render.templates import Templates
 
 MOST_BISECT_STEPS = 4  # in one pass: commits that GitHub refuses, one probe, and the winding up
@@ -76,7 +77,7 @@ class _Pass:
         except Capped:
             self._hold(CAPPED)
         except Unsettled as waiting:
-            self._hold(Hold(str(waiting)))
+            self._hold(Hold("unsettled", {"why": waiting}))
         except BotError as failure:
             error = failure
         except Exception as bug:  # one watch's trouble must not stop the others
@@ -88,7 +89,9 @@ class _Pass:
             return summing_up.failed(self._watch, self._stored, error, now, pace(1), actions)
         error = error or self._setback
         speed = pace(look.collected.api.credential.quota.share_left)
-        result = summing_up.concluded(look, self._memory, actions, error, speed, self._budget)
+        result = summing_up.concluded(
+            look, self._memory, actions, error, speed, self._budget, self._parts.templates
+        )
         if self._parts.tells_chat and not dry_run:
             self._applier.tell_chat(look, self._stored, result.status, result.notes)
         return result

@@ -8,13 +8,14 @@ from bot.core.writes import Write
 from bot.experiments.records import Stop
 from bot.experiments.steps import Step
 from bot.issues.assessment import Assessment
-from bot.issues.lifecycle import Hold, plan_issue, why_not_writable
+from bot.issues.lifecycle import plan_issue, why_not_writable
 from bot.issues.plan import IssuePlan, NewComment
 from bot.issues.records import MARKER_VERSION, Marker
 from bot.issues.watch_issue import WatchTopic
 from bot.launches.retry_rules import Retry, Withheld, plan_retry, waits_for_its_retry
 from bot.numbers.regressions import acceptances_to_keep
 from bot.reconcile.wording import WatchWording
+from bot.render.reasons import Hold
 from bot.render.templates import Templates
 
 
@@ -69,12 +70,12 @@ def make_plan(
         step=step,
     )
     if until := snapshot.snoozed_until:
-        return replace(plan, holds=(Hold(f"snoozed until {until:%Y-%m-%d %H:%M} UTC"),))
+        return replace(plan, holds=(Hold("snoozed", {"until": until}),))
     retry = objection or plan_retry(assessment)
     holds = []
     if isinstance(retry, Withheld):
+        holds.append(Hold("not_retried", {"withheld": retry}))
         wording, retry = replace(wording, withheld=retry), None
-        holds.append(Hold(wording.why_not_retried()))
     topic = WatchTopic(assessment, waits_for_its_retry(snapshot, verdict, retry))
     move = plan_issue(topic, tracker, snapshot.now)
     if isinstance(move, Hold):
@@ -85,7 +86,7 @@ def make_plan(
     if not issue.move:
         issue = replace(issue, remark=plan.issue.remark)
     if bar and (issue.move or holds):
-        holds.append(Hold(bar))
+        holds.append(Hold("unwritable", {"why": bar}))
     ending = None if bar else _ending(wording, step)
     return replace(plan, issue=issue, retry=retry, holds=tuple(holds), ending=ending)
 

@@ -23,6 +23,7 @@ from bot.reconcile.collect import Collected
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.recent import recent_changes, with_recovery, with_turn
 from bot.reconcile.watch_store import Stored, WatchStore
+from bot.render.templates import Templates
 from bot.workflow import WorkflowFile, slots_after
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,7 @@ def concluded(
     error: BotError | None,
     speed: Pace,
     budget: Budget,
+    templates: Templates,
 ) -> PassResult:
     """The result of a pass that could read GitHub, though a write may have failed."""
     collected, plan, issue = look.collected, look.plan, notes.issue
@@ -77,7 +79,7 @@ def concluded(
         read_at=snapshot.now,
         due_at=error.until if isinstance(error, RateLimited) else due_at,
         actions=tuple(actions),
-        held=tuple(hold.reason for hold in plan.holds),
+        held=tuple(snapshot.watch.shown(hold).words(templates) for hold in plan.holds),
         error=clean(str(error or "")),
         exit_code=error.exit_code if error else 0,
         bisect=bisect.standing if bisect else None,

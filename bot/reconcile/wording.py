@@ -12,7 +12,7 @@ from bot.issues.section import MAX_COMMENT, room_for
 from bot.issues.watch_issue import failure_news
 from bot.launches.retry_rules import Withheld
 from bot.reconcile.context import issue_context, news_context
-from bot.render.markdown import fit, unescape, without_backlinks
+from bot.render.markdown import fit, without_backlinks
 from bot.render.templates import Data, Heading, Templates
 
 MAX_LABELS = 100
@@ -55,11 +55,6 @@ class WatchWording:
 
     def bisect_result(self, marker: Marker) -> str:
         return fit(self._part("bisect_result.md", self.context(marker)), MAX_COMMENT)
-
-    def why_not_retried(self) -> str:
-        """As plain text."""
-        text = self.templates.part("withheld.md", {"withheld": self.withheld})
-        return unescape(text[:1].lower() + text[1:]).removesuffix(".")
 
     def context(self, marker: Marker) -> Data:
         context = issue_context(self.assessment, marker, self.withheld)

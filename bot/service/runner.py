@@ -62,7 +62,8 @@ class Runner:
         with ThreadPoolExecutor(MOST_THREADS) as threads:
             try:
                 results = list(threads.map(turns.taken_for(first), watches))
-                results = list(within_the_cap(results)) if dry_run else results
+                if dry_run:
+                    results = list(within_the_cap(results, self.reconciler.templates))
                 statuses = list(threads.map(turns.taken_for(again), watches, results))
             except KeyboardInterrupt:
                 collector.github.transport.stopping.set()
