@@ -6,7 +6,6 @@ import typer
 
 from bot.cli import session
 from bot.cli.output import note, say
-from bot.core.errors import BadInput
 
 
 def accept(
@@ -20,20 +19,16 @@ def accept(
 
     Example: bot accept nightly "*busbw*"
     """
+    from bot.commands import accept as command
     from bot.github.budget import Budget
-    from bot.numbers.regressions import acceptance_of
 
     with session.running() as bot:
         chosen = bot.config.watch(watch)
-        if not chosen.metrics:
-            raise BadInput(f"{chosen.name} has no `metrics` in the config")
         # What is accepted is what the person has seen, so only a first look reads new runs.
         numbers = bot.store.numbers.get(chosen.name)
-        if numbers.unjudged:
+        if numbers.unjudged and chosen.metrics:
             numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).numbers
-        acceptance, accepted = acceptance_of(numbers, names or (), numbers)
-        bot.store.numbers.accept(chosen.name, acceptance)
-        for one in accepted:
+        for one in command.accept(bot.store, chosen, numbers, names or (), public=False):
             say(f"accepted {one.series.label} at {one.shift.after:g}")
         [status] = bot.poll([chosen])
     if status.error:

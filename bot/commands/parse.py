@@ -22,7 +22,7 @@ class Command:
     preset: str | None = None
     inputs: dict[str, str] = field(default_factory=dict)
     snooze: timedelta = timedelta()  # zero turns it off
-    names: tuple[str, ...] = ()  # of the numbers to accept
+    words: tuple[str, ...] = ()  # those after the verb
     yes: bool = False
     force: bool = False
     job: str | None = None  # a glob over the jobs to run again
@@ -43,7 +43,7 @@ def parse_command(line: str) -> Command:
     if verb == "help":
         return Command(verb)
     if verb == "accept":
-        return Command(verb, names=tuple(word.strip("`") for word in rest))
+        return Command(verb, words=tuple(rest))
     if verb == "snooze":
         return Command(verb, snooze=parse_snooze(" ".join(rest)))
     yes, force = "--yes" in rest, "--force" in rest

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from bot.commands import accept
+from bot.commands.invocation import Invocation
 from bot.commands.launch import launch_for_comment
 from bot.commands.parse import Command
 from bot.commands.records import Order, RunResult, reply_key
@@ -21,7 +23,6 @@ from bot.issues.writer import IssueWriter
 from bot.launches.context import write_data
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
-from bot.numbers.regressions import acceptance_of
 from bot.reconcile.collect import Collected
 from bot.reconcile.proposals import Wishes, bisect_options, propose, refuse_a_second, stop_search
 from bot.reconcile.store import Store
@@ -87,12 +88,9 @@ class OrderDesk:
         if command.verb == "help":
             return {"verb": "help", "presets": list(snapshot.watch.dispatch.presets)}
         if command.verb == "accept":
-            acceptance, accepted = acceptance_of(
-                self.collected.numbers, command.names, self.collected.shown.numbers
-            )
-            self.store.numbers.accept(snapshot.watch.name, acceptance)
-            names = [one.series.name for one in snapshot.watch.shown(accepted) if one.series.name]
-            return {"verb": "accept", "accepted": names, "count": len(accepted)}
+            means = (self.collected.api, self.store, self.preparer, self.sender)
+            asked = Invocation(command, comment, self.collected, *means)
+            return {"verb": "accept"} | accept.answer(asked).variables
         if command.verb == "snooze":
             snooze = Snooze(comment.created_at, comment.created_at + command.snooze)
             self.store.watches.snooze(snapshot.watch.name, snooze)
