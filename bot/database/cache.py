@@ -1,4 +1,4 @@
-"""Records that could be read from GitHub again: replies by ETag, and the like."""
+"""A cache of records that could be read from GitHub again, such as replies by their ETag."""
 
 import zlib
 from datetime import timedelta
@@ -25,12 +25,14 @@ _GET = select(cache.c.data, cache.c.expires_at).where(cache.c.key == bindparam("
 
 
 class Cache:
+    """Stores typed records by key, each until it expires."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self._clock = database.clock
 
     def get(self, key: str, shape: type[T], keep: timedelta | None = None) -> T | None:
-        """The record, if it is there. With `keep`, one that is still in use does not expire."""
+        """Returns the record under `key`, or None. With `keep`, reading it postpones its expiry."""
         with self._database.transaction() as connection:
             row = connection.execute(_GET, {"key": key}).first()
         if not row:
@@ -49,5 +51,5 @@ class Cache:
         self._database.upsert(cache, [{"key": key, **row}])
 
     def _expiry(self, key: str, keep: timedelta) -> float:
-        """When it expires: up to half as late again, so that not all expire together."""
+        """When a record expires: after `keep` and up to half more, so not all expire at once."""
         return (self._clock.now() + keep * (1 + zlib.crc32(key.encode()) / 2**33)).timestamp()

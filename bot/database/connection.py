@@ -65,12 +65,14 @@ def undamaged() -> Iterator[None]:
 
 
 def in_batches(values: Collection[T]) -> Iterator[list[T]]:
-    """The values in lists short enough for one IN clause."""
+    """Splits the values into lists that are short enough for one IN clause."""
     listed = list(values)
     return (listed[start : start + BATCH] for start in range(0, len(listed), BATCH))
 
 
 class Database:
+    """One SQLite or PostgreSQL database, with its transactions and locks."""
+
     def __init__(self, address: str, clock: Clock) -> None:
         """Creates or migrates the database. Raises BadInput or StoreError."""
         self.clock = clock

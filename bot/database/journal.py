@@ -32,6 +32,8 @@ _SINCE = (
 
 
 class Journal:
+    """Records each POST to GitHub and what came of it."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -81,7 +83,7 @@ class Journal:
 
 
 def _write(row: Row[Any]) -> Write:
-    """A damaged entry stands as a write that may have happened, so that it is not repeated."""
+    """Reads an entry. A damaged one counts as possibly sent, so that it is not repeated."""
     try:
         return from_json(Write, row.data)
     except ValueError:

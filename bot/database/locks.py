@@ -21,12 +21,16 @@ log = logging.getLogger(__name__)
 
 
 class Busy(BotError):
+    """Another thread or process holds the lock."""
+
     def __init__(self, name: str) -> None:
         super().__init__(f"another pass is at work on {name}; try again in a moment")
 
 
 @dataclass(frozen=True)
 class Lease:
+    """A lock that is held. On PostgreSQL it is lost unless it is checked now and then."""
+
     check: Callable[[], None]  # before each write: renews it, or raises Busy if it was lost
 
 
@@ -45,7 +49,10 @@ def file_lock(folder: Path, name: str, wait: float) -> Iterator[Lease]:
 
 @contextmanager
 def advisory_lock(engine: Engine, name: str, wait: float) -> Iterator[Lease]:
-    """On a connection of its own, closed afterwards: a pooled one would pass the lock on."""
+    """Holds a PostgreSQL advisory lock.
+
+    It uses a connection of its own and closes it, since a pooled one would pass the lock on.
+    """
     with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
         connection.detach()
         connection.exec_driver_sql(f"SET idle_session_timeout = '{LEASE_SECONDS}s'")

@@ -35,7 +35,7 @@ def tune(connection: Any, _: object, *, networked: bool) -> None:
 
 
 def advice(cause: str) -> str:
-    """What to do about one of SQLite's errors, to append to it."""
+    """Advice to append to one of SQLite's error messages, or nothing."""
     if "malformed" in cause or "not a database" in cause:
         return (
             "; the file is corrupt. Stop the bot, move the file away with its -wal and -shm files,"
