@@ -21,7 +21,7 @@ _LOCAL = {
 
 
 def format_date(value: object, pattern: str = "YYYY-MM-DDTHH:mm:ssZ") -> Markup:
-    """`value` is a datetime, an ISO string, or milliseconds since the epoch."""
+    """Formats a datetime, an ISO string, or milliseconds since the epoch."""
     if isinstance(value, int | float):
         value = datetime.fromtimestamp(value / 1000, UTC)
     elif isinstance(value, str) and value:

@@ -1,4 +1,4 @@
-"""Values in the config that may be templates: renders a dispatch input, and checks them all."""
+"""Renders and checks the config's values that may be templates, such as dispatch inputs."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -19,7 +19,10 @@ def is_template(value: str) -> bool:
 
 
 def render_input(name: str, value: str, runs: Mapping[str, Any]) -> str:
-    """An undefined name is an error here: an empty input could send a run the wrong way."""
+    """Renders a dispatch input. Raises BadInput.
+
+    An undefined name is an error, because an empty input could send a run the wrong way.
+    """
     if not is_template(value):
         return value
     try:
@@ -32,7 +35,7 @@ def render_input(name: str, value: str, runs: Mapping[str, Any]) -> str:
 
 
 def unsound_values(watch: WatchOptions) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The keys that lead to each value that does not compile, and its problem."""
+    """Yields the keys and the problem of each value that does not compile as a template."""
     blocks: dict[tuple[str, ...], dict[str, str]] = {
         ("issue", "env"): watch.issue.env,
         ("dispatch", "inputs"): watch.dispatch.inputs,

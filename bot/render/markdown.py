@@ -25,11 +25,12 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
 
 
 def defuse(text: str) -> str:
-    """On one line, with no mention, reference or link in it."""
+    """Puts the text on one line, and keeps GitHub from seeing mentions or links in it."""
     return _NOTICED.sub(rf"\g<0>{_JOINER}", _line(text))
 
 
 def escape(text: str) -> Markup:
+    """Defuses the text, and escapes all that Markdown would take for syntax."""
     escaped = _SYNTAX.sub(r"\\\g<0>", defuse(text))
     return Markup(re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escaped))  # a numbered list
 
@@ -54,7 +55,7 @@ def block(text: object) -> Markup:
 
 
 def without_backlinks(text: str, web_url: str) -> str:
-    """A link or reference to an issue shows up on that issue, unless it goes by this detour."""
+    """Rewrites links and references to issues so that they do not show up on those issues."""
     host = re.escape(web_url.partition("://")[2])
     text = re.sub(
         rf"https?://(?:www\.)?({host})(?=/[\w.-]+/[\w.-]+/(?:issues|pull|discussions)/\d)",
@@ -71,7 +72,7 @@ def quiet_link(url: str) -> str:
 
 
 def fit(text: str, room: int) -> str:
-    """Cut to that many characters, and leave nothing open that would swallow what follows."""
+    """Cuts Markdown to `room` characters, and closes whatever the cut would leave open."""
     if len(text) <= room:
         return text
     kept: list[str] = []
@@ -95,7 +96,10 @@ def fit(text: str, room: int) -> str:
 
 
 def _line(text: str) -> str:
-    """Redacted before it is escaped: afterwards, a mask could swallow Markdown's own syntax."""
+    """Puts the text on one line and masks its secrets.
+
+    This comes before escaping, since afterwards a mask could swallow Markdown's own syntax.
+    """
     return redact(" ".join(text.split()))
 
 

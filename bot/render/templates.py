@@ -36,7 +36,7 @@ _FRONT_MATTER = re.compile(
 
 @dataclass(frozen=True)
 class Heading:
-    """What an issue is given when it is created, and never again."""
+    """An issue's title, labels, assignees and milestone. They are set only on creation."""
 
     title: str
     labels: tuple[str, ...] = ()
@@ -45,6 +45,8 @@ class Heading:
 
 
 class Templates:
+    """The bundled templates, with the user's own laid over them."""
+
     def __init__(self, overrides: Path | None = None, beside: Path | None = None) -> None:
         """`beside` is the config's folder, to which a template's path may be relative."""
         self._folders = [folder for folder in (overrides, bundled("issue_templates")) if folder]
@@ -62,7 +64,7 @@ class Templates:
             raise fault
 
     def faults(self, issue_templates: Sequence[str]) -> Iterator[BadFile]:
-        """One for each broken file, overrides included."""
+        """Yields a fault for each broken template, overrides included."""
         *overrides, own = self._folders
         replaced = [path.name for folder in overrides for path in sorted(folder.glob("*.md"))]
         for name in dict.fromkeys([*issue_templates, *(n for n in replaced if (own / n).exists())]):
@@ -103,12 +105,12 @@ class Templates:
             return mask_tokens(self._issues.get_template(name).render(context))
 
     def part(self, name: str, context: Context) -> str:
-        """One of the bot's own templates, or the file that overrides it."""
+        """Renders one of the bot's own templates, or the file that overrides it."""
         with self._blamed(name):
             return mask_tokens(self._parts.get_template(name).render(context)).strip()
 
     def value(self, text: str, context: Context, source: str) -> Markup:
-        """A value from the config, which may itself be a template."""
+        """Renders a value from the config, which may be a template."""
         with self._blamed(source):
             rendered = self._plain.from_string(text).render(context) if "{{" in text else text
         return Markup(redact(rendered))
@@ -145,7 +147,10 @@ class Templates:
         raise BadFile(name, None, f"no such template{did_you_mean(name, names)}")
 
     def _load(self, name: str) -> tuple[str, str, None]:
-        """Front matter becomes a comment of as many lines, so that errors name the right one."""
+        """Gives Jinja a template's source.
+
+        Its front matter becomes a comment of as many lines, so that errors name the right line.
+        """
         path, text = self._source(name)
         if front := _FRONT_MATTER.match(text):
             text = "{#" + "\n" * front[0].count("\n") + "#}" + text[front.end() :]
@@ -171,7 +176,7 @@ class Templates:
 
     @contextmanager
     def _blamed(self, name: str) -> Iterator[None]:
-        """Whatever a template's expression raises is that template's fault."""
+        """Turns any error in the block into a BadFile that names the template and its line."""
         try:
             yield
         except BotError:
