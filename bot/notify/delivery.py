@@ -182,5 +182,5 @@ def _service(position: int, url: str) -> "Apprise":
 
 @cache
 def _digest(url: str) -> str:
-    """A name for the URL that is safe to store. It is slow, as a password could be guessed."""
+    """Hashes the URL so that it is safe to store. The hash is slow, to protect a password."""
     return hashlib.pbkdf2_hmac("sha256", url.encode(errors="replace"), b"notify", 50_000, 12).hex()

@@ -19,7 +19,7 @@ def notice_of(
     before: Status | None,
     status: Status,
 ) -> Notice | None:
-    """The notice that a pass calls for, if any. It turned the issue `known` into `issue`.
+    """The notice for a pass that changed the issue from `known` to `issue`, if one is due.
 
     It is taken from the marker and not from the actions, so that a crash in between loses none.
     """
@@ -45,7 +45,7 @@ def notice_of(
 
 
 def _new_failures(evidence: Evidence) -> str:
-    """The new tests by name, and new causes where the job had failed before."""
+    """Lists the newly failing tests, and the new causes of a job that had failed before."""
     groups = grouped(one for one in evidence.failures if one.is_open and not one.allowed)
     new = [group.lead.symptom for group in groups if group.lead.status == "new"]
     alone = len(new) == len(groups)

@@ -13,7 +13,7 @@ from bot.health.status_store import StatusStore
 from bot.notify.store import Notice, NoticeStore
 
 PATIENCE = timedelta(hours=1)
-LOOK_EVERY = timedelta(minutes=1)  # a look reads every status
+CHECK_EVERY = timedelta(minutes=1)  # each check reads every status
 
 _KEY, _KEEP = "outage", timedelta(days=90)
 
@@ -27,13 +27,13 @@ class _Outage:
 
 
 def note_outage(database: Database, watches: Sequence[Watch], now: datetime) -> None:
-    """Adds one notice for each outage. The caller holds a lock.
+    """Queues one notice for each outage of an hour or more. The caller holds a lock.
 
-    The hour runs from one failure to another, not from the last success: a daily `bot poll`
-    that fails once has not been failing for a day.
+    The hour runs from one failure to another, not from the last success: a daily `bot poll` that
+    fails once has not been failing for a day.
     """
     outage = Cache(database).get(_KEY, _Outage)
-    if outage and timedelta() <= now - outage.looked_at < LOOK_EVERY:
+    if outage and timedelta() <= now - outage.looked_at < CHECK_EVERY:
         return
     statuses = [status for status in StatusStore(database).statuses(watches) if status.checked_at]
     last_read = max((status.read_at for status in statuses if status.read_at), default=None)

@@ -25,6 +25,8 @@ KEEP = timedelta(days=30)
 
 @dataclass(frozen=True)
 class Notice:
+    """One message for chat or mail."""
+
     key: str
     at: datetime
     news: str  # opened, changed, reopened, recovered, ended or unreadable
@@ -50,7 +52,7 @@ class NoticeStore:
             connection.execute(insert.on_conflict_do_nothing())
 
     def undelivered(self, target: str, since: datetime) -> list[Notice]:
-        """What an address has yet to get, oldest first. `target` is a digest of that secret."""
+        """The notices that a URL has not had yet, oldest first. `target` is the URL's digest."""
         query = select(notices.c.data).where(
             notices.c.at > since.timestamp(), ~notices.c.delivered.contains(target)
         )
