@@ -1,1 +1,1 @@
-"""The GitHub client. A read gives frozen records or an error, never an empty list instead."""
+"""The GitHub client. A read returns frozen records or raises; a failure is never an empty list."""

@@ -18,7 +18,9 @@ KEEP_ETAGS = timedelta(days=3)
 KEEP_PAGE_SIZE = timedelta(days=7)
 
 
-class Cache(Protocol):
+class PageCache(Protocol):
+    """Where `Api` keeps its pages for revalidation by ETag."""
+
     def get(self, key: str, shape: type[T], keep: timedelta | None = None) -> T | None: ...
 
     def put(self, key: str, shape: type[T], value: T, keep: timedelta) -> None: ...
@@ -26,7 +28,7 @@ class Cache(Protocol):
 
 @dataclass(frozen=True)
 class Page(Generic[T]):
-    """The record made from one reply. It is this that is cached, never the reply."""
+    """The record parsed from one reply. The cache holds this, never the reply itself."""
 
     value: T
     etag: str = ""
@@ -36,7 +38,7 @@ class Page(Generic[T]):
 
 @dataclass(frozen=True)
 class Api:
-    """One repository, and the credential to read it with.
+    """Reads from one repository with one credential.
 
     Each read takes `parse`, which makes a record from the JSON. If it is also given the record's
     type as `shape`, the record is kept and revalidated by ETag, which costs no quota.
@@ -44,7 +46,7 @@ class Api:
 
     transport: Transport
     credential: Credential
-    cache: Cache
+    cache: PageCache
     repo: str
 
     def url(self, path: str, /, **query: object) -> str:

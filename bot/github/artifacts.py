@@ -44,7 +44,7 @@ def of_run(api: Api, run_id: int) -> list[Artifact]:
 
 
 def latest(artifacts: Iterable[Artifact], until: datetime | None = None) -> list[Artifact]:
-    """Of what `of_run` gave, the last upload of each name.
+    """The last upload of each name, among artifacts given oldest first.
 
     To see the artifacts as an earlier attempt left them, give its end as `until`.
     """

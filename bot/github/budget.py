@@ -21,7 +21,7 @@ SECONDS_TO_FILL_IN = 600.0
 
 
 class Detail(Enum):
-    """A kind of detail. Its value is the share of the hour's quota that it must leave."""
+    """A kind of optional read. Its value is the share of the hour's quota to leave unspent."""
 
     PRESENT = 0.3  # about the deciding run: its other logs, its commits, the run before it
     PAST = 0.5  # about older runs, which date failures and fill the dashboard
@@ -29,7 +29,7 @@ class Detail(Enum):
 
 @dataclass
 class Budget:
-    """Each pass has its own."""
+    """The quota and time that one pass may still spend on optional reads."""
 
     waiting: Callable[[], int] = lambda: 0  # how many other watches wait for a pass
     fleet: int = 0  # how many watches the rest of the hour's quota has to serve
@@ -66,11 +66,14 @@ class Budget:
 
 
 def no_details() -> Budget:
-    """A budget for the verdict alone."""
+    """A budget that allows only the reads which the verdict needs."""
     return Budget(seconds=dict.fromkeys(Detail, 0.0))
 
 
 def may_read_history(unread: int, quota_left: float, hour_gone: float) -> bool:
-    """Whether spending trails an even rate, so that a busy hour leaves history to a quiet one."""
+    """Whether there is quota to spare for the jobs of past runs.
+
+    There is while spending is below an even rate, so a busy hour leaves them to a quiet one.
+    """
     share = FOR_BACKLOG if unread > 1 else FOR_HISTORY
     return 1 - quota_left < HEAD_START + (share - HEAD_START) * hour_gone

@@ -1,4 +1,4 @@
-"""What all the watches of a repository have in common, read once for them all."""
+"""Reads what all the watches of a repository need, once for them all."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -23,7 +23,9 @@ PARSER_VERSION = 4  # raise it when a file would be parsed differently
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedFile:
+    """A workflow file, or the reason why it cannot be parsed."""
+
     file: WorkflowFile | None
     problem: str = ""
 
@@ -61,7 +63,7 @@ class Catalog:
         return [workflow for workflow in listed if workflow.state != "deleted"]
 
     def workflow(self, api: Api, name: str, fresh: bool = False) -> Workflow | None:
-        """Finds one by its file's name, however that is spelt, or else by its display name."""
+        """Finds a workflow by its file's name, however that is spelt, or by its display name."""
         known = self.workflows(api, fresh)
         for matching in (
             [w for w in known if w.file_name == name],
@@ -87,14 +89,14 @@ class Catalog:
         key = ("versions", api.repo, ref)
         return self._shared(key, self._a_while, fresh, lambda: repos.workflow_versions(api, ref))
 
-    def file(self, api: Api, path: str, ref: str, fresh: bool = False) -> Parsed | None:
+    def file(self, api: Api, path: str, ref: str, fresh: bool = False) -> ParsedFile | None:
         """A workflow file, parsed, or None if it is absent. Each version is fetched once."""
         blob = self.versions(api, ref, fresh).get(path)
         key = ("file", api.repo, path, ref, blob)
         return self._shared(key, self._a_while, fresh, lambda: self._parse(api, path, ref, blob))
 
     def listing(self, key: Hashable, read: Callable[[], list[T]], fresh: bool) -> list[T]:
-        """A list that several watches need. It is kept only briefly unless it is empty."""
+        """Reads a list once for several watches. An empty one is kept for longer."""
         life = self._briefly if self._entries.get(key, _Entry()).value else self._a_while
         return self._shared(key, life, fresh, read)
 
@@ -110,17 +112,17 @@ class Catalog:
             if not entry.read_at or entry.read_at <= oldest:
                 self._entries.pop(key, None)
 
-    def _parse(self, api: Api, path: str, ref: str, blob: str | None) -> Parsed | None:
+    def _parse(self, api: Api, path: str, ref: str, blob: str | None) -> ParsedFile | None:
         prefix = f"workflow:{PARSER_VERSION}:{path}"
-        if blob and (parsed := self._cache.get(f"{prefix}:{blob}", Parsed, KEEP_PARSED)):
+        if blob and (parsed := self._cache.get(f"{prefix}:{blob}", ParsedFile, KEEP_PARSED)):
             return parsed
         if not (found := repos.file(api, path, ref)):
             return None
         try:
-            parsed = Parsed(parse_workflow(decode(found[1], path), path))
+            parsed = ParsedFile(parse_workflow(decode(found[1], path), path))
         except BadFile as error:
-            parsed = Parsed(None, clean(str(error))[:500])
-        self._cache.put(f"{prefix}:{found[0]}", Parsed, parsed, KEEP_PARSED)
+            parsed = ParsedFile(None, clean(str(error))[:500])
+        self._cache.put(f"{prefix}:{found[0]}", ParsedFile, parsed, KEEP_PARSED)
         return parsed
 
     def _shared(self, key: Hashable, life: timedelta, fresh: bool, read: Callable[[], T]) -> T:

@@ -6,14 +6,16 @@ from bot.config.watch import Watch
 from bot.core.errors import BadInput
 from bot.core.repos import ACTIONS_BOT
 from bot.github import owners
-from bot.github.api import Api, Cache
+from bot.github.api import Api, PageCache
 from bot.github.credentials import App, Token
 from bot.github.errors import Forbidden, NotFound, Unanswered
 from bot.github.transport import Credential, Transport
 
 
 class GitHub:
-    def __init__(self, transport: Transport, auth: Token | App, cache: Cache) -> None:
+    """Gives an `Api` for each repository, with the credential that can read it."""
+
+    def __init__(self, transport: Transport, auth: Token | App, cache: PageCache) -> None:
         self.transport = transport
         self._auth = auth
         self._cache = cache
@@ -37,7 +39,7 @@ class GitHub:
 
     @property
     def credentials(self) -> list[Credential]:
-        """Those in use so far."""
+        """The credentials that have been used so far."""
         if isinstance(self._auth, App):
             return list(self._auth.installations.values())
         return [self._auth]
@@ -46,7 +48,10 @@ class GitHub:
         return self.repo(watch.repo, watch.issue.repo, fresh=fresh)
 
     def repo(self, name: str, fallback: str | None = None, *, fresh: bool = False) -> Api:
-        """An App reads a public repository where it is not installed with `fallback`'s token."""
+        """The `Api` of a repository. Raises BadInput if the App is not installed there.
+
+        For a public repository, the installation on the repository `fallback` will do.
+        """
         credential: Credential | None
         if isinstance(self._auth, App):
             credential = self._auth.installation(name, fresh=fresh)
@@ -72,7 +77,7 @@ class GitHub:
         return dict(installation.permissions)
 
     def owner(self, login: str) -> Api:
-        """The means to list the repositories of an organization or a person."""
+        """An `Api` that can list the repositories of an organization or a person."""
         if not isinstance(self._auth, App):
             return Api(self.transport, self._auth, self._cache, f"{login}/*")
         if not (installation := owners.installations(self._auth).get(login.casefold())):
@@ -81,7 +86,7 @@ class GitHub:
         return Api(self.transport, installation, self._cache, f"{login}/*")
 
     def _viewer(self, token: Token) -> str:
-        """A workflow's token, or one minted for an App, has no user. Only GraphQL names it."""
+        """The login of a token that has no user, such as a workflow's. Only GraphQL tells it."""
         url = f"{self.transport.api_url.removesuffix('/v3')}/graphql"
         headers = {"Authorization": f"Bearer {token.token()}", "Content-Type": "application/json"}
         try:

@@ -69,7 +69,7 @@ class Connections(httpx.BaseTransport):
 
 
 class _Pool(httpx.HTTPTransport):
-    """httpx's own transport, on sockets that keep a deadline. It has no argument for them."""
+    """httpx's transport, with sockets that keep a deadline. httpx has no option for that."""
 
     def __init__(self, proxy: Proxy | None, authorities: tuple[Authority, ...]) -> None:
         self._pool = httpcore.ConnectionPool(
@@ -83,7 +83,7 @@ class _Pool(httpx.HTTPTransport):
 
 
 def _usable(proxy: Proxy) -> httpcore.Proxy:
-    """Raises BadInput, without quoting the URL, which may hold a password."""
+    """Checks a proxy's URL. The BadInput never quotes it, since it may hold a password."""
     is_socks5 = proxy.url.lower().startswith(("socks5://", "socks5h://"))
     if proxy.url.lower().startswith("socks") and not (is_socks5 and find_spec("socksio")):
         raise BadInput(
@@ -104,10 +104,10 @@ def _usable(proxy: Proxy) -> httpcore.Proxy:
 
 @lru_cache(maxsize=64)
 def _tls_context(authorities: tuple[Authority, ...], thread: int) -> ssl.SSLContext:
-    """Trusts the system's store, the public authorities, and those in the settings.
+    """Makes a TLS context that trusts the system's, the public and the settings' authorities.
 
-    Each thread has its own, because truststore locks a context for the length of a handshake:
-    one silent host would hold up every other connection.
+    Each thread has its own, because truststore locks a context for the length of a handshake: one
+    silent host would hold up every other connection.
     """
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())

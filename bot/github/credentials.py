@@ -22,6 +22,8 @@ KEEP_WHEN_FRESH = timedelta(minutes=5)
 
 
 class Token:
+    """A fixed token: a person's, or a workflow's."""
+
     name = "token"
 
     def __init__(self, value: str, clock: Clock) -> None:
@@ -36,6 +38,8 @@ class Token:
 
 
 class App:
+    """A GitHub App, which finds its installation for each repository."""
+
     def __init__(self, transport: Transport, clock: Clock, app_id: str, key: str) -> None:
         from cryptography.exceptions import UnsupportedAlgorithm
         from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
@@ -86,6 +90,8 @@ class App:
 
 
 class Installation:
+    """One installation of the App, with a token that is renewed before it expires."""
+
     def __init__(self, app: App, number: int) -> None:
         self.name = f"installation {number}"
         self.quota = Quota(app.clock)

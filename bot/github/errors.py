@@ -54,4 +54,4 @@ class Forbidden(Rejected):
 
 
 class NotFound(Rejected):
-    """Also the answer for what the token may not see. With status 410 it is gone for good."""
+    """It does not exist, or the token may not see it. With status 410 it is gone for good."""

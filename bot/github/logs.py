@@ -15,7 +15,7 @@ def stream(api: Api, job_id: int, seconds: float = math.inf) -> Generator[bytes,
 
 
 def contains(api: Api, job_id: int, words: bytes) -> bool:
-    """Whether the log holds `words`. False too if the log cannot be had, or not soon."""
+    """Whether the log holds `words`. False too if it cannot be downloaded in time."""
     window = b""
     with suppress(Rejected, Unanswered), closing(stream(api, job_id, api.transport.seconds)) as log:
         for chunk in log:

@@ -35,7 +35,10 @@ class NewApp:
 def manifest(
     name: str, homepage: str, webhook_url: str | None, *, public: bool, scratch_branch: bool = False
 ) -> dict[str, Any]:
-    """With `scratch_branch` the App may write code, which only a bisect by a branch needs."""
+    """The manifest from which GitHub creates the App.
+
+    With `scratch_branch` the App may write code, which only a bisect by a branch needs.
+    """
     hook = {"hook_attributes": {"url": webhook_url, "active": True}, "default_events": EVENTS}
     return {
         "name": name,
@@ -53,7 +56,10 @@ def apps_page(web_url: str, organisation: str | None) -> str:
 
 
 def convert(transport: Transport, code: str) -> NewApp:
-    """GitHub takes a code once, within an hour. Raises GitHubError."""
+    """Exchanges GitHub's code for the new App's credentials. Raises GitHubError.
+
+    A code works once, within an hour.
+    """
     code = quote(code, safe="")
     requester = client(transport, None).requester
     try:

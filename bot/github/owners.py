@@ -57,7 +57,7 @@ def _of_installation(api: Api) -> list[Repository]:
 
 
 def _of_person(api: Api, login: str) -> list[Repository]:
-    """A person's own listing holds only public repositories. The private are in the caller's."""
+    """A person's repositories. The private ones appear only in the caller's own listing."""
     try:
         public = _listing(api, f"/users/{quote(login, safe='')}/repos?{_ORDER}")
     except NotFound:

@@ -47,9 +47,10 @@ class Poster:
         return sent
 
     def clear_to_resend(self, earlier: Write | None) -> None:
-        """Forgets an issue or comment that a complete read has failed to find.
+        """Removes the journal's entry for a write that GitHub turned out not to have.
 
-        Raises Unsettled while it may yet appear.
+        Call it after a complete read has not found the issue or comment. Raises Unsettled while
+        that may yet appear.
         """
         if earlier and self.clock.now() - earlier.at < SETTLING_TIME:
             raise Unsettled(earlier)

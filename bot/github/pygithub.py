@@ -26,7 +26,7 @@ _Send = Callable[[str, str, dict[str, str], str | None], Reply]  # method, URL, 
 
 
 def client(transport: Transport, credential: Credential | None) -> Github:
-    """For one operation: a PyGithub object must not be shared between threads."""
+    """Makes a PyGithub client for one operation, since threads must not share one."""
     github = Github(base_url=transport.api_url, **_PLAIN)
     _route(
         github.requester,
@@ -65,7 +65,7 @@ def integration(transport: Transport, app_id: str, key: str) -> GithubIntegratio
 
 @cache
 def _loaded(key: str) -> Any:
-    """PyJWT would check the key again for every request, which takes 50 ms."""
+    """Parses the key once. PyJWT would do so for every request, which takes 50 ms."""
     return load_pem_private_key(key.encode(), None)
 
 
@@ -103,4 +103,4 @@ class _Connection:
         return self._reply.content.decode(errors="replace")
 
     def close(self) -> None:
-        """The transport keeps the connections."""
+        """Does nothing, since the transport owns the connections."""

@@ -19,6 +19,8 @@ _LONG_AGO = datetime.fromtimestamp(0, UTC)  # not `now`, which the first reply m
 
 
 class Quota:
+    """Tracks one credential's rate limits, and delays or refuses requests to keep them."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._lock = threading.Lock()
@@ -40,7 +42,7 @@ class Quota:
 
     @property
     def hour_gone(self) -> float:
-        """How much of the time between two resets has passed."""
+        """The share of the time between two resets that has passed."""
         return 1 - max(timedelta(), self.resets_at - self._clock.now()) / _HOUR
 
     def admit(self, endpoint: str, *, write: bool, route: str = "") -> None:
@@ -69,7 +71,7 @@ class Quota:
             self._clock.sleep(min(turn - now, _MINUTE).total_seconds())
 
     def await_write(self) -> None:
-        """Takes the pause before a write now, so that none falls between a read and its write."""
+        """Waits now for the pause between writes, so that a read and its write stay close."""
         if self._writes:
             pause = self._writes[-1] + BETWEEN_WRITES - self._clock.now()
             self._clock.sleep(min(max(pause, timedelta()), _MINUTE).total_seconds())

@@ -7,7 +7,7 @@ from bot.github.errors import NotFound
 
 
 def branch_tip(api: Api, branch: str) -> str | None:
-    """The commit that a branch points to, or None if there is no such branch. A tag is none."""
+    """The commit that a branch points to, or None if there is none. Tags are not tried."""
     url = api.url(f"/git/ref/heads/{quote(branch)}")
     try:
         return api.get(url, lambda data: str(data["object"]["sha"]), str)

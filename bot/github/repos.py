@@ -23,7 +23,7 @@ def repository(api: Api) -> Repository:
 
 
 def renamed(api: Api, found: Repository) -> Api:
-    """Addresses a repository by its present name, which saves a redirect on every request."""
+    """The `Api` under the repository's present name, which saves a redirect each time."""
     return replace(api, repo=found.name)
 
 

@@ -28,7 +28,7 @@ def pages(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]
 
 
 def past(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]]]:
-    """The same in the largest pages, and not cached, for a walk that is made once."""
+    """A workflow's runs in the largest pages, uncached, for reading its history once."""
     url = api.url(f"/actions/workflows/{workflow_id}/runs", per_page=100, **filters)
     return api.pages(url, parse_runs)
 

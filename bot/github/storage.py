@@ -53,7 +53,7 @@ def download(api: Api, url: str, seconds: float = math.inf) -> Generator[bytes, 
 
 
 def _open(transport: Transport, signed: httpx.URL, deadline: float) -> httpx.Response:
-    """Asks for the file. A filter may refuse, hang up or say nothing, so each counts as a block."""
+    """Requests the file. A refusal, a hang-up and silence all count as a firewall's block."""
     request = transport.http.build_request("GET", signed, headers={"Accept-Encoding": "gzip"})
     try:
         with within(min(STALL_SECONDS, deadline - time.monotonic())):
@@ -67,7 +67,7 @@ def _open(transport: Transport, signed: httpx.URL, deadline: float) -> httpx.Res
 
 
 def _refusal(response: httpx.Response) -> GitHubError:
-    """Storage writes its own errors in XML. Any other refusal or redirect is a filter's page."""
+    """The error for a reply without the file. Storage's are XML; any other is a firewall's."""
     status, host = response.status_code, response.url.host
     from_storage = "xml" in response.headers.get("content-type", "").partition(";")[0]
     if not from_storage and (status in (401, 403, 451, 511) or response.is_redirect):
@@ -77,7 +77,7 @@ def _refusal(response: httpx.Response) -> GitHubError:
 
 
 def _without_stalls(chunks: Iterator[bytes], deadline: float) -> Iterator[bytes]:
-    """Times out on a download that trickles. The time that the reader takes is no stall."""
+    """Passes the chunks on, and times out if they trickle. The caller's time is not counted."""
     waited, received = 0.0, 0
     while True:
         began = time.monotonic()

@@ -33,13 +33,15 @@ logging.getLogger("httpx").setLevel(logging.WARNING)  # at INFO it prints signed
 
 
 class Credential(Protocol):
+    """A source of tokens, with the quota that they share."""
+
     name: str
     quota: Quota
 
     def token(self) -> str: ...
 
     def renew(self, rejected: str) -> bool:
-        """Whether there is another token to try."""
+        """Drops a rejected token, and returns whether there is another to try."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Reply:
 
 
 class Transport:
+    """Sends every request to one GitHub's API."""
+
     def __init__(
         self,
         api_url: str,
