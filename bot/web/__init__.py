@@ -1,1 +1,1 @@
-"""The webhook and the dashboard. They read and wake the store, and never call GitHub."""
+"""The webhook and the dashboard. They use only the database, and never call GitHub."""

@@ -1,4 +1,4 @@
-"""Who may see what. Every route reads the store through a `Reader`, and in no other way."""
+"""Who may see what. Every route reads the store through a `Visitor`, and in no other way."""
 
 import base64
 import hashlib
@@ -27,8 +27,8 @@ from bot.health.status_store import Activity
 from bot.numbers.listing import History, histories, list_series, ranked
 from bot.numbers.records import Numbers, Series
 from bot.reconcile.store import Store
-from bot.web.memo import Dated
 from bot.web.plot import MOST_POINTS, Plot, plot
+from bot.web.report_cache import Dated
 from bot.web.site import Site
 
 # An error can name a host, a path, an account, or a repository not yet known to be private.
@@ -40,7 +40,7 @@ T = TypeVar("T")
 
 
 def knows_password(site: Site, authorization: str) -> bool:
-    """HTTP Basic with any user name. False if no password is set."""
+    """Whether an HTTP Basic header has the password, with any user name. False if none is set."""
     password = site.settings.bot_dashboard_password
     scheme, _, encoded = authorization.partition(" ")
     if not password or scheme.lower() != "basic":
@@ -55,7 +55,9 @@ def knows_password(site: Site, authorization: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Visitor:
+    """One request's access to the database. It gives only what that visitor may see."""
+
     site: Site
     trusted: bool  # gave the password
 
@@ -63,7 +65,7 @@ class Reader:
         return self._visible(list(self._watches.values()))
 
     def status(self, name: str) -> Status | None:
-        """None alike for a watch that is hidden and for one that does not exist."""
+        """A watch's status by its name. None if it is hidden, just as if it did not exist."""
         named = [w for w in self._watches.values() if w.name.casefold() == name.casefold()]
         return next(iter(self._visible(named)), None)
 
@@ -90,7 +92,7 @@ class Reader:
         skip: int = 0,
         most: int | None = None,
     ) -> list[tuple[str, FailureGroup]]:
-        """Those failures themselves, each with its watch's name."""
+        """The failures that `failure_counts` counts, each with its watch's name."""
         query = self._failure_query(watches, words)
         return [
             (name, self._shown(name, group))
@@ -98,7 +100,7 @@ class Reader:
         ]
 
     def all_failures(self, watches: Sequence[Status]) -> list[WatchFailure]:
-        """The same as `bot failures` lists."""
+        """The failures that `bot failures` lists."""
         site, chosen = self.site, [self.watch(one) for one in watches]
         return list_failures(site.store, chosen, site.clock.now(), quote_all=self.trusted)
 
@@ -109,7 +111,7 @@ class Reader:
         return self.site.store.numbers.get(status.name)
 
     def histories(self, status: Status) -> list[History]:
-        """The same as `bot metrics WATCH` lists, or nothing where logs may not be quoted."""
+        """The series that `bot metrics WATCH` lists, or none if logs may not be quoted."""
         quoting = self._may_quote(status.name)
         return list_series(self.site.store, self.watch(status)) if quoting else []
 
@@ -153,7 +155,7 @@ class Reader:
         return [one for one in found if self.trusted or not one.private]
 
     def health(self) -> Health:
-        """A problem with the config may quote it, so a stranger learns only that there is one."""
+        """The daemon's health. A problem may quote the config, so its text needs the password."""
         found = self.site.health()
         if self.trusted:
             return found
@@ -196,7 +198,7 @@ class Reader:
         if len(watches) <= FEW_WATCHES:
             return Dated(now, work())
         basis = tuple((watch.name, watch.repo, watch.issue.logs) for watch in watches)
-        return self.site.memo.get((report, period), basis, now, work)
+        return self.site.reports.get((report, period), basis, now, work)
 
     def _shown(self, name: str, record: T) -> T:
         return record if self.trusted else self._watches[name].shown(record)

@@ -5,30 +5,30 @@ from fastapi.responses import JSONResponse
 
 from bot.numbers.series_json import as_data
 from bot.web import metrics
-from bot.web.access import Reader
+from bot.web.access import Visitor
 from bot.web.board import is_stale
 from bot.web.pages import asked
 from bot.web.views import named_or_all
 
 
-def watches(reader: Reader, request: Request) -> Response:
-    now = reader.site.clock.now()
-    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in reader.statuses()]
+def watches(visitor: Visitor, request: Request) -> Response:
+    now = visitor.site.clock.now()
+    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in visitor.statuses()]
     return JSONResponse({"watches": entries})
 
 
-def failures(reader: Reader, request: Request) -> Response:
+def failures(visitor: Visitor, request: Request) -> Response:
     query = asked(request, "watch", "status")
-    found = reader.all_failures(named_or_all(reader, query["watch"]))
+    found = visitor.all_failures(named_or_all(visitor, query["watch"]))
     entries = [one.as_json() for one in found if query["status"] in ("", one.lead.status)]
     return JSONResponse({"failures": entries})
 
 
-def numbers(reader: Reader, request: Request) -> Response:
-    if not (status := reader.status(request.path_params["name"])):
+def numbers(visitor: Visitor, request: Request) -> Response:
+    if not (status := visitor.status(request.path_params["name"])):
         return JSONResponse({"detail": "there is no watch to show under this name"}, 404)
-    return JSONResponse(as_data(status.name, [one.shown for one in reader.histories(status)]))
+    return JSONResponse(as_data(status.name, [one.shown for one in visitor.histories(status)]))
 
 
-def prometheus(reader: Reader, request: Request) -> Response:
-    return Response(metrics.exposition(reader), media_type=metrics.CONTENT_TYPE)
+def prometheus(visitor: Visitor, request: Request) -> Response:
+    return Response(metrics.exposition(visitor), media_type=metrics.CONTENT_TYPE)

@@ -30,5 +30,5 @@ def draw(label: str, word: str) -> str:
 
 
 def _width(text: str) -> int:
-    """Near enough for Verdana at 11 pixels; `textLength` takes up the difference."""
+    """Estimates the text's width in 11-pixel Verdana. `textLength` corrects the rest."""
     return round(sum(3.9 if c in "fijlrtI.- " else 10 if c in "mwMW" else 6.8 for c in text))

@@ -26,6 +26,8 @@ _EXPLAINED_BY = {State.FAILING: "failure", State.REGRESSED: "regression"}
 
 @dataclass(frozen=True)
 class Row:
+    """One watch on the front page."""
+
     status: Status
     overview: Overview
     now: datetime
@@ -83,7 +85,7 @@ class Row:
 
     @cached_property
     def tags(self) -> list[str]:
-        """The filters that let it through."""
+        """The values of the page's filter under which this row is shown."""
         flaky = self.status.flaky and self.status.state is State.PASSING
         others = {"flaky": flaky, "stale": self.stale, "changed": self.changes}
         return [self.status.state, *(tag for tag, holds in others.items() if holds)]
@@ -101,12 +103,12 @@ class Board:
 
 
 def is_stale(status: Status, now: datetime) -> bool:
-    """Age alone does not tell, since a quiet watch is looked at seldom by design."""
+    """Whether a watch's pass is overdue. Age would not tell, as quiet watches get few passes."""
     return status.due_at is not None and now - status.due_at > STALE_AFTER
 
 
 def board(rows: Iterable[Row], state: str = "", words: str = "", page: str = "") -> Board:
-    """`words` narrow the whole board, counts and all. `state` leaves the counts as they are."""
+    """Builds one page of the board. `words` also narrow the counts, and `state` does not."""
     found = sorted((row for row in rows if _has(row, words)), key=_order)
     counted = Counter(tag for row in found for tag in row.tags)
     chosen = [row for row in found if not state or state in row.tags]

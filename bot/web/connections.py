@@ -40,7 +40,7 @@ class BoundedConnection(H11Protocol):
         super().connection_lost(exc)
 
     def _waits_for_client(self) -> bool:
-        """False only while the bot itself is working on a request that has arrived whole."""
+        """Whether the connection is waiting for the client, and not for the bot's own work."""
         request = self.cycle
         return (
             not request or request.more_body or request.response_complete or self.flow.write_paused

@@ -10,11 +10,11 @@ from fastapi.responses import PlainTextResponse
 
 from bot.database.connection import StoreError
 from bot.web import api, badge, pages, views
-from bot.web.access import Reader, knows_password
+from bot.web.access import Visitor, knows_password
 from bot.web.board import is_stale
 from bot.web.site import Site
 
-# Threads of their own, so that no crowd of readers leaves the webhook without one.
+# Threads of their own, so that no crowd of visitors leaves the webhook without one.
 READERS = 2
 HEADERS = {
     "Content-Security-Policy": (
@@ -26,23 +26,23 @@ HEADERS = {
     "Cache-Control": "no-store",  # GitHub's image proxy obeys it too, so badges stay current
 }
 
-View = Callable[[Reader, Request], Response]
+View = Callable[[Visitor, Request], Response]
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 log = logging.getLogger(__name__)
 
 
 def add_routes(app: FastAPI, site: Site) -> None:
-    readers = ThreadPoolExecutor(READERS, thread_name_prefix="dashboard")
+    visitors = ThreadPoolExecutor(READERS, thread_name_prefix="dashboard")
 
     def guarded(view: View, *, always_open: bool = False) -> Endpoint:
         async def endpoint(request: Request) -> Response:
-            reader = Reader(site, knows_password(site, request.headers.get("authorization", "")))
-            if _locked_out(reader) and not always_open:
+            visitor = Visitor(site, knows_password(site, request.headers.get("authorization", "")))
+            if _locked_out(visitor) and not always_open:
                 response = _challenge()
             else:
                 loop = asyncio.get_running_loop()
-                response = await loop.run_in_executor(readers, _answer, view, reader, request)
+                response = await loop.run_in_executor(visitors, _answer, view, visitor, request)
             response.headers.update(HEADERS)
             return response
 
@@ -73,16 +73,16 @@ def _not_found() -> Response:
     return PlainTextResponse("Not found\n", 404, HEADERS)
 
 
-def _answer(view: View, reader: Reader, request: Request) -> Response:
+def _answer(view: View, visitor: Visitor, request: Request) -> Response:
     try:
-        return view(reader, request)
+        return view(visitor, request)
     except StoreError as error:
         log.warning("%s", error)
         return PlainTextResponse("The bot cannot read its database; its log says why.\n", 503)
 
 
-def _locked_out(reader: Reader) -> bool:
-    return bool(reader.site.settings.bot_dashboard_password) and not reader.trusted
+def _locked_out(visitor: Visitor) -> bool:
+    return bool(visitor.site.settings.bot_dashboard_password) and not visitor.trusted
 
 
 def _challenge() -> Response:
@@ -93,11 +93,11 @@ def _challenge() -> Response:
     )
 
 
-def _badge(reader: Reader, request: Request) -> Response:
-    if status := reader.status(request.path_params["name"]):
-        word = "stale" if is_stale(status, reader.site.clock.now()) else status.state.value
+def _badge(visitor: Visitor, request: Request) -> Response:
+    if status := visitor.status(request.path_params["name"]):
+        word = "stale" if is_stale(status, visitor.site.clock.now()) else status.state.value
         return Response(badge.draw(status.name, word), media_type=badge.CONTENT_TYPE)
-    if _locked_out(reader):
+    if _locked_out(visitor):
         return _challenge()
     return Response(badge.draw("watch", "not found"), 404, media_type=badge.CONTENT_TYPE)
 

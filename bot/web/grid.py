@@ -81,7 +81,7 @@ def _cells(watch: Watch, run: Run, summary: RunSummary) -> dict[str, Cell]:
 
 
 def _faults(run: Run, *, trust_guesses: bool) -> list[Job]:
-    """With those that GitHub calls cancelled though they timed out or lost their runner."""
+    """The run's failed jobs, with those that timed out or lost their runner."""
     return [
         ended.job
         for ended in job_endings(run, None)

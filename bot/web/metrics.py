@@ -1,4 +1,4 @@
-"""What Prometheus scrapes, worked out afresh each time from what the reader may see."""
+"""What Prometheus scrapes, worked out afresh each time from what the visitor may see."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,27 +8,27 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bot.health.records import State
-from bot.web.access import Reader
+from bot.web.access import Visitor
 from bot.web.board import is_stale
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def exposition(reader: Reader) -> bytes:
-    return generate_latest(_Scrape(reader))
+def exposition(visitor: Visitor) -> bytes:
+    return generate_latest(_Scrape(visitor))
 
 
 @dataclass(frozen=True)
 class _Scrape(Collector):
-    reader: Reader
+    visitor: Visitor
 
     def collect(self) -> Iterator[Metric]:
-        yield from _of_watches(self.reader)
-        yield from _of_bot(self.reader)
+        yield from _of_watches(self.visitor)
+        yield from _of_bot(self.visitor)
 
 
-def _of_watches(reader: Reader) -> Iterator[Metric]:
-    now = reader.site.clock.now()
+def _of_watches(visitor: Visitor) -> Iterator[Metric]:
+    now = visitor.site.clock.now()
     state = GaugeMetricFamily(
         "bot_watch_state", "1 for the watch's state, 0 for the rest.", labels=["watch", "state"]
     )
@@ -40,7 +40,7 @@ def _of_watches(reader: Reader) -> Iterator[Metric]:
             ("last_read_age_seconds", "Time since a pass could read GitHub."),
         )
     )
-    for status in reader.statuses():
+    for status in visitor.statuses():
         for one in State:
             state.add_metric([status.name, one.value], one is status.state)
         stale.add_metric([status.name], is_stale(status, now))
@@ -50,11 +50,11 @@ def _of_watches(reader: Reader) -> Iterator[Metric]:
     yield from (state, stale, checked, read)
 
 
-def _of_bot(reader: Reader) -> Iterator[Metric]:
-    health = reader.site.health()
+def _of_bot(visitor: Visitor) -> Iterator[Metric]:
+    health = visitor.site.health()
     yield GaugeMetricFamily("bot_healthy", "1 while /healthz passes.", not health.problems)
     left = health.quota_left
-    if left and not reader.trusted:  # a list of installations would tell of private repositories
+    if left and not visitor.trusted:  # a list of installations would tell of private repositories
         left = {"lowest": min(left.values())}
     quota = GaugeMetricFamily(
         "bot_github_quota_remaining", "API requests left this hour.", labels=["credential"]

@@ -17,7 +17,7 @@ from bot.core.redact import clean
 from bot.core.serialization import digest
 from bot.core.sparkline import figure
 from bot.render.dates import format_date
-from bot.web.access import Reader
+from bot.web.access import Visitor
 from bot.web.strip import SHAPES, failure_strip
 
 LONGEST_QUERY = 500  # characters in one parameter
@@ -41,12 +41,12 @@ _VERSION = hashlib.sha256(b"".join(asset.content for asset in ASSETS.values())).
 
 
 def asked(request: Request, *keys: str) -> dict[str, str]:
-    """These parameters of the URL. One that is not given is empty."""
+    """Reads these query parameters, cleaned and cut short. A missing one is empty."""
     return {key: clean(request.query_params.get(key, "")[:LONGEST_QUERY]).strip() for key in keys}
 
 
 def render(
-    template: str, reader: Reader, request: Request, code: int = 200, **values: object
+    template: str, visitor: Visitor, request: Request, code: int = 200, **values: object
 ) -> HTMLResponse:
     path = request.scope["raw_path"].decode("latin-1")
     page = _environment.get_template(template).render(
@@ -54,9 +54,9 @@ def render(
         root="../" * (path.count("/") - 1) or "./",
         section=path.split("/")[1],
         version=_VERSION,
-        now=reader.site.clock.now(),
-        health=reader.health(),
-        trusted=reader.trusted,
+        now=visitor.site.clock.now(),
+        health=visitor.health(),
+        trusted=visitor.trusted,
         **values,
     )
     return HTMLResponse(page, code)
@@ -66,7 +66,7 @@ _clean = lru_cache(maxsize=16_384)(clean)
 
 
 def _as_text(value: object) -> object:
-    """Escaping leaves secrets, terminal controls and text that runs backwards; this does not."""
+    """Removes what escaping leaves in: secrets, terminal controls and reversed text."""
     return _clean(value) if type(value) is str else value
 
 

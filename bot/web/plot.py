@@ -43,7 +43,10 @@ class Plot:
 def plot(
     history: History, values: Sequence[tuple[int, float]], runs: Mapping[int, Run]
 ) -> Plot | None:
-    """`values` and `runs` go by run number. None if no value has a run that is still stored."""
+    """Lays out a series. None if no value has a run that is still stored.
+
+    `values` and `runs` are keyed by run number.
+    """
     dated = [(runs[number], value) for number, value in values[-MOST_POINTS:] if number in runs]
     if not dated:
         return None

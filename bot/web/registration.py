@@ -31,7 +31,7 @@ def registration_app(
     turn, install_url = threading.Lock(), ""
 
     def is_ours(request: Request) -> bool:
-        """Any site can send the browser here, with the code of an App that it controls."""
+        """Whether the request has our `state`. Another site could send its own App's code."""
         return hmac.compare_digest(request.query_params.get("state", "").encode(), state.encode())
 
     @app.get("/start")

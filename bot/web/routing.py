@@ -22,7 +22,7 @@ ISSUE_ACTIONS = ("closed", "reopened", "edited", "deleted", "transferred", "unlo
 
 @dataclass(frozen=True)
 class _Index:
-    """By each name of a repository: the config's, and the one that GitHub last gave."""
+    """The watches by repository, under both the config's name for it and GitHub's."""
 
     read_at: datetime
     watching: dict[str, list[Watch]]
@@ -30,6 +30,8 @@ class _Index:
 
 
 class Routing:
+    """Finds the watches that a webhook delivery should wake."""
+
     def __init__(
         self,
         watches: Collection[Watch],
@@ -41,7 +43,7 @@ class Routing:
         self._index: _Index | None = None
 
     def concerned(self, event: str, payload: dict[str, Any]) -> set[str]:
-        """Their names. A payload of a shape that is not expected concerns none."""
+        """The names of the watches to wake. A payload of an unexpected shape wakes none."""
         action, repo = _text(payload, "action"), _text(payload, "repository", "full_name")
         match event:
             case "workflow_run" if _text(payload, "workflow_run", "event") in EVENTS:
@@ -131,7 +133,10 @@ def _is_command(payload: dict[str, Any]) -> bool:
 
 
 def _is_echo(payload: dict[str, Any]) -> bool:
-    """The App's own write. A token's cannot be told from its owner's, and costs one idle pass."""
+    """Whether the delivery reports the App's own write.
+
+    A token's writes cannot be told from its owner's, so each costs one idle pass.
+    """
     sender = _text(payload, "sender", "login")
     own = sender == _text(payload, "issue", "user", "login")
     return own and is_bot(sender) and sender != ACTIONS_BOT

@@ -43,5 +43,5 @@ def strip(marks: Sequence[str]) -> dict[str, str]:
 
 
 def failure_strip(letters: str) -> dict[str, str]:
-    """The same for the marks of one failure."""
+    """Draws the marks of one failure, as `strip` does those of runs."""
     return strip([_OF_A_FAILURE.get(letter, "undecided") for letter in letters])

@@ -26,7 +26,7 @@ def durations(summaries: Sequence[RunSummary], known: Mapping[int, Run]) -> Bars
 
 
 def waits(summaries: Sequence[RunSummary], known: Mapping[int, Run], now: datetime) -> Bars | None:
-    """For the same runs, the longest wait of any job. A live run's wait counts up to `now`."""
+    """For runs given newest first, each one's longest wait for a runner, up to `now`."""
     return _bars(
         [
             now - summary.waiting_since

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 
 from bot.health.status import Status
 from bot.web import timing
-from bot.web.access import Reader
+from bot.web.access import Visitor
 from bot.web.board import Row, board
 from bot.web.grid import grid
 from bot.web.pages import asked, render
@@ -22,78 +22,78 @@ RUNNERS_A_PAGE = 100
 PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}
 
 
-def fleet(reader: Reader, request: Request) -> Response:
-    query, now = asked(request, "state", "q", "page"), reader.site.clock.now()
-    statuses = reader.statuses()
-    briefs = zip(statuses, reader.overviews(statuses, runs=False), strict=True)
+def fleet(visitor: Visitor, request: Request) -> Response:
+    query, now = asked(request, "state", "q", "page"), visitor.site.clock.now()
+    statuses = visitor.statuses()
+    briefs = zip(statuses, visitor.overviews(statuses, runs=False), strict=True)
     found = board((Row(*watch, now) for watch in briefs), query["state"], query["q"], query["page"])
     shown = [row.status for row in found.rows]
-    rows = [Row(*watch, now) for watch in zip(shown, reader.overviews(shown), strict=True)]
+    rows = [Row(*watch, now) for watch in zip(shown, visitor.overviews(shown), strict=True)]
     found = replace(found, rows=rows)
     return render(
-        "fleet.html", reader, request, query=query, board=found, gone=reader.left_behind()
+        "fleet.html", visitor, request, query=query, board=found, gone=visitor.left_behind()
     )
 
 
-def watch(reader: Reader, request: Request) -> Response:
-    if not (status := reader.status(request.path_params["name"])):
-        return missing(reader, request)
-    query, now = asked(request, "jobs", "series", "page"), reader.site.clock.now()
-    [overview] = reader.overviews([status])
-    runs, counts = reader.runs(status, overview), reader.failure_counts([status])
-    numbers = reader.numbers(status)
-    series = reader.series(status, numbers) if numbers else []
+def watch(visitor: Visitor, request: Request) -> Response:
+    if not (status := visitor.status(request.path_params["name"])):
+        return missing(visitor, request)
+    query, now = asked(request, "jobs", "series", "page"), visitor.site.clock.now()
+    [overview] = visitor.overviews([status])
+    runs, counts = visitor.runs(status, overview), visitor.failure_counts([status])
+    numbers = visitor.numbers(status)
+    series = visitor.series(status, numbers) if numbers else []
     chosen = [one for one in series if has_words(one.label, query["series"])]
     pages = paging(query["page"], PLOTS_A_PAGE, len(chosen))
     return render(
         "watch.html",
-        reader,
+        visitor,
         request,
         query=query,
         row=Row(status, overview, now),
-        bisect=reader.bisect(status),
+        bisect=visitor.bisect(status),
         counts=counts,
         failures={
-            name: reader.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
+            name: visitor.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
             for name in counts
         },
         numbers=numbers,
         series_count=len(series),
         series_paging=pages,
-        plots=reader.plots(status, numbers, pages.of(chosen)) if numbers else [],
-        grid=grid(reader.watch(status), overview.runs, runs, query["jobs"]),
+        plots=visitor.plots(status, numbers, pages.of(chosen)) if numbers else [],
+        grid=grid(visitor.watch(status), overview.runs, runs, query["jobs"]),
         durations=timing.durations(overview.runs, runs),
         waits=timing.waits(overview.runs, runs, now),
-        evidence=reader.evidence(status),
-        activity=reader.activity(status),
+        evidence=visitor.evidence(status),
+        activity=visitor.activity(status),
     )
 
 
-def failures(reader: Reader, request: Request) -> Response:
+def failures(visitor: Visitor, request: Request) -> Response:
     query = asked(request, "watch", "status", "q", "page")
-    watches, words, status = named_or_all(reader, query["watch"]), query["q"], query["status"]
-    counts = reader.failure_counts(watches, words)
+    watches, words, status = named_or_all(visitor, query["watch"]), query["q"], query["status"]
+    counts = visitor.failure_counts(watches, words)
     total = counts.get(status, 0) if status else sum(counts.values())
     pages = paging(query["page"], FAILURES_A_PAGE, total)
-    found = reader.failures(watches, words, status, pages.skipped, pages.size)
+    found = visitor.failures(watches, words, status, pages.skipped, pages.size)
     return render(
-        "failures.html", reader, request, query=query, counts=counts, paging=pages, failures=found
+        "failures.html", visitor, request, query=query, counts=counts, paging=pages, failures=found
     )
 
 
-def runners(reader: Reader, request: Request) -> Response:
+def runners(visitor: Visitor, request: Request) -> Response:
     query = asked(request, "since", "q", "page")
     query["since"] = query["since"] or "14d"
     if not (period := PERIODS.get(query["since"])):
-        return _no_such_period(reader, request)
-    records = reader.runners(period)
+        return _no_such_period(visitor, request)
+    records = visitor.runners(period)
     found = [
         one for one in records.value if has_words(" ".join((one.name, *one.labels)), query["q"])
     ]
     pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
     return render(
         "runners.html",
-        reader,
+        visitor,
         request,
         query=query,
         periods=PERIODS,
@@ -103,22 +103,22 @@ def runners(reader: Reader, request: Request) -> Response:
     )
 
 
-def report(reader: Reader, request: Request) -> Response:
+def report(visitor: Visitor, request: Request) -> Response:
     query = {"since": asked(request, "since")["since"] or "7d"}
     if not (period := PERIODS.get(query["since"])):
-        return _no_such_period(reader, request)
-    found = reader.review(period).value
-    return render("report.html", reader, request, query=query, periods=PERIODS, report=found)
+        return _no_such_period(visitor, request)
+    found = visitor.review(period).value
+    return render("report.html", visitor, request, query=query, periods=PERIODS, report=found)
 
 
-def missing(reader: Reader, request: Request) -> Response:
-    return render("missing.html", reader, request, 404, periods=())
+def missing(visitor: Visitor, request: Request) -> Response:
+    return render("missing.html", visitor, request, 404, periods=())
 
 
-def _no_such_period(reader: Reader, request: Request) -> Response:
-    return render("missing.html", reader, request, 400, periods=PERIODS)
+def _no_such_period(visitor: Visitor, request: Request) -> Response:
+    return render("missing.html", visitor, request, 400, periods=PERIODS)
 
 
-def named_or_all(reader: Reader, name: str) -> list[Status]:
-    """The one watch of that name, if the reader may see it. With no name, every watch."""
-    return list(filter(None, [reader.status(name)])) if name else reader.statuses()
+def named_or_all(visitor: Visitor, name: str) -> list[Status]:
+    """The one watch of that name, if the visitor may see it. With no name, every watch."""
+    return list(filter(None, [visitor.status(name)])) if name else visitor.statuses()

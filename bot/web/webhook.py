@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def router(site: Site) -> APIRouter:
-    """With no secret there is no route, since anyone could then spend the bot's quota."""
+    """The webhook's route. With no secret there is none, as anyone could spend the quota."""
     routes = APIRouter()
     if not site.settings.bot_webhook_secret:
         return routes
@@ -49,7 +49,7 @@ def router(site: Site) -> APIRouter:
 
 
 class Waker:
-    """Deliveries that arrive during one commit share the next, so a burst costs few of them."""
+    """Stores wake-ups in batches, so that a burst of deliveries costs few commits."""
 
     def __init__(self, commit: Callable[[set[str]], None]) -> None:
         self._commit = commit
@@ -57,7 +57,7 @@ class Waker:
         self._gathering: set[str] = set()
 
     async def wake(self, names: set[str]) -> None:
-        """Returns once a commit that began after this call has ended."""
+        """Stores a wake-up for these watches, and returns once it is committed."""
         if not names:
             return
         batch = self._gathering
@@ -93,7 +93,7 @@ async def _signed_body(request: Request, secret: bytes) -> bytes:
 
 
 def _payload(body: bytes) -> dict[str, Any]:
-    """A form is told by its look, since `curl -d` labels JSON as a form too."""
+    """Parses a JSON or form body. The content type is ignored, as `curl -d` gets it wrong."""
     try:
         text = body.decode()
         if text.startswith("payload="):

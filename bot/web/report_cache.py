@@ -1,4 +1,4 @@
-"""Keeps the figures that take seconds to work out for a large fleet."""
+"""Caches the reports that take seconds to work out for a large fleet."""
 
 import logging
 import threading
@@ -19,12 +19,12 @@ class Dated(Generic[T]):
     value: T
 
 
-class Memo:
-    """Only the first reader waits. Later ones get what is kept, while it is renewed behind them."""
+class ReportCache:
+    """Caches slow results. Only the first request waits; a stale one is renewed in a thread."""
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, tuple[Hashable, Dated[Any]]] = {}
-        self._working = threading.Lock()  # one at a time, however many readers ask
+        self._working = threading.Lock()  # one at a time, however many visitors ask
 
     def get(self, key: Hashable, basis: Hashable, now: datetime, work: Callable[[], T]) -> Dated[T]:
         """The result of `work`. What was kept under this key for another `basis` is never given."""
