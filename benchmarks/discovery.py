@@ -14,7 +14,7 @@ from bot.demo.standin import StandIn
 from bot.demo.standin.world.workflows import NIGHTLY
 from bot.service.assembly import open_bot
 from bot.service.matching import with_stored_matches
-from bot.service.roster import Roster
+from bot.service.watch_updater import WatchUpdater
 
 HALF_AN_HOURS_QUOTA = 2_500
 PAID_IN_A_QUIET_HOUR = 100
@@ -57,13 +57,13 @@ def trial(as_app, options, folder):
         )
         clock.advance(LONG_AGO)
         with open_bot(settings, load_config(path), clock) as bot:
-            roster = Roster(bot, lambda: None)
+            updater = WatchUpdater(bot, lambda: None)
 
             def paid_in(minutes):
                 before = hub.quota.spent
                 for _ in range(minutes):
                     clock.advance(timedelta(minutes=1))
-                    roster.discover()
+                    updater.discover()
                 return hub.quota.spent - before
 
             started = time.process_time()
@@ -71,7 +71,7 @@ def trial(as_app, options, folder):
             seconds = time.process_time() - started
             print(f"{'An App' if as_app else 'A token'}, {len(repos):,} repositories")
             print(f"  first discovery: {matches:,} matches, {first:,} paid, {seconds:.0f} s of CPU")
-            for problem in roster.discovery_problems:
+            for problem in updater.discovery_problems:
                 print(f"  problem: {problem}")
             quiet = max(paid_in(60) for _ in range(QUIET_HOURS))
             print(f"  the dearest of {QUIET_HOURS} unchanged hours: {quiet:,} paid")

@@ -60,5 +60,5 @@ def serve(
         while not stop.wait(0.25):
             if hangup.is_set():
                 hangup.clear()
-                daemon.roster.reloader.request()
+                daemon.updater.reloader.request()
         log.info("stopping")

@@ -25,13 +25,13 @@ from bot.reconcile.summary import SummaryKeeper
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates
 from bot.service.matching import with_stored_matches
-from bot.service.runner import Runner
+from bot.service.runner import PassRunner
 from bot.service.watch_set import WatchSet
 
 
 @dataclass
 class Bot:
-    """The parts of a running bot. Only the ways in hold this, and they hand on single parts."""
+    """The parts of a running bot. Only entry points hold it, and they pass on single parts."""
 
     settings: Settings
     clock: Clock
@@ -53,7 +53,7 @@ class Bot:
         self.notifier = Notifier(urls, store, clock, watches, github.transport.stopping)
         reconciler = Reconciler(self.collector, self.preparer, templates, self.pace, bool(urls))
         summaries = SummaryKeeper(github, catalog, store, clock, templates)
-        self.runner = Runner(reconciler, summaries, watches)
+        self.runner = PassRunner(reconciler, summaries, watches)
 
     def discover(self) -> list[BotError]:
         """Brings the patterns' watches up to date, and returns what could not be looked up."""
@@ -82,7 +82,10 @@ class Bot:
         return statuses
 
     def prune(self) -> None:
-        """Drops what is older than `history`, and watches that left so long ago with no issue."""
+        """Deletes data older than `history`, and watches that were removed that long ago.
+
+        A removed watch is kept while its issue is open.
+        """
         history, store = self.config.history, self.store
         store.prune(history)
         for name in set(store.watches.names()) - {watch.name for watch in self.watches}:

@@ -17,8 +17,8 @@ from bot.database.locks import Busy
 from bot.github.budget import Budget
 from bot.service.assembly import Bot
 from bot.service.live_runs import LiveRunPoll, poll_live_runs
-from bot.service.roster import Roster
-from bot.service.workers import MOST_THREADS, Turns
+from bot.service.watch_updater import WatchUpdater
+from bot.service.workers import MOST_THREADS, PassLimiter
 
 BEAT = timedelta(seconds=0.25)  # one query; each watch's own pace decides when GitHub is asked
 # However many deliveries arrive, they start no more than this many passes for a watch.
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Watched:
-    """What this process alone knows of a watch. The rest is in the store, for every replica."""
+    """What only this process knows of a watch. Replicas share the rest in the database."""
 
     watch: Watch
     rests_until: datetime
@@ -45,11 +45,13 @@ _Task = Callable[[_Watched], object]
 
 
 class Daemon:
+    """Makes each watch's pass when it is due, and runs the periodic chores."""
+
     def __init__(self, bot: Bot, *, dry_run: bool = False) -> None:
         self._bot, self._dry_run = bot, dry_run
         self._progress_at = bot.clock.now()
         self._watched: dict[str, _Watched] = {}
-        self._turns = Turns()
+        self._turns = PassLimiter()
         self._workers = ThreadPoolExecutor(MOST_THREADS, thread_name_prefix="pass")
         self._lock = threading.Lock()
         self._running: dict[str, Future[None]] = {}
@@ -57,7 +59,7 @@ class Daemon:
         self._scheduler = BackgroundScheduler(
             timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True}
         )
-        self.roster = Roster(bot, self.follow_watches)
+        self.updater = WatchUpdater(bot, self.follow_watches)
         self.follow_watches()
 
     def follow_watches(self) -> None:
@@ -78,8 +80,8 @@ class Daemon:
         for job, every in (
             (self.beat, BEAT),
             (self.chores, min(self._bot.config.poll_interval, timedelta(seconds=10))),
-            (lambda: _or_warn(self.roster.reload), timedelta(seconds=1)),
-            (lambda: _or_warn(self.roster.discover), timedelta(seconds=1)),
+            (lambda: _or_warn(self.updater.reload), timedelta(seconds=1)),
+            (lambda: _or_warn(self.updater.discover), timedelta(seconds=1)),
             (self.notify, timedelta(seconds=5)),
             (self.tidy, timedelta(hours=1)),
             (self.compact, timedelta(days=1)),
@@ -99,8 +101,8 @@ class Daemon:
 
     def settle(self) -> None:
         """Makes every pass that is due now, and returns when they are done."""
-        self.roster.reload()
-        self.roster.discover()
+        self.updater.reload()
+        self.updater.discover()
         self.beat()
         while running := self._in_flight():
             wait(running)
@@ -108,6 +110,7 @@ class Daemon:
         self.notify()
 
     def beat(self) -> None:
+        """Looks up which watches are due, and starts as many as there are free workers."""
         now = self._bot.clock.now()
         try:
             due = self._bot.store.watches.due(now)
@@ -150,8 +153,8 @@ class Daemon:
             tuple(problems),
             quotas,
             dict(github.transport.writes),
-            config_problem=self.roster.reloader.problem,
-            discovery_problems=self.roster.discovery_problems,
+            config_problem=self.updater.reloader.problem,
+            discovery_problems=self.updater.discovery_problems,
         )
 
     def _by_urgency(self, due: dict[str, bool], now: datetime) -> list[tuple[_Task, _Watched]]:
@@ -200,7 +203,7 @@ class Daemon:
 
     def _poll_live_runs(self, watched: _Watched) -> None:
         if watched.live_poll:
-            watched.live_poll = watched.live_poll.look(self._bot.clock.now())
+            watched.live_poll = watched.live_poll.poll(self._bot.clock.now())
         if not watched.live_poll:
             self._bot.store.watches.start([watched.watch.name])
             self._make_pass(watched)

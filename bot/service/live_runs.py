@@ -1,4 +1,4 @@
-"""Waits for a live run's end with one conditional request a tick, in place of a whole pass."""
+"""Waits for a live run to end with one conditional request a tick, not a whole pass."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -14,9 +14,9 @@ from bot.reconcile.watch_store import WatchStore
 
 @dataclass(frozen=True)
 class LiveRunPoll:
-    """Polls a workflow's run list until a live run ends or another changes.
+    """Polls a workflow's run list until a live run ends or another run changes.
 
-    All that it does then is to ask for a pass, so losing it costs time and nothing else.
+    It only asks for a pass, so losing it costs time and nothing else.
     """
 
     api: Api
@@ -29,8 +29,8 @@ class LiveRunPoll:
     every: timedelta
     next_at: datetime
 
-    def look(self, now: datetime) -> "LiveRunPoll | None":
-        """Polls once. Returns None if it is time for a pass, to which any doubt is left."""
+    def poll(self, now: datetime) -> "LiveRunPoll | None":
+        """Polls once, and returns the next poll. None calls for a pass, as any error does."""
         if now >= self.until or self.api.credential.quota.share_left < SCARCE:
             return None
         try:
@@ -45,7 +45,7 @@ class LiveRunPoll:
 
 
 def poll_live_runs(result: PassResult, watches: WatchStore, speed: Pace) -> LiveRunPoll | None:
-    """Puts off the next pass, if the one just made left nothing to do but wait for a run."""
+    """Replaces the next pass by cheap polls, if all that is left is to wait for a run."""
     status, collected = result.status, result.collected
     if not (collected and collected.snapshot.workflow and status.read_at and status.due_at):
         return None

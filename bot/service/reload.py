@@ -21,7 +21,7 @@ _Stamps = dict[Path, tuple[int, ...]]
 
 
 class Reloader:
-    """Compares the files with those that were loaded. A broken one leaves the old config."""
+    """Reloads the config's files when they change. If one is broken, the old config stays."""
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot
@@ -31,13 +31,13 @@ class Reloader:
         self.problem = ""
 
     def request(self) -> None:
-        """Has the next look reload, whatever the files say."""
+        """Forces a reload at the next check, even if no file has changed."""
         self._requested = True
 
-    def look(self) -> bool:
-        """Reloads if it is time to, and returns whether the bot has a new config."""
+    def reload_if_due(self) -> bool:
+        """Reloads if a file has changed or that was asked for. Returns whether it worked."""
         before, self._seen = self._seen, self._stamps()
-        # A file that is still changing may be half written, so it gets until the next look.
+        # A file that is still changing may be half written, so it waits for the next check.
         edited = self._seen != self._loaded and self._seen == before
         overdue = self.problem and self._bot.clock.now() - self._tried_at >= TRY_AGAIN_AFTER
         return self._reload() if self._requested or edited or overdue else False
@@ -75,7 +75,7 @@ def _files_used_by(config: Config) -> Iterator[Path]:
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
-    """What changes with a file's content, also when a link is pointed at another file."""
+    """A value that changes when the file is edited, or its link is pointed elsewhere."""
     try:
         stat = path.stat()
     except OSError:

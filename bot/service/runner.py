@@ -17,20 +17,22 @@ from bot.reconcile.summary import SummaryKeeper
 from bot.reconcile.summing_up import PassResult
 from bot.reconcile.watch_store import Stored
 from bot.service.watch_set import WatchSet
-from bot.service.workers import MOST_THREADS, Turns
+from bot.service.workers import MOST_THREADS, PassLimiter
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Runner:
+class PassRunner:
+    """Runs passes, for `bot poll` and for the daemon."""
+
     reconciler: Reconciler
     summaries: SummaryKeeper
     watches: WatchSet
     _summaries_due: set[str] = field(default_factory=set)  # issue repositories, noted by passes
 
     def poll(self, watches: Sequence[Watch], *, dry_run: bool = False) -> list[Status]:
-        """A pass over each watch now, and then another over those whose details had to wait.
+        """Makes a pass over each watch, and a second over those whose details had to wait.
 
         A watch that fails comes back with its error, and the rest go on.
         """
@@ -58,7 +60,7 @@ class Runner:
                 status, actions=before.status.actions + status.actions, issue_url=issue_url
             )
 
-        turns = Turns()
+        turns = PassLimiter()
         with ThreadPoolExecutor(MOST_THREADS) as threads:
             try:
                 results = list(threads.map(turns.taken_for(first), watches))
@@ -75,7 +77,7 @@ class Runner:
     def pass_if_due(
         self, watch: Watch, budget: Budget, *, dry_run: bool = False
     ) -> PassResult | None:
-        """A pass, unless another process has just made it. Raises Busy or StoreError."""
+        """Makes a pass, unless another process has just made it. Raises Busy or StoreError."""
         collector = self.reconciler.collector
         with collector.store.lock(watch.name) as lease:
             stored = collector.store.watches.get(watch.name)

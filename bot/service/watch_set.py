@@ -6,7 +6,7 @@ from bot.config.watch import Watch
 
 
 class WatchSet:
-    """Any thread may read it. A change replaces the whole set at once."""
+    """The current watches. Any thread may read them, since a change replaces them all."""
 
     def __init__(self, watches: Iterable[Watch]) -> None:
         self._by_name = {watch.name: watch for watch in watches}

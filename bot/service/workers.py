@@ -14,7 +14,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Turns:
+class PassLimiter:
+    """Hands out turns to make a pass. A slow pass stops counting against the limit."""
+
     def __init__(self) -> None:
         self._began: dict[object, float] = {}
         self._changed = threading.Condition()
@@ -34,7 +36,7 @@ class Turns:
             self._changed.notify()
 
     def taken_for(self, work: Callable[P, T]) -> Callable[P, T]:
-        """The same function, made to wait for a turn."""
+        """Wraps a function so that each call waits for a turn."""
 
         def in_turn(*arguments: P.args, **options: P.kwargs) -> T:
             holder = object()

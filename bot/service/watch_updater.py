@@ -15,8 +15,11 @@ AFTER_A_PROBLEM = timedelta(minutes=10)
 log = logging.getLogger(__name__)
 
 
-class Roster:
-    """`reload` and `discover` may run in two threads, so that a long discovery delays no edit."""
+class WatchUpdater:
+    """Updates the daemon's watches from the config file and from discovery.
+
+    `reload` and `discover` may run in two threads, so that a long discovery delays no edit.
+    """
 
     def __init__(self, bot: Bot, on_change: Callable[[], None]) -> None:
         self._bot, self._on_change = bot, on_change
@@ -27,7 +30,7 @@ class Roster:
 
     def reload(self) -> None:
         with self._lock:
-            if self.reloader.look():
+            if self.reloader.reload_if_due():
                 self._discover_at = self._bot.clock.now()
                 self._on_change()
 
