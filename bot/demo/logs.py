@@ -54,7 +54,7 @@ def score_table(score: float) -> str:
 
 
 def job_log(command: str, error: str = "", output: str = "Done.", **packages: str) -> str:
-    """It installs the packages, runs the command, and cleans up whatever happened."""
+    """The log of a job that installs the packages, runs the command and cleans up."""
     installed = " ".join(f"{name}-{version}" for name, version in packages.items())
     lines = [
         *(_step("./install.sh", f"Successfully installed {installed}") if packages else ()),

@@ -8,15 +8,15 @@ from bot.config import load_config
 from bot.core.clock import SimulatedClock
 from bot.core.errors import BotError
 from bot.demo import projects, script, week
+from bot.demo.observer import BotAction, BotObserver
 from bot.demo.screen import Screen
 from bot.demo.stage import Stage, open_stage
-from bot.demo.witness import Deed, Witness
 
 SECONDS_A_SCENE, SECONDS_A_LINE = 1.2, 0.5
 _TOLD_AT_FIRST = ("error", "failing", "runner", "opened")
 
 
-class _Still:
+class _LastScene:
     """The time and the daemon's health as of the last scene, for the dashboard.
 
     Between two scenes the clock leaps by hours, and every watch would look overdue.
@@ -41,23 +41,23 @@ def play(*, once: bool, port: int, stop: Event) -> None:
     )
     with ExitStack() as stack:
         stage = stack.enter_context(open_stage(load_config(projects.CONFIG), script.BEGINNING))
-        witness = Witness(stage)
+        observer = BotObserver(stage)
         coming = warm_up(stage)
-        still = _Still(stage)
+        still = _LastScene(stage)
         url = "" if once else _serve(stack, stage, still, port)
         if url:
             screen.say(f"The dashboard follows along at {url}")
         pace = 1 if screen.is_terminal and not once else 0
         screen.scene(script.MONDAY, "all six", "The bot starts, and reads the past weeks.")
-        screen.deeds("", [deed for deed in witness.news() if deed.verb in _TOLD_AT_FIRST])
-        for watch, scene, deeds in perform(stage, witness, coming):
+        screen.actions("", [action for action in observer.news() if action.verb in _TOLD_AT_FIRST])
+        for watch, scene, actions in perform(stage, observer, coming):
             still.take()
             screen.scene(scene.at, watch, scene.text)
             stop.wait(pace * SECONDS_A_SCENE)
-            screen.deeds(watch, deeds)
-            if stop.wait(pace * (SECONDS_A_SCENE + SECONDS_A_LINE * len(deeds))):
+            screen.actions(watch, actions)
+            if stop.wait(pace * (SECONDS_A_SCENE + SECONDS_A_LINE * len(actions))):
                 return
-        _sum_up(screen, stage, witness)
+        _sum_up(screen, stage, observer)
         if once:
             screen.say("`bot demo` without --once also serves the dashboard.", "dim")
             return
@@ -79,9 +79,9 @@ def warm_up(stage: Stage) -> list[tuple[str, script.Scene]]:
 
 
 def perform(
-    stage: Stage, witness: Witness, scenes: Iterable[tuple[str, script.Scene]]
-) -> Iterator[tuple[str, script.Scene, list[Deed]]]:
-    """The scenes worth telling, each with what the bot did about it."""
+    stage: Stage, observer: BotObserver, scenes: Iterable[tuple[str, script.Scene]]
+) -> Iterator[tuple[str, script.Scene, list[BotAction]]]:
+    """Plays the scenes, and yields those worth showing with what the bot did about each."""
     for watch, scene in scenes:
         if not scene.only_if():
             continue
@@ -93,11 +93,11 @@ def perform(
             yield (
                 watch,
                 scene,
-                [d for d in witness.news() if d.watch == watch or d.verb != "edited"],
+                [d for d in observer.news() if d.watch == watch or d.verb != "edited"],
             )
 
 
-def _serve(stack: ExitStack, stage: Stage, still: _Still, port: int) -> str:
+def _serve(stack: ExitStack, stage: Stage, still: _LastScene, port: int) -> str:
     from bot.web.app import create_app
     from bot.web.server import serving
     from bot.web.site import Site
@@ -110,10 +110,10 @@ def _serve(stack: ExitStack, stage: Stage, still: _Still, port: int) -> str:
         return stack.enter_context(serving(app, "127.0.0.1", 0))
 
 
-def _sum_up(screen: Screen, stage: Stage, witness: Witness) -> None:
+def _sum_up(screen: Screen, stage: Stage, observer: BotObserver) -> None:
     screen.say()
     screen.say("Sunday evening", "bold")
-    screen.board(witness.statuses(), witness.overviews())
+    screen.board(observer.statuses(), observer.overviews())
     for issue in stage.workflows[week.FEATURED].repo.open_issues:
         screen.say()
         screen.issue(issue)

@@ -39,7 +39,7 @@ def mori(error: str = "") -> list[Job]:
 
 
 def mori_with(output: str, *, passes: bool) -> list[Job]:
-    """Its jobs, where the MI355X_AINIC legs print that. The other legs always pass."""
+    """mori's jobs, of which the MI355X_AINIC legs print `output`. The others always pass."""
     tests = [
         Job(
             f"internode test ({platform}, py{python})",
@@ -64,7 +64,7 @@ def mori_with(output: str, *, passes: bool) -> list[Job]:
 
 
 def torchcomms(error: str = "", transformers: str = "5.2.0") -> list[Job]:
-    """An error strikes only the nightly leg."""
+    """torchcomms' jobs. Only the nightly leg fails with `error`."""
     return [
         Job(
             f"run_py_tests (cuda, {torch})",
@@ -78,7 +78,7 @@ def torchcomms(error: str = "", transformers: str = "5.2.0") -> list[Job]:
 
 
 def wheels(error: str = "", builders: Sequence[str] = _BUILDERS) -> list[Job]:
-    """One wheel on each builder. An error strikes only builder-3."""
+    """A job for the wheel of each builder. Only builder-3 fails with `error`."""
     return [
         Job(
             f"wheels ({python})",

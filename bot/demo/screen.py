@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
+from bot.demo.observer import BotAction
 from bot.demo.standin import Issue
-from bot.demo.witness import Deed
 from bot.health.status import Overview, Status
 
 WIDEST, MARGIN = 100, 11
@@ -52,17 +52,21 @@ class Screen:
         self._console.print(Text.assemble((f"{at:%a %H:%M}  ", "dim"), (watch, "bold")))
         self._row("GitHub", Text(text))
 
-    def deeds(self, watch: str, deeds: Sequence[Deed]) -> None:
-        if not deeds:
+    def actions(self, watch: str, actions: Sequence[BotAction]) -> None:
+        if not actions:
             self._row("bot", Text("wrote nothing", "dim"))
-        for position, deed in enumerate(deeds):
-            colour = _COLOURS.get(deed.verb)
+        for position, action in enumerate(actions):
+            colour = _COLOURS.get(action.verb)
             verb = (
-                (f"{deed.verb}: ", f"bold {colour}") if colour else (f"{deed.verb} ", "bold cyan")
+                (f"{action.verb}: ", f"bold {colour}")
+                if colour
+                else (f"{action.verb} ", "bold cyan")
             )
-            line = Text.assemble("" if deed.watch == watch else f"({deed.watch}) ", verb, deed.text)
-            if deed.quote:
-                line.append(f": {_gist(deed.quote)}", "dim")
+            line = Text.assemble(
+                "" if action.watch == watch else f"({action.watch}) ", verb, action.text
+            )
+            if action.quote:
+                line.append(f": {_gist(action.quote)}", "dim")
             self._row("" if position else "bot", line)
 
     def issue(self, issue: Issue) -> None:
@@ -91,7 +95,7 @@ class Screen:
 
 
 def _for_terminal(markdown: str) -> str:
-    """Without HTML, which Rich drops together with its text, and links, which lead nowhere."""
+    """Strips HTML, which Rich would drop with its text, and links, which lead nowhere."""
     innermost = re.compile(
         r"<details><summary>([^\n]*?)</summary>(?:(?!<details>).)*?</details>", re.S
     )

@@ -17,6 +17,8 @@ BEGINNING = MONDAY + timedelta(days=EARLIER.start)
 
 @dataclass(frozen=True)
 class Scene:
+    """One thing that happens at GitHub, at a set time."""
+
     at: datetime
     text: str  # empty for the routine, which is not told
     act: Callable[[], object] = lambda: None

@@ -26,7 +26,7 @@ FEATURED = "mori-nightly"  # the watch whose issue is shown in full
 
 
 def scenes(workflows: Mapping[str, Workflow]) -> list[tuple[str, Scene]]:
-    """Each with its watch's name, in the order of time. Those before Monday are history."""
+    """Every scene with its watch's name, in order of time. Those before Monday are history."""
     told = [(name, scene) for name, flow in workflows.items() for scene in _STORIES[name](flow)]
     return sorted(told, key=lambda entry: entry[1].at)
 

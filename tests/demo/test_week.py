@@ -6,9 +6,9 @@ import pytest
 
 from bot.config import load_config
 from bot.demo import projects, script
+from bot.demo.observer import BotObserver
 from bot.demo.play import perform, warm_up
 from bot.demo.stage import open_stage
-from bot.demo.witness import Witness
 
 pytestmark = pytest.mark.slow
 
@@ -29,13 +29,15 @@ def stage():
 
 
 def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
-    witness = Witness(stage)
+    observer = BotObserver(stage)
     coming = warm_up(stage)
-    deeds = witness.news() + [deed for _, _, new in perform(stage, witness, coming) for deed in new]
+    actions = observer.news() + [
+        action for _, _, new in perform(stage, observer, coming) for action in new
+    ]
     told = {name: [] for name in stage.workflows}
-    for deed in deeds:
-        if deed.verb not in ("cause", "drift", "edited", "shared", "runner"):
-            told[deed.watch].append(deed.verb)
+    for action in actions:
+        if action.verb not in ("cause", "drift", "edited", "shared", "runner"):
+            told[action.watch].append(action.verb)
 
     probes = len(stage.workflows["atom-mmstar"].dispatches) - 1
     assert {name: " ".join(verbs) for name, verbs in told.items()} == {
@@ -48,7 +50,7 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         " passing commented commented closed dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
-    texts = {deed.text for deed in deeds}
+    texts = {action.text for action in actions}
     assert "builder-3 is suspect" in texts
     assert "the same error as deepspeed-mi200; transformers moved in both" in texts
     search = stage.bot.store.bisects.get("atom-mmstar")
@@ -64,15 +66,15 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
 
     stage.bot.store.watches.wake(stage.workflows)
     stage.daemon.settle()
-    assert witness.news() == []
+    assert observer.news() == []
 
 
 def test_a_write_that_github_refused_is_not_told_as_done(stage):
     stage.hub.fail("PATCH", "*/issues/*", status=500, times=None)
     coming = warm_up(stage)
 
-    _, _, deeds = next(perform(stage, Witness(stage), coming))
+    _, _, actions = next(perform(stage, BotObserver(stage), coming))
 
-    verbs = [deed.verb for deed in deeds]
+    verbs = [action.verb for action in actions]
     assert "error" in verbs
     assert "adopted" not in verbs

@@ -57,7 +57,7 @@ class Fault:
 
 
 class Faults:
-    """Each method takes an HTTP method or "*", and a glob over the path without its query."""
+    """Injects faults. Each method takes an HTTP method or "*", and a glob over the path."""
 
     def __init__(self) -> None:
         self._faults: list[Fault] = []

@@ -4,7 +4,7 @@ from urllib.parse import quote, urlencode
 
 from bot.demo.standin import routes
 from bot.demo.standin.routes.call import Call, Route
-from bot.demo.standin.state import State
+from bot.demo.standin.state import HubState
 from bot.demo.standin.wire import Listing, Refusal, Reply, Request, json_reply
 from bot.demo.standin.world.credentials import ANONYMOUS, Token
 from bot.demo.standin.world.repos import Repo
@@ -12,7 +12,7 @@ from bot.demo.standin.world.repos import Repo
 API_VERSIONS = ("2022-11-28", "2026-03-10")
 
 
-def answer(hub: State, request: Request) -> Reply:
+def answer(hub: HubState, request: Request) -> Reply:
     with hub.world.lock:
         try:
             route, params = routes.find(request.method, _by_name(hub, request.path))
@@ -25,7 +25,7 @@ def answer(hub: State, request: Request) -> Reply:
             return refusal.reply
 
 
-def _by_name(hub: State, path: str) -> str:
+def _by_name(hub: HubState, path: str) -> str:
     if path.startswith("/repositories/"):
         repo_id, slash, rest = path.removeprefix("/repositories/").partition("/")
         repo = hub.repos_by_id.get(repo_id)
@@ -40,7 +40,7 @@ def _check_headers(request: Request) -> None:
         raise Refusal(400, "Bad Request")
 
 
-def _authenticate(hub: State, request: Request) -> Token:
+def _authenticate(hub: HubState, request: Request) -> Token:
     if "authorization" not in request.headers:
         return ANONYMOUS
     token = hub.tokens.get(request.headers["authorization"].partition(" ")[2])

@@ -11,11 +11,11 @@ from bot.demo.standin import gateway
 from bot.demo.standin.faults import Answer, Fault, Faults
 from bot.demo.standin.routes.call import whole
 from bot.demo.standin.server import Server
-from bot.demo.standin.state import State
+from bot.demo.standin.state import HubState
 from bot.demo.standin.wire import Refusal, Reply, Request
 
 
-class StandIn(State, Faults):
+class StandIn(HubState, Faults):
     # Told of every API exchange of every stand-in; the contract check listens here.
     observers: ClassVar[list[Callable[[Request, Reply], None]]] = []
 
@@ -26,7 +26,7 @@ class StandIn(State, Faults):
         enterprise: bool = False,
         keep_requests: int = 10_000,
     ) -> None:
-        State.__init__(self, now, enterprise)
+        HubState.__init__(self, now, enterprise)
         Faults.__init__(self)
         self.requests: deque[Request] = deque(maxlen=keep_requests)
         self._crashes: list[Exception] = []

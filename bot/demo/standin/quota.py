@@ -9,7 +9,7 @@ from bot.demo.standin.world.credentials import Token
 
 
 @dataclass
-class Window:
+class QuotaWindow:
     limit: int
     reset: int
     used: int = 0
@@ -30,7 +30,7 @@ class Quota:
         self.by_account: Counter[str] = Counter()
         self.by_minute: Counter[int] = Counter()  # Keyed by minutes since the epoch.
         self.points: Counter[tuple[int, str]] = Counter()  # By minute and endpoint.
-        self._windows: dict[str, Window] = {}
+        self._windows: dict[str, QuotaWindow] = {}
 
     @property
     def spent(self) -> int:
@@ -52,10 +52,10 @@ class Quota:
         for ledger in (self.by_account, self.by_minute, self.points):
             ledger.clear()
 
-    def window(self, token: Token, now: datetime) -> Window:
+    def window(self, token: Token, now: datetime) -> QuotaWindow:
         window, second = self._windows.get(token.account), int(now.timestamp())
         if not window or second >= window.reset:
-            window = self._windows[token.account] = Window(token.limit, second + 3600)
+            window = self._windows[token.account] = QuotaWindow(token.limit, second + 3600)
         window.limit = self.limit or token.limit
         return window
 

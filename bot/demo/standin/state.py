@@ -13,7 +13,7 @@ from bot.demo.standin.world.credentials import App, Token, key_pair, permissions
 from bot.demo.standin.world.repos import Repo
 
 
-class State:
+class HubState:
     def __init__(self, now: Callable[[], datetime], enterprise: bool) -> None:
         self.world = World(now)
         self.enterprise = enterprise

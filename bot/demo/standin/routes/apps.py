@@ -16,7 +16,7 @@ HOUR = timedelta(hours=1)
 
 
 def signed_in_app(call: Call) -> App:
-    """Clients sign with the real time, so a JWT is not checked against the injected clock."""
+    """The App that signed the request. Its JWT's times are not checked, as they are real."""
     import jwt  # Slow to import, and most scripts have no App.
 
     encoded = call.request.headers.get("authorization", "").removeprefix("Bearer ")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
 
-from bot.demo.standin.state import State
+from bot.demo.standin.state import HubState
 from bot.demo.standin.wire import Listing, Refusal, Reply, Request
 from bot.demo.standin.world.codebase import at_least
 from bot.demo.standin.world.credentials import Token
@@ -73,7 +73,7 @@ def whole(text: str) -> int:
 
 @dataclass
 class Call:
-    hub: State
+    hub: HubState
     request: Request
     token: Token
     params: dict[str, str]

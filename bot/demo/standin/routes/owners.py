@@ -13,7 +13,7 @@ def owned_by(call: Call, owner: str) -> list[Repo]:
 
 
 def repo_page(call: Call, repos: Iterable[Repo], default_sort: str) -> Listing:
-    """By name, or else newest first."""
+    """One page of repositories, sorted by name or else newest first."""
     by_name = call.query.get("sort", default_sort) == "full_name"
     ordered = sorted(repos, key=lambda repo: repo.full_name.lower() if by_name else repo.id)
     if call.query.get("direction", "asc" if by_name else "desc") == "desc":

@@ -18,7 +18,7 @@ VIOLATIONS: dict[Rule, str] = {
 
 
 def all_refs(call: Call) -> dict[str, Commit]:
-    """By their names in URLs, such as "heads/main"."""
+    """Every branch and tag, by its name in URLs, such as "heads/main"."""
     git = call.repo.git
     refs = {f"heads/{name}": commit for name, commit in git.branches.items()}
     return refs | {f"tags/{name}": commit for name, commit in git.tags.items()}

@@ -44,7 +44,7 @@ def workflow_json(call: Call, workflow: Workflow) -> Json:
 
 
 def pull_requests_json(call: Call, run: Run) -> list[Json]:
-    """A run names its pull request only while that is open, and never one from a fork."""
+    """The pull request that a run names: only an open one, and never one from a fork."""
     pull = run.pull_request
     left_out = call.query.get("exclude_pull_requests") == "true"
     if not pull or pull.fork or pull.issue.state != "open" or left_out:

@@ -89,7 +89,7 @@ class App:
 
     @atomic
     def install(self, first: Repo, *others: Repo) -> Installation:
-        """An App has one installation for each owner. Returns that of the first repository."""
+        """Install the App, once for each owner. Returns the first repository's installation."""
         for repo in (first, *others):
             fresh = Installation(self.world.next_id(), self, repo.owner)
             self.installations.setdefault(repo.owner, fresh).repos.append(repo)

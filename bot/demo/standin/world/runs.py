@@ -126,7 +126,7 @@ class Run:
         *,
         ago: timedelta = timedelta(0),
     ) -> "Run":
-        """Unfinished jobs end as the run does or, if other jobs are named, pass."""
+        """End the run. Unfinished jobs end as it does or, if other jobs are named, pass."""
         end = self.world.now() - ago
         if conclusion == "startup_failure" and jobs is None:
             jobs = []

@@ -73,7 +73,7 @@ class Workflow:
         return self.repo.commit(f"Update {self.file}", {self.path: text}, branch=branch)
 
     def disable(self, reason: str = "manually") -> None:
-        """The reason is "manually", "inactivity" or "fork"."""
+        """Turn it off. The reason is "manually", "inactivity" or "fork"."""
         self._become(f"disabled_{reason.removeprefix('disabled_')}")
 
     def enable(self) -> None:
@@ -86,7 +86,7 @@ class Workflow:
 
     @atomic
     def rename(self, file: str) -> "Workflow":
-        """GitHub takes the renamed file for a new workflow, which is returned."""
+        """Rename its file. GitHub takes that for a new workflow, which is returned."""
         content = self.repo.head().tree[self.path]
         self.delete()
         return self.repo.workflow(file, content)

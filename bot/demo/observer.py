@@ -1,4 +1,4 @@
-"""What the bot really did: its conclusions from the store, and its writes from the stand-in."""
+"""Finds out what the bot really did, from its database and from the stand-in's record."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,18 +12,22 @@ from bot.health.status import Overview, Status
 
 
 @dataclass(frozen=True)
-class Deed:
+class BotAction:
+    """One conclusion or write of the bot's, as the demo tells it."""
+
     watch: str
     verb: str  # a state, or what was done
     text: str
     quote: str = ""  # Markdown that the bot posted
 
 
-class Witness:
+class BotObserver:
+    """Follows the bot through the demo."""
+
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._writes_seen = 0
-        self._told: set[Deed] = set()
+        self._told: set[BotAction] = set()
         self._before = {status.name: status for status in self.statuses()}
 
     def statuses(self) -> list[Status]:
@@ -34,19 +38,19 @@ class Witness:
         bot = self._stage.bot
         return bot.store.watches.overviews(bot.config.watches)
 
-    def news(self) -> list[Deed]:
-        """All since the last call."""
+    def news(self) -> list[BotAction]:
+        """All that the bot has done since the last call."""
         writes = self._stage.hub.writes[self._writes_seen :]
         self._writes_seen += len(writes)
         statuses = self.statuses()
-        deeds = [deed for status in statuses for deed in self._concluded(status)]
+        actions = [action for status in statuses for action in self._concluded(status)]
         for write in writes:
-            deeds.append(self._written(self._writer(write, statuses), write))
+            actions.append(self._written(self._writer(write, statuses), write))
         self._before = {status.name: status for status in statuses}
-        return deeds
+        return actions
 
     def _writer(self, write: Request, statuses: list[Status]) -> Status:
-        """Of the watches in that repository, the one whose issue it is, or that has just acted."""
+        """The watch behind a write: the one whose issue it is, or else one that has just acted."""
         issue, title = "/".join(write.path.split("/")[2:6]), (write.json or {}).get("title", "")
 
         def likelihood(status: Status) -> tuple[bool, bool]:
@@ -57,58 +61,60 @@ class Witness:
         here = [one for one in statuses if write.path.startswith(f"/repos/{one.repo}/")]
         return max(here, key=likelihood)
 
-    def _concluded(self, status: Status) -> Iterator[Deed]:
+    def _concluded(self, status: Status) -> Iterator[BotAction]:
         if status.error:
-            yield Deed(status.name, "error", status.error)
+            yield BotAction(status.name, "error", status.error)
         if self._before[status.name].state is not status.state:
-            yield Deed(status.name, status.state.value, status.reason)
+            yield BotAction(status.name, status.state.value, status.reason)
             if status.state is State.FAILING:
                 yield from _diagnosed(status, self._stage.bot.store.evidence.get(status.name))
         yield from self._in_common(status.name)
 
-    def _in_common(self, name: str) -> Iterator[Deed]:
+    def _in_common(self, name: str) -> Iterator[BotAction]:
         """What the issue has newly come to say about other watches and about runners."""
         issue = self._stage.bot.store.watches.get(name).notes.issue
         common = (issue and issue.marker and issue.marker.common) or Common()
-        deeds = [Deed(name, "runner", f"{one} is suspect") for one in common.suspect_runners]
+        actions = [BotAction(name, "runner", f"{one} is suspect") for one in common.suspect_runners]
         for cause in common.causes:
             others = ", ".join(other.watch for other in cause.others)
             moved = "".join(f"; {package} moved in both" for package in cause.packages)
-            deeds.append(Deed(name, "shared", f"the same error as {others}{moved}"))
-        yield from (deed for deed in deeds if deed not in self._told)
-        self._told.update(deeds)
+            actions.append(BotAction(name, "shared", f"the same error as {others}{moved}"))
+        yield from (action for action in actions if action not in self._told)
+        self._told.update(actions)
 
-    def _written(self, status: Status, write: Request) -> Deed:
+    def _written(self, status: Status, write: Request) -> BotAction:
         repo, sent = self._stage.hub.repo(status.repo), write.json or {}
         name = status.name
         match write.path.split("/")[4:]:
             case ["issues"]:
                 number = next(i.number for i in reversed(repo.issues) if i.title == sent["title"])
-                return Deed(name, "opened", f'issue #{number}, "{sent["title"]}"')
+                return BotAction(name, "opened", f'issue #{number}, "{sent["title"]}"')
             case ["issues", issue, "comments"]:
-                return Deed(name, "commented", f"on #{issue}", sent["body"])
+                return BotAction(name, "commented", f"on #{issue}", sent["body"])
             case ["issues", issue] if any(action.kind == "adopt" for action in status.actions):
-                return Deed(name, "adopted", f'issue #{issue}, "{repo.numbered[int(issue)].title}"')
+                return BotAction(
+                    name, "adopted", f'issue #{issue}, "{repo.numbered[int(issue)].title}"'
+                )
             case ["issues", issue]:
                 kinds = {action.kind for action in status.actions}
                 verb = "closed" if "close" in kinds else "reopened" if "reopen" in kinds else ""
-                return Deed(name, verb or "edited", f"issue #{issue}")
+                return BotAction(name, verb or "edited", f"issue #{issue}")
             case ["actions", "runs", run, "rerun" | "rerun-failed-jobs"]:
-                return Deed(
+                return BotAction(
                     name, "re-ran", f"what failed in run {repo.runs_by_id[int(run)].number}"
                 )
             case ["actions", "workflows", key, "dispatches"] if flow := repo.find_workflow(key):
                 inputs = " ".join(f"{k}={v}" for k, v in sent.get("inputs", {}).items())
                 why = "".join(f" — {a.reason}" for a in status.actions if a.kind == "dispatch")
-                return Deed(name, "dispatched", f"{flow.file} with {inputs}{why}")
-        return Deed(name, "sent", f"{write.method} {write.path}")
+                return BotAction(name, "dispatched", f"{flow.file} with {inputs}{why}")
+        return BotAction(name, "sent", f"{write.method} {write.path}")
 
 
-def _diagnosed(status: Status, evidence: Evidence) -> Iterator[Deed]:
+def _diagnosed(status: Status, evidence: Evidence) -> Iterator[BotAction]:
     for finding in evidence.findings:
         if cause := finding.diagnosis.cause:
-            yield Deed(status.name, "cause", " ".join(cause.text.split()))
+            yield BotAction(status.name, "cause", " ".join(cause.text.split()))
     for change in (
         evidence.leading_range.packages if evidence.findings and evidence.leading_range else ()
     ):
-        yield Deed(status.name, "drift", f"{change.name} {change.before} → {change.after}")
+        yield BotAction(status.name, "drift", f"{change.name} {change.before} → {change.after}")
