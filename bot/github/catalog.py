@@ -13,7 +13,7 @@ from bot.core.names import stem
 from bot.core.redact import clean
 from bot.core.repos import Repository, Workflow
 from bot.github import repos
-from bot.github.api import Api, Cache
+from bot.github.api import Api, PageCache
 from bot.workflow import WorkflowFile, parse_workflow
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class _Entry:
 class Catalog:
     """Keeps what was read of each repository for a short while. `fresh` reads it again."""
 
-    def __init__(self, cache: Cache, clock: Clock, tick: timedelta) -> None:
+    def __init__(self, cache: PageCache, clock: Clock, tick: timedelta) -> None:
         self._cache, self._clock = cache, clock
         self._briefly, self._a_while = tick / 2, tick * 5
         self._entries: dict[Hashable, _Entry] = {}
