@@ -1,0 +1,122 @@
+"""Judges the bot's comments: whether each one is news, and which spells it tells of."""
+
+from benchmarks.failures.history import UNIT, is_test, message
+from benchmarks.failures.said import Post
+from benchmarks.failures.truth import Spell, Truth
+
+LONGEST_LIST = 10
+
+
+class Reader:
+    """Someone who reads every comment, and remembers what they have been told."""
+
+    def __init__(self, truth: Truth) -> None:
+        self._truth = truth
+        self.told: dict[Spell, int] = {}  # The night on which each was last told.
+        self._told_as_flaky: set[tuple[str, str]] = set()
+        self._state = (False, False)
+        self._state_changed = False
+
+    def begin_night(self) -> None:
+        truth = self._truth
+        self._told_as_flaky = {key for key in self._told_as_flaky if truth.may_be_flaky(*key)}
+        was_waiting, state = self._state[0], (bool(truth.night.dead_leg), bool(truth.failing))
+        if state != self._state and (was_waiting or state[0]):
+            self._state_changed = True
+        elif not was_waiting:
+            self._state_changed = False
+        self._state = state
+
+    def objection(self, post: Post) -> str | None:
+        """Takes in a post, and says why it is false if it is."""
+        if post.has_word("Recovered") and not post.opens_issue and not self._named(post):
+            failing = self._truth.failing
+            return f"it says Recovered, but {failing[0]} has not passed" if failing else None
+        named = self._named(post)
+        spells = named + self._counted(post, named)
+        news = [spell for spell in spells if self._take(spell, post, alone=len(spells) == 1)]
+        if not news:
+            return None if self._has_other_news(post) else "it tells nothing new"
+        if post.opens_issue or post.has_word("known"):
+            return None  # It may name old failures for what they are.
+        if post.has_word("flaky"):
+            news += [
+                s for s in named if s not in news and self._truth.may_be_flaky(s.subject, s.error)
+            ]
+        victims = self._victims(post)
+        if old := post.tests - victims - {spell.subject for spell in news}:
+            return f"it gives {', '.join(sorted(old))} as news"
+        if post.count > (most := len(victims) + sum(len(spell.legs) for spell in news)):
+            return f"it counts {post.count} failures, and at most {most} are news"
+        return None
+
+    def _named(self, post: Post) -> list[Spell]:
+        text, tests = post.text, post.tests
+        return [
+            spell
+            for spell in self._truth.spells
+            if message(spell.error) in text
+            and (spell.subject in tests or not is_test(spell.subject))
+        ]
+
+    def _counted(self, post: Post, named: list[Spell]) -> list[Spell]:
+        """The spells that a post leaves to a count, in a list that is cut or under one error."""
+        rest = [s for s in self._truth.spells if s not in named and s not in self.told]
+        rest = [s for s in rest if s.due or not self._truth.may_be_flaky(s.subject, s.error)]
+        whole = post.count >= len(named) + sum(spell.due for spell in rest)
+
+        def is_counted(spell: Spell) -> bool:
+            shown = sum(other.error == spell.error for other in named)
+            left = sum(other.error == spell.error for other in rest)
+            if shown and (whole or post.has_word(str(left)) or post.has_word(str(shown + left))):
+                return True
+            return (
+                whole
+                and len(post.tests) + sum(not is_test(s.subject) for s in named) >= LONGEST_LIST
+            )
+
+        return list(filter(is_counted, rest))
+
+    def _take(self, spell: Spell, post: Post, *, alone: bool) -> bool:
+        """Notes that a spell has been told, and returns whether that was news."""
+        truth, night = self._truth, self._truth.night.number
+        flakes = truth.may_be_flaky(spell.subject, spell.error) and not truth.may_be_broken(spell)
+        plainly = flakes and truth.must_be_flaky(spell)
+        # In a comment on several failures, the word may be meant for another one.
+        if post.has_word("flaky") and (plainly or (flakes and alone)):
+            return self._take_as_flaky(spell)
+        troubles = [track.results[-1].trouble for track in spell.legs.values()]
+        if all(trouble.undone_by == "retry" for trouble in troubles):
+            return False
+        if plainly and not any(trouble.real for trouble in troubles):
+            return False
+        if spell in self.told and not self.told[spell] < spell.spread_on == night:
+            return False
+        self.told[spell] = night
+        return True
+
+    def _take_as_flaky(self, spell: Spell) -> bool:
+        varies = any(track.may_vary(self._truth.night.number) for track in spell.legs.values())
+        key = (spell.subject, "any error" if varies else spell.error)
+        is_news = key not in self._told_as_flaky
+        self._told_as_flaky.add(key)
+        return is_news
+
+    def _has_other_news(self, post: Post) -> bool:
+        """A leg has begun or ceased to wait, or a job has broken whose report is yet to come."""
+        truth = self._truth
+        if self._state_changed:
+            self._state_changed = False
+            return True
+        untold = any(UNIT in spell.legs and spell not in self.told for spell in truth.spells)
+        names_it = any(job.leg == UNIT and f"`{job.name}`" in post.text for job in truth.work)
+        return truth.night.late_reports and untold and names_it
+
+    def _victims(self, post: Post) -> set[str]:
+        """The tests that a machine took with it tonight, if the post is about that."""
+        return {
+            case.test.function
+            for job in self._truth.work
+            if job.cause and message(job.cause.error) in post.text
+            for case in job.cases
+        }
