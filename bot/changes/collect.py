@@ -77,7 +77,7 @@ class CommitReader:
             else:
                 files = read.files or () if read else ()
                 self.api.cache.put(key, tuple[str, ...], files, KEEP)
-        return replace(commit, files=files)
+        return replace(commit, files=files, files_cut=len(files or ()) >= MOST_FILES)
 
     def _pull(self, sha: str, detail: Detail) -> int | None:
         key = f"pull:{self.api.repo}:{sha}"

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from markupsafe import Markup
 
+from bot.changes.likely import likely_causes
 from bot.changes.records import Range, Suspect
 from bot.core.repos import Comparison
 from bot.health.context import run_ref_data
@@ -16,14 +17,15 @@ def origin_data(found: Range, suspects: Sequence[Suspect], repo_url: str) -> Dat
     """What lies between a last good run and a first bad one."""
     commits = found.comparison
     known = commits and commits.status != "unknown"
-    moved = (*found.packages, *found.platform)
+    moved = [one for one in (*found.packages, *found.platform) if one not in found.hardware]
     return {
         "last_good": run_ref_data(found.good),
         "commits": commits.total if commits and known else None,
         "url": Markup(commits.url if commits else ""),
         "rewritten": bool(commits and not commits.tip_contains_base),
         "files_read": found.files_read,
-        "suspects": [_suspect(one, repo_url) for one in suspects],
+        "suspects": [_suspect(one, repo_url) for one in likely_causes(found, suspects).suspects],
+        "hardware": [asdict(one) for one in found.hardware],
         "packages": [asdict(one) for one in moved if one.suspected],
         "moved": [asdict(one) for one in moved if not one.suspected],
     }

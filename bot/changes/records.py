@@ -1,4 +1,4 @@
-"""The commits that may have caused a failure, and what is known of the failure to find them."""
+"""What changed between a good run and a bad one, and the commits that may be to blame."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -26,7 +26,7 @@ class Link(StrEnum):
     ERROR_FILE = "error_file"  # it changes a file that the error names
     TEST_FILE = "test_file"  # it changes the failed test's own file
     RELATED_FILE = "related_file"  # it changes a file that is named like the test or such a file
-    DEPENDENCY = "dependency"  # it updates the dependency that the error comes from
+    DEPENDENCY = "dependency"  # only in stored records: it updates what the error comes from
     WORKFLOW = "workflow"  # it changes the workflow file
     WORDS = "words"  # its subject or its paths share words with the failure
     ONLY_COMMIT = "only_commit"  # nothing else landed
@@ -47,8 +47,9 @@ class Suspect:
     score: Public[float]  # higher is likelier; comparable only among the suspects of one failure
     pull_request: int | None = None
     link: Link = Link.WORDS
-    path: str = ""  # the changed file or dependency; empty if only the subject speaks
+    path: str = ""  # the changed file that ties it to the failure, if one does
     words: tuple[str, ...] = ()  # the shared words, for `Link.WORDS`
+    strong: bool = False  # it stands out by changing a file that the failure names
 
 
 @dataclass(frozen=True)
@@ -69,5 +70,6 @@ class Range:
     bad: RunRef
     comparison: Comparison | None = None  # None if it has not been read
     packages: tuple[Change, ...] = ()
-    platform: tuple[Change, ...] = ()  # images and the runner
+    platform: tuple[Change, ...] = ()  # images, the runner and its hardware
     files_read: int | None = None  # of how many commits, if that is not all of them
+    hardware: tuple[Change, ...] = ()  # those of `platform` that mean another kind of machine

@@ -1,16 +1,15 @@
 """Guesses which commits of a range caused a failure, from what they have in common with it."""
 
 import heapq
-import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from bot.changes.bm25 import Bm25
 from bot.changes.records import Link, Suspect, Symptoms
-from bot.changes.shared_words import words_of_commit, words_of_failure
-from bot.changes.touched import ChangedFiles, Touch, named_paths
-from bot.changes.words import is_document, is_test, terms
+from bot.changes.touched import ChangedFiles, Touch, is_document
+from bot.changes.words import words
 from bot.core.repos import Commit
 
 SHOWN = 3
@@ -18,25 +17,18 @@ SHOWN = 3
 MAX_NAMES = 50
 MAX_NAME_CHARS = 500
 MAX_ERROR_CHARS = 4000
+# Where more commits than this change files that the failure names, none of them stands out.
+MAX_RIVALS = 2
 
-# What a tie to the failure is worth, in rare words.
-_FILE, _DEPENDENCY, _WORKFLOW = 3.0, 1.0, 0.5
-# The share of its score that is left to a commit that can hardly break anything.
-_ONLY_DOCUMENTS, _ONLY_OTHER_TESTS, _UNDONE = 0.1, 0.5, 0.3
-_LARGE = 30  # files of code; up to here, a larger change is likelier to break something
-
+_NAMED = (Link.TEST_FILE, Link.ERROR_FILE)
 _REVERT = re.compile(r'Revert "(.+)"(?: \(#\d+\))?')
-_UPDATE = re.compile(
-    r"(?i)\b(?:bump|roll|updat|upgrad|integrat)\w* (?:[\w.-]+/)*([\w.-]+)"
-    r"(?: version| submodule| pin| hash)? +(?:to|from|at)\b"
-)
 _PULL_REQUEST = re.compile(r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)$")
 _WHY = {
     Link.ERROR_FILE: "changes `{path}`, which the error names",
     Link.TEST_FILE: "changes `{path}`, the test's own file",
     Link.RELATED_FILE: "changes `{path}`, which is named like what failed",
-    Link.DEPENDENCY: "updates `{path}`, which the error comes from",
     Link.WORKFLOW: "changes the workflow, `{path}`",
+    Link.WORDS: "shares {words} with the failure",
     Link.ONLY_COMMIT: "is the only commit in the range",
 }
 
@@ -64,103 +56,62 @@ class CommitIndex:
 
     def __init__(self, commits: Iterable[Commit], repo: str = "") -> None:
         self._commits = {commit.sha: commit for commit in commits}
+        self._project = set(words(repo.rpartition("/")[2]))
+        self._undone = _undone(self._commits.values())
+        self._only_documents = set()
         self._changed_by: dict[str, list[str]] = defaultdict(list)
-        # For each word, the commits that have it: how much it counts there, and the file it is in.
-        self._words: dict[str, dict[str, tuple[float, str]]] = defaultdict(dict)
-        self._updated_by: dict[str, list[str]] = defaultdict(list)
-        for commit in self._commits.values():
-            subject = commit.subject[:MAX_NAME_CHARS]
+        texts = {}
+        for sha, commit in self._commits.items():
             files = commit.touches if commit.files is None else commit.files
+            texts[sha] = words(" ".join((commit.subject[:MAX_NAME_CHARS], *files)))
             for path in files:
-                self._changed_by[path].append(commit.sha)
-            for term, place in words_of_commit(subject, files).items():
-                self._words[term][commit.sha] = place
-            if update := _UPDATE.search(subject):
-                self._updated_by[update[1].lower()].append(commit.sha)
-        project = repo.rpartition("/")[2]
-        self._updated_by.pop(project.lower(), None)
-        for term in terms(project) | terms(project.lower()):
-            self._words.pop(term, None)
-        self._files = ChangedFiles(self._changed_by)
-        self._undone = _undone(list(self._commits.values()))
-        self._share = {
-            sha: _UNDONE if sha in self._undone else _share(commit)
-            for sha, commit in self._commits.items()
-        }
+                self._changed_by[path].append(sha)
+            if commit.files and not commit.files_cut and all(map(is_document, commit.files)):
+                self._only_documents.add(sha)
+        self._texts, self._files = Bm25(texts), ChangedFiles(self._changed_by)
 
     def suspects(self, symptoms: Symptoms, limit: int = SHOWN) -> tuple[Suspect, ...]:
         """The likeliest commits, best first.
 
+        Those that change a file that the failure names lead, and BM25 orders them and the rest.
         A commit that shares nothing with the failure is no suspect, unless it is the only one.
         """
         symptoms = _bounded(symptoms)
-        wanted = words_of_failure(symptoms)
-        scores: dict[str, float] = defaultdict(float)
-        for term, (weight, _) in wanted.items():
-            if having := self._words.get(term):
-                worth = weight * self._rarity(len(having))
-                for sha, (there, _) in having.items():
-                    scores[sha] += worth * there
-        for sha in scores:
-            scores[sha] *= self._share[sha]
-        touches = self._touches(symptoms)
-        for sha, found in touches.items():
-            # Each further file adds half as much: a sweeping change touches a whole traceback.
-            worth = sum(touch.strength / 2**place for place, touch in enumerate(found))
-            share = self._share[sha]
-            # Even a test or a document is to blame if it is the very file that failed.
-            named = found[0].link in (Link.ERROR_FILE, Link.TEST_FILE) and sha not in self._undone
-            scores[sha] += worth * (max(share, 1) if named else share)
-        if not scores and len(self._commits) == 1:
-            return tuple(_suspect(each, 0, Link.ONLY_COMMIT) for each in self._commits.values())
-        best = heapq.nlargest(limit, scores, key=lambda sha: (scores[sha], sha))
-        return tuple(self._explained(sha, scores[sha], touches.get(sha), wanted) for sha in best)
-
-    def _rarity(self, commits: int) -> float:
-        """What it says of a commit that it is one of so many to have something: BM25's IDF."""
-        return math.log((len(self._commits) + 1) / (commits + 0.5))
-
-    def _touches(self, symptoms: Symptoms) -> dict[str, list[Touch]]:
-        """For each commit, its files that the failure points to, the most telling first."""
-        workflow = [Touch(symptoms.workflow, Link.WORKFLOW, _WORKFLOW / _FILE)]
-        touches = defaultdict(list)
-        for group in (*self._files.pointed_to(symptoms), workflow):
-            by_commit = {sha: one for one in group for sha in self._changed_by.get(one.path, ())}
-            worth = _FILE * self._rarity(len(by_commit))
+        text = (*symptoms.tests, symptoms.series, *symptoms.jobs, symptoms.error, *symptoms.files)
+        query = (word for word in words(" ".join(text)) if word not in self._project)
+        shared = self._texts.matches(query)
+        scores = {sha: sum(worth.values()) for sha, worth in shared.items()}
+        touches: dict[str, Touch] = {}
+        for group in self._files.pointed_to(symptoms):  # each counts as one more shared word
+            by_commit = {sha: one for one in group for sha in self._changed_by[one.path]}
             for sha, touch in by_commit.items():
-                touches[sha].append(Touch(touch.path, touch.link, touch.strength * worth))
-        paths = (path.lower().replace("_", "-") for path in named_paths(symptoms))
-        folders = {folder for path in paths for folder in path.split("/")[:-1]}
-        for name, commits in self._updated_by.items():
-            if name.replace("_", "-") in folders:
-                touch = Touch(name, Link.DEPENDENCY, _DEPENDENCY * self._rarity(len(commits)))
-                for sha in commits:
-                    touches[sha].append(touch)
-        return {sha: sorted(all_, key=lambda one: -one.strength) for sha, all_ in touches.items()}
+                scores[sha] = scores.get(sha, 0) + self._texts.rarity(len(by_commit))
+                touches.setdefault(sha, touch)
+        if len(self._commits) == 1:
+            scores = dict.fromkeys(self._commits, 0.0) | scores
+        scores = {
+            sha: score
+            for sha, score in scores.items()
+            if self._could_cause(sha, symptoms, touches.get(sha))
+        }
+        named = [sha for sha in scores if sha in touches and touches[sha].link in _NAMED]
+        lead = max(scores.values(), default=0)
+        scores |= {sha: scores[sha] + lead for sha in named}
+        best = heapq.nlargest(limit, scores, key=lambda sha: (scores[sha], sha))
+        strong = best[:1] if 0 < len(named) <= MAX_RIVALS else []
+        return tuple(
+            replace(
+                _suspect(self._commits[sha], scores[sha], touches.get(sha), shared.get(sha, {})),
+                strong=sha in strong,
+            )
+            for sha in best
+        )
 
-    def _explained(
-        self,
-        sha: str,
-        score: float,
-        touches: list[Touch] | None,
-        wanted: dict[str, tuple[float, str]],
-    ) -> Suspect:
-        commit = self._commits[sha]
-        if touches:
-            return _suspect(commit, score, touches[0].link, touches[0].path)
-        by_place: dict[str, Counter[str]] = defaultdict(Counter)
-        for term, (weight, word) in wanted.items():
-            if sha in (having := self._words.get(term, {})):
-                there, path = having[sha]
-                by_place[path][word] += round(1000 * weight * there * self._rarity(len(having)))
-        path = max(by_place, key=lambda path: by_place[path].total())
-        words = [word for word, _ in by_place[path].most_common()]
-        whole = [one for one in words if not any(_is_part(one, other) for other in words)]
-        return _suspect(commit, score, Link.WORDS, path, tuple(whole[:3]))
-
-
-def _is_part(word: str, other: str) -> bool:
-    return len(word) < len(other) and word.lower() in other.lower()
+    def _could_cause(self, sha: str, symptoms: Symptoms, touch: Touch | None) -> bool:
+        """A document can break a job that builds or checks it, or a test that stands in it."""
+        if sha in self._only_documents and (symptoms.tests or symptoms.series):
+            return touch is not None and touch.link is Link.TEST_FILE
+        return sha not in self._undone
 
 
 def _bounded(symptoms: Symptoms) -> Symptoms:
@@ -179,17 +130,7 @@ def _bounded(symptoms: Symptoms) -> Symptoms:
     )
 
 
-def _share(commit: Commit) -> float:
-    """How likely a commit is to break anything at all, next to one that changes one file."""
-    if not commit.files:
-        return 1
-    changed = [path for path in commit.files if not is_document(path)]
-    if code := sum(not is_test(path) for path in changed):
-        return 1 + math.log10(min(code, _LARGE)) / 2
-    return _ONLY_OTHER_TESTS if changed else _ONLY_DOCUMENTS
-
-
-def _undone(commits: Sequence[Commit]) -> set[str]:
+def _undone(commits: Iterable[Commit]) -> set[str]:
     """The commits that cancel out: one that was reverted within the range, and its revert."""
     by_subject = defaultdict(list)
     for commit in commits:
@@ -204,14 +145,13 @@ def _undone(commits: Sequence[Commit]) -> set[str]:
 
 
 def _suspect(
-    commit: Commit, score: float, link: Link, path: str = "", words: tuple[str, ...] = ()
+    commit: Commit, score: float, touch: Touch | None, shared: dict[str, float]
 ) -> Suspect:
-    if link is Link.WORDS:
-        shared = f"shares {', '.join(f'`{word}`' for word in words)} with the failure"
-        why = f"changes `{path}`, which {shared}" if path else f"its subject {shared}"
-    else:
-        why = _WHY[link].format(path=path)
+    path, link = touch or ("", Link.WORDS if shared else Link.ONLY_COMMIT)
+    whole = (word for word in shared if not any(word in other for other in shared.keys() - {word}))
+    best = () if touch else tuple(heapq.nlargest(3, whole, key=shared.__getitem__))
+    why = _WHY[link].format(path=path, words=", ".join(f"`{word}`" for word in best))
     number = commit.pull_request
     if number is None and (named := _PULL_REQUEST.search(commit.subject)):
         number = int(named[1] or named[2])
-    return Suspect(commit.sha, commit.subject, commit.url, why, score, number, link, path, words)
+    return Suspect(commit.sha, commit.subject, commit.url, why, score, number, link, path, best)

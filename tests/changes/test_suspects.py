@@ -43,24 +43,48 @@ def ranked(*commits: Commit, **symptoms) -> list[str]:
         ("csrc/ring_buffer.cpp", {"tests": ("RingBufferTest.Wraps",)}, Link.RELATED_FILE),
         ("ops/allreduce.cu", {"series": "all_reduce latency"}, Link.RELATED_FILE),
         (".github/workflows/a.yml", {"workflow": ".github/workflows/a.yml"}, Link.WORKFLOW),
-        ("ops/gfx942/gemm.cu", {"jobs": ("test (gfx942)",)}, Link.WORDS),
     ],
 )
 def test_a_suspect_names_the_file_that_ties_it_to_the_failure(path, symptoms, link):
     (suspect,) = suspects(commit("Tidy", path), **symptoms)
     assert (suspect.sha, suspect.link, suspect.path) == ("Tidy", link, path)
     assert f"`{path}`" in suspect.why
+    assert suspect.strong == (link in (Link.ERROR_FILE, Link.TEST_FILE))
 
 
-def test_a_subject_meets_a_test_in_another_spelling():
-    (suspect,) = suspects(commit("Rework paged attention", "a.py"), tests=("PagedAttention.Big",))
-    assert suspect.why == "its subject shares `PagedAttention` with the failure"
+@pytest.mark.parametrize(
+    ("subject", "path", "symptoms", "words"),
+    [
+        ("Rework paged attention", "a.py", {"tests": ("PagedAttention.Big",)}, "paged attention"),
+        ("Fuse AllReduce", "a.py", {"series": "all_reduce busbw"}, "allreduce"),
+        ("Tidy", "ops/gfx942/gemm.cu", {"jobs": ("test (gfx942)",)}, "gfx942"),
+        ("Bump cutlass to 3c4d", ".gitmodules", {"error": "cutlass/tile.h:3: error"}, "cutlass"),
+    ],
+)
+def test_shared_words_make_a_weak_suspect(subject, path, symptoms, words):
+    (suspect,) = suspects(commit(subject, path), **symptoms)
+    assert (suspect.link, " ".join(suspect.words), suspect.strong) == (Link.WORDS, words, False)
 
 
-def test_an_update_of_the_dependency_that_the_error_comes_from_is_suspected():
-    bump = commit("Bump third_party/cutlass from 1a2b to 3c4d", ".gitmodules")
-    (suspect,) = suspects(bump, error="third_party/cutlass/include/tile.h:3: error: no member")
-    assert (suspect.link, suspect.path) == (Link.DEPENDENCY, "cutlass")
+def test_a_named_file_goes_before_any_number_of_shared_words():
+    commits = commit("Tidy", "kv/pool.py"), commit("Evict stale paged blocks early", "a.py")
+    first, second = suspects(*commits, error="kv/pool.py:3: cannot evict stale paged blocks early")
+    assert (first.sha, first.strong, second.strong) == ("Tidy", True, False)
+    assert first.score > second.score > 0
+
+
+@pytest.mark.parametrize(
+    ("rivals", "strong"), [(1, [True]), (2, [True, False]), (3, [False, False, False])]
+)
+def test_a_suspect_is_strong_only_if_few_commits_change_the_named_file(rivals, strong):
+    commits = (commit(f"Step {number}", "kv/pool.py") for number in range(rivals))
+    assert [one.strong for one in suspects(*commits, error="kv/pool.py:3: bad")] == strong
+
+
+def test_a_file_of_a_dependency_is_not_the_projects_file_of_that_name():
+    error = 'File "/venv/site-packages/tokenlib/utils/cache.py", line 3'
+    (suspect,) = suspects(commit("Tidy", "utils/cache.py"), error=error)
+    assert not suspect.strong
 
 
 def test_a_file_of_the_same_name_in_another_folder_is_not_the_one_in_the_error():
@@ -69,18 +93,32 @@ def test_a_file_of_the_same_name_in_another_folder_is_not_the_one_in_the_error()
     assert (first.sha, first.link, second.link) == ("Here", Link.ERROR_FILE, Link.RELATED_FILE)
 
 
-def test_code_goes_before_other_tests_and_those_before_documents():
-    commits = (
-        commit("Explain rotary", "docs/a.md"),
-        commit("Cover rotary", "tests/test_a.py"),
-        commit("Fuse rotary", "engine/a.py"),
-    )
-    assert ranked(*commits, tests=("test_rotary",)) == [one.sha for one in reversed(commits)]
+@pytest.mark.parametrize("others", [(), BYSTANDERS], ids=["alone", "among others"])
+@pytest.mark.parametrize(
+    ("files", "symptoms", "suspected"),
+    [
+        (["docs/rotary.md", "README.md"], {"tests": ("test_rotary",)}, False),
+        (["docs/rotary.md"], {"tests": ("test_rotary",), "error": "see docs/rotary.md"}, False),
+        (["tests/README.md"], {"series": "rotary latency"}, False),
+        (["docs/rotary.md", "ops/a.cu"], {"series": "rotary latency"}, True),
+        (["docs/rotary.md"], {"error": "docs/rotary.md:3: broken link"}, True),
+        (["docs/rotary.md"], {"tests": ("docs/rotary.md::rotary.md",)}, True),
+        (["README.rst"], {"tests": ("README.rst::README.rst",)}, True),
+        (["tests/golden/plot.png"], {"tests": ("test_rotary",)}, True),
+    ],
+)
+def test_documents_break_no_test_and_no_number(others, files, symptoms, suspected):
+    index = CommitIndex([commit("Explain rotary", *files), *others])
+    assert bool(index.suspects(Symptoms(**symptoms))) == suspected
 
 
-def test_a_commit_that_was_reverted_within_the_range_falls_behind():
+def test_a_commit_with_more_files_than_were_read_may_change_more_than_documents():
+    assert ranked(commit("Rotary", "docs/a.md", files_cut=True), series="rotary") == ["Rotary"]
+
+
+def test_a_commit_that_was_reverted_within_the_range_is_no_suspect():
     undone = commit("Fuse rotary", "ops/rotary.py"), commit('Revert "Fuse rotary"', "ops/rotary.py")
-    assert ranked(*undone, commit("Tidy", "ops/rotary.py"), tests=("test_rotary",))[0] == "Tidy"
+    assert ranked(*undone, commit("Tidy", "ops/rotary.py"), tests=("test_rotary",)) == ["Tidy"]
 
 
 def test_a_commit_that_shares_nothing_or_only_the_projects_name_is_no_suspect():
@@ -89,7 +127,7 @@ def test_a_commit_that_shares_nothing_or_only_the_projects_name_is_no_suspect():
 
 def test_the_only_commit_is_a_suspect_though_it_shares_nothing():
     (suspect,) = CommitIndex(BYSTANDERS[:1]).suspects(Symptoms(error="exit code 1"))
-    assert suspect.link is Link.ONLY_COMMIT
+    assert (suspect.link, suspect.strong) == (Link.ONLY_COMMIT, False)
 
 
 def test_an_empty_range_has_no_suspects():

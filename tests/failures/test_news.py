@@ -28,7 +28,8 @@ def test_one_new_test_among_many_known_ones_leads_the_issue_the_comment_and_the_
         story.poll()
     told = (
         f"**New in run 4:**\n\n- `{RING}` in `test (a)`, `test (b)` (log): `{LOST_PEER} @eve`\n\n"
-        "Last passed in run 3, 2 commits earlier.\nMost likely, judged by names alone:\n\n1. "
+        "Last passed in run 3, 2 commits earlier.\n"
+        "Commits that may be related, judged by names alone:\n\n1. "
     )
     [comment] = story.comments
     assert lead(comment).startswith(told)
