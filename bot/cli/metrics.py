@@ -128,12 +128,14 @@ def _opened(target: str, path: Path) -> BinaryIO:
 
 
 def _files_in(folder: Path, source: "MetricSource") -> Iterator[tuple[str, BinaryIO]]:
-    from bot.logs.archive import matches
+    from bot.core.globs import matches_path
     from bot.numbers.readers import DEFAULT_FILES
 
     for path in sorted(folder.rglob("*")):
         inner = path.relative_to(folder).as_posix()
-        if path.is_file() and any(matches(inner, glob) for glob in source.files or DEFAULT_FILES):
+        if path.is_file() and any(
+            matches_path(inner, glob) for glob in source.files or DEFAULT_FILES
+        ):
             with path.open("rb") as file:
                 yield inner, file
 

@@ -1,6 +1,5 @@
 """Saves a new App's credentials: a key file, and lines added to `.env`. Nothing is overwritten."""
 
-import codecs
 import os
 import tempfile
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import BinaryIO
 
 from bot.config.settings import Settings
 from bot.core.errors import BadFile, BadInput
+from bot.core.files import encoded_like
 
 ENV_FILE = Path(".env")
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def check_room(settings: Settings, *, webhook: bool) -> None:
@@ -45,7 +44,7 @@ def save(app_id: int, key: str, webhook_secret: str | None) -> Path:
         with _owners_only(path := ENV_FILE, "a+b") as file:
             file.seek(0)
             start = file.read(2)  # PowerShell writes UTF-16
-            _write(file, (f"\n{lines}" if start else lines).encode(_WIDE.get(start, "utf-8")))
+            _write(file, encoded_like(start, f"\n{lines}" if start else lines))
     except OSError as error:
         raise BadFile(path, None, f"cannot be written: {error.strerror}") from None
     return key_file

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -14,6 +13,7 @@ from bot.config.patterns import Match, Pattern, is_pattern
 from bot.config.watch import Watch
 from bot.core.errors import BadInput, did_you_mean
 from bot.core.files import typed_path
+from bot.core.globs import matches_name
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -119,8 +119,7 @@ class Config(Section):
         """The watches with these names or globs over names, each once. None means all."""
         chosen: dict[str, Watch] = {}
         for name in names:
-            glob = name.casefold()
-            fitting = [w for w in self.watches if fnmatchcase(w.name.casefold(), glob)]
+            fitting = [w for w in self.watches if matches_name(w.name, name)]
             chosen |= {watch.name: watch for watch in fitting or [self.watch(name)]}
         return list(chosen.values() or self.watches)
 

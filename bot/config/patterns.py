@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema, model_validator
 
 from bot.config.fields import Branch, OneOrMore, Words, WorkflowName
 from bot.config.watch import Watch, WatchOptions
+from bot.core.globs import matches_branch, matches_name
 from bot.core.names import repo_name, stem, without_host
 
 _WILDCARD = re.compile(r"[*?\[]")
@@ -100,15 +100,14 @@ class Pattern(WatchOptions):
         if not self.branch:
             return branch == default_branch
         scratch = self.bisect and self.bisect.branch == branch
-        return not scratch and any(fnmatchcase(branch, glob) for glob in self.branch)
+        return not scratch and any(matches_branch(branch, glob) for glob in self.branch)
 
     def exclusions(self, repo: str, file: str = "") -> list[str]:
         """The globs in `exclude` that leave out a whole repository, or that file in it."""
         return [
             glob
             for glob in self.exclude
-            if fnmatchcase(repo.casefold(), glob.casefold())
-            or (file and _fits_either_ending(f"{repo}/{file}", glob))
+            if matches_name(repo, glob) or (file and _fits_either_ending(f"{repo}/{file}", glob))
         ]
 
     def watch(self, **own: Any) -> Watch:
@@ -129,7 +128,7 @@ def names_workflow(typed: str, file: str, display_name: str) -> bool:
 
 
 def _fits_either_ending(path: str, glob: str) -> bool:
-    return any(fnmatchcase(stem(path) + end, glob.casefold()) for end in (".yml", ".yaml", ""))
+    return any(matches_name(stem(path) + end, glob) for end in (".yml", ".yaml", ""))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Reads the small text files that people write, however their editor saved them."""
 
-import codecs
 import os
 from contextlib import suppress
 from pathlib import Path
+
+import webencodings
 
 from bot.core.errors import BadFile
 
@@ -38,13 +39,23 @@ def decode(data: bytes, source: object) -> str:
     """UTF-8, or UTF-16 with a byte-order mark. Every line ends in a plain newline."""
     if len(data) > MAX_BYTES:
         raise BadFile(source, None, "is larger than the limit of 1 MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return as_text(data, source)
+
+
+def as_text(data: bytes, source: object) -> str:
+    """What `decode` gives, for a caller that has a limit of its own. Raises BadFile."""
+    problem = "is not UTF-8 text; save the file as UTF-8"
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadFile(source, line, "is not UTF-8 text; save the file as UTF-8") from None
+        raise BadFile(source, error.object.count(b"\n", 0, error.start) + 1, problem) from None
     if "\0" in text:
-        raise BadFile(source, None, "is not UTF-8 text; save the file as UTF-8")
+        raise BadFile(source, None, problem)
     text = text.lstrip("\ufeff")  # some tools add a mark to a file that has one
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoded_like(data: bytes, text: str) -> bytes:
+    """The text in the encoding of these bytes, without a byte-order mark."""
+    encoded: bytes = webencodings.encode(text, webencodings.decode(data, "utf-8")[1])
+    return encoded

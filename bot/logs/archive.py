@@ -12,10 +12,10 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import IO, BinaryIO, cast
 
 from bot.core.errors import BadFile
+from bot.core.globs import matches_path, path_parts
 from bot.core.redact import clean
 
 MAX_UNPACKED_BYTES = 2 * 1024**3  # of the wanted files and the archives around them
@@ -57,26 +57,10 @@ def members(file: BinaryIO, name: str, wanted: Sequence[str]) -> Iterator[Member
         raise BadFile(name, None, f"is damaged or cut short ({clean(str(error))[:200]})") from None
 
 
-def matches(path: str, glob: str) -> bool:
-    """Whether a path fits a glob, in any letter case. Only `**` crosses folders, even none."""
-    parts = _parts(path.lower())
-    reached = {0}  # how many of the path's parts the glob so far can have used up
-    for pattern in _parts(glob.lower()):
-        if pattern == "**":
-            reached = set(range(min(reached, default=len(parts) + 1), len(parts) + 1))
-        else:
-            reached = {n + 1 for n in reached if n < len(parts) and fnmatchcase(parts[n], pattern)}
-    return len(parts) in reached
-
-
-def _parts(path: str) -> list[str]:
-    return [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
-
-
 def _is_wanted_alone(name: str, wanted: Sequence[str]) -> bool:
     """A file that is uploaded by itself loses its folders, so a glob's folders are ignored."""
-    file_name = "".join(_parts(name)[-1:])
-    return any(matches(file_name, "".join(_parts(glob)[-1:])) for glob in wanted)
+    file_name = "".join(path_parts(name)[-1:])
+    return any(matches_path(file_name, "".join(path_parts(glob)[-1:])) for glob in wanted)
 
 
 def _kind(file: BinaryIO) -> str | None:
@@ -146,7 +130,7 @@ class _Search:
                     yield _label(entry.name), stream
 
     def _is_wanted(self, path: str) -> bool:
-        return any(matches(path, glob) for glob in self.wanted)
+        return any(matches_path(path, glob) for glob in self.wanted)
 
     def _is_worth_opening(self, path: str) -> bool:
         if path.rpartition("/")[2].startswith("._"):  # macOS keeps a file's attributes there
@@ -191,4 +175,4 @@ def _without_gz(path: str) -> str:
 
 
 def _label(path: str) -> str:
-    return clean("/".join(_parts(path)))
+    return clean("/".join(path_parts(path)))

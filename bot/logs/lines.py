@@ -1,4 +1,8 @@
-"""What the runner, the terminal and launchers put around a line, and how to take it off."""
+"""Turns a log into clean lines, for the cause, the tests and the numbers alike.
+
+The runner puts a time before each line, a terminal's colours are mixed into it, and launchers add
+labels such as `[rank0]:`. `prefixes.py` learns the labels that are not listed here.
+"""
 
 import re
 import string
@@ -10,31 +14,41 @@ from bot.core.redact import MASK, clean
 LINE_BYTES = 16 * 1024  # of a longer line, this much is kept at each end
 ERROR = b"##[error]"
 
-_TIME = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?: |$)"
+_BOM = rb"(?:\xef\xbb\xbf)?"
+_TIME = rb"[-\d]{10}T[\d:.]{8,18}+Z(?: |$|(?=\r))"
 # `gh run view --log` puts the job and the step before the time.
-COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=" + _TIME + rb")"
-_STAMP = re.compile(rb"%b|(?:\xef\xbb\xbf)?(?:%b%b)?" % (_TIME, COLUMNS, _TIME))
+COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=%b%b)" % (_BOM, _TIME)
+_STAMP = re.compile(rb"%b|%b(?:%b%b|%b)?" % (_TIME, _BOM, COLUMNS, _BOM + _TIME, _TIME))
 _STAMPS = re.compile(rb"(?m)\n(?:%b)" % _STAMP.pattern)
+_ECHO = re.compile(rb"Z \x1b\[36;1m.*")  # in this colour the runner echoes a step's script
 _COLOURS = (
-    (ord("\x1b"), re.compile(rb"\x1b\[[0-?]*[@-~]")),
-    (ord("^"), re.compile(rb"\^\[\[[0-?]*[@-~]")),  # gh prints the escape character as ^[
+    (ord("\x1b"), re.compile(rb"\x1b(?:\[[0-?]*[@-~]|\(B)")),
+    (ord("^"), re.compile(rb"\^\[(?:\[[0-?]*[@-~]|\(B)")),  # gh prints the escape character as ^[
 )
 _COLOUR_BYTES = 100
-_LABELS = re.compile(
-    rb"""(?: \s+
-    | \#\#\[error\]
-    | (?:\#\d+\ )? \d+\.\d{1,3}\ | \#\d+\                       # BuildKit
-    | \[ (?:rank|default|gw) \d+ \] :? | \[[\d,]+\]<std\w+>:    # torchrun, xdist, mpirun
-    | \d{1,4} (?::\ |>)                                         # srun, ctest, MSBuild
-    | \( \w[\w. ]{0,60} \ pid=\d+ [^)]{0,40} \)                 # Ray, vLLM
-    | (?: [\w.-]{1,60}+ (?<=\d) | \[[\w-]{1,60}\] ) \ + \|\      # Compose
-    | [@\w/.-]{1,60}+ [: ] (?:build|test|lint|typecheck) :\      # Turborepo, pnpm
-    | (?: [a-z-]{1,30}+\d[\d-]{0,9} | \d+(?:\.\d+){3} ) :\       # pdsh
-      (?= \ *(?:\[rank|Traceback|File\ "|[\w.]+Error:) )
-    | ERROR\ \d\d-\d\d\ [\d:]{8}\ \[?[\w./]{1,80}:\d+\]         # vLLM's logger
-    | \xe2\x94\x82 | \|\                                        # the side of a box
-    ){0,8}""",
-    re.VERBOSE,
+
+# One label, with the space that follows it. It is written for `re.VERBOSE`.
+LABEL = rb"""(?:
+      \[ (?: (?:rank|default|gw)\ ?\d+ \] :? \ ?                   # torchrun, xdist
+           | [\w@.,-]{1,80}+ \] <std\w+>: \ ?                       # mpirun
+           | \d[\d:.,TZ/\ +-]{7,34}+ \] (?:\ |$)                   # a script's own clock
+           | [\w-]{1,60}+ \] \ ++ \| (?:\ |$) )                    # podman-compose
+    | \# (?: \#\[error\] | \d+\ \d+\.\d+ (?:\ |$) )                # an annotation, BuildKit
+    | \( \w[\w.\ ]{0,60} \ pid=\d+ [^)\n]{0,40} \) (?:\ |$)        # Ray, vLLM
+    | (?= \ {0,3}+ \d )
+      (?: \ *+ \d{1,4}+ (?: :\ | :$ | > )                          # srun, ctest -V, MSBuild
+        | (?:\d{4}-\d\d-\d\d[\ T])? \d\d:\d\d:\d\d (?:[.,]\d+)? Z? (?:\ |$)  # Jenkins, ts
+        | \d+ (?:\.\d+){3} : (?:\ |$) )                            # pdsh, by address
+    | (?= [@\w/.-]{1,60}+ (?: :[^:] | \ ++ [|btl] ) )              # rules out most lines quickly
+      (?: (?! (?:python|pip|sha|md|fp|bf|u?int|float|utf|cc|x)\d )
+          [a-z-]{1,30}+ \d [\d-]{0,9}+ : (?:\ |$)                  # pdsh, by name
+        | [\w.-]{1,60}+ (?<=\d) \ ++ \| (?:\ |$)                   # Compose
+        | [@\w/.-]++ [:\ ] (?:build|test|lint|typecheck) : (?:\ |$) )  # Turborepo, pnpm
+    | ERROR\ \d\d-\d\d\ [\d:]{8}\ \[?[\w./]{1,80}:\d+\] \ ?        # vLLM's logger
+    )"""
+# Indentation, the side of a box, and the two halves of BuildKit's label as its summary has them.
+_MARGIN = re.compile(
+    rb"(?: %b | \s+ | \xe2\x94\x82 | \|\  | \#\d+\  | \d+\.\d{1,3}\  ){0,8}" % LABEL, re.VERBOSE
 )
 _WORD = (string.ascii_letters + string.digits + "+/=_.~-").encode()
 _BASE64 = re.compile(rb"[A-Za-z0-9+/=]{16,}")
@@ -96,9 +110,20 @@ def _as_shown(line: bytes) -> bytes:
     return line if len(line) <= LINE_BYTES else clipped(line, LINE_BYTES)
 
 
+def as_printed(data: bytes) -> bytes:
+    """Whole lines as the job printed them, without the runner's echo of its script.
+
+    Text that a carriage return would overwrite gets a line of its own, so line numbers change.
+    """
+    if b"\x1b" in data:
+        data = _ECHO.sub(b"Z ", data)
+    data = _STAMPS.sub(b"\n", b"\n" + uncoloured(data))[1:]
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
 def without_labels(line: bytes) -> bytes:
     """A plain line without its indentation and the labels that launchers add."""
-    return _LABELS.sub(b"", line, 1)
+    return _MARGIN.sub(b"", line, 1)
 
 
 def without_keys(lines: list[bytes]) -> list[bytes]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from bot.logs.lines import without_labels
+from bot.logs.lines import LABEL, as_printed, line_at, without_labels
 
 MAX_PREFIXES = 500
 _PREFIX_BYTES = 200
@@ -20,9 +20,70 @@ _VERDICT = re.compile(rb"(?i)error|exception|fail|fatal|warn|panic|assert")
 # The message has begun at pytest's mark, a failed test, a stack frame or a source line.
 _NO_PREFIX = re.compile(rb"\s*(?:E |FAIL|File |at |[+>$] |\S+\.\w+(?::\d+)+:|##\[)")
 
+_MAX_REMOVED = 30  # kinds of prefix that a Cleaner takes off
+_MAX_TRIES = 3  # at proving one prefix
+_SIGHT_BYTES = 4096  # how far from a line a Cleaner looks for that proof
+# No sentence goes on with nothing, with a rule across the page, or with a lone brace.
+_PROOF = rb"(?: *$| +(?:[=_-]{3}|\[[=-]{3}|\|[-:]{3}|[#{}]$))"
+_MAY_BE_PREFIXED = re.compile(rb"[\])}:|>] |\d:\d\d|INFO ")
+
+
+class Cleaner:
+    """Gives the tests' and the numbers' readers whole lines as the tool itself printed them.
+
+    Indentation stays. The known labels go, and so does each prefix that `learn` has proved.
+    """
+
+    def __init__(self) -> None:
+        self._labels = [LABEL]
+        self._pattern = _at_each_line(LABEL)
+        self._tries: dict[bytes, int] = {}
+
+    def clean(self, data: bytes) -> bytes:
+        return self._pattern.sub(b"\n", b"\n" + as_printed(data))[1:]
+
+    def text(self, data: bytes) -> str:
+        return self.clean(data).decode(errors="replace")
+
+    def learn(self, block: bytes, position: int) -> None:
+        """Looks for an unknown prefix on the line at this place, where a reader has found its tool.
+
+        A wrong guess would cut a test's name, so it asks for more proof than `Prefixes` does.
+        """
+        start, end = line_at(block, position)
+        line = self.clean(block[start : min(end, start + 4 * _PREFIX_BYTES)])
+        if not _MAY_BE_PREFIXED.search(line, 0, _PREFIX_BYTES):
+            return
+        for size in sorted(_possible_ends(line), reverse=True):
+            prefix = re.sub(rb"\d+", rb"\\d++", re.escape(line[:size]))
+            if self._may_try(prefix) and re.search(rb"\w", line[:size]):
+                near = self.clean(block[max(start - _SIGHT_BYTES, 0) : end + _SIGHT_BYTES])
+                if _is_proved(prefix, near):
+                    self._labels.insert(0, prefix + rb"(?:\ |$)")
+                    self._pattern = _at_each_line(b"|".join(self._labels))
+                    return
+
+    def _may_try(self, prefix: bytes) -> bool:
+        if len(self._labels) > _MAX_REMOVED or len(self._tries) >= MAX_PREFIXES:
+            return False
+        self._tries[prefix] = self._tries.get(prefix, 0) + 1
+        return self._tries[prefix] <= _MAX_TRIES
+
+
+def _at_each_line(labels: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"\n(?:%b)++" % labels, re.VERBOSE | re.MULTILINE)
+
+
+def _is_proved(prefix: bytes, lines: bytes) -> bool:
+    """Whether several different lines begin with the prefix, and one shows where it ends."""
+    rests = set(re.findall(rb"(?m)^%b( .*|$)" % prefix, lines))
+    return len(rests) > _WITNESSES and any(re.match(_PROOF, rest) for rest in rests)
+
 
 class Prefixes:
-    """A prefix is learned when nearby lines begin the same way and go on differently.
+    """Gives the rules each line with and without its likely prefixes, so a wrong guess is harmless.
+
+    A prefix is learned when nearby lines begin the same way and go on differently.
 
     Numbers and whatever stands in brackets may differ, so `[api] 12:00:01` is `[db] 12:00:07`.
     """

@@ -1,17 +1,18 @@
 """Turns chunks of any size and encoding into blocks of whole UTF-8 lines, in bounded memory."""
 
-import codecs
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
+
+import webencodings
 
 from bot.logs.lines import LINE_BYTES, clipped
 
 BLOCK_BYTES = 512 * 1024
 
 _GZIP = b"\x1f\x8b"
-_CONTROLS = bytes([*range(7), *range(14, 27), *range(28, 32)])
+_CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
 class StopReading(Exception):
@@ -55,15 +56,14 @@ def at_most(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def decoded(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Without gzip, and with UTF-16 turned into UTF-8."""
+    """Without gzip, and in UTF-8."""
     head, chunks = peek(chunks, len(_GZIP))
-    head, chunks = peek(_gunzipped(chunks) if head == _GZIP else chunks, 64)
-    if not (encoding := _wide_encoding(head)):
-        yield from chunks
-        return
-    decoder = codecs.getincrementaldecoder(encoding)("replace")
-    for chunk in chunks:
-        yield decoder.decode(chunk).encode()
+    yield from in_utf8(_gunzipped(chunks) if head == _GZIP else chunks)
+
+
+def in_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    for text in webencodings.iter_decode(chunks, "utf-8")[0]:
+        yield text.encode()
 
 
 def _gunzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -83,16 +83,7 @@ def _gunzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
         raise StopReading("broken")
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    even, odd = head[::2], head[1::2]
-    if head.startswith(codecs.BOM_UTF16_LE) or (len(odd) > 3 and all(even) and not any(odd)):
-        return "utf-16-le"
-    if head.startswith(codecs.BOM_UTF16_BE) or (len(odd) > 3 and all(odd) and not any(even)):
-        return "utf-16-be"
-    return None
-
-
-def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def blocks(chunks: Iterable[bytes], longest_line: int = 2 * LINE_BYTES) -> Iterator[bytes]:
     """Whole lines, cut at the same places however the stream was chunked."""
     open_line = b""
     newline = None
@@ -104,7 +95,7 @@ def blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
                 yield open_line + memoryview(piece)[:end]
                 open_line = piece[end:]
             else:
-                open_line = clipped(open_line + piece, LINE_BYTES)
+                open_line = clipped(open_line + piece, longest_line // 2)
     except StopReading:
         yield open_line + b"\n"
         raise
@@ -130,12 +121,17 @@ def _pieces(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
 
 
 def text_only(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Stops at a stream that is no log at all. A log into which a job printed binary is read."""
+    """Stops at a stream that is no log at all. A log into which a job printed binary is read.
+
+    Zero bytes are dropped, as a terminal does. Windows tools print them between letters.
+    """
     head, chunks = peek(chunks, BLOCK_BYTES)
     if _is_binary(head[:2048]) and _is_binary(head[-2048:]) and b"##[error]" not in head:
         raise StopReading("binary")
-    yield from chunks
+    for chunk in chunks:
+        yield chunk.replace(b"\0", b"") if b"\0" in chunk else chunk
 
 
 def _is_binary(sample: bytes) -> bool:
-    return len(sample.translate(None, _CONTROLS)) < 0.95 * len(sample)
+    has_controls = len(sample.translate(None, _CONTROLS)) < 0.95 * len(sample)
+    return has_controls or sample.count(0) > 0.6 * len(sample)

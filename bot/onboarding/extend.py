@@ -1,6 +1,5 @@
 """Adds entries to an existing config as lines of text, so that every other line stays as it is."""
 
-import codecs
 import re
 import shutil
 import tempfile
@@ -11,13 +10,7 @@ from pathlib import Path
 from bot.config import load_config
 from bot.config.file import ConfigReading
 from bot.core.errors import BadFile
-from bot.core.files import read_text
-
-_ENCODINGS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+from bot.core.files import encoded_like, read_text
 
 
 def extended(path: Path, reading: ConfigReading, entries: Sequence[str]) -> str:
@@ -42,10 +35,9 @@ def extended(path: Path, reading: ConfigReading, entries: Sequence[str]) -> str:
 def replace_config(path: Path, text: str) -> None:
     """Swaps the text in at once, if it loads. The file keeps its encoding and line endings."""
     before, real = path.read_bytes(), path.resolve()
-    mark = next((mark for mark in _ENCODINGS if before.startswith(mark)), b"")
-    encoding = _ENCODINGS.get(mark, "utf-8")
-    ending = "\r\n" if "\r\n".encode(encoding) in before else "\n"
-    data = mark + text.replace("\n", ending).encode(encoding)
+    mark = "\ufeff" if before.startswith(encoded_like(before, "\ufeff")) else ""
+    ending = "\r\n" if encoded_like(before, "\r\n") in before else "\n"
+    data = encoded_like(before, mark + text.replace("\n", ending))
     # Paths in the config are relative to the file, or to the link that leads to it.
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
         file.write(data)

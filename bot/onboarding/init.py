@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from bot.config.watch import default_name
 from bot.core.clock import Clock
 from bot.core.errors import BadFile, BadInput, Refused
 from bot.core.files import read_text
+from bot.core.globs import matches_name
 from bot.core.names import repo_name, workflow_name
 from bot.onboarding import config_text
 from bot.onboarding.check import bare_bot
@@ -108,7 +108,7 @@ def _is_watched(draft: Draft, config: Config) -> bool:
         for watch in config.watches
     )
     matched = (
-        fnmatchcase(repo, pattern.repo.casefold())
+        matches_name(repo, pattern.repo)
         and not pattern.exclusions(repo, file)
         and (
             bool(draft.file.schedules)

@@ -13,7 +13,7 @@
   weight: 67
   pick: last
   match: '^Traceback \(most recent call last\):'
-  after: '^(\w+\.)*[A-Z]\w*[a-z]\w*(:|$)|^(\w+\.)+\w+: '
+  after: '^(\w+\.)*[A-Z]\w*[a-z]\w*(:|$)|^([A-Za-z_]\w*\.)+\w+: '
   within: 200
 
 - name: an exception during Python's shutdown, which follows from the one before it

@@ -7,7 +7,7 @@
 - name: pytest's explanation
   kind: test
   weight: 85
-  match: '^E {2,}(assert\b|Failed: |fixture .* not found|((\w+\.)+\w+|[A-Z]\w*)(: |:$)|[\w.]*(Error|Exception)$)'
+  match: '^E {2,}(assert\b|Failed: |fixture .* not found|(([A-Za-z_]\w*\.)+\w+|[A-Z]\w*)(: |:$)|[\w.]*(Error|Exception)$)'
 
 - name: pytest's summary, with a reason
   kind: test
@@ -36,7 +36,7 @@
   kind: test
   weight: 85
   match: '^(FAIL|ERROR)( \[[\d.]+s\])?: (?P<test>\S+ \([\w.]+\))'
-  after: '^((\w+\.)+\w+|[A-Z]\w*)(: |:$)|^[\w.]*(Error|Exception)$'
+  after: '^(([A-Za-z_]\w*\.)+\w+|[A-Z]\w*)(: |:$)|^[\w.]*(Error|Exception)$'
   within: 150
 
 - name: unittest's report of a module that it could not import

@@ -6,8 +6,9 @@ import zipfile
 import pytest
 
 from bot.core.errors import BadInput
+from bot.core.globs import matches_path
 from bot.logs import archive
-from bot.logs.archive import matches, members
+from bot.logs.archive import members
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -47,7 +48,7 @@ def found(data, name="junit", wanted=("**/*.xml",)):
     ],
 )
 def test_globs(path, glob, fits):
-    assert matches(path, glob) is fits
+    assert matches_path(path, glob) is fits
 
 
 def test_wanted_files_are_found_in_inner_archives_too():

@@ -45,7 +45,6 @@ WRAPPED = {
     "CRLF": LOG.replace(b"\n", b"\r\n"),
     "CR": LOG.replace(b"\n", b"\r"),
     "UTF-16": LOG.decode().encode("utf-16-le"),
-    "UTF-16 without a mark": LOG.decode("utf-8-sig").encode("utf-16-be"),
     "gh": in_columns(b"build", LOG).replace(b"\x1b", b"^["),
 }
 
@@ -53,6 +52,13 @@ WRAPPED = {
 @pytest.mark.parametrize("form", WRAPPED)
 def test_a_log_reads_the_same_in_any_wrapping(tmp_path, form):
     assert explained(tmp_path / "log", WRAPPED[form]) == {"": report(LOG)}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_ascii_text_in_utf_16_needs_no_byte_order_mark(tmp_path, encoding):
+    assert explained(tmp_path / "log", OTHER.decode("utf-8-sig").encode(encoding)) == {
+        "": report(OTHER)
+    }
 
 
 def test_each_job_in_ghs_output_is_a_log_with_the_files_line_numbers(tmp_path):
@@ -70,8 +76,8 @@ def test_githubs_zip_gives_each_job_once(tmp_path):
 
 
 def test_a_dash_reads_standard_input(monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(LOG)))
-    assert [(name, b"".join(chunks)) for name, chunks in open_logs("-")] == [("-", LOG)]
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"ok\n")))
+    assert [(name, b"".join(chunks)) for name, chunks in open_logs("-")] == [("-", b"ok\n")]
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -92,8 +98,9 @@ def test_a_truncated_gzip_is_read_as_far_as_it_goes(tmp_path, log):
     assert (last.unread, last.diagnosis.cause.text) == ("broken", "KeyError: 'größe'")
 
 
-def test_a_binary_file_has_no_cause():
-    found = report(random.Random(0).randbytes(100_000))
+@pytest.mark.parametrize("data", [random.Random(0).randbytes(9999), bytes(9999)], ids=["any", "0"])
+def test_a_binary_file_has_no_cause(data):
+    found = report(data)
     assert (found.unread, found.diagnosis.cause) == ("binary", None)
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from fnmatch import fnmatchcase
 
 from bot.config.patterns import fixed_start, is_glob
 from bot.core.errors import BadInput
+from bot.core.globs import matches_branch
 from bot.fleet.discovery.records import FoundRepo, FoundWorkflow
 from bot.github import refs, runs
 from bot.github.api import Api
@@ -30,7 +30,7 @@ def read_branches(
     absent = {
         branch: repo.deleted.get(branch, now)
         for branch in repo.workflows.keys() - workflows.keys()
-        if any(fnmatchcase(branch, glob) for glob in asked_for)
+        if any(matches_branch(branch, glob) for glob in asked_for)
     }
     deleted = {branch: at for branch, at in absent.items() if now - at < KEEP_DELETED}
     return replace(
@@ -49,7 +49,7 @@ def _existing(api: Api, asked_for: Sequence[str], default: str) -> list[str]:
         for wanted in asked_for:
             if is_glob(wanted):
                 listed = refs.branches(api, fixed_start(wanted))
-                found.update(branch for branch in listed if fnmatchcase(branch, wanted))
+                found.update(branch for branch in listed if matches_branch(branch, wanted))
             elif wanted == default or refs.branch_tip(api, wanted):
                 found.add(wanted)
     except Rejected as error:

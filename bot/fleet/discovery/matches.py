@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from bot.config.patterns import Match, Pattern, is_glob, names_workflow
 from bot.config.watch import EVENTS, MAX_NAME, Watch, default_name
+from bot.core.globs import matches_name
 from bot.core.serialization import digest
 from bot.fleet.discovery.records import FoundRepo, FoundWorkflow
 
@@ -39,7 +39,7 @@ def reaches(pattern: Pattern, repo: FoundRepo) -> bool:
     if not is_glob(pattern.repo):
         return pattern.repo.casefold() in _names(repo)
     repository = repo.repository
-    fits = fnmatchcase(repository.name.casefold(), pattern.repo.casefold())
+    fits = matches_name(repository.name, pattern.repo)
     return fits and not (repository.fork or repository.disabled)
 
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +14,11 @@ from bot.core.bundled import bundled
 from bot.core.errors import BadFile
 from bot.core.files import read_text
 from bot.logs.diagnosis.prefilter import TOKEN, prefilter
-from bot.logs.lines import without_labels
 from bot.logs.patterns import PatternSet, either, regex
 from bot.logs.records import MAX_WEIGHT
 
 # Raise this when a change to the code gives some log another diagnosis or signature.
-ALGORITHM_VERSION = 4
+ALGORITHM_VERSION = 5
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
 
 _TEST_GROUP = b"(?P<test>"
@@ -67,8 +65,6 @@ class Rule:
         """Whether it points to a better line nearby."""
         return bool(self.before or self.after)
 
-    points = redirects  # its name in 0.2
-
     @property
     def names_a_fault(self) -> bool:
         """Whether its kind says what went wrong, and not only that something did."""
@@ -90,11 +86,6 @@ class Rating:
     test_rule: Rule | None  # a rule that names a failed test
     context_rules: tuple[Rule, ...]  # the rules that know which lines complete this one
     explains_a_test: bool  # the line says why a test failed
-
-    # The names that these had in 0.2.
-    pointer = property(attrgetter("redirect"))
-    namer = property(attrgetter("test_rule"))
-    reason = property(attrgetter("explains_a_test"))
 
 
 class Rules:
@@ -133,12 +124,6 @@ class Rules:
         """What the rules say of a plain line, given with and without its prefixes."""
         found = self._patterns.matching(b"\n".join(forms))
         return self._rating(found) if found else None
-
-    def read(self, line: bytes) -> Rating | None:
-        """The same for a plain line, which a rule may match with or without its labels."""
-        return self.rate(without_labels(line), line)
-
-    sieve = prefilter  # its name in 0.2
 
     def _combine(self, found: tuple[int, ...]) -> Rating | None:
         count = len(self._rules)

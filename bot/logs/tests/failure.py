@@ -22,7 +22,7 @@ _DOCTEST = re.compile(
     r"\nExpected(?::| nothing)\n(?:    .*\n){0,20}Got(?: nothing|:(?:\n    .*){1,3})"
 )
 _GOOGLETEST_NEXT = re.compile(r"\n(?:.*: Failure$|\[|Stack trace:|Google Test trace:)", re.M)
-_RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+(?:\n +left: .*\n +right: .*)?)|(.+))")
+_RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+(?:\n +left: .*\n *right: .*)?)|(.+))")
 _GO_MESSAGE = re.compile(r"\.go:\d+: ?(.*(?:\n {8,}(?!\S+\.go:\d|---)\S.*){0,6})")
 _TESTIFY = re.compile(r"\tError: +\t(.*(?:\n\s+\t {12}\t.*){0,3})")
 _COMMAND = re.compile(r"\s*(?:# )?(?:RUN:|\+ |\$ |executed command|error: command failed)")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import BinaryIO
 from xml.parsers import expat
 
+import webencodings
+
 from bot.core.errors import BadFile, BadInput
 from bot.core.redact import clean
 from bot.logs.archive import members
@@ -20,7 +22,7 @@ MAX_PROBLEMS = 20  # that are named for one artifact
 _CHUNK_BYTES = 1024**2
 _ROOTS = ("testsuites", "testsuite")
 _START = re.compile(
-    rb"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*)*+<testsuite", re.S
+    r"\s*(?:(?:<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*)*+<testsuite", re.S
 )
 _OUTCOMES = ("failure", "error", "flakyFailure", "flakyError", "skipped")
 
@@ -31,15 +33,20 @@ class NotJUnit(BadFile):
 
 def looks_like_junit(head: bytes) -> bool:
     """Whether a file that begins with these bytes is a JUnit report. Give it a few KiB."""
-    # Without a byte order mark and its zeros, UTF-16 markup reads as ASCII.
-    return bool(_START.match(head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")))
+    return bool(_START.match(_markup(head)))
+
+
+def _markup(data: bytes) -> str:
+    """Text that is good enough to tell tags by. The parser decodes the report itself."""
+    text: str = webencodings.decode(data, "utf-8")[0]
+    return text.replace("\0", "")
 
 
 def read_junit(file: BinaryIO, name: str) -> TestResults:
     """The tests of one report. Raises BadInput if it is broken, empty or not JUnit."""
     report = _Report(name)
     chunk = file.read(_CHUNK_BYTES)
-    if not chunk.strip(b"\xef\xbb\xbf \t\r\n"):
+    if not _markup(chunk).strip():
         raise BadFile(name, None, "is empty")
     if chunk.lstrip().startswith(b"<?"):  # XML allows nothing before its declaration
         chunk = chunk.lstrip()

@@ -14,7 +14,7 @@ from bot.logs.tests.frameworks.pytest import Pytest
 from bot.logs.tests.frameworks.unittest import Unittest
 from bot.logs.tests.records import TestResults
 from bot.logs.tests.sessions import Tally
-from bot.logs.tests.text import LogTail, plain
+from bot.logs.tests.text import LogTail
 
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
 _STEP_END = marks(r"##\[error\](?:Process completed|The (?:operation was cancel|action .*timed))")
@@ -49,7 +49,10 @@ class LogTests:
             for framework in self._frameworks
             if (start := _first_line_for(framework, block)) is not None
         }
-        for start, end, framework, ends_step in _marked_lines(block, read_to, step_ends):
+        marked = _marked_lines(block, read_to, step_ends)
+        for start in {line[0] for line in marked}:
+            self._log.cleaner.learn(block, start)
+        for start, end, framework, ends_step in marked:
             self._log.line_start, self._log.line_end = offset + start, offset + end
             if start > read_to[framework]:
                 framework.read_between(block[read_to[framework] : start])
@@ -59,7 +62,7 @@ class LogTests:
                 crash = _CRASH.search(line)
                 framework.interrupt(f"Exited with code {crash[1].decode()}" if crash else "")
             else:
-                framework.read_line(plain(line).rstrip().rpartition("\n")[2])
+                framework.read_line(self._log.plain(line).rstrip().rpartition("\n")[2])
         self._log.line_start = self._log.line_end = self._log.end
         for framework, start in read_to.items():
             framework.read_between(block[start:])

@@ -1,8 +1,7 @@
 """Reads the numbers that a run measured, from its logs and artifacts. It uses no network."""
 
-from bot.numbers.readers.history import Series, is_history, read_history
+from bot.numbers.readers.history import is_history, read_history
 from bot.numbers.readers.names import series_key, stable_name
-from bot.numbers.readers.selection import MAX_VALUES
 from bot.numbers.readers.sources import (
     DEFAULT_FILES,
     LogNumbers,
@@ -15,9 +14,7 @@ from bot.numbers.readers.units import in_unit
 
 __all__ = [
     "DEFAULT_FILES",
-    "MAX_VALUES",
     "LogNumbers",
-    "Series",
     "in_unit",
     "is_history",
     "read_artifact",

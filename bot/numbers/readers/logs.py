@@ -8,6 +8,8 @@ from typing import Any
 import re2
 
 from bot.config.metrics import compile_match
+from bot.logs.lines import as_printed, line_at
+from bot.logs.prefixes import Cleaner
 from bot.numbers.readers.digits import measured
 from bot.numbers.readers.documents import parse_json, read_documents
 from bot.numbers.readers.printed import TABLES, Table
@@ -17,54 +19,51 @@ from bot.numbers.records import Value
 MAX_HELD_BYTES = 32 * 1024**2  # of one table, or of the JSON in a log
 _MAX_ROW = 2000  # characters; a longer line is no row of a table
 
-# `gh run view --log` puts the job and the step before the time.
-_STAMP = re.compile(
-    rb"\n(?:\xef\xbb\xbf)?(?:[^\t\n]{1,400}+\t[^\t\n]{1,400}+\t(?:\xef\xbb\xbf)?)??"
-    rb"\d{4}-\d\d-\d\dT[\d:.]{8,18}Z ?"
-    rb"(?:\x1b\[36;1m.*)?"  # in this colour the runner echoes a step's script, which is no result
-)
-_COLOUR = re.compile(rb"(?:\x1b|\^\[)\[[0-?]*[@-~]")
-_LAUNCHER = (
-    r"(?:\[(?:rank|default|gw)\d+\]:? ?|\[[\d,]+\]<std\w+>: ?|\([\w. ]+ pid=\d+[^)\n]*\) "
-    r"|#\d+ \d+\.\d+ | *\d{1,4}: |[\w.-]*\w-\d+ +\| |[a-z-]+\d[\d-]*: )"
-)
-_PREFIX = re.compile(rf"{_LAUNCHER}{{0,3}}")
 _JSON_START = r'(?:\{ *(?:"|$)|\[ *(?:\{|$))'
 _PROGRAM = r"\b(?:all|reduce|broadcast|gather|scatter|sendrecv|hypercube)[a-z_]*_perf\b"
 _OPENS_JSON, _NAMES_PROGRAM = re.compile(_JSON_START), re.compile(_PROGRAM)
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1  # so that `.` crosses bytes that are not UTF-8
-_STARTS = [*(table.start.pattern for table in TABLES), _PROGRAM, f"^{_LAUNCHER}*{_JSON_START}"]
+_STARTS = [
+    *(table.start.pattern for table in TABLES),
+    _PROGRAM,
+    rf"(?:^|[]:|>)] ?|\d ){_JSON_START}",
+]
 _WORTH_A_LOOK = re2.compile(f"(?m){'|'.join(_STARTS)}".encode(), _OPTIONS)
 
 
-def as_printed(block: bytes) -> bytes:
-    """Whole lines as the job printed them, without GitHub's timestamps and without colours."""
-    block = _COLOUR.sub(b"", _STAMP.sub(b"\n", b"\n" + block))[1:]
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
 class PatternScanner:
-    """Applies a user's `match`. Of the lines that give one name, the last counts."""
+    """Applies a user's `match`. Of the lines that give one name, the last counts.
+
+    A pattern may name a label such as `[rank0]`. If it fits no line that has its labels, the lines
+    without them count.
+    """
 
     def __init__(self, pattern: str, name: str | None) -> None:
         self._pattern = compile_match(pattern)
         self._groups = {group.decode(): n for group, n in self._pattern.groupindex.items()}
         self._name = name or ""
         self._latest: dict[str, tuple[str, str]] = {}
+        self._without_labels: dict[str, tuple[str, str]] = {}
+        self._cleaner = Cleaner()
 
     def add(self, block: bytes) -> None:
-        for found in self._pattern.finditer(as_printed(block)):
+        self._search(as_printed(block), self._latest)
+        if not self._latest:
+            self._search(self._cleaner.clean(block), self._without_labels)
+
+    def _search(self, text: bytes, latest: dict[str, tuple[str, str]]) -> None:
+        for found in self._pattern.finditer(text):
             texts = [(group or b"").decode(errors="replace").strip() for group in found.groups()]
             named = {group: texts[number - 1] for group, number in self._groups.items()}
             if written := named.get("value", texts[0]):
-                self._latest[named.get("name", "")] = written, named.get("unit", "")
-            if len(self._latest) > MAX_FOUND:
+                latest[named.get("name", "")] = written, named.get("unit", "")
+            if len(latest) > MAX_FOUND:
                 raise TooMany
 
     def finish(self, collected: Collected, file: str = "") -> None:
         values = []
-        for name, (written, unit) in self._latest.items():
+        for name, (written, unit) in (self._latest or self._without_labels).items():
             found = measured(f"{self._name} {name}".strip(), written, unit)
             values += [replace(value, name=name) for value in found]
             if not found:
@@ -83,6 +82,7 @@ class FormatScanner:
         self._lines: list[str] = []  # of the open table, or else of an open JSON document
         self._strays = self._held = self._found = self._json_bytes = 0
         self._program = ""
+        self._cleaner = Cleaner()
 
     def add(self, block: bytes) -> None:
         text, position = as_printed(block), 0
@@ -90,11 +90,10 @@ class FormatScanner:
             if not self._lines:
                 if not (found := _WORTH_A_LOOK.search(text, position)):
                     return
-                position = text.rfind(b"\n", 0, found.start()) + 1
+                position = line_at(text, found.start())[0]
+                self._cleaner.learn(text, position)
             end = text.find(b"\n", position) + 1 or len(text)
-            line = text[position:end].decode(errors="replace").rstrip().lstrip("\ufeff")
-            prefix = _PREFIX.match(line, 0, 200)
-            self._take(line[prefix.end() if prefix else 0 :])
+            self._take(self._cleaner.text(text[position:end]).rstrip())
             position = end
 
     def finish(self, collected: Collected, file: str = "") -> None:

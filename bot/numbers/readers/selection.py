@@ -3,9 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 
 from bot.config.metrics import MetricSource
+from bot.core.globs import matches
 from bot.core.redact import clean
 from bot.numbers.readers.names import series_key, stable_name
 from bot.numbers.records import Reading, Value
@@ -29,8 +29,7 @@ class TooMany(Exception):
 
 def is_chosen(names: Sequence[str], only: Sequence[str]) -> bool:
     """Whether any of a value's names fits a glob. Only `*` and `?` are special."""
-    globs = [glob.casefold().replace("[", "[[]") for glob in only]
-    return not globs or any(fnmatchcase(name.casefold(), glob) for name in names for glob in globs)
+    return not only or any(matches(name, only) for name in names)
 
 
 def presentable(text: str) -> str:

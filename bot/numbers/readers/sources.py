@@ -3,7 +3,6 @@
 No content makes these raise. What could not be read is told in the `Reading`.
 """
 
-import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,9 +12,11 @@ from typing import BinaryIO
 
 from bot.config.metrics import MetricSource
 from bot.core.errors import BadInput
+from bot.core.files import as_text
 from bot.core.redact import clean
 from bot.core.runs import Job
 from bot.logs.archive import members
+from bot.logs.stream import BLOCK_BYTES, blocks, in_utf8
 from bot.numbers.readers.documents import parse_json, read_documents
 from bot.numbers.readers.logs import FormatScanner, PatternScanner
 from bot.numbers.readers.names import stable_name
@@ -24,7 +25,7 @@ from bot.numbers.readers.sheets import read_sheet
 from bot.numbers.records import Reading, Value
 
 MAX_DOCUMENT_BYTES = 64 * 1024**2  # JSON and CSV are read whole; other text streams
-_BLOCK = 512 * 1024
+_LONGEST_LINE = 8 * 1024**2  # of such text
 _JSON, _SHEETS = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 DEFAULT_FILES = tuple(
     f"**/*{ending}" for ending in (*_JSON, *_SHEETS, ".txt", ".log", ".out", ".md")
@@ -154,28 +155,17 @@ def _read_unmarked(file: BinaryIO, label: str, collected: Collected) -> None:
             collected.add(read_sheet(text), label)
 
 
-def _encoding(file: BinaryIO) -> str:
-    file.seek(0)
-    is_wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    file.seek(0)
-    return "utf-16" if is_wide else "utf-8-sig"
-
-
 def whole_text(file: BinaryIO, limit: int = MAX_DOCUMENT_BYTES) -> str:
     """All of a file, with plain newlines. Raises Unreadable."""
     if file.seek(0, io.SEEK_END) > limit:
         raise Unreadable(f"is larger than the limit of {limit // 1024**2} MiB")
-    encoding = _encoding(file)
+    file.seek(0)
     try:
-        return file.read().decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError:
+        return as_text(file.read(), "")
+    except BadInput:
         raise Unreadable("is not UTF-8 text; save it as UTF-8") from None
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
-    text = io.TextIOWrapper(file, _encoding(file), errors="replace")
-    try:
-        while block := text.read(_BLOCK):
-            yield (block + text.readline(16 * _BLOCK)).encode()
-    finally:
-        text.detach()
+    file.seek(0)
+    return blocks(in_utf8(iter(lambda: file.read(BLOCK_BYTES), b"")), longest_line=_LONGEST_LINE)

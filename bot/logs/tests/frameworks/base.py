@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import re2
 
 from bot.logs.tests.sessions import Session, Tally, announces_retry
-from bot.logs.tests.text import LogTail, plain
+from bot.logs.tests.text import LogTail
 
 _RETRY_NOTICE_BYTES = 4096  # a script says that it tries again this soon after a session
 
@@ -95,4 +95,4 @@ class Framework(ABC):
         if session.size() == len(earlier.failed) and _ONLY_FAILURES.search(self.log.command()):
             return earlier
         between = self.log.raw(end, min(session.start, end + _RETRY_NOTICE_BYTES))
-        return earlier if announces_retry(plain(between)) else None
+        return earlier if announces_retry(self.log.plain(between)) else None

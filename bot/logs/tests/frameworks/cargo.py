@@ -5,14 +5,14 @@ import re
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, counts, marks
 from bot.logs.tests.sessions import Tally
-from bot.logs.tests.text import LogTail, plain
+from bot.logs.tests.text import LogTail
 
 _BEGINS = re.compile(r"running \d+ tests?")
 _ENDS = re.compile(r"test result: (?:ok|FAILED)\. (.*)")
 _OUTCOME = re.compile(r"\n(?:test (.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?")
 _SIGNAL = re.compile(r"\((signal: \d+, .*|exit code: 0x.*)\)$")
 _OUTPUT = re.compile(r"(?m)^---- (.+) stdout ----$")
-_LISTED = re.compile(r"\nfailures:\n((?:    .+\n)+)\s*$")
+_LISTED = re.compile(r"\nfailures:\n((?: {3,4}\S.*\n)+)\s*$")
 # A doctest's line moves with every edit above it.
 _UNSTEADY = re.compile(r" \(line \d+\)| - (?:should panic|compile fail|compile)$")
 
@@ -53,7 +53,7 @@ class Nextest(Framework):
 
     def read_between(self, raw: bytes) -> None:
         if self.session:
-            self.session.add_passed(_NEXTEST_PASSED.findall(plain(raw)))
+            self.session.add_passed(_NEXTEST_PASSED.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
         self._end_output()
@@ -105,7 +105,7 @@ class Cargo(Framework):
     def read_between(self, raw: bytes) -> None:
         if session := self.session:
             outcomes = []
-            for name, how in _OUTCOME.findall("\n" + plain(raw)):
+            for name, how in _OUTCOME.findall("\n" + self.log.plain(raw)):
                 test = (_steady(name) if " " in name else name) or self._running
                 self._running = "" if how else test
                 if test and how:
@@ -129,7 +129,7 @@ class Cargo(Framework):
         session.passed_count = totals.get("passed", 0)
         session.skipped_count = totals.get("ignored", 0)
         if failed := totals.get("failed", 0):
-            text = plain(self.log.raw(session.start, self.log.line_start))
+            text = self.log.plain(self.log.raw(session.start, self.log.line_start))
             listed = match[1].splitlines() if (match := _LISTED.search(text)) else []
             _, *parts = _OUTPUT.split(text)
             outputs = dict(zip(parts[::2], parts[1::2], strict=True))

@@ -5,7 +5,6 @@ import re
 from bot.logs.tests.failure import failed_test, steady
 from bot.logs.tests.frameworks import googletest
 from bot.logs.tests.frameworks.base import Framework, marks
-from bot.logs.tests.text import plain
 
 _BEGINS = re.compile(r"Test project (.+)")
 _RESULT = re.compile(
@@ -69,7 +68,7 @@ class CTest(Framework):
             return ""
         lines = self.log.raw(start, self.log.line_start).split(b"\n")[1:]
         own = re.compile(rb"(?:^|\s)" + label)
-        return plain(b"\n".join(filter(own.search, lines)))
+        return self.log.plain(b"\n".join(filter(own.search, lines)))
 
     def _end_output(self) -> None:
         if self._failing:
@@ -84,7 +83,7 @@ class CTest(Framework):
     def _read_end(self, failed: int, ran: int) -> None:
         session = self.current()
         if failed > len(session.failed):  # the log begins late, or --progress hid the lines
-            following = plain(self.log.raw(self.log.line_end, self.log.end))
+            following = self.log.plain(self.log.raw(self.log.line_end, self.log.end))
             listing = following.partition("The following tests FAILED:\n")[2].partition("\n\n")[0]
             for name, status in _LISTED.findall(listing)[:failed]:
                 session.fail(failed_test(name, error="" if status == "Failed" else status))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, marks
 from bot.logs.tests.sessions import Session, Tally
-from bot.logs.tests.text import EXCERPT_BYTES, LogTail, plain
+from bot.logs.tests.text import EXCERPT_BYTES, LogTail
 
 _FAILED = re.compile(r"--- FAIL: (\S+) \(-?[\d.]+s\)$")
 _OTHER = re.compile(r"--- (PASS|SKIP): (\S+) \(-?[\d.]+s\)(?!\\n)")
@@ -80,7 +80,7 @@ class Go(Framework):
         earlier_package = self.log.last(b"FAIL\t") if start is not None else None
         if start is not None and start > (earlier_package or -1):
             self.current().complete = False
-            text = plain(self.log.raw(start, start + 8192)).partition("\n\n")[0]
+            text = self.log.plain(self.log.raw(start, start + 8192)).partition("\n\n")[0]
             for name in _RUNNING.findall(text):
                 self.current().fail(failed_test(name, error=text.partition("\n")[0]))
 

@@ -4,7 +4,6 @@ import re
 
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, marks
-from bot.logs.tests.text import plain
 
 FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
 
@@ -45,7 +44,7 @@ class GoogleTest(Framework):
     def read_between(self, raw: bytes) -> None:
         if b"RUN      ]" not in raw and not self._running:
             return
-        text = plain(raw)
+        text = self.log.plain(raw)
         session = self.current()
         session.add_passed(_OK.findall(text))
         session.add_skipped(_SKIPPED.findall(text))
@@ -67,7 +66,7 @@ class GoogleTest(Framework):
     def _read_end(self, ran: int) -> None:
         session = self.current()
         brief = _SKIPPED_COUNT.search(
-            plain(self.log.raw(self.log.line_end, self.log.line_end + 400))
+            self.log.plain(self.log.raw(self.log.line_end, self.log.line_end + 400))
         )
         session.skipped_count = int(brief[1]) if brief else len(session.skipped)
         session.passed_count = ran - len(session.failed) - session.skipped_count

@@ -4,7 +4,6 @@ import re
 
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, marks
-from bot.logs.tests.text import plain
 
 _BEGINS = re.compile(r"-- Testing: (?:\d+ of )?\d+ tests")
 _FAILED = re.compile(r"(FAIL|XPASS|UNRESOLVED|TIMEOUT): (.+ :: .+) \(\d+ of \d+.*\)")
@@ -47,11 +46,11 @@ class Lit(Framework):
 
     def read_between(self, raw: bytes) -> None:
         if self._summary is not None:
-            self._summary += plain(raw[:4096])
+            self._summary += self.log.plain(raw[:4096])
             if re.search(r"(?m)^  \S.*\n(?!  ).*\n", self._summary) or len(self._summary) > 2048:
                 self.interrupt("")
         elif self.session and (b"PASS: " in raw or b"ED: " in raw):
-            self._read_outcomes(_OTHER.findall(plain(raw)))
+            self._read_outcomes(_OTHER.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
         self._end_output()
@@ -91,7 +90,7 @@ class Lit(Framework):
         """Adds the failures that only the closing lists name, as with `--quiet`."""
         session = self.current()
         if self._lists_start is not None:
-            text = plain(self.log.raw(self._lists_start, self.log.line_start))
+            text = self.log.plain(self.log.raw(self._lists_start, self.log.line_start))
             for status, names in _LISTED.findall(text):
                 for name in map(str.strip, names.splitlines()):
                     if name not in session.failed:

@@ -8,7 +8,7 @@ from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, counts, marks
 from bot.logs.tests.frameworks.pytest_names import Failures, running_test
 from bot.logs.tests.sessions import Session, Tally
-from bot.logs.tests.text import LogTail, plain
+from bot.logs.tests.text import LogTail
 
 _TITLE = re.compile(r"=+ (.+?) =+$")
 _TOTALS = re.compile(
@@ -69,7 +69,7 @@ class Pytest(Framework):
     lines = marks(
         r"= (?:[A-Za-z][ -<>-~]* ==|.* in [\d.]+ ?s)",
         r" in \d+\.\d+s",
-        r"_ \S.* _+(?:\x1b|\^|\r|$)",
+        r"_ \S.* _+ *(?:\x1b|\^|\r|$)",
         r"Captured [a-z]+ [a-z]+ -",
         r"! .* !",
         r"Fatal Python error",
@@ -102,13 +102,13 @@ class Pytest(Framework):
     def read_between(self, raw: bytes) -> None:
         state = self._state
         if state.section in _SUMMARIES and not state.inner_sessions:
-            self._read_summary(plain(raw))
+            self._read_summary(self.log.plain(raw))
         elif not state.section:
             self._read_progress(raw)
         elif state.section == "FAILURES" and not (
             state.heading or state.failures["FAILED"].tracebacks
         ):
-            state.failures["FAILED"].add_one_liners(_ONE_LINE.findall(plain(raw)))
+            state.failures["FAILED"].add_one_liners(_ONE_LINE.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
         state = self._state
@@ -168,7 +168,7 @@ class Pytest(Framework):
 
     def _blame(self, how: str, start: int) -> None:
         stack = self.log.since(start)
-        before = plain(self.log.raw(start - 16384, start)) + stack.partition("\n")[0]
+        before = self.log.plain(self.log.raw(start - 16384, start)) + stack.partition("\n")[0]
         if name := running_test(before, stack, self._state.root):
             self.current().fail(failed_test(name, stack, error=how))
 
@@ -178,15 +178,15 @@ class Pytest(Framework):
         if not self.session:
             percent = _PERCENT.search(raw) if has_percent else None
             start = raw.rfind(b"\n", 0, percent.start()) + 1 if percent else len(raw)
-            if not _DOTS.search(plain(raw[start : start + 4096])):
+            if not _DOTS.search(self.log.plain(raw[start : start + 4096])):
                 return
             self.current().start -= len(raw) - start  # `-q` prints no header
         if not state.progressed:
-            self._read_header(self.current(), plain(raw[:4096]))
+            self._read_header(self.current(), self.log.plain(raw[:4096]))
         state.progressed |= has_percent
         state.reached_end |= has_percent and b"[100%]" in raw
         if b"::" in raw or (state.running and b"ED" in raw):
-            self._read_verbose(self.current(), plain(raw))
+            self._read_verbose(self.current(), self.log.plain(raw))
 
     def _read_header(self, session: Session, text: str) -> None:
         for python, root in _HEADER.findall(text):

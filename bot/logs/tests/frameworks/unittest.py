@@ -4,7 +4,6 @@ import re
 
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.frameworks.base import Framework, marks
-from bot.logs.tests.text import plain
 
 _NAME = r"\w\S* \([\w.<>]+\)"
 _HEADING = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: ({_NAME})(?: .*)?")
@@ -45,10 +44,10 @@ class Unittest(Framework):
             self._ran = int(ran[1])
 
     def read_between(self, raw: bytes) -> None:
-        if self._ran is not None and (verdict := _VERDICT.search(plain(raw[:4096]))):
+        if self._ran is not None and (verdict := _VERDICT.search(self.log.plain(raw[:4096]))):
             self._finish(verdict[1] or "")
         if not self._heading and (self._running or b") ... " in raw):
-            self._read_verbose(plain(raw))
+            self._read_verbose(self.log.plain(raw))
 
     def interrupt(self, crash: str) -> None:
         self._end_traceback()
