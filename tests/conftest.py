@@ -2,6 +2,8 @@
 
 import logging
 import os
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 
@@ -15,6 +17,12 @@ pytest.register_assert_rewrite("tests.story")
 from tests.story import START, Story  # noqa: E402
 
 pytest_plugins = ["tests.shortcuts"]
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """pytest's own lists all earlier tests' folders to number the next, which adds up."""
+    return Path(mkdtemp(dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)

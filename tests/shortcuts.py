@@ -1,9 +1,12 @@
-"""Spares the tests the work that a real bot does once, and a scenario would do at every pass."""
+"""Spares the tests the work that a real bot does once, and a story would do at every pass."""
 
 import gc
+from functools import lru_cache
 
+import httpx
 import pytest
 from jinja2 import Environment
+from ruamel.yaml import YAML
 
 from bot.database import connection as database
 
@@ -37,6 +40,48 @@ def statements_compiled_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(database, "create_engine", create_engine)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def yaml_scanned_once():
+    """The parser's events are replayed for a text that it has read to the end before."""
+    parse_anew, scanned = YAML.parse, {}
+
+    def parse(self, text):
+        if text in scanned:
+            yield from scanned[text]
+            return
+        events = []
+        for event in parse_anew(self, text):
+            events.append(event)
+            yield event
+        if len(text) < 10_000:
+            scanned[text] = events
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(YAML, "parse", parse)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def urls_parsed_once():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx._urls, "urlparse", lru_cache(1000)(httpx._urls.urlparse))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_search_for_absent_cookies():
+    """httpx turns each reply's headers into an email message, only to look for cookies in it."""
+    extract = httpx.Cookies.extract_cookies
+
+    def extract_if_any(self, response):
+        if "set-cookie" in response.headers:
+            extract(self, response)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(httpx.Cookies, "extract_cookies", extract_if_any)
         yield
 
 

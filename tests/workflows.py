@@ -72,3 +72,14 @@ jobs:
   publish: {needs: test, runs-on: ubuntu-latest, steps: [{run: ./upload}]}
   docs: {runs-on: ubuntu-latest, steps: [{run: make docs}]}
 """
+
+# One job runs every two hours, and another only on the daily schedule.
+TWO_SCHEDULES = """name: Checks
+on: {schedule: [{cron: "0 */2 * * *"}, {cron: "0 3 * * *"}]}
+jobs:
+  smoke: {runs-on: gpu, steps: [{run: ./smoke}]}
+  full:
+    if: github.event.schedule == '0 3 * * *'
+    runs-on: gpu
+    steps: [{run: ./full}]
+"""

@@ -1,23 +1,14 @@
-"""Schedules that run every few minutes, cancel themselves, or differ in what they run."""
+"""Schedules that run every few minutes, or differ in what they run."""
 
 from datetime import timedelta
 
 import pytest
 
 from bot.demo.standin import Job
-from tests.workflows import JOB
+from tests.workflows import JOB, TWO_SCHEDULES
 
 OFTEN = 'name: Often\non: {schedule: [{cron: "*/5 * * * *"}]}'
 IN_A_GROUP = OFTEN + "\nconcurrency: often"
-TWO_SCHEDULES = """name: Checks
-on: {schedule: [{cron: "0 */2 * * *"}, {cron: "0 3 * * *"}]}
-jobs:
-  smoke: {runs-on: gpu, steps: [{run: ./smoke}]}
-  full:
-    if: github.event.schedule == '0 3 * * *'
-    runs-on: gpu
-    steps: [{run: ./full}]
-"""
 WAITING = [Job(status="queued")]
 
 
@@ -61,21 +52,6 @@ def test_runs_that_a_busy_group_drops_are_no_fault(story):
     assert story.poll_once().state == "passing"
 
 
-@pytest.mark.parametrize(
-    ("first", "by", "state"),
-    [
-        ("success", "github-actions[bot]", "passing"),
-        ("failure", "github-actions[bot]", "failing"),
-        ("success", "alice", "stuck"),
-    ],
-)
-def test_a_nightly_that_calls_itself_off_leaves_the_verdict_as_it_was(story, first, by, state):
-    story.night(first)
-    for _ in range(3):
-        story.night(jobs=[Job("check"), Job.cancelled_by(by)])
-    assert story.poll_once().state == state
-
-
 def two_hourly(story, hours, *, daily):
     for _ in range(hours):
         story.wait(hours=1)
@@ -86,10 +62,8 @@ def two_hourly(story, hours, *, daily):
             story.nightly.run(jobs=[Job("smoke"), Job("full")], took=timedelta())
 
 
-@pytest.mark.parametrize("keys", [{}, {"jobs": ["full"]}, {"must_run": [{"job": "full"}]}])
-def test_a_daily_job_is_missed_though_other_runs_keep_coming(story, keys):
+def test_a_daily_job_is_missed_though_other_runs_keep_coming(story):
     story.nightly.edit(TWO_SCHEDULES)
-    story.watch(**keys)
     two_hourly(story, 24, daily=True)
     assert story.poll_once().state == "passing"
     two_hourly(story, 48, daily=False)

@@ -1,0 +1,147 @@
+"""What one attempt of a run shows by itself."""
+
+import pytest
+
+from bot.health.endings import job_endings
+from bot.health.jobs import root_faults
+from bot.health.outcome import judge
+from tests import workflows
+from tests.builders import (
+    DAY,
+    HOUR,
+    MINUTE,
+    cancelled,
+    cancelled_by,
+    failed,
+    job,
+    night,
+    red,
+    run,
+    running,
+    skipped,
+    snapshot,
+    superseded,
+    watch,
+    workflow_file,
+)
+
+PASSING, FAILING, STARVED = ("passing", ""), ("failing", "jobs"), ("stuck", "starved")
+BLOCKED, CANCELLED = ("failing", "blocked"), (None, "cancelled")
+GATED = workflows.STAGED.replace("docs: {", "docs: {environment: pages, ")
+MAY_FAIL = workflows.STAGED.replace("docs: {", "docs: {continue-on-error: true, ")
+
+
+def judged(one, file=workflows.STAGED, **keys):
+    return judge(one, snapshot(one, file=file, watch=watch(**keys)))
+
+
+RUNS = {
+    "green": (run(), PASSING),
+    "red": (red(), FAILING),
+    "live": (run(1, failed(), running("docs")), (None, "live")),
+    "green, with its jobs unread": (run(jobs=None), PASSING),
+    "red, with its jobs unread": (red(jobs=None), FAILING),
+    "red without any job": (red(jobs=()), ("failing", "no_jobs")),
+    "skipped": (run(1, skipped()), (None, "skipped")),
+    "on an older commit than a green one": (red(outdated=True), (None, "outdated")),
+    "green, as a job may fail": (run(1, job(), failed("docs"), conclusion="success"), PASSING),
+    "timed out": (run(1, cancelled(took=45 * MINUTE)), FAILING),
+    "lost its runner": (run(1, cancelled(why="lost communication with the server")), FAILING),
+    "failed fast": (run(1, failed("test (a)"), cancelled("test (b)")), FAILING),
+    "a day in the queue": (run(1, cancelled("build", runner="", took=DAY)), STARVED),
+    "superseded after hours in the queue": (run(1, superseded(runner="", took=3 * HOUR)), STARVED),
+    "superseded after less than that": (run(1, superseded(runner="", took=2 * HOUR)), CANCELLED),
+    "superseded at work": (run(1, superseded(took=4 * HOUR)), CANCELLED),
+    "cancelled by a person": (run(1, cancelled_by("alice")), CANCELLED),
+    "cancelled for no known reason": (run(1, cancelled()), CANCELLED),
+    "cancelled, so that its summary job failed": (
+        run(1, cancelled_by("alice"), failed("summary"), conclusion="cancelled"),
+        CANCELLED,
+    ),
+    "called off by the workflow": (
+        run(1, job("check"), cancelled_by("github-actions[bot]")),
+        (None, "needless"),
+    ),
+}
+
+
+@pytest.mark.parametrize(("one", "shown"), RUNS.values(), ids=RUNS)
+def test_what_a_run_shows(one, shown):
+    outcome = judged(one)
+    assert (outcome.state, outcome.detail) == shown
+
+
+def test_a_job_cancelled_while_it_awaited_approval_did_not_lack_a_runner():
+    waited = run(1, cancelled_by("alice", "docs", runner="", took=4 * HOUR))
+    assert (judged(waited).state, judged(waited, GATED).state) == ("stuck", None)
+
+
+def test_a_job_that_may_fail_is_not_blamed_beside_one_that_may_not():
+    outcome = judged(run(1, failed("build"), failed("docs")), MAY_FAIL)
+    assert [ended.job.name for ended in outcome.endings] == ["build"]
+
+
+@pytest.mark.parametrize(
+    ("older", "detail"),
+    [(running(), "dropped"), (job(took=HOUR), "dropped"), (job(), "cancelled")],
+    ids=["one is at work", "one was at work then", "none was"],
+)
+def test_a_run_that_never_started_was_dropped_if_an_older_one_held_its_group(older, detail):
+    pending = run(2, at=night(1) + 5 * MINUTE, conclusion="cancelled", jobs=())
+    assert judge(pending, snapshot(run(1, older), pending)).detail == detail
+
+
+MULTI, BUILD = "Linux (gfx950) / Test multi-node", "Linux (gfx950) / Build"
+CHOSEN = {"jobs": "*Test multi-node"}
+# The watch's keys, a run's jobs, and what it shows.
+CHOICES = {
+    "another job fails": (CHOSEN, [job(MULTI), failed("Linux (gfx94X) / Test one")], PASSING),
+    "a chosen job fails": (CHOSEN, [failed(MULTI)], FAILING),
+    "one is skipped": (CHOSEN, [job(MULTI), skipped(MULTI.replace("950", "94X"))], PASSING),
+    "all are skipped": (CHOSEN, [job(BUILD), skipped(MULTI)], (None, "skipped")),
+    "skipped after a failed build": (CHOSEN, [failed(BUILD), skipped(MULTI)], BLOCKED),
+    "their caller is skipped after one": (CHOSEN, [failed("setup"), skipped("Linux")], BLOCKED),
+    "a push that needs none": (CHOSEN, [job("setup"), skipped("Linux")], (None, "absent")),
+    "skipped, and a later job fails": (
+        CHOSEN,
+        [skipped(MULTI), failed("summary")],
+        (None, "skipped"),
+    ),
+    "one is cancelled": (CHOSEN, [cancelled_by("alice", MULTI)], CANCELLED),
+    "cancelled after they passed": (CHOSEN, [job(MULTI), cancelled_by("a", "summary")], PASSING),
+    "an ignored job fails": ({"ignore_jobs": "lint [x]"}, [job(), failed("lint [x]")], PASSING),
+    "a job that is not ignored fails": ({"ignore_jobs": "lint"}, [failed()], FAILING),
+}
+
+
+@pytest.mark.parametrize(("keys", "jobs", "shown"), CHOICES.values(), ids=CHOICES)
+def test_only_the_chosen_jobs_decide(keys, jobs, shown):
+    outcome = judged(run(1, *jobs), workflows.CALLER, **keys)
+    assert (outcome.state, outcome.detail) == shown
+
+
+STEP = {"job": "multi*", "step": "Test gfx950"}
+
+
+@pytest.mark.parametrize(
+    ("must_run", "jobs", "lacking"),
+    [
+        (STEP, [job("multi", steps={"Test gfx950": "success"})], ()),
+        (STEP, [job("multi", steps={"Test gfx950": "skipped"})], ("multi: Test gfx950",)),
+        (STEP, [job("multi", steps={"Checkout": "success"})], ("multi*: Test gfx950",)),
+        (STEP, [job("build"), skipped("multi")], ("multi",)),
+        (STEP, [job("build")], ("multi*: Test gfx950",)),
+        ({"step": "Run tests"}, [job("build"), skipped("docs")], ()),
+        ("multi*", [job("multi (a)"), skipped("multi (b)")], ("multi (b)",)),
+        ("multi*", [skipped("multi")], ("multi",)),
+    ],
+)
+def test_a_green_run_is_hollow_without_what_must_run(must_run, jobs, lacking):
+    outcome = judged(run(1, *jobs), must_run=must_run)
+    assert (outcome.state, outcome.lacking) == ("hollow" if lacking else "passing", lacking)
+
+
+def test_a_summary_job_that_fails_as_a_result_is_no_root_fault():
+    file = workflow_file(workflows.CALLER)
+    endings = job_endings(run(1, failed(MULTI), failed("summary")), file)
+    assert [fault.job.name for fault in root_faults(endings, file)] == [MULTI]

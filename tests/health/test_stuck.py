@@ -1,0 +1,103 @@
+"""When a watch is stuck: a job lacks a runner, or a run does not end."""
+
+import pytest
+
+from bot.health.verdict import assess
+from tests import workflows
+from tests.builders import (
+    HOUR,
+    MINUTE,
+    START,
+    job,
+    night,
+    queued,
+    run,
+    running,
+    skipped,
+    snapshot,
+    superseded,
+    watch,
+)
+
+THROTTLED = workflows.STAGED.replace(
+    "docs: {", "docs: {strategy: {max-parallel: 1, matrix: {n: [1, 2]}}, "
+)
+WAITED = "{} waited for a runner [self-hosted, gpu] since 2026-03-04 {} UTC"
+FINE = "run 1 passed"
+
+# The second night's jobs, the hours since it began, the watch's keys, and the verdict's reason.
+LIVE = {
+    "queued within the limit": ([queued("build")], 3, {}, FINE),
+    "queued past it": ([queued("build")], 3.1, {}, WAITED.format("build", "03:00")),
+    "queued within a longer limit": ([queued("build")], 4, {"queued_limit": "5h"}, FINE),
+    "waiting for a job that it needs": ([running("build"), queued()], 5, {}, FINE),
+    "that job ended lately": ([job("build", took=4 * HOUR), queued()], 5, {}, FINE),
+    "that job ended long ago": (
+        [job("build", took=HOUR), queued()],
+        5,
+        {},
+        WAITED.format("test", "04:00"),
+    ),
+    "waiting for a concurrency group": ([queued("build", status="pending")], 5, {}, FINE),
+    "waiting for an approval": ([queued("docs", status="waiting")], 5, {}, FINE),
+    "waiting under max-parallel": ([running("docs (1)"), queued("docs (2)")], 5, {}, FINE),
+    "a job that is not chosen": ([running(), queued("docs")], 5, {"jobs": "test"}, FINE),
+    "a job that a chosen one needs": (
+        [queued("build"), queued()],
+        5,
+        {"jobs": "test"},
+        WAITED.format("build", "03:00"),
+    ),
+    "running within the limit": ([running("build")], 12, {}, FINE),
+    "running past it": ([running("build")], 13, {}, "run 2 has not finished within 12h"),
+}
+
+
+@pytest.mark.parametrize(("jobs", "hours", "keys", "reason"), LIVE.values(), ids=LIVE)
+def test_a_live_run(jobs, hours, keys, reason):
+    now = night(2) + hours * HOUR
+    verdict = assess(snapshot(run(1), run(2, *jobs), file=THROTTLED, now=now, watch=watch(**keys)))
+    assert (verdict.state, verdict.reason) == ("passing" if reason == FINE else "stuck", reason)
+
+
+def test_an_unfinished_run_older_than_the_deciding_one_is_ignored():
+    assert assess(snapshot(run(1, queued()), run(2))).state == "passing"
+
+
+def test_in_a_concurrency_group_the_wait_begins_when_the_run_before_ends():
+    runs = run(1, job(took=4 * HOUR)), run(2, queued(), at=night(1) + HOUR)
+    assert assess(snapshot(*runs, after=HOUR)).state == "stuck"
+    assert assess(snapshot(*runs, after=HOUR, file=workflows.CANCELLING)).state == "passing"
+
+
+def test_an_offline_runner_is_one_wait_night_after_night():
+    starved = superseded(runner="", took=24 * HOUR)
+    verdict = assess(snapshot(run(1), run(2, starved), run(3, queued()), after=4 * HOUR))
+    assert (verdict.state, verdict.since) == ("stuck", night(2))
+
+
+def in_the_queue(hours):
+    return [superseded(runner="", took=hours * HOUR)]
+
+
+# The jobs of the pushes after a green one, each pushed as the one before ends, and the state.
+PUSHES = {
+    "two short waits": ([in_the_queue(1)] * 2, "passing"),
+    "three add up to the limit": ([in_the_queue(1)] * 3, "stuck"),
+    "a fourth stays there": ([in_the_queue(1)] * 4, "stuck"),
+    "a runner came in between": ([in_the_queue(2), [superseded()], in_the_queue(2)], "passing"),
+    "a run passed in between": ([in_the_queue(2), [job()], in_the_queue(2)], "passing"),
+    "they waited behind a live run": ([[running()], *[in_the_queue(1)] * 4], "passing"),
+    "a green run skips the starved job": ([in_the_queue(4), [skipped(), job("lint")]], "stuck"),
+    "cancelled pushes are no missed slots": ([[superseded()]] * 3, "passing"),
+}
+
+
+@pytest.mark.parametrize(("pushes", "state"), PUSHES.values(), ids=PUSHES)
+def test_on_a_busy_branch_the_waits_for_a_runner_add_up(pushes, state):
+    runs = [run(1, at=START - MINUTE, event="push")]
+    for number, jobs in enumerate(pushes, 2):
+        runs.append(run(number, *jobs, at=runs[-1].updated_at, event="push"))
+    verdict = assess(snapshot(*runs, file=workflows.ON_PUSH))
+    assert verdict.state == state
+    assert [wait.since for wait in verdict.waits] == ([START] if state == "stuck" else [])
