@@ -19,7 +19,9 @@ from bot.core.runs import FAILED, Job, Run, Step
 from bot.health.snapshot import Snapshot, default_events
 from bot.health.verdict import assess
 from bot.issues.assessment import Assessment
+from bot.issues.lifecycle import plan_issue
 from bot.issues.records import MARKER_VERSION, Issue, IssueTracker, Marker
+from bot.issues.watch_issue import WatchTopic
 from bot.workflow import parse_workflow
 from tests import workflows
 
@@ -200,6 +202,11 @@ def assessment(snapshot, issue=None, **fields):
     snapshot = replace(snapshot, reported=tracked.reported)
     verdict = fields.pop("verdict", None) or assess(snapshot)
     return Assessment(snapshot=snapshot, verdict=verdict, tracker=tracked, **fields)
+
+
+def planned(assessment):
+    """The move that the watch's issue is due, or the hold that keeps it back, or None."""
+    return plan_issue(WatchTopic(assessment), assessment.tracker, assessment.snapshot.now)
 
 
 def _placed(job, at, run_url, attempt):

@@ -37,40 +37,6 @@ def test_cancelling_a_hung_run_does_not_make_an_earlier_green_one_a_recovery(sto
     assert story.issue.state == "closed"
 
 
-def test_a_green_run_that_skips_the_starved_job_closes_nothing(story):
-    superseded_after(story, Job(status="queued"), hours=4)
-    story.poll()
-    story.wait(hours=1)
-    story.nightly.run(jobs=DOCS_ONLY)
-    assert story.poll().state == "stuck"
-    assert "is green, but it skipped" in story.issue.body
-
-
-class TestOnABusyBranch:
-    def test_the_waits_for_an_offline_runner_add_up(self, story):
-        story.nightly.run()
-        states = []
-        for _ in range(4):
-            superseded_after(story, Job(status="queued"), hours=1)
-            states.append(story.poll().state)
-        assert states == ["passing", "passing", "stuck", "stuck"]
-        assert "2026-03-02 12:00 UTC" in story.issue.body
-        assert story.comments == []
-
-    def test_a_runner_that_came_starts_the_sum_anew(self, story):
-        story.nightly.run()
-        for status in ("queued", "in_progress", "queued"):
-            superseded_after(story, Job(status=status), hours=2)
-        assert story.poll().state == "passing"
-
-    def test_waiting_behind_a_live_run_adds_nothing(self, story):
-        story.nightly.run()
-        story.nightly.start()
-        for _ in range(4):
-            superseded_after(story, Job(status="queued"), hours=1)
-        assert story.poll().state == "passing"
-
-
 def test_a_job_that_seldom_runs_still_opens_and_closes_its_issue(story):
     def thrice(job):
         for _ in range(3):
@@ -84,3 +50,14 @@ def test_a_job_that_seldom_runs_still_opens_and_closes_its_issue(story):
     assert story.issue.state == "open"
     thrice(Job())
     assert story.issue.state == "closed"
+
+
+def test_the_waits_for_an_offline_runner_add_up_from_pass_to_pass(story):
+    story.nightly.run()
+    states = []
+    for _ in range(4):
+        superseded_after(story, Job(status="queued"), hours=1)
+        states.append(story.poll().state)
+    assert states == ["passing", "passing", "stuck", "stuck"]
+    assert "2026-03-02 12:00 UTC" in story.issue.body
+    assert story.comments == []

@@ -1,4 +1,4 @@
-"""Which runs and jobs decide a verdict."""
+"""Which runs a pass finds, though listings are stale and runs are re-run or deleted."""
 
 from datetime import timedelta
 
@@ -17,36 +17,14 @@ def red(story):
     return run
 
 
-@pytest.mark.parametrize(
-    "how",
-    [
-        {"event": "pull_request", "fork": True},
-        {"event": "schedule", "fork": True},
-        {"event": "workflow_dispatch", "branch": "fix"},
-        {"event": "push"},
-    ],
-    ids=["a fork's pull request", "a fork", "another branch", "another event"],
-)
-def test_a_green_run_from_elsewhere_does_not_close_the_issue(story, red, how):
+def test_green_runs_from_elsewhere_do_not_close_the_issue_and_a_manual_one_does(story, red):
     story.repo.branch("fix")
-    story.nightly.run(**how)
+    story.nightly.run(event="pull_request", fork=True)
+    story.nightly.run(event="schedule", fork=True)
+    story.nightly.run(event="workflow_dispatch", branch="fix")
+    story.nightly.run(event="push")
     assert story.poll().state == "failing"
-
-
-def test_a_manual_run_counts_when_the_workflow_has_no_inputs(story, red):
     story.nightly.run(event="workflow_dispatch")
-    assert story.poll().state == "passing"
-
-
-def test_a_persons_run_with_unknown_inputs_does_not(story, red):
-    story.nightly.edit(workflows.ACCURACY)
-    story.nightly.run(event="workflow_dispatch")
-    assert story.poll().state == "failing"
-
-
-def test_a_cancelled_run_decides_nothing_even_if_its_summary_job_failed(story, red):
-    story.night()
-    story.night("cancelled", [Job.cancelled_by("alice"), broken("summary")])
     assert story.poll().state == "passing"
 
 
@@ -91,22 +69,10 @@ def test_a_deleted_run_does_not_hide_a_later_failure(story):
     assert story.poll_once().state == "failing"
 
 
-def test_a_job_with_continue_on_error_does_not_make_a_green_run_red(story):
-    story.night("success", [Job("build"), broken("optional")])
-    assert story.poll().state == "passing"
-
-
 class TestOnPush:
     @pytest.fixture(autouse=True)
     def on_push(self, story):
         story.nightly.edit(workflows.ON_PUSH)
-
-    def test_the_highest_number_decides_whichever_ends_last(self, story):
-        older, newer = story.nightly.start(), story.nightly.start()
-        newer.finish("success")
-        story.wait(hours=1)
-        older.finish("failure")
-        assert story.poll().state == "passing"
 
     def test_a_run_is_found_behind_pages_of_pull_requests(self, story):
         story.nightly.run("failure")
@@ -152,48 +118,14 @@ class TestOnPush:
         assert story.issue.state == "open"
 
 
-class TestChosenJobs:
-    MULTI = "Linux (gfx950) / Test multi-node"
-
-    @pytest.fixture(autouse=True)
-    def caller(self, story):
-        story.nightly.edit(workflows.CALLER)
-        story.watch(jobs="*Test multi-node")
-
-    def push(self, story, *jobs):
-        story.wait(hours=1)
-        story.nightly.run(jobs=[*jobs, Job("Linux (gfx94X) / Test multi-node", "skipped")])
-        return story.poll()
-
-    def test_only_they_decide(self, story):
-        other = broken("Linux (gfx94X) / Test single-node")
-        assert self.push(story, Job(self.MULTI), other).state == "passing"
-        assert self.push(story, broken(self.MULTI)).state == "failing"
-
-    def test_skipped_after_an_upstream_failure_they_are_failing(self, story):
-        status = self.push(story, broken("Linux (gfx950) / Build"), Job(self.MULTI, "skipped"))
-        assert status.state == "failing"
-        assert "did not run, because of a failure before them" in story.issue.body
-        assert self.push(story, Job("Linux (gfx950) / Build"), Job(self.MULTI)).state == "passing"
-
-    def test_a_docs_only_push_decides_nothing(self, story):
-        self.push(story, broken(self.MULTI))
-        story.nightly.run(jobs=[Job("setup"), Job("Linux", "skipped"), Job("summary")])
-        assert story.poll().state == "failing"
-
-    def test_ignored_jobs_decide_nothing(self, story):
-        story.watch(ignore_jobs=["lint [fast]"])
-        assert self.push(story, Job(self.MULTI), broken("lint [fast]")).state == "passing"
-
-    def test_a_glob_that_matches_nothing_is_pointed_out(self, story):
-        story.watch(jobs="multinode")
-        assert "check the globs" in self.push(story, Job(self.MULTI)).reason
-
-    def test_a_summary_job_that_fails_as_a_result_is_not_a_cause(self, story):
-        story.watch()
-        self.push(story, broken(self.MULTI), broken("summary", "Error: jobs failed"))
-        findings = story.kept("evidence").findings
-        assert [job.name for f in findings for job in f.jobs] == [self.MULTI]
+def test_a_summary_job_that_fails_as_a_result_is_not_a_cause(story):
+    story.nightly.edit(workflows.CALLER)
+    story.nightly.run(
+        jobs=[broken("Linux (gfx950) / Test"), broken("summary", "Error: jobs failed")]
+    )
+    story.poll()
+    findings = story.kept("evidence").findings
+    assert [job.name for f in findings for job in f.jobs] == ["Linux (gfx950) / Test"]
 
 
 def test_a_renamed_repository_keeps_its_issue(story, red):

@@ -86,12 +86,6 @@ class TestWhereAnIssueMayGo:
         assert "https://redirect.github.com/acme/gpu/issues/7" in issue.body
         assert "acme/gpu#8" not in issue.body
 
-    def test_not_to_an_archived_repository(self, story):
-        story.red_night()
-        story.hub.repo("acme/health").archived = True
-        story.watch(issue={"repo": "acme/health"})
-        assert "is archived" in story.poll().held[0]
-
     @pytest.mark.parametrize("login", ["github-actions[bot]", "their-app[bot]"])
     def test_with_a_token_that_has_no_user(self, story, login):
         story.setenv("GITHUB_TOKEN", story.hub.actions_token(story.repo, login))

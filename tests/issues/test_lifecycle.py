@@ -1,8 +1,10 @@
-"""One issue for a watch, from the first red night to the recovery, and what people do to it."""
+"""One issue for a watch, from the first red night to the recovery, and what people do to it.
+
+These are whole passes. The rules and their variants are in `test_moves.py`.
+"""
 
 import pytest
 
-from bot.demo.standin import Job
 from tests.story import broken
 
 
@@ -11,10 +13,6 @@ def test_a_green_nightly_gets_no_issue(story):
     status = story.poll()
     assert (status.state, status.reason) == ("passing", "run 1 passed")
     assert story.hub.writes == []
-
-
-def test_a_workflow_that_has_not_run_is_new(story):
-    assert story.poll().state == "new"
 
 
 def test_a_red_night_opens_an_issue_later_ones_edit_it_and_a_green_one_closes_it(story):
@@ -39,39 +37,6 @@ def test_a_red_night_opens_an_issue_later_ones_edit_it_and_a_green_one_closes_it
     assert "Recovered" in comment
 
 
-def test_the_first_start_acts_on_the_present_alone(story):
-    story.red_night()
-    story.night()
-    story.poll()
-    assert story.repo.issues == []
-
-
-def test_open_after_and_close_after_ask_for_runs_in_a_row(story):
-    story.watch(open_after=2, close_after=2)
-    story.red_night()
-    assert "open_after" in story.poll().held[0]
-    assert story.repo.issues == []
-    story.red_night()
-    story.poll()
-    story.night()
-    story.poll()
-    assert story.issue.state == "open"
-    assert "1 of the 2 green runs" in story.issue.body
-    story.night()
-    story.poll()
-    assert story.issue.state == "closed"
-
-
-def test_a_rerun_that_passes_is_one_green_run_whatever_came_before(story):
-    story.watch(close_after=2)
-    story.night()
-    red = story.red_night()
-    story.poll()
-    red.rerun("success")
-    story.poll()
-    assert "1 of the 2 green runs" in story.issue.body
-
-
 def recover(story):
     story.red_night()
     story.poll()
@@ -92,17 +57,6 @@ def test_a_relapse_within_a_week_reopens_and_then_takes_three_greens(story):
     assert states == ["open", "open", "closed"]
 
 
-def test_a_relapse_after_a_week_gets_a_new_issue_that_links_the_old(story):
-    recover(story)
-    for _ in range(7):
-        story.night()
-    story.red_night()
-    story.poll()
-    old, new = story.repo.issues
-    assert (old.state, new.state) == ("closed", "open")
-    assert f"#{old.number}" in new.body
-
-
 def test_an_issue_that_a_person_closed_reopens_only_for_a_later_run(story):
     story.red_night()
     story.poll()
@@ -121,31 +75,13 @@ def test_an_issue_that_a_person_closed_reopens_only_for_a_later_run(story):
 
 
 @pytest.mark.parametrize("reason", ["not_planned", "duplicate"])
-def test_a_dismissed_issue_is_quiet_until_a_green_run(story, reason):
+def test_a_dismissed_issue_stays_closed(story, reason):
     story.red_night()
     story.poll()
     story.issue.close(reason)
     story.red_night()
     story.poll()
     assert story.issue.state == "closed"
-    story.night()
-    story.red_night()
-    story.poll()
-    assert story.issue.state == "open"
-
-
-def test_a_dismissed_issue_is_quiet_for_fourteen_days_at_most(story):
-    story.red_night()
-    story.poll()
-    story.issue.close("not_planned")
-    for _ in range(13):
-        story.red_night()
-    story.poll()
-    assert story.repo.open_issues == []
-    story.red_night()
-    story.red_night()
-    story.poll()
-    assert len(story.repo.open_issues) == 1
 
 
 def test_an_issue_that_a_person_reopened_stays_open(story):
@@ -258,10 +194,12 @@ def test_a_streak_longer_than_the_recent_runs_keeps_its_start_and_its_last_green
     assert green.html_url in story.issue.body
 
 
-def test_a_failed_job_that_was_removed_closes_the_issue_and_says_so(story):
-    story.night(jobs=[Job("build"), broken("old")])
+def test_a_change_of_state_is_a_comment_and_an_edit_of_the_one_issue(story):
+    story.red_night()
     story.poll()
-    story.night(jobs=[Job("build")])
+    story.wait(hours=31)
     story.poll()
-    assert story.issue.state == "closed"
-    assert "removed from the workflow, not seen to pass: `old`" in story.comments[0]
+    [comment] = story.comments
+    assert "Nothing has run" in comment
+    assert "Nothing has run" in story.issue.body
+    assert story.issue.title == "Nightly is failing on main"
