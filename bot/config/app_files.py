@@ -13,7 +13,10 @@ ENV_FILE = Path(".env")
 
 
 def check_room(settings: Settings, *, webhook: bool) -> None:
-    """GitHub shows the key once, so this comes before it is asked for. Raises BadInput."""
+    """Raises BadInput unless a new App's credentials could be saved.
+
+    GitHub shows the key only once, so call this before asking for it.
+    """
     if settings.bot_app_id:
         raise BadInput("BOT_APP_ID is set already; remove that App's settings to create another")
     if webhook and settings.bot_webhook_secret:
@@ -30,7 +33,7 @@ def check_room(settings: Settings, *, webhook: bool) -> None:
 
 
 def save(app_id: int, key: str, webhook_secret: str | None) -> Path:
-    """The key's file. Raises BadFile."""
+    """Writes the key's file and the lines in `.env`, and returns the former. Raises BadFile."""
     path = key_file = ENV_FILE.with_name(f"github-app-{app_id}.pem")
     values = {
         "BOT_APP_ID": app_id,

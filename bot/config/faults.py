@@ -35,7 +35,10 @@ _BLOCKS: dict[str, type[Section]] = {
 def located(
     document: Document, errors: Sequence[ErrorDetails], top: type[Section]
 ) -> list[BadFile]:
-    """Each fault once, in the order of the file, and none that only follows from another."""
+    """Turns pydantic's errors into faults with lines, in the order of the file.
+
+    An error that only follows from another is left out.
+    """
     unknown = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
     meant = {(*at[:-1], nearest(str(at[-1]), _block(at, top).model_fields)) for at in unknown}
     faults = {}
@@ -57,7 +60,7 @@ def located(
 
 
 def fault_at(document: Document, at: Location, problem: str) -> BadFile:
-    """A watch's key is blamed in `defaults` if it comes from there."""
+    """A fault on the line of a key. For a key that a watch inherits, that is in `defaults`."""
     keys = [part for part in at if isinstance(part, str)]
     if at[:1] == ("watches",):
         inherited = ("defaults", *at[2:])
@@ -71,7 +74,7 @@ def fault_at(document: Document, at: Location, problem: str) -> BadFile:
 
 
 def _depth(document: Document, at: Location) -> int:
-    """How much of that location is written in the file."""
+    """How many levels of that location are written in the file."""
     return max(size for size in range(len(at) + 1) if at[:size] in document.lines)
 
 

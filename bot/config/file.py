@@ -28,7 +28,7 @@ _PASTED = {
 
 @dataclass(frozen=True)
 class ConfigReading:
-    """Every fault in a config, and as much of it as is sound."""
+    """The result of reading a config: its faults, and the part of it that is valid."""
 
     config: Config
     faults: tuple[BadFile, ...]
@@ -43,7 +43,7 @@ class ConfigReading:
 
 
 def load_config(path: Path) -> Config:
-    """Raises BadFile for the first fault."""
+    """Reads the config. Raises BadFile for its first fault."""
     reading = read_config(path)
     if reading.faults:
         raise reading.faults[0]

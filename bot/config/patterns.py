@@ -38,12 +38,12 @@ def is_pattern(entry: Any) -> bool:
 
 
 def _is_file_glob(workflow: str) -> bool:
-    """A display name may hold any character, so it takes a star and no space to make a glob."""
+    """Whether `workflow` is a glob over files. With a space, it is a display name instead."""
     return "*" in workflow and " " not in workflow.strip()
 
 
 def _branch_list(value: Any) -> Any:
-    """A branch's name may hold a comma, but never a space."""
+    """Splits `a, b` into branches. A name may hold a comma, but never a space."""
     typed_as_list = isinstance(value, str) and ", " in value
     return [name for name in value.split(",") if name.strip()] if typed_as_list else value
 
@@ -133,6 +133,8 @@ def _fits_either_ending(path: str, glob: str) -> bool:
 
 @dataclass(frozen=True)
 class Match:
+    """A watch, and the pattern that it came from."""
+
     watch: Watch
     pattern: Pattern
     ended: bool = False  # its branch was deleted, or its repository archived

@@ -12,7 +12,10 @@ from bot.core.durations import format_duration
 
 
 class _AsLenientAsTheReader(GenerateJsonSchema):
-    """An editor sees `3.10` as a number, where the bot keeps every value as it was typed."""
+    """Makes a schema that accepts all that the bot does.
+
+    An editor sees `3.10` as a number, where the bot keeps every value as it was typed.
+    """
 
     def str_schema(self, schema: Any) -> JsonSchemaValue:
         return super().str_schema(schema) | {"type": ["string", "number", "boolean"]}
@@ -32,7 +35,7 @@ class _AsLenientAsTheReader(GenerateJsonSchema):
         return {"anyOf": [listed, listed["items"], {"type": "string", "pattern": ",|^$"}]}
 
     def default_schema(self, schema: Any) -> JsonSchemaValue:
-        """A key may be left empty."""
+        """Lets a key that has a default be left empty."""
         forms = self.get_flattened_anyof([self.generate_inner(schema["schema"]), {"type": "null"}])
         default = schema["default"]
         if isinstance(default, timedelta):
@@ -44,7 +47,7 @@ class _AsLenientAsTheReader(GenerateJsonSchema):
 
 
 def _in_any_case(words: Iterable[str]) -> JsonSchemaValue:
-    """JSON Schema's patterns take no flags."""
+    """A schema for these words in any letter case. JSON Schema has no flag for that."""
     spelt = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
     return {"type": "string", "pattern": f"^({'|'.join(spelt)})$"}
 

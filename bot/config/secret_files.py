@@ -15,13 +15,16 @@ from bot.core.files import read_text
 _PEM = re.compile(r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(.+?)(-----END [A-Z ]*KEY-----)", re.DOTALL)
 
 
-class Entry(NamedTuple):
+class EnvEntry(NamedTuple):
     value: str
     line: int
 
 
-def read_env_file(path: Path) -> tuple[dict[str, Entry], list[BadFile]]:
-    """Read here rather than by pydantic, to take UTF-16 and to name a line that is wrong."""
+def read_env_file(path: Path) -> tuple[dict[str, EnvEntry], list[BadFile]]:
+    """Returns the entries of `.env` by name, and a fault for each line that is wrong.
+
+    pydantic's own reader would take no UTF-16 and name no line.
+    """
     try:
         bindings = parse_stream(io.StringIO(read_text(path)))
     except BadFile as fault:
@@ -36,13 +39,13 @@ def read_env_file(path: Path) -> tuple[dict[str, Entry], list[BadFile]]:
                 BadFile(path, line, "expected NAME=value; quote a value of several lines")
             )
         elif binding.key and binding.value is not None:
-            entries[binding.key.lower()] = Entry(binding.value, line)
+            entries[binding.key.lower()] = EnvEntry(binding.value, line)
         after_fault = wrong
     return entries, faults
 
 
 def private_key(text: str, source: object) -> str:
-    """In PEM form, whatever became of its line breaks. Raises BadFile."""
+    """Restores a key to PEM form, whatever became of its line breaks. Raises BadFile."""
     if "-----" not in text:
         with suppress(ValueError):  # secret stores often hold the whole file in base64
             text = base64.b64decode("".join(text.split()), validate=True).decode()

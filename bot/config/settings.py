@@ -87,7 +87,7 @@ class Settings(BaseSettings):
 
     @property
     def notify_urls(self) -> list[str]:
-        """Split at white space, and at a comma only before another URL."""
+        """The URLs of BOT_NOTIFY_URLS. A comma separates two only if a URL follows it."""
         text = self.bot_notify_urls.get_secret_value() if self.bot_notify_urls else ""
         return [url for url in re.split(r",?\s+|,(?=[A-Za-z][\w+]*://)", text) if url]
 
@@ -101,7 +101,7 @@ class Settings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _trim(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """`docker --env-file` keeps quotes, and `source` keeps a carriage return."""
+        """Strips the quotes that `docker --env-file` keeps, and the CR that `source` keeps."""
 
         def trimmed(name: str, value: str) -> str:
             if name in _FREE_TEXT:
@@ -179,7 +179,10 @@ class Settings(BaseSettings):
 
 @dataclass(frozen=True)
 class SettingsReading:
-    """With a fault, `settings` has the default in that place and must not be used on GitHub."""
+    """The result of reading the settings, with their faults and warnings.
+
+    A faulty setting has its default, so after a fault they must not be used on GitHub.
+    """
 
     settings: Settings
     faults: tuple[BadInput, ...]
@@ -231,7 +234,7 @@ def read_settings(env_file: Path = Path(".env")) -> SettingsReading:
 
 
 def _misspelt(name: str) -> str:
-    """Other programs share `.env`, so a name there must be ours or very like one."""
+    """A warning if the name looks like a misspelt setting. Other programs' names get none."""
     known = [field.upper() for field in Settings.model_fields]
     ours = name.startswith("BOT_")
     near = get_close_matches(name, known, n=1, cutoff=0.7 if ours else 0.82)
