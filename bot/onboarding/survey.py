@@ -18,7 +18,7 @@ from bot.issues.records import IssueTracker
 from bot.onboarding.adoption import Adoption, try_adoption
 from bot.reconcile.collect import Collector
 from bot.workflow import WorkflowFile, slots_after
-from bot.workflow.specs import Dispatch
+from bot.workflow.specs import DispatchStep
 
 SLOTS_COMPARED = 200  # enough to cross a weekend, even for a schedule that fires twice an hour
 
@@ -143,7 +143,7 @@ def _followers(
 
 
 def _follower(
-    collector: Collector, starter: Draft, dispatch: Dispatch, issue_repo: str | None
+    collector: Collector, starter: Draft, dispatch: DispatchStep, issue_repo: str | None
 ) -> Draft:
     catalog, repo = collector.catalog, repo_name(dispatch.repo or starter.repo)
     api, repository = catalog.repository(collector.github.repo(repo, issue_repo))

@@ -9,11 +9,13 @@ from bot.workflow.expressions import render
 from bot.workflow.file import WorkflowFile
 from bot.workflow.holes import ANY, FRESH, can_equal, has_holes, known_length, show
 from bot.workflow.specs import Concurrency
-from bot.workflow.values import Partial
+from bot.workflow.values import PartlyKnown
 
 
 @dataclass(frozen=True)
 class Collision:
+    """A concurrency group through which a new run would cancel a live one."""
+
     group: str  # with * for any part that is not known
     certain: bool
 
@@ -29,12 +31,12 @@ class _Claim:
 
 
 def can_cancel(new: RunContext) -> bool:
-    """False if this run is in no group that a live run could share."""
+    """Whether the new run is in any concurrency group that a live run could share."""
     return any(claim.groups for claim in _claims(new))
 
 
 def collision(new: RunContext, live: RunContext) -> Collision | None:
-    """How starting `new` would cancel `live`. What cannot be ruled out counts, as uncertain."""
+    """The group through which `new` would cancel `live`. If it only might, it is uncertain."""
     if new.repository.lower() != live.repository.lower():
         return None
     if new.run_id is not None and new.run_id == live.run_id:
@@ -72,19 +74,19 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
     yield from _claims_in(run.file, context, called=False)
     for file in run.called.values():
         # A called workflow sees its caller's `github`, and inputs of its own.
-        yield from _claims_in(file, Partial(github=context["github"]), called=True)
+        yield from _claims_in(file, PartlyKnown(github=context["github"]), called=True)
 
 
-def _claims_in(file: WorkflowFile, context: Partial, *, called: bool) -> Iterator[_Claim]:
+def _claims_in(file: WorkflowFile, context: PartlyKnown, *, called: bool) -> Iterator[_Claim]:
     if file.concurrency:
         yield _claim(file.concurrency, context, whole_run=not called)
     for job in file.jobs.values():
         if job.concurrency:
-            with_matrix = Partial(context, matrix=Partial(job.matrix))
+            with_matrix = PartlyKnown(context, matrix=PartlyKnown(job.matrix))
             yield _claim(job.concurrency, with_matrix, whole_run=False)
 
 
-def _claim(spec: Concurrency, context: Partial, *, whole_run: bool) -> _Claim:
+def _claim(spec: Concurrency, context: PartlyKnown, *, whole_run: bool) -> _Claim:
     # An empty name is no group, and no live run can have named an id that does not exist yet.
     groups = tuple(name for name in render(spec.group, context) if name and FRESH not in name)
     cancel, queue = (

@@ -13,7 +13,7 @@ from bot.workflow.values import truth
 def outcomes(
     node: Node, file: WorkflowFile, event: str, inputs: dict[str, str] | None = None
 ) -> set[bool]:
-    """What the condition can come to, in a run of that event in which nothing has failed."""
+    """The values that an `if:` can have, in a run of that event in which nothing has failed."""
     text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(node, "if").strip())
     text = re.sub(r"\b(?:always|success)\(\)", "true", text)
     text = re.sub(r"\b(?:failure|cancelled)\(\)", "false", text)

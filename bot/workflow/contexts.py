@@ -7,7 +7,7 @@ from bot.workflow.file import WorkflowFile
 from bot.workflow.holes import ANY, FRESH, NUMBER, SHA, SOME
 from bot.workflow.inputs import with_defaults
 from bot.workflow.specs import Input
-from bot.workflow.values import Partial
+from bot.workflow.values import PartlyKnown
 
 _ON_MERGE_REF = {"pull_request", "pull_request_review", "pull_request_review_comment"}
 _WITH_HEAD_REF = {"pull_request", "pull_request_target"}
@@ -43,10 +43,10 @@ class RunContext:
     called: dict[str, WorkflowFile] = field(default_factory=dict)  # by the calling job's key
 
 
-def contexts(run: RunContext, file: WorkflowFile) -> Partial:
+def contexts(run: RunContext, file: WorkflowFile) -> PartlyKnown:
     refs = _refs(run)
     inputs = _inputs(run, file)
-    github = Partial(
+    github = PartlyKnown(
         workflow=file.name,
         workflow_ref=tuple(f"{run.repository}/{file.path}@{ref}" for ref in refs),
         repository=run.repository,
@@ -69,7 +69,7 @@ def contexts(run: RunContext, file: WorkflowFile) -> Partial:
         name: tuple(v == "true" for v in values) if file.inputs[name].type == "boolean" else values
         for name, values in inputs.items()
     }
-    return Partial(github=github, inputs=typed)
+    return PartlyKnown(github=github, inputs=typed)
 
 
 def _refs(run: RunContext) -> tuple[str, ...]:
@@ -97,8 +97,8 @@ def _allowed(spec: Input) -> tuple[str, ...]:
     return ("true", "false") if spec.type == "boolean" else (ANY,)
 
 
-def _payload(run: RunContext, inputs: dict[str, Any]) -> Partial:
-    payload = Partial(pull_request=None, number=None, schedule=None, inputs=inputs or None)
+def _payload(run: RunContext, inputs: dict[str, Any]) -> PartlyKnown:
+    payload = PartlyKnown(pull_request=None, number=None, schedule=None, inputs=inputs or None)
     if run.event in _WITHOUT_SUBJECT:
         payload.update(dict.fromkeys(_SUBJECTS))
     if run.event == "schedule":
@@ -107,9 +107,9 @@ def _payload(run: RunContext, inputs: dict[str, Any]) -> Partial:
     if run.event in _ON_MERGE_REF | _WITH_HEAD_REF:
         ref = run.ref or ""
         number = ref.split("/")[2] if ref.startswith("refs/pull/") else NUMBER
-        head = Partial(ref=run.head_ref or SOME, sha=run.sha or SHA)
-        payload["pull_request"] = Partial(number=number, head=head)
+        head = PartlyKnown(ref=run.head_ref or SOME, sha=run.sha or SHA)
+        payload["pull_request"] = PartlyKnown(number=number, head=head)
         payload["number"] = number if run.event in _WITH_HEAD_REF else None
     if run.event in ("issues", "issue_comment"):
-        payload["issue"] = Partial(number=NUMBER)
+        payload["issue"] = PartlyKnown(number=NUMBER)
     return payload

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.workflow.conditions import outcomes
 from bot.workflow.file import WorkflowFile
 from bot.workflow.nodes import Node
-from bot.workflow.specs import Dispatch
+from bot.workflow.specs import DispatchStep
 from bot.workflow.steps import hint
 
 _Target = tuple[str, str, str]  # a workflow, a repository and a ref, as written
@@ -19,7 +19,7 @@ _REF = re.compile(r"""\bref\\?["']? *[:=] *\\?["']?([\w./$-]+)""")
 _SAME_REPO = re.compile(r"(?i)\$\{?GITHUB_REPOSITORY\}?|\{owner\}/\{repo\}|:owner/:repo")
 
 
-def find_dispatches(file: WorkflowFile, jobs: Node) -> tuple[Dispatch, ...]:
+def find_dispatches(file: WorkflowFile, jobs: Node) -> tuple[DispatchStep, ...]:
     """The workflows that a scheduled run starts, as far as the file spells their names out."""
     found = []
     for key, job in jobs.entries().items() if file.schedules else ():
@@ -30,7 +30,9 @@ def find_dispatches(file: WorkflowFile, jobs: Node) -> tuple[Dispatch, ...]:
                 repo = "" if _SAME_REPO.fullmatch(repo) else repo
                 if workflow and "$" not in workflow + repo and all(True in one for one in held):
                     ref = "" if "$" in ref else ref.removeprefix("refs/heads/")
-                    found.append(Dispatch(workflow, repo, ref, all(one == {True} for one in held)))
+                    found.append(
+                        DispatchStep(workflow, repo, ref, all(one == {True} for one in held))
+                    )
     return tuple(dict.fromkeys(found))
 
 

@@ -13,7 +13,7 @@ from bot.workflow.values import (
     NUMERAL,
     UNKNOWN,
     Outcomes,
-    Partial,
+    PartlyKnown,
     compare,
     member,
     to_number,
@@ -33,7 +33,7 @@ _LITERALS = {"true": True, "false": False, "null": None}
 _PRECEDENCE = {"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, "<=": 4, ">": 4, ">=": 4}
 
 
-def render(template: str, context: Partial) -> tuple[str, ...]:
+def render(template: str, context: PartlyKnown) -> tuple[str, ...]:
     """Every text that a value in a workflow file could become."""
     texts: Outcomes = ("",)
     for literal, expression in _split(template):
@@ -49,8 +49,8 @@ def outline(template: str) -> str:
     return ANY.join(literal for literal, _ in _split(template))
 
 
-def evaluate(expression: str, context: Partial) -> Outcomes:
-    """An expression that is malformed, or that GitHub would fail on, is unknown."""
+def evaluate(expression: str, context: PartlyKnown) -> Outcomes:
+    """Every value that an expression could have. A malformed or failing one is unknown."""
     try:
         return _Evaluator(expression, context).whole()
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
@@ -80,7 +80,7 @@ def _apply(function: Callable[..., Outcomes], *arguments: Outcomes) -> Outcomes:
 
 
 def _either(sign: str, left: Any, right: Any) -> Outcomes:
-    """`&&` and `||` give one of their operands, not a boolean."""
+    """Evaluates `&&` or `||`, which give one of their operands and not a boolean."""
     if left == ANY:
         return (SOME, right) if sign == "||" else ("", False, 0, right)
     return (left if truth(left) == (sign == "||",) else right,)
@@ -89,7 +89,7 @@ def _either(sign: str, left: Any, right: Any) -> Outcomes:
 class _Evaluator:
     """Evaluates as it parses: expressions have no side effects, so no tree is needed."""
 
-    def __init__(self, expression: str, context: Partial) -> None:
+    def __init__(self, expression: str, context: PartlyKnown) -> None:
         self._tokens: list[str] = ["", *reversed(_TOKEN.findall(expression))]
         self._context = context
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.workflow.names import best_match
-from bot.workflow.specs import Concurrency, Dispatch, Input, IssueStep, JobSpec, Schedule
+from bot.workflow.specs import Concurrency, DispatchStep, Input, IssueStep, JobSpec, Schedule
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class WorkflowFile:
     publishes: tuple[str, ...] = ()  # jobs and steps that look as if they do
     push_branches_ignored: tuple[str, ...] = ()
     pushes_of_tags_only: bool = False
-    dispatches: tuple[Dispatch, ...] = ()
+    dispatches: tuple[DispatchStep, ...] = ()
     switches: tuple[str, ...] = ()  # inputs that are off by default, and seem to turn all work off
 
     @property
@@ -36,7 +36,7 @@ class WorkflowFile:
 
     @cached_property
     def _matched(self) -> dict[str, JobSpec | None]:
-        """Matching is slow, and a verdict asks about each leg of a matrix many times."""
+        """The answers of `job_for` so far. Matching is slow, and each leg is asked about often."""
         return {}
 
     def upstream(self, key: str) -> frozenset[str]:

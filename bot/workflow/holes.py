@@ -34,7 +34,10 @@ def show(text: str) -> str:
 
 
 def can_equal(left: str, right: str) -> bool:
-    """Walks both texts in step. Each pair of places is visited once, so nothing backtracks."""
+    """Whether the holes can be filled so that the two texts are the same.
+
+    It walks both in step and visits each pair of positions once, so nothing backtracks.
+    """
     if not has_holes(left + right):
         return left == right
     pending = [(0, 0)]

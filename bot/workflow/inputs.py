@@ -27,7 +27,7 @@ class BadInputs(BadInput):
 def check_inputs(
     file: WorkflowFile, given: Mapping[str, str], *, max_inputs: int = 25
 ) -> dict[str, str]:
-    """The strings to send. Raises BadInputs."""
+    """Checks the inputs, and returns them as they are to be sent. Raises BadInputs."""
     inputs = _normalised(file, given)
     if problems := list(_problems(file, inputs, max_inputs)):
         raise BadInputs(problems, accepted(file))
@@ -57,7 +57,7 @@ def _needed(spec: Input) -> bool:
 
 
 def _normalised(file: WorkflowFile, given: Mapping[str, str]) -> dict[str, str]:
-    """Of two spellings of one name the later wins, as it does between layers of inputs."""
+    """Spells names and booleans as the file does. Of two spellings of a name, the later wins."""
     spellings = {name.lower(): name for name in file.inputs}
     inputs = {}
     for typed, value in given.items():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from bot.workflow.expressions import outline, render
 from bot.workflow.holes import ANY, can_equal, known_length
 from bot.workflow.specs import JobSpec
-from bot.workflow.values import Partial
+from bot.workflow.values import PartlyKnown
 
 # GitHub cuts each part of `caller / inner` that is over 100 characters to 97 and three dots.
 _KEPT = 97
@@ -21,7 +21,10 @@ def best_match(jobs: Iterable[JobSpec], display_name: str) -> JobSpec | None:
 
 
 def stands_for(skipped_name: str, name: str) -> bool:
-    """A job is skipped before its matrix or called workflow is expanded, so one stands for many."""
+    """Whether a skipped job would have become the job called `name`, had it run.
+
+    GitHub skips a job before it expands its matrix or called workflow, so one stands for many.
+    """
     forms = _forms(outline(_uncut(skipped_name)), calls=True)
     return skipped_name == name or any(_shows_as(form, _uncut(name)) for form in forms)
 
@@ -47,7 +50,7 @@ def matrix_values(name: str) -> tuple[str, ...]:
 
 def _fit(job: JobSpec, display_name: str) -> tuple[int, int] | None:
     """How much of the name this job explains: its characters, then its matrix values."""
-    bases = set(render(job.name, Partial(matrix=Partial(job.matrix))))
+    bases = set(render(job.name, PartlyKnown(matrix=PartlyKnown(job.matrix))))
     if known_length(loose := outline(job.name)):
         bases.add(loose)
     shown = _uncut(display_name)

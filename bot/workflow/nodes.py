@@ -9,7 +9,7 @@ from bot.core.yaml import Document, Location
 
 @dataclass(frozen=True)
 class Node:
-    """A missing or null value reads as empty. One of the wrong shape raises BadFile."""
+    """A value in a workflow file. A missing one is empty; a wrong shape raises BadFile."""
 
     document: Document
     value: Any

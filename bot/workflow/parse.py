@@ -17,7 +17,7 @@ _INPUT_TYPES = ("string", "boolean", "number", "choice", "environment")
 
 
 def parse_workflow(text: str, path: str) -> WorkflowFile:
-    """Raises BadFile."""
+    """Parses the text of a workflow file. Raises BadFile."""
     document = parse_yaml(text, path)
     root = Node(document, document.data)
     if root.value is None:

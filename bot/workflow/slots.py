@@ -81,10 +81,11 @@ def _following(schedule: Schedule, moment: datetime) -> datetime | None:
 
 
 def _walk(schedule: Schedule, start: datetime, *, reverse: bool) -> Iterator[datetime]:
-    """Walks the wall clock, so that both directions agree about daylight saving.
+    """Yields a schedule's slots from `start` on, in either direction.
 
-    A skipped time moves to the next valid one. GitHub does not say what a repeated time does;
-    counting it once cannot raise a false alarm.
+    It goes by the wall clock, so that both directions agree about daylight saving. A skipped time
+    moves to the next valid one. GitHub does not say what a repeated time does; counting it once
+    cannot raise a false alarm.
     """
     zone = ZoneInfo(schedule.timezone)
     try:

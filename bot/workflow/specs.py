@@ -47,7 +47,7 @@ class JobSpec:
 
 
 @dataclass(frozen=True)
-class Dispatch:
+class DispatchStep:
     """A step that starts another workflow when this one runs on its schedule."""
 
     workflow: str  # its file or display name, as written

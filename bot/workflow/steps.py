@@ -58,6 +58,6 @@ def _sounds_like_publishing(name: str) -> bool:
 
 
 def hint(node: Node, key: str) -> str:
-    """The text under a key. It is only a hint, so an odd shape is no reason to reject the file."""
+    """The text under a key, or nothing. Unlike `Node.text`, it accepts any shape."""
     value = node.value.get(key) if isinstance(node.value, dict) else None
     return value if isinstance(value, str) else ""

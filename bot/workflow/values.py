@@ -20,8 +20,8 @@ NUMERAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-class Partial(dict[str, Any]):
-    """An object that may have more properties than these. A tuple lists a property's outcomes."""
+class PartlyKnown(dict[str, Any]):
+    """An object of which only some properties are known. A tuple lists possible values."""
 
 
 def truth(value: Any) -> Outcomes:
@@ -67,7 +67,7 @@ def member(value: Any, key: Any) -> Outcomes:
     for name, found in value.items():
         if name.lower() == to_text(key).lower():
             return found if isinstance(found, tuple) else (found,)
-    return UNKNOWN if isinstance(value, Partial) else (None,)
+    return UNKNOWN if isinstance(value, PartlyKnown) else (None,)
 
 
 def compare(sign: str, left: Any, right: Any) -> Outcomes:

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from bot.workflow.expressions import render
 from bot.workflow.holes import ANY, NUMBER, can_equal, show
-from bot.workflow.values import Partial
+from bot.workflow.values import PartlyKnown
 
-CONTEXT = Partial(github=Partial(ref="refs/heads/main", pull=f"refs/pull/{NUMBER}/merge"), job={})
+CONTEXT = PartlyKnown(
+    github=PartlyKnown(ref="refs/heads/main", pull=f"refs/pull/{NUMBER}/merge"), job={}
+)
 
 
 def outcomes(expression):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.workflow import parse_workflow
-from bot.workflow.specs import Dispatch
+from bot.workflow.specs import DispatchStep
 
 OFF, ON = {"type": "boolean", "default": False}, {"type": "boolean", "default": True}
 
@@ -43,7 +43,9 @@ def script(text):
     ],
 )
 def test_the_workflows_that_a_scheduled_run_starts(step, found):
-    assert parsed({"start": {"steps": [step]}}).dispatches == tuple(Dispatch(*one) for one in found)
+    assert parsed({"start": {"steps": [step]}}).dispatches == tuple(
+        DispatchStep(*one) for one in found
+    )
 
 
 @pytest.mark.parametrize(
