@@ -16,24 +16,24 @@ from bot.github.errors import Forbidden, NotFound, Unanswered
 from bot.issues import listing
 from bot.issues.lifecycle import why_not_writable
 from bot.issues.records import IssueTracker
-from bot.onboarding.results import Result, fault
+from bot.onboarding.results import CheckResult, fault
 
 
-def check_credentials(github: GitHub, *, has_token: bool) -> Iterator[Result]:
-    """Raises BotError if nothing can be read with them."""
+def check_credentials(github: GitHub, *, has_token: bool) -> Iterator[CheckResult]:
+    """Reports who the bot acts as. Raises BotError if the credentials can read nothing."""
     try:
         identity = github.identity
     except (NotFound, Unanswered) as error:
         advice = "check GITHUB_API_URL, which for Enterprise Server ends in /api/v3"
         raise Refused(f"{error}; {advice}") from None
-    yield Result("ok", f"the bot acts as {identity}")
+    yield CheckResult("ok", f"the bot acts as {identity}")
     if github.is_app:
         if has_token:
-            yield Result("note", "the token is not used, since BOT_APP_ID is set")
+            yield CheckResult("note", "the token is not used, since BOT_APP_ID is set")
         return
     scopes = None if is_bot(identity) else _classic_scopes(github)
     if scopes is None:
-        yield Result(
+        yield CheckResult(
             "note",
             "GitHub does not tell what this token may write. It needs Issues: write where issues"
             " are filed, and Actions: write for dispatches and re-runs",
@@ -42,7 +42,7 @@ def check_credentials(github: GitHub, *, has_token: bool) -> Iterator[Result]:
         yield fault(Refused("the token cannot write issues; give it the `repo` scope"))
 
 
-def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[Result]:
+def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[CheckResult]:
     """Whether the bot may file issues, and start runs."""
     api, watched = catalog.repository(github.watched(watch))
     issue_api, target = api, watched
@@ -50,14 +50,14 @@ def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[Res
         issue_api, target = catalog.repository(github.repo(watch.issue.repo))
     for typed, found in ((watch.repo, watched), (watch.issue_repo, target)):
         if typed.casefold() != found.name.casefold():
-            yield Result("note", f"{typed} is now called {found.name}; both names work")
+            yield CheckResult("note", f"{typed} is now called {found.name}; both names work")
     if reason := why_not_writable(watched, IssueTracker(target, github.identity)):
         yield fault(Refused(reason))
     yield from _check_writes(github, watch, api, issue_api)
 
 
-def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[Result]:
-    """Tries each permission apart, so that one lacking does not hide the next."""
+def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[CheckResult]:
+    """A fault for each read permission that is missing. Each is tried, whatever the others do."""
     api = github.watched(watch)
     issue_api = github.repo(watch.issue.repo) if watch.issue.repo else api
     branch = watch.branch or catalog.repository(api)[1].default_branch
@@ -77,20 +77,20 @@ def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[Result]:
     return lacking
 
 
-def check_annotations(api: Api, opened: Sequence[Run]) -> Iterator[Result]:
+def check_annotations(api: Api, opened: Sequence[Run]) -> Iterator[CheckResult]:
     job = next((job for run in opened for job in run.jobs or ()), None)
     try:
         if job:
             runs.annotations(api, job.id)
     except Forbidden:
-        yield Result(
+        yield CheckResult(
             "note",
             f"without Checks: read in {api.repo}, timeouts and lost runners are inferred from"
             " a job's steps and times",
         )
 
 
-def check_assignees(api: Api, logins: Sequence[str]) -> Iterator[Result]:
+def check_assignees(api: Api, logins: Sequence[str]) -> Iterator[CheckResult]:
     for login in filter(None, logins):
         try:
             api.transport.send(
@@ -98,10 +98,10 @@ def check_assignees(api: Api, logins: Sequence[str]) -> Iterator[Result]:
             )
         except NotFound:
             advice = "give them a role there, or remove them from the assignees"
-            yield Result("warning", f"{login} cannot be assigned in {api.repo}; {advice}")
+            yield CheckResult("warning", f"{login} cannot be assigned in {api.repo}; {advice}")
 
 
-def _check_writes(github: GitHub, watch: Watch, api: Api, issue_api: Api) -> Iterator[Result]:
+def _check_writes(github: GitHub, watch: Watch, api: Api, issue_api: Api) -> Iterator[CheckResult]:
     if github.is_app:
         if (github.app_permissions(issue_api.repo) or {}).get("issues") != "write":
             advice = "grant it in the App's settings, then accept that in the installation's"
@@ -114,11 +114,11 @@ def _check_writes(github: GitHub, watch: Watch, api: Api, issue_api: Api) -> Ite
     if not may_start and watch.retry.enabled:
         yield fault(Refused(f"`retry` cannot start runs: {lack}"))
     elif not may_start:
-        yield Result("note", f"to dispatch or re-run, {lack}")
+        yield CheckResult("note", f"to dispatch or re-run, {lack}")
 
 
 def _classic_scopes(github: GitHub) -> set[str] | None:
-    """None for a fine-grained token, whose replies have no such header."""
+    """The scopes of a classic token. None for a fine-grained one, which has none."""
     [credential] = github.credentials
     listed = github.transport.send("GET", "/user", credential).headers.get("x-oauth-scopes")
     return None if listed is None else set(listed.replace(",", " ").split())

@@ -9,7 +9,7 @@ from bot.config.watch import IssueOptions, Watch
 from bot.core.errors import BadFile
 from bot.core.files import decode
 from bot.github import repos
-from bot.onboarding.templates import Rehearsal, rehearse
+from bot.onboarding.templates import SampleIssue, render_sample
 from bot.reconcile.collect import Collector
 from bot.render.templates import Templates
 
@@ -20,11 +20,11 @@ class Adoption:
 
     path: str
     text: str
-    tried: Rehearsal
+    tried: SampleIssue
 
 
 def try_adoption(collector: Collector, watch: Watch, path: str) -> Adoption:
-    """Reads the template at `path` and renders it against the real facts. Raises BadFile."""
+    """Renders the template at `path` for the watch as it is now. Raises BadFile."""
     api, repository = collector.catalog.repository(collector.github.watched(watch))
     path = re.sub(r"^(?:\$\{\{ *github\.workspace *\}\}/|\./)+", "", path)
     if "${{" in path or ".." in path.split("/") or path.endswith("/"):
@@ -39,7 +39,7 @@ def try_adoption(collector: Collector, watch: Watch, path: str) -> Adoption:
             watch.model_copy(update={"issue": IssueOptions(template=copy.name)})
         )
         try:
-            tried = rehearse(Templates(None, copy.parent), collected)
+            tried = render_sample(Templates(None, copy.parent), collected)
         except BadFile as error:
             raise BadFile(path, error.line, error.problem) from None
     if not tried.title and not tried.unset_in_title:

@@ -1,4 +1,4 @@
-"""Holds a watch's `bisect` against its workflow file, the rulesets and the permissions."""
+"""Checks a watch's `bisect` against its workflow file, the rulesets and the permissions."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from bot.experiments.records import latest
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.onboarding.inputs import dispatched_file, input_problems, some_runs, value_problems
-from bot.onboarding.results import Result, fault
+from bot.onboarding.results import CheckResult, fault
 from bot.reconcile.collect import Collected
 from bot.workflow import missing_inputs
 
@@ -22,7 +22,7 @@ _SOME_FAILURE = {"test": "tests/test_ring.py::test_allreduce", "job": "test"}
 
 def check_bisect(
     github: GitHub, catalog: Catalog, reading: ConfigReading, collected: Collected
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     if not (options := collected.watch.bisect):
         return
     yield from _check_inputs(catalog, reading, collected, options)
@@ -33,7 +33,7 @@ def check_bisect(
     if options.branch:
         yield from _check_branch(catalog, reading, collected, options.branch)
         unknown = "" if github.is_app else "Contents: write, and "
-        yield Result(
+        yield CheckResult(
             "note",
             f"`bisect.branch` needs {unknown}Workflows: write for commits whose workflow files"
             " are not today's; without that, a search steps around them",
@@ -42,7 +42,7 @@ def check_bisect(
 
 def _check_inputs(
     catalog: Catalog, reading: ConfigReading, collected: Collected, options: BisectOptions
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     watch = collected.watch
     try:
         file = dispatched_file(catalog, collected)
@@ -62,12 +62,14 @@ def _check_inputs(
         yield fault(reading.fault(watch, ("bisect",), problem))
     if file.publishes and not watch.confirm:
         publishers = ", ".join(file.publishes)
-        yield Result("warning", f"a probe may publish an old commit ({publishers}); set `confirm`")
+        yield CheckResult(
+            "warning", f"a probe may publish an old commit ({publishers}); set `confirm`"
+        )
 
 
 def _check_branch(
     catalog: Catalog, reading: ConfigReading, collected: Collected, branch: str
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     snapshot, api = collected.snapshot, collected.api
     placed = last.placed if (last := latest(collected)) else ()
     try:
@@ -76,7 +78,7 @@ def _check_branch(
         yield fault(reading.fault(snapshot.watch, ("bisect", "branch"), str(error)))
     started = scratch.workflows_started(catalog, api, branch, snapshot.branch)
     if started and snapshot.identity != ACTIONS_BOT:
-        yield Result(
+        yield CheckResult(
             "warning",
             f"pushing {branch} starts {', '.join(started)}, so a bisect needs --force;"
             " choose a `bisect.branch` that their triggers leave out",

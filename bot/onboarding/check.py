@@ -22,7 +22,7 @@ from bot.logs.diagnosis.rules import load_rules
 from bot.notify.delivery import check_notify_urls
 from bot.onboarding.access import check_credentials
 from bot.onboarding.fleet import check_issue_repos, check_left_behind, check_pattern, sample
-from bot.onboarding.results import Result, caught, fault
+from bot.onboarding.results import CheckResult, caught, fault
 from bot.onboarding.templates import check_template_files, check_values
 from bot.onboarding.watch import check_watch
 from bot.reconcile.collect import Collector
@@ -31,14 +31,17 @@ from bot.render.templates import Templates
 from bot.service.assembly import Bot, open_bot
 from bot.service.workers import WORKERS
 
-Checked = tuple[str, list[Result]]  # a subject, and what was found
+Checked = tuple[str, list[CheckResult]]  # a subject, and what was found
 
 
 def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
-    """Each subject as soon as it is done. No names means every watch."""
+    """Yields each subject's results as soon as it is checked. No names means every watch."""
     environment = read_settings()
     settings = environment.settings
-    found = [*map(fault, environment.faults), *(Result("warning", w) for w in environment.warnings)]
+    found = [
+        *map(fault, environment.faults),
+        *(CheckResult("warning", w) for w in environment.warnings),
+    ]
     yield _checked("settings", found, f"GitHub is at {settings.github_api_url}")
     reading, config = None, NO_CONFIG
     try:
@@ -63,7 +66,7 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
         if environment.faults:  # a default in place of a wrong URL must not get the token
             yield (
                 "credentials",
-                [Result("note", "GitHub is not asked until the settings are sound")],
+                [CheckResult("note", "GitHub is not asked until the settings are sound")],
             )
             return
         try:
@@ -71,7 +74,10 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
             bot = stack.enter_context(bare_bot(settings, clock, scratch=broken))
             credentials = list(check_credentials(bot.github, has_token=bool(settings.token)))
         except BotError as error:
-            yield "credentials", [fault(error), Result("note", "no watch was checked on GitHub")]
+            yield (
+                "credentials",
+                [fault(error), CheckResult("note", "no watch was checked on GitHub")],
+            )
             return
         yield "credentials", credentials
         if reading:
@@ -101,7 +107,7 @@ def _on_github(bot: Bot, reading: ConfigReading, names: Sequence[str]) -> Iterat
 
 @contextmanager
 def bare_bot(settings: Settings, clock: Clock, *, scratch: bool) -> Iterator[Bot]:
-    """One that needs no config, and with `scratch` no database of the user's either."""
+    """Opens a bot with no config and no chat. With `scratch` its database is temporary."""
     with tempfile.TemporaryDirectory() as folder:
         if scratch:
             url = SecretStr(f"sqlite:///{folder}/bot.db")
@@ -111,8 +117,8 @@ def bare_bot(settings: Settings, clock: Clock, *, scratch: bool) -> Iterator[Bot
             yield bot
 
 
-def _checked(subject: str, results: Iterable[Result], otherwise: str = "") -> Checked:
-    return subject, list(dict.fromkeys(caught(results))) or [Result("ok", otherwise)]
+def _checked(subject: str, results: Iterable[CheckResult], otherwise: str = "") -> Checked:
+    return subject, list(dict.fromkeys(caught(results))) or [CheckResult("ok", otherwise)]
 
 
 def _contents(config: Config) -> str:
@@ -123,7 +129,7 @@ def _contents(config: Config) -> str:
 
 
 def _chosen(config: Config, names: Sequence[str], *, lenient: bool) -> Sequence[Watch]:
-    """The watches to check. One with a fault is not in the config, but its name is no mistake."""
+    """The watches to check. Naming one that the config's faults left out is no error."""
     if names and lenient:
         return [watch for watch in config.watches if matches(watch.name, names)]
     return config.select(names) if names else sample(config)
@@ -143,13 +149,13 @@ def _watches(
             raise
 
 
-def _templates(reading: ConfigReading, templates: Templates) -> Iterator[Result]:
+def _templates(reading: ConfigReading, templates: Templates) -> Iterator[CheckResult]:
     yield from check_template_files(reading, templates)
     for entry in reading.config.entries:
         yield from check_values(reading, entry)
 
 
-def _raised(check: Callable[[], object]) -> list[Result]:
+def _raised(check: Callable[[], object]) -> list[CheckResult]:
     try:
         check()
     except BotError as error:
@@ -157,7 +163,7 @@ def _raised(check: Callable[[], object]) -> list[Result]:
     return []
 
 
-def _database(settings: Settings, clock: Clock) -> Iterator[Result]:
+def _database(settings: Settings, clock: Clock) -> Iterator[CheckResult]:
     try:
         with closing(Store(settings.database_url, clock)) as store:
             store.cache.put("check", bool, True, timedelta(minutes=1))
@@ -166,4 +172,4 @@ def _database(settings: Settings, clock: Clock) -> Iterator[Result]:
     else:
         url = make_url(settings.database_url)
         place = f"{url.database} on {url.host}" if url.host else url.database
-        yield Result("ok", f"{place} can be written to")
+        yield CheckResult("ok", f"{place} can be written to")

@@ -130,7 +130,7 @@ def _dispatch(file: WorkflowFile) -> Iterator[str]:
 
 
 def _fit_to_send(file: WorkflowFile, ready: dict[str, str], name: str, value: str) -> bool:
-    """An expression would be taken for a template, and a secret does not belong in a config."""
+    """Whether an input's value may go into the config: valid, short, no expression or secret."""
     plain = not is_template(value) and clean(value) == value and len(value) <= _MAX_VALUE
     named = re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII)
     return bool(plain and named) and not input_problems(file, ready | {name: value})
@@ -147,7 +147,7 @@ def _some(names: Sequence[str]) -> str:
 
 
 def _scalar(text: str) -> str:
-    """Bare only where every YAML reader gives the same text back, or the very boolean."""
+    """Writes text as a YAML value, in quotes unless every reader would take it as it is."""
     bare = re.fullmatch(r"[A-Za-z_][\w./-]*", text, re.ASCII)
     if bare and text.lower() not in ("null", "yes", "no", "on", "off"):
         return text

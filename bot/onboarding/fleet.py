@@ -15,7 +15,7 @@ from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.health.status import Status
 from bot.onboarding.network import check_clock, check_commands
-from bot.onboarding.results import Result
+from bot.onboarding.results import CheckResult
 from bot.reconcile.forget import strays
 
 MATCHES_CHECKED = 20  # of each pattern, unless they are named; a check takes about ten requests
@@ -29,25 +29,25 @@ def sample(config: Config) -> list[Watch]:
 
 def check_pattern(
     reading: ConfigReading, pattern: Pattern, found: Sequence[FoundRepo]
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     """Lists what the pattern matches, or says why that is nothing."""
 
-    def warning(key: str, problem: str) -> Result:
-        return Result("warning", str(reading.fault(pattern, (key,), problem)))
+    def warning(key: str, problem: str) -> CheckResult:
+        return CheckResult("warning", str(reading.fault(pattern, (key,), problem)))
 
     by_repo = defaultdict(list)
     for watch in (watches := reading.config.matches_of(pattern)):
         by_repo[watch.repo].append(watch.name)
     for repo, names in by_repo.items():
-        yield Result("ok", f"matches in {repo}: {', '.join(names)}")
+        yield CheckResult("ok", f"matches in {repo}: {', '.join(names)}")
     if len(watches) > MATCHES_CHECKED:
         text = f"of these {len(watches)} watches the first {MATCHES_CHECKED} are checked"
-        yield Result("note", f"{text}; name others to check them, as in `bot check 'NAME-*'`")
+        yield CheckResult("note", f"{text}; name others to check them, as in `bot check 'NAME-*'`")
     reached = [one for one in found if reaches(pattern, one) and not one.repository.archived]
     if not watches and (why := _why_nothing(pattern, reached)):
         yield warning(why[0], f"matches nothing, since {why[1]}")
     elif not watches:
-        yield Result("note", "every workflow that it matches is watched by another entry")
+        yield CheckResult("note", "every workflow that it matches is watched by another entry")
 
 
 def _why_nothing(pattern: Pattern, reached: Sequence[FoundRepo]) -> tuple[str, str] | None:
@@ -75,7 +75,9 @@ def _why_nothing(pattern: Pattern, reached: Sequence[FoundRepo]) -> tuple[str, s
     return None
 
 
-def check_issue_repos(github: GitHub, catalog: Catalog, repos: Sequence[str]) -> Iterator[Result]:
+def check_issue_repos(
+    github: GitHub, catalog: Catalog, repos: Sequence[str]
+) -> Iterator[CheckResult]:
     """Whether `/bot` commands work in each, and whether GitHub's time there is the host's."""
     api = None
     for repo in repos:
@@ -92,11 +94,11 @@ def check_left_behind(
     repos: Sequence[str],
     watches: Sequence[Watch],
     stored: Sequence[Status],
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     """Names the open issues that no watch keeps: those in `stored`, and any others in `repos`."""
     urls = {status.name: status.issue_url for status in stored}
     for repo in repos:
         with suppress(BotError):
             urls |= {one.name: one.issue.url for one in strays(github, catalog, [repo], watches)}
     for name, url in sorted(urls.items()):
-        yield Result("warning", f"{name} still has {url} open; `bot forget {name}` closes it")
+        yield CheckResult("warning", f"{name} still has {url} open; `bot forget {name}` closes it")

@@ -26,7 +26,7 @@ from bot.onboarding.survey import Caution, Draft
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenConfig:
     patterns: list[tuple[Pattern, list[str]]]  # each with the names of its matches
     watches: dict[str, Draft]  # by name
     files: tuple[Path, ...]  # the config first; none if it had everything already
@@ -41,7 +41,7 @@ def write_config(
     issue_repo: str | None,
     *,
     add: bool = False,
-) -> Written:
+) -> WrittenConfig:
     """Writes the config, but only if every target could be read. Raises BotError."""
     path = settings.bot_config
     reading = _existing(path, add=add)
@@ -69,7 +69,7 @@ def write_config(
     for name, draft in watches.items():
         entries.append(config_text.watch_text(draft, name, _place(draft, path, files), own_repo))
     if not entries:
-        return Written([], {}, (), [])
+        return WrittenConfig([], {}, (), [])
     if reading:
         text = extended(path, reading, entries)
     else:
@@ -82,7 +82,7 @@ def write_config(
     for place, content in files.items():  # the config comes last, as it needs the others
         _create(place, content)
     (replace_config if reading else _create)(path, text)
-    return Written(
+    return WrittenConfig(
         patterns, watches, (path, *files), config_text.grouped([*found.cautions, *about])
     )
 

@@ -1,4 +1,4 @@
-"""Holds a watch's inputs and presets against the workflow file that they are sent to."""
+"""Checks a watch's inputs and presets against the workflow file that they are sent to."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -9,7 +9,7 @@ from bot.config.watch import DispatchOptions, Watch
 from bot.core.errors import BadInput
 from bot.github.catalog import Catalog
 from bot.health.context import run_data
-from bot.onboarding.results import Result, fault
+from bot.onboarding.results import CheckResult, fault
 from bot.reconcile.collect import Collected
 from bot.render.inputs import is_template, render_input, syntax_problem
 from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs, with_defaults
@@ -17,7 +17,7 @@ from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_i
 
 def check_dispatch(
     catalog: Catalog, reading: ConfigReading, collected: Collected
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     watch, options = collected.watch, collected.watch.dispatch
     if options == DispatchOptions() and not watch.retry.dispatch:
         return
@@ -35,22 +35,24 @@ def check_dispatch(
             for problem in value_problems(file, name, value, known):
                 yield fault(reading.fault(watch, (*at, name), problem))
         if not known["run"] and any(map(is_template, values.values())):
-            yield Result("note", "inputs that are templates cannot be tried until there is a run")
+            yield CheckResult(
+                "note", "inputs that are templates cannot be tried until there is a run"
+            )
     yield from _check_required(reading, watch, file)
     values = with_defaults(file, options.inputs)
     if file.switches and all(values.get(name, "false") == "false" for name in file.switches):
         problem = f"a dispatch may do no work, since these are off: {', '.join(file.switches)}"
-        yield Result("warning", str(reading.fault(watch, ("dispatch", "inputs"), problem)))
+        yield CheckResult("warning", str(reading.fault(watch, ("dispatch", "inputs"), problem)))
 
 
 def some_runs(collected: Collected) -> dict[str, Any]:
-    """The variables of an input's template. Any run shows whether its names are right."""
+    """Sample values for an input's template. Any run will show whether its names are right."""
     some = run_data(collected.verdict.run or next(iter(collected.snapshot.recent), None))
     return {"run": some, "last_green": run_data(collected.verdict.last_green) or some}
 
 
 def input_problems(file: WorkflowFile, given: Mapping[str, str]) -> list[str]:
-    """Of these values alone, whatever else the workflow requires."""
+    """What is wrong with these inputs, leaving aside required ones that are missing."""
     optional = {name: replace(spec, required=False) for name, spec in file.inputs.items()}
     try:
         check_inputs(replace(file, inputs=optional), given)
@@ -89,11 +91,15 @@ def value_problems(file: WorkflowFile, name: str, value: str, known: dict[str, A
     return [p if "did you mean" in p or not takes else f"{p}; it takes {takes}" for p in problems]
 
 
-def _check_required(reading: ConfigReading, watch: Watch, file: WorkflowFile) -> Iterator[Result]:
+def _check_required(
+    reading: ConfigReading, watch: Watch, file: WorkflowFile
+) -> Iterator[CheckResult]:
     options = watch.dispatch
     if missing := ", ".join(missing_inputs(file, options.inputs)):
         error = reading.fault(watch, ("dispatch", "inputs"), f"the workflow requires {missing}")
         if watch.retry.dispatch:
             yield fault(BadInput(f"{error}; set a value here, since a retry has nobody to ask"))
         else:
-            yield Result("warning", f"{error}; set a value here, or give one with each dispatch")
+            yield CheckResult(
+                "warning", f"{error}; set a value here, or give one with each dispatch"
+            )

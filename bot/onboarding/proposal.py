@@ -14,7 +14,9 @@ from bot.reconcile.collect import Collector
 
 
 @dataclass
-class Proposal:
+class ProposedConfig:
+    """The patterns and watches that `bot init` would write, with its warnings."""
+
     patterns: list[tuple[Pattern, list[str]]] = field(default_factory=list)  # with their matches
     drafts: list[Draft] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
@@ -33,9 +35,9 @@ def repo_or_glob(target: str) -> str:
 
 def propose(
     collector: Collector, targets: Sequence[str], workflows: Sequence[str], issue_repo: str | None
-) -> Proposal:
+) -> ProposedConfig:
     """Reads every target, which `repo_or_glob` has given. Raises BotError."""
-    proposal, repos = Proposal(), [target for target in targets if not is_glob(target)]
+    proposal, repos = ProposedConfig(), [target for target in targets if not is_glob(target)]
     if repos:
         _check_wanted(collector, repos, workflows, issue_repo)
     for repo in repos:
@@ -49,7 +51,7 @@ def propose(
 
 
 def _add_pattern(
-    proposal: Proposal, collector: Collector, pattern: Pattern, issue_repo: str | None
+    proposal: ProposedConfig, collector: Collector, pattern: Pattern, issue_repo: str | None
 ) -> None:
     """Adds the pattern, and a watch for each match that needs keys of its own."""
     store = collector.store

@@ -9,23 +9,26 @@ from bot.core.globs import matches
 from bot.github import artifacts
 from bot.github.errors import NotFound, Unanswered
 from bot.logs.tests.junit import read_reports
-from bot.onboarding.results import Result
+from bot.onboarding.results import CheckResult
 from bot.reconcile.collect import Collected
 
 ARTIFACTS_TRIED = 3
 
 
-def check_reports(reading: ConfigReading, collected: Collected) -> Iterator[Result]:
-    """Each problem is a warning, since the bot reads tests from the logs where it has no report."""
+def check_reports(reading: ConfigReading, collected: Collected) -> Iterator[CheckResult]:
+    """Tries `tests.artifacts` on the deciding run.
+
+    A problem is only a warning, since the bot reads tests from the logs where it has no report.
+    """
     watch, run = collected.watch, collected.verdict.run
     if not watch.tests:
         return
     if not run:
-        yield Result("note", "`tests.artifacts` cannot be tried until a run has finished")
+        yield CheckResult("note", "`tests.artifacts` cannot be tried until a run has finished")
         return
 
-    def warning(key: str, problem: str) -> Result:
-        return Result("warning", str(reading.fault(watch, ("tests", key), problem)))
+    def warning(key: str, problem: str) -> CheckResult:
+        return CheckResult("warning", str(reading.fault(watch, ("tests", key), problem)))
 
     listed = artifacts.latest(artifacts.of_run(collected.api, run.id))
     names = [artifact.name for artifact in listed]
@@ -41,11 +44,13 @@ def check_reports(reading: ConfigReading, collected: Collected) -> Iterator[Resu
                     cast(BinaryIO, file), artifact.name, watch.tests.files
                 )
         except NotFound:
-            yield Result("note", f"the artifact {artifact.name} has expired, so it is untested")
+            yield CheckResult(
+                "note", f"the artifact {artifact.name} has expired, so it is untested"
+            )
         except (artifacts.TooLarge, Unanswered) as error:
             yield warning("artifacts", str(error))
         else:
             yield from (warning("files", problem) for problem in faults)
             if results:
                 counts = f"{results.passed_count} passed and {len(results.failed)} failed"
-                yield Result("ok", f"{artifact.name} of run {run.number} reports {counts}")
+                yield CheckResult("ok", f"{artifact.name} of run {run.number} reports {counts}")

@@ -1,4 +1,4 @@
-"""What a check can come to."""
+"""The results of `bot check`."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,20 +10,23 @@ Level = Literal["ok", "note", "warning", "fault"]
 
 
 @dataclass(frozen=True)
-class Result:
-    """With a warning the bot works, but perhaps not as meant. A note is what cannot be known."""
+class CheckResult:
+    """One line of `bot check`.
+
+    With a warning the bot works, but perhaps not as meant. A note is what cannot be known.
+    """
 
     level: Level
     text: str
     exit_code: int = 0
 
 
-def fault(error: BotError) -> Result:
-    return Result("fault", str(error), error.exit_code)
+def fault(error: BotError) -> CheckResult:
+    return CheckResult("fault", str(error), error.exit_code)
 
 
-def caught(results: Iterable[Result]) -> Iterator[Result]:
-    """An error ends this check, and no other."""
+def caught(results: Iterable[CheckResult]) -> Iterator[CheckResult]:
+    """Passes a check's results on, and turns its error into a fault so that others go on."""
     try:
         yield from results
     except BotError as error:

@@ -48,6 +48,8 @@ class Caution:
 
 @dataclass
 class Survey:
+    """The watches drafted for one repository, with its warnings."""
+
     drafts: list[Draft] = field(default_factory=list)
     cautions: list[Caution] = field(default_factory=list)
     unscheduled: list[str] = field(default_factory=list)  # files that could be watched as well

@@ -11,7 +11,7 @@ from bot.core.bundled import bundled
 from bot.core.errors import BadFile, did_you_mean
 from bot.health.records import State
 from bot.issues.records import MARKER_VERSION, Marker
-from bot.onboarding.results import Result, fault
+from bot.onboarding.results import CheckResult, fault
 from bot.reconcile.collect import Collected
 from bot.reconcile.wording import WatchWording
 from bot.render.inputs import unsound_values
@@ -19,7 +19,9 @@ from bot.render.templates import Templates
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class SampleIssue:
+    """What rendering an issue's template gave."""
+
     title: str
     assignees: tuple[str, ...]
     unset: tuple[str, ...]  # names in `env` that the template asked for in vain
@@ -38,7 +40,7 @@ class _Env(dict[str, Any]):
         raise KeyError(name)
 
 
-def rehearse(templates: Templates, collected: Collected) -> Rehearsal:
+def render_sample(templates: Templates, collected: Collected) -> SampleIssue:
     """Renders the issue as it would be now, or if all is well as for a failure. Raises BadFile."""
     snapshot, verdict, options = collected.snapshot, collected.verdict, collected.watch.issue
     marker = Marker(
@@ -56,10 +58,10 @@ def rehearse(templates: Templates, collected: Collected) -> Rehearsal:
     in_title = tuple(env.missed)
     templates.body(options.template, context)
     assignees = tuple(dict.fromkeys((*heading.assignees, *options.assignees)))
-    return Rehearsal(heading.title, assignees, tuple(env.missed), in_title)
+    return SampleIssue(heading.title, assignees, tuple(env.missed), in_title)
 
 
-def check_template_files(reading: ConfigReading, templates: Templates) -> Iterator[Result]:
+def check_template_files(reading: ConfigReading, templates: Templates) -> Iterator[CheckResult]:
     config = reading.config
     users = {entry.issue.template: entry for entry in reversed(config.entries)}
     for error in templates.faults(sorted(users)):
@@ -71,23 +73,23 @@ def check_template_files(reading: ConfigReading, templates: Templates) -> Iterat
     known = [path.name for path in bundled("issue_templates").iterdir()]
     for path in sorted(config.templates.glob("*")) if config.templates else ():
         if path.name not in (*known, *users) and (hint := did_you_mean(path.name, known)):
-            yield Result("warning", f"{path} overrides no bundled template{hint}")
+            yield CheckResult("warning", f"{path} overrides no bundled template{hint}")
 
 
-def check_values(reading: ConfigReading, watch: Watch | Pattern) -> Iterator[Result]:
-    """The values in the config that are templates themselves."""
+def check_values(reading: ConfigReading, watch: Watch | Pattern) -> Iterator[CheckResult]:
+    """A fault for each value in the config that does not compile as a template."""
     for keys, problem in unsound_values(watch):
         yield fault(reading.fault(watch, keys, f"not a sound template: {problem}"))
 
 
 def check_rehearsal(
-    reading: ConfigReading, collected: Collected, tried: Rehearsal
-) -> Iterator[Result]:
+    reading: ConfigReading, collected: Collected, tried: SampleIssue
+) -> Iterator[CheckResult]:
     watch = collected.watch
     if tried.unset:
         names = ", ".join(f"env.{name}" for name in tried.unset)
         text = f"{watch.issue.template} uses {names}, which nothing sets; add to `issue.env`"
-        yield Result("warning", text + ("" if tried.title else ", or the title is empty"))
+        yield CheckResult("warning", text + ("" if tried.title else ", or the title is empty"))
     if not tried.title and not tried.unset_in_title:
         problem = "its title renders empty; check its names against the bot's docs/templates.md"
         yield fault(BadFile(watch.issue.template, None, problem))
@@ -96,9 +98,11 @@ def check_rehearsal(
     titles = [issue.title for issue in collected.tracker.adoptable]
     if step and at_home and not watch.issue.adopt:
         advice = "remove that step, or set `issue.adopt` and give the template the same title"
-        yield Result("warning", f"the workflow files an issue too, with create-an-issue; {advice}")
+        yield CheckResult(
+            "warning", f"the workflow files an issue too, with create-an-issue; {advice}"
+        )
     elif step and watch.issue.adopt and not at_home:
         problem = f"the workflow's own issue is in {watch.repo}, but only `issue.repo` is looked in"
-        yield Result("warning", str(reading.fault(watch, ("issue", "adopt"), problem)))
+        yield CheckResult("warning", str(reading.fault(watch, ("issue", "adopt"), problem)))
     elif tried.title not in titles and (hint := did_you_mean(tried.title, titles)):
-        yield Result("warning", f"no open issue is titled {tried.title!r}, to adopt{hint}")
+        yield CheckResult("warning", f"no open issue is titled {tried.title!r}, to adopt{hint}")

@@ -1,4 +1,4 @@
-"""Holds one watch against its repository, its workflow file and its runs."""
+"""Checks one watch against its repository, its workflow file and its runs."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,8 +15,8 @@ from bot.onboarding.bisects import check_bisect
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
-from bot.onboarding.results import Result, caught, fault
-from bot.onboarding.templates import check_rehearsal, rehearse
+from bot.onboarding.results import CheckResult, caught, fault
+from bot.onboarding.templates import check_rehearsal, render_sample
 from bot.reconcile.collect import Collected, Collector
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
@@ -27,7 +27,7 @@ RUNS_SAMPLED = 3
 
 def check_watch(
     collector: Collector, templates: Templates, reading: ConfigReading, watch: Watch
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     github, catalog, key = collector.github, collector.catalog, "repo"
     try:
         catalog.repository(github.watched(watch))
@@ -42,13 +42,15 @@ def check_watch(
         yield fault(reading.fault(watch, (key,), str(error)))
         return
     if collected.snapshot.ended:
-        yield Result("warning", f"{collected.verdict.reason}; remove the watch")
+        yield CheckResult("warning", f"{collected.verdict.reason}; remove the watch")
         return
     if not collected.snapshot.workflow:
         problem = f"{watch.workflow} is gone from {collected.snapshot.branch}; name its successor"
         yield fault(reading.fault(watch, ("workflow",), problem))
         return
-    yield Result("ok", f"read from GitHub as {collected.verdict.state}: {collected.verdict.reason}")
+    yield CheckResult(
+        "ok", f"read from GitHub as {collected.verdict.state}: {collected.verdict.reason}"
+    )
     yield from _check_events(reading, collected.snapshot)
     yield from caught(_check_runs(reading, collected))
     yield from caught(check_numbers(collected, collector.rules))
@@ -58,11 +60,11 @@ def check_watch(
     yield from caught(_check_issue(templates, reading, collected))
 
 
-def _check_events(reading: ConfigReading, snapshot: Snapshot) -> Iterator[Result]:
+def _check_events(reading: ConfigReading, snapshot: Snapshot) -> Iterator[CheckResult]:
     watch, file = snapshot.watch, snapshot.file
     if not file:
         if snapshot.file_problem:
-            yield Result(
+            yield CheckResult(
                 "warning", f"missed slots go unseen until this is mended: {snapshot.file_problem}"
             )
         return
@@ -80,21 +82,21 @@ def _check_events(reading: ConfigReading, snapshot: Snapshot) -> Iterator[Result
         problem = f"schedules run on {default} only; remove `branch`, or set `events`"
         error = reading.fault(watch, ("branch",), problem)
         matched = reading.config.entry_of(watch) is not watch  # other matches may need the branch
-        yield Result("warning", str(error)) if matched else fault(error)
+        yield CheckResult("warning", str(error)) if matched else fault(error)
     pushed = "push" not in file.events or started_by_push(file, snapshot.branch)
     if "push" in snapshot.events and not pushed:
         branches = ", ".join(file.push_branches) or "other branches or tags"
-        yield Result(
+        yield CheckResult(
             "warning", f"it runs on pushes to {branches}, not {snapshot.branch}; set `branch`"
         )
     if file.publishes and watch.retry.enabled:
         text = (
             f"a retry may publish ({', '.join(file.publishes)}); if so, use `confirm` in its place"
         )
-        yield Result("warning", text)
+        yield CheckResult("warning", text)
 
 
-def _check_runs(reading: ConfigReading, collected: Collected) -> Iterator[Result]:
+def _check_runs(reading: ConfigReading, collected: Collected) -> Iterator[CheckResult]:
     watch = collected.watch
     finished = [run for run in collected.snapshot.runs if run.finished]
     chosen = bool(watch.jobs or watch.ignore_jobs or watch.must_run)
@@ -107,15 +109,19 @@ def _check_runs(reading: ConfigReading, collected: Collected) -> Iterator[Result
     yield from access.check_annotations(collected.api, opened)
     yield from network.check_log_storage(collected.api, opened)
     if chosen and not any(run.jobs for run in opened):
-        yield Result("note", "the job globs cannot be tried until a run has finished")
+        yield CheckResult("note", "the job globs cannot be tried until a run has finished")
     elif chosen:
         yield from _check_globs(reading, watch, opened)
 
 
-def _check_globs(reading: ConfigReading, watch: Watch, opened: Sequence[Run]) -> Iterator[Result]:
+def _check_globs(
+    reading: ConfigReading, watch: Watch, opened: Sequence[Run]
+) -> Iterator[CheckResult]:
     jobs = [job for run in opened for job in run.jobs or ()]
 
-    def unmatched(keys: tuple[str | int, ...], glob: str, names: list[str]) -> Iterator[Result]:
+    def unmatched(
+        keys: tuple[str | int, ...], glob: str, names: list[str]
+    ) -> Iterator[CheckResult]:
         if any(matches(name, [glob]) for name in names):
             return
         known = list(dict.fromkeys(names))
@@ -123,7 +129,9 @@ def _check_globs(reading: ConfigReading, watch: Watch, opened: Sequence[Run]) ->
         error = reading.fault(watch, keys, f"{glob!r} matches nothing in the last runs{hint}")
         # A job that was skipped shows neither its matrix values nor its steps.
         hidden = all(any(j.conclusion == "skipped" for j in run.jobs or ()) for run in opened)
-        yield Result("warning", str(error)) if hidden or "ignore_jobs" in keys else fault(error)
+        yield (
+            CheckResult("warning", str(error)) if hidden or "ignore_jobs" in keys else fault(error)
+        )
 
     names = [job.name for job in jobs]
     for key, globs in (("jobs", watch.jobs), ("ignore_jobs", watch.ignore_jobs)):
@@ -141,11 +149,11 @@ def _check_globs(reading: ConfigReading, watch: Watch, opened: Sequence[Run]) ->
 
 def _check_issue(
     templates: Templates, reading: ConfigReading, collected: Collected
-) -> Iterator[Result]:
+) -> Iterator[CheckResult]:
     options = collected.watch.issue
     unsound = any(map(syntax_problem, options.env.values()))
     if unsound or any(templates.faults([options.template])):
         return  # it has been reported with the templates
-    tried = rehearse(templates, collected)
+    tried = render_sample(templates, collected)
     yield from check_rehearsal(reading, collected, tried)
     yield from access.check_assignees(collected.issue_api, tried.assignees)
