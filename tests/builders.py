@@ -15,7 +15,8 @@ from zlib import crc32
 
 from bot.config.watch import Watch
 from bot.core.repos import Repository, Workflow
-from bot.core.runs import FAILED, Job, Run, Step
+from bot.core.runs import FAILED, Job, Run, RunRef, Step
+from bot.failures.records import Failure, Symptom
 from bot.health.snapshot import Snapshot, default_events
 from bot.health.verdict import assess
 from bot.issues.assessment import Assessment
@@ -207,6 +208,13 @@ def assessment(snapshot, issue=None, **fields):
 def planned(assessment):
     """The move that the watch's issue is due, or the hold that keeps it back, or None."""
     return plan_issue(WatchTopic(assessment), assessment.tracker, assessment.snapshot.now)
+
+
+def failure(test="tests/test_ring.py::test_sum", cause="ValueError: the tensor is empty", **fields):
+    """A test of the job `test` that passed in run 1 and is newly failing in run 2."""
+    good, bad = RunRef.of(run(1)), RunRef.of(red(2))
+    usual = {"job": "test", "status": "new", "first": bad, "latest": bad, "last_good": good}
+    return Failure(key=test or f"cause:{cause}", symptom=Symptom(test, cause), **usual | fields)
 
 
 def _placed(job, at, run_url, attempt):

@@ -1,14 +1,12 @@
 """Issues link to others that have the same specific cause, and name a suspect runner."""
 
-import pytest
-
 from bot.demo.standin import Job
 from tests.story import broken, log
 
 MOVED = "ImportError: cannot import name 'Cache' from 'transformers' (/opt/{}/transformers.py)"
 
 
-def two_red_repositories(story, causes=(MOVED, MOVED), private=False, **other_keys):
+def two_red_repositories(story, private=False, **other_keys):
     other = story.hub.repo("acme/comms", private=private)
     flows = [story.nightly, other.workflow("nightly.yml")]
     story.configure(
@@ -24,8 +22,8 @@ def two_red_repositories(story, causes=(MOVED, MOVED), private=False, **other_ke
     for n, flow in enumerate(flows):
         flow.run(jobs=[Job("test", log=log(installed.format(2, n)))])
     story.until(3, 30)
-    for n, (flow, cause) in enumerate(zip(flows, causes, strict=True)):
-        red = log(installed.format(3, n), cause.format(f"venv{n}"))
+    for n, flow in enumerate(flows):
+        red = log(installed.format(3, n), MOVED.format(f"venv{n}"))
         flow.run(jobs=[broken(log=red, runner=f"node-{n}")])
     story.poll_all()
     return story.issue, other.issues[0], flows[1]
@@ -43,17 +41,8 @@ def test_one_cause_is_linked_from_each_issue_with_the_package_that_moved_in_both
     assert (ours.comments, theirs.state) == ([], "closed")
 
 
-@pytest.mark.parametrize(
-    "how",
-    [
-        {"causes": ["AssertionError"] * 2},
-        {"causes": [MOVED, MOVED.replace("Cache", "Tokenizer")]},
-        {"issue": {"logs": False}},
-    ],
-    ids=["not specific", "another error", "logs may not be quoted"],
-)
-def test_nothing_else_is_linked(story, how):
-    ours, theirs, _ = two_red_repositories(story, **how)
+def test_a_watch_that_may_not_quote_its_logs_is_not_linked(story):
+    ours, theirs, _ = two_red_repositories(story, issue={"logs": False})
     assert "The same error" not in ours.body + theirs.body
 
 

@@ -1,5 +1,6 @@
 """How patterns are read, and which watches they make of what was found."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from bot.core.errors import BadFile
 from bot.core.repos import Repository
 from bot.fleet.discovery.matches import find_matches
 from bot.fleet.discovery.records import FoundRepo, FoundWorkflow
+from tests.builders import START
 
 NIGHTLY = FoundWorkflow("nightly.yml", "Nightly", ("push", "schedule"), started_by_push=True)
 DOCS = FoundWorkflow("docs.yaml", "Docs", ("schedule",))
@@ -100,3 +102,31 @@ def test_of_two_matches_with_one_name_the_older_repository_keeps_it():
 def test_off_the_default_branch_a_scheduled_workflow_is_followed_by_its_pushes():
     watches = matched("repo: acme/gpu, workflow: nightly.yml, branch: ['*']").values()
     assert [watch.events for watch in watches] == [(), ("schedule", "push")]
+
+
+@pytest.mark.parametrize(
+    ("repo_glob", "differs", "ended"),
+    [
+        ("acme/*", {}, [False]),
+        ("acme/*", {"archived": True}, [True]),
+        ("acme/*", {"fork": True}, []),
+        ("acme/*", {"disabled": True}, []),
+        ("acme/old-gpu", {"fork": True}, [False]),
+    ],
+)
+def test_a_glob_leaves_forks_out_and_an_archived_repository_ends(repo_glob, differs, ended):
+    found = replace(FOUND[1], repository=replace(FOUND[1].repository, **differs))
+    patterns = read(f"repo: {repo_glob}, workflow: '*'").patterns
+    assert [match.ended for match in find_matches(patterns, (), [found])] == ended
+
+
+def test_a_deleted_branch_ends_its_match():
+    patterns = read("repo: acme/gpu, workflow: nightly.yml, branch: ['*']").patterns
+    found = replace(FOUND[0], deleted={"release/1": START})
+    assert [match.ended for match in find_matches(patterns, (), [found])] == [False, True]
+
+
+def test_a_renamed_repositorys_watches_keep_their_names():
+    renamed = replace(FOUND[1], first_name="acme/first")
+    [(name, watch)] = matched("repo: acme/*, workflow: '*'", found=[renamed]).items()
+    assert (name, watch.repo) == ("first-nightly", "acme/old-gpu")

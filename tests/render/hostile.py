@@ -79,3 +79,8 @@ class Page(HTMLParser):
 
 def visible(text):
     return " ".join(text.replace("\u2060", "").split())
+
+
+def joined(*pieces):
+    """Texts made of a few of these pieces, in any order."""
+    return st.lists(st.sampled_from(pieces), max_size=8).map("".join)

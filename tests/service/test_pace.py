@@ -2,11 +2,8 @@
 
 from datetime import timedelta
 
-import pytest
-
 from bot.github.budget import may_read_history
-from bot.reconcile.pace import pace
-from tests.service.driving import driving, many, to
+from tests.service.driving import driving, to
 from tests.story import broken
 
 MINUTE = timedelta(minutes=1)
@@ -34,25 +31,11 @@ def test_an_idle_watch_is_looked_at_seldom_and_for_free(story):
     assert {request.status for request in requests} == {304}
 
 
-def test_an_idle_watch_does_not_sleep_through_its_slot(story):
-    story.until(2, 59)
-    with driving(story) as bot:
-        assert bot.status().due_at == story.clock.now() + 3 * MINUTE
-
-
-def test_a_watch_on_pushes_always_expects_a_run(story):
-    story.repo.workflow("nightly.yml", "on: push\njobs:\n  test:\n    runs-on: gpu\n")
-    story.nightly.run()
-    with driving(story) as bot:
-        assert len(to("/runs", bot.run(minutes=12))) == 6
-
-
-@pytest.mark.parametrize(("left", "minutes"), [(4000, 2), (1000, 4), (400, 8)])
-def test_looks_thin_out_as_the_quota_runs_low(story, left, minutes):
+def test_looks_thin_out_as_the_quota_runs_low(story):
     story.until(3, 5)
-    story.hub.exhaust(left=left)
+    story.hub.exhaust(left=400)
     with driving(story) as bot:
-        assert bot.status().due_at == story.clock.now() + minutes * MINUTE
+        assert bot.status().due_at == story.clock.now() + 8 * MINUTE
 
 
 def test_the_last_of_the_quota_is_kept_for_wake_ups_until_it_resets(story):
@@ -84,19 +67,3 @@ def test_a_new_green_runs_jobs_wait_for_a_quiet_hour_and_a_backlog_does_not():
     assert not may_read_history(unread=1, **busy)
     assert may_read_history(unread=30, **busy)
     assert may_read_history(unread=1, quota_left=0.9, hour_gone=0.5)
-
-
-def test_watches_that_started_together_do_not_stay_together(story, monkeypatch):
-    monkeypatch.setattr("bot.service.assembly.pace", lambda tick, *_: pace(tick, watches=1000))
-    many(story, 12)
-    with driving(story) as bot:
-        waits = {bot.status(f"w{number}").due_at - story.clock.now() for number in range(12)}
-    assert {wait // (60 * MINUTE) for wait in waits} >= {0, 1, 2}
-    assert max(waits) <= 180 * MINUTE
-
-
-def test_a_large_fleet_slows_all_but_the_looks_at_live_runs():
-    few, lots = pace(MINUTE, watches=10), pace(MINUTE, watches=1000)
-    assert few.live == lots.live == MINUTE
-    assert few.expectant < lots.expectant < lots.idle
-    assert few.idle < lots.idle

@@ -1,0 +1,28 @@
+"""A command can be parsed, or is refused clearly, whatever its words."""
+
+import shlex
+from contextlib import suppress
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bot.commands.parse import VERBS, parse_command
+from bot.core.errors import BadInput
+from tests.render.hostile import examples, hostile
+
+
+@examples(80)
+@given(st.sampled_from([*VERBS, ""]), hostile)
+def test_any_words_are_a_command_or_a_clear_refusal(verb, rest):
+    with suppress(BadInput):
+        command = parse_command(f"/bot {verb} {rest}")
+        assert command.verb in VERBS
+        assert not command.yes
+        assert not command.force
+
+
+@examples(50)
+@given(st.dictionaries(st.sampled_from(["a", "gpu-arch", "B_2"]), st.text("a =\"'\\#$-é")))
+def test_inputs_quoted_as_for_a_shell_arrive_whole(inputs):
+    line = shlex.join(f"{name}={value}" for name, value in inputs.items())
+    assert parse_command(f"/bot dispatch {line}").inputs == inputs
