@@ -31,7 +31,7 @@ class RunnerTotals:
 
 
 @dataclass(frozen=True)
-class Excess:
+class ExcessFailures:
     """How often a runner's jobs failed, next to the same jobs on other runners.
 
     Failures that may have one cause count as one, and those that other runners had too as none.
@@ -44,6 +44,8 @@ class Excess:
 
 @dataclass(frozen=True)
 class RunnerRecord:
+    """One runner's or pool's jobs, failures and waits, and whether it is suspect."""
+
     name: str  # for a pool, its labels
     jobs: int
     failed: int
@@ -53,7 +55,7 @@ class RunnerRecord:
     pool: bool = False  # it stands for all the runners with these labels that take one job each
     mean_wait: float = 0  # seconds
     longest_wait: float = 0
-    excess: Excess | None = None  # the figures behind `why`
+    excess: ExcessFailures | None = None  # the figures behind `why`
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot runners --json`."""

@@ -15,7 +15,7 @@ from bot.failures.listing import WatchFailure, list_failures
 from bot.fleet.records import RunnerRecord
 from bot.fleet.runners.listing import list_runners
 from bot.fleet.spending import Spending, spending
-from bot.fleet.store import FleetStore, Turn
+from bot.fleet.store import FleetStore, ResultChange
 from bot.health.records import State
 from bot.health.status_store import StatusStore
 from bot.numbers.listing import list_regressions
@@ -69,6 +69,8 @@ class Regressed:
 
 @dataclass(frozen=True)
 class Review:
+    """All that `bot report` says about one period."""
+
     since: datetime
     until: datetime
     watches: int
@@ -121,17 +123,18 @@ def review(
 ) -> Review:
     """Reviews the period that ends now."""
     since, names = now - period, [watch.name for watch in watches]
+    fleet = FleetStore(database)
     failures = list_failures(database, watches, now, fixed_within=period)
     troubles = [one for one in failures if one.lead.is_trouble]
-    breakages = list(_breakages(FleetStore(database).turns(names)))
+    breakages = list(find_breakages(fleet.result_changes(names)))
     broke = (one for one in breakages if one.began >= since and not one.or_earlier)
     repaired = (one for one in breakages if one.ended and one.ended >= since)
-    seconds, lost = FleetStore(database).seconds_on_runners(names, since)
+    seconds, lost = fleet.seconds_on_runners(names, since)
     return Review(
         since,
         now,
         len(watches),
-        *FleetStore(database).run_counts(names, since),
+        *fleet.run_counts(names, since),
         unhealthy=sorted(_unhealthy(database, watches, troubles), key=lambda one: one.since or now),
         broke=sorted(broke, key=lambda one: one.began, reverse=True),
         repaired=sorted(repaired, key=lambda one: one.lasted or timedelta(), reverse=True),
@@ -168,10 +171,8 @@ def _unhealthy(
     database: Database, watches: Sequence[Watch], troubles: Sequence[WatchFailure]
 ) -> Iterator[Unhealthy]:
     counts = Counter(one.watch for one in troubles)
-    statuses, overviews = (
-        StatusStore(database).statuses(watches),
-        StatusStore(database).overviews(watches, runs=False),
-    )
+    stored = StatusStore(database)
+    statuses, overviews = stored.statuses(watches), stored.overviews(watches, runs=False)
     for status, overview in zip(statuses, overviews, strict=True):
         if not status.state.healthy:
             yield Unhealthy(
@@ -185,11 +186,12 @@ def _unhealthy(
             )
 
 
-def _breakages(turns: Sequence[Turn]) -> Iterator[Breakage]:
-    for turn, following in zip_longest(turns, turns[1:]):
-        if not turn.green:
-            ended = following.at if following and following.watch == turn.watch else None
-            yield Breakage(turn.watch, turn.at, ended, turn.is_first)
+def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
+    """Pairs each change to red with the next one of its watch, which is back to green."""
+    for change, following in zip_longest(changes, changes[1:]):
+        if not change.green:
+            ended = following.at if following and following.watch == change.watch else None
+            yield Breakage(change.watch, change.at, ended, change.is_first)
 
 
 def _with_times(record: Unhealthy | Breakage) -> dict[str, Any]:

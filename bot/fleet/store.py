@@ -41,8 +41,8 @@ _REALLY_RAN = (jobs.c.runner != "") & (
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A run that passed after a run that did not, or the other way round."""
+class ResultChange:
+    """A run that passed after one that did not, or the other way round."""
 
     watch: str
     at: datetime
@@ -119,8 +119,8 @@ class FleetStore:
             decided, green = connection.execute(query.where(_of(watches), recent)).one()
         return decided, green
 
-    def turns(self, watches: Collection[str]) -> list[Turn]:
-        """Each watch's oldest run and every turn after it, oldest first."""
+    def result_changes(self, watches: Collection[str]) -> list[ResultChange]:
+        """Each watch's oldest run and each later change of result, oldest first."""
         green = case((runs.c.state == State.PASSING, 1), else_=0)
         before = func.lag(green).over(partition_by=runs.c.watch, order_by=runs.c.number)
         columns = (runs.c.watch, runs.c.number, runs.c.created_at)
@@ -130,13 +130,13 @@ class FleetStore:
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(each.c.watch, each.c.number))
             return [
-                Turn(watch, datetime.fromtimestamp(at, UTC), bool(green), before is None)
+                ResultChange(watch, datetime.fromtimestamp(at, UTC), bool(green), before is None)
                 for watch, _, at, green, before in rows
             ]
 
 
 def _of(watches: Collection[str]) -> ColumnElement[bool]:
-    """Written into the statement, since a database takes only so many parameters."""
+    """Selects these watches' runs. The names are inlined, as parameters are limited in number."""
     return runs.c.watch.in_(bindparam("watches", list(watches), literal_execute=True))
 
 

@@ -55,7 +55,7 @@ def _add_pattern(
 ) -> None:
     """Adds the pattern, and a watch for each match that needs keys of its own."""
     store = collector.store
-    discoverer = Discoverer(collector.github, collector.catalog, store, collector.clock)
+    discoverer = Discoverer(collector.github, collector.catalog, store.discovered, collector.clock)
     for problem in discoverer.run([pattern], ()):
         if isinstance(problem, BadInput):
             raise BadInput(f"{problem}; for one repository, write owner/repo")

@@ -63,7 +63,7 @@ class Bot:
 
     def look_up_patterns(self) -> list[BotError]:
         config = self.config
-        discoverer = Discoverer(self.github, self.catalog, self.store, self.clock)
+        discoverer = Discoverer(self.github, self.catalog, self.store.discovered, self.clock)
         return discoverer.run(config.patterns, config.explicit) if config.patterns else []
 
     def take_up_matches(self) -> None:

@@ -56,14 +56,14 @@ def _shared(
     told: Common | None,
     private: bool,
 ) -> tuple[SharedCause, ...]:
-    shown = told.causes if told else ()
-    if shown and not {watch.name for watch in watches} <= set(StatusStore(database).names()):
+    stored, shown = StatusStore(database), told.causes if told else ()
+    if shown and not {watch.name for watch in watches} <= set(stored.names()):
         return shown  # the database is new, and the other watches have yet to have their passes
     linked = {other.watch for cause in shown for other in cause.others}
     matching = CauseStore(database).with_keys([one.key for one in ours])
     names = {name for name, _ in matching if name != snapshot.watch.name} | linked
     others = [watch for watch in watches if watch.name in names] if names else []
-    statuses = StatusStore(database).statuses(others)
+    statuses = stored.statuses(others)
     if any(not status.read_at and status.name in linked for status in statuses):
         return shown  # a watch that is linked could not be read since the database was lost
     issues = {

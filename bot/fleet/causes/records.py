@@ -15,6 +15,8 @@ class OpenCause:
 
 @dataclass(frozen=True)
 class OtherIssue:
+    """The open issue of another watch."""
+
     watch: str
     repo: str  # where the issue is
     number: int
@@ -22,6 +24,8 @@ class OtherIssue:
 
 @dataclass(frozen=True)
 class SharedCause:
+    """A cause that other watches' issues have too."""
+
     key: str
     others: tuple[OtherIssue, ...]  # the first few, by name
     count: int  # of all the others
@@ -31,7 +35,10 @@ class SharedCause:
 
 @dataclass(frozen=True)
 class Common:
-    """It is kept in the issue's marker, so that a lost database does not make links come and go."""
+    """The causes that a watch shares with others, and the suspect runners of its failed jobs.
+
+    It is kept in the issue's marker, so that a lost database does not make links come and go.
+    """
 
     causes: tuple[SharedCause, ...] = ()
     suspect_runners: tuple[str, ...] = ()  # of the jobs that failed in the deciding run

@@ -34,7 +34,7 @@ def open_causes(evidence: Evidence) -> list[OpenCause]:
 def shared_causes(
     ours: Sequence[OpenCause], theirs: Mapping[str, Mapping[OtherIssue, OpenCause]]
 ) -> tuple[SharedCause, ...]:
-    """Those of our causes that other issues have too. `theirs` has those issues by cause key."""
+    """Those of our causes that other issues have too. `theirs` holds those by cause key."""
     found = []
     for cause in [one for one in ours if theirs.get(one.key)][:MOST_SHARED]:
         others = theirs[cause.key]

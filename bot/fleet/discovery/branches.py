@@ -21,7 +21,7 @@ KEEP_DELETED = timedelta(days=30)  # a deleted branch is remembered, so that its
 def read_branches(
     api: Api, catalog: Catalog, repo: FoundRepo, asked_for: tuple[str, ...], now: datetime
 ) -> FoundRepo:
-    """The record, with the workflows that those branches and globs have now."""
+    """Returns the record, updated with the workflows that those branches have now."""
     default = repo.repository.default_branch
     workflows = {
         branch: tuple(_workflows(api, catalog, branch, repo.workflows.get(branch, ())))
@@ -65,7 +65,7 @@ def _existing(api: Api, asked_for: Sequence[str], default: str) -> list[str]:
 def _workflows(
     api: Api, catalog: Catalog, branch: str, before: Sequence[FoundWorkflow]
 ) -> Iterator[FoundWorkflow]:
-    """A file that cannot be parsed counts as what it was, since its watch must tell of it."""
+    """Reads a branch's workflows. A broken file keeps its last record, and so its watch."""
     for path in sorted(catalog.versions(api, branch, fresh=True)):
         name = path.rpartition("/")[2]
         if not name.endswith((".yml", ".yaml")) or not (parsed := catalog.file(api, path, branch)):

@@ -15,7 +15,6 @@ from bot.config.watch import Watch
 from bot.core.clock import Clock
 from bot.core.errors import BadInput, BotError
 from bot.core.repos import Repository
-from bot.database.connection import Database
 from bot.fleet.discovery.branches import read_branches
 from bot.fleet.discovery.matches import reaches
 from bot.fleet.discovery.records import FoundRepo
@@ -34,18 +33,18 @@ PUSH_SETTLES_IN = timedelta(minutes=5)
 # requests. They cost quota only when the token has changed, as an App's does every hour.
 SPOT_CHECK_REQUESTS = 30
 
-_Job = tuple[FoundRepo, tuple[str, ...]]  # a repository, and the branches to look up in it
+_ToRead = tuple[FoundRepo, tuple[str, ...]]  # a repository, and the branches to look up in it
 
 
 @dataclass(frozen=True)
 class Discoverer:
     github: GitHub
     catalog: Catalog
-    database: Database
+    stored: DiscoveryStore
     clock: Clock
 
     def run(self, patterns: Sequence[Pattern], explicit: Sequence[Watch]) -> list[BotError]:
-        """Brings the store up to date, and returns what kept it from that in part."""
+        """Looks the patterns up and stores what is found. Returns the errors met on the way."""
         problems: dict[str, BotError] = {}
 
         def attempt(subject: str, step: Callable[[], object]) -> None:
@@ -57,10 +56,10 @@ class Discoverer:
                 kind = BadInput if isinstance(error, BadInput) else BotError
                 problems[subject] = kind(f"{subject} could not be looked up: {error}")
 
-        def read(job: _Job) -> None:
+        def read(job: _ToRead) -> None:
             attempt(job[0].repository.name, lambda: self._read(*job))
 
-        listing = _Listing(self.github, self.database, patterns, explicit)
+        listing = _Listing(self.github, self.stored, patterns, explicit)
         for subject, step in listing.steps():
             attempt(subject, step)
         threads = ThreadPoolExecutor(READERS)
@@ -74,9 +73,7 @@ class Discoverer:
         api = self.github.repo(repo.repository.name)
         if api.credential.quota.share_left < LOW:
             raise NotSent("discovery leaves the rest of this hour's quota to the watches it has")
-        DiscoveryStore(self.database).save(
-            read_branches(api, self.catalog, repo, asked_for, self.clock.now())
-        )
+        self.stored.save(read_branches(api, self.catalog, repo, asked_for, self.clock.now()))
 
 
 class _Listing:
@@ -85,11 +82,11 @@ class _Listing:
     def __init__(
         self,
         github: GitHub,
-        database: Database,
+        stored: DiscoveryStore,
         patterns: Sequence[Pattern],
         explicit: Sequence[Watch],
     ) -> None:
-        self._github, self._stored, self._patterns = github, DiscoveryStore(database), patterns
+        self._github, self._stored, self._patterns = github, stored, patterns
         self._explicit = explicit
         self._known = {repo.repository.id: repo for repo in self._stored.all()}
         self._listed: set[str] = set()  # every name in the owners' listings, in lower case
@@ -120,7 +117,7 @@ class _Listing:
                 self._confirm_missing(repo)
 
     def _confirm_missing(self, repo: FoundRepo) -> None:
-        """A listing can skip a repository, so one is dropped only when it is gone by itself."""
+        """Drops a repository that a listing lacked, but only if a direct request agrees."""
         try:
             repository = repos.repository(self._github.repo(repo.repository.name))
         except BadInput:
@@ -149,7 +146,7 @@ class _Listing:
                 self._stored.save(repo)
 
 
-def _worth_reading(seen: Iterable[FoundRepo], patterns: Sequence[Pattern]) -> list[_Job]:
+def _worth_reading(seen: Iterable[FoundRepo], patterns: Sequence[Pattern]) -> list[_ToRead]:
     """The repositories that have changed, and then a few that seem not to have."""
     wanted = [(repo, asked) for repo in seen if (asked := _branches_asked_for(repo, patterns))]
     jobs = [job for job in wanted if _has_changed(*job)]

@@ -104,7 +104,7 @@ def _match(
 
 
 def _events_elsewhere(workflow: FoundWorkflow) -> tuple[str, ...]:
-    """GitHub runs schedules on the default branch alone, so another one needs a second event."""
+    """The events to follow on a branch other than the default, where no schedule runs."""
     if "schedule" not in workflow.events:
         return ()
     others = ("push", "workflow_dispatch") if workflow.started_by_push else ("workflow_dispatch",)

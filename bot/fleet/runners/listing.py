@@ -29,24 +29,24 @@ def list_runners(
 ) -> tuple[RunnerRecord, ...]:
     """Each runner's record in that period: the suspect ones first, then by their failures."""
     names, judged_from = [watch.name for watch in watches], now - min(period, LONGEST_JUDGED)
-    long = period > LONGEST_JUDGED
-    earlier = FleetStore(database).runner_totals(names, now - period, judged_from) if long else ()
-    return runner_records(FleetStore(database).job_results(names, judged_from), earlier)
+    fleet, long = FleetStore(database), period > LONGEST_JUDGED
+    earlier = fleet.runner_totals(names, now - period, judged_from) if long else ()
+    return runner_records(fleet.job_results(names, judged_from), earlier)
 
 
 def recent_runners(
     database: Database, watches: Iterable[Watch], now: datetime
 ) -> tuple[RunnerRecord, ...]:
-    """The same for the usual period, cheap enough for every pass. It may be ten minutes old.
+    """The records of the last two weeks, cached so that every pass can afford them.
 
-    `record_of` finds a job's record among them.
+    They may be ten minutes old. `record_of` finds a job's record among them.
     """
-    watches = list(watches)
+    watches, cache = list(watches), Cache(database)
     key = f"runners:{digest(sorted(watch.name for watch in watches))}"
-    known = Cache(database).get(key, _Judged)
+    known = cache.get(key, _Judged)
     if known and timedelta() <= now - known.at < FRESH_FOR:
         return known.records
     records = list_runners(database, watches, now)
     if sum(record.jobs for record in records) > FEW_JOBS:
-        Cache(database).put(key, _Judged, _Judged(now, records), FRESH_FOR)
+        cache.put(key, _Judged, _Judged(now, records), FRESH_FOR)
     return records

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from bot.fleet.records import Excess, RunnerJob
+from bot.fleet.records import ExcessFailures, RunnerJob
 
 MIN_FAILURES = 3
 FALSE_ALARMS = 0.05  # at most this often is some runner of a healthy fleet blamed
@@ -24,7 +24,7 @@ class _Comparison:
     spread: float = 0  # grows where many jobs are held against few of the peers'
 
 
-def worse_than_peers(results: Iterable[RunnerJob]) -> dict[str, Excess]:
+def worse_than_peers(results: Iterable[RunnerJob]) -> dict[str, ExcessFailures]:
     """The suspect runners by their names, each with the figures that speak against it."""
     histories = defaultdict(list)
     for result in results:
@@ -37,7 +37,7 @@ def worse_than_peers(results: Iterable[RunnerJob]) -> dict[str, Excess]:
         if passes:
             _compare(passes, Counter(_own_failures(history, blamed)), comparisons)
     return {
-        name: Excess(each.failed, each.jobs, each.expected / each.jobs)
+        name: ExcessFailures(each.failed, each.jobs, each.expected / each.jobs)
         for name, each in comparisons.items()
         if each.failed >= max(MIN_FAILURES, MIN_RATIO * each.expected)
         and each.failed >= each.expected + MIN_DIFFERENCE * each.jobs
@@ -46,7 +46,7 @@ def worse_than_peers(results: Iterable[RunnerJob]) -> dict[str, Excess]:
 
 
 def _own_failures(history: Sequence[RunnerJob], blamed: set[tuple[str, str, int]]) -> Iterator[str]:
-    """The runner of each failure of one job that the code may not explain.
+    """Yields the runner of each of a job's failures that may be the runner's own fault.
 
     A regression fails a job many times in a row, and many jobs of one run. So failures in a row
     count for nothing if they move between runners, and otherwise once; and a run counts once

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from bot.fleet.records import Excess, RunnerJob, RunnerRecord, RunnerTotals
+from bot.fleet.records import ExcessFailures, RunnerJob, RunnerRecord, RunnerTotals
 from bot.fleet.runners.peers import worse_than_peers
 
 # GitHub's own runners and those of a Kubernetes scale set, whose names identify no machine.
@@ -88,7 +88,7 @@ def _pool_name(labels: Iterable[str]) -> str:
 
 
 def _record(
-    name: str, parts: Sequence[RunnerTotals], excess: Excess | None, *, pool: bool
+    name: str, parts: Sequence[RunnerTotals], excess: ExcessFailures | None, *, pool: bool
 ) -> RunnerRecord:
     jobs = sum(part.jobs for part in parts)
     return RunnerRecord(
@@ -105,7 +105,7 @@ def _record(
     )
 
 
-def _why(excess: Excess) -> str:
+def _why(excess: ExcessFailures) -> str:
     return (
         f"{excess.failed} of {excess.jobs} comparable jobs failed on it"
         f" ({excess.failed / excess.jobs:.0%}), against {excess.peer_rate:.0%}"
