@@ -82,7 +82,7 @@ def check_values(reading: ConfigReading, watch: Watch | Pattern) -> Iterator[Che
         yield fault(reading.fault(watch, keys, f"not a sound template: {problem}"))
 
 
-def check_rehearsal(
+def check_sample(
     reading: ConfigReading, collected: Collected, tried: SampleIssue
 ) -> Iterator[CheckResult]:
     watch = collected.watch

@@ -16,7 +16,7 @@ from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
 from bot.onboarding.results import CheckResult, caught, fault
-from bot.onboarding.templates import check_rehearsal, render_sample
+from bot.onboarding.templates import check_sample, render_sample
 from bot.reconcile.collect import Collected, Collector
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
@@ -155,5 +155,5 @@ def _check_issue(
     if unsound or any(templates.faults([options.template])):
         return  # it has been reported with the templates
     tried = render_sample(templates, collected)
-    yield from check_rehearsal(reading, collected, tried)
+    yield from check_sample(reading, collected, tried)
     yield from access.check_assignees(collected.issue_api, tried.assignees)
