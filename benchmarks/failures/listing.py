@@ -46,6 +46,11 @@ def claims_of(entries: list[dict[str, Any]], truth: Truth) -> list[Claim]:
     return claims
 
 
+def has_a_former_name(claim: Claim, truth: Truth) -> bool:
+    """Whether it dates from before a change of names across which nothing links the two."""
+    return all((claim.fields["first_run"] or 0) < t.renamed_on for t in _tracks(claim, truth))
+
+
 def is_falsely_fixed(claim: Claim, truth: Truth) -> bool:
     errors = [track.error for track in _tracks(claim, truth) if track.error]
     return claim.status == "fixed" and any(

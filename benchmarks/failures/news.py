@@ -14,24 +14,28 @@ class Reader:
         self._truth = truth
         self.told: dict[Spell, int] = {}  # The night on which each was last told.
         self._told_as_flaky: set[tuple[str, str]] = set()
-        self._state = (False, False)
-        self._state_changed = False
+        self._state = (False, False)  # Whether a leg waits, and whether anything fails.
+        self._state_is_news = False
 
     def begin_night(self) -> None:
         truth = self._truth
-        self._told_as_flaky = {key for key in self._told_as_flaky if truth.may_be_flaky(*key)}
-        was_waiting, state = self._state[0], (bool(truth.night.dead_leg), bool(truth.failing))
-        if state != self._state and (was_waiting or state[0]):
-            self._state_changed = True
+        self._told_as_flaky = {
+            (subject, error)
+            for subject, error in self._told_as_flaky
+            if truth.may_be_flaky(subject, error) and not truth.is_renamed_tonight(subject)
+        }
+        was_waiting, state = self._state[0], (truth.is_waiting, bool(truth.failing))
+        if state != self._state and (was_waiting or truth.is_waiting):
+            self._state_is_news = True
         elif not was_waiting:
-            self._state_changed = False
+            self._state_is_news = False
         self._state = state
 
     def objection(self, post: Post) -> str | None:
         """Takes in a post, and says why it is false if it is."""
-        if post.has_word("Recovered") and not post.opens_issue and not self._named(post):
-            failing = self._truth.failing
-            return f"it says Recovered, but {failing[0]} has not passed" if failing else None
+        if "Recovered" in post.text and not post.opens_issue:
+            red = self._truth.what_is_red
+            return red and f"it says Recovered, but {red}"
         named = self._named(post)
         spells = named + self._counted(post, named)
         news = [spell for spell in spells if self._take(spell, post, alone=len(spells) == 1)]
@@ -105,8 +109,8 @@ class Reader:
     def _has_other_news(self, post: Post) -> bool:
         """A leg has begun or ceased to wait, or a job has broken whose report is yet to come."""
         truth = self._truth
-        if self._state_changed:
-            self._state_changed = False
+        if self._state_is_news:
+            self._state_is_news = False
             return True
         untold = any(UNIT in spell.legs and spell not in self.told for spell in truth.spells)
         names_it = any(job.leg == UNIT and f"`{job.name}`" in post.text for job in truth.work)

@@ -31,6 +31,10 @@ class Post:
     def has_word(self, word: str) -> bool:
         return bool(re.search(rf"(?i)\b{word}\b", self.text))
 
+    def __str__(self) -> str:
+        """Its beginning on one line, without the links' addresses."""
+        return " ".join(re.sub(r"\(http[^)]*\)", "", self.text).split())[:300]
+
 
 @dataclass
 class Said:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from benchmarks.failures.history import message
 from benchmarks.failures.listing import (
     Claim,
     claims_of,
+    has_a_former_name,
     is_falsely_fixed,
     right_counts,
     right_dates,
@@ -47,15 +49,16 @@ class Score:
         truth, is_first = self._truth, self._began_reading is None
         if is_first or truth.night.database_lost:
             self._began_reading = truth.night.number
-        self._judge_posts(said)
+        self._judge_posts(said, is_first=is_first)
         if is_first and said.is_open:  # The first issue stands for all that was failing before.
             old = (spell for spell in truth.spells if spell.start < truth.night.number)
             self._reader.told.update(dict.fromkeys(old, truth.night.number))
         claims = claims_of(said.entries, truth)
+        present = [claim for claim in claims if not has_a_former_name(claim, truth)]
         for spell in truth.spells:
             if spell.due:
-                self._judge_breakage(spell, claims)
-        for claim in claims:
+                self._judge_breakage(spell, present)
+        for claim in present:
             self._judge_claim(claim)
         if not self._is_reading:
             self._judge_flaky_ones(claims)
@@ -64,20 +67,18 @@ class Score:
     def _is_reading(self) -> bool:
         return self._truth.night.number < self._began_reading + NIGHTS_TO_READ_THE_PAST
 
-    def _judge_posts(self, said: Said) -> None:
+    def _judge_posts(self, said: Said, *, is_first: bool) -> None:
         truth = self._truth
         self._reader.begin_night()
         for post in said.posts:
             self.tally["comments"] += 1
-            if objection := self._reader.objection(post):
-                about = (s.kind for s in truth.spells if s.subject in post.tests or not post.tests)
-                detail = f"{objection}: {post.text[:300]!r}"
-                self._fault("false comments", object(), ", ".join(sorted(set(about))), detail)
-        if said.closed and truth.failing:
-            spell = truth.failing[0]
-            self._fault(
-                "falsely fixed", object(), spell.kind, f"closed, but {spell} has not passed"
-            )
+            objection = self._reader.objection(post)
+            if objection and not (is_first and post.opens_issue and truth.what_is_red):
+                about = [spell for spell in truth.spells if message(spell.error) in post.text]
+                self._fault("false comments", object(), _kinds(about), f"{objection}: {post}")
+        if said.closed and truth.what_is_red:
+            detail = f"the issue was closed, but {truth.what_is_red}"
+            self._fault("falsely fixed", object(), _kinds(truth.failing), detail)
 
     def _judge_breakage(self, spell: Spell, claims: list[Claim]) -> None:
         self._once("breakages", spell)
@@ -142,6 +143,10 @@ class Score:
 def meets_the_targets(tally: Counter[str]) -> bool:
     faults = ("missed", "misdated", "falsely fixed", "wrong counts", "not listed as flaky")
     return not any(map(tally.get, faults)) and tally["false comments"] * 50 <= tally["comments"]
+
+
+def _kinds(spells: list[Spell]) -> str:
+    return ", ".join(sorted({spell.kind for spell in spells})) or "no failure"
 
 
 def _spelled(values: range) -> str:

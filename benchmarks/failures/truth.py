@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from benchmarks.failures.history import OPS, Night, Trouble, family
+from benchmarks.failures.history import BUILD, OPS, Night, Trouble, family
 from benchmarks.failures.jobs import Work
 from benchmarks.failures.tracks import ALWAYS_A_BREAKAGE, WINDOW, Result, Track
 
@@ -48,6 +48,21 @@ class Truth:
         """The spells that have not been seen to end."""
         return [s for s in self.spells if any(t.error == s.error for t in s.legs.values())]
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a leg waits for a runner. None does after a failed build."""
+        return bool(self.night.dead_leg) and (BUILD, BUILD) not in self.night.troubles
+
+    @property
+    def what_is_red(self) -> str | None:
+        """Why the nightly has not recovered, if it has not."""
+        if self.failing:
+            return f"{self.failing[0]} has not passed"
+        return f"{self.night.dead_leg} has no runner" if self.is_waiting else None
+
+    def is_renamed_tonight(self, subject: str) -> bool:
+        return any(t.renamed_on == self.night.number for t in self.tracks[subject].values())
+
     def may_be_flaky(self, subject: str, error: str) -> bool:
         tracks = self.tracks[subject].values()
         return any(track.may_be_flaky(error, self.night.number) for track in tracks)
@@ -65,7 +80,8 @@ class Truth:
         if job.cause:
             self.job_errors[job.cause.error] = family(job.leg)
         if job.leg != OPS:
-            self._add(family(job.leg), job.leg, job.cause)
+            # While its tests fail, a job's step is red although its machine works.
+            self._add(family(job.leg), job.leg, job.cause, plain=bool(job.cause) or not job.failed)
         if job.cause and not job.cause.undone_by:
             return  # A machine's fault says nothing about the tests.
         is_read = job.failed or self._seen_to_retry.get(job.leg, -WINDOW) > number - WINDOW
@@ -73,7 +89,7 @@ class Truth:
             overlooked = case.trouble and (job.cause or not is_read) and case.trouble.undone_by
             self._add(case.test.function, job.leg, case.trouble, plain=not overlooked)
 
-    def _add(self, subject: str, leg: str, trouble: Trouble | None, *, plain: bool = True) -> None:
+    def _add(self, subject: str, leg: str, trouble: Trouble | None, *, plain: bool) -> None:
         night, track = self.night, self.tracks[subject][leg]
         result = Result(night.number, trouble, plain)
         has_twin = result.error and result.error == track.error

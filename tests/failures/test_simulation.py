@@ -114,5 +114,13 @@ def test_an_issue_may_close_only_when_the_failed_leg_has_passed(wheels, expected
     assert faults(history, {3: Said(closed=True)}, "falsely fixed") == expected
 
 
+@pytest.mark.parametrize(("nights", "expected"), [("BBBB", [(4, "falsely fixed")]), ("B..B", [])])
+def test_a_moved_test_is_fixed_under_its_old_name_only_if_it_passed(nights, expected):
+    history = history_of(nights)
+    history.night(3).moved = "unit"
+    said = saying(status="fixed", first_run=1, legs=[])
+    assert faults(history, {4: said}, "falsely fixed") == expected
+
+
 def test_a_seed_always_gives_the_same_history():
     assert draw(1, 90).until(90) == draw(1, 90).until(90) != draw(2, 90).until(90)
