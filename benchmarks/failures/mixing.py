@@ -4,7 +4,8 @@ from collections.abc import Collection
 from itertools import cycle, islice, pairwise
 
 from benchmarks.failures.history import History, Night, is_test
-from benchmarks.failures.kinds import KINDS, late_start
+from benchmarks.failures.kinds import KINDS
+from benchmarks.failures.kinds.gaps import late_start
 
 
 def draw(seed: int, nights: int, kinds: Collection[str] = KINDS) -> History:

@@ -1,5 +1,7 @@
 """Judges the bot's comments: whether each one is news, and which spells it tells of."""
 
+from collections import Counter
+
 from benchmarks.failures.history import UNIT, is_test, message
 from benchmarks.failures.said import Post
 from benchmarks.failures.truth import Spell, Truth
@@ -64,22 +66,20 @@ class Reader:
         ]
 
     def _counted(self, post: Post, named: list[Spell]) -> list[Spell]:
-        """The spells that a post leaves to a count, in a list that is cut or under one error."""
-        rest = [s for s in self._truth.spells if s not in named and s not in self.told]
-        rest = [s for s in rest if s.due or not self._truth.may_be_flaky(s.subject, s.error)]
-        whole = post.count >= len(named) + sum(spell.due for spell in rest)
-
-        def is_counted(spell: Spell) -> bool:
-            shown = sum(other.error == spell.error for other in named)
-            left = sum(other.error == spell.error for other in rest)
-            if shown and (whole or post.has_word(str(left)) or post.has_word(str(shown + left))):
-                return True
-            return (
-                whole
-                and len(post.tests) + sum(not is_test(s.subject) for s in named) >= LONGEST_LIST
-            )
-
-        return list(filter(is_counted, rest))
+        """The spells that a post leaves to a count: under one error, or in a list that is cut."""
+        truth = self._truth
+        rest = [spell for spell in truth.spells if spell not in named and spell not in self.told]
+        shown, left = Counter(s.error for s in named), Counter(s.error for s in rest)
+        grouped = [
+            spell
+            for spell in rest
+            if shown[error := spell.error]
+            and (post.has_word(str(left[error])) or post.has_word(str(shown[error] + left[error])))
+        ]
+        is_cut = len(post.tests) + sum(not is_test(s.subject) for s in named) >= LONGEST_LIST
+        others = [s for s in rest if s not in grouped and (is_cut or shown[s.error])]
+        others.sort(key=lambda spell: (truth.shows_late(spell), not spell.due, -spell.start))
+        return grouped + others[: max(0, post.count - len(named) - len(grouped))]
 
     def _take(self, spell: Spell, post: Post, *, alone: bool) -> bool:
         """Notes that a spell has been told, and returns whether that was news."""

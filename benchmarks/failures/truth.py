@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from benchmarks.failures.history import BUILD, OPS, Night, Trouble, family
+from benchmarks.failures.history import BUILD, OPS, UNIT, Night, Trouble, family, is_test
 from benchmarks.failures.jobs import Work
 from benchmarks.failures.tracks import ALWAYS_A_BREAKAGE, WINDOW, Result, Track
 
@@ -62,6 +62,13 @@ class Truth:
 
     def is_renamed_tonight(self, subject: str) -> bool:
         return any(t.renamed_on == self.night.number for t in self.tracks[subject].values())
+
+    def shows_late(self, spell: Spell) -> bool:
+        """Whether only a late report or a second attempt shows it tonight."""
+        late = {job.leg for job in self.work if job.cause}
+        if self.night.late_reports:
+            late.add(UNIT)
+        return is_test(spell.subject) and spell.legs.keys() <= late
 
     def may_be_flaky(self, subject: str, error: str) -> bool:
         tracks = self.tracks[subject].values()

@@ -86,6 +86,18 @@ def test_a_flaky_test_is_news_twice_and_then_once_as_flaky(comments, false):
     assert [night for night, _ in faults(history_of(".f.f.f.f"), said, "false comments")] == false
 
 
+@pytest.mark.parametrize(
+    ("heading", "named", "missed"),
+    [("12 tests", 3, 0), ("(12 failures)", 10, 0), ("(11 failures)", 10, 1), ("Some tests", 3, 9)],
+)
+def test_tests_that_a_comment_does_not_name_are_told_by_its_count(heading, named, missed):
+    history, tests = history_of("."), [f"test_case_{number:03}" for number in range(12)]
+    for test in tests:
+        history.fail(test, UNIT, [1], Trouble(ERROR, "sample"))
+    comment = f"{heading}: `{ERROR}` " + " ".join(f"`{test}`" for test in tests[:named])
+    assert len(faults(history, {1: Said([Post(comment)])}, "missed")) == missed
+
+
 def test_a_flaky_test_must_be_listed_as_flaky():
     assert faults(history_of(".f.f.f"), {}) == [(6, "not listed as flaky")]
 
