@@ -8,7 +8,10 @@ CORPUS holds `cases.jsonl`. A line has `id`, `repo`, `failure` (`tests` and `err
 
 import argparse
 import json
+import math
+import re
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import cycle, islice
@@ -45,19 +48,47 @@ def read_cases(corpus: Path) -> list[Case]:
     return cases
 
 
+def plain_bm25(case: Case) -> list[str]:
+    """The baseline: the textbook's BM25 over subjects and paths, split at changes of case."""
+
+    def words(*texts: str) -> list[str]:
+        spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", " ".join(texts))
+        return re.findall(r"[a-z\d]{2,}", spaced.lower())
+
+    texts = {one.sha: Counter(words(one.subject, *one.files or ())) for one in case.commits}
+    usual = sum(text.total() for text in texts.values()) / len(texts)
+    scores = dict.fromkeys(texts, 0.0)
+    for word in dict.fromkeys(words(*case.symptoms.tests, case.symptoms.error)):
+        having = {sha: text for sha, text in texts.items() if word in text}
+        rarity = math.log((len(texts) + 1) / (len(having) + 0.5))
+        for sha, text in having.items():
+            length = 0.25 + 0.75 * text.total() / usual
+            scores[sha] += rarity * text[word] * 2.2 / (text[word] + 1.2 * length)
+    return sorted(scores, key=lambda sha: (scores[sha], sha), reverse=True)
+
+
 def accuracy(cases: list[Case], *, verbose: bool) -> None:
-    first = among_three = 0
-    for case in cases:
-        suspects = CommitIndex(case.commits, case.repo).suspects(case.symptoms)
-        named = [suspect.sha for suspect in suspects]
-        first += case.culprit in named[:1]
-        among_three += case.culprit in named
-        if verbose:
-            print(case.id)
-            for each in suspects:
-                mark = "*" if each.sha == case.culprit else " "
-                print(f"  {mark} {each.score:5.1f} {each.subject[:60]}: {each.why}")
-    print(f"of {len(cases)} culprits, {first} are first and {among_three} among the three")
+    found = [CommitIndex(case.commits, case.repo).suspects(case.symptoms) for case in cases]
+    rankings = {
+        "the bot": [[one.sha for one in suspects] for suspects in found],
+        "plain BM25": list(map(plain_bm25, cases)),
+    }
+    for name, ranked in rankings.items():
+        first, three = (
+            sum(case.culprit in shas[:most] for case, shas in zip(cases, ranked, strict=True))
+            for most in (1, 3)
+        )
+        print(f"{name}: of {len(cases)} culprits, {first} are first and {three} among the three")
+    right: dict[bool, list[bool]] = {True: [], False: []}
+    for case, suspects in zip(cases, found, strict=True):
+        for place, one in enumerate(suspects):
+            if one.strong or place == 0:
+                right[one.strong].append(one.sha == case.culprit)
+            if verbose:
+                mark = "*" if one.sha == case.culprit else " "
+                print(f"{case.id} {mark} {one.score:5.1f} {one.subject[:60]}: {one.why}")
+    print(f"strong suspects: {sum(right[True])} of {len(right[True])} are right")
+    print(f"weak suspects in first place: {sum(right[False])} of {len(right[False])} are right")
 
 
 def speed(cases: list[Case], commits: int, failures: int) -> None:

@@ -122,7 +122,7 @@ def _found(pattern: re.Pattern[str], lines: Iterable[str]) -> Iterator[str]:
 
 def _by_module(packages: list[str]) -> dict[str, str]:
     """Each package under the names that its module may have. Its own name goes before a guess."""
-    exact = {_spelled(package.rpartition("/")[2]): package for package in packages}
+    exact = {_spelled(package): package for package in packages}
     return {guess: exact[name] for name in reversed(exact) for guess in _names(name)} | exact
 
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 
 from bot.changes.blame import suspected_package
+from bot.changes.commits import moved_commits
+from bot.changes.hardware import changed_hardware
 from bot.changes.records import Change
 from bot.logs.records import Diagnosis, Environment
 
@@ -18,6 +20,7 @@ def changed(
 ) -> tuple[Change, ...]:
     """The packages that differ, the likeliest to matter first. The project's own are left out.
 
+    Where a package's commit has moved, the commits stand for its versions.
     With the failed job's `diagnosis`, the package that its error points to is first and marked.
     """
     after = red.packages | _replaced_after(red, red.failed_in)
@@ -30,18 +33,21 @@ def changed(
         names |= before.keys()
     # Without listings, a package is known to be gone only if the failed job alone removed it.
     names |= (before.keys() & red.replaced.keys()) - green.replaced.keys()
-    names -= {*green.own, *red.own}
-    pairs = (Change(name, before.get(name), after.get(name)) for name in names)
-    changes = sorted((each for each in pairs if each.before != each.after), key=_rank)
+    # A name with a slash is a repository, as older records have it. `moved_commits` reads those.
+    pairs = (Change(name, before.get(name), after.get(name)) for name in names if "/" not in name)
+    moved = {each.name: each for each in pairs if each.before != each.after}
+    moved |= {each.name: each for each in moved_commits(green, red)}
+    own = {*green.own, *red.own}
+    changes = sorted((each for each in moved.values() if each.name not in own), key=_rank)
     suspect = suspected_package(changes, diagnosis) if diagnosis else None
     marked = [replace(each, suspected=True) for each in changes if each.name == suspect]
     return (*marked, *(each for each in changes if each.name != suspect))
 
 
 def changed_platform(green: Environment, red: Environment) -> tuple[Change, ...]:
-    """The images and the facts about the runner that both logs give, and that differ."""
+    """The hardware, images and facts about the runner that both logs give, and that differ."""
     before, after = green.images | green.runner, red.images | red.runner
-    return tuple(
+    return changed_hardware(green, red) + tuple(
         Change(name, before[name], value)
         for name, value in after.items()
         if before.get(name, value) != value
@@ -75,7 +81,7 @@ def _not_yet_replaced(
 
 def _rank(change: Change) -> tuple[bool, bool, bool, int, str]:
     """Frameworks, then GPU runtimes, then the rest; among each, the larger step first."""
-    name = change.name.rpartition("/")[2]
+    name = change.name
     parts = zip((change.before or "").split("."), (change.after or "").split("."), strict=False)
     step = next((place for place, (old, new) in enumerate(parts) if old != new), 9)
     came_or_went = change.before is None or change.after is None

@@ -1,22 +1,17 @@
 """Tells which installed packages are the project itself, whose version moves with every commit."""
 
 import re
-
-from bot.logs.patterns import regex
+from functools import lru_cache
 
 MAX_NAMES = 100
 
 # What a line must hold for `Project.read` to have a use for it.
-SIGNS = tuple(
-    map(
-        regex,
-        (
-            *(rb"Syncing repository: ", rb"Cloning into '", rb"Obtaining file:"),
-            *(rb"Working directory is '", rb"Using legacy 'setup"),
-            *(rb"Processing (?:[./]|[A-Za-z]:\\)", rb"Building (?:editable for|wheels for)"),
-        ),
-    )
+SIGNS = (
+    *(rb"Syncing repository: ", rb"Cloning into '", rb"Obtaining file:"),
+    *(rb"Working directory is '", rb"Using legacy 'setup"),
+    *(rb"Processing (?:[./]|[A-Za-z]:\\)", rb"Building (?:editable for|wheels for)"),
 )
+_SEPARATORS = re.compile(rb"[-_.]+")
 _CHECKOUT = re.compile(rb"Syncing repository: [\w.-]+/([\w.-]{1,100})")
 _DIRECTORY = re.compile(rb"Working directory is '(.*)'")
 _CLONE = re.compile(rb"Cloning into '(?:.*/)?([^/]{1,100})'")
@@ -34,11 +29,12 @@ class Project:
 
     def __init__(self) -> None:
         self.names: set[bytes] = set()
+        self.built_in: dict[bytes, bytes] = {}  # for another repository's folder, its package
         self._checkout = b""  # the repository that was checked out last
         self._foreign: set[bytes] = set()  # the folders of other repositories
-        # For each folder that pip is about to build: whether it is the project's.
-        self._editables: list[bool] = []
-        self._wheels: list[bool] = []
+        # The folders that pip is about to build.
+        self._editables: list[bytes] = []
+        self._wheels: list[bytes] = []
 
     def read(self, line: bytes) -> None:
         if checkout := _CHECKOUT.match(line):
@@ -54,10 +50,9 @@ class Project:
             waiting = self._editables if b"editable for" in line else self._wheels
             # pip names only the folder at first. It then builds folders before what they need.
             for name in building[1].split(b", ")[: len(waiting)]:
-                if waiting.pop(0):
-                    _add(self.names, name)
-        elif (source := _UV_SOURCE.match(line)) and self._is_own(source[2]):
-            _add(self.names, source[1])
+                self._built(name, waiting.pop(0))
+        elif source := _UV_SOURCE.match(line):
+            self._built(*source.groups())
         elif line.startswith(b"Using legacy 'setup"):  # then some folders get no wheel
             self._wheels = []
         elif line.startswith(b"Successfully installed "):
@@ -68,6 +63,12 @@ class Project:
         folder = row.split()[-1].replace(b"\\", b"/")
         if _WORKSPACE.search(folder) and b"-packages" not in folder and self._is_own(folder):
             _add(self.names, name)
+
+    def _built(self, name: bytes, folder: bytes) -> None:
+        if self._is_own(folder):
+            _add(self.names, name)
+        elif (last := folder.rpartition(b"/")[2]) in self._foreign:
+            self.built_in[spelled(last)] = spelled(name)
 
     def _checked_out_in(self, folder: bytes) -> None:
         """The first checkout need not be the project, but the workspace is named after that."""
@@ -84,7 +85,7 @@ class Project:
             return
         waiting = self._editables if path.startswith(b"file:") else self._wheels
         if len(waiting) < MAX_NAMES:
-            waiting.append(own)
+            waiting.append(path)
         if own and (workspace := _WORKSPACE.search(path)):
             _add(self.names, workspace[1])
 
@@ -94,6 +95,12 @@ class Project:
             return False  # it was probably downloaded
         folders = set(_WORKSPACE.split(path)[-1].split(b"/")) - self.names
         return not _OTHERS.search(path) and self._foreign.isdisjoint(folders)
+
+
+@lru_cache(2000)
+def spelled(name: bytes) -> bytes:
+    """A package's name as PEP 503 has it."""
+    return _SEPARATORS.sub(b"-", name).lower()
 
 
 def _add(names: set[bytes], name: bytes) -> None:

@@ -43,6 +43,11 @@ class Environment:
     replaced: dict[str, dict[str, int]] = field(default_factory=dict)
     failed_in: int | None = None  # the first step that failed
     own: tuple[str, ...] = ()  # the packages that were built from the project's checkout
+    # For each repository that was cloned or installed: {a commit as printed: its step}, in order.
+    commits: dict[str, dict[str, int]] = field(default_factory=dict)
+    built: dict[str, str] = field(default_factory=dict)  # repository: its package, if named apart
+    # "CPU" or "GPU": {the tool that printed them: the models}
+    hardware: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

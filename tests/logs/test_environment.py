@@ -109,12 +109,6 @@ def test_nothing_is_new_when_the_green_log_names_no_packages():
     assert changed(Environment(), environment(listing("a 1"))) == ()
 
 
-def test_a_new_commit_of_a_package_installed_from_git_is_a_change():
-    resolved = "  Resolved https://git.example/hub/transformers.git to commit "
-    changes = changed(environment(resolved + "a" * 40), environment(resolved + "b" * 40))
-    assert changes == (Change("git.example/hub/transformers", "a" * 12, "b" * 12),)
-
-
 def test_packages_are_bounded():
     found = environment(listing(*(f"p{number} 1" for number in range(3000))))
     assert (len(found.packages), found.listed) == (2000, False)

@@ -1,0 +1,79 @@
+"""Follows a step's shell script, to know of which repository it prints a commit."""
+
+import posixpath
+import re
+from collections import deque
+from typing import NamedTuple
+
+HASH = rb"(?P<hash>[0-9a-f]{7,40})"
+MAX_COMMANDS = 500
+
+_SEPARATOR = re.compile(rb"&&|\|\||;")
+_CD = re.compile(rb"(cd|pushd|popd)\b *(\S*)")
+_GIT = re.compile(
+    rb"\bgit (?:--no-pager |-c \S+ |-C (?P<folder>\S+) )*(?P<verb>[\w-]+)(?P<rest>.*)"
+)
+_OF_HEAD = re.compile(rb"(?: --(?:short(?:=\d+)?|verify))* HEAD(?![\w~^:])")
+_ONE_COMMIT = re.compile(rb" (?:-1|-n ?1|--max-count=1)\b")
+_ECHO = re.compile(rb"echo ([^$`]*)(?:\$\(|`)$")
+
+
+class Print(NamedTuple):
+    """A command that prints the commit at which a repository stands."""
+
+    folder: bytes  # from where the step starts, which is "."
+    output: re.Pattern[bytes]  # matches the line that holds the hash
+
+
+class Script:
+    """Takes a script's lines as the runner echoes them. It follows no variable and no branch."""
+
+    def __init__(self) -> None:
+        self.prints: deque[Print] = deque()  # in the order of their output
+        self.checkouts: set[bytes] = set()  # the folders that it moves to another commit
+        self._folder = b"."
+        self._former: list[bytes] = []
+        self._commands = 0
+        self._lost = False  # a command prints any number of hashes, so the order tells no more
+
+    def read(self, line: bytes) -> None:
+        if line.startswith(b"#") or self._commands > MAX_COMMANDS:
+            return
+        outside = self._folder
+        for command in _SEPARATOR.split(line.translate(None, b"\"'"))[:MAX_COMMANDS]:
+            self._commands += 1
+            self._run(command.lstrip(b" (").removeprefix(b"then ").rstrip())
+        if line.startswith(b"(") and line.endswith(b")"):  # a subshell
+            self._folder = outside
+
+    def _run(self, command: bytes) -> None:
+        if move := _CD.match(command):
+            if move[1] == b"popd" or move[2] == b"-":
+                self._folder = self._former.pop() if self._former else b"."
+            else:
+                self._former.append(self._folder)
+                self._folder = self._within(move[2])
+        elif git := _GIT.search(command):
+            folder = self._within(git["folder"] or b".")
+            if git["verb"] in (b"checkout", b"switch", b"reset"):
+                self.checkouts.add(folder)
+            elif not self._lost and (output := self._output(command[: git.start()], git)):
+                self.prints.append(Print(folder, re.compile(output)))
+
+    def _output(self, before: bytes, git: re.Match[bytes]) -> bytes | None:
+        """The pattern of the line in which a command prints its commit, if it does."""
+        echo = _ECHO.match(before)
+        if (before and not echo) or b">" in git["rest"]:
+            return None
+        label = rb"\W*".join(map(re.escape, echo[1].split())) + rb"\W*" if echo else b""
+        if git["verb"] == b"rev-parse" and _OF_HEAD.match(git["rest"]):
+            return label + HASH + (rb"\b" if label else b"$")
+        if git["verb"] in (b"log", b"show"):
+            self._lost = git["verb"] == b"log" and not _ONE_COMMIT.search(git["rest"])
+            return label + rb"(?:commit )?" + HASH + rb"(?: |$)"
+        return None
+
+    def _within(self, path: bytes) -> bytes:
+        if b"GITHUB_WORKSPACE" in path:
+            return posixpath.normpath(b"./" + path.partition(b"/")[2])
+        return posixpath.normpath(posixpath.join(self._folder, path))
