@@ -18,8 +18,8 @@ from statistics import fmean
 
 from benchmarks.suspects import read_cases
 from bot.changes.suspects import CommitIndex
-from bot.experiments.bisect import advance
-from bot.experiments.probe_records import Answer, Probe, Progress, Search, SearchState
+from bot.experiments.records import Answer, ExperimentState
+from bot.experiments.search import Progress, Search, advance
 
 GOOD = "good"
 COMMITS = [f"c{number}" for number in range(32)]
@@ -56,12 +56,12 @@ def play(
     bad = {GOOD, *commits} if world.environment else set(commits[commits.index(culprit) :])
     start = chance.randrange(len(commits) - world.untestable)
     silent = commits[start : start + world.untestable]
-    probes: list[Probe] = []
+    trials: list[tuple[str, Answer]] = []
     search = Search(GOOD, tuple(commits), dict(weights or {}), flaky=world.known_flaky)
-    while commit := (progress := advance(search, probes)).probe:
+    while commit := (progress := advance(search, trials)).commit:
         fails = chance.random() < (1 - world.bad_passes if commit in bad else world.good_fails)
         answer = Answer.BAD if fails else Answer.GOOD
-        probes.append(Probe(commit, Answer.NO_ANSWER if commit in silent else answer))
+        trials.append((commit, Answer.NO_ANSWER if commit in silent else answer))
     return progress
 
 
@@ -74,9 +74,9 @@ def measure(world: World, searches: int) -> tuple[Counter[str], float]:
         culprit = chance.choice(COMMITS)
         end = play(world, COMMITS, culprit, chance)
         runs.append(end.runs)
-        if end.state is SearchState.FOUND:
+        if end.state is ExperimentState.FOUND:
             endings["right" if end.culprit == culprit and not world.environment else "wrong"] += 1
-        elif end.state is SearchState.ENVIRONMENT:
+        elif end.state is ExperimentState.ENVIRONMENT:
             endings["right" if world.environment else "environment"] += 1
         else:
             endings["inconclusive"] += 1

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from typing import Any
 
 from bot.core.durations import format_duration
-from bot.experiments.probe_records import Answer, Obstacle, SearchState
-from bot.experiments.records import Bisect, Stop
-from bot.reconcile.proposals import Forecast, Proposal
+from bot.experiments.bisect import search_of
+from bot.experiments.plan import usual_duration
+from bot.experiments.proposal import Proposal
+from bot.experiments.records import Answer, Experiment, ExperimentState, Obstacle, Stop
+from bot.experiments.search import advance, expected_runs
+from bot.issues.assessment import Assessment
 
 Show = Callable[[str], None]
 
@@ -29,28 +33,40 @@ _ENDINGS = {
 }
 
 
-def print_proposal(proposal: Proposal, forecast: Forecast, show: Show) -> None:
-    bisect, first = proposal.bisect, forecast.first_probe
+def print_proposal(
+    proposal: Proposal, assessment: Assessment, show: Show, *, agreed: bool
+) -> dict[str, Any]:
+    """Shows the search and its likely cost, and returns the same as `--dry-run --json` has it.
+
+    The cost is that of runs like the latest, if a commit is to blame and no result is flaky.
+    """
+    bisect, took = proposal.experiment, usual_duration(assessment.snapshot)
+    search, run = search_of(bisect, proposal.commits), assessment.verdict.run
+    first, runs = advance(search).commit or bisect.good, round(expected_runs(search))
+    subject = next((one.subject for one in proposal.commits if one.sha == first), "")
+    jobs = (job.duration for job in (run.jobs or () if run else ()) if job.started)
+    hours = runs * (sum(jobs, timedelta()) or took) / timedelta(hours=1)
     way = "the scratch branch" if bisect.scratch else "an input, on"
-    hours = forecast.runner_time / timedelta(hours=1)
     show(f"Sought:       {_sought(bisect)}")
     show(f"Range:        {bisect.good[:7]}..{bisect.bad[:7]}, {_count(bisect.total, 'commit')}")
-    show(f"First probe:  {first.sha[:7]} {first.subject} (by {way} {bisect.ref})")
-    show(f"Runs:         about {forecast.runs}, and at most {bisect.max_runs}")
-    show(f"Cost:         about {hours:.1f} runner hours, over {format_duration(forecast.duration)}")
-    if proposal.confirm and not bisect.agreed:
+    show(f"First probe:  {first[:7]} {subject} (by {way} {bisect.ref})")
+    show(f"Runs:         about {runs}, and at most {bisect.max_runs}")
+    show(f"Cost:         about {hours:.1f} runner hours, over {format_duration(runs * took)}")
+    if proposal.confirm and not agreed:
         show(f"Needs --yes: this workflow {proposal.confirm}.")
+    cost = {"first_probe": first, "expected_runs": runs, "runner_hours": round(hours, 1)}
+    return bisect.status.as_json() | {"good": bisect.good, "bad": bisect.bad} | cost
 
 
-def progress_lines(bisect: Bisect) -> Iterator[str]:
-    for number, probe in enumerate(bisect.probes, 1):
-        run = f" (run id {probe.run})" if probe.run else ""
-        yield f"probe {number} at {probe.commit[:7]}: {_ANSWERS[probe.answer]}{run}"
+def progress_lines(bisect: Experiment) -> Iterator[str]:
+    for number, trial in enumerate(bisect.trials, 1):
+        run = f" (run id {trial.run})" if trial.run else ""
+        yield f"probe {number} at {trial.commit[:7]}: {_ANSWERS[trial.answer]}{run}"
     if bisect.is_running:
         yield f"candidates left: {bisect.candidates} of {bisect.total}"
 
 
-def print_result(bisect: Bisect, show: Show) -> None:
+def print_result(bisect: Experiment, show: Show) -> None:
     runs = _count(bisect.runs, "run")
     if bisect.is_running:
         show(
@@ -61,7 +77,7 @@ def print_result(bisect: Bisect, show: Show) -> None:
     elif culprit := bisect.culprit:
         pull = f" (pull request {culprit.pull_request})" if culprit.pull_request else ""
         show(f"Found in {runs}: {culprit.sha} {culprit.subject}{pull}")
-    elif bisect.state is SearchState.ENVIRONMENT:
+    elif bisect.state is ExperimentState.ENVIRONMENT:
         show(f"The environment is to blame: the last good commit, {bisect.good[:7]}, is bad today.")
     else:
         why = _ENDINGS[bisect.obstacle or bisect.stop or Stop.TROUBLE]
@@ -72,7 +88,7 @@ def print_result(bisect: Bisect, show: Show) -> None:
             show(f"  and {bisect.candidates - len(bisect.left)} more")
 
 
-def _sought(bisect: Bisect) -> str:
+def _sought(bisect: Experiment) -> str:
     sought = bisect.sought
     return " in ".join(filter(None, (sought.name or "the failure", sought.job)))
 

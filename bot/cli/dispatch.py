@@ -151,10 +151,10 @@ def _names(repo: str, workflow: str, preset: str | None) -> tuple[str, str]:
 
 
 def _given(raw_fields: list[str], fields: list[str]) -> dict[str, str]:
-    from bot.commands.parse import parse_fields
+    from bot.commands.dispatch import parse_inputs
 
-    given = parse_fields(raw_fields + fields)
-    for name, value in parse_fields(fields).items():
+    given = parse_inputs(raw_fields + fields)
+    for name, value in parse_inputs(fields).items():
         if value == "@-":
             given[name] = decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
         elif value.startswith("@"):

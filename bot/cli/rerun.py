@@ -7,7 +7,7 @@ import typer
 from bot.cli import session
 from bot.cli.launching import DryRun, Force, Wait, Yes, rehearse, start, wait_for
 from bot.cli.output import AsJson, note, print_json, say
-from bot.core.errors import BadInput, Refused
+from bot.core.errors import BadInput
 from bot.core.names import RunAddress, run_address
 
 if TYPE_CHECKING:
@@ -38,16 +38,15 @@ def rerun(
 
     Example: bot rerun torchcomms --job "*cuda, 13.0, nightly*" --wait
     """
-    from bot.launches.reruns import one_at_a_time
+    from bot.commands.rerun import just_one
 
     if job is not None and all_jobs:
         raise BadInput("give either --job or --all, and not both")
     address, conclusion, passed = run_address(target), None, True
     with session.running(needs_config=not address) as bot:
         launches = _launches(bot, address or target, job, all_jobs=all_jobs)
-        if len(launches) > 1 and not (wait or dry_run):
-            jobs = [launch.job for launch in launches if launch.job]
-            raise one_at_a_time(jobs, "add --wait to run them in turn, or name just one")
+        if not (wait or dry_run):
+            just_one(launches, can_wait=True)
         for position, launch in enumerate(launches):
             if position and not dry_run:  # each attempt gives the jobs new ids
                 launch = bot.preparer.in_the_latest_attempt(launch)
@@ -71,14 +70,15 @@ def rerun(
 def _launches(
     bot: "Bot", target: RunAddress | str, glob: str | None, *, all_jobs: bool
 ) -> list["Launch"]:
+    from bot.commands.rerun import reruns_of_watch
+
     if isinstance(target, RunAddress):
-        watch, api, run_id = None, bot.github.repo(target.repo), target.run
-        job = glob if glob is not None or all_jobs else target.job
-    else:
-        watch, job = bot.config.watch(target), glob
-        if not (run := bot.collector.look_now(watch).verdict.run):
-            raise Refused(f"{watch.name} has no run with a result; try `bot dispatch`")
-        api, run_id = bot.github.watched(watch), run.id
-    if job is None:
-        return [bot.preparer.rerun(api, run_id, watch, all_jobs=all_jobs)]
-    return bot.preparer.rerun_jobs(api, run_id, watch, job)
+        api, job = (
+            bot.github.repo(target.repo),
+            glob if glob is not None or all_jobs else target.job,
+        )
+        return bot.preparer.reruns(api, target.run, None, job, all_jobs=all_jobs)
+    collected = bot.collector.look_now(watch := bot.config.watch(target))
+    return reruns_of_watch(
+        bot.preparer, bot.github.watched(watch), collected, glob, all_jobs=all_jobs
+    )

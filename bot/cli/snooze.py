@@ -18,18 +18,17 @@ def snooze(
 
     Example: bot snooze nightly 3d
     """
-    from bot.commands.parse import parse_snooze
-    from bot.health.status import Snooze
+    from bot.commands import snooze as command
     from bot.reconcile.snooze import record_snooze
     from bot.reconcile.store import Store
 
     settings, config = session.load()
-    chosen, span, now = config.watch(watch), parse_snooze(" ".join(duration)), session.clock.now()
+    chosen, span = config.watch(watch), command.parse_span(duration)
     with closing(Store(settings.database_url, session.clock)) as store:
-        store.watches.snooze(chosen.name, Snooze(now, now + span))
+        until = command.snooze(store, chosen, span, session.clock.now())
         store.watches.wake([chosen.name])
-    until = f"snoozed until {now + span:%Y-%m-%d %H:%M} UTC" if span else "no longer snoozed"
-    say(f"{chosen.name} is {until}")
+    state = f"snoozed until {until:%Y-%m-%d %H:%M} UTC" if until else "no longer snoozed"
+    say(f"{chosen.name} is {state}")
     try:
         with session.running() as bot:
             record_snooze(chosen, bot.collector, bot.templates)

@@ -1,58 +1,34 @@
 """Starts the run that a `/bot` command asks for, and never a second one for the same comment."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
-from bot.commands.parse import Command
-from bot.core.errors import Refused
-from bot.core.writes import SETTLING_TIME, Write
+from bot.commands.invocation import Invocation, Reply
+from bot.core.writes import SETTLING_TIME
 from bot.database.journal import Journal
 from bot.github import runs
-from bot.github.api import Api
 from bot.github.errors import Unanswered
-from bot.health.records import Verdict
 from bot.health.snapshot import Snapshot
 from bot.issues.records import Comment
-from bot.launches.launch import Launch, Sender
-from bot.launches.prepare import Preparer
-from bot.launches.reruns import one_at_a_time
+from bot.launches.context import write_data
+from bot.launches.launch import Launch
 from bot.launches.spending import spending_scope
+from bot.render.reasons import Refusal
 
 
-def launch_for_comment(
-    command: Command,
-    comment: Comment,
-    snapshot: Snapshot,
-    verdict: Verdict,
-    api: Api,
-    preparer: Preparer,
-    sender: Sender,
-) -> Write:
-    """The dispatch or re-run, as the journal has it. Raises BadInput, Refused or Rejected."""
-    journal, key = sender.poster.journal, f"command:{comment.id}"
-    if earlier := journal.get(key) or next((s for s in snapshot.spends if s.key == key), None):
-        return earlier
-    if command.verb == "dispatch":
-        launch = preparer.watch_dispatch(
-            snapshot.watch, lambda: verdict, preset=command.preset, given=command.inputs
-        )
-        launch = replace(launch, private=frozenset(map(str.casefold, command.inputs)))
-    elif verdict.run and command.job:
-        launch, *others = preparer.rerun_jobs(api, verdict.run.id, snapshot.watch, command.job)
-        if others:
-            jobs = [one.job for one in (launch, *others) if one.job]
-            raise one_at_a_time(jobs, "name just one")
-    elif run := verdict.run:
-        launch = preparer.rerun(api, run.id, snapshot.watch, all_jobs=command.all_jobs)
-    else:
-        raise Refused("there is no run to re-run; try `/bot dispatch`")
-    _refuse_repeat(launch, comment, snapshot, journal)
-    launch.check(yes=command.yes, force=command.force)
-    try:
-        return sender.send(launch, key)
-    except Unanswered:
-        if unknown := journal.get(key):
-            return unknown
-        raise
+def launch_once(asked: Invocation, prepare: Callable[[], Launch]) -> Reply:
+    """Sends the launch, unless it was sent before. Raises BadInput, Refused or Rejected."""
+    snapshot, journal, key = asked.assessment.snapshot, asked.sender.poster.journal, asked.key
+    write = journal.get(key) or next((one for one in snapshot.spends if one.key == key), None)
+    if not write:
+        launch = prepare()
+        _refuse_repeat(launch, asked.comment, snapshot, journal)
+        launch.check(yes=asked.command.yes, force=asked.command.force)
+        try:
+            write = asked.sender.send(launch, key)
+        except Unanswered:
+            if not (write := journal.get(key)):
+                raise
+    return Reply({"retry": write_data(write)}, write)
 
 
 def _refuse_repeat(launch: Launch, comment: Comment, snapshot: Snapshot, journal: Journal) -> None:
@@ -78,7 +54,4 @@ def _refuse_repeat(launch: Launch, comment: Comment, snapshot: Snapshot, journal
             and run.triggering_actor.casefold() == snapshot.identity.casefold()
             and not accounted & {run.id, None}
         ):
-            raise Refused(
-                f"{run.triggering_actor} has started {run.url} since this was written;"
-                " for another run, comment again"
-            )
+            raise Refusal("started_since", actor=run.triggering_actor, url=run.url)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from bot.commands.dispatch import preset_and_inputs
 from bot.commands.parse import parse_command
 from bot.config.watch import Watch
 from bot.core.errors import BadInput
@@ -56,4 +57,5 @@ def _typed_in_its_comment(github: GitHub, write: Write, watches: Iterable[Watch]
     comment = listing.comment(github.repo(watch.issue_repo), write.comment_id)
     if not comment or comment.edited or not comment.command:
         return {}
-    return {name.casefold(): value for name, value in parse_command(comment.command).inputs.items()}
+    _, inputs = preset_and_inputs(parse_command(comment.command))
+    return {name.casefold(): value for name, value in inputs.items()}

@@ -14,7 +14,7 @@ class Purpose(StrEnum):
 
     REQUEST = "request"  # a person asked for it
     RETRY = "retry"  # the watch's `retry` allows it
-    PROBE = "probe"  # a bisect tests one commit with it; it never counts
+    TRIAL = "trial"  # an experiment tests one commit with it; it never counts
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Write:
     url: str = ""
     refusal: str = ""
     automatic: bool = False  # a retry; stored as a flag, since markers in issues have it so
-    probe: bool = False
+    probe: bool = False  # a trial, likewise
     watch: str = ""  # whose budget a dispatch or re-run is charged to
     # What it takes to recognise a dispatched run when GitHub does not name it.
     workflow: int | None = None
@@ -35,7 +35,7 @@ class Write:
     after: int = 0  # the newest run id beforehand
     counts_for: tuple[str, ...] = ()  # the watches whose configured inputs it was sent with
     attempt: int = 0  # the one that a re-run starts
-    seconds: float | None = None  # a probe's runner time, since its jobs are not stored
+    seconds: float | None = None  # a trial's runner time, since its jobs are not stored
 
     @property
     def comment_id(self) -> int:
@@ -45,4 +45,4 @@ class Write:
 
     @property
     def purpose(self) -> Purpose:
-        return Purpose.PROBE if self.probe else Purpose.RETRY if self.automatic else Purpose.REQUEST
+        return Purpose.TRIAL if self.probe else Purpose.RETRY if self.automatic else Purpose.REQUEST

@@ -1,15 +1,14 @@
-"""The template variables for a watch's bisect."""
+"""The template variables for a watch's experiment."""
 
 from dataclasses import asdict
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from bot.changes.records import Range
-from bot.experiments.bisect import usual_runs
-from bot.experiments.probe_records import Answer
-from bot.experiments.records import Bisect, Candidate, bisect_in, latest
-from bot.experiments.targets import targets
+from bot.experiments.kinds import KINDS
+from bot.experiments.records import Answer, Candidate, Experiment, experiment_in, latest
+from bot.experiments.search import usual_runs
+from bot.experiments.targets import ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.records import Marker
@@ -17,79 +16,77 @@ from bot.render.markdown import quiet_link
 from bot.render.templates import Data
 
 
-def bisect_data(assessment: Assessment, marker: Marker) -> Data | None:
-    """The variable `bisect`. None if there is no search, or it is from earlier trouble."""
-    snapshot = assessment.snapshot
-    bisect, home = bisect_in(marker.bisect), snapshot.repository.url
-    if not bisect or (bisect.wound_up and marker.since and bisect.started_at < marker.since):
-        return None
-    probes = [
-        _commit(home, probe.commit)
+def experiment_context(assessment: Assessment, marker: Marker) -> Data:
+    """A variable for each kind, and the offer. An experiment of earlier trouble is left out."""
+    found, variables = experiment_in(marker.bisect), dict.fromkeys(KINDS)
+    earlier = found and found.wound_up and marker.since and found.started_at < marker.since
+    if found and found.kind in KINDS and not earlier:
+        variables[found.kind] = _experiment_data(found, assessment)
+    return variables | {"bisect_offer": bisect_offer(assessment)}
+
+
+def _experiment_data(experiment: Experiment, assessment: Assessment) -> Data:
+    snapshot, home = assessment.snapshot, assessment.snapshot.repository.url
+    trials = [
+        _commit(home, trial.commit)
         | {
-            "answer": probe.answer.value if probe.answer else None,
-            "run_url": Markup(f"{home}/actions/runs/{probe.run}" if probe.run else ""),
+            "answer": trial.answer.value if trial.answer else None,
+            "run_url": Markup(f"{home}/actions/runs/{trial.run}" if trial.run else ""),
         }
-        for probe in bisect.probes
+        for trial in experiment.trials
     ]
 
     def last(sha: str, answer: Answer) -> Data | None:
-        return next((p for p in probes[::-1] if (p["sha"], p["answer"]) == (sha, answer)), None)
+        return next((p for p in trials[::-1] if (p["sha"], p["answer"]) == (sha, answer)), None)
 
-    ranges = (one for one in _ranges(assessment) if one.bad.number == bisect.began_in)
-    moved = next(((*one.packages, *one.platform) for one in ranges), ())
-    culprit = bisect.culprit
-    return opening_data(bisect, snapshot) | {
-        "state": bisect.state.value,
-        "candidates": bisect.candidates,
-        "runs": bisect.runs,
-        "probes": probes,
-        "left": [_candidate(home, one) for one in bisect.left],
-        "failed": last(culprit.sha if culprit else bisect.good, Answer.BAD),
-        "passed": last(bisect.parent, Answer.GOOD),
+    began = (one for one in ranges(assessment) if one.bad.number == experiment.began_in)
+    moved = next(((*one.packages, *one.platform) for one in began), ())
+    culprit = experiment.culprit
+    return opening_data(experiment, snapshot) | {
+        "state": experiment.state.value,
+        "candidates": experiment.candidates,
+        "runs": experiment.runs,
+        "probes": trials,
+        "left": [_candidate(home, one) for one in experiment.left],
+        "failed": last(culprit.sha if culprit else experiment.good, Answer.BAD),
+        "passed": last(experiment.parent, Answer.GOOD),
         "moved": [asdict(change) for change in moved],
-        "obstacle": bisect.obstacle.value if bisect.obstacle else None,
-        "stop": bisect.stop.value if bisect.stop else None,
-        "note": bisect.note,
+        "obstacle": experiment.obstacle.value if experiment.obstacle else None,
+        "stop": experiment.stop.value if experiment.stop else None,
+        "note": experiment.note,
     }
 
 
-def opening_data(bisect: Bisect, snapshot: Snapshot) -> Data:
-    """What is known of a search from its start. The reply to `/bot bisect` has just this."""
+def opening_data(experiment: Experiment, snapshot: Snapshot) -> Data:
+    """What is known of an experiment from its start. The reply to `/bot bisect` has just this."""
     return {
-        "name": snapshot.watch.shown(bisect.sought).name,
-        "job": bisect.sought.job,
-        "is_number": bisect.sought.is_number,
-        "good": _commit(snapshot.repository.url, bisect.good),
-        "bad": _commit(snapshot.repository.url, bisect.bad),
-        "total": bisect.total,
-        "max_runs": bisect.max_runs,
+        "name": snapshot.watch.shown(experiment.sought).name,
+        "job": experiment.sought.job,
+        "is_number": experiment.sought.is_number,
+        "good": _commit(snapshot.repository.url, experiment.good),
+        "bad": _commit(snapshot.repository.url, experiment.bad),
+        "total": experiment.total,
+        "max_runs": experiment.max_runs,
     }
 
 
 def bisect_offer(assessment: Assessment) -> Data | None:
     """What a bare `/bot bisect` would take. None if it is not worth offering."""
     options, target = assessment.watch.bisect, next(iter(targets(assessment)), None)
-    if not (options and target and target.is_open) or _covers(
-        latest(assessment), target.bad.number
-    ):
+    if not (options and target and target.is_open):
+        return None
+    last = latest(assessment)
+    if last and (last.is_running or (last.began_in == target.bad.number and not last.stop)):
         return None
     ends = (target.good, target.bad)
     commits = next(
-        (one.comparison for one in _ranges(assessment) if (one.good, one.bad) == ends), None
+        (one.comparison for one in ranges(assessment) if (one.good, one.bad) == ends), None
     )
     if not commits or commits.status != "ahead":
         return None
     runs = usual_runs(commits.total)
-    return {"runs": runs, "is_number": not target.failure} if runs <= options.max_runs else None
-
-
-def _ranges(assessment: Assessment) -> tuple[Range, ...]:
-    return (*assessment.evidence.ranges, *assessment.numbers.ranges)
-
-
-def _covers(bisect: Bisect | None, first_bad_run: int) -> bool:
-    return bool(
-        bisect and (bisect.is_running or (bisect.began_in == first_bad_run and not bisect.stop))
+    return (
+        {"runs": runs, "is_number": target.sought.is_number} if runs <= options.max_runs else None
     )
 
 

@@ -1,52 +1,77 @@
-"""The record of a watch's latest bisect. The store and the issue's marker each hold a copy."""
+"""The record of a watch's latest experiment. The store and the issue's marker each hold a copy."""
 
 import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from bot.core.privacy import Public
+from bot.core.redact import clean
 from bot.core.serialization import to_json, unless_damaged
 from bot.core.writes import Write
-from bot.experiments.probe_records import DEFAULT_MAX_RUNS, Answer, Obstacle, SearchState
 from bot.health.status import ExperimentStatus
 from bot.issues.assessment import Assessment
 
-PROBE_RUNS_REMEMBERED = 100  # of earlier searches; the journal has the rest
+DEFAULT_MAX_RUNS = 12
+EARLIER_RUNS_REMEMBERED = 100  # the journal has the rest
+
+
+class Answer(StrEnum):
+    """What a trial says about the failure that is sought, whatever the colour of its run."""
+
+    GOOD = "good"
+    BAD = "bad"
+    NO_ANSWER = "no_answer"  # a run was spent, but the test or step did not run in it
+    NOT_SENT = "not_sent"  # the commit cannot be dispatched, so no run was spent
+    LOST = "lost"  # a run may have been spent, but what ended it says nothing of the commit
+
+
+class ExperimentState(StrEnum):
+    RUNNING = "running"
+    FOUND = "found"
+    ENVIRONMENT = "environment"  # the last good commit fails today
+    INCONCLUSIVE = "inconclusive"
+    STOPPED = "stopped"
+
+
+class Obstacle(StrEnum):
+    """Why an experiment is inconclusive."""
+
+    OUT_OF_RUNS = "out_of_runs"
+    UNTESTABLE = "untestable"  # the commits that would decide it give no answer
+    NOT_REPRODUCED = "not_reproduced"  # the bad commit passes today
+
+
+class Stop(StrEnum):
+    """Why an experiment was stopped before its end."""
+
+    ASKED = "asked"
+    FIXED = "fixed"  # what it sought has been fixed meanwhile
+    CLOSED = "closed"  # a person closed the issue
+    TROUBLE = "trouble"  # it cannot go on; the record's `note` says why
 
 
 @dataclass(frozen=True)
 class Sought:
-    """The failure or regressed number that a search is for."""
+    """The failure or regressed number that an experiment is about."""
 
     job: Public[str]
-    digest: Public[
-        str
-    ]  # of the failure's key or the series' id, since a marker may not quote a log
-    name: str = ""  # the test or series; empty for a failed job, or where logs may not be quoted
+    digest: Public[str]  # of the failure's key or the series' id
+    name: str = ""  # the test or series; empty for a failed job
     is_number: bool = False
-    levels: tuple[float, float] | None = None  # its good and its bad one, where they may be quoted
+    levels: tuple[float, float] | None = None  # a number's good one and its bad one
 
 
 @dataclass(frozen=True)
-class ProbeRun:
-    """One probe. It is entered before it is sent, so that it is never sent twice."""
+class Trial:
+    """One run at one commit. It is entered before it is sent, so that it is never sent twice."""
 
     commit: str
     at: datetime
     after: int = 0  # the newest run id beforehand
     run: int | None = None  # the id of its run, once that is known
     answer: Answer | None = None  # None while it is under way
-
-
-class Stop(StrEnum):
-    """Why a search was stopped before its end."""
-
-    ASKED = "asked"
-    FIXED = "fixed"  # what it sought has been fixed meanwhile
-    CLOSED = "closed"  # a person closed the issue
-    TROUBLE = "trouble"  # it cannot go on; the record's `note` says why
 
 
 @dataclass(frozen=True)
@@ -57,17 +82,29 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class EarlierSearches:
-    """What must outlast the watch's earlier searches."""
+class EarlierExperiments:
+    """What must outlast the watch's earlier experiments."""
 
-    runs: tuple[int, ...] = ()  # the ids of their probes' runs, which never count
-    through: int = 0  # the number of the last run whose new failure was searched for
-    automatic_at: datetime | None = None  # when `bisect.auto` last started one
+    runs: tuple[int, ...] = ()  # the ids of their trials' runs, which never count
+    through: int = 0  # the number of the last run whose new failure had one
+    automatic_at: datetime | None = None  # when `auto` last started one
 
 
 @dataclass(frozen=True)
-class Bisect:
-    """A search. Its commits are read from GitHub, as those between `good` and `bad`."""
+class Decision:
+    """What a kind makes of the trials so far: the commit to run next, or else its result."""
+
+    candidates: int  # how many may still be to blame
+    commit: str | None = None
+    state: ExperimentState = ExperimentState.RUNNING
+    obstacle: Obstacle | None = None
+    left: tuple[Candidate, ...] = ()
+    parent: str = ""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One experiment. Its commits are read from GitHub, as those between `good` and `bad`."""
 
     key: str  # names what started it: "command:ID", "cli:ID" or "auto:RUN"
     started_at: datetime
@@ -75,97 +112,118 @@ class Bisect:
     good: str
     bad: str
     began_in: int  # the number of the first bad run
-    total: int  # how many commits it began with
-    workflow: int  # the id of the workflow that probes run
+    total: int  # how many candidates it began with
+    workflow: int  # the id of the workflow that trials run
     ref: str  # the branch that they are dispatched on
+    kind: str = "bisect"
     scratch: bool = False  # `ref` is a scratch branch; otherwise an input takes the commit
     weights: dict[str, float] = field(default_factory=dict)  # the suspects' scores
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False
     agreed: bool = False  # to the watch's `confirm`
     forced: bool = False  # the scratch branch may start other workflows
-    earlier: EarlierSearches = field(default_factory=EarlierSearches)
+    earlier: EarlierExperiments = field(default_factory=EarlierExperiments)
     revision: int = 0  # raised with each change, so that the later of two copies is known
-    probes: tuple[ProbeRun, ...] = ()
+    probes: tuple[Trial, ...] = ()  # the trials, under the name by which they are stored
     placed: tuple[str, ...] = ()  # the scratch branch is the bot's if it is at one of these
-    state: SearchState = SearchState.RUNNING
+    state: ExperimentState = ExperimentState.RUNNING
     candidates: int = 0
     left: tuple[Candidate, ...] = ()  # once it has ended: the culprit, or the first candidates
     parent: str = ""  # of the culprit
     obstacle: Obstacle | None = None
     stop: Stop | None = None
-    note: str = ""  # why it cannot go on, or why a commit was last stepped around
+    note: str = ""  # why it cannot go on, or why a commit was last skipped; anyone may see it
     wound_up: bool = False  # it has ended, told its result, and left no run or branch behind
 
     @property
+    def trials(self) -> tuple[Trial, ...]:
+        return self.probes
+
+    @property
     def is_running(self) -> bool:
-        return self.state is SearchState.RUNNING
+        return self.state is ExperimentState.RUNNING
 
     @property
-    def version(self) -> tuple[datetime, int]:
-        """A key that orders two copies of a watch's record."""
-        return self.started_at, self.revision
-
-    @property
-    def under_way(self) -> ProbeRun | None:
-        """The probe that has no answer yet. Only the last can be."""
-        return self.probes[-1] if self.probes and not self.probes[-1].answer else None
+    def under_way(self) -> Trial | None:
+        """The trial that has no answer yet. Only the last can be."""
+        return self.trials[-1] if self.trials and not self.trials[-1].answer else None
 
     @property
     def runs(self) -> int:
         """How many runs it has started, or may have."""
-        return sum(probe.answer is not Answer.NOT_SENT for probe in self.probes)
+        return sum(trial.answer is not Answer.NOT_SENT for trial in self.trials)
 
     @property
     def run_ids(self) -> tuple[int, ...]:
-        """The runs of its probes, and of those of the searches before it."""
-        return (*self.earlier.runs, *(probe.run for probe in self.probes if probe.run))
+        """The runs of its trials, and of those of the experiments before it."""
+        return (*self.earlier.runs, *(trial.run for trial in self.trials if trial.run))
 
     @property
     def culprit(self) -> Candidate | None:
-        return self.left[0] if self.state is SearchState.FOUND and self.left else None
+        return self.left[0] if self.state is ExperimentState.FOUND and self.left else None
 
     @property
-    def standing(self) -> ExperimentStatus:
+    def status(self) -> ExperimentStatus:
         culprit = self.culprit.sha if self.culprit else None
         return ExperimentStatus(self.state.value, culprit, self.candidates, self.runs)
 
     def as_marker(self) -> dict[str, Any]:
-        return dict(json.loads(to_json(Bisect, self)))
+        return dict(json.loads(to_json(Experiment, self)))
 
-    def revised(self) -> "Bisect":
-        """The same, marked as later than any copy from before a change."""
-        return replace(self, revision=self.revision + 1)
-
-    def as_earlier(self) -> EarlierSearches:
-        """What the watch's next search takes over from this one."""
-        return EarlierSearches(
-            self.run_ids[-PROBE_RUNS_REMEMBERED:],
+    def as_earlier(self) -> EarlierExperiments:
+        """What the watch's next experiment takes over from this one."""
+        return EarlierExperiments(
+            self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             max(self.earlier.through, self.began_in),
             self.started_at if self.key.startswith("auto:") else self.earlier.automatic_at,
         )
 
-    def last_write(self, repository_id: int) -> Write:
-        """The journal's entry for the last probe, as it is before GitHub has answered."""
-        probe = self.probes[-1]
-        return Write(
-            f"probe:{repository_id}:{self.key}:{len(self.probes)}",
-            "dispatch",
-            probe.at,
-            probe=True,
-            workflow=self.workflow,
-            branch=self.ref,
-            after=probe.after,
-        )
+    def trial_key(self, repository_id: int) -> str:
+        """The journal's key for the last trial."""
+        return f"probe:{repository_id}:{self.key}:{len(self.trials)}"
+
+    def awaited_write(self, repository_id: int) -> Write | None:
+        """The journal's entry for a trial whose run is not known, before GitHub has answered."""
+        if not (trial := self.under_way) or trial.run:
+            return None
+        write = Write(self.trial_key(repository_id), "dispatch", trial.at, probe=True)
+        return replace(write, workflow=self.workflow, branch=self.ref, after=trial.after)
+
+    def revised(self) -> Self:
+        """The same, marked as later than any copy from before a change."""
+        return replace(self, revision=self.revision + 1)
+
+    def with_trials(self, *trials: Trial) -> Self:
+        return replace(self, probes=trials)
+
+    def answered(self, answer: Answer) -> Self:
+        """The same, with this answer to its last trial."""
+        return self.with_trials(*self.trials[:-1], replace(self.trials[-1], answer=answer))
+
+    def skipped(self, why: str) -> Self:
+        """The same, with its last trial noted as one that cannot be dispatched."""
+        return replace(self.answered(Answer.NOT_SENT), note=_first_line(why))
+
+    def stopped(self, stop: Stop, why: str = "") -> Self:
+        """The same, stopped, unless it has ended already."""
+        stopped = replace(self, state=ExperimentState.STOPPED, stop=stop, note=_first_line(why))
+        return stopped if self.is_running else self
 
 
-def bisect_in(data: dict[str, Any] | None) -> Bisect | None:
+def experiment_in(data: dict[str, Any] | None) -> Experiment | None:
     """The record as a marker holds it, or None if someone has spoilt it."""
-    if not data or not (found := unless_damaged(Bisect, json.dumps(data))):
+    if not data or not (found := unless_damaged(Experiment, json.dumps(data))):
         return None
-    times = (found.started_at, found.earlier.automatic_at, *(one.at for one in found.probes))
+    times = (found.started_at, found.earlier.automatic_at, *(one.at for one in found.trials))
     return found if all(time.tzinfo for time in times if time) else None
 
 
-def latest(assessment: Assessment) -> Bisect | None:
-    return bisect_in(assessment.experiment)
+def latest(assessment: Assessment) -> Experiment | None:
+    return experiment_in(assessment.experiment)
+
+
+def _first_line(text: str) -> str:
+    return clean(text).partition("\n")[0].removesuffix(".")[:300]
+
+
+Bisect, ProbeRun = Experiment, Trial  # former names, which tests/web still imports

@@ -1,124 +1,146 @@
-"""What a bisect can search for, which of those it takes, and what a probe says of it."""
+"""What an experiment can be about, which of those it takes, and what a trial's run says of it.
 
-from collections.abc import Iterator
+Of the experiments' modules, only this one knows what a failure or a regression looks like.
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
-from bot.config.watch import Watch
-from bot.core.errors import BadInput, Refused, did_you_mean
+from bot.changes.records import Range
 from bot.core.globs import matches
-from bot.core.runs import RunRef
+from bot.core.runs import Run, RunRef
 from bot.core.serialization import digest
-from bot.experiments.probe_records import Answer
-from bot.experiments.records import EarlierSearches, Sought, latest
+from bot.experiments.records import Answer, EarlierExperiments, Sought, latest
 from bot.failures.records import Failure, Mark
-from bot.failures.results import AttemptResults
+from bot.failures.results import showing
+from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
+from bot.logs.reports import JobReport, RunReports
 from bot.logs.tests.records import same_test
-from bot.numbers.records import Regression
+from bot.numbers.records import Regression, Series
+from bot.render.reasons import Mistake, Refusal
 
-BETWEEN_AUTOMATIC_SEARCHES = timedelta(days=1)
+BETWEEN_AUTOMATIC_EXPERIMENTS = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class Target:
-    """A failure or a regression, as a search needs to know it."""
+    """A failure or a regression, as an experiment needs to know it."""
 
-    job: str
-    name: str  # of the test or the series; empty for a failed job that names no test
-    digest: str
+    sought: Sought
     good: RunRef | None
     bad: RunRef
-    subject: Failure | Regression
+    subject: Failure | Regression  # not for use outside this module
 
     @property
-    def failure(self) -> Failure | None:
-        return self.subject if isinstance(self.subject, Failure) else None
+    def series(self) -> Series | None:
+        return self.subject.series if isinstance(self.subject, Regression) else None
 
     @property
     def flaky(self) -> bool:
-        return bool(self.failure and self.failure.status == "flaky")
+        return isinstance(self.subject, Failure) and self.subject.status == "flaky"
 
     @property
     def is_open(self) -> bool:
-        return not self.failure or self.failure.is_open
+        return not isinstance(self.subject, Failure) or self.subject.is_open
 
-    def sought(self, watch: Watch) -> Sought:
-        shown = watch.shown(self.subject)
-        if isinstance(shown, Failure):
-            return Sought(self.job, self.digest, shown.symptom.test or "")
-        levels = (shown.shift.before, shown.shift.after) if shown.series.name else None
-        return Sought(self.job, self.digest, shown.series.name, is_number=True, levels=levels)
+    @property
+    def weights(self) -> dict[str, float]:
+        """The suspects' scores, by commit."""
+        return {one.sha: round(one.score, 3) for one in self.subject.suspects}
 
 
 def targets(assessment: Assessment) -> list[Target]:
     """All that has not been fixed. The newest comes first, and what matters less comes last."""
 
-    def urgency(target: Target) -> tuple[bool, bool, bool, int, bool]:
-        minor = target.flaky or bool(target.failure and target.failure.allowed)
-        return not target.is_open, minor, not target.good, -target.bad.number, not target.name
+    def urgency(one: Target) -> tuple[bool, bool, bool, int, bool]:
+        minor = one.flaky or (isinstance(one.subject, Failure) and one.subject.allowed)
+        return not one.is_open, minor, not one.good, -one.bad.number, not one.sought.name
 
     return sorted(_unsorted(assessment), key=urgency)
 
 
 def find_target(assessment: Assessment, sought: Sought) -> Target | None:
-    same = (t for t in _unsorted(assessment) if (t.job, t.digest) == (sought.job, sought.digest))
-    return next(same, None)
+    wanted = (sought.job, sought.digest)
+    return next(
+        (t for t in _unsorted(assessment) if (t.sought.job, t.sought.digest) == wanted), None
+    )
+
+
+def is_unread(assessment: Assessment, sought: Sought) -> bool:
+    """Whether a target that is not found may only have yet to be read."""
+    return bool(assessment.numbers.unjudged if sought.is_number else assessment.evidence.unfinished)
+
+
+def ranges(assessment: Assessment) -> tuple[Range, ...]:
+    """What changed between the good and the bad runs of the targets."""
+    return (*assessment.evidence.ranges, *assessment.numbers.ranges)
 
 
 def choose_target(assessment: Assessment, job: str | None, test: str | None) -> Target:
     """The newest that fits a person's words. Raises Refused or BadInput."""
     if not (found := targets(assessment)):
-        raise Refused("nothing is failing or has regressed, so there is nothing to search for")
-    if job:
-        jobs = [one.job for one in found]
-        found = [one for one in found if matches(one.job, [job])]
-        if not found:
-            raise BadInput(f"no failed job matches {job!r}{_choices(job, jobs)}")
-    if test:
-        names, whole = [one.name for one in found if one.name], same_test(test)
-        exact = [one for one in found if one.name and same_test(one.name) == whole]
-        # The end of a name is tried before any part, so that `test_a` is not `test_all`.
-        ends = [one for one in found if matches(one.name, [f"*{test}", f"*{test}[*"])]
-        found = exact or ends or [one for one in found if matches(one.name, [f"*{test}*"])]
-        if not found:
-            raise BadInput(f"no failed test or number matches {test!r}{_choices(test, names)}")
-    return found[0]
+        raise Refusal("nothing_fails")
+    jobs = list(dict.fromkeys(one.sought.job for one in found))
+    if job and not (found := [one for one in found if matches(one.sought.job, [job])]):
+        raise Mistake("no_failed_job", typed=job, jobs=jobs)
+    if not test:
+        return found[0]
+    named = {one.sought.name: one for one in reversed(found) if one.sought.name}
+    names = list(dict.fromkeys(one.sought.name for one in found if one.sought.name))
+    exact = [name for name in names if same_test(name) == same_test(test)]
+    # The end of a name is tried before any part, so that `test_a` is not `test_all`.
+    ends = [name for name in names if matches(name, [f"*{test}", f"*{test}[*"])]
+    if not (fitting := exact or ends or [name for name in names if matches(name, [f"*{test}*"])]):
+        raise Mistake("no_failed_test", typed=test, quoted=names)
+    return named[fitting[0]]
 
 
 def automatic_target(assessment: Assessment) -> Target | None:
-    """The new failure for which `bisect.auto` starts a search now, if any."""
-    options, last, issue = assessment.watch.bisect, latest(assessment), assessment.tracker.issue
-    snapshot = assessment.snapshot
-    # Without an issue there is no marker, and a lost database would start the search again.
-    if not (options and options.auto and issue and issue.is_open) or snapshot.snoozed_until:
+    """The new failure for which `bisect.auto` starts an experiment now, if any."""
+    snapshot, tracker, last = assessment.snapshot, assessment.tracker, latest(assessment)
+    options = snapshot.watch.bisect
+    # Without an issue there is no marker, and a lost database would start the experiment again.
+    if not (options and options.auto and tracker.is_open) or snapshot.snoozed_until:
         return None
-    if (last and not last.wound_up) or assessment.tracker.summary_open:
+    if (last and not last.wound_up) or tracker.summary_open:
         return None
-    earlier = last.as_earlier() if last else EarlierSearches()
-    if earlier.automatic_at and snapshot.now - earlier.automatic_at < BETWEEN_AUTOMATIC_SEARCHES:
+    earlier = last.as_earlier() if last else EarlierExperiments()
+    if earlier.automatic_at and snapshot.now - earlier.automatic_at < BETWEEN_AUTOMATIC_EXPERIMENTS:
         return None
-    worth_it = (one for one in targets(assessment) if _is_worth_a_search(one))
+    worth_it = filter(_is_worth_a_search, targets(assessment))
     return next((one for one in worth_it if one.bad.number > earlier.through), None)
 
 
-def answer_of(shown: AttemptResults, failure: Failure, *, flaky: bool) -> Answer | None:
-    """What a probe's run says of a failure, whatever its colour. None until its log is read."""
-    mark = shown.mark(failure.job, failure.key, failure.symptom, allowed=failure.allowed)
+def answer_by_tests(
+    target: Target,
+    run: Run,
+    snapshot: Snapshot,
+    logs: Mapping[int, JobReport],
+    junit: RunReports | None,
+    rules: str,
+    *,
+    flaky: bool,
+) -> Answer | None:
+    """What a trial's run says of a failure, whatever its colour. None until its log is read."""
+    failure, results = target.subject, showing(run, run, snapshot, logs, junit, rules)
+    assert isinstance(failure, Failure)
+    mark = results.mark(failure.job, failure.key, failure.symptom, allowed=failure.allowed)
     if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
         return Answer.BAD
     if mark in (Mark.PASSED, Mark.RETRIED):
         return Answer.GOOD
     if mark is Mark.UNREAD:
         return None
-    jobs = [job for namesakes in (shown.jobs or {}).values() for job in namesakes]
+    jobs = [job for namesakes in (results.jobs or {}).values() for job in namesakes]
     faults = [job.diagnosis.transient for job in jobs if job.fault]
     # After a lost runner or a broken download, the same commit may well answer next time.
     return Answer.LOST if faults and all(faults) else Answer.NO_ANSWER
 
 
 def answer_by_level(value: float, good: float, bad: float) -> Answer:
-    """What a probe's value says of a regressed number: the level that it is nearer to decides."""
+    """What a trial's value says of a regressed number: the level that it is nearer to decides."""
     if abs(value - good) == abs(value - bad):
         return Answer.NO_ANSWER
     return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
@@ -127,20 +149,16 @@ def answer_by_level(value: float, good: float, bad: float) -> Answer:
 def _unsorted(assessment: Assessment) -> Iterator[Target]:
     for one in assessment.evidence.failures:
         if one.status != "fixed":
-            name, good = one.symptom.test or "", one.last_good
-            yield Target(one.job, name, digest(one.key), good, one.first, one)
+            sought = Sought(one.job, digest(one.key), one.symptom.test or "")
+            yield Target(sought, one.last_good, one.first, one)
     for worse in assessment.numbers.regressions:
-        series = worse.series
-        yield Target(series.place, series.name, series.id, worse.last_good, worse.first, worse)
+        series, levels = worse.series, (worse.shift.before, worse.shift.after)
+        sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)
+        yield Target(sought, worse.last_good, worse.first, worse)
 
 
 def _is_worth_a_search(target: Target) -> bool:
-    if not (failure := target.failure):
+    if not isinstance(failure := target.subject, Failure):
         return False
     lasting = failure.status == "new" and not failure.symptom.transient and not failure.allowed
     return lasting and failure.dated and bool(target.good and target.good.sha != target.bad.sha)
-
-
-def _choices(typed: str, names: list[str]) -> str:
-    listed = "; ".join(list(dict.fromkeys(names))[:8]) or "none"
-    return did_you_mean(typed, names) or f"; there are: {listed}"

@@ -55,7 +55,7 @@ def spending(database: Database, watches: Collection[str], since: datetime) -> S
     return Spending(
         requests=purposes.count(Purpose.REQUEST),
         retries=purposes.count(Purpose.RETRY),
-        probes=purposes.count(Purpose.PROBE),
+        probes=purposes.count(Purpose.TRIAL),
         hours=sum(measured.values()) / 3600,
         unmeasured=len(launches) - len(measured),
     )

@@ -20,6 +20,7 @@ from bot.launches.conflicts import Conflict
 from bot.launches.refusals import explain_refusal
 from bot.launches.sent_inputs import keep_inputs
 from bot.launches.spending import spending_scope
+from bot.render.reasons import Refusal
 from bot.workflow import RunContext
 
 
@@ -45,9 +46,9 @@ class Launch:
     def check(self, *, yes: bool, force: bool) -> None:
         """Raises Refused if a guard stands in the way that these flags do not lift."""
         if self.conflicts and not force:
-            raise Refused(f"{'; '.join(map(str, self.conflicts))}\nWait for it, or add --force.")
+            raise Refusal("cancels_live_run", conflicts=list(map(str, self.conflicts)))
         if self.confirm and not yes:
-            raise Refused(f"this workflow {self.confirm}\nAdd --yes to agree to that.")
+            raise Refusal("unconfirmed", confirm=self.confirm)
 
     def passed_in(self, run: Run) -> bool:
         """Whether what was started has passed. One job may, while its run stays red."""
@@ -85,12 +86,12 @@ class Sender:
             "rerun" if run else "dispatch",
             self.poster.clock.now(),
             automatic=purpose is Purpose.RETRY,
-            probe=purpose is Purpose.PROBE,
+            probe=purpose is Purpose.TRIAL,
             watch=launch.watch.name.casefold() if launch.watch else "",
             workflow=launch.workflow_id,
             branch=launch.ref,
             after=max((other.id for other in before), default=0),
-            counts_for=() if purpose is Purpose.PROBE else launch.counts_for,
+            counts_for=() if purpose is Purpose.TRIAL else launch.counts_for,
             attempt=run.attempt + 1 if run else 0,
         )
         if not run:
@@ -100,7 +101,10 @@ class Sender:
             try:
                 made = _post(launch)
             except Rejected as error:
-                return replace(write, outcome="refused", refusal=explain_refusal(error, api.repo))
+                reason = explain_refusal(error, api.repo)
+                if launch.watch and purpose is Purpose.TRIAL:  # GitHub may quote a test's name
+                    reason = launch.watch.shown(reason)
+                return replace(write, outcome="refused", refusal=reason.words())
             url = f"{launch.repository.url}/actions/runs/{made}" if made else ""
             return replace(write, outcome="done", made=made, url=url)
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from bot.config.watch import Watch
+from bot.config.watch import BisectOptions, Watch
 from bot.core.clock import Clock
-from bot.core.errors import BadInput, Refused, did_you_mean
+from bot.core.errors import BadInput
 from bot.core.names import stem
 from bot.github import repos, runs
 from bot.github.api import Api
@@ -16,9 +16,10 @@ from bot.health.context import run_data
 from bot.health.records import Verdict
 from bot.launches.conflicts import context_of, find_conflicts
 from bot.launches.launch import Launch
-from bot.launches.refusals import DISABLED, refuse_rerun
+from bot.launches.refusals import refuse_rerun
 from bot.launches.reruns import jobs_to_rerun
 from bot.render.inputs import is_template, render_input
+from bot.render.reasons import Mistake, Refusal
 from bot.render.templates import Data
 from bot.workflow import RunContext, WorkflowFile, check_inputs, with_defaults
 
@@ -68,18 +69,17 @@ class Preparer:
         launch = self._dispatch(self.github.repo(repo), workflow, ref, given, ask)
         return self._with_watch(launch, repo, None)
 
-    def probe(self, watch: Watch, known: Data, commit: str) -> Launch:
+    def trial(self, watch: Watch, way: BisectOptions, known: Data, commit: str) -> Launch:
         """A dispatch at one commit. A scratch branch need not be there yet."""
-        options, bisect = watch.dispatch, watch.bisect
-        assert bisect
-        given = bisect.inputs | ({bisect.commit_input: commit} if bisect.commit_input else {})
+        given = way.inputs | ({way.commit_input: commit} if way.commit_input else {})
         values = _configured_inputs(watch, None, given) | given
         inputs = {name: render_input(name, value, known) for name, value in values.items()}
-        api, target = self.github.watched(watch), options.workflow or watch.workflow
-        ref, sha = (bisect.branch, commit) if bisect.branch else (options.ref or watch.branch, None)
-        return self._with_watch(
-            self._dispatch(api, target, ref, inputs, None, sha), watch.repo, watch
+        api, target = self.github.watched(watch), watch.dispatch.workflow or watch.workflow
+        ref, sha = (
+            (way.branch, commit) if way.branch else (watch.dispatch.ref or watch.branch, None)
         )
+        launch = self._dispatch(api, target, ref, inputs, None, sha)
+        return self._with_watch(launch, watch.repo, watch)
 
     def rerun(self, api: Api, run_id: int, watch: Watch | None, *, all_jobs: bool) -> Launch:
         asked_as = api.repo
@@ -92,11 +92,19 @@ class Preparer:
         )
         return self._with_watch(self.with_conflicts(launch), asked_as, watch)
 
-    def rerun_jobs(
-        self, api: Api, run_id: int, watch: Watch | None, job: int | str
+    def reruns(
+        self,
+        api: Api,
+        run_id: int,
+        watch: Watch | None,
+        job: int | str | None,
+        *,
+        all_jobs: bool = False,
     ) -> list[Launch]:
-        """Re-runs of single jobs, chosen by an id or a glob. Each must wait for the one before."""
-        whole = self.rerun(api, run_id, watch, all_jobs=True)
+        """One re-run, or one for each job that an id or a glob chooses, to be sent in turn."""
+        whole = self.rerun(api, run_id, watch, all_jobs=all_jobs or job is not None)
+        if job is None:
+            return [whole]
         assert whole.run
         run = runs.with_jobs(whole.api, whole.run)
         if isinstance(job, str):
@@ -112,7 +120,7 @@ class Preparer:
         """The re-run of that job, once another has made a new attempt."""
         assert launch.run
         assert launch.job
-        return self.rerun_jobs(launch.api, launch.run.id, launch.watch, launch.job.id)[0]
+        return self.reruns(launch.api, launch.run.id, launch.watch, launch.job.id)[0]
 
     def with_conflicts(self, launch: Launch) -> Launch:
         found = find_conflicts(
@@ -143,21 +151,16 @@ class Preparer:
         place = f"commit {sha[:7]}" if sha else ref
         sha = sha or repos.head(api, ref)
         if not sha or ref.startswith(("refs/", "pull/")) or (len(ref) >= 7 and sha.startswith(ref)):
-            raise BadInput(
-                f"{api.repo} has no branch or tag {ref!r}; a dispatch takes nothing else"
-            )
+            raise Mistake("no_such_ref", repo=api.repo, ref=ref)
         if not (parsed := self.catalog.file(api, workflow.path, sha)):
-            raise BadInput(f"{workflow.path} does not exist on {place}")
+            raise Mistake("no_file", path=workflow.path, place=place)
         if not (file := parsed.file):
-            raise BadInput(f"the workflow file on {place} is broken: {parsed.problem}")
+            raise Mistake("broken_file", place=place, problem=parsed.problem)
         if not file.dispatchable:
-            raise BadInput(
-                f"{workflow.file_name} has no workflow_dispatch trigger on {place}"
-                f" (it runs on {', '.join(file.events)}); use `bot rerun` to run it again"
-            )
+            raise Mistake("no_trigger", file=workflow.file_name, place=place, events=file.events)
         inputs = check_inputs(file, {**given, **(ask(file, given) if ask else {})})
         if workflow.state != "active":
-            raise Refused(DISABLED)
+            raise Refusal("disabled")
         full_ref = f"refs/{'tags' if is_tag else 'heads'}/{ref}"
         new = RunContext(
             file,
@@ -213,8 +216,7 @@ def _configured_inputs(watch: Watch, preset: str | None, given: Inputs) -> dict[
     """The config's inputs, less those that `given` overrides, which then need not render."""
     presets = watch.dispatch.presets
     if preset is not None and preset not in presets:
-        hint = did_you_mean(preset, presets) or f"; it has {', '.join(presets) or 'none'}"
-        raise BadInput(f"{watch.name} has no preset {preset!r}{hint}")
+        raise Mistake("no_such_preset", watch=watch.name, typed=preset, presets=list(presets))
     configured = watch.dispatch.inputs | presets.get(preset or "", {})
     overridden = {name.casefold() for name in given}
     return {name: value for name, value in configured.items() if name.casefold() not in overridden}

@@ -1,8 +1,8 @@
 """Which jobs of a run a person means to run again."""
 
-from bot.core.errors import BadInput, Refused, did_you_mean
 from bot.core.globs import matches
 from bot.core.runs import Job, Run
+from bot.render.reasons import Mistake, Refusal
 from bot.workflow import WorkflowFile
 
 
@@ -14,24 +14,15 @@ def jobs_to_rerun(run: Run, glob: str, file: WorkflowFile | None) -> list[Job]:
     jobs = run.jobs or ()
     matching = [job for job in jobs if job.name == glob]
     if not (matching := matching or [job for job in jobs if matches(job.name, [glob])]):
-        names = [job.name for job in jobs]
-        hint = did_you_mean(glob, names) or f"; it has: {'; '.join(names[:8]) or 'none'}"
-        raise BadInput(f"run {run.number} has no job that matches {glob!r}{hint}")
+        raise Mistake("no_such_job", run=run.number, typed=glob, jobs=[job.name for job in jobs])
     if len(matching) == 1:
         return matching
     failed = [job for job in jobs if job.conclusion not in ("success", "skipped")]
     if not (chosen := [job for job in matching if job in failed]):
-        raise Refused(f"none of the {len(matching)} jobs that match {glob!r} failed; name just one")
+        raise Refusal("jobs_passed", count=len(matching), typed=glob)
     if len(chosen) == len(failed) > 1:
         return []
     specs = {job.id: spec for job in chosen if file and (spec := file.job_for(job.name))}
     keys = {spec.key for spec in specs.values()}
     following = {id for id, spec in specs.items() if file and keys & file.upstream(spec.key)}
     return [job for job in chosen if job.id not in following]
-
-
-def one_at_a_time(jobs: list[Job], advice: str) -> Refused:
-    names = "; ".join(job.name for job in jobs[:8])
-    return Refused(
-        f"{len(jobs)} failed jobs match ({names}), and GitHub re-runs one job at a time; {advice}"
-    )

@@ -4,22 +4,18 @@ from bot.core.errors import BadInput, Refused
 from bot.database.journal import Journal
 from bot.github.api import Api
 from bot.github.errors import Rejected, Unanswered
-from bot.health.records import Verdict
-from bot.health.snapshot import Snapshot
+from bot.issues.assessment import Assessment
 from bot.launches.launch import Launch, just_started
 from bot.launches.prepare import Preparer
-from bot.launches.retry_rules import Retry, Withheld
+from bot.launches.records import PlannedLaunch
+from bot.launches.retry_rules import Withheld
 
 
 def prepare_retry(
-    retry: Retry,
-    snapshot: Snapshot,
-    verdict: Verdict,
-    api: Api,
-    preparer: Preparer,
-    journal: Journal,
+    retry: PlannedLaunch, assessment: Assessment, api: Api, preparer: Preparer, journal: Journal
 ) -> Launch | Withheld:
     """The launch, or the guard that holds it back. This only reads."""
+    snapshot, verdict = assessment.snapshot, assessment.verdict
     try:
         if retry.kind == "rerun" and verdict.run:
             launch = preparer.rerun(api, verdict.run.id, snapshot.watch, all_jobs=False)

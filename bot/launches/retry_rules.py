@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
 from bot.core.runs import Run
 from bot.core.writes import SETTLING_TIME, Write
@@ -15,17 +14,11 @@ from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.lifecycle import DAILY_CAP
 from bot.issues.watch_issue import dismissal, is_behind
+from bot.launches.records import PlannedLaunch
 
 DAY = timedelta(days=1)
 # A dispatched run exists within seconds. Clocks differ, so its creation may even seem earlier.
 _APPEARS_WITHIN = (timedelta(minutes=-2), timedelta(minutes=5))
-
-
-@dataclass(frozen=True)
-class Retry:
-    kind: Literal["rerun", "dispatch"]
-    key: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,7 @@ def wants_retry(snapshot: Snapshot, verdict: Verdict) -> bool:
     return rerun or verdict.state.value in options.dispatch
 
 
-def plan_retry(assessment: Assessment) -> Retry | Withheld | None:
+def plan_retry(assessment: Assessment) -> PlannedLaunch | Withheld | None:
     """The retry that is due, or why it is withheld. None if the watch asks for none."""
     snapshot, verdict = assessment.snapshot, assessment.verdict
     if not wants_retry(snapshot, verdict) or is_behind(snapshot, verdict):
@@ -61,7 +54,7 @@ def plan_retry(assessment: Assessment) -> Retry | Withheld | None:
     return _objection(assessment, runs, at) or retry
 
 
-def waits_for_its_retry(snapshot: Snapshot, verdict: Verdict, due: Retry | None) -> bool:
+def waits_for_its_retry(snapshot: Snapshot, verdict: Verdict, due: PlannedLaunch | None) -> bool:
     """Whether `retry.before_issue` holds the issue back, for a retry that is due or running."""
     if (
         not snapshot.watch.retry.before_issue
@@ -96,10 +89,12 @@ def possible_runs(write: Write, runs: Sequence[Run], identity: str) -> list[Run]
     ]
 
 
-def _choose(snapshot: Snapshot, verdict: Verdict, evidence: Evidence, key: str) -> Retry | Withheld:
+def _choose(
+    snapshot: Snapshot, verdict: Verdict, evidence: Evidence, key: str
+) -> PlannedLaunch | Withheld:
     options, run = snapshot.watch.retry, verdict.run
     if verdict.state is not State.FAILING or not run:
-        return Retry("dispatch", key, verdict.reason)
+        return PlannedLaunch("dispatch", key, verdict.reason)
     if _by_bot(run, snapshot):
         return Withheld("own_run")
     if verdict.detail == "no_jobs":
@@ -108,9 +103,9 @@ def _choose(snapshot: Snapshot, verdict: Verdict, evidence: Evidence, key: str) 
     # The deciding attempt is not the latest if a person has re-run it and cancelled that.
     first_try = all(other.attempt == 1 for other in snapshot.runs if other.id == run.id)
     if may_rerun and first_try and _only_watched_jobs_failed(run, snapshot, verdict):
-        return Retry("rerun", key, verdict.reason)
+        return PlannedLaunch("rerun", key, verdict.reason)
     if "failing" in options.dispatch:
-        return Retry("dispatch", key, verdict.reason)
+        return PlannedLaunch("dispatch", key, verdict.reason)
     if may_rerun:
         return Withheld("other_jobs" if first_try else "rerun_already")
     lasting = (f.diagnosis.kind for f in evidence.findings if not f.diagnosis.transient)

@@ -23,29 +23,37 @@ def spending_scope(repository: Repository) -> str:
 
 
 def with_spends(
-    snapshot: Snapshot, marker: Marker | None, trials: Collection[int], journal: Journal, api: Api
+    snapshot: Snapshot,
+    marker: Marker | None,
+    trials: Collection[int],
+    awaited: Write | None,
+    journal: Journal,
+    api: Api,
 ) -> Snapshot:
     """Adds the watch's launches: from the journal, and from the marker in case that was lost.
 
-    `trials` are the runs that the watch's experiments are known to have started.
+    `trials` are the runs that the watch's experiments are known to have started, and
+    `awaited` is a trial whose run is not known. After a lost database, the journal lacks both.
     """
     name = snapshot.watch.name.casefold()
     spends = {marker.retry.key: marker.retry} if marker and marker.retry else {}
     journalled = journal.since(spending_scope(snapshot.repository), snapshot.now - REMEMBERED)
+    if awaited and all(write.key != awaited.key for write in journalled):
+        journalled = [*journalled, awaited]
     for write in journalled:
-        concerns_it = name in (write.watch, *write.counts_for) and write.purpose != Purpose.PROBE
+        concerns_it = name in (write.watch, *write.counts_for) and write.purpose != Purpose.TRIAL
         if concerns_it and (write.purpose == Purpose.RETRY or write.outcome != "refused"):
             spends[write.key] = write
     identified = []
-    named_probes = {*trials, *(write.made for write in journalled if write.probe and write.made)}
+    named_trials = {*trials, *(write.made for write in journalled if write.probe and write.made)}
     for key, write in spends.items():
         if write.workflow and _awaits_its_run(write, snapshot.now):
-            taken = {other.made for other in spends.values()} | named_probes
+            taken = {other.made for other in spends.values()} | named_trials
             unclaimed = [run for run in runs.newest(api, write.workflow) if run.id not in taken]
             if found := identify(write, unclaimed, snapshot.identity):
                 spends[key] = found
                 identified.append(found)
-    possible_probes = {
+    possible_trials = {
         run.id
         for write in journalled
         if write.probe and write.workflow and _awaits_its_run(write, snapshot.now)
@@ -58,7 +66,7 @@ def with_spends(
         spends=tuple(sorted(charged, key=lambda write: write.at)),
         own=frozenset(own.union(marker.own if marker else ())),
         identified=tuple(identified),
-        probes=frozenset(named_probes | possible_probes),
+        probes=frozenset(named_trials | possible_trials),
     )
 
 

@@ -7,7 +7,7 @@ from bot.config.watch import BisectOptions
 from bot.core.errors import BadInput, Refused
 from bot.core.repos import ACTIONS_BOT
 from bot.experiments import scratch
-from bot.experiments.permissions import check_may_probe
+from bot.experiments.permissions import check_may_experiment
 from bot.experiments.records import latest
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
@@ -27,7 +27,7 @@ def check_bisect(
         return
     yield from _check_inputs(catalog, reading, collected, options)
     try:
-        check_may_probe(github, collected.api, options)
+        check_may_experiment(github, collected.api, options)
     except Refused as error:
         yield fault(error)
     if options.branch:

@@ -12,7 +12,7 @@ from bot.core.repos import ACTIONS_BOT, Repository
 from bot.core.runs import FAILED, Job, Run
 from bot.core.writes import SETTLING_TIME
 from bot.database.connection import Damaged
-from bot.experiments.collect import latest_bisect
+from bot.experiments.collect import latest_experiment
 from bot.experiments.records import latest
 from bot.failures.collect import EvidenceCollector
 from bot.failures.evidence import Evidence
@@ -129,7 +129,7 @@ class Collector:
             reported=tracker.reported,
             snooze=max(snoozes, key=lambda one: one.set_at, default=None),
         )
-        bisect = latest_bisect(snapshot, tracker.marker, self.store)
+        experiment = latest_experiment(snapshot, tracker.marker, self.store)
         snapshot = with_workflow(snapshot, catalog, api, seen=notes.workflow_seen, fresh=fresh)
         notes = replace(
             with_schedules_noted(notes, snapshot),
@@ -143,7 +143,7 @@ class Collector:
             snapshot=snapshot,
             verdict=assess(snapshot),
             tracker=tracker,
-            experiment=bisect.as_marker() if bisect else None,
+            experiment=experiment.as_marker() if experiment else None,
             only_watch=len(self.watches) <= 1,
             api=api,
             issue_api=issue_api,
@@ -177,11 +177,12 @@ class Collector:
     def _read_the_verdict(
         self, collected: Collected, depth: Depth, budget: Budget | None
     ) -> RunCollector:
-        api, bisect = collected.api, latest(collected)
+        api, marker, experiment = collected.api, collected.tracker.marker, latest(collected)
+        trials = experiment.run_ids if experiment else ()
+        awaited = experiment.awaited_write(collected.snapshot.repository.id) if experiment else None
 
         def with_launches(snapshot: Snapshot) -> Snapshot:
-            trials = bisect.run_ids if bisect else ()
-            return with_spends(snapshot, collected.tracker.marker, trials, self.store.journal, api)
+            return with_spends(snapshot, marker, trials, awaited, self.store.journal, api)
 
         collector = RunCollector(
             api, self.store, collected.snapshot, self.history, budget or no_details()

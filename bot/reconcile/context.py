@@ -10,7 +10,7 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from bot.config.watch import Watch
-from bot.experiments.context import bisect_data, bisect_offer
+from bot.experiments.context import experiment_context
 from bot.failures.context import FailureData, failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
@@ -93,8 +93,7 @@ def issue_context(
         "was_regressed": marker.state == State.REGRESSED,
         **_common(shown),
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
-        "bisect": bisect_data(shown, marker),
-        "bisect_offer": bisect_offer(shown),
+        **experiment_context(shown, marker),
         "missing": evidence.missing,
         "report_problems": evidence.report_problems,
         "retry": write_data(retry) if retry and retry.at >= (marker.since or retry.at) else None,

@@ -1,40 +1,34 @@
-"""One pass over one watch: collect, assess, plan and apply."""
+"""One pass over one watch: rounds of look, plan and apply, until nothing is left to do."""
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from bot.commands.collect import waiting_requests
-from bot.commands.records import Request
-from bot.commands.replies import results_to_show
 from bot.config.watch import Watch
 from bot.core.errors import BotError
+from bot.core.writes import Purpose
 from bot.database.locks import Lease
 from bot.github.budget import Budget
-from bot.github.errors import Unanswered
 from bot.github.posting import Poster, Unsettled
 from bot.health.records import State
 from bot.health.status import Action
 from bot.issues.apply import Capped
 from bot.issues.collect import Depth
 from bot.issues.lifecycle import CAPPED
-from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
-from bot.launches.retries import prepare_retry
-from bot.launches.retry_rules import Retry, Withheld, plan_retry
 from bot.numbers.collect import drop_former_sources
 from bot.reconcile import summing_up
-from bot.reconcile.apply import Applier, Look, rehearse
-from bot.reconcile.bisects import Bisector
-from bot.reconcile.collect import Collected, Collector
+from bot.reconcile.apply import Applier, rehearse
+from bot.reconcile.collect import Collector
 from bot.reconcile.pace import Pace
-from bot.reconcile.plan import make_plan
+from bot.reconcile.rounds import Round, plan_round
 from bot.reconcile.summing_up import PassResult
 from bot.reconcile.watch_store import Stored
 from bot.render.reasons import Hold
 from bot.render.templates import Templates
 
-MOST_BISECT_STEPS = 4  # in one pass: commits that GitHub refuses, one probe, and the winding up
+# Enough for commands, a retry, a new issue, a few trials that GitHub refuses, and an ending.
+MOST_ROUNDS = 8
 
 log = logging.getLogger(__name__)
 
@@ -62,133 +56,110 @@ class _Pass:
     ) -> None:
         self._parts, self._watch, self._stored, self._budget = parts, watch, stored, budget
         self._collector, self._store = parts.collector, parts.collector.store
-        poster = Poster(self._store.journal, lease, parts.collector.clock)
-        catalog = parts.collector.catalog
-        self._applier = Applier(poster, self._store, catalog, parts.templates, parts.preparer)
-        self._memory, self._snooze = stored.notes, stored.snooze
-        self._latest: Look | None = None
+        self._poster = Poster(self._store.journal, lease, parts.collector.clock)
+        self._notes, self._snooze = stored.notes, stored.snooze
+        self._round: Round | None = None  # the latest, unless its reading failed
         self._actions: list[Action] = []
-        self._setback: BotError | None = None  # an error that did not stop the pass
+        self._tried: set[str] = set()  # the keys of launches; a pass tries each once
+        self._setback: BotError | None = None
 
     def run(self, dry_run: bool) -> PassResult:
         error: BotError | None = None
+        holds: list[Hold] = []
         try:
-            self._rehearse() if dry_run else self._act()
+            self._loop(dry_run)
         except Capped:
-            self._hold(CAPPED)
+            holds.append(CAPPED)
         except Unsettled as waiting:
-            self._hold(Hold("unsettled", {"why": waiting}))
+            holds.append(Hold("unsettled", {"why": waiting}))
         except BotError as failure:
             error = failure
         except Exception as bug:  # one watch's trouble must not stop the others
             log.exception("%s: the pass crashed", self._watch.name)
             error = BotError(f"the bot crashed ({type(bug).__name__}); please report its log")
-        look, actions, pace = self._latest, self._actions, self._parts.pace
-        if not look:
+        last, actions, parts = self._round, self._actions, self._parts
+        if not last:
             error, now = error or BotError("the pass was cut short"), self._collector.clock.now()
-            return summing_up.failed(self._watch, self._stored, error, now, pace(1), actions)
-        error = error or self._setback
-        speed = pace(look.collected.api.credential.quota.share_left)
+            return summing_up.failed(self._watch, self._stored, error, now, parts.pace(1), actions)
+        collected, plan, error = last.collected, last.plan.with_holds(holds), error or self._setback
+        speed = parts.pace(collected.api.credential.quota.share_left)
         result = summing_up.concluded(
-            look, self._memory, actions, error, speed, self._budget, self._parts.templates
+            collected, plan, self._notes, actions, error, speed, self._budget, parts.templates
         )
-        if self._parts.tells_chat and not dry_run:
-            self._applier.tell_chat(look, self._stored, result.status, result.notes)
+        if parts.tells_chat and not dry_run:
+            self._applier(last).tell_chat(self._stored, result.status, result.notes)
         return result
 
-    def _act(self) -> None:
-        drop_former_sources(self._store.numbers, self._watch)
-        look = self._look(self._first_depth, commands=True)
-        if look.plan.orders:
-            self._record(self._applier.answer_orders(look))
-            self._snooze = self._store.watches.get(self._watch.name).snooze
-        if self._needs_a_second_look(look):
-            look = self._look(Depth.THOROUGH)
-        self._applier.settle_journal(look)
-        if look.plan.retry:
-            self._record(self._applier.send_retry(look))
-            look = self._look(Depth.THOROUGH)
-            self._applier.settle_journal(look)
-        self._record(self._applier.show_results(look))
-        self._write(look)
-        options = self._watch.bisect
-        if options and options.auto and self._has_done("open", "reopen", "adopt"):
-            self._write(look := self._look(Depth.THOROUGH))
-        for _ in range(MOST_BISECT_STEPS):
-            if not (look.plan.step and look.plan.step.writes):
-                break
-            self._record(self._applier.take_step(look))
-            self._write(look := self._look(Depth.THOROUGH))
+    def _loop(self, dry_run: bool) -> None:
+        if not dry_run:
+            drop_former_sources(self._store.numbers, self._watch)
+        for number in range(MOST_ROUNDS):
+            first = number == 0
+            this = self._look_and_plan(first=first, with_commands=first and not dry_run)
+            if not dry_run:
+                self._applier(this).keep_findings()
+                self._answer_commands(this)
+            if first and self._needs_a_thorough_look(this):
+                continue
+            if dry_run:
+                self._record(rehearse(this))
+                return
+            if not self._apply(this, is_last=number == MOST_ROUNDS - 1):
+                return
 
-    def _write(self, look: Look) -> None:
-        self._applier.note_step(look)
-        self._record(self._applier.write_issue(look))
-        self._memory = self._applier.notes_after(look)
-
-    def _rehearse(self) -> None:
-        look = self._look(self._first_depth)
-        self._record(
-            rehearse(self._look(Depth.THOROUGH) if self._needs_a_second_look(look) else look)
-        )
-
-    def _look(self, depth: Depth, *, commands: bool = False) -> Look:
-        """Collects, assesses and plans."""
-        self._latest = None
+    def _look_and_plan(self, *, first: bool, with_commands: bool) -> Round:
+        """Only a pass's first look takes shortcuts."""
+        depth = Depth.FRESH if self._stored.woken else Depth.ROUTINE
+        self._round = None
         collected = self._collector.look(
-            self._watch, self._memory, self._snooze, depth, self._budget
+            self._watch, self._notes, self._snooze, depth if first else Depth.THOROUGH, self._budget
         )
-        self._memory = collected.notes
-        requests = self._requests(collected) if commands else ()
-        retry = plan_retry(collected)
-        prepared = self._prepared(retry, collected) if isinstance(retry, Retry) else None
-        objection, launch = (prepared, None) if isinstance(prepared, Withheld) else (None, prepared)
-        bisector = Bisector(collected, self._collector, self._parts.preparer)
-        search = bisector.prospect(may_probe=not self._has_done("probe"))
-        plan = make_plan(
-            self._parts.templates,
+        self._notes = collected.notes
+        self._round = plan_round(
             collected,
-            requests,
-            objection,
-            search.step,
-            results_to_show(collected, collected.api, collected.issue_api),
+            self._collector,
+            self._parts.preparer,
+            self._parts.templates,
+            with_commands=with_commands,
+            with_trial=not any(action.kind == "probe" for action in self._actions),
         )
-        plan = replace(plan, holds=(*plan.holds, *search.holds))
-        self._latest = Look(collected, plan, launch, search.launch)
-        return self._latest
+        self._setback = self._setback or self._round.setback
+        return self._round
 
-    def _requests(self, collected: Collected) -> tuple[Request, ...]:
-        """The commands to answer. If they cannot be read they wait, and the issue does not."""
-        try:
-            return waiting_requests(
-                collected, collected.api, collected.issue_api, self._store.journal
-            )
-        except Unanswered as error:
-            self._setback = error
-            return ()
+    def _answer_commands(self, this: Round) -> None:
+        if this.plan.requests:
+            self._record(self._applier(this).answer_commands())
+            self._snooze = self._store.watches.get(self._watch.name).snooze
 
-    def _prepared(self, retry: Retry, collected: Collected) -> Launch | Withheld:
-        preparer, journal = self._parts.preparer, self._store.journal
-        return prepare_retry(
-            retry, collected.snapshot, collected.verdict, collected.api, preparer, journal
-        )
-
-    @property
-    def _first_depth(self) -> Depth:
-        return Depth.FRESH if self._stored.woken else Depth.ROUTINE
-
-    def _needs_a_second_look(self, look: Look) -> bool:
+    def _needs_a_thorough_look(self, this: Round) -> bool:
         """Whether to read again without shortcuts: before a write, and before calling it missed."""
         was = self._stored.status.state if self._stored.status else None
-        newly_silent = look.collected.verdict.state is State.MISSED and was is not State.MISSED
-        return look.plan.writes or newly_silent
+        newly_silent = this.collected.verdict.state is State.MISSED and was is not State.MISSED
+        return this.plan.writes or newly_silent
 
-    def _has_done(self, *kinds: str) -> bool:
-        return any(action.kind in kinds for action in self._actions)
+    def _apply(self, this: Round, *, is_last: bool) -> bool:
+        """Applies the plan up to the first write that outdates it, and returns whether one did."""
+        plan, applier = this.plan, self._applier(this)
+        untried = (one for one in plan.launches if one.key not in self._tried and not is_last)
+        launch = next(untried, None)
+        # The issue tells of a retry once that is sent, but must have a trial before it is.
+        if not launch or launch.purpose is Purpose.TRIAL:
+            self._record(applier.show_results())
+            self._record(applier.write_issue())
+            self._notes = applier.notes_after()
+        if launch:
+            self._tried.add(launch.key)
+            self._record(applier.launch(launch))
+            return True
+        if plan.experiment.winds_up and not is_last:
+            self._record(applier.wind_up())
+            return True
+        return plan.opens_the_way_for_an_experiment
+
+    def _applier(self, this: Round) -> Applier:
+        parts, catalog = self._parts, self._collector.catalog
+        return Applier(this, self._poster, self._store, catalog, parts.templates, parts.preparer)
 
     def _record(self, actions: Iterable[Action]) -> None:
         for action in actions:  # one by one, since the next may raise
             self._actions.append(action)
-
-    def _hold(self, hold: Hold) -> None:
-        if look := self._latest:
-            self._latest = replace(look, plan=replace(look.plan, holds=(*look.plan.holds, hold)))

@@ -1,18 +1,20 @@
 """Works out everything that a pass would write. This is pure: it needs no store and no server."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
-from bot.commands.records import Order, Request, RunResult, plan_order
+from bot.commands.records import Request, RunResult
 from bot.core.writes import Write
+from bot.experiments.kinds import KINDS
+from bot.experiments.plan import ExperimentFacts, ExperimentPlan, plan_experiment
 from bot.experiments.records import Stop
-from bot.experiments.steps import Step
 from bot.issues.assessment import Assessment
 from bot.issues.lifecycle import plan_issue, why_not_writable
 from bot.issues.plan import IssuePlan, NewComment
 from bot.issues.records import MARKER_VERSION, Marker
 from bot.issues.watch_issue import WatchTopic
-from bot.launches.retry_rules import Retry, Withheld, plan_retry, waits_for_its_retry
+from bot.launches.records import PlannedLaunch
+from bot.launches.retry_rules import Withheld, plan_retry, waits_for_its_retry
 from bot.numbers.regressions import acceptances_to_keep
 from bot.reconcile.wording import WatchWording
 from bot.render.reasons import Hold
@@ -20,79 +22,96 @@ from bot.render.templates import Templates
 
 
 @dataclass(frozen=True)
+class PlanFacts:
+    """What has been read for a plan, beyond the assessment."""
+
+    requests: tuple[Request, ...] = ()
+    results: tuple[RunResult, ...] = ()
+    objection: Withheld | None = None  # why a retry that is due cannot be sent
+    experiment: ExperimentFacts = field(default_factory=ExperimentFacts)
+
+
+@dataclass(frozen=True)
 class Plan:
-    """Orders, a retry and a probe change the snapshot, so after each the issue is planned again."""
+    """A command or a launch changes what there is to see, so after each a new plan is made."""
 
     issue: IssuePlan
-    orders: tuple[Order, ...] = ()
+    experiment: ExperimentPlan
+    requests: tuple[Request, ...] = ()  # commands to answer
     results: tuple[RunResult, ...] = ()  # to add to earlier replies
-    retry: Retry | None = None
+    launches: tuple[PlannedLaunch, ...] = ()  # retries and trials, in the order of their sending
+    experiment_result: NewComment | None = None
     settled: tuple[Write, ...] = ()  # journal entries whose outcome has now been seen
     holds: tuple[Hold, ...] = ()
     may_write: bool = True  # to the issue repository
-    step: Step | None = None  # of the watch's bisect; the issue's marker has it before it is taken
-    ending: NewComment | None = None  # with which that step ends the bisect
+    opens_the_way_for_an_experiment: bool = False  # `auto` waits for an open issue
 
     @property
     def writes(self) -> bool:
-        steps = self.step and self.step.writes
-        return bool(
-            self.orders
-            or self.results
-            or self.retry
-            or steps
-            or (self.may_write and self.issue.writes)
-        )
+        others = self.requests or self.results or self.launches or self.experiment.winds_up
+        return bool(others or (self.may_write and self.issue.writes))
+
+    def with_holds(self, holds: Iterable[Hold | None]) -> "Plan":
+        return replace(self, holds=(*self.holds, *filter(None, holds)))
 
 
-def make_plan(
-    templates: Templates,
-    assessment: Assessment,
-    requests: Sequence[Request] = (),
-    objection: Withheld | None = None,
-    step: Step | None = None,
-    results: Sequence[RunResult] = (),
-) -> Plan:
-    """The plan for one watch. `objection` is why a retry that is due cannot be sent, if so."""
-    if step:
-        assessment = replace(assessment, experiment=step.bisect.as_marker())
+def make_plan(templates: Templates, assessment: Assessment, facts: PlanFacts | None = None) -> Plan:
+    """The plan for one watch."""
+    facts = facts or PlanFacts()
+    experiment = plan_experiment(facts.experiment, assessment)
+    if experiment.record:
+        assessment = replace(assessment, experiment=experiment.record.as_marker())
     wording = _adopting(WatchWording(templates, assessment))
     assessment = wording.assessment
-    snapshot, verdict, tracker = assessment.snapshot, assessment.verdict, assessment.tracker
-    name = snapshot.watch.name
+    snapshot, tracker = assessment.snapshot, assessment.tracker
     bar = why_not_writable(snapshot.repository, tracker)
     plan = Plan(
-        IssuePlan(name, tracker, wording, remark=marker_to_record(assessment), quiet=True),
-        orders=tuple(plan_order(request, assessment) for request in requests),
-        results=tuple(results),
+        IssuePlan(
+            snapshot.watch.name, tracker, wording, remark=marker_to_record(assessment), quiet=True
+        ),
+        experiment,
+        facts.requests,
+        facts.results,
+        launches=(experiment.trial,) if experiment.trial else (),
         settled=(*snapshot.identified, *tracker.confirmed),
         may_write=not bar,
-        step=step,
     )
     if until := snapshot.snoozed_until:
-        return replace(plan, holds=(Hold("snoozed", {"until": until}),))
-    retry = objection or plan_retry(assessment)
-    holds = []
+        plan = plan.with_holds([Hold("snoozed", {"until": until})])
+    else:
+        plan = _with_retry_and_issue(plan, wording, facts.objection or plan_retry(assessment))
+        if not bar:
+            plan = replace(plan, experiment_result=_experiment_result(wording, experiment))
+        elif plan.issue.move or plan.holds:
+            plan = plan.with_holds([Hold("unwritable", {"why": bar})])
+    return plan.with_holds([*facts.experiment.holds, experiment.hold])
+
+
+def _with_retry_and_issue(
+    plan: Plan, wording: WatchWording, retry: PlannedLaunch | Withheld | None
+) -> Plan:
+    assessment = wording.assessment
+    snapshot, tracker, options = assessment.snapshot, assessment.tracker, assessment.watch.bisect
     if isinstance(retry, Withheld):
-        holds.append(Hold("not_retried", {"withheld": retry}))
+        plan = plan.with_holds([Hold("not_retried", {"withheld": retry})])
         wording, retry = replace(wording, withheld=retry), None
-    topic = WatchTopic(assessment, waits_for_its_retry(snapshot, verdict, retry))
+    topic = WatchTopic(assessment, waits_for_its_retry(snapshot, assessment.verdict, retry))
     move = plan_issue(topic, tracker, snapshot.now)
     if isinstance(move, Hold):
-        holds.append(move)
-        move = None
+        plan, move = plan.with_holds([move]), None
     comment = _comment(wording, move.marker) if move and move.comment else None
-    issue = IssuePlan(name, tracker, wording, move, comment=comment).without_idle_edit()
-    if not issue.move:
-        issue = replace(issue, remark=plan.issue.remark)
-    if bar and (issue.move or holds):
-        holds.append(Hold("unwritable", {"why": bar}))
-    ending = None if bar else _ending(wording, step)
-    return replace(plan, issue=issue, retry=retry, holds=tuple(holds), ending=ending)
+    issue = IssuePlan(plan.issue.name, tracker, wording, move, comment=comment).without_idle_edit()
+    opens = plan.may_write and move and move.kind in ("open", "reopen", "adopt")
+    return replace(
+        plan,
+        issue=issue if issue.move else replace(issue, remark=plan.issue.remark),
+        launches=(retry, *plan.launches) if retry else plan.launches,
+        opens_the_way_for_an_experiment=bool(opens and options and options.auto),
+    )
 
 
 def marker_to_record(assessment: Assessment) -> Marker | None:
-    """The issue's marker with the present snooze, bisect and acceptances, if it lacks one."""
+    """The issue's marker with the present snooze, experiment and acceptances, if it lacks one."""
     snapshot, numbers, marker = assessment.snapshot, assessment.numbers, assessment.tracker.marker
     if not marker or marker.v > MARKER_VERSION:
         return None
@@ -112,17 +131,16 @@ def _comment(wording: WatchWording, marker: Marker) -> NewComment:
     return NewComment(f"{marker.told}:{marker.news}:{since}", wording.comment(marker))
 
 
-def _ending(wording: WatchWording, step: Step | None) -> NewComment | None:
-    """A bisect's one comment. Its end is no news after a person's stop, or a fix."""
-    issue = wording.assessment.tracker.issue
-    if not (step and step.winds_up and issue and issue.is_open and issue.marker):
+def _experiment_result(wording: WatchWording, plan: ExperimentPlan) -> NewComment | None:
+    """An experiment's one comment. Its end is no news after a person's stop, or a fix."""
+    tracker, ended = wording.assessment.tracker, plan.record
+    if not (ended and plan.winds_up and tracker.issue and tracker.is_open and tracker.marker):
         return None
-    if step.bisect.stop not in (None, Stop.TROUBLE):
+    if ended.stop not in (None, Stop.TROUBLE):
         return None
-    key = f"bisect:{wording.assessment.tracker.repository.id}:{issue.number}:{step.bisect.key}"
-    return NewComment(
-        key, wording.bisect_result(replace(issue.marker, bisect=step.bisect.as_marker()))
-    )
+    key = f"{ended.kind}:{tracker.repository.id}:{tracker.issue.number}:{ended.key}"
+    marker = replace(tracker.marker, bisect=ended.as_marker())
+    return NewComment(key, wording.other_comment(KINDS[ended.kind].template, marker))
 
 
 def _adopting(wording: WatchWording) -> WatchWording:

@@ -6,7 +6,7 @@ from bot.core.clock import Clock
 from bot.database.cache import Cache
 from bot.database.connection import Database
 from bot.database.journal import Journal
-from bot.experiments.store import BisectStore
+from bot.experiments.store import ExperimentStore
 from bot.failures.store import EvidenceStore, FailureSearch
 from bot.fleet.causes.store import CauseStore
 from bot.fleet.discovery.store import DiscoveryStore
@@ -36,7 +36,7 @@ class Store(Database):
         self.diagnoses = LogStore(self)
         self.evidence = EvidenceStore(self)
         self.fleet = FleetStore(self)
-        self.bisects = BisectStore(self)
+        self.bisects = ExperimentStore(self)
         self.causes = CauseStore(self)
         self.numbers = NumberStore(self)
         self.failure_search = FailureSearch(self)

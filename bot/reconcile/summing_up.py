@@ -18,9 +18,9 @@ from bot.health.status import Action, Overview, RunSummary, Status
 from bot.health.status_store import Activity
 from bot.issues.lifecycle import CAPPED
 from bot.issues.records import PassNotes
-from bot.reconcile.apply import Look
 from bot.reconcile.collect import Collected
 from bot.reconcile.pace import Pace, next_look
+from bot.reconcile.plan import Plan
 from bot.reconcile.recent import recent_changes, with_recovery, with_turn
 from bot.reconcile.watch_store import Stored, WatchStore
 from bot.render.templates import Templates
@@ -43,7 +43,8 @@ class PassResult:
 
 
 def concluded(
-    look: Look,
+    collected: Collected,
+    plan: Plan,
     notes: PassNotes,
     actions: Sequence[Action],
     error: BotError | None,
@@ -52,14 +53,13 @@ def concluded(
     templates: Templates,
 ) -> PassResult:
     """The result of a pass that could read GitHub, though a write may have failed."""
-    collected, plan, issue = look.collected, look.plan, notes.issue
-    snapshot, verdict = collected.snapshot, collected.verdict
+    snapshot, verdict, issue = collected.snapshot, collected.verdict, notes.issue
     # With the issue as the pass has left it, since a command can come as soon as it is open.
     due_at = next_look(
         replace(snapshot, reported=replace(collected.tracker, issue=issue).reported), verdict, speed
     )
-    bisect = plan.step.bisect if plan.step else None
-    if error or (plan.writes and not actions) or (bisect and not bisect.wound_up):
+    experiment = plan.experiment.record
+    if error or (plan.writes and not actions) or (experiment and not experiment.wound_up):
         due_at = min(due_at, snapshot.now + speed.expectant)
     if budget.out_of_time:
         due_at = min(due_at, snapshot.now + speed.live)
@@ -82,7 +82,7 @@ def concluded(
         held=tuple(snapshot.watch.shown(hold).words(templates) for hold in plan.holds),
         error=clean(str(error or "")),
         exit_code=error.exit_code if error else 0,
-        bisect=bisect.standing if bisect else None,
+        bisect=experiment.status if experiment else None,
     )
     capped = _cause_to_group_by(collected) if CAPPED in plan.holds and plan.may_write else ""
     notes = replace(notes, capped=capped)

@@ -53,8 +53,9 @@ class WatchWording:
         context = self.context(marker) | news_context(self.assessment, marker)
         return fit(self._with_lists_to_fit("comment.md", context, MAX_COMMENT), MAX_COMMENT)
 
-    def bisect_result(self, marker: Marker) -> str:
-        return fit(self._part("bisect_result.md", self.context(marker)), MAX_COMMENT)
+    def other_comment(self, template: str, marker: Marker) -> str:
+        """A comment that is not the issue's news, such as an experiment's result."""
+        return fit(self._part(template, self.context(marker)), MAX_COMMENT)
 
     def context(self, marker: Marker) -> Data:
         context = issue_context(self.assessment, marker, self.withheld)

@@ -13,7 +13,7 @@ from bot.config.watch import Watch
 from bot.core.daemon_health import Health
 from bot.core.redact import clean
 from bot.core.runs import Run
-from bot.experiments.records import Bisect
+from bot.experiments.records import Experiment
 from bot.failures.evidence import Evidence
 from bot.failures.listing import WatchFailure, list_failures
 from bot.failures.records import FailureGroup
@@ -128,7 +128,7 @@ class Visitor:
         runs = {row.run.number: row.run for row in stored}
         return list(filter(None, (plot(one, points[one.series.id], runs) for one in chosen)))
 
-    def bisect(self, status: Status) -> Bisect | None:
+    def bisect(self, status: Status) -> Experiment | None:
         """The watch's latest search. Its note may be the text of an error."""
         found = self.site.store.bisects.get(status.name)
         if not found or self.trusted:

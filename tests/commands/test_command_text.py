@@ -4,7 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.commands.parse import Command, parse_command
+from bot.commands.dispatch import preset_and_inputs
+from bot.commands.parse import parse_command
+from bot.commands.snooze import parse_span
+from bot.commands.verbs import verb_called
 from bot.core.errors import BadInput
 from bot.issues.command_line import command_line
 
@@ -61,27 +64,47 @@ def test_a_command_that_is_only_shown_is_none(comment):
     assert command_line(comment) == ""
 
 
+def read(line):
+    """The verb, and what its module makes of the words."""
+    command = parse_command(line)
+    verb_called(command.verb)
+    readers = {
+        "dispatch": lambda: preset_and_inputs(command),
+        "snooze": lambda: parse_span(command.words),
+        "rerun": lambda: command.says_just("all") or command.name("--job"),
+        "bisect": lambda: command.says_just("stop") or command.name("--test"),
+    }
+    flags = [flag for flag in ("yes", "force") if getattr(command, flag)]
+    return (command.verb, readers.get(command.verb, lambda: None)(), *flags)
+
+
 @pytest.mark.parametrize(
-    ("line", "command"),
+    ("line", "meaning"),
     [
-        ("/bot", Command("help")),
-        ("/Bot Rerun all --force", Command("rerun", all_jobs=True, force=True)),
-        ("/bot rerun \u2014yes", Command("rerun", yes=True)),
-        ("/bot dispatch note=\u201ca b\u201d", Command("dispatch", inputs={"note": "a b"})),
-        ("/bot dispatch quick a=b=c", Command("dispatch", preset="quick", inputs={"a": "b=c"})),
-        ("/bot snooze 2 days", Command("snooze", snooze=timedelta(days=2))),
-        ("/bot snooze Off", Command("snooze")),
+        ("/bot", ("help", None)),
+        ("/Bot Rerun all --force", ("rerun", True, "force")),
+        ("/bot rerun \u2014yes", ("rerun", None, "yes")),
+        ("/bot rerun test (a, b) / linux", ("rerun", "test (a, b) / linux")),
+        ("/bot dispatch note=\u201ca b\u201d", ("dispatch", (None, {"note": "a b"}))),
+        ("/bot dispatch quick a=b=c", ("dispatch", ("quick", {"a": "b=c"}))),
+        ("/bot snooze 2 days", ("snooze", timedelta(days=2))),
+        ("/bot snooze Off", ("snooze", timedelta())),
+        ("/bot bisect", ("bisect", None)),
+        ("/bot Bisect STOP", ("bisect", True)),
+        ("/bot bisect `a.py::b[x y]` --yes", ("bisect", "a.py::b[x y]", "yes")),
+        ("/bot bisect --test b", ("bisect", "b")),
     ],
 )
-def test_a_command_is_read_as_a_phone_would_type_it(line, command):
-    assert parse_command(line) == command
+def test_a_command_is_read_as_people_type_and_paste_it(line, meaning):
+    assert read(line) == meaning
 
 
 @pytest.mark.parametrize(
     ("line", "said"),
     [
         ("/bot rerrun", "did you mean 'rerun'"),
-        ("/bot rerun --please", "takes only"),
+        ("/bot rerun --please", "takes only a job or `all`"),
+        ("/bot bisect --good x", "takes only a test or `stop`"),
         ("/bot dispatch a='b", "not closed"),
         ("/bot dispatch a=1 b", "write name=value"),
         ("/bot dispatch a=1 a=2", "given twice"),
@@ -90,4 +113,4 @@ def test_a_command_is_read_as_a_phone_would_type_it(line, command):
 )
 def test_a_mistake_is_named(line, said):
     with pytest.raises(BadInput, match=said):
-        parse_command(line)
+        read(line)

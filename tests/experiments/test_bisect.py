@@ -1,4 +1,4 @@
-"""How a bisect chooses its probes, and when it names a culprit."""
+"""How a bisect chooses its trials, and when it names a culprit."""
 
 import random
 from dataclasses import replace
@@ -6,8 +6,8 @@ from statistics import fmean
 
 import pytest
 
-from bot.experiments.bisect import advance, expected_runs
-from bot.experiments.probe_records import Answer, Obstacle, Probe, Search, SearchState
+from bot.experiments.records import Answer, ExperimentState, Obstacle
+from bot.experiments.search import Search, advance, expected_runs
 
 
 def search_over(count: int, **options) -> Search:
@@ -20,24 +20,24 @@ def broken_by(culprit: int):
 
 
 def play(search: Search, answer):
-    probes = []
-    while commit := (progress := advance(search, probes)).probe:
-        probes.append(Probe(commit, answer(int(commit))))
-    return progress, probes
+    trials = []
+    while commit := (progress := advance(search, trials)).commit:
+        trials.append((commit, answer(int(commit))))
+    return progress, trials
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 32])
 def test_clean_results_find_the_culprit_wherever_it_is(count):
     for culprit in range(1, count + 1):
         end, _ = play(search_over(count), broken_by(culprit))
-        assert (end.state, end.culprit) == (SearchState.FOUND, str(culprit))
+        assert (end.state, end.culprit) == (ExperimentState.FOUND, str(culprit))
 
 
 @pytest.mark.parametrize("weights", [{}, {"9": 50.0}])
 def test_a_last_good_commit_that_fails_today_blames_the_environment(weights):
-    end, probes = play(search_over(32, weights=weights), broken_by(0))
-    assert (end.state, end.culprit, end.candidates) == (SearchState.ENVIRONMENT, None, ())
-    assert Probe("0", Answer.BAD) in probes
+    end, trials = play(search_over(32, weights=weights), broken_by(0))
+    assert (end.state, end.culprit, end.candidates) == (ExperimentState.ENVIRONMENT, None, ())
+    assert ("0", Answer.BAD) in trials
 
 
 def test_a_failure_that_does_not_come_back_clears_no_commit():
@@ -54,7 +54,7 @@ def test_a_good_commit_that_fails_once_does_not_mislead():
 
 def test_a_failure_known_to_be_flaky_takes_more_passes_to_clear_the_parent():
     usual, flaky = (play(search_over(4, flaky=known), broken_by(3))[1] for known in (False, True))
-    assert flaky.count(Probe("2", Answer.GOOD)) > usual.count(Probe("2", Answer.GOOD))
+    assert flaky.count(("2", Answer.GOOD)) > usual.count(("2", Answer.GOOD))
 
 
 def test_a_right_suspect_saves_runs_and_a_wrong_one_does_not_mislead():
@@ -69,9 +69,9 @@ def test_a_right_suspect_saves_runs_and_a_wrong_one_does_not_mislead():
 @pytest.mark.parametrize(("silence", "cost"), [(Answer.NO_ANSWER, 1), (Answer.NOT_SENT, 0)])
 def test_a_commit_that_gives_no_answer_is_stepped_around(silence, cost):
     search = search_over(32)
-    first = int(advance(search).probe)
-    end, probes = play(search, lambda one: silence if one == first else broken_by(28)(one))
-    assert (end.culprit, end.runs) == ("28", len(probes) - 1 + cost)
+    first = int(advance(search).commit)
+    end, trials = play(search, lambda one: silence if one == first else broken_by(28)(one))
+    assert (end.culprit, end.runs) == ("28", len(trials) - 1 + cost)
 
 
 def test_a_culprit_whose_parent_cannot_be_tested_is_only_a_candidate():
@@ -96,12 +96,12 @@ def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_two_runs():
     for seed in range(200):
         chance = random.Random(seed)
         search = search_over(chance.randint(1, 12), max_runs=chance.randint(1, 12))
-        end, probes = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1, 1))[0])
-        assert sum(probe.answer != Answer.NOT_SENT for probe in probes) <= search.max_runs
+        end, trials = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1, 1))[0])
+        assert sum(answer != Answer.NOT_SENT for _, answer in trials) <= search.max_runs
         if end.culprit:
             named += 1
             parent = str(int(end.culprit) - 1)
-            assert {Probe(end.culprit, Answer.BAD), Probe(parent, Answer.GOOD)} <= set(probes)
+            assert {(end.culprit, Answer.BAD), (parent, Answer.GOOD)} <= set(trials)
     assert named > 10
 
 

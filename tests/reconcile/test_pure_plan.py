@@ -54,7 +54,7 @@ def plan_for(snapshot):
 def test_a_red_run_is_planned_an_issue_and_a_rerun():
     red = run(job("test", "failure"), conclusion="failure")
     plan = plan_for(snapshot_of(red, retry={"rerun": "always"}))
-    assert (plan.issue.move.kind, plan.retry.kind) == ("open", "rerun")
+    assert (plan.issue.move.kind, plan.launches[0].kind) == ("open", "rerun")
     assert "Red for 1 run, since 2026-03-02" in plan.issue.wording.section(plan.issue.move.marker)
 
 

@@ -1,52 +1,35 @@
-"""The pure parts of a bisect: what it seeks, when it waits, and which pushes start workflows."""
+"""What an experiment is about, what the issue promises, and which pushes start workflows."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.commands.parse import Command, parse_command
-from bot.config.watch import Watch
 from bot.core.errors import BadInput
-from bot.core.repos import Commit, Repository
-from bot.core.runs import Run, RunRef
-from bot.experiments.bisect import usual_runs
-from bot.experiments.probe_records import Answer
-from bot.experiments.records import Bisect, ProbeRun, Sought
-from bot.experiments.steps import MOST_STEPPED_AROUND, makes_way_for_a_slot, progress_of
+from bot.core.runs import RunRef
+from bot.experiments.proposal import likely_commit_input
+from bot.experiments.records import Experiment, Sought
+from bot.experiments.search import usual_runs
 from bot.experiments.targets import automatic_target, choose_target
 from bot.failures.evidence import Evidence
 from bot.failures.records import Failure, Symptom
-from bot.health.snapshot import Snapshot
-from bot.issues.assessment import Assessment
-from bot.issues.records import Issue, IssueTracker
-from bot.reconcile.proposals import likely_commit_input
 from bot.workflow import parse_workflow
 from bot.workflow.triggers import started_by_branch
+from tests.builders import assessment, issue, snapshot, watch
 from tests.workflows import JOB
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
-REPO = Repository(1, "acme/gpu", "", "main", private=False, has_issues=True, can_triage=True)
-SEARCH = Bisect("auto:1", NOON, Sought("test", ""), "good", "99", 5, 100, 1, "main")
+SEARCH = Experiment("auto:1", NOON, Sought("test", ""), "good", "99", 5, 100, 1, "main")
 
 
 def workflow(on):
     return parse_workflow(f"on: {on}{JOB}", "nightly.yml")
 
 
-def snapshot(**more):
-    watch = Watch(repo="acme/gpu", workflow="nightly.yml", bisect={"branch": "b", "auto": True})
-    return replace(Snapshot(watch, NOON, REPO, "main", "bot"), **more)
-
-
 def assessed(*failures, now=NOON, **more):
-    tracker = IssueTracker(REPO, "bot", Issue(1, "", "", "bot", True, NOON, NOON))
-    return Assessment(
-        snapshot=snapshot(now=now),
-        verdict=None,
-        tracker=tracker,
-        evidence=Evidence(failures=failures),
-        **more,
+    auto = watch(bisect={"branch": "b", "auto": True})
+    return assessment(
+        snapshot(watch=auto, now=now), issue(), evidence=Evidence(failures=failures), **more
     )
 
 
@@ -72,7 +55,7 @@ def test_the_newest_lasting_failure_that_fits_the_words_is_sought(job, test, cho
         failure("a.py::test_a[bf16]", 7, status="known"),
         failure("a.py::test_all"),
     )
-    assert choose_target(assessed(*failures), job, test).name == chosen
+    assert choose_target(assessed(*failures), job, test).sought.name == chosen
 
 
 def test_words_that_fit_nothing_are_answered_with_what_there_is():
@@ -95,34 +78,6 @@ def test_auto_takes_a_new_lasting_failure_once_a_day(found, hours_since_the_last
     now = NOON + timedelta(hours=hours_since_the_last)
     known = assessed(found, now=now, experiment=replace(SEARCH, wound_up=True).as_marker())
     assert bool(automatic_target(known)) is starts
-
-
-@pytest.mark.parametrize(
-    ("cron", "waits"),
-    [("0 3 * * *", False), ("0 15 * * *", True), ("30 11 * * *", True), ("0 */2 * * *", False)],
-    ids=["far off", "within the run's four hours", "its run is late", "no gap is long enough"],
-)
-def test_a_probe_makes_way_for_a_slot(cron, waits):
-    began, ended = NOON - timedelta(hours=9), NOON - timedelta(hours=5)
-    run = Run(1, 1, 1, 1, "schedule", "main", "", "completed", "failure", "", began, began, ended)
-    file = workflow(f'{{schedule: [{{cron: "{cron}"}}]}}')
-    assert (
-        bool(makes_way_for_a_slot(snapshot(file=file, events=("schedule",), runs=(run,)))) is waits
-    )
-
-
-def test_a_lost_probe_is_paid_for_but_its_commit_is_tried_again():
-    line = [Commit(str(number), "", "", NOON) for number in range(100)]
-    first = progress_of(SEARCH, line).probe
-    after = progress_of(replace(SEARCH, probes=(ProbeRun(first, NOON, answer=Answer.LOST),)), line)
-    assert (after.probe, after.runs) == (first, 1)
-
-
-def test_a_search_gives_up_on_a_range_that_cannot_be_dispatched():
-    line = [Commit(str(number), "", "", NOON) for number in range(100)]
-    probes = [ProbeRun(one.sha, NOON, answer=Answer.NOT_SENT) for one in line[:MOST_STEPPED_AROUND]]
-    assert progress_of(replace(SEARCH, probes=tuple(probes[1:])), line).probe
-    assert progress_of(replace(SEARCH, probes=tuple(probes)), line).obstacle == "untestable"
 
 
 def test_the_runs_that_the_issue_promises_grow_by_one_with_each_doubling():
@@ -160,17 +115,3 @@ def test_which_triggers_a_scratch_branch_sets_off(on, starts):
 )
 def test_the_input_that_looks_as_if_it_takes_a_commit(inputs, name):
     assert likely_commit_input(workflow(f"{{workflow_dispatch: {{inputs: {inputs}}}}}")) == name
-
-
-@pytest.mark.parametrize(
-    ("line", "command"),
-    [
-        ("/bot bisect", Command("bisect")),
-        ("/bot Bisect STOP", Command("bisect", stop=True)),
-        ("/bot bisect `a.py::b[x y]` --yes", Command("bisect", test="a.py::b[x y]", yes=True)),
-        ("/bot bisect --test b", Command("bisect", test="b")),
-        ("/bot rerun test (a, b) / linux", Command("rerun", job="test (a, b) / linux")),
-    ],
-)
-def test_commands_take_names_as_people_paste_them(line, command):
-    assert parse_command(line) == command

@@ -1,0 +1,24 @@
+"""The verbs that a comment may use. A new one is a module with `answer`, entered here."""
+
+from collections.abc import Callable
+
+from bot.commands import accept, bisect, dispatch, help, rerun, snooze
+from bot.commands.invocation import Invocation, Reply
+from bot.render.reasons import Mistake
+
+Verb = Callable[[Invocation], Reply]  # raises BadInput or Refused, which the reply then gives
+
+VERBS: dict[str, Verb] = {
+    "rerun": rerun.answer,
+    "dispatch": dispatch.answer,
+    "bisect": bisect.answer,
+    "accept": accept.answer,
+    "snooze": snooze.answer,
+    "help": help.answer,
+}
+
+
+def verb_called(name: str) -> Verb:
+    if name not in VERBS:
+        raise Mistake("no_such_command", typed=name, verbs=list(VERBS))
+    return VERBS[name]

@@ -1,0 +1,95 @@
+"""An experiment's writes to GitHub: it sends a trial, and clears up at the end."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.core.errors import Refused
+from bot.core.writes import Purpose
+from bot.experiments import scratch
+from bot.experiments.keeper import Keeper
+from bot.experiments.records import Answer, Experiment, Stop
+from bot.github import runs, writes
+from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.github.errors import Rejected, Unanswered
+from bot.health.status import Action
+from bot.launches.launch import Launch, Sender
+from bot.render.reasons import Reason
+
+
+def send_trial(
+    experiment: Experiment, launch: Launch, sender: Sender, catalog: Catalog, keeper: Keeper
+) -> bool:
+    """Sends the record's last trial, and returns whether it may be out. A refusal is recorded."""
+    if refused := _refused(experiment, launch, sender, catalog):
+        keeper.save(refused.revised())
+    return not refused
+
+
+def wind_up(
+    experiment: Experiment, api: Api, keeper: Keeper, tell_result: Callable[[], bool]
+) -> Iterator[Action]:
+    """Cancels its run, removes its branch and tells its result.
+
+    Each is safe to repeat, so the record is stored only when all are done.
+    """
+    keeper.lease.check()
+    if _cancel_trial(api, experiment):
+        yield Action("cancel", f"the {experiment.kind} has stopped")
+    try:
+        if scratch.remove(api, experiment):
+            yield Action("delete_branch", f"the {experiment.kind} no longer needs {experiment.ref}")
+    finally:  # a branch that will not go must not hold up the result
+        told = tell_result()
+    if told:
+        yield Action("comment", f"the {experiment.kind} has ended: {experiment.state}")
+    closed = experiment.answered(Answer.LOST) if experiment.under_way else experiment
+    keeper.save(replace(closed, placed=(), wound_up=True).revised())
+
+
+def _refused(
+    experiment: Experiment, launch: Launch, sender: Sender, catalog: Catalog
+) -> Experiment | None:
+    """Moves the branch and sends the trial. If either is refused, returns the record with that."""
+    api, commit, branch = launch.api, experiment.trials[-1].commit, experiment.ref
+
+    def given_up(why: object) -> Experiment:
+        return experiment.answered(Answer.NOT_SENT).stopped(Stop.TROUBLE, str(why))
+
+    try:
+        if experiment.scratch:
+            sender.poster.lease.check()
+            scratch.place(api, experiment, commit)
+    except Refused as error:  # the branch is someone else's
+        return replace(given_up(error), placed=())
+    except Rejected as error:
+        if error.status not in (403, 404):
+            return given_up(
+                Reason("branch_refused", {"branch": branch, "said": error.said}).words()
+            )
+        today = catalog.versions(api, launch.repository.default_branch)
+        differ = not catalog.versions(api, commit).items() <= today.items()
+        data = {"branch": branch, "commit": commit, "repo": api.repo, "other_workflows": differ}
+        why = Reason("may_not_push", data).words()
+        return experiment.skipped(why) if differ else given_up(why)
+    try:
+        with suppress(Unanswered):  # the journal has it, and the next round seeks its run
+            sender.send(launch, experiment.trial_key(launch.repository.id), Purpose.TRIAL)
+    except Refused as error:
+        return given_up(error)
+    return None
+
+
+def _cancel_trial(api: Api, experiment: Experiment) -> bool:
+    """Frees the runners of a trial whose answer is no longer wanted. Returns whether it did."""
+    run_id = experiment.under_way.run if experiment.under_way else None
+    if not run_id or not (run := runs.run(api, run_id)) or run.finished:
+        return False
+    ours = (experiment.workflow, experiment.ref, "workflow_dispatch")
+    if (run.workflow_id, run.branch, run.event) != ours:
+        return False  # the record may come from a marker, which can be edited
+    try:
+        return writes.cancel(api, run_id)
+    except Rejected:  # then the run ends by itself
+        return False
