@@ -92,6 +92,13 @@ def test_an_explicit_watch_wins_and_so_does_an_earlier_pattern():
     }
 
 
+def test_an_explicit_watch_wins_only_on_its_own_branch():
+    pattern = "repo: acme/gpu, workflow: nightly.yml, branch: ['*']"
+    mine = "name: mine, repo: acme/gpu, workflow: nightly.yml"
+    assert list(matched(pattern, mine)) == ["gpu-nightly-release-1"]
+    assert list(matched(pattern, f"{mine}, branch: release/1")) == ["gpu-nightly"]
+
+
 def test_of_two_matches_with_one_name_the_older_repository_keeps_it():
     newer = repo(9, "acme/old", {"main": (FoundWorkflow("gpu-nightly.yml", "", ("schedule",)),)})
     watches = matched("repo: acme/old*, workflow: '*'", found=[newer, *FOUND])

@@ -32,6 +32,7 @@ EVIDENCE = {
     "a job's bare assertion": (of_a_job("AssertionError"), False),
     "a test's bare assertion": (of_a_test("assert 1 == 2"), False),
     "only the last line that was printed": (of_a_job(MOVED, "unknown"), False),
+    "a job's failure of no known kind": (of_a_test(test=None), False),
     "a flaky test": (of_a_test(status="flaky"), False),
     "a test that may fail": (of_a_test(allowed=True), False),
     "a test that did not run": (of_a_test(ran=False), False),

@@ -53,6 +53,7 @@ GUESSES = {
     "at an odd time, with no limit known": ([cancelled("other", took=52 * MINUTE)], "person"),
     "at a round time that is too short": ([cancelled("other", took=15 * MINUTE)], "person"),
     "after a day in the queue": ([cancelled(runner="", took=DAY)], "no_runner"),
+    "after a day at work": ([cancelled(took=DAY)], "timeout"),
     "after an hour in the queue": ([cancelled(runner="", took=HOUR)], "person"),
     "failed in a step that never ended": ([failed(steps=UNENDED)], "runner_lost"),
     "cancelled in a step that never ended": ([cancelled(steps=UNENDED)], "runner_lost"),
@@ -89,6 +90,7 @@ def test_one_annotation_about_the_whole_run_explains_the_jobs_that_have_none():
 
 
 def test_a_conclusion_that_says_why_is_no_guess():
-    jobs = job("a"), skipped("b"), failed("c"), job("d", "timed_out")
+    jobs = job("a"), skipped("b"), failed("c", steps={"Test": "failure", "Post": None})
+    jobs += job("d", "timed_out"), failed("e", steps={})
     endings = [(one.job.name, one.ending, one.guessed) for one in job_endings(run(1, *jobs), None)]
-    assert endings == [("c", "failed", False), ("d", "timeout", False)]
+    assert endings == [("c", "failed", False), ("d", "timeout", False), ("e", "failed", False)]

@@ -58,6 +58,10 @@ RUNS = {
         run(1, cancelled_by("alice"), failed("summary"), conclusion="cancelled"),
         CANCELLED,
     ),
+    "timed out, and its summary job failed": (
+        run(1, cancelled(took=45 * MINUTE), failed("summary"), conclusion="cancelled"),
+        FAILING,
+    ),
     "called off by the workflow": (
         run(1, job("check"), cancelled_by("github-actions[bot]")),
         (None, "needless"),
@@ -69,6 +73,10 @@ RUNS = {
 def test_what_a_run_shows(one, shown):
     outcome = judged(one)
     assert (outcome.state, outcome.detail) == shown
+
+
+def test_a_job_that_is_not_in_the_file_can_starve_too():
+    assert judged(run(1, superseded("other", runner="", took=4 * HOUR))).state == "stuck"
 
 
 def test_a_job_cancelled_while_it_awaited_approval_did_not_lack_a_runner():
@@ -91,6 +99,16 @@ def test_a_run_that_never_started_was_dropped_if_an_older_one_held_its_group(old
     assert judge(pending, snapshot(run(1, older), pending)).detail == detail
 
 
+@pytest.mark.parametrize(
+    ("own", "state"),
+    [(cancelled(took=45 * MINUTE), "failing"), (cancelled(runner="", took=DAY), "stuck")],
+    ids=["it started", "it starved"],
+)
+def test_no_other_run_is_taken_for_dropped(own, state):
+    newer = run(2, own)
+    assert judge(newer, snapshot(run(1, running()), newer, file=workflows.STAGED)).state == state
+
+
 MULTI, BUILD = "Linux (gfx950) / Test multi-node", "Linux (gfx950) / Build"
 CHOSEN = {"jobs": "*Test multi-node"}
 # The watch's keys, a run's jobs, and what it shows.
@@ -101,6 +119,26 @@ CHOICES = {
     "all are skipped": (CHOSEN, [job(BUILD), skipped(MULTI)], (None, "skipped")),
     "skipped after a failed build": (CHOSEN, [failed(BUILD), skipped(MULTI)], BLOCKED),
     "their caller is skipped after one": (CHOSEN, [failed("setup"), skipped("Linux")], BLOCKED),
+    "skipped after a starved build": (
+        CHOSEN,
+        [cancelled(BUILD, runner="", took=DAY), skipped(MULTI)],
+        STARVED,
+    ),
+    "skipped after a cancelled build": (
+        CHOSEN,
+        [cancelled_by("alice", BUILD), skipped(MULTI)],
+        CANCELLED,
+    ),
+    "one passes, and one is skipped after another job failed": (
+        CHOSEN,
+        [job(MULTI), failed("Linux (gfx94X) / Build"), skipped(MULTI.replace("950", "94X"))],
+        PASSING,
+    ),
+    "fail-fast stops one": (
+        {"jobs": "t (a)"},
+        [cancelled("t (a)"), failed("t (b)")],
+        BLOCKED,
+    ),
     "a push that needs none": (CHOSEN, [job("setup"), skipped("Linux")], (None, "absent")),
     "skipped, and a later job fails": (
         CHOSEN,
@@ -139,6 +177,23 @@ STEP = {"job": "multi*", "step": "Test gfx950"}
 def test_a_green_run_is_hollow_without_what_must_run(must_run, jobs, lacking):
     outcome = judged(run(1, *jobs), must_run=must_run)
     assert (outcome.state, outcome.lacking) == ("hollow" if lacking else "passing", lacking)
+
+
+def test_only_a_run_that_would_be_green_is_hollow():
+    assert judged(run(1, superseded()), must_run="test").state is None
+
+
+def test_a_chosen_job_fails_the_watch_though_it_may_fail_the_run():
+    assert (
+        judged(run(1, failed("docs"), conclusion="success"), MAY_FAIL, jobs="docs").state
+        == "failing"
+    )
+
+
+@pytest.mark.parametrize(("absent", "state"), [("full", "passing"), ("smoke", "hollow")])
+def test_a_job_for_another_schedule_need_not_run(absent, state):
+    one = run(1, job("lint"), skipped(absent))
+    assert judged(one, workflows.TWO_SCHEDULES, must_run=absent).state == state
 
 
 def test_a_summary_job_that_fails_as_a_result_is_no_root_fault():

@@ -48,6 +48,8 @@ READ = {
     "green on a second attempt": ([run(1), rerun(red(2))], {}, [2]),
     "green with an issue open": (nights("GGG"), OPEN, [3]),
     "green with chosen jobs": (nights("GGG"), {"watch": watch(jobs="test")}, [3]),
+    "green with ignored jobs": (nights("GGG"), {"watch": watch(ignore_jobs="docs")}, [3]),
+    "green with two schedules": (nights("GGG"), {"file": workflows.TWO_SCHEDULES}, [3]),
     "green with jobs that must run": (nights("GGG"), {"watch": watch(must_run="test")}, [3]),
     "as many as `open_after`": (nights("RRRR"), {"watch": watch(open_after=3)}, [2, 3, 4]),
     "as many as `close_after`": (nights("GGG"), OPEN | {"watch": watch(close_after=2)}, [2, 3]),

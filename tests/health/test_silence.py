@@ -47,6 +47,7 @@ DUE = {
         night(3),
         6,
     ),
+    "whatever else has run": ([run(1)], {"recent": (run(2, event="push"),)}, night(2), 6),
     "by `expect_every`": (
         [run(1, at=START + HOUR, event="push")],
         ON_PUSH | {"watch": watch(expect_every="24h")},
@@ -113,3 +114,17 @@ def test_a_daily_job_is_missed_though_other_runs_keep_coming(keys):
     assert verdict(24, [1]).state == "passing"
     assert "no run of full since one was due at 2026-03-04 03:00" in verdict(72, [1]).reason
     assert verdict(90, [1, 4]).state == "passing"
+
+
+@pytest.mark.parametrize(
+    ("later", "state"),
+    [
+        (run(2, job("lint"), skipped()), "missed"),
+        (run(2, job("lint"), job()), "passing"),
+        (run(2, jobs=None), "passing"),
+    ],
+    ids=["skipped", "run", "unread"],
+)
+def test_expect_every_is_about_the_chosen_jobs(later, state):
+    keys = watch(jobs="test", expect_every="1d", events="schedule")
+    assert assess(snapshot(run(1), later, after=7 * HOUR, watch=keys, **ON_PUSH)).state == state

@@ -38,6 +38,7 @@ RUNS = {
     "the push that GitHub fails for a broken file": (REJECTED, {"file": None}, True),
     "the same after the file was mended": (REJECTED, {}, True),
     "a failed push of a file that has no name": (REJECTED, {"file": UNNAMED}, False),
+    "a green push under the file's path": (run(event="push", named_by_path=True), {}, False),
     "any other failed push": (red(event="push"), {}, False),
 }
 

@@ -48,6 +48,12 @@ LIVE = {
         {"jobs": "test"},
         WAITED.format("build", "03:00"),
     ),
+    "the chosen ones are not listed yet": (
+        [queued("setup")],
+        5,
+        {"jobs": "test"},
+        WAITED.format("setup", "03:00"),
+    ),
     "running within the limit": ([running("build")], 12, {}, FINE),
     "running past it": ([running("build")], 13, {}, "run 2 has not finished within 12h"),
 }
@@ -68,6 +74,13 @@ def test_in_a_concurrency_group_the_wait_begins_when_the_run_before_ends():
     runs = run(1, job(took=4 * HOUR)), run(2, queued(), at=night(1) + HOUR)
     assert assess(snapshot(*runs, after=HOUR)).state == "stuck"
     assert assess(snapshot(*runs, after=HOUR, file=workflows.CANCELLING)).state == "passing"
+
+
+def test_behind_an_approval_the_wait_begins_when_the_run_last_moved():
+    gated = workflows.STAGED.replace("docs: {", "docs: {environment: pages, ")
+    approved = run(1, queued("docs"), updated_at=night(1) + 5 * HOUR)
+    assert assess(snapshot(approved, file=gated, after=2 * HOUR)).state == "new"
+    assert assess(snapshot(approved, file=gated, after=4 * HOUR)).since == approved.updated_at
 
 
 def test_an_offline_runner_is_one_wait_night_after_night():

@@ -45,6 +45,11 @@ NIGHTS = {
         [GREEN, [superseded()], [cancelled_by("alice")]],
         "the last 2 runs were cancelled without a result",
     ),
+    "a run that called itself off between them": (
+        [GREEN, [superseded()], CALLED_OFF, [superseded()]],
+        "run 1 passed",
+    ),
+    "a green run after them": ([[superseded()], [superseded()], GREEN], "run 3 passed"),
     "green, and then it calls itself off": ([GREEN, *[CALLED_OFF] * 3], "run 1 passed"),
     "red, and then it calls itself off": ([RED, *[CALLED_OFF] * 3], "run 1 failed in test"),
     "green runs that skip the failed leg": (
@@ -94,6 +99,17 @@ def test_a_run_without_the_chosen_jobs_decides_nothing():
 
 def test_a_glob_that_matches_nothing_is_pointed_out():
     assert "check the globs" in assess(snapshot(run(), watch=watch(jobs="tset"))).reason
+
+
+def test_cancelled_runs_are_missed_slots_wherever_runs_are_expected():
+    runs = [run(number, superseded(), event="push") for number in (1, 2)]
+    seen = snapshot(*runs, file=workflows.ON_PUSH, watch=watch(expect_every="1d"))
+    assert assess(seen).detail == "cancelled"
+
+
+def test_a_stored_result_names_its_attempt():
+    live = rerun(red(), running())
+    assert assess(snapshot(live, results={live.id: Result(State.FAILING)})).run.attempt == 1
 
 
 def test_a_stored_result_stands():

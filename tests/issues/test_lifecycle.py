@@ -1,6 +1,6 @@
 """One issue for a watch, from the first red night to the recovery, and what people do to it.
 
-These are whole passes. The rules and their variants are in `test_moves.py`.
+These are whole passes. The rules and their variants are in `test_planning.py`.
 """
 
 import pytest

@@ -29,7 +29,7 @@ def test_the_daemon_finds_every_incident_of_some_nights_with_no_false_alarm(scri
 
 
 def test_a_bot_that_is_deaf_to_silence_makes_the_command_fail(monkeypatch, capsys):
-    monkeypatch.setattr(verdict, "silence", lambda snapshot: None)
+    monkeypatch.setattr(verdict, "silence", lambda snapshot, verdict: None)
 
     assert command.main(["121", "--watch", WATCH, "--nights", "5"]) == 1
     assert "was not found" in capsys.readouterr().out

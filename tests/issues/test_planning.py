@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.health.records import RunMark
+from bot.core.writes import Write
+from bot.health.records import Earlier, RunMark
 from bot.issues.lifecycle import DAILY_CAP, Move, plan_issue, why_not_writable
 from bot.issues.records import SUMMARY
 from bot.issues.summary_issue import SummaryTopic
@@ -97,6 +98,22 @@ SCRIPTS = {
     "dismissed, until a green run": ("R dismiss RgR", {}, f"open dismissed {REOPEN}"),
     "dismissed, for 14 days": (f"R dismiss {'r' * 13}RR", {}, "open dismissed open"),
     "reopened by a person": ("RG reopen GR", {}, f"open {CLOSE} reopened edit:changed"),
+    "reopened, and red too seldom": (
+        "rRG reopen R",
+        {"open_after": 2},
+        f"open {CLOSE} reopened",
+    ),
+    "a green run before the dismissal": ("gR dismiss R", {}, "open dismissed"),
+    "no reminder while it recovers": (
+        "RGG",
+        {"remind_after": "1d", "close_after": 3},
+        "open edit edit",
+    ),
+    "reminders begin anew on reopening": (
+        "RGgRR",
+        {"remind_after": "2d"},
+        f"open {CLOSE} {REOPEN} edit",
+    ),
     "reminders wait twice as long each time": (
         "RRRRRRR",
         {"remind_after": "2d"},
@@ -139,6 +156,13 @@ MOMENTS = {
     "that is one green run": (snapshot(run(1), rerun(red(2)), **TWO_GREENS), issue(ON_RED), "edit"),
     "a re-run is live": (snapshot(run(1), rerun(red(2), running())), issue(ON_RED), "edit"),
     "the red run is not listed": (snapshot(run(1)), issue(ON_RED), "runs_behind"),
+    "its latest attempt is not listed": (
+        snapshot(red(2)),
+        issue(replace(ON_RED, run=RunMark.of(rerun(red(2))))),
+        "runs_behind",
+    ),
+    "a later run is listed without it": (snapshot(run(3)), issue(ON_RED), CLOSE),
+    "the watch has moved to another branch": (snapshot(run(1, branch="dev")), issue(ON_RED), CLOSE),
     "a green run that the hang outlasted": (
         snapshot(run(2, job(took=HOUR))),
         issue(replace(HUNG, green=run(2).id)),
@@ -167,6 +191,45 @@ MOMENTS = {
 @pytest.mark.parametrize(("seen", "latest", "plan"), MOMENTS.values(), ids=MOMENTS)
 def test_what_is_planned(seen, latest, plan):
     assert named(planned(assessment(seen, latest))) == plan
+
+
+RETRY = Write("retry:2", "rerun", night(2) + HOUR, "done", automatic=True)
+
+
+@pytest.mark.parametrize(
+    ("sent", "told", "plan"),
+    [
+        (RETRY, None, "edit:retried"),
+        (RETRY, replace(RETRY, key="retry:1"), "edit:retried"),
+        (RETRY, RETRY, "edit"),
+        (replace(RETRY, outcome="refused"), None, "edit"),
+        (replace(RETRY, automatic=False), None, "edit"),
+    ],
+    ids=["the first", "another", "told already", "refused", "asked for"],
+)
+def test_a_retry_is_news_once(sent, told, plan):
+    found = assessment(snapshot(red(2), spends=(sent,)), issue(replace(ON_RED, retry=told)))
+    assert named(planned(found)) == plan
+
+
+@pytest.mark.parametrize(("commented", "plan"), [(2, "edit:reminded"), (4, "edit")])
+def test_a_persons_comment_puts_the_reminder_off(commented, plan):
+    seen = snapshot(red(2), red(5), watch=watch(remind_after="2d"))
+    touched = tracker(issue(ON_RED), touched_at=night(commented))
+    assert named(planned(assessment(seen, tracker=touched))) == plan
+
+
+@pytest.mark.parametrize(
+    ("state", "open_ended", "since"),
+    [("failing", True, 2), ("failing", False, 9), ("stuck", True, 9)],
+)
+def test_the_issue_keeps_the_start_of_a_streak_that_the_runs_no_longer_show(
+    state, open_ended, since
+):
+    seen = snapshot(red(9), earlier=Earlier(open_ended=open_ended))
+    assert planned(assessment(seen, issue(replace(ON_RED, state=state)))).marker.since == night(
+        since
+    )
 
 
 def test_an_issue_may_wait_for_the_bots_own_retry():
