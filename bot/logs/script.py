@@ -15,7 +15,8 @@ _GIT = re.compile(
 )
 _OF_HEAD = re.compile(rb"(?: --(?:short(?:=\d+)?|verify))* HEAD(?![\w~^:])")
 _ONE_COMMIT = re.compile(rb" (?:-1|-n ?1|--max-count=1)\b")
-_ECHO = re.compile(rb"echo ([^$`]*)(?:\$\(|`)$")
+_ECHO = re.compile(rb"echo (?:-[en] )?([^$`]*)(?:\$\(|`)$")
+_GAP = rb"""[\s"']*+"""  # between the words of an echo, whose quotes may or may not be printed
 
 
 class Print(NamedTuple):
@@ -65,7 +66,7 @@ class Script:
         echo = _ECHO.match(before)
         if (before and not echo) or b">" in git["rest"]:
             return None
-        label = rb"\W*".join(map(re.escape, echo[1].split())) + rb"\W*" if echo else b""
+        label = b"".join(re.escape(word) + _GAP for word in echo[1].split()) if echo else b""
         if git["verb"] == b"rev-parse" and _OF_HEAD.match(git["rest"]):
             return label + HASH + (rb"\b" if label else b"$")
         if git["verb"] in (b"log", b"show"):

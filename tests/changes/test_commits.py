@@ -111,6 +111,9 @@ NO_DEPENDENCY = {
     "the project in pip freeze": checkout("app", "c" * 40)
     + "\n-e git+https://git.example/acme/app@{long}#egg=kernels",
     "a container's id": step("./ci.sh", f"{CLONING}\n+ docker run -d image\n{{short}}"),
+    "a banner that is not the echo's": step(
+        f"{CLONE}\ncd dep\necho {'== ' * 20}at $(git rev-parse HEAD)", "=" * 100 + " {long}"
+    ),
     "a branch": f"dep @ git+{URL}@fix-{{short}}",
     "a clone that a release replaced": step(
         "./ci.sh", f"{CLONING}\n{{long}}\n{INSTALLED}\nSuccessfully installed dep-0.9"
