@@ -64,9 +64,8 @@ def test_inputs_are_layered_config_then_preset_then_command_line(story, accuracy
     }
 
 
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
+def test_bad_input_sends_nothing_and_exits_2(story, accuracy):
+    for arguments, words in [
         (["-f", "suit=full"], "did you mean 'suite'"),
         (["-f", "suite=ful"], "smoke"),
         (["-f", f"{QWEN}=maybe"], "true or false"),
@@ -77,18 +76,11 @@ def test_inputs_are_layered_config_then_preset_then_command_line(story, accuracy
         (["-F", "note=@~nobody-here/x"], "cannot be read"),
         (["--preset", "ful"], "did you mean 'full'"),
         (["--ref", "absent"], "no branch or tag 'absent'"),
-    ],
-    ids=lambda value: str(value)[:30],
-)
-def test_bad_input_sends_nothing_and_exits_2(story, accuracy, arguments, words):
-    result = story.cli("dispatch", "nightly", *arguments)
-    assert (result.code, result.out, story.hub.writes) == (2, "", [])
-    assert words in result.err
-
-
-def test_a_commit_is_not_a_ref(story):
-    sha = story.repo.commit("A change").sha
-    assert story.cli("dispatch", "nightly", "--ref", sha).code == 2
+        (["--ref", story.repo.head().sha], "a dispatch takes nothing else"),
+    ]:
+        result = story.cli("dispatch", "nightly", *arguments)
+        assert (result.code, result.out, story.hub.writes) == (2, "", []), words
+        assert words in result.err
 
 
 def test_inputs_are_checked_against_the_file_at_that_ref(story):

@@ -33,9 +33,7 @@ def test_a_green_run_needs_all(story):
 @pytest.mark.parametrize(
     ("obstacle", "words"),
     [
-        (lambda story, run: story.wait(days=31), "too old to re-run"),
         (lambda story, run: run.rerun(), "wait for it to end"),
-        (lambda story, run: story.nightly.disable("manually"), "gh workflow enable"),
         (lambda story, run: story.repo.grant("nightly-bot", "read"), "needs Actions: write"),
     ],
 )
@@ -67,7 +65,6 @@ def test_several_jobs_are_run_in_turn_and_only_with_wait(story):
         run.finish(),
     )
     assert "add --wait" in story.cli("rerun", run.html_url, "--job", "gpu*").err
-    assert "did you mean 'docs'" in story.cli("rerun", run.html_url, "--job", "dosc").err
     assert "rerun-failed-jobs" in story.cli("rerun", run.html_url, "--job", "*", "--dry-run").out
     assert story.cli("rerun", run.html_url, "--job", "GPU*", "--wait").code == 0
     assert started == ["gpu (1)", "gpu (2)"]

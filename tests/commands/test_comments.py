@@ -83,17 +83,20 @@ def test_dispatch_lays_its_inputs_over_a_preset_over_the_config(story):
     story.assert_settled()
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("/bot dispatch suite=everything", "smoke"),
-        ("/bot dispatch suit=full", "did you mean 'suite'"),
-        ("/bot dispatch quick", "no preset 'quick'"),
-        ("/bot ```@everyone", "\n````text\nthere is no command"),
-    ],
-)
-def test_a_mistake_gets_its_reason_and_starts_nothing(story, text, said):
-    assert said in ask(story, text)
+def test_a_mistake_gets_its_reason_and_starts_nothing(story):
+    mistakes = {
+        "/bot dispatch suite=everything": "smoke",
+        "/bot dispatch suit=full": "did you mean 'suite'",
+        "/bot dispatch quick": "no preset 'quick'; it has none",
+        "/bot ```@everyone": "\n````text\nthere is no command",
+        "/bot accept": "has no `metrics`",
+        "/bot bisect": "Add `bisect: {branch: bot/bisect}`",
+    }
+    for text in mistakes:
+        say(story, text)
+    story.poll_once()
+    for said, reply in zip(mistakes.values(), replies(story), strict=True):
+        assert said in reply
     assert started(story) == 0
 
 
@@ -122,11 +125,11 @@ def test_githubs_own_refusal_is_passed_on(story):
     assert "needs Actions: write" in ask(story, "/bot dispatch")
 
 
-@pytest.mark.parametrize("role", ["read", "triage"])
-def test_someone_who_may_not_write_gets_neither_a_run_nor_a_word(story, role):
-    story.repo.grant("mallory", role)
-    for text in ("/bot rerun", "/bot help", "/bot nonsense", "/bot snooze 1d"):
-        say(story, text, by="mallory")
+def test_someone_who_may_not_write_gets_neither_a_run_nor_a_word(story):
+    for role in ("read", "triage"):
+        story.repo.grant(f"may-{role}", role)
+        for text in ("/bot rerun", "/bot help", "/bot nonsense", "/bot snooze 1d"):
+            say(story, text, by=f"may-{role}")
     assert_ignored(story)
 
 
@@ -171,13 +174,13 @@ def test_quotes_code_edits_and_bots_are_ignored(story):
     assert_ignored(story)
 
 
-@pytest.mark.parametrize(("minutes", "runs"), [(61, 1), (23 * 60, 1), (25 * 60, 0)])
-def test_a_command_lasts_a_day(story, minutes, runs):
-    story.issue.comment("alice", "/bot rerun")
-    story.wait(minutes=minutes)
+def test_a_command_lasts_a_day(story):
+    for hours, text in [(2, "/bot snooze 1w"), (22, "/bot rerun"), (1, "/bot help")]:
+        story.issue.comment("alice", text)
+        story.wait(hours=hours)
     story.issue.comment("alice", "Anyone there?")
     story.poll()
-    assert (started(story), len(replies(story))) == (runs, runs)
+    assert (started(story), len(replies(story))) == (1, 2)
 
 
 def test_a_dry_run_leaves_the_command_for_later(story):

@@ -127,3 +127,15 @@ def test_an_edited_marker_lifts_no_limit(story):
     story.lose_database()
     assert scene.play().state == "inconclusive"
     assert len(scene.probes) == 1
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+def test_a_dry_run_shows_the_next_trial_and_writes_no_record(story, loses_database):
+    scene = searching(story, BY_INPUT)
+    story.poll_once()
+    scene.answer(scene.probes[0])
+    if loses_database:
+        story.lose_database()
+    before, written = story.kept("bisects"), len(story.hub.writes)
+    assert "probe" in [action.kind for action in story.poll_once(dry_run=True).actions]
+    assert (story.kept("bisects"), story.hub.writes[written:]) == (before, [])

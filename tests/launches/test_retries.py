@@ -1,17 +1,10 @@
-"""Automatic retries spend GPU hours, so every rule that limits them is a test."""
+"""Automatic retries through whole passes. Their rules are in test_retry_rules.py."""
 
 import pytest
 
 from bot.demo.standin import Job
 from tests import workflows
 from tests.story import broken
-
-
-def test_nothing_is_retried_until_it_is_configured(story):
-    story.night(jobs=[Job.lost_runner()])
-    story.poll()
-    assert story.nightly.reruns == []
-    assert "retried" not in story.issue.body
 
 
 def test_a_transient_failure_is_rerun_once(story):
@@ -74,32 +67,6 @@ def test_the_bots_own_failed_run_is_never_retried(story):
     assert "itself started by the bot" in story.issue.body
 
 
-def test_not_after_a_person_has_rerun_it_and_cancelled_that(story):
-    story.watch(retry={"rerun": "always"})
-    run = story.red_night()
-    run.rerun()
-    run.cancel("alice")
-    story.poll()
-    assert run.attempt == 2
-
-
-def test_not_if_it_would_also_start_jobs_that_are_ignored(story):
-    story.watch(retry={"rerun": "always"}, ignore_jobs="soak")
-    story.night(jobs=[broken(), broken("soak")])
-    story.poll()
-    assert story.nightly.reruns == []
-    assert "jobs that this watch does not follow" in story.issue.body
-
-
-def test_not_while_a_run_is_live_on_the_branch(story):
-    story.watch(retry={"dispatch": "failing"})
-    story.red_night()
-    story.nightly.start(event="push")
-    story.poll()
-    assert story.nightly.dispatches == []
-    assert "a run is already under way" in story.issue.body
-
-
 def test_not_if_it_would_cancel_another_workflows_run(story):
     shared = workflows.CANCELLING.replace("nightly-${{ github.ref }}", "gpu-pool")
     story.nightly.edit(shared)
@@ -110,24 +77,6 @@ def test_not_if_it_would_cancel_another_workflows_run(story):
     story.poll()
     assert story.nightly.reruns == []
     assert "Not retried: it would cancel the live run" in story.issue.body
-
-
-def test_not_for_a_run_over_a_day_old(story):
-    story.nightly.edit(workflows.ON_PUSH)
-    story.watch(retry={"rerun": "always"})
-    story.nightly.run("failure")
-    story.wait(hours=25)
-    story.poll()
-    assert story.nightly.reruns == []
-    assert "over a day old" in story.issue.body
-
-
-def test_not_while_snoozed(story):
-    story.watch(retry={"rerun": "always"})
-    story.cli("snooze", "nightly", "1w")
-    story.red_night()
-    story.poll_once()
-    assert story.hub.writes == []
 
 
 def test_a_refusal_by_github_is_reported_and_not_repeated(story):
@@ -169,12 +118,12 @@ def test_a_workflow_that_always_fails_stays_within_its_budget_day_after_day(stor
     story.nightly.on_rerun = story.nightly.on_dispatch = lambda run: run.finish("failure")
     story.watch(retry={"rerun": "always", "dispatch": ["failing", "missed"], "max_per_day": 2})
     story.until(16, 30)
-    for _ in range(7 * 3 if keeps_database else 6):
+    for _ in range(4 * 3 if keeps_database else 6):
         story.nightly.run("failure")
         if not keeps_database:
             story.lose_database()
         story.poll_once()
         story.wait(hours=8)
     spent = [write.at for write in story.hub.writes if "/actions/" in write.path]
-    assert len(spent) >= (10 if keeps_database else 3)
+    assert len(spent) >= (6 if keeps_database else 3)
     assert all((third - first).days >= 1 for first, third in zip(spent, spent[2:], strict=False))

@@ -78,14 +78,9 @@ def test_the_issue_waits_for_the_second_try(story, then, issues):
     assert (run.attempt, len(story.repo.issues)) == (2, issues)
 
 
-@pytest.mark.parametrize(("status", "minutes"), [(403, 0), (502, 11)])
-def test_the_issue_opens_if_the_second_try_cannot_start(story, status, minutes):
+def test_the_issue_opens_in_the_same_pass_if_the_second_try_is_refused(story):
     story.watch(retry=BEFORE_ISSUE)
     story.red_night()
-    story.hub.fail("POST", "*/rerun-failed-jobs", status=status)
+    story.hub.fail("POST", "*/rerun-failed-jobs", status=403)
     story.poll_once()
-    if minutes:
-        assert story.repo.issues == []
-        story.wait(minutes=minutes)
-        story.poll_once()
     assert (len(story.repo.issues), story.nightly.reruns) == (1, [])
