@@ -18,8 +18,8 @@ from statistics import fmean
 
 from benchmarks.suspects import read_cases
 from bot.changes.suspects import CommitIndex
-from bot.experiments.records import Answer, ExperimentState
-from bot.experiments.search import Progress, Search, advance
+from bot.experiments.bisect import Search, advance
+from bot.experiments.records import Answer, Decision, ExperimentState
 
 GOOD = "good"
 COMMITS = [f"c{number}" for number in range(32)]
@@ -52,7 +52,8 @@ def play(
     culprit: str,
     chance: random.Random,
     weights: Mapping[str, float] | None = None,
-) -> Progress:
+) -> tuple[Decision, int]:
+    """How the search ends, and after how many runs."""
     bad = {GOOD, *commits} if world.environment else set(commits[commits.index(culprit) :])
     start = chance.randrange(len(commits) - world.untestable)
     silent = commits[start : start + world.untestable]
@@ -62,7 +63,7 @@ def play(
         fails = chance.random() < (1 - world.bad_passes if commit in bad else world.good_fails)
         answer = Answer.BAD if fails else Answer.GOOD
         trials.append((commit, Answer.NO_ANSWER if commit in silent else answer))
-    return progress
+    return progress, len(trials)
 
 
 def measure(world: World, searches: int) -> tuple[Counter[str], float]:
@@ -72,8 +73,8 @@ def measure(world: World, searches: int) -> tuple[Counter[str], float]:
     for seed in range(searches):
         chance = random.Random(seed)
         culprit = chance.choice(COMMITS)
-        end = play(world, COMMITS, culprit, chance)
-        runs.append(end.runs)
+        end, taken = play(world, COMMITS, culprit, chance)
+        runs.append(taken)
         if end.state is ExperimentState.FOUND:
             endings["right" if end.culprit == culprit and not world.environment else "wrong"] += 1
         elif end.state is ExperimentState.ENVIRONMENT:
@@ -94,8 +95,8 @@ def what_suspects_save(corpus: Path) -> None:
             chance = random.Random(seed)
             chance.shuffle(commits)
             for helped in runs:
-                end = play(CLEAN, commits, case.culprit, chance, weights if helped else None)
-                runs[helped].append(end.runs)
+                end, taken = play(CLEAN, commits, case.culprit, chance, weights if helped else None)
+                runs[helped].append(taken)
                 right[helped] += end.culprit == case.culprit
     for helped, counts in runs.items():
         print(

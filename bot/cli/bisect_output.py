@@ -5,11 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from bot.core.durations import format_duration
-from bot.experiments.bisect import search_of
+from bot.experiments.bisect import advance, expected_runs, search_of
 from bot.experiments.plan import usual_duration
 from bot.experiments.proposal import Proposal
 from bot.experiments.records import Answer, Experiment, ExperimentState, Obstacle, Stop
-from bot.experiments.search import advance, expected_runs
 from bot.issues.assessment import Assessment
 
 Show = Callable[[str], None]

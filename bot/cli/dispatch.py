@@ -1,7 +1,6 @@
 """`bot dispatch`: start a workflow, with inputs checked beforehand."""
 
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +16,7 @@ from bot.core.redact import clean
 
 if TYPE_CHECKING:
     from bot.launches.launch import Launch
-    from bot.launches.prepare import Ask
+    from bot.launches.prepare import Inputs
     from bot.service.assembly import Bot
     from bot.workflow import WorkflowFile
 
@@ -53,18 +52,17 @@ def dispatch(
     Example: bot dispatch atom-mmstar -f suite=full --wait
     """
     given = _given(raw_fields or [], fields or [])
-    ask = _ask if interactive() else None
     with session.running(needs_config=bool(target and not repo)) as bot:
         if like and repo:
             raise BadInput("--like names the repository and the workflow itself; leave out -R")
-        if like:
-            launch = _like(bot, like, target, ref, preset, given, ask)
-        elif not target:
+        if not like and not target:
             raise BadInput("name a watch, a workflow with -R, or a run with --like")
-        elif repo:
-            launch = bot.preparer.dispatch(*_names(repo, target, preset), ref, given, ask)
+        if preset and (repo or not target):
+            raise BadInput("a preset belongs to a watch; name the watch, and leave out -R")
+        if like:
+            launch = _like(bot, like, target, ref, preset, given)
         else:
-            launch = _of_watch(bot, target, ref, preset, given, ask)
+            launch = _prepared(bot, repo, target or "", ref, preset, given)
         # What comes from a file or from standard input is kept off the command line for a reason.
         files = (pair.partition("=")[0].casefold() for pair in fields or () if "=@" in pair)
         launch = replace(launch, private=launch.private.union(files))
@@ -89,41 +87,31 @@ def dispatch(
         raise typer.Exit(1)
 
 
-def _of_watch(
-    bot: "Bot",
-    name: str,
-    ref: str | None,
-    preset: str | None,
-    given: dict[str, str],
-    ask: "Ask | None",
+def _prepared(
+    bot: "Bot", repo: str | None, name: str, ref: str | None, preset: str | None, given: "Inputs"
 ) -> "Launch":
-    watch = bot.config.watch(name)
-    return bot.preparer.watch_dispatch(
-        watch,
-        lambda: bot.collector.look_now(watch).verdict,
-        ref=ref,
-        preset=preset,
-        given=given,
-        ask=ask,
-    )
+    """A dispatch of the watch with that name, or with `repo` of that workflow."""
+    ask = _ask if interactive() else None
+    if not repo:
+        watch, look = bot.config.watch(name), bot.collector.look_now
+        return bot.preparer.watch_dispatch(
+            watch, lambda: look(watch).verdict, ref=ref, preset=preset, given=given, ask=ask
+        )
+    try:
+        repo, name = repo_name(repo), workflow_name(name)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    return bot.preparer.dispatch(repo, name, ref, given, ask)
 
 
 def _like(
-    bot: "Bot",
-    url: str,
-    name: str | None,
-    ref: str | None,
-    preset: str | None,
-    given: dict[str, str],
-    ask: "Ask | None",
+    bot: "Bot", url: str, name: str | None, ref: str | None, preset: str | None, given: "Inputs"
 ) -> "Launch":
     """A dispatch like that run. A watch that is named lends its inputs, beneath the run's own."""
     from bot.commands.likeness import likeness
 
     if not (address := run_address(url)):
         raise BadInput(f"{url!r} is not the URL of a run")
-    if preset and not name:
-        raise BadInput("a preset belongs to a watch; name the watch too")
     repository = bot.catalog.repository(bot.github.repo(address.repo))[1]
     found = likeness(bot.github, bot.store, repository, address.run, bot.watches)
     run, sent, typed = found.run, found.inputs, {one.casefold() for one in given}
@@ -131,23 +119,11 @@ def _like(
         raise BadInput(f"the bot did not keep {', '.join(lacking)}; give that again with -f or -F")
     if not sent and run.event == "workflow_dispatch":
         note(f"The inputs of run {run.number} are not known, as GitHub does not tell them.")
-    ref, inputs = ref or run.branch, (sent.values if sent else {}) | given
-    if name:
-        launch = _of_watch(bot, name, ref, preset, inputs, ask)
-    else:
-        launch = bot.preparer.dispatch(repository.name, str(run.workflow_id), ref, inputs, ask)
+    repo, inputs = None if name else repository.name, {**(sent.values if sent else {}), **given}
+    launch = _prepared(bot, repo, name or str(run.workflow_id), ref or run.branch, preset, inputs)
     if launch.workflow_id != run.workflow_id:
         raise BadInput(f"{name} dispatches another workflow than run {run.number}'s; leave it out")
     return replace(launch, private=found.private)
-
-
-def _names(repo: str, workflow: str, preset: str | None) -> tuple[str, str]:
-    if preset:
-        raise BadInput("a preset belongs to a watch; name the watch in place of -R")
-    try:
-        return repo_name(repo), workflow_name(workflow)
-    except ValueError as error:
-        raise BadInput(str(error)) from None
 
 
 def _given(raw_fields: list[str], fields: list[str]) -> dict[str, str]:
@@ -162,7 +138,7 @@ def _given(raw_fields: list[str], fields: list[str]) -> dict[str, str]:
     return given
 
 
-def _ask(file: "WorkflowFile", given: Mapping[str, str]) -> dict[str, str]:
+def _ask(file: "WorkflowFile", given: "Inputs") -> dict[str, str]:
     from bot.workflow import BadInputs, check_inputs, missing_inputs
 
     answers: dict[str, str] = {}

@@ -1,30 +1,176 @@
-"""The bisect: which commit brought the failure? `search` does its arithmetic."""
+"""The bisect: which commit brought the failure? It keeps no state between calls."""
 
-from collections.abc import Sequence
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import accumulate
+from statistics import fmean
 
 from bot.core.repos import Commit
-from bot.experiments.records import Candidate, Decision, Experiment
-from bot.experiments.search import Search, advance
+from bot.experiments.odds import FLAKY, USUAL, Place, information, weigh
+from bot.experiments.records import (
+    DEFAULT_MAX_RUNS,
+    Answer,
+    Decision,
+    Experiment,
+    ExperimentState,
+    Obstacle,
+)
 
-CANDIDATES_NAMED = 10
+SURE = 0.945  # the probability at which a search stops
+SURE_ENOUGH = 0.7  # and that at which it still names a result when it cannot go on
+
+# What is believed before the first trial.
+_ENVIRONMENT = 0.1
+_NOT_REPRODUCED = 0.03
+_TRUST_IN_SUSPECTS = 0.5  # of the rest, the share that goes to the suspects alone
+
+_CANDIDATES_COVER = 0.95
+_REHEARSALS = 32
+_MOST_REHEARSED = 32  # commits; beyond that each doubling is taken to cost one run
+_SILENT = (Answer.NO_ANSWER, Answer.NOT_SENT)
 
 
-def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
-    """The commit to run next, or the result, by the trials that have an answer."""
-    answers = [(trial.commit, trial.answer) for trial in experiment.trials if trial.answer]
-    progress = advance(search_of(experiment, commits), answers)
-    if progress.commit:
-        return Decision(len(progress.candidates), progress.commit)
-    named = progress.candidates[:CANDIDATES_NAMED]
-    return Decision(
-        len(progress.candidates),
-        state=progress.state,
-        obstacle=progress.obstacle,
-        left=tuple(Candidate(one.sha, one.subject[:100]) for one in commits if one.sha in named),
-        parent=next((one.parents[0] for one in commits if one.sha == progress.culprit), ""),
-    )
+Answers = Sequence[tuple[str, Answer]]  # the commit and the answer of each trial so far
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a bisect is to search, and what is known before it starts."""
+
+    good: str  # the last good commit
+    commits: tuple[str, ...]  # those after it along first parents, oldest first, up to the bad one
+    weights: dict[str, float] = field(default_factory=dict)  # the scores of any suspects, by commit
+    max_runs: int = DEFAULT_MAX_RUNS
+    flaky: bool = False  # the failure is known to come and go, so that one pass proves little
 
 
 def search_of(experiment: Experiment, commits: Sequence[Commit]) -> Search:
     shas = tuple(commit.sha for commit in commits)
     return Search(experiment.good, shas, experiment.weights, experiment.max_runs, experiment.flaky)
+
+
+def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
+    answers = [(trial.commit, trial.answer) for trial in experiment.trials if trial.answer]
+    return advance(search_of(experiment, commits), answers)
+
+
+def advance(search: Search, trials: Answers = ()) -> Decision:
+    """Says which commit to run next, or how the search ends.
+
+    Runs are counted from `trials`, so every trial that was sent must be there. Do not ask while
+    one is under way.
+    """
+    commits, line = search.commits, [search.good, *search.commits]
+    passed, failed, skipped = _tally(line, trials)
+    prior = _prior(commits, search.weights)
+    places = weigh(prior, passed, failed, FLAKY if search.flaky else USUAL)
+    runs = sum(answer != Answer.NOT_SENT for _, answer in trials)
+    best = max(range(len(places)), key=lambda place: places[place].chance)
+    # A place is shown by a failure of its commit and a pass of the parent, both in this search.
+    unshown = [best - 1] if best > 0 and not passed[best - 1] else []
+    unshown += [best] if best < len(line) and not failed[best] else []
+    silent = {commit for commit in skipped if not passed[commit] and not failed[commit]}
+    sure = sum(places[place].chance for place in _alike(best, silent)) >= SURE
+    choices = unshown if sure else range(len(line))
+    if sure and silent.intersection(unshown):
+        choices = []
+    choices = [commit for commit in choices if commit not in skipped]
+    candidates = _candidates(line, places)
+
+    if choices and runs < search.max_runs:
+        bits = information(places)
+        answered = {commit for commit in range(len(line)) if passed[commit] or failed[commit]}
+        odds = _odds_of_an_answer(len(line), skipped, answered)
+        chosen = max(choices, key=lambda commit: bits[commit] * odds[commit])
+        return Decision(ExperimentState.RUNNING, candidates, commit=line[chosen])
+    if unshown or places[best].chance < SURE_ENOUGH:
+        obstacle = Obstacle.OUT_OF_RUNS if choices else Obstacle.UNTESTABLE
+        return Decision(ExperimentState.INCONCLUSIVE, candidates, obstacle=obstacle)
+    if best == 0:
+        return Decision(ExperimentState.ENVIRONMENT)
+    if best == len(line):  # a failure that comes and goes clears no commit
+        obstacle = Obstacle.NOT_REPRODUCED
+        return Decision(ExperimentState.INCONCLUSIVE, commits, obstacle=obstacle)
+    return Decision(ExperimentState.FOUND, (line[best],))
+
+
+def expected_runs(search: Search) -> float:
+    """How many runs a search takes on average, if a commit is to blame and no result is flaky."""
+    shares = list(accumulate(_prior(search.commits, search.weights)[1:-1]))
+    marks = ((number + 0.5) / _REHEARSALS * shares[-1] for number in range(_REHEARSALS))
+    culprits = Counter(bisect_left(shares, mark) for mark in marks)
+    runs = []
+    for culprit in culprits:
+        bad = set(search.commits[culprit:])
+        trials: list[tuple[str, Answer]] = []
+        while commit := advance(search, trials).commit:
+            trials.append((commit, Answer.BAD if commit in bad else Answer.GOOD))
+        runs.append(len(trials))
+    return fmean(runs, list(culprits.values()))
+
+
+@cache
+def usual_runs(count: int) -> int:
+    """About how many runs a search of that many commits takes, with no help from suspects."""
+    rehearsed = min(count, _MOST_REHEARSED)
+    search = Search("good", tuple(map(str, range(rehearsed))), max_runs=100)
+    return round(expected_runs(search) + math.log2(count / rehearsed))
+
+
+def _tally(line: Sequence[str], trials: Answers) -> tuple[list[int], list[int], set[int]]:
+    """How often each commit passed and failed, and which are not to be tried again."""
+    counts = Counter(trials)
+    passed = [counts.get((commit, Answer.GOOD), 0) for commit in line]
+    failed = [counts.get((commit, Answer.BAD), 0) for commit in line]
+    skipped = {commit for commit, answer in counts if answer in _SILENT}
+    return passed, failed, {number for number, commit in enumerate(line) if commit in skipped}
+
+
+def _prior(commits: Sequence[str], weights: Mapping[str, float]) -> list[float]:
+    if not commits:
+        raise ValueError("a search needs at least one commit after the good one")
+    # Squared, because a suspect with twice the score is far more than twice as likely.
+    scores = [max(weights.get(commit, 0), 0) ** 2 for commit in commits]
+    total = sum(scores)
+    trust = _TRUST_IN_SUSPECTS if total else 0
+    shares = [(1 - trust) / len(commits) + trust * score / (total or 1) for score in scores]
+    in_a_commit = 1 - _ENVIRONMENT - _NOT_REPRODUCED
+    return [_ENVIRONMENT, *(in_a_commit * share for share in shares), _NOT_REPRODUCED]
+
+
+def _alike(place: int, silent: set[int]) -> range:
+    """The places that no trial can tell from this one, because the commits between are silent."""
+    first = last = place
+    while first - 1 in silent:
+        first -= 1
+    while last in silent:
+        last += 1
+    return range(first, last + 1)
+
+
+def _odds_of_an_answer(count: int, skipped: set[int], answered: set[int]) -> list[float]:
+    """How likely each commit is to give an answer. A broken build lasts for some commits."""
+    odds = [1.0] * count
+    for commits in (range(count), range(count - 1, -1, -1)):
+        last_skipped = None
+        for commit in commits:
+            if commit in skipped:
+                last_skipped = commit
+            elif commit in answered:
+                last_skipped = None
+            elif last_skipped is not None:
+                distance = abs(commit - last_skipped)
+                odds[commit] *= distance / (distance + 1)
+    return odds
+
+
+def _candidates(line: Sequence[str], places: Sequence[Place]) -> tuple[str, ...]:
+    """The fewest commits that very likely hold the culprit, if there is one. Equals stay in."""
+    chances = [place.chance for place in places[1:-1]]
+    ranked = sorted(chances, reverse=True)
+    least = ranked[bisect_left(list(accumulate(ranked)), _CANDIDATES_COVER * sum(ranked))]
+    return tuple(sha for sha, chance in zip(line[1:], chances, strict=True) if chance >= least)

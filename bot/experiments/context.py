@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from bot.experiments.bisect import usual_runs
 from bot.experiments.kinds import KINDS
 from bot.experiments.records import Answer, Candidate, Experiment, experiment_in, latest
-from bot.experiments.search import usual_runs
 from bot.experiments.targets import ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment

@@ -8,7 +8,7 @@ from statistics import median
 from bot.core.repos import Commit
 from bot.core.writes import SETTLING_TIME, Purpose, Write
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Decision, Experiment, Obstacle, Stop, Trial
+from bot.experiments.records import Candidate, Decision, Experiment, Obstacle, Stop, Trial
 from bot.experiments.targets import find_target, is_unread
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
@@ -18,6 +18,7 @@ from bot.workflow import slots_after, slots_before
 
 LONGEST_EXPERIMENT = timedelta(days=30)
 MOST_SKIPPED = 40  # commits that cannot be dispatched, in one experiment
+CANDIDATES_NAMED = 10
 LATE_START = timedelta(hours=1)  # for how long after a slot its run is waited for
 
 
@@ -73,13 +74,13 @@ def _plan(experiment: Experiment, facts: ExperimentFacts, assessment: Assessment
         unseen = trial and not trial.run and snapshot.now - trial.at < SETTLING_TIME
         return ExperimentPlan(experiment, winds_up=not experiment.wound_up and not unseen)
     decision = decide(experiment, facts.commits or ())
-    experiment = replace(experiment, candidates=decision.candidates)
+    experiment = replace(experiment, candidates=len(decision.candidates))
     if experiment.under_way:
         return ExperimentPlan(experiment)
     if snapshot.snoozed_until:
         return ExperimentPlan(experiment, hold=Hold("experiment_snoozed", about))
     if not (commit := decision.commit):
-        return _plan(_ended(experiment, decision, facts.pull_request), facts, assessment)
+        return _plan(_ended(experiment, decision, facts), facts, assessment)
     if not find_target(assessment, experiment.sought):
         return ExperimentPlan(experiment, hold=Hold("target_unread", about))
     if hold := yields_to_a_slot(snapshot):
@@ -159,12 +160,15 @@ def _stopped_if_pointless(
     return experiment
 
 
-def _ended(experiment: Experiment, decision: Decision, pull_request: int | None) -> Experiment:
+def _ended(experiment: Experiment, decision: Decision, facts: ExperimentFacts) -> Experiment:
+    named = [
+        one for one in facts.commits or () if one.sha in decision.candidates[:CANDIDATES_NAMED]
+    ]
     return replace(
         experiment,
         state=decision.state,
         obstacle=decision.obstacle,
-        left=tuple(replace(one, pull_request=pull_request) for one in decision.left),
-        parent=decision.parent,
+        left=tuple(Candidate(one.sha, one.subject[:100], facts.pull_request) for one in named),
+        parent=next((one.parents[0] for one in named if one.sha == decision.culprit), ""),
         note=experiment.note if decision.obstacle is Obstacle.UNTESTABLE else "",
     )

@@ -94,12 +94,14 @@ class EarlierExperiments:
 class Decision:
     """What a kind makes of the trials so far: the commit to run next, or else its result."""
 
-    candidates: int  # how many may still be to blame
-    commit: str | None = None
-    state: ExperimentState = ExperimentState.RUNNING
+    state: ExperimentState
+    candidates: tuple[str, ...] = ()  # the commits that may still be to blame, oldest first
+    commit: str | None = None  # to run next
     obstacle: Obstacle | None = None
-    left: tuple[Candidate, ...] = ()
-    parent: str = ""
+
+    @property
+    def culprit(self) -> str | None:
+        return next(iter(self.candidates), None) if self.state is ExperimentState.FOUND else None
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import pytest
 
+from bot.experiments.bisect import Search, advance, expected_runs
 from bot.experiments.records import Answer, ExperimentState, Obstacle
-from bot.experiments.search import Search, advance, expected_runs
 
 
 def search_over(count: int, **options) -> Search:
@@ -59,19 +59,22 @@ def test_a_failure_known_to_be_flaky_takes_more_passes_to_clear_the_parent():
 
 def test_a_right_suspect_saves_runs_and_a_wrong_one_does_not_mislead():
     alone, helped, misled = (
-        play(search_over(32, weights=weights), broken_by(9))[0]
+        play(search_over(32, weights=weights), broken_by(9))
         for weights in ({}, {"9": 5.0}, {"20": 5.0})
     )
-    assert helped.runs < alone.runs
-    assert helped.culprit == misled.culprit == "9"
+    assert len(helped[1]) < len(alone[1])
+    assert helped[0].culprit == misled[0].culprit == "9"
 
 
-@pytest.mark.parametrize(("silence", "cost"), [(Answer.NO_ANSWER, 1), (Answer.NOT_SENT, 0)])
-def test_a_commit_that_gives_no_answer_is_stepped_around(silence, cost):
+@pytest.mark.parametrize(
+    ("silence", "is_free"), [(Answer.NO_ANSWER, False), (Answer.NOT_SENT, True)]
+)
+def test_a_commit_that_gives_no_answer_is_stepped_around(silence, is_free):
     search = search_over(32)
     first = int(advance(search).commit)
     end, trials = play(search, lambda one: silence if one == first else broken_by(28)(one))
-    assert (end.culprit, end.runs) == ("28", len(trials) - 1 + cost)
+    assert (end.culprit, [one for one, _ in trials].count(str(first))) == ("28", 1)
+    assert bool(advance(replace(search, max_runs=1), trials[:1]).commit) is is_free
 
 
 def test_a_culprit_whose_parent_cannot_be_tested_is_only_a_candidate():
@@ -80,13 +83,13 @@ def test_a_culprit_whose_parent_cannot_be_tested_is_only_a_candidate():
 
 
 def test_a_search_ends_when_no_commit_can_be_dispatched():
-    end, _ = play(search_over(8), lambda commit: Answer.NOT_SENT)
-    assert (end.obstacle, end.runs) == (Obstacle.UNTESTABLE, 0)
+    end, _ = play(search_over(8, max_runs=1), lambda commit: Answer.NOT_SENT)
+    assert end.obstacle is Obstacle.UNTESTABLE
 
 
 def test_a_search_that_is_out_of_runs_lists_what_is_left():
-    end, _ = play(search_over(32, max_runs=3), broken_by(20))
-    assert (end.obstacle, end.runs) == (Obstacle.OUT_OF_RUNS, 3)
+    end, trials = play(search_over(32, max_runs=3), broken_by(20))
+    assert (end.obstacle, len(trials)) == (Obstacle.OUT_OF_RUNS, 3)
     assert "20" in end.candidates
     assert len(end.candidates) < 32
 
@@ -107,7 +110,7 @@ def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_two_runs():
 
 def test_the_expected_runs_are_those_that_clean_searches_take():
     search = search_over(16)
-    taken = fmean(play(search, broken_by(culprit))[0].runs for culprit in range(1, 17))
+    taken = fmean(len(play(search, broken_by(culprit))[1]) for culprit in range(1, 17))
     assert expected_runs(search) == pytest.approx(taken)
     assert expected_runs(replace(search, max_runs=2)) == 2
 

@@ -142,14 +142,14 @@ def test_a_lost_trial_is_paid_for_but_its_commit_is_tried_again():
 
 def test_another_kind_needs_only_its_function(monkeypatch):
     def once(experiment, commits):
-        found = Decision(0, state=ExperimentState.FOUND)
-        return found if experiment.trials else Decision(1, commits[-1].sha)
+        found = Decision(ExperimentState.FOUND, ("100",))
+        return found if experiment.trials else Decision(experiment.state, commit=commits[-1].sha)
 
     monkeypatch.setitem(KINDS, "once", Kind(once, "once.md", lambda watch: watch.bisect))
     first = plan(replace(BISECT, kind="once"))
     assert first.trial.reason == "run 1 of the once, at 100"
     last = plan(first.record.answered(Answer.GOOD))
-    assert (last.record.state, last.winds_up) == ("found", True)
+    assert (last.record.culprit.subject, last.winds_up) == ("Step 100", True)
 
 
 @pytest.mark.parametrize(

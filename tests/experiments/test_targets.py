@@ -7,9 +7,9 @@ import pytest
 
 from bot.core.errors import BadInput
 from bot.core.runs import RunRef
+from bot.experiments.bisect import usual_runs
 from bot.experiments.proposal import likely_commit_input
 from bot.experiments.records import Experiment, Sought
-from bot.experiments.search import usual_runs
 from bot.experiments.targets import automatic_target, choose_target
 from bot.failures.evidence import Evidence
 from bot.failures.records import Failure, Symptom

@@ -35,7 +35,15 @@ def live_through(story, poll):
     poll()
 
 
-def save(folder):
+def snoozed_after_two_retries(story):
+    story.hub.fail("POST", "*/dispatches", times=None)
+    live_through(story, story.poll_all)
+    story.issue.comment("alice", "/bot snooze 1h")
+    story.poll_all()
+
+
+def save(folder, past=snoozed_after_two_retries):
+    """Lives through that past, and saves what it leaves, with any files that it returns."""
     clock = SimulatedClock(START)
     with (
         TemporaryDirectory() as scratch,
@@ -45,10 +53,7 @@ def save(folder):
         patch.chdir(scratch)
         patch.setattr(session, "clock", clock)
         story = Story(hub, clock, Path(scratch), patch)
-        hub.fail("POST", "*/dispatches", times=None)
-        live_through(story, story.poll_all)
-        story.issue.comment("alice", "/bot snooze 1h")
-        story.poll_all()
+        more = past(story) or {}
         comments = [{"id": c.id, "by": c.author, "body": c.body} for c in story.issue.comments]
         with closing(sqlite3.connect(story.database)) as database:
             database.execute("DELETE FROM cache WHERE key LIKE 'etag:%'")  # bound to the token
@@ -58,6 +63,7 @@ def save(folder):
             "database.sql": dump.replace(hub.url, API),
             "issue.md": story.issue.body,
             "comments.json": json.dumps(comments, indent=1) + "\n",
+            **more,
         }.items():
             (folder / name).write_text(text, encoding="utf-8")
 
