@@ -7,7 +7,8 @@ import time
 from benchmarks.failures.history import Test, Trouble
 from benchmarks.failures.jobs import Case, Work
 from benchmarks.failures.output import log
-from benchmarks.failures.stage import poll, staged
+from benchmarks.failures.play import poll
+from benchmarks.stage import new_story
 from bot.demo.standin import Job
 from tests.story import Story
 
@@ -69,7 +70,7 @@ def main() -> None:
     print("| Failures | First start | A new night | An idle pass | Its quota | Characters |")
     print("|---|---|---|---|---|---|")
     for failures in counts:
-        with staged() as story:
+        with new_story() as story:
             met &= measure(story, failures)
     sys.exit(not met)
 

@@ -9,8 +9,8 @@ from benchmarks.failures.jobs import work_of
 from benchmarks.failures.nightly import perform
 from benchmarks.failures.said import Post, Said
 from benchmarks.failures.score import Score
-from benchmarks.failures.stage import poll, staged
 from benchmarks.failures.truth import Truth
+from benchmarks.stage import new_story
 from tests.story import Story
 
 SLOW_ANSWER = 0.06  # seconds
@@ -19,7 +19,7 @@ SLOW_ANSWER = 0.06  # seconds
 def play(history: History, show: Callable[[Truth, Said], None]) -> Score:
     truth = Truth()
     score = Score(truth)
-    with staged() as story, ExitStack() as running:
+    with new_story() as story, ExitStack() as running:
         story.watch(**{"tests": {"artifacts": "test-results*"}} if history.style == "junit" else {})
         bot = running.enter_context(story.bot())
         for night in history.until(history.length):
@@ -40,6 +40,13 @@ def play(history: History, show: Callable[[Truth, Said], None]) -> Score:
             show(truth, said)
             score.judge(said)
     return score
+
+
+def poll(bot) -> None:
+    """Makes one pass, and stops the benchmark if that fails."""
+    [status] = bot.poll(bot.config.watches)
+    if status.error:
+        raise RuntimeError(status.error)
 
 
 def _listen(story: Story, bot, moments: Iterator[None]) -> Said:
