@@ -8,6 +8,7 @@ import pytest
 from jinja2 import Environment
 from ruamel.yaml import YAML
 
+from bot.core import network
 from bot.database import connection as database
 
 
@@ -65,9 +66,10 @@ def yaml_scanned_once():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def urls_parsed_once():
+def addresses_parsed_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(httpx._urls, "urlparse", lru_cache(1000)(httpx._urls.urlparse))
+        patch.setattr(network, "_covers", lru_cache(1000)(network._covers))
         yield
 
 

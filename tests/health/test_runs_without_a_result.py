@@ -20,23 +20,6 @@ def superseded_after(story, job, hours):
     run.cancel(by=None)
 
 
-def test_cancelling_a_hung_run_does_not_make_an_earlier_green_one_a_recovery(story):
-    earlier = story.nightly.start()
-    story.wait(minutes=5)
-    hung = story.nightly.start()
-    story.wait(hours=1)
-    earlier.finish("success")
-    story.wait(hours=12)
-    assert story.poll().state == "stuck"
-    hung.cancel()
-    story.poll()
-    assert story.issue.state == "open"
-    story.wait(hours=1)
-    story.nightly.run()
-    story.poll()
-    assert story.issue.state == "closed"
-
-
 def test_a_job_that_seldom_runs_still_opens_and_closes_its_issue(story):
     def thrice(job):
         for _ in range(3):

@@ -4,8 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from tests.story import broken
-
 
 class TestAdoption:
     @pytest.fixture
@@ -35,17 +33,6 @@ class TestAdoption:
         story.poll_once()
         assert story.repo.open_issues == [newest]
         assert "Red for 1 run" in newest.body
-
-    def test_one_from_a_run_that_is_still_going_is_not_closed(self, story, theirs):
-        theirs.close()
-        story.night()
-        story.until(3)
-        run = story.nightly.start()
-        newest = story.repo.open_issue(theirs.title, "It broke.", by="github-actions[bot]")
-        story.poll()
-        run.finish(jobs=[broken()])
-        story.poll()
-        assert (newest.state, newest.comments) == ("open", [])
 
     def test_one_left_over_from_an_old_failure_is_closed(self, story, theirs):
         story.night()

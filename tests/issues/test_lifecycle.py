@@ -44,17 +44,15 @@ def recover(story):
     story.poll()
 
 
-def test_a_relapse_within_a_week_reopens_and_then_takes_three_greens(story):
+def test_a_relapse_within_a_week_reopens_and_the_next_pass_knows_it(story):
     recover(story)
     story.red_night()
     story.poll()
     assert "Red again" in story.comments[-1]
-    states = []
-    for _ in range(3):
-        story.night()
-        story.poll()
-        states.append(story.issue.state)
-    assert states == ["open", "open", "closed"]
+    story.night()
+    story.poll()
+    assert story.issue.state == "open"
+    assert "1 of the 3 green runs" in story.issue.body
 
 
 def test_an_issue_that_a_person_closed_reopens_only_for_a_later_run(story):

@@ -58,6 +58,7 @@ class Server(ThreadingTCPServer):
 
 class Handler(BaseHTTPRequestHandler):
     server: Server
+    raw_requestline: bytes
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -65,16 +66,29 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # Clients give up, and tests kill them.
             super().handle()
 
+    def parse_request(self) -> bool:
+        """Reads the request line and headers. The base class's email parser is far slower."""
+        self.requestline = self.raw_requestline.decode("latin-1")
+        self.close_connection = True
+        if len(words := self.requestline.split()) != 3:
+            return False
+        self.command, self.path, self.request_version = words
+        lines = iter(lambda: self.rfile.readline().decode("latin-1").strip(), "")
+        fields = (line.partition(":") for line in lines)
+        self.fields = {name.lower(): value.strip() for name, _, value in fields}
+        self.close_connection = self.fields.get("connection", "").lower() == "close"
+        return True
+
     def do_GET(self) -> None:
         path, _, query = self.path.partition("?")
         prefix = "/api/v3" if path.startswith("/api/v3/") else ""
-        length = int(self.headers.get("Content-Length", 0))
+        length = int(self.fields.get("content-length", 0))
         request = Request(
             self.command,
             prefix,
             unquote(path.removeprefix(prefix)),
             dict(parse_qsl(query, keep_blank_values=True)),
-            {name.lower(): value for name, value in self.headers.items()},
+            self.fields,
             self.rfile.read(length),
             self.server.now(),
         )
