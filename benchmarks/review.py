@@ -22,7 +22,7 @@ from pathlib import Path
 from bot.core.clock import Clock
 from bot.core.runs import Job, Run, RunRef, Step
 from bot.failures.evidence import Evidence
-from bot.failures.records import Failure, Symptom
+from bot.failures.records import Failure, Leg, Symptom
 from bot.health import job_store as job_rows
 from bot.health.records import Coverage, Result, State
 from bot.reconcile.store import Store
@@ -65,13 +65,10 @@ def nights(watch: int, jobs: int, throwaway: bool, dice: random.Random) -> list[
 
 def failing_tests(runs: list[Run]) -> Evidence:
     good, first, latest = (RunRef.of(runs[n]) for n in (-6, -5, -1))
-    one = Failure(
-        "test (leg 0)", "", Symptom(), "known", first, latest, good, marks="P" * 25 + "F" * 5
-    )
+    one = Leg("test (leg 0)", "", Symptom(), "known", first, latest, good, marks="P" * 25 + "F" * 5)
     tests = (f"tests/test_ops.py::test_op[{n}]" for n in range(50))
-    return Evidence(
-        failures=tuple(replace(one, key=t, symptom=Symptom(t, "assert 1 == 2")) for t in tests)
-    )
+    legs = (replace(one, key=test, symptom=Symptom(test, "assert 1 == 2")) for test in tests)
+    return Evidence(failures=tuple(Failure(leg.key, leg.key, (leg,), leg.marks) for leg in legs))
 
 
 def fill(folder: Path, watches: int, jobs: int, throwaway: bool) -> None:

@@ -16,7 +16,8 @@ from zlib import crc32
 from bot.config.watch import Watch
 from bot.core.repos import Repository, Workflow
 from bot.core.runs import FAILED, Job, Run, RunRef, Step
-from bot.failures.records import Failure, Symptom
+from bot.failures.ids import failure_id
+from bot.failures.records import Failure, Leg, Symptom
 from bot.health.snapshot import Snapshot, default_events
 from bot.health.verdict import assess
 from bot.issues.assessment import Assessment
@@ -214,7 +215,14 @@ def failure(test="tests/test_ring.py::test_sum", cause="ValueError: the tensor i
     """A test of the job `test` that passed in run 1 and is newly failing in run 2."""
     good, bad = RunRef.of(run(1)), RunRef.of(red(2))
     usual = {"job": "test", "status": "new", "first": bad, "latest": bad, "last_good": good}
-    return Failure(key=test or f"cause:{cause}", symptom=Symptom(test, cause), **usual | fields)
+    key, symptom = test or f"cause:{cause}", Symptom(test, cause)
+    leg = Leg(**usual | {"key": key, "symptom": symptom} | fields)
+    return Failure(failure_id("nightly", key), key, (leg,), leg.marks)
+
+
+def joined(*failures):
+    """One failure with the legs of all these. The first one leads."""
+    return replace(failures[0], legs=tuple(leg for one in failures for leg in one.legs))
 
 
 def _placed(job, at, run_url, attempt):

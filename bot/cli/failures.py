@@ -52,29 +52,48 @@ def _print(found: Sequence["WatchFailure"]) -> None:
     for (watch, status, past), alike in groupby(found, _heading):
         say(f"{watch}: {status}, {past}", _COLOURS.get(status), bold=True)
         for one in alike:
-            _print_one(one.lead, [job for job in one.group.jobs if job])
+            _print_one(one.group)
         say()
 
 
 def _heading(one: "WatchFailure") -> tuple[str, str, str]:
-    lead = one.lead
+    lead, failure = one.lead, one.group
     if lead.status == "flaky":
-        past = f"failed in {lead.failed_runs} of the last {lead.of_runs} runs ({lead.rate:.0%})"
+        past = f"failed in {failure.failed_runs} of the last {failure.of_runs} runs"
+        past += f" ({failure.rate:.0%})"
     elif lead.fixed_in:
         past = f"passed in run {lead.fixed_in.number}"
     else:
         past = f"since run {lead.first.number}{'' if lead.first_is_certain else ' or earlier'}"
-        past += f" (last passed in run {lead.last_good.number})" if lead.last_good else ""
+        was = "last had its earlier error" if lead.error_changed else "last passed"
+        past += f" ({was} in run {lead.last_good.number})" if lead.last_good else ""
     return one.watch, lead.status, past
 
 
-def _print_one(failure: "Failure", jobs: Sequence[str]) -> None:
-    symptom = failure.symptom
+def _print_one(failure: "Failure") -> None:
+    lead, symptom = failure.lead, failure.lead.symptom
+    apart = [
+        leg
+        for leg in failure.legs
+        if leg.is_trouble and (leg.error, leg.first.number) != (lead.error, lead.first.number)
+    ]
+    jobs = [job for job in failure.jobs if job and all(job != leg.job for leg in apart)]
     more = f" and {len(jobs) - MOST_JOBS} more" if len(jobs) > MOST_JOBS else ""
     where = ", ".join(jobs[:MOST_JOBS]) + more or "the whole run"
-    remarks = " (allowed to fail)" * failure.allowed + " (not run lately)" * (not failure.ran)
+    remarks = " (allowed to fail)" * lead.allowed + " (not run lately)" * (not lead.ran)
+    remarks += " (for varying reasons)" * lead.erratic
+    remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")
     if symptom.cause or not symptom.test:
         say(f"      {symptom.cause or f'no cause line; kind: {symptom.kind}'}")
-    for suspect in failure.suspects[:1] if failure.is_trouble else ():
-        say(f"      a guess: {suspect.sha[:7]} {suspect.subject} ({suspect.why})")
+    if lead.is_trouble and (package := lead.package):
+        moved = f"{package.before or 'absent'} → {package.after or 'absent'}"
+        say(f"      the error points to {package.name} {moved}")
+    for suspect in lead.suspects[:1] if lead.is_trouble else ():
+        guess = "most likely" if suspect.strong else "may be related"
+        say(f"      {guess}: {suspect.sha[:7]} {suspect.subject} ({suspect.why})")
+    for leg in apart[:MOST_JOBS]:
+        error = f": {leg.symptom.cause}" if leg.error != lead.error else ""
+        say(f"      also in {leg.job}, since run {leg.first.number}{error}")
+    if len(apart) > MOST_JOBS:
+        say(f"      and in {len(apart) - MOST_JOBS} more jobs, which --json lists")

@@ -12,11 +12,14 @@ from bot.core.globs import matches
 from bot.core.runs import Run, RunRef
 from bot.core.serialization import digest
 from bot.experiments.records import Answer, EarlierExperiments, Sought, latest
-from bot.failures.records import Failure, Mark
-from bot.failures.results import showing
+from bot.failures.errors import error_signature, same_error
+from bot.failures.news import parts_of
+from bot.failures.records import Leg, Mark
+from bot.failures.results import results_of
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.logs.reports import JobReport, RunReports
+from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
 from bot.render.reasons import Mistake, Refusal
@@ -31,7 +34,7 @@ class Target:
     sought: Sought
     good: RunRef | None
     bad: RunRef
-    subject: Failure | Regression  # not for use outside this module
+    subject: Leg | Regression  # not for use outside this module
 
     @property
     def series(self) -> Series | None:
@@ -39,11 +42,11 @@ class Target:
 
     @property
     def flaky(self) -> bool:
-        return isinstance(self.subject, Failure) and self.subject.status == "flaky"
+        return isinstance(self.subject, Leg) and self.subject.status == "flaky"
 
     @property
     def is_open(self) -> bool:
-        return not isinstance(self.subject, Failure) or self.subject.is_open
+        return not isinstance(self.subject, Leg) or self.subject.is_open
 
     @property
     def weights(self) -> dict[str, float]:
@@ -55,17 +58,21 @@ def targets(assessment: Assessment) -> list[Target]:
     """All that has not been fixed. The newest comes first, and what matters less comes last."""
 
     def urgency(one: Target) -> tuple[bool, bool, bool, int, bool]:
-        minor = one.flaky or (isinstance(one.subject, Failure) and one.subject.allowed)
+        minor = one.flaky or (isinstance(one.subject, Leg) and one.subject.allowed)
         return not one.is_open, minor, not one.good, -one.bad.number, not one.sought.name
 
     return sorted(_unsorted(assessment), key=urgency)
 
 
 def find_target(assessment: Assessment, sought: Sought) -> Target | None:
-    wanted = (sought.job, sought.digest)
-    return next(
-        (t for t in _unsorted(assessment) if (t.sought.job, t.sought.digest) == wanted), None
-    )
+    """The target of an experiment, even if its job has been renamed since."""
+    # Version 0.3 took the digest of a test's name with the parts that vary.
+    digests = (sought.digest, digest(steady_form(same_test(sought.name))))
+    for target in _unsorted(assessment):
+        began_in = target.subject.began_in if isinstance(target.subject, Leg) else None
+        if sought.job in (target.sought.job, began_in) and target.sought.digest in digests:
+            return target
+    return None
 
 
 def is_unread(assessment: Assessment, sought: Sought) -> bool:
@@ -124,17 +131,16 @@ def answer_by_tests(
     flaky: bool,
 ) -> Answer | None:
     """What a trial's run says of a failure, whatever its colour. None until its log is read."""
-    failure, results = target.subject, showing(run, run, snapshot, logs, junit, rules)
-    assert isinstance(failure, Failure)
-    mark = results.mark(failure.job, failure.key, failure.symptom, allowed=failure.allowed)
+    failure, results = target.subject, results_of(run, run, snapshot, logs, junit, rules)
+    assert isinstance(failure, Leg)
+    mark, found = results.trial_of(failure)
     if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
-        return Answer.BAD
+        return _by_its_error(failure, found.error if found else "")
     if mark in (Mark.PASSED, Mark.RETRIED):
         return Answer.GOOD
     if mark is Mark.UNREAD:
         return None
-    jobs = [job for namesakes in (results.jobs or {}).values() for job in namesakes]
-    faults = [job.diagnosis.transient for job in jobs if job.fault]
+    faults = [job.diagnosis.transient for job in results.all_jobs() if job.fault]
     # After a lost runner or a broken download, the same commit may well answer next time.
     return Answer.LOST if faults and all(faults) else Answer.NO_ANSWER
 
@@ -146,11 +152,19 @@ def answer_by_level(value: float, good: float, bad: float) -> Answer:
     return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
 
 
+def _by_its_error(leg: Leg, error: str) -> Answer:
+    """A test that was failing already is bad only with its new error, and good with the old."""
+    if not leg.error_changed or same_error(error, error_signature(leg.symptom.cause)):
+        return Answer.BAD
+    had_it = any(same_error(error, error_signature(spell.cause)) for spell in leg.spells)
+    return Answer.GOOD if had_it else Answer.NO_ANSWER
+
+
 def _unsorted(assessment: Assessment) -> Iterator[Target]:
-    for one in assessment.evidence.failures:
-        if one.status != "fixed":
-            sought = Sought(one.job, digest(one.key), one.symptom.test or "")
-            yield Target(sought, one.last_good, one.first, one)
+    for failure, leg in parts_of(assessment.evidence.failures):
+        if leg.status != "fixed":
+            sought = Sought(leg.job, digest(failure.key), leg.symptom.test or "")
+            yield Target(sought, leg.last_good, leg.first, leg)
     for worse in assessment.numbers.regressions:
         series, levels = worse.series, (worse.shift.before, worse.shift.after)
         sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)
@@ -158,7 +172,7 @@ def _unsorted(assessment: Assessment) -> Iterator[Target]:
 
 
 def _is_worth_a_search(target: Target) -> bool:
-    if not isinstance(failure := target.subject, Failure):
+    if not isinstance(failure := target.subject, Leg):
         return False
     lasting = failure.status == "new" and not failure.symptom.transient and not failure.allowed
     return lasting and failure.dated and bool(target.good and target.good.sha != target.bad.sha)

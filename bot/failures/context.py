@@ -1,26 +1,24 @@
 """The template variables for a watch's failures: what is new, and the rest by when it began."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain, islice, zip_longest
 
 from markupsafe import Markup
 
-from bot.changes.context import leading_changes, origin_data
+from bot.changes.context import origin_data
 from bot.changes.records import Range
-from bot.core.runs import FAILED, Run
-from bot.failures.evidence import Evidence, Finding
-from bot.failures.records import WHOLE_RUN, Failure, FailureGroup, grouped, listed
-from bot.health.context import job_data, run_ref_data
-from bot.health.jobs import is_fault
-from bot.health.records import Ending, State, Verdict
-from bot.health.runs_to_read import shown_runs
+from bot.failures.entries import Entry, alike, by_onset, entries_of, same_past, same_story
+from bot.failures.evidence import Evidence
+from bot.failures.news import Part
+from bot.failures.records import WHOLE_RUN, Leg, listed
+from bot.health.context import run_ref_data
 from bot.render.markdown import shortened
 from bot.render.templates import Data
 
-Groups = Sequence[FailureGroup]
+Entries = Sequence[Entry]
 
 MOST_LEADING = 10  # failures that an issue or a comment leads with; more are folded
 MOST_FOLDED = 100  # failures in each fold
@@ -44,193 +42,150 @@ class FailureData:
 
     def of_the_issue(self, now: datetime) -> Data:
         """The variable `failures`."""
-        by_kind: dict[str, list[FailureGroup]] = defaultdict(list)
-        for group in grouped(listed(self._evidence.failures, now)):
-            lead = group.lead
-            is_allowed = lead.status in ("new", "known") and lead.allowed
-            by_kind["open" if lead.is_trouble else "allowed" if is_allowed else lead.status] += [
-                group
-            ]
-        by_kind["flaky"].sort(key=lambda group: -group.lead.rate)
-        first, *earlier = _by_onset(by_kind["open"]) or [[]]
-        known = [group for onset in earlier for group in onset]
+        by_kind: dict[str, list[Entry]] = defaultdict(list)
+        for failure in listed(self._evidence.failures, now):
+            for entry in entries_of(failure):
+                by_kind[entry.kind].append(entry)
+        by_kind["flaky"].sort(key=lambda entry: -entry.failure.rate)
+        flaking = [entry for entry in by_kind["flaky"] if entry.lead.is_flaking]
+        first, *earlier = by_onset(by_kind["open"]) or [[]]
+        known = [entry for onset in earlier for entry in onset]
         each = max(1, self._folded // min(len(earlier) or 1, self._onsets))
-        named = self._named(first, self._leading)
+        named = _named(first, self._leading)
         return {
             "lead": self._onset(first, self._leading) if first else None,
-            "rest_of_lead": self._fold([group for group in first if id(group) not in named]),
-            "plain": not known and self._causes_tell_it_all(first, by_kind["flaky"]),
+            "rest_of_lead": _fold([entry for entry in first if entry not in named], self._folded),
+            "plain": not (known or flaking) and self._causes_tell_it_all(first),
             "known": {
                 "count": len(known),
-                "oldest": self._failure(min(known, key=_began)) if known else None,
+                "oldest": _failure(min(known, key=_began)) if known else None,
                 "onsets": [self._onset(onset, each) for onset in earlier[: self._onsets]],
             },
-            **{kind: self._fold(by_kind[kind]) for kind in ("flaky", "fixed", "allowed")},
+            "flaking": _fold(flaking, self._leading),
+            **{kind: _fold(by_kind[kind], self._folded) for kind in ("flaky", "fixed", "allowed")},
         }
 
-    def of_the_news(self, news: Sequence[Failure]) -> Data | None:
-        """The variable `new_failures`, for a comment."""
-        groups = grouped(news)
-        return self._onset(groups, self._leading) if groups else None
+    def of_the_news(self, broken: Sequence[Part], flaky: Sequence[Part]) -> Data:
+        """The variables `new_failures` and `new_flaky`, for a comment."""
+        jobs, flakes = defaultdict(set), {failure.id: leg.job for failure, leg in flaky}
+        for failure, leg in broken:
+            jobs[failure.id].add(leg.job)
+        failures = self._evidence.failures  # the parts themselves have not been through `shown`
+        entries = [
+            entry
+            for failure in failures
+            if failure.id in jobs
+            for entry in entries_of(failure)
+            if not jobs[failure.id].isdisjoint(entry.jobs)
+        ]
+        flaking = [
+            Entry(failure, leg, tuple(one.job for one in failure.legs if one.is_flaking))
+            for failure in failures
+            for leg in failure.legs
+            if flakes.get(failure.id) == leg.job and leg.is_flaking
+        ]
+        entries = [*chain(*by_onset(entries))]
+        return {
+            "new_failures": self._onset(entries, self._leading) if entries else None,
+            "new_flaky": _fold(flaking, self._leading) if flaking else None,
+        }
 
-    def _named(self, groups: Groups, most: int) -> set[int]:
-        """The ids of that many. Each error takes its turn, so a common one hides no rare one."""
-        stories = _alike(groups, _story)
-        if any(map(_is_withheld, groups)):  # tests are only counted then, which takes no room
-            return set(map(id, chain(*stories[:most])))
-        return set(map(id, islice(filter(None, chain(*zip_longest(*stories))), most)))
-
-    def _causes_tell_it_all(self, groups: Groups, flaky: Groups) -> bool:
+    def _causes_tell_it_all(self, entries: Entries) -> bool:
         """Whether the failed jobs' causes are just these failures, with one list of suspects."""
-        names_tests = any(group.lead.symptom.test for group in groups)
-        flaked = any(group.lead.is_open and group.lead.ran for group in flaky)
-        guesses = {_past(group) for group in groups if group.lead.suspects}
-        return not (names_tests or flaked) and (not guesses or len(_alike(groups, _past)) == 1)
+        leads = [entry.lead for entry in entries]
+        has_more = (one.symptom.test or one.symptom.tests_lost or one.was_flaky for one in leads)
+        if any(has_more) or (leads and not self._evidence.findings):
+            return False
+        return not any(one.suspects for one in leads) or len(alike(entries, same_past)) == 1
 
-    def _onset(self, groups: Groups, most: int) -> Data:
+    def _onset(self, entries: Entries, most: int) -> Data:
         """The failures that began in one run. Those with the same likeliest commit form a part."""
-        named = self._named(groups, most)
-        shown = (part for part in _alike(groups, _past) if any(id(one) in named for one in part))
-        parts = sorted(shown, key=lambda part: (not part[0].lead.suspects, -len(part)))
+        named, lead = _named(entries, most), self._evidence.lead
+
+        def prominence(part: Entries) -> tuple[bool, bool, int]:
+            has_the_lead = any(lead is leg for entry in part for leg in entry.failure.legs)
+            return has_the_lead, bool(part[0].lead.suspects), len(part)
+
+        shown = (part for part in alike(entries, same_past) if not named.isdisjoint(part))
+        parts = sorted(shown, key=prominence, reverse=True)
         rest = [*chain(*parts[MOST_GUESSES:])]
         return {
-            **self._failure(groups[0]),
-            "count": len(groups),
-            "more": len(groups) - len(named),
-            "oldest": self._failure(min(groups, key=_began)),
+            **_failure(entries[0]),
+            "count": len(entries),
+            "more": len(entries) - len(named),
+            "oldest": _failure(min(entries, key=_began)),
             "parts": [
-                {"failures": self._entries(part, named), "origin": self._origin(part[0].lead)}
+                {"failures": _lines(part, named), "origin": self._origin(part[0].lead)}
                 for part in parts[:MOST_GUESSES]
             ]
-            + [{"failures": self._entries(rest, named), "origin": None}] * bool(rest),
+            + [{"failures": _lines(rest, named), "origin": None}] * bool(rest),
         }
 
-    def _fold(self, groups: Groups) -> Data:
-        named = self._named(groups, self._folded)
-        return {
-            "count": len(groups),
-            "failures": self._entries(groups, named),
-            "more": len(groups) - len(named),
-        }
-
-    def _entries(self, groups: Groups, named: set[int]) -> list[Data]:
-        """An entry for each failure that is named, or one for many tests that fail alike."""
-        entries = []
-        for alike in _alike(groups, _story):
-            shown = [self._failure(group) for group in alike if id(group) in named]
-            if shown and len(alike) >= (2 if _is_withheld(alike[0]) else MANY_ALIKE):
-                tests = [one["test"] for one in shown if one["test"]]
-                shown = [shown[0] | {"alike": len(alike), "tests": tests}]
-            entries += shown
-        return entries
-
-    def _failure(self, group: FailureGroup) -> Data:
-        lead, symptom = group.lead, group.lead.symptom
-        return {
-            "test": shortened(symptom.test) if symptom.test else None,
-            "cause": shortened(symptom.cause) or None,
-            "kind": symptom.kind,
-            "ending": symptom.ending.value,
-            "jobs": [job for job in group.jobs if job != WHOLE_RUN],
-            "url": Markup(symptom.job_url),
-            "status": lead.status,
-            "first": run_ref_data(lead.first),
-            "first_is_certain": lead.first_is_certain,
-            "fixed_in": run_ref_data(lead.fixed_in),
-            "returned": lead.returned,
-            "ran": lead.ran,
-            "failed_runs": lead.failed_runs,
-            "of_runs": lead.of_runs,
-        }
-
-    def _origin(self, failure: Failure) -> Data | None:
-        if not failure.last_good:
+    def _origin(self, leg: Leg) -> Data | None:
+        if not leg.last_good:
             return None
-        found = self._ranges.get((failure.last_good, failure.first))
-        origin = origin_data(
-            found or Range(failure.last_good, failure.first), failure.suspects, self._repo_url
-        )
-        return origin | {"is_new_test": failure.is_new_test}
+        found = self._ranges.get((leg.last_good, leg.first)) or Range(leg.last_good, leg.first)
+        # The range marks each package that the error of any of its failures points to.
+        own = leg.package.name if leg.package else None
+        packages = tuple(replace(one, suspected=one.name == own) for one in found.packages)
+        origin = origin_data(replace(found, packages=packages), leg.suspects, self._repo_url)
+        return origin | {"is_new_test": leg.is_new_test, "error_changed": leg.error_changed}
 
 
-def _is_withheld(group: FailureGroup) -> bool:
-    return group.lead.is_test and not group.lead.symptom.test
+def _named(entries: Entries, most: int) -> set[Entry]:
+    """That many. Each error takes its turn, so that a common one hides no rare one."""
+    stories = alike(entries, same_story)
+    if any(story[0].is_withheld for story in stories):  # tests are only counted, in no more room
+        return set(chain(*stories[:most]))
+    return set(islice(filter(None, chain.from_iterable(zip_longest(*stories))), most))
 
 
-def _began(group: FailureGroup) -> int:
-    return group.lead.first.number
+def _fold(entries: Entries, most: int) -> Data:
+    named = _named(entries, most)
+    lines = _lines(entries, named)
+    return {"count": len(entries), "failures": lines, "more": len(entries) - len(named)}
 
 
-def _past(group: FailureGroup) -> Hashable:
-    """Equal for failures with the same last good run and likeliest commit."""
-    lead = group.lead
-    return lead.last_good, lead.is_new_test, tuple(one.sha for one in lead.suspects[:1])
+def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
+    """A line for each failure that is named, or one for many tests that fail alike."""
+    lines = []
+    for story in alike(entries, same_story):
+        shown = [entry for entry in story if entry in named]
+        if shown and len(story) >= (2 if story[0].is_withheld else MANY_ALIKE):
+            tests = [shortened(test) for entry in shown if (test := entry.lead.symptom.test)]
+            lines.append(_failure(shown[0]) | {"alike": len(story), "tests": tests})
+        else:
+            lines += map(_failure, shown)
+    return lines
 
 
-def _story(group: FailureGroup) -> Hashable:
-    """Equal for tests of which an issue would say the same."""
-    lead = group.lead
-    if not lead.is_test:
-        return id(group)
-    rate = (lead.failed_runs, lead.of_runs) if lead.status == "flaky" else lead.first.number
-    return lead.symptom.cause, group.jobs, lead.ran, lead.returned, lead.fixed_in, rate
-
-
-def _alike(
-    groups: Iterable[FailureGroup], key: Callable[[FailureGroup], Hashable]
-) -> list[list[FailureGroup]]:
-    by_key = defaultdict(list)
-    for group in groups:
-        by_key[key(group)].append(group)
-    return list(by_key.values())
-
-
-def _by_onset(groups: Groups) -> list[list[FailureGroup]]:
-    """The groups by the run in which they began, the latest first."""
-
-    def onset(group: FailureGroup) -> tuple[bool, int]:
-        return group.lead.status == "new", _began(group)
-
-    return _alike(sorted(groups, key=onset, reverse=True), onset)
-
-
-def failed_run_data(verdict: Verdict, evidence: Evidence) -> Data:
-    """The variables for the deciding run's failed jobs and their causes."""
-    failing = verdict.state is State.FAILING
-    endings = verdict.deciding.endings if failing and verdict.deciding else ()
-    runs = shown_runs(verdict)
+def _failure(entry: Entry) -> Data:
+    failure, lead, symptom, older = entry.failure, entry.lead, entry.lead.symptom, entry.older_legs
+    replaced = [one.cause for one in lead.spells if lead.error_changed and not one.fixed_in]
     return {
-        "jobs": [
-            job_data(ended.job) | {"history": [_result(run, ended.job.name) for run in runs]}
-            for ended in endings
-            if is_fault(ended)
-        ],
-        "failed_fast": sum(ended.ending is Ending.FAIL_FAST for ended in endings),
-        "findings": [_finding(finding) for finding in evidence.findings],
-        "pattern": asdict(evidence.pattern),
-        **leading_changes(evidence.leading_range if failing else None),
+        "id": failure.id,
+        "test": shortened(symptom.test) if symptom.test else None,
+        "cause": shortened(symptom.cause) or None,
+        "kind": symptom.kind,
+        "ending": symptom.ending.value,
+        "jobs": [job for job in entry.jobs if job != WHOLE_RUN],
+        "url": Markup(symptom.job_url),
+        "status": lead.status,
+        "first": run_ref_data(lead.first),
+        "first_is_certain": lead.first_is_certain,
+        "age": lead.latest.at - lead.first.at,
+        "fixed_in": run_ref_data(lead.fixed_in),
+        "returned": lead.returned,
+        "was_flaky": lead.was_flaky,
+        "erratic": lead.erratic,
+        "earlier_cause": shortened(replaced[-1]) or None if replaced else None,
+        "spread_from": [leg.job for leg in older],
+        "tests_lost": symptom.tests_lost,
+        "ran": lead.ran,
+        "failed_runs": failure.failed_runs,
+        "of_runs": failure.of_runs,
     }
 
 
-def _result(run: Run, name: str) -> str:
-    conclusions = {job.conclusion for job in run.jobs or () if job.name == name}
-    if not conclusions.isdisjoint(FAILED):
-        return "failed"
-    return next((c for c in ("cancelled", "success") if c in conclusions), "absent")
-
-
-def _finding(finding: Finding) -> Data:
-    diagnosis = finding.diagnosis
-    return {
-        "jobs": [job_data(job) for job in finding.jobs],
-        "ending": finding.ending.value,
-        "guessed": finding.guessed,
-        "kind": diagnosis.kind,
-        "transient": diagnosis.transient,
-        "unread": finding.unread,
-        "cause": diagnosis.cause.text or None if diagnosis.cause else None,
-        "context": diagnosis.context,
-        "blocked_host": finding.blocked_host,
-        "excerpt": diagnosis.excerpt,
-        "failed_tests": diagnosis.failed_tests,
-    }
+def _began(entry: Entry) -> int:
+    return entry.lead.first.number

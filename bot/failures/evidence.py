@@ -1,11 +1,12 @@
 """What is wrong with a watch in detail: each failure, its cause, and what changed before it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bot.changes.records import Range
 from bot.core.privacy import Public
 from bot.core.runs import Job
-from bot.failures.records import Failure
+from bot.failures.records import Failure, Leg
 from bot.health.records import Ending
 from bot.logs.records import Diagnosis
 
@@ -45,18 +46,43 @@ class Evidence:
     basis: Public[str] = (
         ""  # a digest of all else that it was made from; it is made anew when that changes
     )
+    newest: Public[tuple[int, int]] = (0, 0)  # the number and attempt of the newest run in it
     unfinished: bool = False  # more remains to be read, so it is made anew in the next pass
     awaited: bool = False  # among that are logs or reports of the deciding run
 
+    @cached_property
+    def lead(self) -> Leg | None:
+        """The leg that the issue is about: the freshest trouble, or else a flake of this run."""
+        legs = [leg for failure in self.failures for leg in failure.legs]
+        troubles = [leg for leg in legs if leg.is_trouble and not leg.is_echo]
+        flakes = (leg for leg in legs if leg.is_flaking)
+        return max(
+            troubles or flakes, key=lambda leg: (leg.recency, bool(leg.suspects)), default=None
+        )
+
     @property
     def leading_range(self) -> Range | None:
-        """What changed before the newest failure."""
-        return self.ranges[0] if self.ranges else None
+        """What changed before the leading leg began, or before the streak if that is not known."""
+        if (lead := self.lead) and lead.last_good and lead.dated:
+            return next(
+                (r for r in self.ranges if (r.good, r.bad) == (lead.last_good, lead.first)), None
+            )
+        dated = any(
+            leg.is_open and leg.dated and leg.last_good for f in self.failures for leg in f.legs
+        )
+        return self.ranges[0] if self.ranges and not dated else None
 
     @property
     def rests_on(self) -> list[int]:
-        """The numbers of the oldest runs that the open failures need."""
-        return [(one.last_good or one.first).number for one in self.failures if one.is_open]
+        """The numbers of the oldest runs that the open legs need."""
+        legs = (leg for failure in self.failures for leg in failure.legs if leg.is_open)
+        return [(leg.last_good or leg.first).number for leg in legs]
+
+    @property
+    def missing_jobs(self) -> tuple[str, ...]:
+        """The jobs with open failures that the latest run lacks, and that are not yet gone."""
+        legs = (leg for failure in self.failures for leg in failure.legs)
+        return tuple(dict.fromkeys(leg.job for leg in legs if leg.is_trouble and leg.job_missing))
 
     @property
     def signatures(self) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
-"""Reads the JUnit reports among a run's artifacts, and finds the job that each belongs to."""
+"""Reads the JUnit reports among a run's artifacts."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,17 +9,31 @@ from typing import BinaryIO, cast
 from bot.config.watch import TestOptions
 from bot.core.globs import matches
 from bot.core.runs import Artifact, Job, Run
+from bot.failures.uploader import uploader
 from bot.github import artifacts
 from bot.github.api import Api
 from bot.github.artifacts import TooLarge
 from bot.github.errors import NotFound, Rejected, Unanswered
-from bot.logs.collect import after_failure
+from bot.logs.collect import UPLOAD_TIME, after_failure
 from bot.logs.reports import Download, JobReport, KeptTests, RunReports
 from bot.logs.tests.junit import read_reports
-from bot.logs.tests.records import TestResults, merge, prefer, same_test
+from bot.logs.tests.records import TestResults, merge, prefer
 
 MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
-_SLACK = timedelta(minutes=1)
+LISTED_WITHIN = timedelta(hours=2)  # of a run's end, its artifacts are looked for again
+_BEFORE_ANY_TEST = ("compile", "link", "dependency", "lint", "config")  # kinds of cause
+
+
+def may_gain_reports(attempt: Run, at: datetime) -> bool:
+    """Whether GitHub may list more artifacts than it did at that time."""
+    return not attempt.finished or at - attempt.updated_at < LISTED_WITHIN
+
+
+def is_due(attempt: Run, before: RunReports | None, now: datetime) -> bool:
+    """Whether the attempt's reports are unread, or should be looked for again."""
+    if not before or before.download.again_at:
+        return not before or before.download.is_due(now)
+    return bool(before.listed_at and may_gain_reports(attempt, before.listed_at))
 
 
 def read_junit(
@@ -34,17 +47,37 @@ def read_junit(
     until: datetime | None = None,
 ) -> RunReports:
     """The reports of one attempt, laid over what its logs say. `until` is when the next began."""
-    tries, download = before.download if before else Download(), Download()
+    tries = before.download if before else Download()
     try:
         listed = artifacts.latest(artifacts.of_run(api, attempt.id), until)
     except (Rejected, Unanswered) as error:
+        if before and before.listed_at:  # what was read stands
+            return before
         problem = "The run's artifacts could not be listed."
         return RunReports({}, (problem,), after_failure(error, tries, attempt.updated_at, now))
     wanted = [one for one in listed if matches(one.name, options.artifacts)]
+    basis = (*(one.id for one in wanted), *(job.id for job in jobs if job.conclusion))
+    if not before or before.basis != basis or tries.again_at:
+        before = _download(api, attempt, wanted, jobs, logs, options, now, tries)
+    expected = [job.id for job in jobs if _is_expected(job, logs.get(job.id), attempt, now)]
+    lacking = tuple(job for job in expected if job not in before.by_job)
+    return replace(before, basis=basis, listed_at=now, lacking=lacking)
+
+
+def _download(
+    api: Api,
+    attempt: Run,
+    wanted: Sequence[Artifact],
+    jobs: Sequence[Job],
+    logs: Mapping[int, JobReport],
+    options: TestOptions,
+    now: datetime,
+    tries: Download,
+) -> RunReports:
     problems = [] if wanted else [f"No artifact matches {', '.join(options.artifacts)}."]
     if len(wanted) > MOST_ARTIFACTS:
         problems.append(f"Only {MOST_ARTIFACTS} of {len(wanted)} artifacts were read.")
-    by_job, expired = defaultdict(list), False
+    by_job, expired, download = defaultdict(list), False, Download()
     for artifact in wanted[:MOST_ARTIFACTS]:
         try:
             with artifacts.download(api, artifact) as file:
@@ -57,40 +90,19 @@ def read_junit(
             results, faults = None, (f"The artifact {artifact.name} could not be fetched.",)
             download = after_failure(error, tries, attempt.updated_at, now)
         problems += faults
-        if results and (job := _uploader(artifact, results, jobs, logs)):
+        if results and (job := uploader(artifact, results, attempt, jobs, logs)):
             by_job[job.id].append(results)
     kept = {job: _over_the_log(parts, logs.get(job)) for job, parts in by_job.items()}
     return RunReports(kept, tuple(problems), download, expired)
 
 
-def _uploader(
-    artifact: Artifact, results: TestResults, jobs: Sequence[Job], logs: Mapping[int, JobReport]
-) -> Job | None:
-    """The job that most likely made the artifact, which names none.
-
-    None if that job has run again since, so that the artifact is out of date.
-    """
-    failed, words = {same_test(test.name) for test in results.failed}, _words(artifact.name)
-
-    def likeness(job: Job) -> tuple[int, bool, bool, bool]:
-        tests = logs[job.id].tests if job.id in logs else None
-        logged = {same_test(test.name) for test in tests.results.failed} if tests else set()
-        made = artifact.created_at or job.started_at
-        return (
-            len(words & _words(job.name)),
-            not failed.isdisjoint(logged),
-            bool(failed) == (job.conclusion != "success"),
-            job.started_at - _SLACK <= made <= (job.completed_at or made) + _SLACK,
-        )
-
-    job = max((job for job in jobs if job.started), key=likeness, default=None)
-    stale = job and artifact.created_at and artifact.created_at < job.started_at - _SLACK
-    return None if stale else job
-
-
-def _words(name: str) -> set[str]:
-    """The parts of a name. `py3.10` and `py310` have the same."""
-    return set(re.findall(r"[a-z]+|\d+", name.casefold().replace(".", "")))
+def _is_expected(job: Job, log: JobReport | None, attempt: Run, now: datetime) -> bool:
+    """Whether to wait for a report: the job has just failed, and its log does not say how."""
+    ended = attempt.updated_at if attempt.finished else job.completed_at or now
+    if job.conclusion != "failure" or not log or now - ended >= UPLOAD_TIME:
+        return False
+    names_tests = log.tests and log.tests.results.failed
+    return not names_tests and log.log.diagnosis.kind not in _BEFORE_ANY_TEST
 
 
 def _over_the_log(parts: Sequence[TestResults], log: JobReport | None) -> KeptTests:

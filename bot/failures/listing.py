@@ -7,23 +7,56 @@ from typing import Any
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
-from bot.failures.records import FIXED_LISTED_FOR, Failure, FailureGroup
+from bot.failures.records import FIXED_LISTED_FOR, WHOLE_RUN, Failure, Leg
 from bot.failures.store import FailureQuery, FailureSearch
+
+_OF_A_PACKAGE = ("name", "before", "after")
+_OF_A_SUSPECT = ("sha", "subject", "url", "why", "strong")
 
 
 @dataclass(frozen=True)
 class WatchFailure:
-    """One test or cause of one watch, with the jobs that share it."""
+    """One failure of one watch."""
 
     watch: str
-    group: FailureGroup
+    group: Failure  # report.md knows it by this name
 
     @property
-    def lead(self) -> Failure:
+    def lead(self) -> Leg:
         return self.group.lead
 
     def as_json(self) -> dict[str, Any]:
-        return self.group.as_json(self.watch)
+        """An entry of `bot failures --json` and `/api/failures`."""
+        failure, lead, package = self.group, self.lead, self.lead.package
+        return {
+            "id": failure.id,
+            "watch": self.watch,
+            "jobs": [job for job in failure.jobs if job != WHOLE_RUN],
+            "test": lead.symptom.test,
+            "kind": lead.symptom.kind,
+            **_history(lead, failure),
+            "first_at": lead.first.at.isoformat(),
+            "ran": lead.ran,
+            "allowed": lead.allowed,
+            "legs": [{"job": leg.job or None} | _history(leg, leg) for leg in failure.legs],
+            "package": {name: getattr(package, name) for name in _OF_A_PACKAGE}
+            if package
+            else None,
+            "suspects": [
+                {name: getattr(one, name) for name in _OF_A_SUSPECT} for one in lead.suspects
+            ],
+        }
+
+
+def _history(leg: Leg, counted: Leg | Failure) -> dict[str, Any]:
+    return {
+        "status": leg.status,
+        "cause": leg.symptom.cause or None,
+        "first_run": leg.first.number,
+        "last_good_run": leg.last_good.number if leg.last_good else None,
+        "failed_runs": counted.failed_runs,
+        "of_runs": counted.of_runs,
+    }
 
 
 def list_failures(
@@ -42,5 +75,5 @@ def list_failures(
     query = FailureQuery(by_name, now, fixed_within=fixed_within)
     return [
         WatchFailure(watch, group if quote_all else by_name[watch].shown(group))
-        for watch, group in FailureSearch(database).groups(query)
+        for watch, group in FailureSearch(database).find(query)
     ]

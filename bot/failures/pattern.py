@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
 from bot.core.runs import FAILED, Job, Run
 from bot.failures.evidence import FailurePattern
+from bot.failures.records import Failure, Leg
 from bot.health.jobs import family, needs, spec_of
 from bot.health.records import Verdict
 from bot.health.runs_to_read import shown_runs
@@ -14,16 +14,19 @@ from bot.workflow import WorkflowFile, matrix_values
 
 
 def find_pattern(
-    failed: Sequence[Job], verdict: Verdict, file: WorkflowFile | None
+    failed: Sequence[Job], verdict: Verdict, file: WorkflowFile | None, failures: Sequence[Failure]
 ) -> FailurePattern:
     if not failed or not verdict.run:
         return FailurePattern()
     jobs, past = verdict.run.jobs or (), past_results(verdict)
+    legs = (leg for failure in failures for leg in failure.legs)
+    back = [leg for leg in legs if _has_just_come_back(leg)]
     return FailurePattern(
         matrix=_matrix(failed, jobs),
         runner=_runner([one for job in failed for one in past[job.name]]),
         skipped=_skipped(failed, jobs, verdict.last_green, file),
-        flipping_jobs=tuple(job.name for job in failed if earlier_failure(past[job.name])),
+        flipping_jobs=tuple(dict.fromkeys(leg.job for leg in back if not leg.is_test)),
+        flipping_tests=tuple(dict.fromkeys(filter(None, (leg.symptom.test for leg in back)))),
     )
 
 
@@ -42,10 +45,9 @@ def past_results(verdict: Verdict) -> defaultdict[str, list[Job]]:
     return by_name
 
 
-def earlier_failure(past: Sequence[Job]) -> Job | None:
-    """The last time that a job failed and then passed again, among its past results."""
-    flips = [a for a, b in pairwise(past) if _failed(a) and not _failed(b)]
-    return flips[-1] if flips else None
+def _has_just_come_back(leg: Leg) -> bool:
+    """Whether it may be flaky, though it has not come back often enough to be called so."""
+    return leg.status == "new" and leg.returned and not leg.was_flaky and not leg.allowed
 
 
 def _failed(job: Job) -> bool:

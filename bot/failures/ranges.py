@@ -1,86 +1,141 @@
-"""Works out what changed before each open failure: its commits, suspects and packages."""
+"""Works out what changed before each open leg began: its commits, suspects and packages."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from bot.changes.collect import CommitReader, with_commits
 from bot.changes.drift import JobPair, with_drift
+from bot.changes.likely import likely_causes
 from bot.changes.records import Range, Suspect, Symptoms
 from bot.changes.suspects import CommitIndex
 from bot.core.runs import RunRef
+from bot.failures.evidence import Evidence
 from bot.failures.reader import ResultReader
-from bot.failures.records import Failure, Symptom
+from bot.failures.records import Failure, Leg
 from bot.github.budget import Detail
 from bot.health.endings import WITH_A_LOG
 
-MOST_RANGES = 10  # the newest; older failures keep the suspects that they were given
+MOST_RANGES = 10  # the newest; older legs keep the suspects that they were given
 MOST_JOBS_COMPARED = 3  # in one range, for their packages
-MOST_ERRORS_COMPARED = 10  # in one job, for the package that they point to
+MOST_ERRORS_COMPARED = 30  # in one job, for the package that they point to
+MOST_PULL_REQUESTS = 20  # legs of one range whose suspects' pull requests are looked up
+
+Ends = tuple[RunRef, RunRef]  # a range's good run and its bad one
 
 
-def read_ranges(
-    failures: Sequence[Failure], showings: ResultReader, commits: CommitReader, workflow: str
-) -> tuple[list[Range], list[Failure]]:
-    """The open failures' ranges, the newest first, and the failures with their suspects."""
+def legs_by_range(failures: Sequence[Failure]) -> list[tuple[Ends, list[Leg], Detail]]:
+    """The open legs that began between the same two runs, the freshest trouble first."""
     by_range = defaultdict(list)
-    for one in failures:
-        if one.is_open and one.last_good and one.dated:
-            by_range[one.last_good, one.first].append(one)
+    for leg in (leg for failure in failures for leg in failure.legs):
+        if leg.is_open and leg.last_good and leg.dated and not leg.is_echo:
+            by_range[leg.last_good, leg.first].append(leg)
 
-    def urgency(ends: tuple[RunRef, RunRef]) -> tuple[bool, int, int]:
-        troubling = any(one.status != "flaky" and not one.allowed for one in by_range[ends])
-        return not troubling, -ends[1].number, -ends[0].number
+    def urgency(ends: Ends) -> tuple[object, ...]:
+        return max((leg.is_trouble, leg.recency) for leg in by_range[ends]), ends[0].number
 
-    ranges, suspects = [], {}
-    for position, (good, bad) in enumerate(sorted(by_range, key=urgency)[:MOST_RANGES]):
-        sharing, detail = by_range[good, bad], Detail.PAST if position else Detail.PRESENT
-        found = with_drift(Range(good, bad), _job_pairs(good, bad, sharing, showings, detail))
-        if comparison := commits.compare(good.sha, bad.sha, detail):
-            line = commits.with_files(comparison, bad.sha, detail)
-            index = CommitIndex(line, commits.api.repo)
-            by_code = (one for one in sharing if one.symptom.ending in WITH_A_LOG)
-            for count, one in enumerate(by_code):  # no commit loses a runner or stops the billing
-                ranked = index.suspects(_symptoms(one, showings, workflow))
-                # Only the first few are shown, and each pull request may cost a request.
-                suspects[id(one)] = (
-                    commits.with_pull_requests(ranked, detail) if count < 20 else ranked
-                )
-            named = {file for one in sharing for file in one.symptom.files}
-            found = with_commits(found, comparison, line, {workflow, *named})
-        ranges.append(found)
-    return ranges, [_with_suspects(one, suspects.get(id(one))) for one in failures]
+    newest = sorted(by_range, key=urgency, reverse=True)[:MOST_RANGES]
+    return [(e, by_range[e], Detail.PAST if n else Detail.PRESENT) for n, e in enumerate(newest)]
 
 
-def _with_suspects(failure: Failure, suspects: tuple[Suspect, ...] | None) -> Failure:
-    return failure if suspects is None else replace(failure, suspects=suspects)
+def jobs_compared(legs: Sequence[Leg]) -> list[str]:
+    """The jobs whose logs are read in both runs of a range."""
+    return list(dict.fromkeys(map(_first_job, legs)))[:MOST_JOBS_COMPARED]
 
 
-def _symptoms(failure: Failure, showings: ResultReader, workflow: str) -> Symptoms:
-    symptom, error = failure.symptom, failure.symptom.cause
-    if not symptom.test and (job := showings.job(failure.first, failure.job)):
-        error = f"{error}\n{job.diagnosis.excerpt}"
-    tests = (symptom.test,) if symptom.test else ()
-    return Symptoms(tests, (failure.job,), error, symptom.files, workflow)
+@dataclass(frozen=True)
+class RangeReader:
+    """Serves one look at one watch."""
+
+    results: ResultReader
+    commits: CommitReader
+    workflow: str  # the path of its file
+    before: Evidence  # from the last look; its suspects stand while their ranges do
+
+    def read(self, failures: Sequence[Failure], rules: str) -> tuple[list[Range], list[Failure]]:
+        """The open legs' ranges, and the failures with each leg's suspects and package."""
+        known = {
+            (leg.last_good, leg.first, failure.key, _first_job(leg)): leg
+            for failure in self.before.failures
+            for leg in failure.legs
+            if leg.is_open and leg.dated
+        }
+        old = {
+            id(leg): was
+            for failure in failures
+            for leg in failure.legs
+            if (was := known.get((leg.last_good, leg.first, failure.key, _first_job(leg))))
+        }
+        whole = {
+            (one.good, one.bad)
+            for one in self.before.ranges
+            if one.comparison and self.before.rules == rules and not self.before.unfinished
+        }
+        blamed = {leg: (was.package, was.suspects) for leg, was in old.items()}
+        ranges = []
+        for ends, legs, detail in legs_by_range(failures):
+            pairs = self._job_pairs(*ends, legs)
+            found = with_drift(Range(*ends), pairs.values())
+            own = {name: with_drift(Range(*ends), [pair]) for name, pair in pairs.items()}
+            kept = {
+                id(leg): old[id(leg)].suspects for leg in legs if ends in whole and id(leg) in old
+            }
+            found, suspects = self._with_commits(found, legs, kept, detail)
+            for leg in legs:
+                drift = own.get(leg.error or leg.key)
+                blamed[id(leg)] = likely_causes(drift, suspects.get(id(leg), ()))
+            ranges.append(found)
+
+        def with_blame(leg: Leg) -> Leg:
+            package, suspects = blamed.get(id(leg), (None, ()))
+            return replace(leg, package=package, suspects=suspects) if package or suspects else leg
+
+        return ranges, [replace(one, legs=tuple(map(with_blame, one.legs))) for one in failures]
+
+    def _with_commits(
+        self,
+        found: Range,
+        legs: Sequence[Leg],
+        kept: dict[int, tuple[Suspect, ...]],
+        detail: Detail,
+    ) -> tuple[Range, dict[int, tuple[Suspect, ...]]]:
+        """The range with its commits, and the suspects by the `id` of each leg."""
+        commits, suspects = self.commits, dict(kept)
+        if not (comparison := commits.compare(found.good.sha, found.bad.sha, detail)):
+            return found, suspects
+        line = commits.with_files(comparison, found.bad.sha, detail)
+        # No commit loses a runner or stops the billing.
+        wanted = [leg for leg in legs if id(leg) not in kept and leg.symptom.ending in WITH_A_LOG]
+        index = CommitIndex(line if wanted else (), commits.api.repo)
+        for count, leg in enumerate(wanted):
+            ranked = index.suspects(self._symptoms(leg))
+            shown = count < MOST_PULL_REQUESTS
+            suspects[id(leg)] = commits.with_pull_requests(ranked, detail) if shown else ranked
+        named = {file for leg in legs for file in leg.symptom.files}
+        return with_commits(found, comparison, line, {self.workflow, *named}), suspects
+
+    def _symptoms(self, leg: Leg) -> Symptoms:
+        symptom, error = leg.symptom, leg.symptom.cause
+        if not symptom.test and (job := self.results.job(leg.first, _first_job(leg))):
+            error = f"{error}\n{job.diagnosis.excerpt}"
+        tests = (symptom.test,) if symptom.test else ()
+        return Symptoms(tests, (_first_job(leg),), error, symptom.files, self.workflow)
+
+    def _job_pairs(self, good: RunRef, bad: RunRef, legs: Sequence[Leg]) -> dict[str, JobPair]:
+        """For each error, a job that has it, as that ran at both ends of the range."""
+        pairs: dict[str, JobPair] = {}
+        for name in jobs_compared(legs):
+            red, green = self.results.job(bad, name), self.results.job(good, name)
+            if not (red and red.report and green) or red.report.log.unread:
+                continue
+            errors = {leg.error or leg.key: leg.symptom for leg in legs if _first_job(leg) == name}
+            reuses = green.job.runner != red.job.runner and self.results.reuses_runners(name)
+            old = green.report.log.environment if green.report else None
+            pair = JobPair(green.job, red.job, old, red.report.log.environment, (), reuses)
+            for error, symptom in list(errors.items())[:MOST_ERRORS_COMPARED]:
+                pairs.setdefault(error, replace(pair, errors=[red.diagnosis_of(symptom)]))
+        return pairs
 
 
-def _job_pairs(
-    good: RunRef, bad: RunRef, sharing: Sequence[Failure], showings: ResultReader, detail: Detail
-) -> Iterator[JobPair]:
-    """The first few of the failures' jobs in both runs. Their logs are read for this."""
-    by_job: dict[str, dict[str, Symptom]] = defaultdict(dict)
-    for one in sharing:
-        by_job[one.job].setdefault(one.symptom.cause, one.symptom)
-    for name, by_error in list(by_job.items())[:MOST_JOBS_COMPARED]:
-        red = showings.job_with_log(bad, name, detail)
-        if not (red and red.report) or red.report.log.unread:
-            continue
-        if green := showings.job_with_log(good, name, detail):
-            yield JobPair(
-                green.job,
-                red.job,
-                green.report.log.environment if green.report else None,
-                red.report.log.environment,
-                [red.diagnosis_of(one) for one in list(by_error.values())[:MOST_ERRORS_COMPARED]],
-                green.job.runner != red.job.runner and showings.reuses_runners(name),
-            )
+def _first_job(leg: Leg) -> str:
+    return leg.job if leg.began_in is None else leg.began_in

@@ -1,13 +1,16 @@
 """The runs through which a watch's failures are followed, with their logs and test reports."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 from bot.core.runs import RECENT_RUNS, Job, Run, RunRef, as_it_ran
 from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.failures.findings import MOST_LOGS
-from bot.failures.junit import read_junit
-from bot.failures.results import AttemptResults, JobResults, showing
+from bot.failures.job_results import JobResults
+from bot.failures.junit import is_due, read_junit
+from bot.failures.results import AttemptResults, results_of
+from bot.failures.twins import without_shard_index
 from bot.github.api import Api
 from bot.github.budget import Budget, Detail
 from bot.health.collect import RunCollector
@@ -37,7 +40,9 @@ class ResultReader:
         budget: Budget,
         read_log: ReadLog,
     ) -> None:
-        self._api, self._database, self._rules = api, database, rules
+        self._api, self._rules = api, rules
+        self._run_store, self._job_store = RunStore(database), JobStore(database)
+        self._log_store = LogStore(database)
         self._collector, self._budget, self._fetch_log = collector, budget, read_log
         self._watch = collector.recent.snapshot.watch
         self._names: set[str] | None = None  # of the jobs worth loading; None for all
@@ -52,18 +57,18 @@ class ResultReader:
         self.retries_due_later = False
 
     def load(self, floor: int, failed_before: Collection[str]) -> None:
-        """Takes in hand the recent runs with a result, and all from the number `floor` on."""
-        stored, watch = RunStore(self._database), self._watch
+        """Takes in hand the recent runs whose jobs tell something, and all from `floor` on."""
+        stored, watch, loaded = self._run_store, self._watch, self._collector.recent.with_jobs
         rows, self._floor = stored.window(watch.name, RECENT_RUNS, floor), floor
         self.has_older = bool(rows) and stored.has_before(watch.name, rows[-1].run.number)
         self.has_older &= len(rows) < MOST_RUNS_OPENED
         rows = [row for row in rows if self._tells_something(row)]
         if not (watch.jobs or watch.ignore_jobs or watch.must_run or watch.tests):
-            unsettled = (
-                job for run in self._collector.recent.with_jobs.values() for job in run.jobs or ()
-            )
-            names = JobStore(self._database).names_that_failed([row.run for row in rows])
-            names |= {*failed_before, *(j.name for j in unsettled if j.conclusion != "success")}
+            latest = [job for run in loaded.values() for job in run.jobs or ()]
+            names = self._job_store.names_that_failed([row.run for row in rows])
+            names |= {*failed_before, *(j.name for j in latest if j.conclusion != "success")}
+            shards = set(map(without_shard_index, names))
+            names |= {job.name for job in latest if without_shard_index(job.name) in shards}
             if names != self._names:  # the runs in hand lack those jobs where they passed
                 self._names, self._runs = names, {}
         self._take([row for row in rows if row.run.id not in self._runs])
@@ -71,8 +76,8 @@ class ResultReader:
 
     def load_older(self) -> None:
         """Takes another stretch of older runs in hand."""
-        rows = RunStore(self._database).window(self._watch.name, RECENT_RUNS, self._floor)
-        deeper = RunStore(self._database).newest(self._watch.name, len(rows) + RECENT_RUNS)
+        rows = self._run_store.window(self._watch.name, RECENT_RUNS, self._floor)
+        deeper = self._run_store.newest(self._watch.name, len(rows) + RECENT_RUNS)
         self.load(deeper[-1].run.number, self._names or ())
 
     def all(self) -> list[AttemptResults]:
@@ -80,11 +85,11 @@ class ResultReader:
         return [one for run in reversed(self.runs) for one in self.of(run.id)]
 
     def of(self, run_id: int) -> list[AttemptResults]:
-        """The finished attempts of one run, oldest first."""
+        """The attempts of one run, oldest first."""
         if run_id not in self._made:
             run, snapshot = self._runs[run_id], self._collector.recent.snapshot
             self._made[run_id] = [
-                showing(one, run, snapshot, self._logs, self.junit(one), self._rules.fingerprint)
+                results_of(one, run, snapshot, self._logs, self.junit(one), self._rules.fingerprint)
                 for one in _attempts(run)
             ]
         return self._made[run_id]
@@ -95,18 +100,34 @@ class ResultReader:
     def job(self, at: RunRef, name: str) -> JobResults | None:
         """The job of that name in that attempt, if its run is stored."""
         if at.id not in self._runs:
-            self._take(RunStore(self._database).by_id(self._watch.name, [at.id]).values())
+            self._take(self._run_store.by_id(self._watch.name, [at.id]).values())
         attempts = self.of(at.id) if at.id in self._runs else ()
-        jobs = next((one.jobs for one in attempts if one.at.attempt == at.attempt), None)
-        return next(iter((jobs or {}).get(name, ())), None)
+        return next((one.job(name) for one in attempts if one.at.attempt == at.attempt), None)
 
-    def job_with_log(self, at: RunRef, name: str, detail: Detail) -> JobResults | None:
-        """The same, after reading its run's jobs and its log if the budget allows."""
+    def other_shards(self, name: str) -> list[tuple[RunRef, str]]:
+        """The newest attempt with each of the jobs that differ from this one in a shard's index."""
+        newest, shard = self.all()[-1], without_shard_index(name)
+        return [(newest.at, job) for job in newest.jobs or () if without_shard_index(job) == shard]
+
+    def read_job(self, at: RunRef, name: str, detail: Detail) -> bool:
+        """Reads one job's log, even a green one. Returns whether it read anything."""
         self.job(at, name)
-        self._open(at.id, detail)
-        if (found := self.job(at, name)) and found.job.started:
-            self._read_log(at.id, found.job, detail)
-        return self.job(at, name)
+        read = self._open(at.id, detail)
+        if (found := self.job(at, name)) and found.job.started and found.job.conclusion:
+            read |= self._read_log(at.id, found.job, detail)
+        return read
+
+    def read_for_retries(self) -> bool:
+        """Reads the recent green logs of the jobs that are seen to retry their tests."""
+        recent = [one for run in self.runs[:RECENT_RUNS] for one in self.of(run.id)]
+        jobs = [(one.at, job) for one in recent for job in one.all_jobs()]
+        retrying = {job.job.name for _, job in jobs if job.retries_tests}
+        green = (
+            (at, job.job.name)
+            for at, job in jobs
+            if job.job.name in retrying and job.job.conclusion == "success" and not job.junit
+        )
+        return bool(sum(self.read_job(at, name, Detail.PAST) for at, name in green))
 
     def reuses_runners(self, name: str) -> bool:
         """Whether a job has run twice on one runner, so that its runners are no throwaways."""
@@ -121,8 +142,10 @@ class ResultReader:
         """
         read = self._open(run_id, detail)
         for one in reversed(self.of(run_id) if run_id in self._runs else ()):
+            # A job that it lacks may have had another name then.
+            every = names is None or self._watch.tests or not all(map(one.job, names))
             for job in self.failed_jobs(one)[:MOST_LOGS]:
-                if names is None or job.name in names or self._watch.tests:
+                if every or job.name in (names or ()):
                     read |= self._read_log(run_id, job, detail)
         if self._watch.tests and run_id in self._runs and self._has_its_logs(run_id):
             read |= self._read_junit(self._runs[run_id], detail)
@@ -137,29 +160,29 @@ class ResultReader:
     @staticmethod
     def failed_jobs(one: AttemptResults) -> list[Job]:
         """The attempt's failed jobs that have a log, those that decide first."""
-        jobs = (job for namesakes in (one.jobs or {}).values() for job in namesakes)
-        failed = [job for job in jobs if job.fault and job.fault.ending in WITH_A_LOG]
+        failed = [job for job in one.all_jobs() if job.fault and job.fault.ending in WITH_A_LOG]
         return [job.job for job in sorted(failed, key=lambda job: job.allowed)]
 
     def _tells_something(self, row: StoredRun) -> bool:
         deciding = self._collector.recent.verdict.run
-        if not row.result:  # it is live, though an earlier attempt may have ended
-            return bool(deciding and deciding.id == row.run.id)
+        if not row.result:  # it is live, though some of its jobs or an earlier attempt have ended
+            live = self._collector.recent.with_jobs.get(row.run.id)
+            return bool(
+                (live and _has_begun_to_end(live)) or (deciding and deciding.id == row.run.id)
+            )
         return bool(row.result.state) or (row.opened and row.result.detail != "outdated")
 
     def _take(self, rows: Iterable[StoredRun]) -> None:
         """Loads these runs' jobs and what has been read about them."""
         rows, loaded = list(rows), self._collector.recent.with_jobs
-        bare = JobStore(self._database).with_attempts([row.run for row in rows])
+        bare = self._job_store.with_attempts([row.run for row in rows])
         opened = {row.run.id for row in rows if row.opened} - set(loaded)
-        filled = JobStore(self._database).with_jobs(
-            [run for run in bare if run.id in opened], self._names
-        )
+        filled = self._job_store.with_jobs([run for run in bare if run.id in opened], self._names)
         self._runs |= {run.id: loaded.get(run.id, run) for run in (*bare, *filled)}
         ids = [row.run.id for row in rows]
-        self._logs |= LogStore(self._database).of_runs(ids)
+        self._logs |= self._log_store.of_runs(ids)
         if self._watch.tests:
-            self._junit |= LogStore(self._database).test_reports(ids, digest(self._watch.tests))
+            self._junit |= self._log_store.test_reports(ids, digest(self._watch.tests))
         for run_id in ids:
             self._made.pop(run_id, None)
 
@@ -173,7 +196,7 @@ class ResultReader:
         self._runs.pop(run_id)
         self.load(self._floor, self._names or ())
         if run_id not in self._runs:
-            self._take(RunStore(self._database).by_id(self._watch.name, [run_id]).values())
+            self._take(self._run_store.by_id(self._watch.name, [run_id]).values())
         return True
 
     def _read_log(self, run_id: int, job: Job, detail: Detail | None) -> bool:
@@ -193,19 +216,20 @@ class ResultReader:
         attempts = _attempts(run)
         for attempt, following in zip(attempts, [*attempts[1:], None], strict=True):
             before, key = self.junit(attempt), (run.id, attempt.attempt)
-            due = key not in self._tried and (not before or before.download.is_due(now))
+            due = key not in self._tried and is_due(attempt, before, now)
             if options and due and attempt.jobs is not None and self._allows(detail):
                 jobs = [as_it_ran(job, run) for job in attempt.jobs]
                 until = following.started_at if following else None
                 found = read_junit(
                     self._api, attempt, jobs, self._logs, options, now, before, until
                 )
-                LogStore(self._database).put_test_reports(*key, digest(options), found)
-                self._junit[key], read = found, True
+                self._log_store.put_test_reports(*key, digest(options), found)
+                self._junit[key] = found
+                read |= not before or replace(before, listed_at=now) != found
                 self._tried.add(key)
                 self._made.pop(run.id, None)
             self.retries_due_later |= bool(
-                key in self._junit and self._junit[key].download.again_at
+                (kept := self._junit.get(key)) and (kept.download.again_at or kept.lacking)
             )
         return read
 
@@ -218,6 +242,14 @@ class ResultReader:
         return self._budget.allows(detail, self._api.credential.quota)
 
 
+def _has_begun_to_end(attempt: Run) -> bool:
+    return any(job.conclusion for job in attempt.jobs or ())
+
+
 def _attempts(run: Run) -> list[Run]:
-    """The run's finished attempts, oldest first."""
-    return [attempt for attempt in (*run.earlier[::-1], run) if attempt.finished]
+    """The run's attempts that have ended, or some of whose jobs have, oldest first."""
+    return [
+        attempt
+        for attempt in (*run.earlier[::-1], run)
+        if attempt.finished or _has_begun_to_end(attempt)
+    ]

@@ -1,41 +1,46 @@
-"""A failure: one test in one job or, where a failed job names no test, that job with its cause."""
+"""A failure: a test or, where a failed job names no test, that job's cause.
 
-from collections import defaultdict
+It has one leg for each job in which it fails. A leg's history is made of spells, each a stretch
+of failing with one error.
+"""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal
 
-from bot.changes.records import Suspect
+from bot.changes.records import Change, Suspect
 from bot.core.privacy import Public
 from bot.core.runs import RunRef
-from bot.core.serialization import digest
 from bot.health.records import Ending
 
 FailureStatus = Literal["new", "known", "flaky", "fixed"]
 STATUSES: tuple[FailureStatus, ...] = ("new", "known", "flaky", "fixed")  # in the order shown
-
 FIXED_LISTED_FOR = timedelta(days=7)
 UNEXPLAINED = "cause:"  # the key of a failed job whose log has not told why
 WHOLE_RUN = ""  # in place of a job's name, for a run that could not start
 
 
 class Mark(StrEnum):
-    """What one attempt of a run shows of one failure."""
+    """What one attempt of a run shows of one leg."""
 
     FAILED = "F"
-    RETRIED = "R"  # it failed, and then passed inside the job
+    RETRIED = "R"  # it failed, and then passed in the same run
     PASSED = "P"
     NOT_RUN = "-"  # something kept it from running
-    ABSENT = "_"  # its job, or the job's list of tests, does not have it
+    ABSENT = "_"  # the run lacks its job, or the job's list of tests lacks it
     UNREAD = "?"  # the bot has yet to read what would tell
     UNKNOWN = "!"  # what would tell cannot be read
 
 
-@dataclass(frozen=True)
+FAILING = frozenset({Mark.FAILED, Mark.RETRIED})
+PASSING = frozenset({Mark.PASSED, Mark.RETRIED})
+
+
+@dataclass(frozen=True, slots=True)
 class Symptom:
-    """How a failure showed itself the last time."""
+    """How a leg showed itself the last time."""
 
     test: str | None = None
     cause: str = ""  # the test's own error, or the job's cause line
@@ -46,34 +51,77 @@ class Symptom:
     step: Public[str] = ""  # the one that failed
     job_url: Public[str] = ""
     sessions: int = 0  # how often the job started a test runner
+    tests_lost: int = 0  # how many tests a fault of the machine took with it
 
 
-@dataclass(frozen=True)
-class Failure:
+@dataclass(frozen=True, slots=True)
+class Spell:
+    """A past stretch in which a leg failed with one error."""
+
+    cause: str
+    first: RunRef
+    latest: RunRef
+    fixed_in: RunRef | None = None  # None if another error took its place
+
+
+class _Counted:
+    """Counts the marks of the recent runs."""
+
+    __slots__ = ()
+    marks: str
+
+    @property
+    def failed_runs(self) -> int:
+        return self.marks.count(Mark.FAILED) + self.marks.count(Mark.RETRIED)
+
+    @property
+    def of_runs(self) -> int:
+        """In how many of the recent runs it was seen to fail or to pass."""
+        return self.failed_runs + self.marks.count(Mark.PASSED)
+
+    @property
+    def rate(self) -> float:
+        return self.failed_runs / max(self.of_runs, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Leg(_Counted):
+    """A failure in one job. The runs that it names are those of its latest spell."""
+
     job: Public[str]
     key: str  # the test's name as `same_test` spells it, or "cause:" and a signature
     symptom: Symptom
     status: Public[FailureStatus]
-    first: RunRef  # where its latest spell of failing began
+    first: RunRef
     latest: RunRef  # where it last failed
-    last_good: RunRef | None = None  # where it last passed before `first`
+    last_good: RunRef | None = None  # the last run before `first` that did not have this error
     fixed_in: RunRef | None = None  # where it first passed after `latest`
     marks: Public[str] = ""  # a Mark for each recent run, oldest first
-    returned: bool = False  # it had been fixed before this spell
+    error: Public[str] = ""  # a digest of the error's signature
+    # The number and attempt of the run that made it a breakage, or showed it to be flaky, if that
+    # was not `first`.
+    noticed: Public[tuple[int, int] | None] = None
+    began_in: Public[str | None] = None  # the job of `first`, if the leg has moved since
+    spells: Public[tuple[Spell, ...]] = ()  # the last few before this one, oldest first
+    error_changed: bool = False  # in `last_good` it failed as well, with another error
+    returned: bool = False  # it had this error before, and was fixed
+    was_flaky: bool = False  # and has now failed too often in a row for that
+    erratic: bool = False  # it is flaky in that its errors differ each time
+    name_varies: bool = False  # its test may have another name in each run
+    is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
     ran: bool = True  # False if the deciding run hid it
+    job_missing: bool = False  # the deciding run did not have its job at all
     dated: bool = True  # False while runs that could move `first` have yet to be read
     first_is_certain: bool = True  # False if it may have begun in runs that cannot be read
     allowed: bool = False  # its job may fail, so it opens no issue
     suspects: Public[tuple[Suspect, ...]] = ()
-    is_test: bool = False
-    id: Public[str] = ""  # a digest of `key`
+    package: Change | None = None  # one that moved before `first`, and that the error points to
 
-    def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "id", self.id or digest(self.key, self.job * (self.key == UNEXPLAINED))
-        )
-        object.__setattr__(self, "is_test", self.is_test or bool(self.symptom.test))
+    @property
+    def is_test(self) -> bool:
+        """Whether it is a test's. That shows even where the test's name is withheld."""
+        return self.symptom.sessions > 0 or bool(self.symptom.test)
 
     @property
     def is_open(self) -> bool:
@@ -85,48 +133,58 @@ class Failure:
         return self.status in ("new", "known") and not self.allowed
 
     @property
-    def rate(self) -> float:
-        """The share of the recent runs in which it failed."""
-        return self.failed_runs / max(self.of_runs, 1)
+    def is_flaking(self) -> bool:
+        """Whether it is flaky, and failed the last time that it ran."""
+        return self.status == "flaky" and self.is_open and self.ran and not self.allowed
 
     @property
-    def failed_runs(self) -> int:
-        return self.marks.count(Mark.FAILED) + self.marks.count(Mark.RETRIED)
+    def news_in(self) -> tuple[int, int]:
+        """The number and attempt of the run since which it has been what it is."""
+        return self.noticed or self.first.place
 
     @property
-    def of_runs(self) -> int:
-        """In how many of the recent runs it was seen to fail or to pass."""
-        return self.failed_runs + self.marks.count(Mark.PASSED)
+    def recency(self) -> tuple[bool, int]:
+        """A key that puts legs in order of how fresh they are as news."""
+        return self.status == "new", self.first.number
+
+
+@dataclass(frozen=True, slots=True)
+class Failure(_Counted):
+    """A test or a cause, with its legs. Its marks and counts take in all of them."""
+
+    id: Public[str]  # short, fit for a URL, and unique across watches
+    key: str  # what the id is made from: the key that it first had, less the parts that vary
+    legs: Public[tuple[Leg, ...]]  # the first one leads
+    marks: Public[str] = ""
+
+    @property
+    def lead(self) -> Leg:
+        """The leg that speaks for the failure: the one in which its newest error began."""
+        return self.legs[0]
+
+    @property
+    def status(self) -> FailureStatus:
+        return self.lead.status
+
+    @property
+    def jobs(self) -> tuple[str, ...]:
+        """The jobs in which it is not fixed, or all if it is fixed everywhere."""
+        legs = [leg for leg in self.legs if leg.status != "fixed"] or self.legs
+        return tuple(dict.fromkeys(leg.job for leg in legs))
 
 
 @dataclass(frozen=True)
-class FailureGroup:
-    """The legs that share a test or a cause, which are shown as one."""
+class Told:
+    """Which failures an issue has told of. It is part of the issue's marker."""
 
-    lead: Failure  # the one that speaks for them: the first by status, and then the oldest
-    jobs: Public[tuple[str, ...]]
-
-    def as_json(self, watch: str) -> dict[str, Any]:
-        """An entry of `bot failures --json` and `/api/failures`."""
-        lead = self.lead
-        return {
-            "watch": watch,
-            "jobs": [job for job in self.jobs if job != WHOLE_RUN],
-            "test": lead.symptom.test,
-            "cause": lead.symptom.cause or None,
-            "kind": lead.symptom.kind,
-            "status": lead.status,
-            "first_run": lead.first.number,
-            "last_good_run": lead.last_good.number if lead.last_good else None,
-            "failed_runs": lead.failed_runs,
-            "of_runs": lead.of_runs,
-            "ran": lead.ran,
-            "allowed": lead.allowed,
-            "suspects": [
-                {"sha": one.sha, "subject": one.subject, "url": one.url, "why": one.why}
-                for one in lead.suspects
-            ],
-        }
+    through: tuple[int, int] = (0, 0)  # the number and attempt of the last run told in full
+    digests: str = ""  # of the legs that were trouble then
+    complete: bool = False  # `digests` has them all
+    rules: str = ""  # the fingerprint of the rules that gave their causes
+    seen: tuple[int, int] | None = None  # the newest run then, even a live one; 0.3 has none
+    excused: str = ""  # digests of the legs that were failing, and were taken for flaky
+    flaky: str = ""  # digests of the failures that were told as flaky, the latest last
+    reopened_by_a_flake: bool = False  # and nothing else has gone wrong since
 
 
 def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:
@@ -134,28 +192,6 @@ def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:
     return [
         one
         for one in failures
-        if one.status != "fixed" or (one.fixed_in and now - one.fixed_in.at <= FIXED_LISTED_FOR)
+        if one.status != "fixed"
+        or (one.lead.fixed_in and now - one.lead.fixed_in.at <= FIXED_LISTED_FOR)
     ]
-
-
-def grouped(failures: Iterable[Failure]) -> list[FailureGroup]:
-    """One group for each test or cause, by status, and the most recent first within a status."""
-    by_key = defaultdict(list)
-    for one in failures:
-        by_key[one.id].append(one)
-    groups = []
-    for legs in by_key.values():
-        lead = min(legs, key=lambda leg: (STATUSES.index(leg.status), leg.allowed, leg.first.place))
-        alike = (leg.job for leg in legs if leg.status != "fixed" or lead.status == "fixed")
-        groups.append(FailureGroup(lead, tuple(alike)))
-    return sorted(groups, key=lambda g: (STATUSES.index(g.lead.status), -g.lead.first.number))
-
-
-@dataclass(frozen=True)
-class Told:
-    """Which failures an issue has told of."""
-
-    through: tuple[int, int] = (0, 0)  # the number and attempt of the last run told in full
-    digests: str = ""  # of the failures that were open or flaky then
-    complete: bool = False  # `digests` has them all
-    rules: str = ""  # the fingerprint of the rules that gave their causes

@@ -26,7 +26,7 @@ from bot.core.serialization import pack, to_text, unless_damaged
 from bot.database.connection import Database, in_batches
 from bot.database.tables import OF_A_WATCH, key_column, metadata
 from bot.failures.evidence import Evidence
-from bot.failures.records import FIXED_LISTED_FOR, STATUSES, Failure, FailureGroup, grouped
+from bot.failures.records import FIXED_LISTED_FOR, STATUSES, Failure
 from bot.health.store import histories, runs
 
 failures = Table(
@@ -39,7 +39,7 @@ failures = Table(
     Column("fixed_at", Double),
     Column("failed_runs", Integer, nullable=False),
     Column("rate", Double, nullable=False),
-    # Only the failure that leads its group has these: the group's jobs, and the text to search.
+    # The jobs, one on each line, and the text to search.
     Column("jobs", Text),
     Column("words", Text),
     Column("data", Text, nullable=False),
@@ -59,7 +59,7 @@ _ORDER = (
 
 @dataclass(frozen=True)
 class FailureQuery:
-    """Which groups are wanted. Those that were fixed too long before `now` never are."""
+    """Which failures are wanted. Those that were fixed too long before `now` never are."""
 
     watches: Collection[str]
     now: datetime
@@ -73,7 +73,7 @@ class FailureSearch:
         self._database = database
 
     def counts(self, query: FailureQuery) -> dict[str, int]:
-        """How many groups have each status, in the order in which statuses are shown."""
+        """How many failures have each status, in the order in which statuses are shown."""
         counted = select(failures.c.status, func.count()).group_by(failures.c.status)
         with self._database.transaction() as connection:
             found = {
@@ -81,46 +81,25 @@ class FailureSearch:
             }
         return {status: found[status] for status in STATUSES if status in found}
 
-    def groups(
+    def find(
         self, query: FailureQuery, status: str = "", skip: int = 0, most: int | None = None
-    ) -> list[tuple[str, FailureGroup]]:
-        """The groups with their watches, by status. The flakiest or the latest come first."""
-        chosen = select(failures.c.watch, failures.c.jobs, failures.c.data)
+    ) -> list[tuple[str, Failure]]:
+        """The failures with their watches, by status. The flakiest or the latest come first."""
+        chosen = select(failures.c.watch, failures.c.data)
         chosen = chosen.where(*_conditions(query)).order_by(*_ORDER).offset(skip).limit(most)
         chosen = chosen.where(failures.c.status == status) if status else chosen
         with self._database.transaction() as connection:
             return [
-                (watch, FailureGroup(lead, tuple(jobs.split("\n"))))
-                for watch, jobs, data in connection.execute(chosen)
-                if (lead := unless_damaged(Failure, data))
+                (watch, found)
+                for watch, data in connection.execute(chosen)
+                if (found := unless_damaged(Failure, data))
             ]
-
-
-def failure_rows(watch: str, tracked: Sequence[Failure]) -> Iterator[dict[str, Any]]:
-    """A row for each failure. The one that leads its group has what a search needs."""
-    led = {id(group.lead): group.jobs for group in grouped(tracked)}
-    for position, one in enumerate(tracked):
-        jobs = led.get(id(one), ())
-        quoted = f"{one.symptom.test or ''}\n{one.symptom.cause}"
-        yield {
-            "watch": watch,
-            "position": position,
-            "status": one.status,
-            "first_at": one.first.at.timestamp(),
-            "fixed_at": one.fixed_in.at.timestamp() if one.fixed_in else None,
-            "failed_runs": one.failed_runs,
-            "rate": one.rate,
-            "jobs": "\n".join(job.replace("\n", " ") for job in jobs) if jobs else None,
-            "words": "\n".join((watch, *jobs, quoted)).casefold() if jobs else None,
-            "data": to_text(Failure, one),
-        }
 
 
 def _conditions(query: FailureQuery) -> Iterator[ColumnElement[bool]]:
     def has_words(text: ColumnElement[str]) -> list[ColumnElement[bool]]:
         return [text.contains(word.casefold(), autoescape=True) for word in query.words]
 
-    yield failures.c.jobs.is_not(None)
     yield failures.c.watch.in_(query.watches)
     yield or_(
         failures.c.status != "fixed",
@@ -192,3 +171,21 @@ class EvidenceStore:
             connection.execute(failures.delete().where(failures.c.watch == watch))
             if evidence.failures:
                 connection.execute(failures.insert(), list(failure_rows(watch, evidence.failures)))
+
+
+def failure_rows(watch: str, account: Sequence[Failure]) -> Iterator[dict[str, Any]]:
+    for position, one in enumerate(account):
+        lead, jobs = one.lead, [job.replace("\n", " ") for job in one.jobs]
+        errors = dict.fromkeys(leg.symptom.cause for leg in one.legs if leg.job in jobs)
+        yield {
+            "watch": watch,
+            "position": position,
+            "status": one.status,
+            "first_at": lead.first.at.timestamp(),
+            "fixed_at": lead.fixed_in.at.timestamp() if lead.fixed_in else None,
+            "failed_runs": one.failed_runs,
+            "rate": one.rate,
+            "jobs": "\n".join(jobs),
+            "words": "\n".join((watch, *jobs, lead.symptom.test or "", *errors)).casefold(),
+            "data": to_text(Failure, one),
+        }

@@ -62,7 +62,7 @@ def _judged_after(before: Carryover, run: Run, snapshot: Snapshot) -> Outcome:
     if outcome.detail in ("cancelled", "needless"):
         outcome, waits = _with_waits_summed(outcome, waits, snapshot)
     elif outcome.state:
-        waits = {}
+        outcome, waits = _with_waits_continued(outcome, waits)
     if outcome.state is State.PASSING or outcome.detail == "absent":
         outcome = _held_against(unproven, outcome)
     if outcome.state:
@@ -99,6 +99,18 @@ def _with_waits_summed(
     if too_long:
         cancelled = replace(cancelled, state=State.STUCK, detail="starved", waits=tuple(too_long))
     return cancelled, summed
+
+
+def _with_waits_continued(
+    outcome: Outcome, before: dict[str, SummedWait]
+) -> tuple[Outcome, dict[str, SummedWait]]:
+    """Dates each wait from the first of the runs in a row in which its job got no runner."""
+    summed, waits = {}, []
+    for wait in outcome.waits:
+        since = before[wait.job.name].since if wait.job.name in before else wait.since
+        summed[wait.job.name] = SummedWait(since, (wait.job.completed_at or since) - since)
+        waits.append(replace(wait, since=since))
+    return replace(outcome, waits=tuple(waits)), summed
 
 
 def _held_against(unproven: Unproven, green: Outcome) -> Outcome:

@@ -6,7 +6,7 @@ from bot.config.watch import Watch
 from bot.core.globs import matches
 from bot.core.runs import Job, Run
 from bot.health.records import Ending, JobEnding
-from bot.workflow import JobSpec, WorkflowFile
+from bot.workflow import JobSpec, WorkflowFile, matrix_values
 
 INTERRUPTIONS = (Ending.PERSON, Ending.SUPERSEDED, Ending.WORKFLOW)
 
@@ -16,9 +16,24 @@ def decides(watch: Watch, job: Job) -> bool:
     return chosen and not (watch.ignore_jobs and matches(job.name, watch.ignore_jobs))
 
 
+def family_of(name: str) -> str:
+    """What the names of the legs of one matrix have in common."""
+    return name.partition(" (")[0]
+
+
 def family(job: Job) -> str:
-    """What the legs of one matrix have in common."""
-    return job.name.partition(" (")[0]
+    return family_of(job.name)
+
+
+def has_left_the_file(name: str, file: WorkflowFile | None, present: Iterable[str]) -> bool:
+    """Whether the file shows that a job will not run again. `present` are a later run's jobs."""
+    if not file:
+        return False
+    if not (spec := file.job_for(name)):  # unless the file does not show its siblings either
+        return all(family_of(other) != family_of(name) for other in present)
+    shown = set(matrix_values(name))
+    by_default_name = bool(shown) and name.startswith(f"{spec.name} (")
+    return by_default_name and any(shown.isdisjoint(values) for values in spec.matrix.values())
 
 
 def passed_jobs(run: Run) -> dict[str, Job]:

@@ -26,6 +26,26 @@ def judge(run: Run, snapshot: Snapshot) -> Outcome:
     return _by_jobs(run, run.jobs, snapshot)
 
 
+def faults_that_stand(run: Run, snapshot: Snapshot) -> list[JobEnding]:
+    """The jobs of a live or cancelled run that failed by themselves, and not from the cancel."""
+    endings = job_endings(run, snapshot.file, [other.created_at for other in snapshot.runs])
+    cancelled = [ended.job for ended in endings if ended.ending in INTERRUPTIONS]
+    legs = {spec.key if (spec := spec_of(job, snapshot.file)) else None: job for job in cancelled}
+    at = min((job.completed_at for job in cancelled if job.completed_at), default=None)
+
+    def follows_the_cancel(job: Job) -> bool:
+        links = {needs(snapshot.file, job, other) for other in legs.values()}
+        return True in links or bool(at and run.started_at < at <= job.started_at)
+
+    return [
+        ended
+        for ended in endings
+        if is_fault(ended) and decides(snapshot.watch, ended.job)
+        if not follows_the_cancel(ended.job)
+        if not ((spec := spec_of(ended.job, snapshot.file)) and spec.may_fail)
+    ]
+
+
 def superseded_waits(run: Run, snapshot: Snapshot) -> list[Wait]:
     """The run's jobs that lacked only a runner when a newer run cancelled them."""
     if not run.jobs or _outlived_by_an_older_run(run, snapshot):

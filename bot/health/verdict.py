@@ -137,7 +137,13 @@ def _overdue(run: Run, snapshot: Snapshot, verdict: Verdict) -> tuple[Wait, ...]
         for job in jobs
         if job.status == "queued" and matters(job) and (ready := queue.waiting_since(job))
     )
-    return tuple(wait for wait in waits if snapshot.now - wait.since > watch.queued_limit)
+    # A job that the runs before left waiting has had no runner since then.
+    earlier = next((o.carryover.waits for o in verdict.history if o.run.id == run.id), {})
+    return tuple(
+        replace(wait, since=earlier[wait.job.name].since) if wait.job.name in earlier else wait
+        for wait in waits
+        if snapshot.now - wait.since > watch.queued_limit
+    )
 
 
 def _missed(snapshot: Snapshot, base: Verdict) -> Verdict | None:

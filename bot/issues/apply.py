@@ -1,11 +1,14 @@
 """Carries out what the lifecycle has planned for one issue, or shows what that would write."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
+from bot.core.serialization import digest
 from bot.health.status import Action
 from bot.issues.lifecycle import Move
-from bot.issues.plan import IssuePlan
+from bot.issues.plan import IssuePlan, Wording
+from bot.issues.records import Issue, Marker
 from bot.issues.writer import IssueWriter
 
 
@@ -50,7 +53,9 @@ def rehearse(plan: IssuePlan, *, may_write: bool) -> Iterator[Action]:
 def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
     wording, marker, issue = plan.wording, move.marker, plan.tracker.issue
     if move.kind == "open" or not issue:
-        if not writer.create(marker.watch, wording.heading(marker), wording.section(marker)):
+        heading = wording.heading(marker)
+        marker = replace(marker, title=digest(heading.title))
+        if not writer.create(marker.watch, heading, wording.section(marker)):
             raise Capped
         yield Action("open", move.reason)
         return
@@ -59,8 +64,21 @@ def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
         key = f"news:{plan.tracker.repository.id}:{issue.number}:{plan.comment.key}"
         if writer.comment_once(issue, key, plan.comment.text):
             yield Action("comment", move.reason)
-    writer.edit(issue, lambda body: wording.section(marker, body.others_length), _state(move))
+    title = _new_title(issue, marker, wording) if move.kind == "reopen" else None
+    marker = replace(marker, title=digest(title)) if title else marker
+    writer.edit(
+        issue, lambda body: wording.section(marker, body.others_length), _state(move), title
+    )
     yield Action(move.kind, move.reason)
+
+
+def _new_title(issue: Issue, marker: Marker, wording: Wording) -> str | None:
+    """The title for the present state, unless a person has chosen the one that the issue has."""
+    if (title := wording.heading(marker).title) == issue.title:
+        return None
+    if marker.title:
+        return title if marker.title == digest(issue.title) else None
+    return title if issue.title in wording.titles(marker) else None  # an earlier release wrote it
 
 
 def _state(move: Move) -> Literal["keep", "reopen", "close", "dismiss"]:

@@ -60,6 +60,9 @@ class Topic(Protocol):
     def is_over(self, marker: Marker) -> bool:
         """Whether the trouble that the open issue tells of has ended."""
 
+    def comments_on(self, marker: Marker) -> bool:
+        """Whether the reopening or closing that leaves this marker is worth a comment."""
+
     def marker(self, old: Marker, *, opening: bool) -> Marker:
         """The marker for how things stand now."""
 
@@ -83,7 +86,7 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
     if issue and marker and now - issue.ended_at <= REOPEN_WITHIN:
         earlier = replace(marker, state="", causes=(), reopened=marker.reopened + 1)
         told = with_news(topic.marker(earlier, opening=False), "reopened")
-        return Move("reopen", topic.reason, told, comment=topic.name != SUMMARY)
+        return Move("reopen", topic.reason, told, comment=topic.comments_on(told))
     if topic.name != SUMMARY and len(tracker.opened_today) >= DAILY_CAP:
         return CAPPED
     first = replace(_blank(topic), previous=issue.number if issue else None)
@@ -119,7 +122,7 @@ def _while_open(topic: Topic, issue: Issue) -> Move | Hold:
     new = topic.marker(old, opening=not issue.marker)
     if topic.is_over(old):
         recovered = replace(with_news(new, topic.closing_news), phase="recovered")
-        return Move("close", topic.reason, recovered, comment=topic.name != SUMMARY)
+        return Move("close", topic.reason, recovered, comment=topic.comments_on(recovered))
     if not issue.marker:
         return Move("adopt", "github-actions[bot] opened it under the same title", new)
     return topic.edit(old, new)

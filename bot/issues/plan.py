@@ -1,5 +1,6 @@
 """What is to be written to one issue, and in which words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -13,6 +14,9 @@ class Wording(Protocol):
     """The words of one issue."""
 
     def heading(self, marker: Marker) -> Heading: ...
+
+    def titles(self, marker: Marker) -> Iterable[str]:
+        """The titles that the issue would get in any state."""
 
     def section(self, marker: Marker, others_length: int = 0) -> str: ...
 

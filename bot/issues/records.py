@@ -54,6 +54,7 @@ class Marker:
     regressions: RegressionsTold | None = None
     accepted: tuple[Acceptance, ...] = ()
     common: Common | None = None
+    title: str = ""  # a digest of the title that the bot last gave the issue
 
     @property
     def open_regressions(self) -> RegressionsTold | None:

@@ -39,6 +39,9 @@ class SummaryTopic:
     def is_over(self, marker: Marker) -> bool:
         return not self.troubled
 
+    def comments_on(self, marker: Marker) -> bool:
+        return False
+
     def marker(self, old: Marker, *, opening: bool) -> Marker:
         return replace(old, v=MARKER_VERSION, phase="failing")
 

@@ -1,7 +1,7 @@
 """Words the summary issue, which lists the watches that are past the daily cap."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
@@ -31,6 +31,9 @@ class SummaryWording:
 
     def heading(self, marker: Marker) -> Heading:
         return self.templates.heading(TEMPLATE, self._context())
+
+    def titles(self, marker: Marker) -> Iterable[str]:
+        return ()
 
     def section(self, marker: Marker, others_length: int = 0) -> str:
         body = section.without_markers(self.templates.body(TEMPLATE, self._context()))

@@ -2,19 +2,14 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 
 from bot.core.runs import Run
-from bot.failures.records import Failure, grouped
+from bot.failures.news import FailureNews
 from bot.health.records import RunMark, State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
-from bot.issues.failure_news import (
-    found_late,
-    new_failures,
-    owners_of,
-    with_failures_told,
-    without_what_passed,
-)
+from bot.issues.failure_news import failure_news, with_failures
 from bot.issues.lifecycle import Move, with_news
 from bot.issues.records import MARKER_VERSION, Issue, Marker, News, Reminders
 from bot.numbers.regressions import acceptances_to_keep, regressions_told, untold
@@ -37,6 +32,10 @@ class WatchTopic:
     @property
     def verdict(self) -> Verdict:
         return self.assessment.verdict
+
+    @cached_property
+    def news(self) -> FailureNews:
+        return failure_news(self.assessment)
 
     @property
     def name(self) -> str:
@@ -74,7 +73,10 @@ class WatchTopic:
         count, needed = verdict.streak_length, self.snapshot.watch.open_after
         if count < needed:
             return Hold("open_after", {"count": count, "needed": needed})
-        return None
+        is_a_flake = verdict.state is State.FAILING and self.news.only_told_flakes
+        return (
+            Hold("only_flaky") if is_a_flake and not self.assessment.numbers.regressions else None
+        )
 
     def dismissal(self, closed: Issue) -> Hold | None:
         told = self.assessment.tracker.open_regressions
@@ -89,7 +91,12 @@ class WatchTopic:
 
     def is_over(self, marker: Marker) -> bool:
         seen, needed = greens(self.snapshot, self.verdict, marker)
-        return seen >= needed or bool(self.snapshot.ended)
+        proven = seen >= needed and not self.assessment.evidence.missing_jobs
+        return proven or bool(self.snapshot.ended)
+
+    def comments_on(self, marker: Marker) -> bool:
+        told = marker.failures
+        return not (marker.news == "recovered" and told and told.reopened_by_a_flake)
 
     def marker(self, old: Marker, *, opening: bool) -> Marker:
         snapshot, verdict, causes = self.snapshot, self.verdict, self.assessment.evidence.signatures
@@ -101,9 +108,8 @@ class WatchTopic:
             snooze=snapshot.snooze,
             common=self.assessment.common,
             bisect=self.assessment.experiment,
-            accepted=(
-                self.assessment.tracker.marker or old
-            ).accepted,  # a new issue takes them over
+            # A new issue takes the accepted levels over.
+            accepted=(self.assessment.tracker.marker or old).accepted,
             retry=snapshot.spends[-1] if snapshot.spends else None,
             own=tuple(run.id for run in snapshot.runs if run.id in snapshot.own),
         )
@@ -111,17 +117,18 @@ class WatchTopic:
         if not (numbers := self.assessment.numbers).unjudged:
             told = old.regressions if verdict.state.healthy else regressions_told(numbers)
             marker = replace(marker, accepted=acceptances_to_keep(numbers), regressions=told)
-        if verdict.deciding and verdict.deciding.state is State.PASSING:
-            marker = without_what_passed(marker, self.assessment.evidence)
         if verdict.state.healthy:
-            return marker
+            has_passed = verdict.state is State.PASSING and marker.failures
+            return replace(marker, failures=self.news.after_a_green_run()) if has_passed else marker
+        if old.reopened and not old.state and snapshot.watch.remind_after:
+            marker = replace(marker, reminders=Reminders(0, snapshot.now))
         since = verdict.since or snapshot.now
         start_unknown = verdict.streak_is_longer or not verdict.since
         if old.state == verdict.state and old.since and start_unknown:
             since = min(since, old.since)
         known = [cause for cause in old.causes if cause not in causes]
         return replace(
-            self._with_failures(marker, old, opening=opening),
+            with_failures(self.news, self.assessment, marker, old, opening=opening),
             state=verdict.state.value,
             since=since,
             green=verdict.last_green.id if verdict.last_green else old.green,
@@ -133,8 +140,8 @@ class WatchTopic:
         if new.state != (old.state or new.state) or new.phase != old.phase:
             return Move("edit", f"now {new.state}: {self.reason}", changed, comment=True)
         # An issue that has had no state yet is only being filled in.
-        if old.state and (news := failure_news(self.assessment)):
-            count = len(grouped(news))
+        if old.state and self.troubled and (news := self.news.broken or self.news.flaky):
+            count = len({failure.id for failure, _ in news})
             what = "a new failure" if count == 1 else f"{count} new failures"
             return Move("edit", f"{what}: {self.reason}", changed, comment=True)
         if old.state and (worse := untold(self.assessment.numbers, old.open_regressions)):
@@ -149,22 +156,6 @@ class WatchTopic:
             return Move("edit", "nobody has answered the issue", reminded, comment=True)
         return Move("edit", self.reason, new)
 
-    def _with_failures(self, marker: Marker, old: Marker, *, opening: bool) -> Marker:
-        snapshot, run = self.snapshot, self.verdict.run
-        if old.reopened and not old.state and snapshot.watch.remind_after:
-            marker = replace(marker, reminders=Reminders(0, snapshot.now))
-        if self.verdict.state is not State.FAILING or not run:
-            return marker
-        # No comment tells of these failures, so their owners are mentioned in the body.
-        silent = found_late(self.assessment.evidence, old)
-        silent += new_failures(self.assessment.evidence, run, None, snapshot.now) if opening else ()
-        owners = dict.fromkeys((*old.owners, *owners_of(silent, snapshot.watch)))
-        marker = replace(marker, owners=tuple(owners))
-        afresh = opening or old.state != State.FAILING
-        return with_failures_told(
-            marker, self.assessment.evidence, run, old, snapshot.now, afresh=afresh
-        )
-
     def _reminder_due(self, marker: Marker) -> Reminders | None:
         """The count to note, if it is time to remind people of the issue."""
         snapshot, tracker = self.snapshot, self.assessment.tracker
@@ -175,14 +166,6 @@ class WatchTopic:
             last = Reminders(0, tracker.touched_at)
         due = snapshot.now - last.at >= snapshot.watch.remind_after * 2 ** min(last.count, 10)
         return Reminders(last.count + 1, snapshot.now) if due else None
-
-
-def failure_news(assessment: Assessment) -> list[Failure]:
-    """The failures of which the watch's issue has yet to tell."""
-    verdict, marker = assessment.verdict, assessment.tracker.marker
-    if verdict.state is not State.FAILING or not verdict.run:
-        return []
-    return new_failures(assessment.evidence, verdict.run, marker, assessment.snapshot.now)
 
 
 def dismissal(snapshot: Snapshot, verdict: Verdict, issue: Issue) -> Hold | None:

@@ -109,6 +109,7 @@ class IssueWriter:
         issue: Issue,
         new_section: Callable[[section.Body], str],
         state: Literal["keep", "reopen", "close", "dismiss"] = "keep",
+        title: str | None = None,
     ) -> None:
         """Rewrites the bot's section, and perhaps opens or closes the issue.
 
@@ -127,7 +128,8 @@ class IssueWriter:
         if len(text) > section.MAX_BODY:
             raise BotError(f"{issue.url} has no room left for the bot's section; shorten its text")
         self.poster.lease.check()
-        writes.edit_issue(self.api, issue.number, text, **_STATES[state])
+        retitled = {"title": title} if title and current.title == issue.title else {}
+        writes.edit_issue(self.api, issue.number, text, **_STATES[state], **retitled)
         listing.forget_open_issues(self.catalog, self.api, issue.author)
 
     def remark(self, issue: Issue, marker: Marker) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from bot.logs.records import LogReport
+from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import TestResults, same_test
 
 PATIENT_TRIES = 2  # after this many failed downloads, nothing waits for the next
@@ -19,14 +20,19 @@ class KeptTests:
     results: TestResults  # without the names of those tests
     passed: str = ""
     skipped: str = ""
+    forms: str | None = None  # the steady forms of the passed tests whose names may vary
 
     @classmethod
     def of(cls, results: TestResults) -> "KeptTests":
         bare = replace(results, passed=frozenset(), skipped=frozenset())
-        return cls(bare, _checksums(results.passed), _checksums(results.skipped))
+        passed = [same_test(name) for name in results.passed]
+        forms = (form for key in passed if (form := steady_form(key)) != key)
+        skipped = map(same_test, results.skipped)
+        return cls(bare, _checksums(passed), _checksums(skipped), _checksums(forms))
 
-    def names_as_passed(self, key: str) -> bool:
-        return _holds(self.passed, key)
+    def names_as_passed(self, key: str, *, varies: bool = False) -> bool:
+        """Whether the test passed. If its name `varies`, any name of the same form will do."""
+        return _holds(self.passed, key) or (varies and _holds(self.forms or "", steady_form(key)))
 
     def names_as_skipped(self, key: str) -> bool:
         return _holds(self.skipped, key)
@@ -72,6 +78,13 @@ class RunReports:
     problems: tuple[str, ...] = ()  # a sentence for each report that could not be used
     download: Download = field(default_factory=Download)
     expired: bool = False  # some were gone before they could be read
+    listed_at: datetime | None = None
+    basis: tuple[int, ...] = ()  # the ids of the artifacts and the ended jobs at that time
+    lacking: tuple[int, ...] = ()  # the jobs whose reports are likely to be listed soon
+
+    def awaits(self, job: int) -> bool:
+        """Whether it is worth waiting for that job's report."""
+        return self.download.awaited or job in self.lacking
 
 
 _WIDTH = 8  # hexadecimal digits in a checksum
@@ -81,11 +94,13 @@ def _checksum(key: str) -> str:
     return f"{zlib.crc32(key.encode(errors='replace')):08x}"
 
 
-def _checksums(names: Iterable[str]) -> str:
-    return "".join(sorted(_checksum(same_test(name)) for name in names))
+def _checksums(keys: Iterable[str]) -> str:
+    return "".join(sorted(map(_checksum, keys)))
 
 
 def _holds(checksums: str, key: str) -> bool:
+    if not checksums:
+        return False
     wanted, starts = _checksum(key), range(0, len(checksums), _WIDTH)
     place = bisect_left(starts, wanted, key=lambda start: checksums[start : start + _WIDTH])
     return checksums.startswith(wanted, place * _WIDTH)

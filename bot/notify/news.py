@@ -1,7 +1,6 @@
 """Turns an issue's news into a notice for chat, so that chat follows the comments."""
 
 from bot.failures.evidence import Evidence
-from bot.failures.records import grouped
 from bot.health.records import State
 from bot.health.status import Status
 from bot.issues.assessment import Assessment
@@ -46,9 +45,9 @@ def notice_of(
 
 def _new_failures(evidence: Evidence) -> str:
     """Lists the newly failing tests, and the new causes of a job that had failed before."""
-    groups = grouped(one for one in evidence.failures if one.is_open and not one.allowed)
-    new = [group.lead.symptom for group in groups if group.lead.status == "new"]
-    alone = len(new) == len(groups)
+    leads = [one.lead for one in evidence.failures if one.lead.is_open and not one.lead.allowed]
+    new = [lead.symptom for lead in leads if lead.status == "new"]
+    alone = len(new) == len(leads)
     return _listed("New", [name for one in new if (name := one.test or (not alone and one.cause))])
 
 

@@ -11,15 +11,17 @@ from markupsafe import Markup
 
 from bot.config.watch import Watch
 from bot.experiments.context import experiment_context
-from bot.failures.context import FailureData, failed_run_data
+from bot.failures.context import FailureData
+from bot.failures.news import owners_of
+from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
 from bot.health.records import State
 from bot.issues.assessment import Assessment
 from bot.issues.create_an_issue import action_context
-from bot.issues.failure_news import owners_of
+from bot.issues.failure_news import failure_news
 from bot.issues.records import Marker
-from bot.issues.watch_issue import failure_news, greens
+from bot.issues.watch_issue import greens
 from bot.launches.context import write_data
 from bot.launches.retry_rules import Withheld
 from bot.numbers.context import problem_data, regression_data
@@ -81,6 +83,7 @@ def issue_context(
         "successor": snapshot.successor,
         "lacking": deciding.lacking if deciding else (),
         "removed": [name for outcome in verdict.streak[:seen] for name in outcome.removed],
+        "missing_jobs": evidence.missing_jobs,
         "unproven": run_data(unproven),
         "waits": [
             job_data(wait.job) | {"since": wait.since, "guessed": wait.guessed}
@@ -111,9 +114,9 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
     return {
         "news": marker.news,
         "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
-        "new_failures": FailureData(shown.evidence, home).of_the_news(shown.watch.shown(news)),
+        **FailureData(shown.evidence, home).of_the_news(news.broken, news.flaky),
         "new_regressions": regression_data(worse, shown.numbers, home),
-        "mentions": [Markup(owner) for owner in owners_of(news, shown.watch)],
+        "mentions": [Markup(owner) for owner in owners_of(news.broken, shown.watch)],
     }
 
 

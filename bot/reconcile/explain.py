@@ -7,9 +7,10 @@ from bot.config.watch import Watch
 from bot.core.errors import BadInput
 from bot.core.names import PullAddress, RunAddress
 from bot.core.runs import FAILED, Job, Run, as_it_ran
+from bot.failures.job_results import JobResults
 from bot.failures.junit import read_junit
+from bot.failures.news import parts_of
 from bot.failures.records import Mark
-from bot.failures.results import JobResults
 from bot.github import pulls, runs
 from bot.github.api import Api
 from bot.health.endings import WITH_A_LOG, job_endings
@@ -79,7 +80,10 @@ class Explainer:
         on_branch = [watch for watch in here if (watch.branch or base) == branch]
         if polled := [one.name for one in store.watches.statuses(on_branch) if one.run_url]:
             stored = store.evidence.failures(polled).values()
-            known = {*(known or ()), *(one.key for each in stored for one in each if one.is_open)}
+            known = {
+                *(known or ()),
+                *(leg.key for each in stored for _, leg in parts_of(each) if leg.is_open),
+            }
         if known is None:  # nothing has run there, so nothing can be said
             yield from found
             return
@@ -134,7 +138,7 @@ class Explainer:
                 read_job(api, before, rules, now).log.environment if before else None,
                 failures={
                     key: seen.symptom.test or seen.symptom.cause or seen.symptom.kind
-                    for key, seen in shown.seen.items()
+                    for key, seen in shown.failures.items()
                     if seen.mark is Mark.FAILED
                 },
             )

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.core.runs import Run, RunRef
 from bot.core.sparkline import figure
-from bot.failures.records import Failure, grouped
+from bot.failures.records import Failure, Leg
 from bot.health.records import State, Verdict
 from bot.health.status import Overview, RecentChange
 from bot.issues.assessment import Assessment
@@ -22,10 +22,11 @@ def recent_changes(shown: Assessment) -> tuple[RecentChange, ...]:
     A change dates from the end of its run, since nobody could have seen it sooner.
     """
     verdict, runs, now = shown.verdict, shown.snapshot.runs, shown.snapshot.now
-    ends = {run.id: run.updated_at for run in runs if run.finished}
+    attempts = (one for run in runs for one in (run, *run.earlier) if one.finished)
+    ends = {(one.id, one.attempt): one.updated_at for one in attempts}
 
     def ended(at: RunRef) -> datetime:
-        return ends.get(at.id, at.at)
+        return ends.get((at.id, at.attempt), at.at)
 
     changes = (
         *_of_failures(shown.evidence.failures, ended, now),
@@ -65,25 +66,26 @@ def is_recent(moment: datetime, now: datetime) -> bool:
 
 
 def _of_failures(
-    failures: Sequence[Failure],
-    ended: Callable[[RunRef], datetime],
-    now: datetime,
+    failures: Sequence[Failure], ended: Callable[[RunRef], datetime], now: datetime
 ) -> Iterator[RecentChange]:
-    counted = [one for one in failures if not one.allowed and one.status != "flaky"]
-    still_open = {one.id for one in counted if one.is_open}
-    began = (one for one in counted if one.is_open and one.dated)
-    fixed = (one for one in counted if one.id not in still_open)
+    leads = [one.lead for one in failures if not one.lead.allowed]
+    began = [leg for leg in leads if leg.is_trouble and leg.dated]
+    fixed = [leg for leg in leads if leg.status == "fixed"]
+
+    def turned_in(leg: Leg) -> RunRef:
+        is_refuted = leg.was_flaky and leg.status == "new"
+        return leg.fixed_in or (leg.latest if is_refuted else leg.first)
+
     for legs in (began, fixed):
-        groups = grouped(one for one in legs if is_recent(ended(one.fixed_in or one.first), now))
-        for group in groups[:1]:
-            lead = group.lead
+        recent = [leg for leg in legs if is_recent(ended(turned_in(leg)), now)]
+        for lead in recent[:1]:
             at = lead.fixed_in or lead.first
             yield RecentChange(
                 kind="failure" if lead.is_open else "fix",
-                at=ended(at),
+                at=ended(turned_in(lead)),
                 run=at.number,
                 url=at.url,
-                count=len(groups),
+                count=len(recent),
                 subject=lead.symptom.test or lead.job,
                 detail=lead.symptom.cause if lead.is_open else "",
             )

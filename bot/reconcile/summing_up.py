@@ -9,13 +9,13 @@ from bot.config.watch import Watch
 from bot.core.errors import BadInput, BotError
 from bot.core.redact import clean
 from bot.core.runs import RECENT_RUNS, Run
-from bot.failures.records import grouped
 from bot.github.budget import Budget
 from bot.github.errors import RateLimited
 from bot.health.endings import Queue
 from bot.health.records import State
 from bot.health.status import Action, Overview, RunSummary, Status
 from bot.health.status_store import Activity
+from bot.issues.assessment import Assessment
 from bot.issues.lifecycle import CAPPED
 from bot.issues.records import PassNotes
 from bot.reconcile.collect import Collected
@@ -165,17 +165,13 @@ def _overview(collected: Collected) -> Overview:
     )
 
 
-def _leading_cause(collected: Collected) -> str:
-    """The error of the newest open failure, or else the deciding run's commonest cause."""
-    if collected.verdict.state is not State.FAILING:
+def _leading_cause(shown: Assessment) -> str:
+    """The error of the leading failure, or else the deciding run's first cause."""
+    if shown.verdict.state.healthy:
         return ""
-    failing = (
-        one for one in collected.evidence.failures if one.is_open and one.ran and not one.allowed
-    )
-    causes = [group.lead.symptom.cause for group in grouped(failing)[:1]]
-    causes += [
-        one.diagnosis.cause.text for one in collected.evidence.findings if one.diagnosis.cause
-    ]
+    lead, findings = shown.evidence.lead, shown.evidence.findings
+    causes = [lead.symptom.cause] if lead and lead.ran else []
+    causes += [one.diagnosis.cause.text for one in findings if one.diagnosis.cause]
     return next(filter(None, causes), "")
 
 

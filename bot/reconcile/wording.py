@@ -1,15 +1,17 @@
 """Puts an issue together: the watch's template, then the evidence, within GitHub's limits."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bot.config.watch import IssueOptions
 from bot.failures.context import FailureData
+from bot.health.records import State
 from bot.issues import section
 from bot.issues.assessment import Assessment
+from bot.issues.failure_news import failure_news
 from bot.issues.records import Marker
 from bot.issues.section import MAX_COMMENT, room_for
-from bot.issues.watch_issue import failure_news
 from bot.launches.retry_rules import Withheld
 from bot.reconcile.context import issue_context, news_context
 from bot.render.markdown import fit, without_backlinks
@@ -36,6 +38,12 @@ class WatchWording:
             labels=tuple(dict.fromkeys((*own.labels, *options.labels)))[:MAX_LABELS],
             assignees=tuple(dict.fromkeys((*own.assignees, *options.assignees))),
         )
+
+    def titles(self, marker: Marker) -> Iterator[str]:
+        for state, detail in (*((one, "") for one in State), (State.DISABLED, "removed")):
+            verdict = replace(self.assessment.verdict, state=state, detail=detail)
+            assessment = replace(self.assessment, verdict=verdict)
+            yield replace(self, assessment=assessment).heading(marker).title
 
     def section(self, marker: Marker, others_length: int = 0) -> str:
         """Shortened to leave room for the characters that people have written around it."""
@@ -73,11 +81,9 @@ class WatchWording:
                 break
             shown = self.assessment.shown
             shorter = FailureData(shown.evidence, shown.snapshot.repository.url, share)
-            news = shown.watch.shown(failure_news(self.assessment))
-            lists = {
-                "failures": shorter.of_the_issue(shown.snapshot.now),
-                "new_failures": shorter.of_the_news(news),
-            }
+            news = failure_news(self.assessment)
+            lists = shorter.of_the_news(news.broken, news.flaky) if "news" in context else {}
+            lists["failures"] = shorter.of_the_issue(shown.snapshot.now)
             text = self._part(name, context | lists)
         return text
 

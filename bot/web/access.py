@@ -16,7 +16,7 @@ from bot.core.runs import Run
 from bot.experiments.records import Experiment
 from bot.failures.evidence import Evidence
 from bot.failures.listing import WatchFailure, list_failures
-from bot.failures.records import FailureGroup
+from bot.failures.records import Failure
 from bot.failures.store import FailureQuery
 from bot.fleet.records import RunnerRecord
 from bot.fleet.review import Review, review
@@ -91,12 +91,12 @@ class Visitor:
         status: str = "",
         skip: int = 0,
         most: int | None = None,
-    ) -> list[tuple[str, FailureGroup]]:
+    ) -> list[tuple[str, Failure]]:
         """The failures that `failure_counts` counts, each with its watch's name."""
         query = self._failure_query(watches, words)
         return [
-            (name, self._shown(name, group))
-            for name, group in self.site.store.failure_search.groups(query, status, skip, most)
+            (name, self._shown(name, failure))
+            for name, failure in self.site.store.failure_search.find(query, status, skip, most)
         ]
 
     def all_failures(self, watches: Sequence[Status]) -> list[WatchFailure]:

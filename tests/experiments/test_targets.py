@@ -12,7 +12,7 @@ from bot.experiments.proposal import likely_commit_input
 from bot.experiments.records import Experiment, Sought
 from bot.experiments.targets import automatic_target, choose_target
 from bot.failures.evidence import Evidence
-from bot.failures.records import Failure, Symptom
+from bot.failures.records import Failure, Leg, Symptom
 from bot.workflow import parse_workflow
 from bot.workflow.triggers import started_by_branch
 from tests.builders import assessment, issue, snapshot, watch
@@ -35,7 +35,8 @@ def assessed(*failures, now=NOON, **more):
 
 def failure(test, run=9, job="test", status="new", transient=False):
     good, bad = (RunRef(n, n, 1, f"sha{n}", "", NOON) for n in (run - 1, run))
-    return Failure(job, test, Symptom(test, transient=transient), status, bad, bad, good)
+    leg = Leg(job, test, Symptom(test, transient=transient), status, bad, bad, good)
+    return Failure(test, test, (leg,))
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_a_test_that_fails_passes_and_fails_again_may_be_flaky(story):
     story.night()
     story.night(jobs=[broken(log=pytest_log("test_sum", "test_max"))])
     story.poll()
-    assert "come and go: `tests/test_ops.py::test_sum`." in story.issue.body
+    assert "failed, passed and failed again: `tests/test_ops.py::test_sum`." in story.issue.body
 
 
 def test_a_test_that_differs_between_attempts_may_be_flaky(story):

@@ -58,7 +58,8 @@ def test_a_fixed_test_that_returns_is_news_until_it_is_flaky(story):
     for failed in ([MOE, IO], [MOE], [MOE, IO], [MOE], [MOE, IO]):
         story.night(jobs=[pytest_job(failed)])
         story.poll_once()
-    [comment] = story.comments
+    comment, flaky = story.comments
+    assert lead(flaky).startswith(f"**Flaky:**\n\n- `{IO}`")
     assert lead(comment).startswith(f"**New in run 3:**\n\n- `{IO}`")
     assert "back after a fix" in comment
     assert statuses(story) == {MOE: "known", IO: "flaky"}

@@ -26,7 +26,7 @@ def test_a_range_stays_as_it_was_and_needs_no_green_run(story):
     night(story, [IO, MOE], torch="2.10.0")
     story.poll_once()
     top = lead(story.issue.body)
-    assert f"**Failing since run 2:**\n\n- `{MOE}`" in top
+    assert f"**Failing since run 2 (2026-03-04, 1 day):**\n\n- `{MOE}`" in top
     assert "Last passed in run 1, 2 commits earlier.\n" in top
     assert "Also changed in between: `torch` 2.8.0 → 2.9.0." in top
     assert f"(pull request {pull.number})" in top

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from bot.failures.records import Failure
 from bot.github.budget import Budget
 from bot.issues.records import Marker
 from bot.issues.section import MAX_BODY, MAX_COMMENT
@@ -41,11 +42,15 @@ def test_five_thousand_failures_with_long_names_leave_room_for_the_end_of_the_is
     with story.bot() as bot:
         view = bot.collector.look_now(bot.config.watches[0], budget=Budget())
     legs = [f"test ({'long, ' * 30}{n})" for n in range(3)]
+
+    def copy(one, name):
+        leg = replace(one.lead, key=name, symptom=replace(one.lead.symptom, test=name, cause=name))
+        return Failure(name, name, tuple(replace(leg, job=job) for job in legs))
+
     many = tuple(
-        replace(one, job=leg, key=name, id="", symptom=replace(one.symptom, test=name, cause=name))
+        copy(one, f"{one.key}[{n}-{'x' * 300}]")
         for one in view.evidence.failures
-        for name in (f"{one.key}[{n}-{'x' * 300}]" for n in range(834))
-        for leg in legs
+        for n in range(834)
     )
     report = WatchWording(
         bot.templates, replace(view, evidence=replace(view.evidence, failures=many))

@@ -36,7 +36,7 @@ EVIDENCE = {
     "a flaky test": (of_a_test(status="flaky"), False),
     "a test that may fail": (of_a_test(allowed=True), False),
     "a test that did not run": (of_a_test(ran=False), False),
-    "a test that is fixed": (of_a_test(status="fixed", fixed_in=failure().latest), False),
+    "a test that is fixed": (of_a_test(status="fixed", fixed_in=failure().lead.latest), False),
     "logs may not be quoted": (watch(issue={"logs": False}).shown(of_a_job()), False),
 }
 
@@ -64,7 +64,7 @@ def test_one_error_has_one_key_wherever_it_is_printed(text, same):
 def test_a_cause_has_its_runners_and_the_packages_that_moved_before_it():
     broke = failure(cause=MOVED)
     moved = Change("transformers", "5.2", "5.3"), Change("gone", "1", None)
-    before = Range(broke.last_good, broke.first, packages=moved)
+    before = Range(broke.lead.last_good, broke.lead.first, packages=moved)
     [cause] = open_causes(Evidence(findings=(finding(),), failures=(broke,), ranges=(before,)))
     assert (cause.packages, cause.runners) == ((("transformers", "5.3"),), ("node-1",))
 

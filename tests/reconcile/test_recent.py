@@ -13,6 +13,7 @@ from tests.builders import (
     MINUTE,
     assessment,
     failure,
+    joined,
     night,
     nights,
     run,
@@ -46,7 +47,7 @@ FIXED = {"status": "fixed", "first": FIRST, "fixed_in": SECOND}
 FAILURES = {
     "a new one": ([failure("a")], [("failure", "a", 1)]),
     "two new ones": ([failure("a"), failure("b")], [("failure", "a", 2)]),
-    "one in two jobs": ([failure("a"), failure("a", job="gpu")], [("failure", "a", 1)]),
+    "one in two jobs": ([joined(failure("a"), failure("a", job="gpu"))], [("failure", "a", 1)]),
     "a job without tests": ([failure(None, job="build")], [("failure", "build", 1)]),
     "an older one": ([failure(first=FIRST)], []),
     "one whose start is not known yet": ([failure(dated=False)], []),
@@ -56,7 +57,7 @@ FAILURES = {
         [failure("a"), failure("b", **FIXED)],
         [("failure", "a", 1), ("fix", "b", 1)],
     ),
-    "fixed in only one job": ([failure(**FIXED), failure(job="gpu", first=FIRST)], []),
+    "fixed in only one job": ([joined(failure(job="gpu", first=FIRST), failure(**FIXED))], []),
 }
 
 

@@ -54,11 +54,8 @@ def shared_causes(
 def _specific_errors(evidence: Evidence) -> Iterator[tuple[str, list[str], Sequence[Change]]]:
     """Each error with its jobs and the packages that moved before it began."""
     ranges = {(one.good, one.bad): one.packages for one in evidence.ranges}
-    failing = [
-        one
-        for one in evidence.failures
-        if one.is_open and one.ran and one.status != "flaky" and not one.allowed
-    ]
+    legs = (leg for failure in evidence.failures for leg in failure.legs)
+    failing = [leg for leg in legs if leg.is_trouble and leg.ran]
     for one in sorted(failing, key=lambda one: -one.first.number):
         symptom = one.symptom
         if (symptom.test or symptom.kind != "unknown") and has_specific_words(_bare(symptom.cause)):

@@ -28,24 +28,25 @@ _GIST_WORDS = 6
 
 def signature(kind: str, cause: str, tests: Collection[str], reasons: Collection[str]) -> str:
     """`reasons` say why the tests failed. Tests that run side by side finish in any order."""
-    several = {_steady(reason) for reason in reasons}
+    several = {steady_words(reason) for reason in reasons}
     if len(tests) > 1 and len(several) > 1:
         # Later words tend to be values, and one that varies in any test would spoil the whole.
         gists = {" ".join(reason.split()[:_GIST_WORDS]) for reason in several}
         kind, cause = "test", " ".join(sorted(gists))
-    parts = [kind, _steady(cause)]
+    parts = [kind, steady_words(cause)]
     # Without its numbers `assert 1 == 2` says nothing; the test tells one from another.
     if kind == "test" and tests and _ASSERTION.search(cause):
-        parts.append(_steady(min(tests).partition("[")[0].rpartition("::")[2]))
+        parts.append(steady_words(min(tests).partition("[")[0].rpartition("::")[2]))
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
 def gist(reason: str) -> str:
     """The first words of why a test failed, without the parts that vary from test to test."""
-    return " ".join(_steady(reason).split()[:_GIST_WORDS])
+    return " ".join(steady_words(reason).split()[:_GIST_WORDS])
 
 
-def _steady(text: str) -> str:
+def steady_words(text: str) -> str:
+    """The words of a message, less numbers, paths and whatever else varies."""
     if _MISSING.search(text):  # then the file's name is the news, though not its folder
         text = " ".join(
             word if _PLACE.search(word) else re.split(r"[/\\]", word)[-1] for word in text.split()

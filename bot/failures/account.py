@@ -1,0 +1,160 @@
+"""The account of a watch's failures, which the issue, the commands and the pages all read.
+
+It is made in four steps: follow each leg through the runs (`following`), cut its trail into spells
+(`spells`), judge which of those are flakes (`flakiness`), and date the latest (`legs`).
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from bot.failures.erratic_jobs import joint_trails
+from bot.failures.errors import machine_fault
+from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
+from bot.failures.following import follow
+from bot.failures.ids import failure_id
+from bot.failures.legs import RunsInHand, leg_of
+from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
+from bot.failures.spells import TrailSpell, spells_of
+from bot.failures.trail import Trail
+
+Spells = dict[Trail, list[TrailSpell]]
+_OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
+_OF_THE_MACHINE = ("gpu", "runner", "network", "timeout", "disk", "memory")
+_COUNTED_FIRST = "FRP?!-_"  # which of its legs' marks stands for a failure
+
+
+def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> list[Failure]:
+    """Every failure that is open, flaky, or was fixed within these runs, in the order shown."""
+    if not runs.attempts:
+        return []
+    trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
+    listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
+    trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))
+    by_failure: dict[str, Spells] = defaultdict(dict)
+    for trail in trails:
+        name = trail.failure if trail.is_test or trail.key == UNEXPLAINED else trail.key
+        by_failure[name][trail] = spells_of(trail.seen, trail.remembered)
+    doubtful = [
+        legs
+        for name, legs in by_failure.items()
+        if may_be_flaky([spell for spells in legs.values() for spell in spells])
+        and all(trail.key != UNEXPLAINED for trail in legs)
+    ]
+    since = runs.attempts[runs.recent_runs[0].start].at.number
+    judge = FlakeJudge(since, len(doubtful), partial(_is_explained, on_pushes=runs.on_pushes))
+    claims = {spell: claim for legs in doubtful for spell, claim in judge.claims(legs).items()}
+    _add_erratic_jobs(by_failure, trails, claims, judge)
+    legs = {
+        name: [leg_of(trail, spells, claims, runs) for trail, spells in trails.items()]
+        for name, trails in by_failure.items()
+    }
+    failures = list(_failures(watch, legs, runs.attempts[0].at.number))
+    return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
+
+
+def _still_counts(trail: Trail, runs: RunsInHand) -> bool:
+    if not any(one.found for one in trail.seen) or runs.is_gone(trail):
+        return False
+    if trail.key != UNEXPLAINED and not trail.last.is_stale:
+        return True
+    # What was not diagnosed, or by other rules, gives way when its job is seen to fail again.
+    last = max(position for position, one in enumerate(trail.seen) if one.found)
+    later = runs.attempts[max(last + 1 - trail.remembered, 0) :]
+    replaced = any((job := one.job(trail.job)) and job.fault and not job.unread for one in later)
+    return not replaced and (trail.is_open or trail.key != UNEXPLAINED)
+
+
+def _add_erratic_jobs(
+    by_failure: dict[str, Spells],
+    trails: Sequence[Trail],
+    claims: dict[TrailSpell, Claim],
+    judge: FlakeJudge,
+) -> None:
+    """Puts each erratic job in place of its brief causes. One that lasts stays a failure."""
+    for joint, causes in joint_trails(trails):
+        spells = spells_of(joint.seen)
+        found = {s: claim for s, claim in judge.claims({joint: spells}).items() if claim.erratic}
+        if not found:
+            continue
+        lasting = {
+            key for key, one in causes.items() if _stands_alone(by_failure[key][one], claims)
+        }
+        for spell, claim in found.items():
+            if claim.refuted_in and len(spell.runs) > 1:  # it is news from its second run
+                own = by_failure[spell.error][causes[spell.error]]
+                claims |= {
+                    one: claim for one in own if one.first == spell.first and one not in claims
+                }
+        brief = [spell for spell in spells if spell.error not in lasting]
+        for key in causes.keys() - lasting:
+            del by_failure[key][causes[key]]
+        if brief:
+            since = min((claim.since for claim in found.values()), key=lambda run: run.place)
+            claims |= {one: found.get(one, Claim(since, erratic=True)) for one in brief}
+            joint.key, joint.last = brief[-1].error, brief[-1].found
+            by_failure[joint.failure] = {joint: brief}
+
+
+def _stands_alone(spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim]) -> bool:
+    """Whether a cause has lasted for two runs, or is flaky by itself."""
+    return any(len(one.runs) > 1 for one in spells) or spells[-1] in claims
+
+
+def _is_explained(trail: Trail, spell: TrailSpell, *, on_pushes: bool) -> bool:
+    """Whether an error came with a commit and went with another, and is of a kind that does."""
+    before = trail.seen[spell.good].at if spell.good >= 0 else None
+    after = next((one.at for one in trail.seen[spell.end + 1 :] if one.mark in "FRP"), None)
+    if spell.first.sha in (before and before.sha, after and after.sha):
+        return False
+    symptom = spell.found.symptom
+    by_machine = (
+        symptom.transient or symptom.kind in _OF_THE_MACHINE or machine_fault(symptom.cause)
+    )
+    return symptom.kind in _OF_THE_CODE or (on_pushes and not by_machine)
+
+
+def _failures(watch: str, by_failure: Mapping[str, list[Leg]], start: int) -> Iterator[Failure]:
+    explained = {
+        leg.job
+        for legs in by_failure.values()
+        for leg in legs
+        if leg.key != UNEXPLAINED and leg.is_open and leg.status != "flaky"
+    }
+    for key, legs in by_failure.items():
+        legs = [
+            leg
+            for leg in legs
+            if not (leg.key == UNEXPLAINED and leg.job in explained)
+            and not (leg.fixed_in and leg.fixed_in.number < start)
+        ]
+        if len(legs) == 1:
+            yield Failure(failure_id(watch, key), key, (legs[0],), legs[0].marks)
+        elif legs:
+            runs = zip(*(leg.marks for leg in legs), strict=True)
+            marks = "".join(min(marks, key=_COUNTED_FIRST.index) for marks in runs)
+            yield Failure(failure_id(watch, key), key, _in_order(legs), marks)
+
+
+def _in_order(legs: Sequence[Leg]) -> tuple[Leg, ...]:
+    """The legs with the lead first: of those that matter most, the first with the newest error."""
+    began: dict[str, tuple[int, int]] = {}  # by error, in the legs that still have it
+    for leg in sorted(legs, key=lambda leg: leg.first.place, reverse=True):
+        if leg.is_trouble:
+            began[leg.error] = leg.first.place
+
+    def rank(leg: Leg) -> tuple[object, ...]:
+        if leg.is_trouble:
+            return 0, [-part for part in began[leg.error]], leg.first.place
+        order = ("new", "known", "flaky", "fixed").index(leg.status) if not leg.allowed else 2.5
+        return 1, leg.status == "fixed", order, not leg.is_open, -leg.latest.number
+
+    def echoed(leg: Leg) -> Leg:
+        """A job that has just been added, or failed already, only shares what is known."""
+        broke_here = leg.last_good and not (leg.is_new_test or leg.error_changed)
+        if leg.is_trouble and not broke_here and began[leg.error][0] < leg.first.number:
+            return replace(leg, status="known", is_echo=True)
+        return leg
+
+    return tuple(map(echoed, sorted(legs, key=rank)))

@@ -1,0 +1,82 @@
+"""Sorts a watch's failures into the entries of an issue's lists.
+
+An entry is the legs of one failure of which the same can be said: one error, since one run.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.failures.records import Failure, Leg
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    failure: Failure
+    lead: Leg
+    jobs: tuple[str, ...]
+
+    @property
+    def kind(self) -> str:
+        """The list that it belongs in: open, allowed, flaky or fixed."""
+        if self.lead.status in ("flaky", "fixed"):
+            return self.lead.status
+        return "allowed" if self.lead.allowed else "open"
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.lead.is_test and not self.lead.symptom.test
+
+    @property
+    def older_legs(self) -> list[Leg]:
+        """The legs that had this entry's error before it spread here."""
+        lead, legs = self.lead, self.failure.legs
+        alike = (leg for leg in legs if leg.is_trouble and leg.error == lead.error)
+        return [leg for leg in alike if leg.first.number < lead.first.number]
+
+
+def entries_of(failure: Failure) -> Iterator[Entry]:
+    """One entry for each onset of a failure that is trouble, and otherwise one for all of it."""
+    if len(failure.legs) == 1 or not failure.lead.is_trouble:
+        yield Entry(failure, failure.lead, failure.jobs)
+        return
+    by_onset: dict[Hashable, list[Leg]] = defaultdict(list)
+    troubles = sorted((leg for leg in failure.legs if leg.is_trouble), key=lambda leg: leg.is_echo)
+    for leg in troubles:
+        oldest = next(other for other in troubles if other.error == leg.error)
+        by_onset[leg.error, (oldest if leg.is_echo else leg).recency].append(leg)
+    for legs in by_onset.values():
+        lead = max(legs, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
+        yield Entry(failure, lead, tuple(leg.job for leg in legs))
+
+
+def alike(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
+    by_key = defaultdict(list)
+    for entry in entries:
+        by_key[key(entry)].append(entry)
+    return list(by_key.values())
+
+
+def by_onset(entries: Sequence[Entry]) -> list[list[Entry]]:
+    """The entries by the run in which they began, the freshest first."""
+    onsets = alike(entries, lambda entry: entry.lead.recency)
+    return sorted(onsets, key=lambda onset: onset[0].lead.recency, reverse=True)
+
+
+def same_past(entry: Entry) -> Hashable:
+    """Equal for entries with the same last good run, package and likeliest commit."""
+    lead = entry.lead
+    likeliest = lead.suspects[0].sha if lead.suspects else None
+    good = lead.last_good.place if lead.last_good else None
+    return good, lead.is_new_test, lead.error_changed, lead.package, likeliest
+
+
+def same_story(entry: Entry) -> Hashable:
+    """Equal for tests of which an issue would say the same."""
+    lead, failure = entry.lead, entry.failure
+    if not lead.is_test:
+        return id(entry)
+    past = (failure.failed_runs, failure.of_runs) if lead.status == "flaky" else lead.first.number
+    fixed_in = lead.fixed_in and lead.fixed_in.number
+    turns = (lead.ran, lead.returned, lead.was_flaky, lead.error_changed)
+    return lead.symptom.cause, entry.jobs, turns, fixed_in, past

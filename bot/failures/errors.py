@@ -1,0 +1,72 @@
+"""Compares the errors of tests, and tells a fault of the machine from one of the code."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from bot.logs.diagnosis.signature import steady_words
+
+MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
+_WORDS_COMPARED = 12  # later ones tend to be values
+_CUT = "…"  # ends the signature of an error that its runner cut short
+_VALUES = frozenset({"nan", "inf", "None", "True", "False"})
+
+_MACHINE = {
+    "gpu": r"""
+        \bno\b .{0,30} \b(?:GPUs?|devices?|accelerators?|driver)\b .{0,30}
+            (?:available|detected|found|visible|present|on\ your\ system)
+      | found\ no\ .{0,20} (?:driver|GPU|device) | (?:hip|cuda)ErrorNoDevice
+      | (?:GPU|device)s?\b .{0,30} (?:busy\ or\ unavailable|not\ available|unavailable|is\ lost)
+      | (?:CUDA|HIP|ROCm)\ (?:is\ not\ available|unknown\ error|driver\ (?:version|initiali))
+      | driver/library\ version\ mismatch | failed\ to\ initiali[sz]e\ (?:NVML|CUDA|HIP|ROCm|HSA)
+      | fallen\ off\ the\ bus | uncorrectable\ ECC | GPU\ hang | /dev/(?:kfd|dri|nvidia)
+      | invalid\ device\ ordinal | system\ not\ yet\ initialized | HSA_STATUS_ERROR_OUT_OF_RES""",
+    "disk": r"""
+        no\ space\ left | disk\ (?:quota\ exceeded|is\ full) | \bENOSPC\b | not\ enough\ space
+      | read-only\ file\ system | input/output\ error | stale\ (?:NFS\ )?file\ handle""",
+    "memory": r"out\ of\ memory | OutOfMemory | cannot\ allocate\ memory | too\ many\ open\ files",
+    "network": r"""
+        connection\ (?:was\ )?(?:reset|closed|refused) | address\ already\ in\ use
+      | network\ is\ unreachable | no\ route\ to\ host | name\ resolution | name\ or\ service\ not
+      | Dist(?:Network|Store)Error | ncclSystemError | ncclRemoteError | unhandled\ system\ error
+      | (?:peer|timed?\ ?out|failed|lost) .{0,60} (?:rendezvous|bootstrap|start-?up|init_process)
+      | (?:rendezvous|bootstrap|start-?up|init_process) .{0,60} (?:peer|timed?\ ?out|failed|lost)
+    """,
+}
+_MACHINE_FAULTS = {kind: re.compile(words, re.I | re.X) for kind, words in _MACHINE.items()}
+_LOST_PEER = re.compile(r"(?i)\blost\b.{0,20}\bpeer|\bpeer\b.{0,20}\b(?:lost|gone|unreachable)")
+
+
+@lru_cache(maxsize=20_000)
+def error_signature(error: str) -> str:
+    """The same for one error on different nights: its first words, less those that vary."""
+    error = re.sub(r"^AssertionError: (?=assert\b)", "", error)
+    words = steady_words(error).split()
+    if words[:1] == ["assert"]:  # all that follows is the values of this night
+        return "assert"
+    words = [word for word in words if word not in _VALUES]
+    if len(words) <= _WORDS_COMPARED and re.search(r"\w ?(?:\.\.\.|…)$", error):
+        return " ".join(words) + _CUT
+    return " ".join(words[:_WORDS_COMPARED])
+
+
+def same_error(one: str, other: str) -> bool:
+    """Whether two signatures may be of one error. One that is missing or cut short fits many."""
+    if one == other or not one or not other:
+        return True
+    return any(a.endswith(_CUT) and b.startswith(a[:-1]) for a, b in ((one, other), (other, one)))
+
+
+def first_alike(signature: str, among: Iterable[str]) -> str | None:
+    return next((other for other in among if same_error(signature, other)), None)
+
+
+@lru_cache(maxsize=2_000)
+def machine_fault(error: str, *, most_tests: bool = False) -> str | None:
+    """The kind of fault, if the error is the machine's and not the code's.
+
+    A collective that the code has broken loses peers too. So that counts only if `most_tests`
+    of the job failed with it, which shows that it happened as they started.
+    """
+    kind = next((kind for kind, words in _MACHINE_FAULTS.items() if words.search(error)), None)
+    return kind or ("network" if most_tests and _LOST_PEER.search(error) else None)

@@ -1,0 +1,129 @@
+"""Decides whether a spell is a flake. That is a claim, which too long a streak refutes."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from bot.core.runs import RunRef
+from bot.failures.errors import same_error
+from bot.failures.spells import TrailSpell
+from bot.failures.trail import Trail
+
+ALWAYS_BROKEN = 7  # failures in a row
+UNLIKELY = 0.01  # for a streak, divided by the watch's number of flaky tests
+RETURNS = 2  # how often a failure has to come back to be flaky
+PASSING_ERRORS = 3  # different ones, each gone by the next run, make a leg erratic
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a spell is a flake."""
+
+    since: RunRef  # the run that first showed the test to be flaky
+    refuted_in: RunRef | None = None  # the run with which its streak grew too long for that
+    erratic: bool = False  # it rests on errors that differ each time
+
+
+@dataclass(frozen=True)
+class FlakeJudge:
+    """Judges the spells of one watch."""
+
+    since: int  # the number of the oldest run that counts as recent
+    flaky_tests: int  # about how many the watch has
+    # Whether the commits before and after a spell are explanation enough for it.
+    is_explained: Callable[[Trail, TrailSpell], bool]
+
+    def claims(self, legs: Mapping[Trail, Sequence[TrailSpell]]) -> dict[TrailSpell, Claim]:
+        """The claims on one failure's spells. What one leg shows of an error holds for all."""
+        recent = [(t, s) for t, spells in legs.items() for s in spells if self._is_recent(s)]
+        claims: dict[TrailSpell, Claim] = {}
+        flakes: list[tuple[Trail, TrailSpell]] = []  # the spells so far that may have been flakes
+        for trail, spell in sorted(recent, key=lambda one: one[1].first.place):
+            alike = [
+                (leg, other)
+                for leg, other in flakes
+                if same_error(other.error, spell.error) and other.first.number < spell.first.number
+            ]
+            claim = self._claim(spell, alike) or self._erratic(trail, spell, legs[trail])
+            if claim:
+                claims[spell] = claim
+            was_broken = claim.refuted_in if claim else len(spell.streak.runs) >= ALWAYS_BROKEN
+            if spell.streak.fixed_in and not was_broken:
+                flakes.append((trail, spell))
+        for trail, spell in flakes:  # with hindsight, the first ones were flakes too
+            later = (c for s, c in claims.items() if same_error(s.error, spell.error))
+            if spell not in claims and (claim := next(later, None)):
+                claims[spell] = Claim(claim.since)
+            elif spell not in claims and self._errors_gone(trail, spell, legs[trail], spell):
+                claims[spell] = Claim(spell.streak.fixed_in or spell.first, erratic=True)
+        return claims
+
+    def _claim(self, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]) -> Claim | None:
+        """It failed and passed in one run, or has come back twice."""
+        shown_in = [other.runs[-1] for _, other in alike if other.retried]
+        bouts = _bouts([*(other for _, other in alike), spell])
+        shown_in += bouts[RETURNS : RETURNS + 1] + ([spell.runs[-1]] if spell.retried else [])
+        if not shown_in:
+            return None
+        runs, limit = spell.streak.runs, ALWAYS_BROKEN
+        if alike and len(spell.runs) > 1:
+            rate, bar = self._earlier_rate(spell, alike), UNLIKELY / max(self.flaky_tests, 1)
+            length = next((n for n in range(2, limit) if rate**n < bar), limit)
+            runs, limit = (spell.runs, length) if len(spell.runs) >= length else (runs, limit)
+        refuted_in = runs[limit - 1] if len(runs) >= limit else None
+        if refuted_in and refuted_in.number < spell.first.number:  # the streak was long already
+            return None
+        return Claim(min(shown_in, key=lambda run: run.place), refuted_in)
+
+    def _earlier_rate(self, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]) -> float:
+        """How often it failed before this spell, in its worst leg.
+
+        One failure and one pass are added (Laplace's rule), as a few runs say little of a rate.
+        """
+        failed: Counter[Trail] = Counter()
+        for leg, other in alike:
+            failed[leg] += sum(self.since <= run.number < spell.first.number for run in other.runs)
+
+        def rate(leg: Trail) -> float:
+            told = {one.at.number for one in leg.seen if one.mark in "FRP"}
+            runs = sum(self.since <= number < spell.first.number for number in told)
+            return (failed[leg] + 1) / (runs + 2)
+
+        return max(map(rate, failed))
+
+    def _erratic(
+        self, trail: Trail, spell: TrailSpell, spells: Sequence[TrailSpell]
+    ) -> Claim | None:
+        """Its errors differ each time, so only the same one twice running is a breakage."""
+        if len(spells) <= PASSING_ERRORS or not self._errors_gone(trail, spell, spells):
+            return None
+        twice, too_long = spell.runs[1:2], spell.streak.runs[ALWAYS_BROKEN - 1 : ALWAYS_BROKEN]
+        return Claim(spell.first, next(iter(twice + too_long), None), erratic=True)
+
+    def _errors_gone(
+        self, trail: Trail, spell: TrailSpell, spells: Sequence[TrailSpell], *also: TrailSpell
+    ) -> bool:
+        """Whether enough errors have come and gone in the streaks before this spell's."""
+        before = [s for s in spells if s.streak.fixed_in and s.start < spell.start]
+        brief = [s for s in (*before, *also) if len(s.runs) == 1 and self._is_recent(s)]
+        errors = {s.error for s in brief if s.error and not self.is_explained(trail, s)}
+        return len(errors) >= PASSING_ERRORS and all(s in brief for s in also)
+
+    def _is_recent(self, spell: TrailSpell) -> bool:
+        return spell.runs[-1].number >= self.since
+
+
+def may_be_flaky(spells: Sequence[TrailSpell]) -> bool:
+    """A quick test, which spares most failures the judgement."""
+    return any(spell.retried for spell in spells) or len(_bouts(spells)) > RETURNS
+
+
+def _bouts(spells: Sequence[TrailSpell]) -> list[RunRef]:
+    """The first run of each stretch in which the failure came anew. Legs often fail together."""
+    starts: list[RunRef] = []
+    reach = 0
+    for spell in sorted(spells, key=lambda one: one.first.number):
+        if spell.first.number > reach:
+            starts.append(spell.first)
+        reach = max(reach, spell.runs[-1].number)
+    return starts

@@ -1,0 +1,167 @@
+"""Follows each leg through the attempts in hand, and adds what is remembered of older ones."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bot.core.runs import RunRef
+from bot.failures.errors import error_signature
+from bot.failures.job_results import Occurrence
+from bot.failures.records import UNEXPLAINED, Failure, Leg, Mark, Symptom
+from bot.failures.results import AttemptResults
+from bot.failures.trail import Observation, Trail
+from bot.failures.twins import Address, Twins, without_shard_index
+from bot.health.jobs import family_of
+from bot.logs.tests.names import steady_form
+
+
+def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> list[Trail]:
+    """The trail of each leg. `attempts` are oldest first, and `stored` is the last account."""
+    follower, start = _Follower(attempts), attempts[0].at.number
+    for failure in stored:
+        for leg in failure.legs:
+            if leg.is_open and leg.latest.number < start and leg.key != UNEXPLAINED:
+                follower.resume(failure, leg)
+    by_last_failure = {
+        (leg.latest.place, leg.job, leg.key): (failure, leg)
+        for failure in stored
+        for leg in failure.legs
+    }
+    causes = {at[:2]: one for at, one in by_last_failure.items() if not one[1].is_test}
+    wanted = {place for place, _, _ in by_last_failure}
+    for position, attempt in enumerate(attempts):
+        for trail in follower.take(position) if attempt.at.place in wanted else ():
+            known = by_last_failure.get((attempt.at.place, trail.job, trail.key))
+            # Other rules give a cause another key, so it is known by its job and its run.
+            known = known or (None if trail.is_test else causes.get((attempt.at.place, trail.job)))
+            if known and not trail.stored and (known[1].is_open or known[1].key == trail.key):
+                trail.stored = known[1]
+                follower.keep_name(trail, known[0])
+        if attempt.at.place not in wanted:
+            follower.take(position)
+    for trail in follower.trails:
+        if trail.stored and trail.key != UNEXPLAINED:
+            older = [one for one in _remembered(trail.stored) if one.at.number < start]
+            trail.seen[:0], trail.remembered = sorted(older, key=lambda o: o.at.place), len(older)
+    return follower.trails
+
+
+class _Follower:
+    def __init__(self, attempts: Sequence[AttemptResults]) -> None:
+        self._attempts = attempts
+        self.trails: list[Trail] = []
+        self._by_failure: dict[str, list[Trail]] = defaultdict(list)
+        self._numbered: dict[tuple[str, str], int] = {}  # by job and form, the last number given
+        self._lifetimes: dict[str, range] = {}
+        for position, attempt in enumerate(attempts):
+            for name in attempt.jobs or ():
+                first = self._lifetimes.get(name, range(position, 0)).start
+                self._lifetimes[name] = range(first, position + 1)
+        self._siblings = defaultdict(list)
+        for name in self._lifetimes:
+            self._siblings[family_of(without_shard_index(name))].append(name)
+
+    def resume(self, failure: Failure, leg: Leg) -> None:
+        """Starts a trail for a leg that last failed before the attempts in hand."""
+        self._add(Trail(failure.key, leg.job, leg.key, _occurrence(leg.symptom, leg), stored=leg))
+
+    def keep_name(self, trail: Trail, stored: Failure) -> None:
+        """Leaves a test in the failure that it was in, whose first name may be out of sight."""
+        name = steady_form(stored.key)
+        if trail.is_test and name != trail.failure and not self._by_failure.get(name):
+            for one in (legs := self._by_failure.pop(trail.failure)):
+                one.failure = name
+            self._by_failure[name] = legs
+
+    def take(self, position: int) -> list[Trail]:
+        """Adds one attempt to every trail. Returns the trails that failed in it."""
+        attempt, failed, missing = self._attempts[position], [], []
+        fresh = attempt.failures()
+        for trail in self.trails:
+            if found := fresh.pop((trail.job, trail.key), None):
+                trail.add(attempt, trail.job, trail.key, found)
+                failed.append(trail)
+            else:
+                missing.append(trail)
+        twins = Twins(self._attempts, position, self._lifetimes)
+        moved = dict(twins.pairs(missing, fresh)) if fresh and missing else {}
+        for trail in missing:
+            if address := moved.get(trail):
+                trail.add(attempt, *address, fresh.pop(address))
+                failed.append(trail)
+            else:
+                trail.note(attempt.at, self._mark(trail, attempt, trail.failed_in))
+        known = {trail.key: trail.failure for trail in self.trails} if fresh else {}
+        return failed + [self._begin(position, *one, known) for one in fresh.items()]
+
+    def _begin(
+        self, position: int, address: Address, found: Occurrence, known: dict[str, str]
+    ) -> Trail:
+        """Starts a trail, and fills in what the earlier attempts showed."""
+        (job, key), attempt = address, self._attempts[position]
+        if key == UNEXPLAINED or key not in known:
+            known[key] = self._name(job, key)
+        trail = Trail(known[key], job, key, found)
+        for earlier in self._attempts[:position]:
+            trail.note(earlier.at, self._mark(trail, earlier, attempt))
+        trail.add(attempt, job, key, found)
+        return self._add(trail)
+
+    def _name(self, job: str, key: str) -> str:
+        """The key of a new failure. Tests that differ only in what varies are numbered."""
+        if key.startswith("cause:"):
+            return key + job if key == UNEXPLAINED else key
+        form = steady_form(key)
+        while True:
+            number = self._numbered[job, form] = self._numbered.get((job, form), 0) + 1
+            name = f"{form} #{number}" if number > 1 else form
+            if all(one.varies and one.job != job for one in self._by_failure.get(name, ())):
+                return name
+
+    def _add(self, trail: Trail) -> Trail:
+        self.trails.append(trail)
+        self._by_failure[trail.failure].append(trail)
+        return trail
+
+    def _mark(
+        self, trail: Trail, attempt: AttemptResults, failed_in: AttemptResults | None
+    ) -> Mark:
+        """What the attempt shows of the leg. A test that its job lacks may be in another shard."""
+        mark = trail.mark_in(attempt)
+        if mark is not Mark.ABSENT or not trail.is_test or not failed_in:
+            return mark
+        own = attempt.job(trail.job)
+        if own and not own.lacks(trail.key):  # it was skipped
+            return mark
+        for name in self._siblings.get(family_of(without_shard_index(trail.job)), ()):
+            there, then = attempt.job(name), failed_in.job(name)
+            if there and then and there.names_as_passed(trail.key):
+                shards = without_shard_index(name) == without_shard_index(trail.job)
+                if then.lacks(trail.key) or (shards and not then.tests):
+                    return Mark.PASSED
+        return mark
+
+
+def _remembered(leg: Leg) -> Iterator[Observation]:
+    """The turning points of a stored leg."""
+    job = leg.job if leg.began_in is None else leg.began_in
+
+    def failed(runs: tuple[RunRef, ...], cause: str) -> Iterator[Observation]:
+        symptom = leg.symptom if cause == leg.symptom.cause else Symptom(leg.symptom.test, cause)
+        found = _occurrence(symptom, leg)
+        return (Observation(at, Mark.FAILED, job, found) for at in dict.fromkeys(runs))
+
+    for spell in leg.spells:
+        yield from failed((spell.first, spell.latest), spell.cause)
+        if spell.fixed_in:
+            yield Observation(spell.fixed_in, Mark.PASSED, job)
+    # Runs that have yet to be read may lie between an undated leg and its last good run.
+    if leg.last_good and leg.dated and not leg.error_changed:
+        yield Observation(leg.last_good, Mark.ABSENT if leg.is_new_test else Mark.PASSED, job)
+    yield from failed((leg.first, leg.latest), leg.symptom.cause)
+    if leg.fixed_in:
+        yield Observation(leg.fixed_in, Mark.PASSED, job)
+
+
+def _occurrence(symptom: Symptom, leg: Leg) -> Occurrence:
+    error = error_signature(symptom.cause) if symptom.test else ""
+    return Occurrence(Mark.FAILED, error, leg.allowed, None, symptom)

@@ -1,0 +1,209 @@
+"""Makes a leg's record from its trail: since when it fails, and whether that is news."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from bot.core.runs import RECENT_RUNS, RunRef
+from bot.core.serialization import digest
+from bot.failures.errors import same_error
+from bot.failures.flakiness import PASSING_ERRORS, Claim
+from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell
+from bot.failures.results import AttemptResults
+from bot.failures.spells import TrailSpell
+from bot.failures.trail import Trail
+from bot.health.jobs import has_left_the_file
+from bot.workflow import WorkflowFile
+
+GONE_AFTER = timedelta(days=7)  # of absence, for a leg of a computed matrix or a test
+SPELLS_KEPT = 5  # before the latest
+
+
+@dataclass(frozen=True)
+class RunsInHand:
+    """The attempts to follow failures through, and what is known of the time before them."""
+
+    attempts: Sequence[AttemptResults]  # oldest first
+    deciding: int  # the deciding run's number, or 0
+    file: WorkflowFile | None = None
+    older_runs: bool = False  # there are some that could still be read
+    from_the_start: bool = False  # the workflow has had no runs before these
+    on_pushes: bool = False  # each run has commits of its own
+
+    @cached_property
+    def recent_runs(self) -> list[slice]:
+        """Where each of the recent runs has its attempts."""
+        ends = {one.at.id: end for end, one in enumerate(self.attempts, 1)}
+        return [slice(*bounds) for bounds in pairwise([0, *ends.values()])][-RECENT_RUNS:]
+
+    @cached_property
+    def last_whole(self) -> AttemptResults:
+        """The newest attempt that was not cut short, and whose jobs are known."""
+        whole = (one for one in reversed(self.attempts) if one.jobs and not one.cut_short)
+        return next(whole, self.attempts[-1])
+
+    def marks(self, trail: Trail) -> str:
+        """One mark for each recent run."""
+        letters = "".join([one.mark for one in trail.seen[trail.remembered :]])
+        if len(letters) == len(self.recent_runs):
+            return letters
+        return "".join(_of_one_run(letters[attempts]) for attempts in self.recent_runs)
+
+    def is_gone(self, trail: Trail) -> bool:
+        """Whether its job or its test no longer exists, so that it will never be seen to pass."""
+        if not trail.is_open or trail.seen[-1].found:
+            return False
+        last = max(position for position, one in enumerate(trail.seen) if one.found)
+        absent = [one.at for one in trail.seen[last:] if one.mark is Mark.ABSENT]
+        if not absent:
+            return False
+        newest = self.last_whole
+        if newest.lacks_job(trail.job) and has_left_the_file(
+            trail.job, self.file, newest.jobs or ()
+        ):
+            return True
+        return absent[-1].at - trail.seen[last].at.at > GONE_AFTER
+
+
+def leg_of(
+    trail: Trail, spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim], runs: RunsInHand
+) -> Leg:
+    """The leg as its latest spell leaves it."""
+    spell = _speaking(spells, claims, runs)
+    streak, claim, seen = spell.streak, claims.get(spell), trail.seen
+    refuted_in = claim.refuted_in if claim else None
+    start, good = spell.start, spell.good
+    if _is_one_breakage(spell, refuted_in):
+        start, good = streak.start, streak.good
+    first, marks = seen[start].at, runs.marks(trail)
+    dating = _dating(trail, start, good, marks, runs)
+    noticed = refuted_in or (claim.since if claim else first)
+    earlier = [
+        one for one in spells if one.start < start or (one is not spell and one.start > start)
+    ]
+    return Leg(
+        job=trail.job,
+        key=trail.key,
+        symptom=spell.found.symptom if streak.fixed_in else trail.last.symptom,
+        status=_status(spell, claim, noticed, dating.dated, runs),
+        first=first,
+        latest=seen[spell.end].at,
+        last_good=dating.last_good,
+        fixed_in=streak.fixed_in,
+        marks=marks,
+        error=_digest(spell.error),
+        noticed=noticed.place if noticed != first else None,
+        began_in=seen[start].job if seen[start].job != trail.job else None,
+        spells=() if claim and not refuted_in else _records(earlier, trail),
+        error_changed=good > streak.good,
+        returned=any(
+            one.end <= streak.good and same_error(one.error, spell.error) for one in spells
+        ),
+        was_flaky=bool(refuted_in),
+        erratic=bool(claim and claim.erratic and not refuted_in),
+        name_varies=trail.varies,
+        is_new_test=dating.is_new_test,
+        ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
+        job_missing=not streak.fixed_in and _lacks_job(trail, runs),
+        dated=dating.dated,
+        first_is_certain=dating.certain,
+        allowed=trail.last.allowed,
+    )
+
+
+@dataclass(frozen=True)
+class _Dating:
+    last_good: RunRef | None
+    is_new_test: bool
+    dated: bool
+    certain: bool
+
+
+def _dating(trail: Trail, start: int, good: int, marks: str, runs: RunsInHand) -> _Dating:
+    """What came before a spell. Its date is certain only if every run back to that was read."""
+    seen, stored = trail.seen, trail.stored
+    # Where it did not exist before it first failed, the search for its beginning ends too.
+    is_first = not any(one.found for one in seen[:start])
+    absent = (n for n in range(start - 1, good, -1) if seen[n].mark is Mark.ABSENT)
+    born = next(absent, -1) if is_first else -1
+    there = runs.attempts[born - trail.remembered] if born >= trail.remembered else None
+    is_new_job = born >= 0 and (there.lacks_job(seen[start].job) if there else not trail.is_test)
+    # A run without the job says nothing of a test that the job passed before that run.
+    if born >= 0 and is_new_job and good >= 0:
+        born, is_new_job = -1, False
+    end = max(good, born)
+    found = _Dating(seen[end].at if end >= 0 else None, born >= 0, True, True)
+    if is_new_job and not trail.is_test:
+        found = replace(found, last_good=None, is_new_test=False)
+    if stored and start < trail.remembered:
+        return replace(found, dated=stored.dated, certain=stored.first_is_certain)
+    doubts = {one.mark for one in seen[end + 1 : start]}
+    if there and any(job.unread is Mark.UNREAD for job in there.all_jobs()):
+        doubts.add(Mark.UNREAD)  # its twin may be in one of those logs
+    if end >= 0 and seen[end].found and seen[end].mark is Mark.FAILED and Mark.UNREAD in marks:
+        doubts.add(Mark.UNREAD)  # it may have had this error before
+    # A log that is gone ends the search, as all older ones have expired too.
+    more = end < 0 and runs.older_runs and Mark.UNKNOWN not in doubts
+    dated = Mark.UNREAD not in doubts and not more
+    certain = dated and Mark.UNKNOWN not in doubts and (end >= 0 or runs.from_the_start)
+    return found if certain else replace(found, dated=dated, certain=False)
+
+
+def _speaking(
+    spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim], runs: RunsInHand
+) -> TrailSpell:
+    """The latest spell. Once that is fixed and no longer listed, it is the latest flake."""
+    fixed_in = spells[-1].streak.fixed_in
+    if not fixed_in or runs.attempts[-1].at.at - fixed_in.at <= FIXED_LISTED_FOR:
+        return spells[-1]
+    flakes = [one for one in spells if one in claims and not claims[one].refuted_in]
+    return (flakes or spells)[-1]
+
+
+def _is_one_breakage(spell: TrailSpell, refuted_in: RunRef | None) -> bool:
+    """Whether the whole streak is one trouble, though its error is another each time."""
+    if len(spell.runs) > 1:
+        return False
+    brief = sum(len(one.runs) == 1 and one.start < spell.start for one in spell.streak.spells)
+    return bool(refuted_in) or brief >= PASSING_ERRORS
+
+
+def _status(
+    spell: TrailSpell, claim: Claim | None, noticed: RunRef, dated: bool, runs: RunsInHand
+) -> FailureStatus:
+    if claim and not claim.refuted_in:
+        return "flaky"
+    if spell.streak.fixed_in:
+        return "fixed"
+    is_fresh = noticed.number >= runs.deciding and noticed.number == spell.runs[-1].number
+    return "new" if dated and is_fresh else "known"
+
+
+def _lacks_job(trail: Trail, runs: RunsInHand) -> bool:
+    newest = runs.last_whole
+    return not trail.seen[-1].found and newest.lacks_job(trail.job)
+
+
+def _records(spells: Sequence[TrailSpell], trail: Trail) -> tuple[Spell, ...]:
+    def record(spell: TrailSpell) -> Spell:
+        is_last = spell.end == max(one.end for one in spell.streak.spells)
+        fixed_in = spell.streak.fixed_in if is_last else None
+        return Spell(spell.found.symptom.cause, spell.first, trail.seen[spell.end].at, fixed_in)
+
+    return tuple(map(record, spells[-SPELLS_KEPT:]))
+
+
+@lru_cache(maxsize=20_000)
+def _digest(error: str) -> str:
+    return digest(error)[:6] if error else ""
+
+
+def _of_one_run(attempts: str) -> str:
+    """One mark for all the attempts of a run."""
+    if len(attempts) == 1:
+        return attempts
+    if Mark.RETRIED in attempts or (Mark.FAILED in attempts and Mark.PASSED in attempts):
+        return Mark.RETRIED
+    return min(attempts, key=lambda mark: mark not in (Mark.FAILED, Mark.PASSED))

@@ -1,0 +1,67 @@
+"""A leg's trail: what each attempt showed of it, through renamed jobs and moved files."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bot.core.runs import RunRef
+from bot.failures.job_results import Occurrence
+from bot.failures.records import FAILING, PASSING, Leg, Mark
+from bot.failures.results import AttemptResults
+from bot.logs.tests.names import steady_form
+
+
+class Observation(NamedTuple):
+    """What one attempt showed of one leg."""
+
+    at: RunRef
+    mark: Mark
+    job: str
+    found: Occurrence | None = None  # if the attempt names the failure
+
+
+@dataclass(eq=False)
+class Trail:
+    """One leg, as far as it has been followed. `job` and `key` are where it was last seen."""
+
+    failure: str  # the key of the failure that it belongs to
+    job: str
+    key: str
+    last: Occurrence
+    seen: list[Observation] = field(default_factory=list)  # oldest first
+    failed_in: AttemptResults | None = None  # the attempt of `last`, if that is in hand
+    is_open: bool = True  # it has not passed since `last`
+    name_repeats: bool = False  # two runs have had this very key, so it is no new one each time
+    stored: Leg | None = None  # the same leg after the last look
+    remembered: int = 0  # how many of the observations come from that, and not from runs in hand
+
+    @property
+    def is_test(self) -> bool:
+        return not self.key.startswith("cause:")
+
+    @property
+    def varies(self) -> bool:
+        """Whether its test may have another name in each run."""
+        return self.is_test and not self.name_repeats and steady_form(self.key) != self.key
+
+    def add(self, attempt: AttemptResults, job: str, key: str, found: Occurrence) -> None:
+        """Notes that it failed in that attempt, under that job and key."""
+        in_another_run = self.failed_in and self.failed_in.at.id != attempt.at.id
+        self.name_repeats = key == self.key and (self.name_repeats or bool(in_another_run))
+        self.job, self.key, self.failed_in = job, key, attempt
+        self.is_open = found.mark is Mark.FAILED
+        # A test that passed on a second try has no failed step to go by.
+        if self.is_open or self.last.mark is not Mark.FAILED:
+            self.last = found
+        self.seen.append(Observation(attempt.at, found.mark, job, found))
+
+    def note(self, at: RunRef, mark: Mark) -> None:
+        """Notes an attempt that does not name it."""
+        self.is_open = mark in FAILING or (self.is_open and mark not in PASSING)
+        self.seen.append(Observation(at, mark, self.job))
+
+    def mark_in(self, attempt: AttemptResults) -> Mark:
+        """What an attempt shows at the place where it was last seen."""
+        last = self.last
+        return attempt.mark(
+            self.job, self.key, last.symptom, allowed=last.allowed, varies=self.varies
+        )

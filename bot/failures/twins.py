@@ -1,0 +1,127 @@
+"""Recognises a failure under a new name: in a renamed job, a moved file or another shard."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import takewhile
+from operator import eq
+
+from bot.failures.errors import error_signature, same_error
+from bot.failures.job_results import Occurrence
+from bot.failures.records import UNEXPLAINED, Mark
+from bot.failures.results import AttemptResults
+from bot.failures.trail import Trail
+from bot.logs.tests.names import steady_form
+
+Address = tuple[str, str]  # a job's name and a key
+MOST_CANDIDATES = 50  # for one new name; thousands of tests may differ in a parameter alone
+
+# A small number or a letter that stands by itself. `MI300`, `py310` and `3.10` have none.
+_SHARD_INDEX = re.compile(
+    r"(?i)(?:(?<![\w.])|(?<=_)|(?<=shard|group|split|chunk|batch|slice)|(?<=part))\d{1,2}(?![\w.])"
+    r"|(?:(?<=shard.|group.|split.|chunk.)|(?<=part.))[a-z]\b"
+)
+
+
+@lru_cache(maxsize=4096)
+def without_shard_index(job: str) -> str:
+    return _SHARD_INDEX.sub("#", job)
+
+
+@dataclass(frozen=True)
+class Twins:
+    """Pairs the failures that appear in one attempt with those that vanish in it."""
+
+    attempts: Sequence[AttemptResults]  # oldest first
+    position: int  # of the attempt
+    lifetimes: Mapping[str, range]  # the positions from each job's first attempt to its last
+
+    def pairs(
+        self, missing: Sequence[Trail], fresh: Mapping[Address, Occurrence]
+    ) -> Iterator[tuple[Trail, Address]]:
+        """Each trail that the attempt does not name, with the new failure that is its twin."""
+        trails, left = dict.fromkeys(missing), dict(fresh)
+        rules: list[tuple[Callable[[str, str], Hashable], Callable[..., bool]]] = [
+            (lambda job, key: (job, steady_form(key)), self._is_named_anew),
+            (lambda job, key: steady_form(key), self._has_moved),
+            (lambda job, key: (job, _own_name(key)), self._has_moved),
+            (lambda job, key: _own_name(key), self._has_moved),
+            (lambda job, key: job, self._is_diagnosed_anew),
+        ]
+        for shared, is_twin in rules:
+            alike: dict[Hashable, dict[Trail, None]] = defaultdict(dict)
+            for trail in trails if left else ():
+                alike[shared(trail.job, trail.key)][trail] = None
+            for address, found in list(left.items()):
+                some = zip(alike.get(shared(*address), ()), range(MOST_CANDIDATES), strict=False)
+                if fitting := [trail for trail, _ in some if is_twin(trail, *address, found)]:
+                    best = max(fitting, key=lambda trail: _likeness(trail, *address, found))
+                    del left[address], trails[best], alike[shared(*address)][best]
+                    yield best, address
+
+    def _is_named_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
+        """Whether it is a test whose name has a part that differs in each run."""
+        results = self.attempts[self.position].job(job)
+        return trail.varies and not (results and results.names_as_passed(trail.key))
+
+    def _has_moved(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
+        """Whether an open failure has left its place, and come with its error to a new one."""
+        if not trail.is_open or UNEXPLAINED in (key, trail.key):
+            return False
+        if not same_error(trail.last.error, found.error):
+            return False
+        if self._is_renamed(trail.job, job):
+            return True
+        if not trail.is_test or not trail.failed_in:
+            return False
+        now, old = self.attempts[self.position], self.attempts[self.position].job(trail.job)
+        new = trail.failed_in.job(job)  # the new place, as it was then
+        if not old or old.names_as_passed(trail.key) or (new and new.names_as_passed(key)):
+            return False
+        if old.lacks(trail.key):
+            return trail.job == job or not new or new.lacks(key) or _are_shards(trail.job, job)
+        # Its job names no passed tests, so the names of the two jobs have to tell.
+        unnamed = trail.mark_in(now) is Mark.PASSED
+        return unnamed and (trail.job == job or _are_shards(trail.job, job))
+
+    def _is_renamed(self, old: str, new: str) -> bool:
+        """Whether one job is never seen again, and the other was never seen before."""
+        was, now = self.lifetimes.get(old, range(0)), self.lifetimes.get(new, range(0))
+        in_time = old != new and was.stop <= now.start <= self.position
+        return in_time and self.attempts[self.position].lacks_job(old)
+
+    def _is_diagnosed_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
+        """Whether today's rules give another line or signature for what earlier ones found."""
+        old, new = trail.last, found
+        if trail.is_test or not key.startswith("cause:") or UNEXPLAINED in (key, trail.key):
+            return False
+        if not (trail.is_open and old.job and new.job and old.is_stale != new.is_stale):
+            return False
+        was, now = old.symptom.cause, new.symptom.cause
+        in_the_other = was in new.job.diagnosis.excerpt or now in old.job.diagnosis.excerpt
+        return in_the_other or error_signature(was) == error_signature(now)
+
+
+def _are_shards(one: str, other: str) -> bool:
+    return without_shard_index(one) == without_shard_index(other)
+
+
+@lru_cache(maxsize=50_000)
+def _own_name(key: str) -> str:
+    """A test's name without its file and its class."""
+    path, bracket, parameters = steady_form(key).partition("[")
+    return path.rpartition(".")[2] + bracket + parameters
+
+
+def _likeness(trail: Trail, job: str, key: str, found: Occurrence) -> tuple[bool, bool, int, float]:
+    ending = sum(1 for _ in takewhile(bool, map(eq, trail.key[::-1], key[::-1])))
+    same = same_error(trail.last.error, found.error)
+    return same, trail.is_open, ending, _similarity(trail.job, job)
+
+
+@lru_cache(maxsize=4096)
+def _similarity(one: str, other: str) -> float:
+    return SequenceMatcher(None, one, other).ratio()

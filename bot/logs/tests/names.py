@@ -1,0 +1,54 @@
+"""Takes out of a test's name what may differ each time that the test runs."""
+
+import re
+from functools import lru_cache
+
+from bot.logs.tests.records import same_test
+
+_TEMPORARY_PATH = re.compile(
+    r"""
+    (?: (?:/[\w.-]+)*? / (?: te?mp | _temp | var/folders | dev/shm | run/user )(?![\w-])
+      | \\+Te?mp\b | \.\.tmp\b | pytest-of- | \btmp(?=[a-z0-9_]{8}\b) )
+    [\w./\\@+~-]*
+    """,
+    re.VERBOSE,
+)
+_FILE_IN_A_FOLDER = re.compile(r"\w[/\\]+[^/\\]+[/\\]+([a-zA-Z_-]+\.\w+)$")
+_VARYING = re.compile(
+    r"""
+      (?<![0-9a-zA-Z]) [0-9a-fA-F]{8} (?:[-_][0-9a-fA-F]{4}){3} [-_][0-9a-fA-F]{12}
+    | (?<=\bat.)0x[0-9a-fA-F]* | \b0x[0-9a-fA-F]{6,}               # an address
+    | (?<=\w@) [0-9a-f]{5,8} \b                                    # Java's hash of an object
+    | (?<![\d.]) (?:1[6-9]\d{8}|\d{12,}) (?:\.\d+)? (?!\d)         # an epoch, or Python's hash
+    | (?<![\d.]) 20\d\d [-/._]? [01]\d [-/._]? [0-3]\d (?!\d{1,3}\b)
+      (?:[T\ _.-]? \d\d[:_-]?\d\d (?:[:_-]?\d\d)? (?:[.,]\d+)?)?
+    | (?<![\d:]) \d\d:\d\d:\d\d (?:[.,]\d+)?
+    | (?<![0-9a-zA-Z]) (?=\d*[a-f]) (?=[a-f]*\d) [0-9a-f]{7,} (?![0-9a-zA-Z])  # a hash
+    | (?: (?<=[\w\]]:) | (?<=[Pp]ort) | (?<=[Pp]ort[-=_:\ ]) | (?<=PORT[=_]) ) \d{4,5} (?!\d)
+    """,
+    re.VERBOSE,
+)
+_MAY_VARY = re.compile(r"\d{4}|[Tt]e?mp|0x|\d:\d|[0-9a-f]{7}|/shm|/folders|/run/|pytest-of|@")
+
+
+@lru_cache(maxsize=50_000)
+def key_of(name: str) -> str:
+    """`same_test`, for the names that come up night after night."""
+    return same_test(name)
+
+
+@lru_cache(maxsize=50_000)
+def steady_form(key: str) -> str:
+    """The key without addresses, hashes, UUIDs, temporary paths, ports and times.
+
+    Two tests may have one form, so it only says which of tonight's names can be last night's.
+    """
+    if not _MAY_VARY.search(key):
+        return key
+    return _VARYING.sub("…", _TEMPORARY_PATH.sub(_file_name, key))
+
+
+def _file_name(path: re.Match[str]) -> str:
+    """What is kept of a temporary path: the name of a file inside a folder there."""
+    found = _FILE_IN_A_FOLDER.search(path[0])
+    return f"…{found[1]}" if found else "…"
