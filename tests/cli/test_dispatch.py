@@ -118,7 +118,7 @@ def test_with_a_repository_it_needs_no_config_and_asks_for_what_is_missing(story
 )
 def test_only_a_run_with_the_configured_inputs_is_evidence(story, accuracy, arguments, state):
     story.red_night()
-    story.poll()
+    story.poll_all()
     accuracy.on_dispatch = lambda run: run.finish("success")
     story.cli("dispatch", "nightly", *arguments)
     assert story.poll().state == state

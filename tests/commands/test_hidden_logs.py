@@ -91,7 +91,7 @@ def test_every_verb_and_refusal_keeps_the_words_of_logs_back(story, chat):  # no
     story.nightly.on_dispatch = story.nightly.on_rerun = lambda r: r.finish(jobs=jobs(bad=True))
     scene.ask("bisect busbw", "bisect", "bisect stop")
     scene.ask("bisect ring")
-    for _ in range(3):
+    for _ in range(3):  # a pass for each trial
         scene.ask()
     assert "blames the environment" in "".join(story.comments)
     assert "Accepted" in scene.ask("accept")

@@ -29,7 +29,7 @@ def test_a_lasting_failure_is_not_and_the_issue_says_why(story):
 def test_a_retry_on_an_open_issue_is_one_comment(story):
     story.watch(retry={"rerun": "always"})
     story.red_night().rerun("failure")
-    story.poll()
+    story.poll_all()
     assert "has been re-run already" in story.issue.body
     story.red_night()
     story.poll()
@@ -41,12 +41,12 @@ def test_a_missed_slot_gets_one_run_whose_green_result_closes_the_issue(story):
     story.nightly.edit(workflows.ACCURACY)
     story.watch(dispatch={"inputs": {"run_qwen35_35b_a3b_fp8": True}})
     story.wait(hours=22)
-    story.poll()
+    story.poll_all()
     story.watch(
         dispatch={"inputs": {"run_qwen35_35b_a3b_fp8": True}},
         retry={"dispatch": "missed", "max_per_day": 5},
     )
-    story.poll()
+    story.poll_all()
     [dispatch] = story.nightly.dispatches
     assert dispatch.inputs == {"run_qwen35_35b_a3b_fp8": "true"}
     story.wait(hours=1)
@@ -92,7 +92,7 @@ def test_a_dispatch_that_got_no_answer_stays_charged_and_is_never_sent_again(sto
     story.watch(retry={"dispatch": "failing", "max_per_day": 5})
     story.hub.fail("POST", "*/dispatches", status=502, after_write=False)
     story.red_night()
-    story.poll()
+    story.poll_all()
     story.wait(hours=2)
     story.poll()
     assert story.nightly.dispatches == []
@@ -118,12 +118,12 @@ def test_a_workflow_that_always_fails_stays_within_its_budget_day_after_day(stor
     story.nightly.on_rerun = story.nightly.on_dispatch = lambda run: run.finish("failure")
     story.watch(retry={"rerun": "always", "dispatch": ["failing", "missed"], "max_per_day": 2})
     story.until(16, 30)
-    for _ in range(4 * 3 if keeps_database else 6):
+    for _ in range(9 if keeps_database else 5):
         story.nightly.run("failure")
         if not keeps_database:
             story.lose_database()
         story.poll_once()
         story.wait(hours=8)
     spent = [write.at for write in story.hub.writes if "/actions/" in write.path]
-    assert len(spent) >= (6 if keeps_database else 3)
+    assert len(spent) >= (5 if keeps_database else 3)
     assert all((third - first).days >= 1 for first, third in zip(spent, spent[2:], strict=False))

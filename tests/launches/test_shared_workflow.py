@@ -48,7 +48,7 @@ def test_a_dispatch_counts_for_every_watch_whose_inputs_it_has(story, arguments,
     story.nightly.edit(workflows.ACCURACY)
     share(story, dispatch=INPUTS)
     story.night(jobs=[broken("a"), broken("b")])
-    story.poll()
+    story.poll_all()
     story.wait(hours=1)
     story.nightly.on_dispatch = lambda run: run.finish("success", [Job("a"), Job("b")])
     assert story.cli("dispatch", *arguments).code == 0

@@ -24,7 +24,7 @@ def test_a_watch_that_is_moved_to_a_branch_with_older_runs_reports_them(story):
     for conclusion in ("failure", "success"):
         story.wait(hours=1)
         story.nightly.run(conclusion)
-        story.poll()
+        story.poll_all()
     story.watch(branch="release")
     assert story.poll().held == ()
     assert story.issue.state == "open"
@@ -32,20 +32,20 @@ def test_a_watch_that_is_moved_to_a_branch_with_older_runs_reports_them(story):
 
 def test_a_manual_green_run_still_counts_when_the_file_gains_inputs(story):
     story.red_night()
-    story.poll()
+    story.poll_all()
     story.wait(hours=2)
     story.nightly.run(event="workflow_dispatch")
-    story.poll()
+    story.poll_all()
     story.nightly.edit(workflows.ACCURACY)
     assert story.poll().state == "passing"
 
 
 def test_an_older_failure_is_not_retried_when_the_run_that_mended_it_is_gone(story):
     story.red_night()
-    story.poll()
+    story.poll_all()
     story.wait(hours=2)
     green = story.nightly.run(event="workflow_dispatch")
-    story.poll()
+    story.poll_all()
     green.delete()
     story.lose_database()
     story.watch(retry={"rerun": "always"})
@@ -77,10 +77,10 @@ def test_an_edit_that_leaves_the_schedule_alone_forgives_no_slot(story):
 def test_runs_of_a_former_schedule_do_not_widen_the_grace(story):
     story.nightly.edit(workflows.CANCELLING)
     story.night()
-    story.poll()
+    story.poll_all()
     story.until(12)
     story.nightly.edit(workflows.CANCELLING.replace("0 3 *", "0 4 *"))
-    story.poll()
+    story.poll_all()
     story.until(4, 30)
     story.nightly.run()
     story.until(4)
