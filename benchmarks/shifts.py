@@ -1,6 +1,6 @@
 """Measures how well and how cheaply shifts are found.
 
-    python benchmarks/shifts.py [FOLDER] [--months 12]
+    python -m benchmarks.shifts [FOLDER] [--months 3] [--watches 10]
 
 FOLDER holds `series.jsonl`: a series a line, with `set`, `better`, `values`, and the positions of
 its `changes` and of those that are `maybe` changes. The detector was tuned on every other series
@@ -15,17 +15,19 @@ import random
 import time
 from math import isclose
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from pydantic import TypeAdapter
 
 from bot.config.metrics import MetricSource
+from bot.numbers.chance import worth_telling
+from bot.numbers.detector import Criteria, DetectorState
 from bot.numbers.readers import read_file
-from bot.numbers.shifts import Rule, Track, accept, advance, judge, regressions
+from bot.numbers.shifts import accept, advance, judge
 
 NEAR = 5  # points between a label and a shift that finds it
 UNSCORED = 10  # points at the start of a series
-HIGHER = Rule("higher")
+HIGHER = Criteria("higher")
 ANY = MetricSource(artifact="*")
 
 
@@ -58,7 +60,7 @@ def score(all_series):
         unfound = [change for change in series["changes"] if change >= UNSCORED]
         labels += len(unfound)
         points += len(series["values"]) - UNSCORED
-        for shift in judge(enumerate(series["values"]), Rule(series["better"])).shifts:
+        for shift in judge(enumerate(series["values"]), Criteria(series["better"])).shifts:
             label = min(unfound, key=lambda change: abs(change - shift.since), default=None)
             if label is not None and abs(label - shift.since) <= NEAR:
                 unfound.remove(label)
@@ -108,26 +110,28 @@ def resampled(corpus):
     return real_noise
 
 
-def false_issues(kind, months, count=900):
-    """Counts the nights on which a watch of quiet series turns regressed.
+def false_issues(kind, months, seed, count=900):
+    """Counts the nights on which a quiet watch turns regressed: in its first month, and after it.
 
     Each false issue is accepted at once, so that one which stays open cannot hide the next.
-    Collapses are counted apart, since they are told on purpose even if they last one night.
     """
-    chance = random.Random(1)
+    chance = random.Random(seed)
     draws = {str(number): kind(chance) for number in range(count)}
-    tracks = dict.fromkeys(draws, Track())
-    issues, collapses = [0, 0], 0
+    states, issues = dict.fromkeys(draws, DetectorState()), [0, 0]
     for night in range(30 * (months + 1)):
         for name, draw in draws.items():
-            tracks[name], _ = advance(tracks[name], night, draw(), HIGHER)
-        told = regressions(tracks)
-        issues[night >= 30] += any(shift.kind != "collapse" for _, shift in told)
-        collapses += night >= 30 and any(shift.kind == "collapse" for _, shift in told)
-        tracks |= {name: accept(tracks[name]) for name, _ in told}
+            states[name], _ = advance(states[name], night, draw(), HIGHER)
+        told = worth_telling(states)
+        issues[night >= 30] += bool(told)
+        states |= {name: accept(states[name]) for name in told}
+    return issues
+
+
+def report_false_issues(kind, months, watches):
+    first, later = zip(*(false_issues(kind, months, seed) for seed in range(watches)), strict=True)
     print(
-        f"{count} quiet series, {kind.__name__}: {issues[0]} false issues in the first month, then "
-        f"{issues[1] / months:.2f} a month, and {collapses / months:.2f} for a collapse"
+        f"900 quiet series, {kind.__name__}: {fmean(first):.2f} false issues in the first month"
+        f" (at most {max(first)}), then {fmean(later) / (months or 1):.2f} a month"
     )
 
 
@@ -136,17 +140,17 @@ def cost():
     draws = [normal(chance) for _ in range(1000)]
     series = [[(night, draw()) for night in range(180)] for draw in draws]
     began = time.process_time()
-    tracks = [judge(points, HIGHER).track for points in series]
+    states = [judge(points, HIGHER).state for points in series]
     print(f"1,000 series of 180 nights, from nothing: {time.process_time() - began:.2f} s of CPU")
-    adapter = TypeAdapter(Track)
-    stored = [adapter.dump_json(track) for track in tracks]
+    adapter = TypeAdapter(DetectorState)
+    stored = [adapter.dump_json(state) for state in states]
     for times in (1, 10):
         began = time.process_time()
         for text, draw in zip(stored * times, draws * times, strict=True):
             adapter.dump_json(advance(adapter.validate_json(text), 180, draw(), HIGHER)[0])
         spent = time.process_time() - began
         print(f"one more run of {1000 * times:,} values, from and to JSON: {spent:.2f} s of CPU")
-    print(f"a track is {median(map(len, stored)):.0f} bytes of JSON")
+    print(f"a detector's state is {median(map(len, stored)):.0f} bytes of JSON")
 
 
 def reading_cost():
@@ -160,7 +164,8 @@ def reading_cost():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--months", type=int, default=12)
+    parser.add_argument("--months", type=int, default=3)
+    parser.add_argument("--watches", type=int, default=10)
     options = parser.parse_args()
     kinds = [normal, with_odd_nights, two_levels]
     if options.folder:
@@ -170,7 +175,7 @@ def main():
         report_scores(corpus)
         kinds.append(resampled(corpus))
     for kind in kinds:
-        false_issues(kind, options.months)
+        report_false_issues(kind, options.months, options.watches)
     cost()
     reading_cost()
 

@@ -1,11 +1,13 @@
 """`bot accept`: take a regressed number's new level as its baseline."""
 
+import os
 from typing import Annotated
 
 import typer
 
 from bot.cli import session
 from bot.cli.output import note, say
+from bot.core.repos import is_bot
 
 
 def accept(
@@ -14,10 +16,14 @@ def accept(
         list[str] | None,
         typer.Argument(metavar="[NAME]...", help="Names or globs. Default: all that regressed."),
     ] = None,
+    reason: Annotated[str, typer.Option(help="Why, for the issue to say.")] = "",
+    by: Annotated[
+        str, typer.Option(metavar="NAME", help="Who accepts. Default: your login or user name.")
+    ] = "",
 ) -> None:
     """Take the new level of regressed numbers as their baseline.
 
-    Example: bot accept nightly "*busbw*"
+    Example: bot accept nightly "*busbw*" --reason "the new driver trades it for latency"
     """
     from bot.commands import accept as command
     from bot.github.budget import Budget
@@ -26,10 +32,18 @@ def accept(
         chosen = bot.config.watch(watch)
         # What is accepted is what the person has seen, so only a first look reads new runs.
         numbers = bot.store.numbers.get(chosen.name)
-        if numbers.unjudged and chosen.metrics:
+        if numbers.unjudged:
             numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).numbers
-        for one in command.accept(bot.store, chosen, numbers, names or (), public=False):
-            say(f"accepted {one.series.label} at {one.shift.after:g}")
+        login = bot.github.identity
+        by = by or (os.environ.get("USER", "") if is_bot(login) else login)
+        for one in command.accept(
+            bot.store, chosen, numbers, names or (), by=by, reason=reason, in_a_comment=False
+        ):
+            level, label = (
+                one.shift.measured_after,
+                one.series.label if one.series.name else "a number",
+            )
+            say(f"accepted {label}" + ("" if level is None else f" at {level:g}"))
         [status] = bot.poll([chosen])
     if status.error:
         note(f"It is in the database; the next pass updates the issue. ({status.error})")

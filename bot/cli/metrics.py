@@ -15,7 +15,7 @@ from bot.cli.output import AsJson, fail, note, print_json
 from bot.cli.series import of_a_watch, print_series
 from bot.core.errors import BadFile, BadInput, BotError
 from bot.core.files import typed_path
-from bot.numbers.series_json import Shown, as_data
+from bot.numbers.listed import ListedSeries, as_data
 
 if TYPE_CHECKING:
     from bot.config.metrics import MetricSource
@@ -98,7 +98,7 @@ def _source(**options: Any) -> "MetricSource":
         ) from None
 
 
-def _read(target: str, source: "MetricSource") -> list[Shown]:
+def _read(target: str, source: "MetricSource") -> list[ListedSeries]:
     from bot.numbers import readers as numbers
 
     path = typed_path(target)
@@ -106,13 +106,13 @@ def _read(target: str, source: "MetricSource") -> list[Shown]:
         return of_a_watch(target, source.only)
     try:
         if path.is_dir():
-            return _shown(numbers.read_files(_files_in(path, source), target, source))
+            return _listed(numbers.read_files(_files_in(path, source), target, source))
         with _opened(target, path) as file:
             if numbers.is_history(file):
                 return _backtest(file, target, source)
             if path.suffix.lower() in _ARCHIVES or zipfile.is_zipfile(file):
-                return _shown(numbers.read_artifact(file, target, source))
-            return _shown(numbers.read_file(file, target, source))
+                return _listed(numbers.read_artifact(file, target, source))
+            return _listed(numbers.read_file(file, target, source))
     except OSError as error:
         raise BadFile(error.filename or target, None, f"cannot be read: {error.strerror}") from None
 
@@ -140,23 +140,29 @@ def _files_in(folder: Path, source: "MetricSource") -> Iterator[tuple[str, Binar
                 yield inner, file
 
 
-def _shown(reading: "Reading") -> list[Shown]:
+def _listed(reading: "Reading") -> list[ListedSeries]:
     if not reading.values:
         raise BadInput("; ".join(reading.problems))
     for problem in reading.problems:
         note(problem)
-    return [Shown(value) for value in reading.values]
+    return [ListedSeries(value) for value in reading.values]
 
 
-def _backtest(file: BinaryIO, target: str, source: "MetricSource") -> list[Shown]:
+def _backtest(file: BinaryIO, target: str, source: "MetricSource") -> list[ListedSeries]:
+    from bot.numbers.detector import Criteria
     from bot.numbers.readers import read_history
-    from bot.numbers.shifts import Rule, judge
+    from bot.numbers.readers.directions import is_time_or_rate
+    from bot.numbers.shifts import judge
 
-    shown = []
+    listed = []
     for series in read_history(file, target, source):
-        judged = judge(series.points, Rule(series.latest.better, source.tolerance, source.limit))
+        latest = series.latest
+        is_timed = is_time_or_rate(latest.name, latest.unit)
+        summary = judge(
+            series.points, Criteria(latest.better, source.tolerance, source.limit, is_timed)
+        )
         history = [value for _, value in series.points]
-        shown.append(Shown(series.latest, history, judged.shifts, judged.track.regression))
-    if not shown:
+        listed.append(ListedSeries(latest, history, summary.shifts, summary.state.regression))
+    if not listed:
         raise BadFile(target, None, "has no values" + (" that fit --only" if source.only else ""))
-    return shown
+    return listed

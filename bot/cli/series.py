@@ -7,13 +7,13 @@ from bot.cli import session
 from bot.cli.output import note, say
 from bot.core.errors import BadInput
 from bot.core.sparkline import figure, sparkline
-from bot.numbers.series_json import Shown
+from bot.numbers.listed import ListedSeries
 
 if TYPE_CHECKING:
     from bot.numbers.records import Shift
 
 
-def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
+def of_a_watch(name: str, only: Sequence[str]) -> list[ListedSeries]:
     """The watch's stored series. Its runs are read first if no pass has had this config yet."""
     from bot.core.globs import matches
     from bot.github.budget import Budget
@@ -29,14 +29,14 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
             raise BadInput(f"{watch.name} has no `metrics` in the config, so no numbers are read")
         numbers = store.numbers.get(watch.name)
         if has_former_sources(store.numbers, watch, numbers):
-            note("The `metrics` have changed since these were read. `bot poll` reads them afresh.")
+            note("The `metrics` have changed since these were read. `bot poll` reads them again.")
         elif numbers.basis != basis_of(watch.metrics, numbers.accepted):
             with session.running() as bot:
                 numbers = bot.collector.look_now(watch, budget=Budget.unhurried()).numbers
         found, problems = list_series(store, watch), [*numbers.problems]
         if numbers.unjudged:
             waiting = (
-                r for r in store.numbers.readings(watch.name, 0).values() if r.download.again_at
+                r for r in store.numbers.run_records(watch.name, 0).values() if r.download.again_at
             )
             problems += dict.fromkeys(one.problems[0] for one in waiting)
         for row in store.runs.since(watch.name, numbers.latest)[-1:] if numbers.latest else ():
@@ -44,7 +44,7 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
     for problem in problems:
         note(problem)
     shown = [
-        one.shown
+        one.listed
         for one in found
         if not only or matches(one.series.name, only) or matches(one.series.label, only)
     ]
@@ -53,11 +53,11 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[Shown]:
     return shown
 
 
-def print_series(source: str, series: Sequence[Shown]) -> None:
+def print_series(source: str, series: Sequence[ListedSeries]) -> None:
     """Prints a line for each series, with its shifts under it."""
     several_places = len({one.place for one in series}) > 1
 
-    def label(one: Shown) -> str:
+    def label(one: ListedSeries) -> str:
         return f"{one.place}: {one.latest.name}" if several_places else one.latest.name
 
     say(source, bold=True)
@@ -77,5 +77,10 @@ def print_series(source: str, series: Sequence[Shown]) -> None:
 
 
 def _change(shift: "Shift") -> str:
+    if shift.measured_after is None:
+        what = "not measured" if shift.kind == "missing" else "its old level is no longer known"
+        return f"{what}, since run {shift.since}"
+    if shift.measured_before is None:
+        return f"{figure(shift.after)}, past its limit of {figure(shift.before)}"
     percent = "" if shift.percent is None else f" ({shift.percent:+.1f}%)"
     return f"{figure(shift.before)} → {figure(shift.after)}{percent}"

@@ -158,7 +158,8 @@ def as_markdown(found: Review, templates: Templates) -> str:
 def _regressed(watch: Watch, regression: Regression) -> Regressed:
     shown = watch.shown(regression)
     series, shift = shown.series, shown.shift
-    quoted = (series.name, shift.before, shift.after, series.unit) if series.name else ()
+    levels = (shift.measured_before, shift.measured_after)
+    quoted = (series.name, *levels, series.unit) if series.name else ()
     return Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
 
 

@@ -36,7 +36,7 @@ def with_failures(
     # No comment tells of these failures, so their owners are mentioned in the body.
     troubles = (part for part in parts_of(assessment.evidence.failures) if part[1].is_trouble)
     silent = list(troubles) if opening else news.found_late
-    owners = dict.fromkeys((*old.owners, *owners_of(silent, assessment.watch)))
+    owners = dict.fromkeys((*marker.owners, *owners_of(silent, assessment.watch)))
     told = news.noted(afresh=opening or old.state != assessment.verdict.state)
     if not failing or (old.reopened and not old.state):
         told = replace(told, reopened_by_a_flake=failing and news.is_only_flaky)

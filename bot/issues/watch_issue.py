@@ -12,7 +12,8 @@ from bot.issues.assessment import Assessment
 from bot.issues.failure_news import failure_news, with_failures
 from bot.issues.lifecycle import Move, with_news
 from bot.issues.records import MARKER_VERSION, Issue, Marker, News, Reminders
-from bot.numbers.regressions import acceptances_to_keep, regressions_told, untold
+from bot.numbers.acceptances import acceptances_to_keep, closing_acceptance
+from bot.numbers.news import owners_of_numbers, regressions_told, untold
 from bot.render.reasons import Hold
 
 DISMISSED_FOR = timedelta(days=14)
@@ -83,7 +84,8 @@ class WatchTopic:
         if told and closed.dismissed and self.verdict.state is State.REGRESSED:
             # Its runs were green all along, so one more of them changes nothing.
             fresh = any(
-                one.first.number > told.through for one in self.assessment.numbers.regressions
+                one.falls[-1].first.number > told.through
+                for one in self.assessment.numbers.regressions
             )
             if not fresh and self.snapshot.now - closed.ended_at < DISMISSED_FOR:
                 return Hold("regression_dismissed", {"days": DISMISSED_FOR.days})
@@ -95,8 +97,13 @@ class WatchTopic:
         return proven or bool(self.snapshot.ended)
 
     def comments_on(self, marker: Marker) -> bool:
-        told = marker.failures
-        return not (marker.news == "recovered" and told and told.reopened_by_a_flake)
+        if marker.news != "recovered":
+            return True
+        old, told = self.assessment.tracker.marker or marker, marker.failures
+        closing = closing_acceptance(self.assessment.numbers, old.accepted)
+        if marker.state == State.REGRESSED and closing and closing.was_answered:
+            return False  # the reply to `/bot accept` has said it
+        return not (told and told.reopened_by_a_flake)
 
     def marker(self, old: Marker, *, opening: bool) -> Marker:
         snapshot, verdict, causes = self.snapshot, self.verdict, self.assessment.evidence.signatures
@@ -114,7 +121,7 @@ class WatchTopic:
             own=tuple(run.id for run in snapshot.runs if run.id in snapshot.own),
         )
         # What was told stays so while all is well, as it may return before the issue closes.
-        if not (numbers := self.assessment.numbers).unjudged:
+        if not (numbers := self.assessment.shown.numbers).unjudged:
             told = old.regressions if verdict.state.healthy else regressions_told(numbers)
             marker = replace(marker, accepted=acceptances_to_keep(numbers), regressions=told)
         if verdict.state.healthy:
@@ -126,6 +133,9 @@ class WatchTopic:
         start_unknown = verdict.streak_is_longer or not verdict.since
         if old.state == verdict.state and old.since and start_unknown:
             since = min(since, old.since)
+        if opening:  # no comment tells of these regressions, so the body mentions their owners
+            owners = owners_of_numbers(self.assessment.numbers.regressions, snapshot.watch)
+            marker = replace(marker, owners=owners)
         known = [cause for cause in old.causes if cause not in causes]
         return replace(
             with_failures(self.news, self.assessment, marker, old, opening=opening),

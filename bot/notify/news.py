@@ -6,7 +6,7 @@ from bot.health.status import Status
 from bot.issues.assessment import Assessment
 from bot.issues.records import Issue
 from bot.notify.store import Notice
-from bot.numbers.regressions import untold
+from bot.numbers.news import untold
 
 NAMED = 3  # new failures or regressions in one notice
 

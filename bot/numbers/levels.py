@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, takewhile
-from math import comb, isclose, sqrt
+from itertools import accumulate, groupby, pairwise, takewhile
+from math import comb, copysign, inf, isclose, sqrt
 from statistics import median_low
 
 LASTING = 3  # points that make a level; two odd nights in a row are common on shared machines
@@ -12,6 +12,10 @@ USUAL = 20  # points whose median is the level, and the longest that a faint ste
 SIGMAS = 2.0  # the least size of a shift, in standard deviations of one point
 SURE = 5.0  # and in standard errors; it is high because every series is tested every night
 CHANCE = 1e-5  # how seldom a series may stay so long at a level that it is known to visit
+CERTAIN = 1000.0  # standard errors, in place of infinitely many
+SUDDEN = 0.19  # of the level: a fifth, less a little for the noise of two single points
+COLLAPSE = 3  # times worse than the level
+ROUNDING = 0.01  # tools print two decimals
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +54,13 @@ def is_tolerated(before: float, after: float, tolerance: float) -> bool:
     Tools print two decimals, so 0.01 may turn into 0.02 or 0.00 when next to nothing has changed.
     """
     gap = abs(after - before)
-    return gap <= tolerance * abs(before) or (isclose(gap, 0.01) and before == round(before, 2))
+    return gap <= tolerance * abs(before) or (isclose(gap, ROUNDING) and before == round(before, 2))
 
 
 def standard_errors(gap: float, sigma: float, old_points: int, new_points: int) -> float:
-    """How many standard errors lie between two levels. It is capped, so that it stays finite."""
+    """How many standard errors lie between two levels."""
     error = sigma * sqrt(1 / old_points + 1 / new_points)
-    return min(abs(gap) / error, 1000.0) if error else 1000.0
+    return min(abs(gap) / error, CERTAIN) if error else CERTAIN
 
 
 def points_at_new_level(values: Sequence[float], before: float, after: float) -> int:
@@ -87,6 +91,40 @@ def find_step(
         return None
     sigma = noise(old[-2 * USUAL :], expected)
     return LevelChange(length, before, after) if stands_out(new, before, len(old), sigma) else None
+
+
+def find_drop(
+    values: Sequence[float], tolerance: float, expected: float | None
+) -> LevelChange | None:
+    """Finds a change in the last two values that is too large to wait for a third."""
+    old, new = values[:-2], values[-2:]
+    if len(old) < LASTING or not is_sudden(old[-1], new[1], SUDDEN / 4):
+        return None  # the usual night, which is thus cheap
+    before, after = level_of(old[-USUAL:]), new[1]
+    nearer = min(new, key=lambda value: abs(value - before))
+    if min(new) <= before <= max(new) or not is_sudden(before, nearer):
+        return None
+    if is_tolerated(before, nearer, tolerance) or (old[-1] - before) / (nearer - before) > 0.5:
+        return None  # in the second case it began earlier, and is for `find_step` to judge
+    if expected is None and len(old) < KNOWN - 2 and not is_collapse(before, nearer):
+        return None  # the few points of a new series may fall in this order by chance
+    is_clear = abs(nearer - before) > SURE * noise(old[-2 * USUAL :], expected)
+    return LevelChange(2, before, after) if is_clear else None
+
+
+def is_sudden(level: float, value: float, share: float = SUDDEN) -> bool:
+    return abs(value - level) > share * abs(level)
+
+
+def is_collapse(level: float, value: float) -> bool:
+    return level > 0 and not level / COLLAPSE <= value <= level * COLLAPSE
+
+
+def odd_spells(values: Sequence[float], drop: LevelChange) -> int:
+    """How often these values have gone at least halfway to where a drop leads, or a fifth off."""
+    reach = min(abs(drop.after - drop.before) / 2, SUDDEN * abs(drop.before) or inf)
+    side = copysign(1, drop.after - drop.before)
+    return sum(is_odd for is_odd, _ in groupby((v - drop.before) * side > reach for v in values))
 
 
 def stands_out(new: Sequence[float], before: float, old_points: int, sigma: float) -> bool:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
-from bot.numbers.records import Regression, Series, Shift, Value
-from bot.numbers.series_json import Shown
-from bot.numbers.shifts import Judged
+from bot.numbers.detector import SeriesSummary
+from bot.numbers.listed import ListedSeries
+from bot.numbers.records import Numbers, Regression, Series, Shift, Value
 from bot.numbers.store import NumberStore
 
 
@@ -19,10 +19,10 @@ class History:
     regression: Shift | None
 
     @property
-    def shown(self) -> Shown:
+    def listed(self) -> ListedSeries:
         series, values = self.series, [value for _, value in self.points]
         latest = Value(series.name, values[-1], series.unit, series.better)
-        return Shown(latest, values, self.shifts, self.regression, series.place)
+        return ListedSeries(latest, values, self.shifts, self.regression, series.place)
 
 
 def list_series(database: Database, watch: Watch) -> list[History]:
@@ -32,31 +32,38 @@ def list_series(database: Database, watch: Watch) -> list[History]:
     """
     if not watch.metrics:
         return []
-    regressions = NumberStore(database).get(watch.name).regressions
-    series = ranked(NumberStore(database).series(watch.name).values(), regressions)
-    return histories(series, NumberStore(database).tracks(watch.name), regressions)
+    store = NumberStore(database)
+    numbers = store.get(watch.name)
+    series = ranked(store.series(watch.name).values(), numbers)
+    return histories(series, store.summaries(watch.name), numbers.regressions)
 
 
-def ranked(series: Iterable[Series], regressions: Sequence[Regression]) -> list[Series]:
-    """The regressed ones first, and then the rest by name."""
-    rank = {one.series.id: position for position, one in enumerate(regressions)}
-    return sorted(series, key=lambda one: (rank.get(one.id, len(rank)), one.label))
+def ranked(series: Iterable[Series], numbers: Numbers) -> list[Series]:
+    """The regressed series first, and then by name the others that the config names."""
+    rank = {one.series.id: position for position, one in enumerate(numbers.regressions)}
+    sources = set(numbers.sources)  # empty in a judgement of 0.3, which hid nothing
+    shown = (
+        s for s in series if s.id in rank or not sources or sources.intersection(s.source_keys)
+    )
+    return sorted(shown, key=lambda one: (rank.get(one.id, len(rank)), one.label))
 
 
 def histories(
-    series: Iterable[Series], tracks: Mapping[str, Judged], regressions: Sequence[Regression]
+    series: Iterable[Series],
+    summaries: Mapping[str, SeriesSummary],
+    regressions: Sequence[Regression],
 ) -> list[History]:
     """The history of each of these series that has been judged."""
     worse = {one.series.id: one.shift for one in regressions}
     return [
         History(
             one,
-            list(zip(judged.track.runs, judged.track.values, strict=True)),
-            judged.shifts,
+            list(zip(summary.state.runs, summary.state.values, strict=True)),
+            summary.shifts,
             worse.get(one.id),
         )
         for one in series
-        if (judged := tracks.get(one.id))
+        if (summary := summaries.get(one.id)) and summary.state.runs
     ]
 
 

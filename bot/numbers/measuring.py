@@ -1,43 +1,42 @@
-"""Reads the numbers of a watch's recent runs into the store, as far as the budget allows."""
+"""Reads the numbers of one run into the store, and notes what is still to be read."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 
 from bot.config.metrics import MetricSource
-from bot.core.runs import Job, Run, as_it_ran
-from bot.database.connection import Database
-from bot.github.api import Api
-from bot.github.budget import Budget, Detail
+from bot.core.runs import Run
+from bot.github.budget import Detail
 from bot.github.errors import Rejected, Unanswered
-from bot.health.collect import RunCollector
-from bot.health.job_store import JobStore
-from bot.health.store import RunStore
 from bot.logs.collect import UPLOAD_TIME, after_failure
-from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import Download
 from bot.logs.store import LogStore
 from bot.numbers import values
-from bot.numbers.records import Measured, source_key, source_name
+from bot.numbers.evidence import RunEvidence
+from bot.numbers.records import ReadingRecord, source_key, source_name
 from bot.numbers.store import WHOLE_RUN, NumberStore
 
 MOST_PROBLEMS = 5  # kept for one source in one run
+SHORTEST_RETENTION = timedelta(days=1)  # no artifact expires sooner
+RELIST_AFTER = (timedelta(hours=1), timedelta(hours=6), SHORTEST_RETENTION)
 
-# The ids of the latest attempt's jobs or artifacts, and when to try again, if anything has to be.
-Progress = tuple[set[int], Download]
 
+@dataclass(frozen=True)
+class _Progress:
+    """How far the jobs or the artifacts of a run's latest attempt have been read."""
 
-class Postponed(Exception):
-    """The budget allows no more reading in this pass."""
+    present: set[int] = field(default_factory=set)  # their ids
+    again: Download = field(default_factory=Download)
+    excused: set[str] = field(default_factory=set)  # as in ReadingRecord
+    lists_all: bool = False  # whatever the run made is among them
 
 
 class RunMeasurer:
     """Serves one look at one watch. What it has read once, it does not download again."""
 
-    def __init__(
-        self, api: Api, database: Database, rules: Rules, collector: RunCollector, budget: Budget
-    ) -> None:
-        self._api, self._database, self._rules = api, database, rules
-        self._collector, self._budget = collector, budget
-        self._watch, self._now = collector.recent.snapshot.watch, collector.recent.snapshot.now
+    def __init__(self, evidence: RunEvidence) -> None:
+        self._evidence, self._store = evidence, NumberStore(evidence.database)
+        self._watch, self._now = evidence.watch, evidence.now
 
     def measure(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
@@ -47,92 +46,97 @@ class RunMeasurer:
         of_artifacts = [one for one in sources if one.artifact]
         for some, read in ((of_jobs, self._read_jobs), (of_artifacts, self._read_artifacts)):
             if some:
-                self._conclude(run, some, *read(run, some, tries, detail))
+                progress = read(run, some, tries, detail)
+                for source in some:
+                    self._conclude(run, source, progress)
 
     def _read_jobs(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
-    ) -> Progress:
+    ) -> _Progress:
         """Reads logs and durations."""
-        jobs = self._jobs_of(run, detail)
+        jobs = self._evidence.jobs(run, detail)
         if jobs is None:
-            return set(), after_failure(Unanswered("no jobs"), tries, run.updated_at, self._now)
-        done, reports, again = (
-            self._parts(run),
-            LogStore(self._database).of_runs([run.id]),
-            Download(),
-        )
+            return _Progress(again=self._after(Unanswered("no jobs"), tries, run))
+        done, again = self._store.part_records(self._watch.name, run), Download()
+        reports = LogStore(self._evidence.database).of_runs([run.id])
+        namings = values.job_namings(run, jobs)
         for job in jobs:
-            for found in values.durations(job, sources):
-                values.store_found(NumberStore(self._database), self._watch.name, run, found)
-            if all((source_key(one), job.id) in done for one in values.log_sources(job, sources)):
-                continue
-            report = reports.get(job.id)
-            if not report or not report.download.again_at or report.download.is_due(self._now):
-                self._spend(detail)
-                report = values.read_and_store_log(
-                    self._api, self._database, self._watch, run, job, self._rules, self._now, report
-                )
-            again = report.download if report.download.again_at else again
-        return {job.id for job in jobs}, again
-
-    def _jobs_of(self, run: Run, detail: Detail) -> list[Job] | None:
-        """The run's jobs, or None if GitHub does not give them or they may yet change."""
-        database, name = self._database, self._watch.name
-        if not any(one.opened for one in RunStore(database).by_id(name, [run.id]).values()):
-            self._spend(detail)
-            self._collector.open([run], detail)
-            self._collector.refresh()
-            if not any(one.opened for one in RunStore(database).by_id(name, [run.id]).values()):
-                return None
-        [whole] = JobStore(database).with_jobs(JobStore(database).with_attempts([run]))
-        return [as_it_ran(job, whole) for job in whole.jobs or ()]
+            for placed in values.durations(job, namings[job.id], self._watch.metrics):
+                values.store_reading(self._store, self._watch.name, run, placed)
+            if any(
+                (source_key(one), job.id) not in done for one in values.log_sources(job, sources)
+            ):
+                report = self._evidence.read_log(run, job, reports.get(job.id), detail)
+                again = report.download if report.download.again_at else again
+        excused = {namings[job.id].stable for job in jobs if job.conclusion != "success"}
+        return _Progress({job.id for job in jobs}, again, excused, lists_all=True)
 
     def _read_artifacts(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
-    ) -> Progress:
-        self._spend(detail)
-        done, again = self._parts(run), Download()
+    ) -> _Progress:
+        self._evidence.spend(detail)
+        api, again = self._evidence.api, Download()
+        done = self._store.part_records(self._watch.name, run)
         try:
-            listed = values.matching_artifacts(self._api, run, sources)
+            listed = values.list_artifacts(api, run, sources)
         except (Rejected, Unanswered) as error:
-            return set(), after_failure(error, tries, run.updated_at, self._now)
-        for artifact in listed:
-            lacking = [one for one in sources if (source_key(one), artifact.id) not in done]
-            if not values.artifact_sources(artifact, lacking):
+            return _Progress(again=self._after(error, tries, run))
+        for artifact, naming in listed:
+            naming_it = values.artifact_sources(artifact, sources)
+            if all((source_key(one), artifact.id) in done for one in naming_it):
                 continue
-            self._spend(detail)
+            self._evidence.spend(detail)
             try:
-                for found in values.read_artifact(self._api, run, artifact, lacking):
-                    values.store_found(NumberStore(self._database), self._watch.name, run, found)
+                for placed in values.read_artifact(api, run, artifact, naming, self._watch.metrics):
+                    values.store_reading(self._store, self._watch.name, run, placed)
             except (Rejected, Unanswered) as error:
-                again = after_failure(error, tries, run.updated_at, self._now)
-        return {artifact.id for artifact in listed}, again
+                again = self._after(error, tries, run)
+        # GitHub stops listing an artifact some time after it has expired.
+        none_expired = self._now - run.updated_at < SHORTEST_RETENTION or (
+            bool(listed) and not any(artifact.expired for artifact, _ in listed)
+        )
+        lists_all = none_expired and len(listed) < values.MOST_ARTIFACTS
+        return _Progress({artifact.id for artifact, _ in listed}, again, lists_all=lists_all)
 
-    def _conclude(
-        self, run: Run, sources: Sequence[MetricSource], present: set[int], again: Download
-    ) -> None:
-        parts = self._parts(run)
-        for source in sources:
-            key = source_key(source)
-            read = [one for (of, part), one in parts.items() if of == key and part in present]
-            problems = list(dict.fromkeys(problem for one in read for problem in one.problems))
-            if again.again_at:
-                host = f"; allow {again.blocked_host}" if again.blocked_host else ""
-                problems.insert(0, f"{source_name(source)} could not be fetched{host}")
-            elif not read:
-                problems.append(f"{source_name(source)} is not in run {run.number}")
-            count = sum(one.count for one in read)
-            listed_by = run.updated_at + UPLOAD_TIME
-            relist_at = (
-                listed_by if source.artifact and not read and self._now < listed_by else None
-            )
-            whole = Measured(count, tuple(problems[:MOST_PROBLEMS]), run.attempt, again, relist_at)
-            NumberStore(self._database).put_reading(self._watch.name, run, key, WHOLE_RUN, whole)
+    def _conclude(self, run: Run, source: MetricSource, progress: _Progress) -> None:
+        """Sums up the records of a source's jobs or artifacts in one for the whole run."""
+        key, again, name = source_key(source), progress.again, self._watch.name
+        records = self._store.part_records(name, run)
+        parts = [
+            one for (of, part), one in records.items() if of == key and part in progress.present
+        ]
+        problems = list(dict.fromkeys(problem for one in parts for problem in one.problems))
+        if again.again_at:
+            host = f"; allow {again.blocked_host}" if again.blocked_host else ""
+            problems.insert(0, f"{source_name(source)} could not be fetched{host}")
+        elif not parts:
+            problems.append(f"{source_name(source)} is not in run {run.number}")
+        read = {place for one in parts for place in one.read}
+        earlier = records.get((key, WHOLE_RUN))
+        lists_all = progress.lists_all or bool(earlier and earlier.is_complete)
+        whole = ReadingRecord(
+            count=sum(one.count for one in parts),
+            problems=tuple(problems[:MOST_PROBLEMS]),
+            attempt=run.attempt,
+            download=again,
+            relist_at=self._relist_at(run, key, read) if source.artifact else None,
+            read=tuple(sorted(read)),
+            excused=tuple(sorted({*progress.excused, *(p for one in parts for p in one.excused)})),
+            is_complete=lists_all and run.conclusion == "success" and not again.again_at,
+        )
+        if earlier and replace(earlier, relist_at=whole.relist_at) == whole:
+            self._store.put_relisting(name, run, key, whole)
+        else:
+            self._store.put_record(name, run, key, WHOLE_RUN, whole)
 
-    def _parts(self, run: Run) -> dict[tuple[str, int], Measured]:
-        stored = NumberStore(self._database).readings(self._watch.name, run.number, run.number)
-        return {(source, part): one for (id_, source, part), one in stored.items() if id_ == run.id}
+    def _relist_at(self, run: Run, key: str, read: set[str]) -> datetime | None:
+        """When to list a run's artifacts again: once soon, and later too while one is lacking."""
+        usual = self._store.places_before(self._watch.name, key, run.number)
+        is_lacking = not read or not usual <= read
+        times = (
+            run.updated_at + age for age in (UPLOAD_TIME, *(RELIST_AFTER if is_lacking else ()))
+        )
+        return next((time for time in times if time > self._now), None)
 
-    def _spend(self, detail: Detail) -> None:
-        if not self._budget.allows(detail, self._api.credential.quota):
-            raise Postponed
+    def _after(self, error: Rejected | Unanswered, tries: Download, run: Run) -> Download:
+        return after_failure(error, tries, run.updated_at, self._now)

@@ -1,7 +1,5 @@
 """A watch's series of numbers, their regressions, and the levels that people have accepted."""
 
-import base64
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -15,25 +13,78 @@ from bot.core.serialization import digest
 from bot.core.sparkline import sparkline
 from bot.logs.reports import Download
 
+ShiftKind = Literal["step", "slide", "collapse", "limit", "missing", "unread"]
+"""`missing` is a series that is no longer measured. `unread` is a regression that only the issue
+remembers, since its points can no longer be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Naming:
+    """The two names of a job, an artifact or a value. Its own may hold a date or a hash."""
+
+    stable: str  # without any date, id or hash
+    exact: str  # with those that may tell it from another, such as the date of a model
+    is_shared: bool = False  # something else in the same run has the same stable name
+    inherits: bool = True  # of those, it goes on with a series that was stored with no `origin`
+
+    @property
+    def shown(self) -> str:
+        return self.exact if self.is_shared else self.stable
+
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """One number from one run. It is always finite: what could not be read is left out."""
+    """One number from one run. NaN stands for a failed measurement, which no `Reading` holds."""
 
     name: str
     value: float
     unit: str | None = None
     better: Better | None = None
-    """Which way is good. A series with no direction is plotted and never alarms."""
+    """Which way is good. With no direction, no change of level is a regression."""
+    naming: Naming | None = field(default=None, compare=False)
+    """It is left out where both names are `name`."""
+    former_name: str = field(default="", compare=False)
+    """The name under which its series may have been stored, if the reader has changed it."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What one source gave in one run. No two of its values have the same name."""
+    """What one source gave in one log or artifact. No two of its values have the same name."""
 
     values: tuple[Value, ...] = ()
     problems: tuple[str, ...] = ()
     """Sentences that say what could not be read. There is at least one if there are no values."""
+    is_whole: bool = True
+    """False if something had expired or was refused, so that an absent value proves nothing."""
+
+
+@dataclass(frozen=True)
+class PlacedReading:
+    """A reading, with the source that made it and the job or artifact that it is from."""
+
+    source: MetricSource
+    part: int  # the id of the job or the artifact
+    naming: Naming  # of the job or the artifact
+    reading: Reading
+    sources: tuple[MetricSource, ...] = ()  # all that read this job or artifact
+
+    @property
+    def place(self) -> str:
+        return self.naming.shown
+
+
+@dataclass(frozen=True)
+class ReadingRecord:
+    """The stored note that a source was read in a job, an artifact, or a whole attempt of a run."""
+
+    count: int = 0  # of the values
+    problems: tuple[str, ...] = ()
+    attempt: int = 1
+    download: Download = field(default_factory=Download)
+    relist_at: datetime | None = None  # when to look for artifacts that GitHub lists late
+    read: tuple[str, ...] = ()  # the stable names of the places that should have had their values
+    excused: tuple[str, ...] = ()  # and of those that were skipped, failed or could not be read
+    is_complete: bool = False  # any other place is absent, and should not have been
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +100,35 @@ class Shift:
     before: float
     after: float
     worse: bool
-    kind: Public[Literal["step", "slide", "collapse", "limit"]] = "step"
+    kind: Public[ShiftKind] = "step"
+
+    @property
+    def measured_before(self) -> float | None:
+        """The old level. A series that begins past its limit has none: `before` is the limit."""
+        has_none = self.kind == "unread" or (self.kind == "limit" and self.last_before is None)
+        return None if has_none else self.before
+
+    @property
+    def measured_after(self) -> float | None:
+        return None if self.kind in ("missing", "unread") else self.after
 
     @property
     def percent(self) -> float | None:
-        """The change in percent of the old level, or None if that was next to zero."""
+        """The change in percent of the old level. None if a level is absent or next to zero."""
+        if self.measured_before is None or self.measured_after is None:
+            return None
         change = self.after - self.before
         return 100 * (change / abs(self.before)) if abs(change) < 1e9 * abs(self.before) else None
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesOrigin:
+    """What gave a series its latest point. It keeps anything else out of the series."""
+
+    place: str  # the stable name of the job or the artifact
+    exact: str = ""  # a digest of the exact names, if they are not the stable ones
+    method: str = ""  # the source's `method_of`
+    is_shared: bool = False  # as in Naming
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,36 +136,21 @@ class Series:
     """One name in one job or artifact, from run to run."""
 
     id: Public[str]
-    source: Public[str]  # the `source_key` of the config entry that reads it
+    source: Public[str]  # the `source_key` of the config entry that read it last
     place: Public[str]  # the job's name, or the artifact's without dates and run ids
     name: str
     unit: str | None = None  # every point is stored in this one
     better: Public[Better | None] = None
+    earlier_sources: Public[tuple[str, ...]] = ()  # other entries that have read it
+    origin: SeriesOrigin | None = None  # None until a version after 0.3 has read a point
 
     @property
     def label(self) -> str:
         return f"{self.place}: {self.name}"
 
-
-@dataclass(frozen=True)
-class Found:
-    """What one source gave in one job or artifact of a run."""
-
-    source: MetricSource
-    part: int  # the id of the job or the artifact
-    place: str  # as in Series
-    reading: Reading
-
-
-@dataclass(frozen=True)
-class Measured:
-    """The record that a source was read in a job, an artifact, or a whole attempt of a run."""
-
-    count: int = 0  # of the values
-    problems: tuple[str, ...] = ()
-    attempt: int = 1
-    download: Download = field(default_factory=Download)
-    relist_at: datetime | None = None  # no artifact was listed, but the run had only just ended
+    @property
+    def source_keys(self) -> tuple[str, ...]:
+        return (self.source, *self.earlier_sources)
 
 
 @dataclass(frozen=True)
@@ -106,6 +164,8 @@ class Regression:
     latest: int  # the number of the last run that gave a value
     recent: tuple[float, ...] = ()  # values for a small plot, oldest first
     suspects: Public[tuple[Suspect, ...]] = ()
+    job: Public[str] = ""  # the job that measures it, once that is known
+    again: "Regression | None" = None  # its latest further fall, or that it has gone missing since
     # These two follow from the rest, and may be shown where the values may not.
     percent: Public[float | None] = None
     plot: Public[str] = ""
@@ -114,6 +174,11 @@ class Regression:
         if self.recent:
             object.__setattr__(self, "percent", self.shift.percent)
             object.__setattr__(self, "plot", sparkline(self.recent))
+
+    @property
+    def falls(self) -> tuple["Regression", ...]:
+        """Itself and its further fall, each of which has its own first run and suspects."""
+        return (self, self.again) if self.again else (self,)
 
 
 @wholly_public
@@ -126,11 +191,23 @@ class Acceptance:
     everything: bool = False  # then `series` has only those that were past their limit
     began_by: int = 0  # the newest run in which an accepted regression began
     subject: str = ""  # as in Numbers
+    # These change no judgement, so they stay out of the repr, of which `basis_of` is a digest.
+    by: str = field(default="", repr=False)
+    reason: str = field(default="", repr=False)
+    was_answered: bool = field(default=False, repr=False)  # by a reply in the issue
 
     def covers(self, series: str, worse: Shift) -> bool:
         """Whether it is about this regression. `everything` is all that could be known by then."""
         known = worse.noticed <= self.run or worse.since <= self.began_by
         return worse.since <= self.run and (series in self.series or (self.everything and known))
+
+
+@dataclass(frozen=True)
+class RememberedRegression:
+    """What a marker keeps of one regression, to follow it when its early points are gone."""
+
+    series: str  # the id
+    shift: Shift
 
 
 @dataclass(frozen=True)
@@ -141,25 +218,8 @@ class RegressionsTold:
     since: tuple[int, ...]  # the runs in which they began
     series: tuple[str, ...]  # the ids of the worst
     rests_on: int  # as in Numbers
-
-
-def series_id(place: str, key: str) -> str:
-    whole = hashlib.sha256(f"{place}\n{key}".encode(errors="replace")).digest()
-    return base64.b32encode(whole).decode().lower()[:8]
-
-
-def source_key(source: MetricSource) -> str:
-    """A digest of what decides a source's values. A new limit or tolerance leaves it the same."""
-    return digest(source.model_dump(exclude={"limit", "tolerance"}))
-
-
-def basis_of(sources: Iterable[MetricSource], accepted: Sequence[Acceptance]) -> str:
-    """A digest of all that a judgement is made from, besides the points."""
-    return digest([one.model_dump() for one in sources], tuple(accepted))
-
-
-def source_name(source: MetricSource) -> str:
-    return f"the job {source.job}" if source.job else f"the artifact {source.artifact}"
+    worst: tuple[RememberedRegression, ...] = ()
+    subject: str = ""  # as in Numbers
 
 
 @dataclass(frozen=True)
@@ -174,8 +234,27 @@ class Numbers:
     problems: tuple[str, ...] = ()  # a sentence for each thing that could not be read in it
     rests_on: int | None = None  # the number of the oldest run that the regressions need
     basis: Public[str] = ""  # a digest of the config and the accepted levels
-    subject: Public[str] = (
-        ""  # a digest of the workflow and branch, within which run numbers compare
-    )
+    subject: Public[str] = ""  # a digest of the workflow and the branch
+    sources: Public[tuple[str, ...]] = ()  # the `source_key` of each entry of the config
+    counted_by: Public[str] = ""  # a digest of all that decides which runs count
     unjudged: bool = False  # the past has yet to be read, so nothing can be said
-    unfinished: bool = False  # commits remain to be read
+    unfinished: bool = False  # commits or logs of a range remain to be read
+
+
+def source_key(source: MetricSource) -> str:
+    """A digest of what decides a source's values. A new limit or tolerance leaves it the same."""
+    return digest(source.model_dump(exclude={"limit", "tolerance"}))
+
+
+def method_of(source: MetricSource) -> str:
+    """How a source finds its numbers. Two methods may give one name to different things."""
+    return digest(source.match) if source.match else "duration" if source.duration else ""
+
+
+def basis_of(sources: Iterable[MetricSource], accepted: Sequence[Acceptance]) -> str:
+    """A digest of all that a judgement is made from, besides the points."""
+    return digest([one.model_dump() for one in sources], tuple(accepted))
+
+
+def source_name(source: MetricSource) -> str:
+    return f"the job {source.job}" if source.job else f"the artifact {source.artifact}"

@@ -1,258 +1,221 @@
 """Follows a series one run at a time, and says when its level shifts and what is still regressed.
 
-`advance` takes one value into a `Track`, which is small and can be stored as JSON. `judge` folds
-a whole series with it, so a backtest tells exactly what the bot would have told.
+`advance` takes one value into a `DetectorState`, which is small and can be stored as JSON. `judge`
+folds a whole series with it, so a backtest tells exactly what the bot would have told.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from itertools import groupby
-from math import isfinite, log10
+from collections.abc import Iterable
+from dataclasses import replace
+from math import isfinite
 
-from bot.config.metrics import DEFAULT_TOLERANCE, Better
 from bot.numbers import levels
-from bot.numbers.levels import KNOWN, LASTING, USUAL, LevelChange, level_of
+from bot.numbers.detector import Criteria, DetectorState, SeriesSummary
+from bot.numbers.levels import (
+    COLLAPSE,
+    KNOWN,
+    LASTING,
+    ROUNDING,
+    SUDDEN,
+    USUAL,
+    LevelChange,
+    level_of,
+)
 from bot.numbers.records import Shift
 
-MEMORY = 60  # points kept of a series
-COLLAPSE = 3  # times worse than the level; single nights twice as slow are common
-FEW = 20  # series in a watch, up to which every regression is told as soon as it is found
 
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """What the config and the reader say about a series."""
-
-    better: Better | None
-    tolerance: float = DEFAULT_TOLERANCE
-    limit: float | None = None
-
-    def is_worse(self, value: float, than: float) -> bool:
-        return value < than if self.better == "higher" else bool(self.better) and value > than
-
-
-@dataclass(frozen=True, slots=True)
-class Track:
-    """All that is remembered of a series. A series begins as `Track()`."""
-
-    runs: tuple[int, ...] = ()
-    values: tuple[float, ...] = ()
-    """The latest points."""
-    age: int = 0
-    """How many points the series has had at its current level."""
-    origin: tuple[float, ...] = ()
-    """The first points of the current level, against which a slide adds up."""
-    origin_run: int | None = None
-    """The run of the last point in `origin`."""
-    earlier_noise: float | None = None
-    """The noise of the level before, which serves until this one has enough points."""
-    fall: Shift | None = None
-    """The lasting shift for the worse that is not yet undone or accepted."""
-    evidence: float = 0.0
-    """The most standard errors that `fall` has measured."""
-    alarm: Shift | None = None
-    """A collapse or a passed limit, which holds only while the latest value is that bad."""
-    limit_accepted: bool = False
-    """A person has accepted a value past the limit, and none has been within it since."""
-
-    @property
-    def level(self) -> tuple[float, ...]:
-        """The latest points of the current level."""
-        return self.values[-self.age :]
-
-    @property
-    def regression(self) -> Shift | None:
-        """What is wrong now: from the last good level to the present one."""
-        if self.fall and self.alarm:
-            return replace(self.fall, after=self.alarm.after, kind=self.alarm.kind)
-        return self.fall or self.alarm
-
-
-@dataclass(frozen=True)
-class Judged:
-    shifts: tuple[Shift, ...]
-    """Every shift that was told, for better or worse, oldest first."""
-    track: Track
-
-
-def judge(
-    points: Iterable[tuple[int, float | None]], rule: Rule, accepted: Iterable[int] = ()
-) -> Judged:
-    """Judges a series of (run, value), oldest first.
-
-    `accepted` has the runs that were the latest when a person accepted the level.
-    """
-    track, shifts = Track(), []
-    waiting = sorted(accepted, reverse=True)
+def judge(points: Iterable[tuple[int, float | None]], criteria: Criteria) -> SeriesSummary:
+    """Judges a series of (run, value), oldest first."""
+    state, shifts = DetectorState(), []
     for run, value in points:
-        while waiting and waiting[-1] < run:
-            track = accept(track)
-            waiting.pop()
-        track, shift = advance(track, run, value, rule)
+        state, shift = advance(state, run, value, criteria)
         if shift:
             shifts.append(shift)
-    return Judged(tuple(shifts), accept(track) if waiting else track)
+    return SeriesSummary(tuple(shifts), state)
 
 
-def advance(track: Track, run: int, value: float | None, rule: Rule) -> tuple[Track, Shift | None]:
-    """Takes in one run's value. Returns the new track, and the shift that this run reveals.
+def advance(
+    state: DetectorState, run: int, value: float | None, criteria: Criteria
+) -> tuple[DetectorState, Shift | None]:
+    """Takes in one run's value. Returns the new state, and the shift that this run reveals.
 
-    A missing value changes nothing, and neither does a run that is not newer than the last.
+    A failed measurement is no point, and neither is a run that is not newer than the last.
     """
-    if value is None or not isfinite(value) or (track.runs and run <= track.runs[-1]):
-        return track, None
-    told = track.alarm
-    track = _with_point(track, run, value)
-    shift = _step(track, rule) or _slide(track, rule)
+    if value is None or not isfinite(value) or (state.runs and run <= state.runs[-1]):
+        return state, None
+    if is_failed_zero(state, value, criteria):
+        return _after_failed_zero(state, run, value, criteria)
+    old = _without_zero_level(state, value, criteria)
+    state = old.with_point(run, value)
+    shift = _step(state, criteria) or _slide(state, criteria)
     if shift:
-        track = _at_new_level(track, shift)
-    track = _with_alarm(_with_fall(track, shift, rule), rule)
-    if shift and not (told and shift.worse and shift.since <= told.since):
-        return track, shift
-    return track, None if told else track.alarm
+        state = _at_new_level(state, shift)
+    state = _with_fall(state, shift, criteria)
+    state, sudden = _with_alarm(state, criteria)
+    told = [one.since for one in (old.alarm, old.again) if one]
+    if shift and shift.worse and shift.since <= max(told, default=-1):
+        shift = None  # it only confirms what an alarm has told
+    shift = shift or sudden
+    if not state.regression:
+        return (replace(state, again=None) if state.again else state), shift
+    if shift and shift.worse and old.regression and shift.since > state.regression.since:
+        state = replace(state, again=shift)
+    return state, shift
 
 
-def accept(track: Track) -> Track:
-    """Takes the present level as the baseline. A track with no regression stays as it is."""
-    if not track.regression:
-        return track
-    if track.alarm and _points_since(track, track.alarm) < len(track.level):
-        track = _at_new_level(track, track.alarm)
-    limit_accepted = track.limit_accepted or track.alarm is not None
-    return replace(track, fall=None, evidence=0.0, alarm=None, limit_accepted=limit_accepted)
-
-
-def regressions(tracks: Mapping[str, Track]) -> list[tuple[str, Shift]]:
-    """The regressions to tell among all the series of one watch, by name, worst first.
-
-    Among many series some will stray by chance. So the more there are, the clearer a shift must
-    be, or else it waits until it has lasted. A collapse or a passed limit never waits.
-    """
-    needed = levels.SURE * (1 + log10(len(tracks) or 1) / 2)
-    found = [
-        (name, shift)
-        for name, track in tracks.items()
-        if (shift := track.regression)
-        and (len(tracks) <= FEW or track.alarm or track.evidence >= needed or track.age >= USUAL)
-    ]
-    return sorted(found, key=lambda one: (-abs(one[1].percent or float("inf")), one[0]))
-
-
-def _with_point(track: Track, run: int, value: float) -> Track:
-    runs, values = (*track.runs[1 - MEMORY :], run), (*track.values[1 - MEMORY :], value)
-    age = track.age + 1
-    if age > USUAL:
-        return replace(track, runs=runs, values=values, age=age)
-    return replace(track, runs=runs, values=values, age=age, origin=values[-age:], origin_run=run)
-
-
-def _shift(track: Track, step: LevelChange, rule: Rule) -> Shift:
-    return Shift(
-        since=track.runs[-step.length],
-        noticed=track.runs[-1],
-        last_before=track.runs[-step.length - 1] if step.length < len(track.runs) else None,
-        before=step.before,
-        after=step.after,
-        worse=rule.is_worse(step.after, step.before),
+def accept(state: DetectorState) -> DetectorState:
+    """Takes the present level as the baseline. A state with no regression stays as it is."""
+    if not state.regression:
+        return state
+    latest = max(filter(None, (state.alarm, state.again)), key=lambda one: one.since, default=None)
+    if latest and 0 < state.points_since(latest) < len(state.level) and latest.kind != "slide":
+        state = _at_new_level(state, latest)
+    limit_accepted = state.limit_accepted or state.alarm is not None
+    return replace(
+        state, fall=None, evidence=0.0, alarm=None, again=None, limit_accepted=limit_accepted
     )
 
 
-def _step(track: Track, rule: Rule) -> Shift | None:
-    step = levels.find_step(track.level, rule.tolerance, track.earlier_noise)
+def is_failed_zero(state: DetectorState, value: float, criteria: Criteria) -> bool:
+    """Whether a value is a zero where a time or a rate was, and more than rounding away from it."""
+    if value > 0 or not criteria.is_time_or_rate or not state.values:
+        return False
+    return level_of(state.level[-USUAL:]) > 2 * ROUNDING or (
+        min(state.level) > 0 and any(round(one, 2) != one for one in state.level)
+    )
+
+
+def _after_failed_zero(
+    state: DetectorState, run: int, value: float, criteria: Criteria
+) -> tuple[DetectorState, Shift | None]:
+    """A failed measurement stays out of the level, but a limit applies to it."""
+    if state.alarm or state.limit_accepted or not criteria.is_past_limit(value):
+        return state, None
+    alarm = Shift(run, run, state.runs[-1], level_of(state.level[-USUAL:]), value, True, "limit")
+    return replace(state, alarm=alarm, again=alarm if state.fall else None), alarm
+
+
+def _without_zero_level(state: DetectorState, value: float, criteria: Criteria) -> DetectorState:
+    """Forgets the zeros of a time or a rate, once a real value shows that they were failures."""
+    is_real = value > 2 * ROUNDING or (value > 0 and round(value, 2) != value)
+    if not (is_real and criteria.is_time_or_rate and state.values) or level_of(state.level) > 0:
+        return state
+    if min(state.values) < -1:  # a difference of two times, for which zero is a value like any
+        return state
+    points = zip(state.runs, state.values, strict=True)
+    return judge(((run, one) for run, one in points if one > 0), criteria).state
+
+
+def _shift(state: DetectorState, change: LevelChange, criteria: Criteria) -> Shift:
+    return Shift(
+        since=state.runs[-change.length],
+        noticed=state.runs[-1],
+        last_before=state.runs[-change.length - 1] if change.length < len(state.runs) else None,
+        before=change.before,
+        after=change.after,
+        worse=criteria.is_worse(change.after, change.before),
+    )
+
+
+def _step(state: DetectorState, criteria: Criteria) -> Shift | None:
+    step = levels.find_step(state.level, criteria.tolerance, state.earlier_noise)
     if not step:
         return None
     # A recovery always goes where the series has been, so older visits are not held against it.
-    is_recovery = track.fall and rule.is_worse(step.before, step.after)
-    lasts = levels.outlasts_visits(track.level if is_recovery else track.values, step)
-    return _shift(track, step, rule) if lasts else None
+    is_recovery = state.fall and criteria.is_worse(step.before, step.after)
+    lasts = levels.outlasts_visits(state.level if is_recovery else state.values, step)
+    return _shift(state, step, criteria) if lasts else None
 
 
-def _slide(track: Track, rule: Rule) -> Shift | None:
-    """Compares the latest points with the level's first. Machines drift too, so it asks double."""
-    if track.age < USUAL + KNOWN:
+def _slide(state: DetectorState, criteria: Criteria) -> Shift | None:
+    """Compares the latest points with the level's first.
+
+    A machine's speed drifts by itself, so a slide must be twice as large as a step.
+    """
+    if state.age < USUAL + KNOWN:
         return None
-    latest = track.values[-KNOWN:]
-    before, after = level_of(track.origin), level_of(latest)
-    if levels.is_tolerated(before, after, 2 * rule.tolerance):
+    latest = state.values[-KNOWN:]
+    before, after = level_of(state.origin), level_of(latest)
+    if levels.is_tolerated(before, after, 2 * criteria.tolerance):
         return None
-    if not levels.stands_out(latest, before, USUAL, 2 * levels.noise(track.level)):
+    if not levels.stands_out(latest, before, USUAL, 2 * levels.noise(state.level)):
         return None
-    if not levels.outlasts_visits(track.origin + latest, LevelChange(KNOWN, before, after)):
+    if not levels.outlasts_visits(state.origin + latest, LevelChange(KNOWN, before, after)):
         return None
-    length = levels.points_at_new_level(track.level, before, after)
-    shift = _shift(track, LevelChange(length, before, after), rule)
+    length = levels.points_at_new_level(state.level, before, after)
+    shift = _shift(state, LevelChange(length, before, after), criteria)
     # The cause may lie anywhere after the level's first points.
-    last_before = min(run for run in (track.origin_run, shift.last_before) if run is not None)
+    last_before = min(run for run in (state.origin_run, shift.last_before) if run is not None)
     return replace(shift, kind="slide", last_before=last_before)
 
 
-def _points_since(track: Track, shift: Shift) -> int:
-    return sum(run >= shift.since for run in track.runs)
+def _drop(state: DetectorState, criteria: Criteria) -> Shift | None:
+    """A large fall of two runs, in a series that has not had two such spells lately."""
+    drop = levels.find_drop(state.level, criteria.tolerance, state.earlier_noise)
+    if not drop or not criteria.is_worse(drop.after, drop.before):
+        return None
+    if levels.odd_spells(state.values[:-2], drop) >= 2:
+        return None
+    is_collapse = levels.is_collapse(drop.before, drop.after)
+    return replace(_shift(state, drop, criteria), kind="collapse" if is_collapse else "step")
 
 
-def _at_new_level(track: Track, shift: Shift) -> Track:
-    age = KNOWN if shift.kind == "slide" else _points_since(track, shift)
+def _at_new_level(state: DetectorState, shift: Shift) -> DetectorState:
+    age = KNOWN if shift.kind == "slide" else state.points_since(shift)
     scale = min(abs(shift.after / shift.before), COLLAPSE) if shift.before else 1
     return replace(
-        track,
+        state,
         age=age,
-        origin=track.values[-age:],
-        origin_run=track.runs[-1],
-        earlier_noise=levels.noise(track.level[:-age], track.earlier_noise) * scale,
+        origin=state.values[-age:],
+        origin_run=state.runs[-1],
+        earlier_noise=levels.noise(state.level[:-age], state.earlier_noise) * scale,
     )
 
 
-def _with_fall(track: Track, shift: Shift | None, rule: Rule) -> Track:
+def _with_fall(state: DetectorState, shift: Shift | None, criteria: Criteria) -> DetectorState:
     """Opens, updates or ends the lasting regression. Its `before` never moves."""
-    fall = track.fall or (shift if shift and shift.worse else None)
+    fall = state.fall or (shift if shift and shift.worse else None)
     if not fall:
-        return track
-    if track.alarm and not track.fall:
-        fall = replace(fall, noticed=track.alarm.noticed)
-    latest = track.level[-USUAL:]
-    level, sigma = level_of(latest), levels.noise(track.level, track.earlier_noise)
+        return state
+    if (alarm := state.alarm) and not state.fall:  # the regression began with the earlier of them
+        fall = alarm if alarm.since < fall.since else replace(fall, noticed=alarm.noticed)
+        fall = replace(fall, kind="step") if fall.kind == "limit" and fall.last_before else fall
+    latest = state.level[-USUAL:]
+    level, sigma = level_of(latest), levels.noise(state.level, state.earlier_noise)
     gap = abs(level - fall.before)
-    margin = max(rule.tolerance * abs(fall.before), sigma)
+    margin = max(criteria.tolerance * abs(fall.before), sigma)
     if not shift:
         margin /= 2  # or a fall just past the tolerance would end by chance
-    if track.fall and (gap <= margin or not rule.is_worse(level, fall.before)):
-        return replace(track, fall=None, evidence=0.0)
-    evidence = max(track.evidence, levels.standard_errors(gap, sigma, USUAL, len(latest)))
-    return replace(track, fall=replace(fall, after=level), evidence=evidence)
+    if state.fall and (gap <= margin or not criteria.is_worse(level, fall.before)):
+        return replace(state, fall=None, evidence=0.0)
+    old_points = min(max(len(state.runs) - state.points_since(fall), LASTING), USUAL)
+    evidence = max(state.evidence, levels.standard_errors(gap, sigma, old_points, len(latest)))
+    return replace(state, fall=replace(fall, after=level), evidence=evidence)
 
 
-def _with_alarm(track: Track, rule: Rule) -> Track:
-    """Raises, updates or ends the alarm, which depends on the latest value alone."""
-    value, earlier = track.values[-1], track.level[:-1]
-    past_limit = rule.limit is not None and rule.is_worse(value, rule.limit)
-    if track.limit_accepted and not past_limit:
-        track = replace(track, limit_accepted=False)
-    past_limit = past_limit and not track.limit_accepted
-    if alarm := track.alarm:
-        holds = past_limit or _is_collapse(value, alarm.before, rule)
-        return replace(track, alarm=replace(alarm, after=value) if holds else None)
-    before = level_of(earlier[-USUAL:]) if earlier else rule.limit
-    if before is None or not (past_limit or _is_new_collapse(track, before, rule)):
-        return track
-    shift = _shift(track, LevelChange(1, before, value), rule)
-    return replace(
-        track, alarm=replace(shift, worse=True, kind="limit" if past_limit else "collapse")
-    )
-
-
-def _is_collapse(value: float, level: float, rule: Rule) -> bool:
-    if level <= 0 or level / COLLAPSE <= value <= level * COLLAPSE:
-        return False
-    return rule.is_worse(value, level) and not levels.is_tolerated(level, value, rule.tolerance)
-
-
-def _is_new_collapse(track: Track, level: float, rule: Rule) -> bool:
-    """Whether the latest value is a collapse, in a series that is not given to them."""
-    value = track.values[-1]
-    if track.age <= LASTING or not _is_collapse(value, level, rule):
-        return False
-    earlier = track.level[:-1]
-    spells = groupby(rule.is_worse(one, (level + value) / 2) for one in earlier)
-    if sum(is_bad for is_bad, _ in spells) >= 2:
-        return False
-    return abs(value - level) > levels.SURE * levels.noise(earlier, track.earlier_noise)
+def _with_alarm(state: DetectorState, criteria: Criteria) -> tuple[DetectorState, Shift | None]:
+    """Raises, updates or ends the alarm. Also returns the drop or passed limit that is new."""
+    value, drop = state.values[-1], _drop(state, criteria)
+    past_limit = criteria.is_past_limit(value)
+    if state.limit_accepted and not past_limit:
+        state = replace(state, limit_accepted=False)
+    past_limit = past_limit and not state.limit_accepted
+    if alarm := state.alarm:
+        is_still_down = (
+            alarm.kind != "limit"
+            and criteria.is_worse(value, alarm.before)
+            and levels.is_sudden(alarm.before, value, SUDDEN / 2)
+        )
+        is_further = drop and drop.since > alarm.since
+        if past_limit or is_still_down:
+            kept = replace(alarm, after=value, kind="limit" if past_limit else alarm.kind)
+            return replace(state, alarm=kept), drop if is_further else None
+        state = replace(state, alarm=None)
+    if not past_limit or criteria.limit is None:
+        return (replace(state, alarm=drop) if drop else state), drop
+    earlier = state.level[:-1]
+    before = level_of(earlier[-USUAL:]) if earlier else criteria.limit
+    passed = drop or _shift(state, LevelChange(1, before, value), criteria)
+    alarm = replace(passed, worse=True, kind="limit")
+    # A regressed number that hovers around its limit is not told each time that it crosses it.
+    has_crossed = state.fall and any(map(criteria.is_past_limit, earlier[-USUAL:]))
+    return replace(state, alarm=alarm), None if has_crossed and not drop else alarm

@@ -1,13 +1,20 @@
-"""Each watch's numbers: what was read, the points of each series, and their judgement."""
+"""Each watch's numbers: what was read, the points of each series, and their judgement.
+
+Logs and artifacts expire, so points cannot be read again. They outlast the stored runs.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import Any
 
 from sqlalchemy import (
     Boolean,
     Column,
+    ColumnElement,
     Double,
     LargeBinary,
+    Row,
     Table,
     Text,
     bindparam,
@@ -17,13 +24,13 @@ from sqlalchemy import (
     select,
 )
 
-from bot.core.runs import Run
+from bot.core.runs import RECENT_RUNS, Run
 from bot.core.serialization import digest, pack, to_text, unless_damaged
 from bot.database.connection import Database, in_batches
-from bot.database.tables import OF_A_WATCH, key_column, metadata
-from bot.health.store import runs
-from bot.numbers.records import Acceptance, Measured, Numbers, Series
-from bot.numbers.shifts import Judged
+from bot.database.tables import OF_A_WORKFLOW, key_column, metadata
+from bot.health.store import histories, runs
+from bot.numbers.detector import SeriesSummary
+from bot.numbers.records import Acceptance, Numbers, ReadingRecord, Series
 
 # What has been read of each source of numbers: a job or an artifact, or with part 0 a whole run.
 readings = Table(
@@ -36,7 +43,7 @@ readings = Table(
     key_column("part"),
     Column("judged", Boolean, nullable=False),
     Column("data", Text, nullable=False),
-    info=OF_A_WATCH,
+    info=OF_A_WORKFLOW,
 )
 
 
@@ -47,8 +54,8 @@ series = Table(
     key_column("id", Text),
     Column("source", Text, nullable=False),
     Column("data", Text, nullable=False),
-    Column("track", Text),
-    info=OF_A_WATCH,
+    Column("track", Text),  # a SeriesSummary
+    info=OF_A_WORKFLOW,
 )
 
 
@@ -60,7 +67,7 @@ points = Table(
     key_column("number"),  # the run's
     Column("value", Double, nullable=False),
     sqlite_with_rowid=False,
-    info=OF_A_WATCH,
+    info=OF_A_WORKFLOW,
 )
 
 
@@ -69,7 +76,7 @@ judgements = Table(
     metadata,
     key_column("watch", Text),
     Column("data", LargeBinary, nullable=False),
-    info=OF_A_WATCH,
+    info=OF_A_WORKFLOW,
 )
 
 
@@ -115,12 +122,12 @@ class NumberStore:
                 if (found := unless_damaged(Numbers, row.data))
             }
 
-    def put(self, watch: str, numbers: Numbers, tracks: Mapping[str, Judged]) -> None:
-        """Stores a judgement that takes in all that has been read, with the tracks it changed."""
+    def put(self, watch: str, numbers: Numbers, summaries: Mapping[str, SeriesSummary]) -> None:
+        """Stores a judgement that takes in all that has been read, with the changed summaries."""
         update = series.update().where(series.c.watch == _NAME, series.c.id == bindparam("key"))
         rows = [
-            {"name": watch, "key": id_, "track": to_text(Judged, one)}
-            for id_, one in tracks.items()
+            {"name": watch, "key": id_, "track": to_text(SeriesSummary, one)}
+            for id_, one in summaries.items()
         ]
         self._database.upsert(judgements, [{"watch": watch, "data": pack(Numbers, numbers)}])
         with self._database.transaction() as connection:
@@ -143,13 +150,13 @@ class NumberStore:
         with self._database.transaction() as connection:
             return connection.scalar(select(func.count()).where(series.c.watch == watch)) or 0
 
-    def tracks(self, watch: str, ids: Collection[str] | None = None) -> dict[str, Judged]:
+    def summaries(self, watch: str, ids: Collection[str] | None = None) -> dict[str, SeriesSummary]:
         """Each series' shifts and latest points by its id, or only those of a few series."""
         query = select(series.c.id, series.c.track).where(series.c.watch == watch)
         query = query if ids is None else query.where(series.c.id.in_(ids))
         with self._database.transaction() as connection:
             rows = connection.execute(query).all()
-        return {id_: track for id_, data in rows if (track := unless_damaged(Judged, data))}
+        return {id_: one for id_, data in rows if (one := unless_damaged(SeriesSummary, data))}
 
     def points(
         self, watch: str, ids: Collection[str] | None = None, since: int = 0
@@ -166,38 +173,50 @@ class NumberStore:
                     found[id_].append((number, value))
         return found
 
-    def put_values(self, watch: str, run: Run, values: Mapping[Series, float]) -> None:
-        """Stores one run's points, in place of any from an earlier attempt."""
-        named = {"watch": watch}
+    def put_series(self, watch: str, changed: Iterable[Series]) -> None:
         rows = [
-            named | {"id": s.id, "source": s.source, "data": to_text(Series, s)} for s in values
+            {"watch": watch, "id": one.id, "source": one.source, "data": to_text(Series, one)}
+            for one in changed
         ]
         self._database.upsert(series, rows)
-        placed = named | {"number": run.number}
-        self._database.upsert(
-            points, [placed | {"series": one.id, "value": value} for one, value in values.items()]
+
+    def put_points(self, watch: str, run: Run, values: Mapping[str, float]) -> None:
+        """Stores one run's values by their series' ids, in place of any from an earlier attempt."""
+        key = {"watch": watch, "number": run.number}
+        rows = [key | {"series": id_, "value": value} for id_, value in values.items()]
+        self._database.upsert(points, rows)
+
+    def run_records(self, watch: str, since: int) -> dict[tuple[int, str], ReadingRecord]:
+        """What was read of whole runs from that number on, by run number and source."""
+        rows = self._records(watch, readings.c.number >= since, readings.c.part == WHOLE_RUN)
+        return {(row.number, row.source): record for row, record in rows}
+
+    def part_records(self, watch: str, run: Run) -> dict[tuple[str, int], ReadingRecord]:
+        """What was read of one run, by source and by the id of the job or artifact."""
+        rows = self._records(watch, readings.c.number == run.number, readings.c.run_id == run.id)
+        return {(row.source, row.part): record for row, record in rows}
+
+    def places_before(self, watch: str, source: str, number: int) -> set[str]:
+        """The jobs or artifacts in which a source was read in the few runs before that one."""
+        recent = readings.c.number.between(number - RECENT_RUNS, number - 1)
+        rows = self._records(
+            watch, recent, readings.c.source == source, readings.c.part == WHOLE_RUN
         )
+        return {place for _, record in rows[-2:] for place in record.read}
 
-    def readings(
-        self, watch: str, since: int, until: int | None = None
-    ) -> dict[tuple[int, str, int], Measured]:
-        """What was read of whole runs from that number on, by run id, source and part.
-
-        With `until`, it has the single jobs and artifacts too, up to that number.
-        """
-        which = readings.c.part == WHOLE_RUN if until is None else readings.c.number <= until
-        query = select(readings).where(readings.c.watch == watch, readings.c.number >= since, which)
-        with self._database.transaction() as connection:
-            return {
-                (row.run_id, row.source, row.part): found
-                for row in connection.execute(query)
-                if (found := unless_damaged(Measured, row.data))
-            }
-
-    def put_reading(self, watch: str, run: Run, source: str, part: int, read: Measured) -> None:
+    def put_record(self, watch: str, run: Run, source: str, part: int, read: ReadingRecord) -> None:
         key = {"watch": watch, "number": run.number, "run_id": run.id, "source": source}
-        row = {"part": part, "judged": False, "data": to_text(Measured, read)}
+        row = {"part": part, "judged": False, "data": to_text(ReadingRecord, read)}
         self._database.upsert(readings, [key | row])
+
+    def put_relisting(self, watch: str, run: Run, source: str, read: ReadingRecord) -> None:
+        """Replaces a whole run's record with one that calls for no new judgement."""
+        of_the_run = readings.c.watch == watch, readings.c.number == run.number
+        update = readings.update().where(
+            *of_the_run, readings.c.source == source, readings.c.part == WHOLE_RUN
+        )
+        with self._database.transaction() as connection:
+            connection.execute(update.values(data=to_text(ReadingRecord, read)))
 
     def oldest_unjudged(self, watch: str) -> int | None:
         """The number of the oldest run that has been read since the last judgement."""
@@ -220,33 +239,35 @@ class NumberStore:
             connection.execute(acceptances.delete().where(acceptances.c.watch == watch))
 
     def has_other_sources(self, watch: str, sources: Collection[str]) -> bool:
-        """Whether anything stored was read by a source that is not among these."""
+        """Whether anything was read by a source that is not among these."""
         others = exists().where(readings.c.watch == watch, readings.c.source.not_in(sources))
         with self._database.transaction() as connection:
             return bool(connection.scalar(select(others)))
 
-    def keep_only(self, watch: str, sources: Collection[str]) -> None:
-        """Drops all that came from other sources, and the judgement, which rested on it."""
-        dropped = (series.c.watch == watch, series.c.source.not_in(sources))
-        theirs = points.c.series.in_(select(series.c.id).where(*dropped))
+    def forget_other_sources(self, watch: str, sources: Collection[str]) -> None:
+        """Drops the notes of what other sources have read. Their points stay."""
+        others = readings.c.watch == watch, readings.c.source.not_in(sources)
         with self._database.transaction() as connection:
-            connection.execute(points.delete().where(points.c.watch == watch, theirs))
-            connection.execute(series.delete().where(*dropped))
-            unused = readings.c.watch == watch, readings.c.source.not_in(sources)
-            connection.execute(readings.delete().where(*unused))
-            connection.execute(judgements.delete().where(judgements.c.watch == watch))
+            connection.execute(readings.delete().where(*others))
 
-    def prune(self) -> None:
-        """Drops the points of runs that are no longer stored, and series that have none left."""
-        kept = exists().where(runs.c.watch == readings.c.watch, runs.c.id == readings.c.run_id)
-        deletion = readings.delete().where(~kept).returning(readings.c.watch, readings.c.number)
+    def prune(self, cutoff: datetime) -> None:
+        """Drops the points up to the last run that `RunStore.prune` is about to drop."""
+        keep_from = select(histories.c.keep_from).where(histories.c.watch == runs.c.watch)
+        is_old = runs.c.created_at < cutoff.timestamp(), runs.c.number < keep_from.scalar_subquery()
+        measured = runs.c.watch.in_(select(readings.c.watch))
+        newest = select(runs.c.watch, func.max(runs.c.number)).where(*is_old, measured)
         used = exists().where(points.c.watch == series.c.watch, points.c.series == series.c.id)
         with self._database.transaction() as connection:
-            gone = defaultdict(set)
-            for watch, number in connection.execute(deletion).all():
-                gone[watch].add(number)
-            for watch, numbers in gone.items():
-                for batch in in_batches(numbers):
-                    old = points.c.watch == watch, points.c.number.in_(batch)
-                    connection.execute(points.delete().where(*old))
+            for watch, number in connection.execute(newest.group_by(runs.c.watch)).all():
+                for table in (readings, points):
+                    old = table.c.watch == watch, table.c.number <= number
+                    connection.execute(table.delete().where(*old))
                 connection.execute(series.delete().where(series.c.watch == watch, ~used))
+
+    def _records(
+        self, watch: str, *conditions: ColumnElement[bool]
+    ) -> list[tuple[Row[Any], ReadingRecord]]:
+        query = select(readings).where(readings.c.watch == watch, *conditions)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.order_by(readings.c.number)).all()
+        return [(row, one) for row in rows if (one := unless_damaged(ReadingRecord, row.data))]

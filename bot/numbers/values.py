@@ -8,17 +8,22 @@ from typing import BinaryIO, cast
 from bot.config.metrics import MetricSource
 from bot.config.watch import Watch
 from bot.core.globs import matches
-from bot.core.runs import Artifact, Job, Run
+from bot.core.runs import Artifact, Job, Run, as_it_ran
 from bot.database.connection import Database
 from bot.github import artifacts
 from bot.github.api import Api
 from bot.github.errors import NotFound
+from bot.health.job_store import JobStore
+from bot.health.store import RunStore
 from bot.logs.collect import read_job
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport
 from bot.logs.store import LogStore
-from bot.numbers import readers as numbers
-from bot.numbers.records import Found, Measured, Reading, Series, series_id, source_key
+from bot.numbers import readers
+from bot.numbers.identity import candidate_ids
+from bot.numbers.identity import values_by_series as values_by_series
+from bot.numbers.readers.names import RunMarks, namings
+from bot.numbers.records import Naming, PlacedReading, Reading, ReadingRecord, source_key
 from bot.numbers.store import NumberStore
 
 MOST_SERIES = 50_000  # of one watch
@@ -27,15 +32,17 @@ MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
 
 def read_run(
     api: Api, run: Run, sources: Sequence[MetricSource], rules: Rules, now: datetime
-) -> Iterator[Found]:
+) -> Iterator[PlacedReading]:
     """Every value of a run whose jobs are loaded. Nothing is stored. Raises GitHubError."""
+    named = job_namings(run, run.jobs or ())
     for job in run.jobs or ():
-        yield from durations(job, sources)
+        yield from durations(job, named[job.id], sources)
         if log_sources(job, sources):
-            report, found = _read_log(api, job, sources, rules, now, None)
-            yield from found or _unreadable(job, sources, report)
-    for artifact in matching_artifacts(api, run, sources):
-        yield from read_artifact(api, run, artifact, sources)
+            report, readings = _read_log(api, run, job, sources, rules, now, None)
+            readings = readings or _unreadable(job, sources, report)
+            yield from _of_job(job, named[job.id], sources, readings)
+    for artifact, naming in list_artifacts(api, run, sources):
+        yield from read_artifact(api, run, artifact, naming, sources)
 
 
 def read_and_store_log(
@@ -49,114 +56,136 @@ def read_and_store_log(
     before: JobReport | None,
 ) -> JobReport:
     """Downloads a job's log once for its cause, its tests and its numbers, and stores them."""
-    report, found = _read_log(api, job, watch.metrics, rules, now, before)
+    report, readings = _read_log(api, run, job, watch.metrics, rules, now, before)
     LogStore(database).put(run.id, job.id, report)
-    for one in found:
-        store_found(NumberStore(database), watch.name, run, one)
+    latest = RunStore(database).by_id(watch.name, [run.id]).get(run.id) if readings else None
+    if latest and latest.run.attempt == run.attempt:  # an earlier attempt replaces no point
+        [whole] = JobStore(database).with_jobs(JobStore(database).with_attempts([latest.run]))
+        jobs = {one.id: one for one in (as_it_ran(listed, whole) for listed in whole.jobs or ())}
+        naming = job_namings(run, list((jobs | {job.id: job}).values()))[job.id]
+        for placed in _of_job(job, naming, watch.metrics, readings):
+            store_reading(NumberStore(database), watch.name, run, placed)
     return report
+
+
+def job_namings(run: Run, jobs: Sequence[Job]) -> dict[int, Naming]:
+    """The names of a run's jobs, by id. Their runners' labels tell jobs of one name apart."""
+    labels = {(job.name, job.labels) for job in jobs}
+    names = [
+        f"{job.name} on {' '.join(job.labels)}"
+        if any(name == job.name and other != job.labels for name, other in labels)
+        else job.name
+        for job in jobs
+    ]
+    named = namings(names, replace(RunMarks.of(run), words=()), last_inherits=True)
+    return {job.id: naming for job, naming in zip(jobs, named, strict=True)}
 
 
 def log_sources(job: Job, sources: Sequence[MetricSource]) -> list[MetricSource]:
     """The sources whose numbers are in this job's log."""
     ran = job.started and job.status == "completed" and job.conclusion != "skipped"
-    return [one for one in sources if ran and not one.duration and _is_about(one, job)]
+    return [one for one in _job_sources(job, sources) if ran and not one.duration]
 
 
 def artifact_sources(artifact: Artifact, sources: Sequence[MetricSource]) -> list[MetricSource]:
     return [one for one in sources if one.artifact and matches(artifact.name, [one.artifact])]
 
 
-def durations(job: Job, sources: Sequence[MetricSource]) -> list[Found]:
-    timed = (one for one in sources if one.duration and _is_about(one, job))
-    return [_of_job(job, source, numbers.read_duration(job, source)) for source in timed]
+def durations(job: Job, naming: Naming, sources: Sequence[MetricSource]) -> list[PlacedReading]:
+    timed = (one for one in _job_sources(job, sources) if one.duration)
+    return _of_job(job, naming, sources, [(one, readers.read_duration(job, one)) for one in timed])
 
 
-def matching_artifacts(api: Api, run: Run, sources: Sequence[MetricSource]) -> list[Artifact]:
+def list_artifacts(
+    api: Api, run: Run, sources: Sequence[MetricSource]
+) -> list[tuple[Artifact, Naming]]:
     """The run's artifacts that any source names. With no such source it costs no request."""
     globs = [one.artifact for one in sources if one.artifact]
     listed = artifacts.latest(artifacts.of_run(api, run.id)) if globs else []
-    return [one for one in listed if matches(one.name, globs)][:MOST_ARTIFACTS]
+    names = [one.name for one in listed]
+    named = namings(names, RunMarks.of(run), last_inherits=True, nameless="artifact")
+    pairs = zip(listed, named, strict=True)
+    return [pair for pair in pairs if matches(pair[0].name, globs)][:MOST_ARTIFACTS]
 
 
 def read_artifact(
-    api: Api, run: Run, artifact: Artifact, sources: Sequence[MetricSource]
-) -> list[Found]:
+    api: Api, run: Run, artifact: Artifact, naming: Naming, sources: Sequence[MetricSource]
+) -> list[PlacedReading]:
     """Downloads an artifact once for all the sources that name it. Raises GitHubError."""
-    ours = artifact_sources(artifact, sources)
-    marks = [str(run.id), run.sha, run.sha[:7], str(run.number)]
+    ours, marks = tuple(artifact_sources(artifact, sources)), RunMarks.of(run)
     try:
         with artifacts.download(api, artifact) as file:
             readings = [
-                numbers.read_artifact(cast(BinaryIO, file), artifact.name, source, marks)
+                readers.read_artifact(cast(BinaryIO, file), artifact.name, source, marks)
                 for source in ours
             ]
     except artifacts.TooLarge as error:
-        readings = [Reading(problems=(str(error),))] * len(ours)
+        readings = [Reading(problems=(str(error),), is_whole=False)] * len(ours)
     except NotFound:
         gone = f"the artifact {artifact.name} has expired or was deleted"
-        readings = [Reading(problems=(gone,))] * len(ours)
-    place = numbers.stable_name(artifact.name, marks) or "artifact"
-    return [Found(s, artifact.id, place, r) for s, r in zip(ours, readings, strict=True)]
+        readings = [Reading(problems=(gone,), is_whole=False)] * len(ours)
+    return [
+        PlacedReading(source, artifact.id, naming, reading, ours)
+        for source, reading in zip(ours, readings, strict=True)
+    ]
 
 
-def values_by_series(found: Found, known: dict[str, Series]) -> dict[Series, float]:
-    """Each value with its series, in the unit that the series has had so far.
-
-    A value whose unit measures something else is left out.
-    """
-    source, values = source_key(found.source), {}
-    for value in found.reading.values:
-        id_ = series_id(found.place, numbers.series_key(value.name))
-        one = known.get(id_) or Series(id_, source, found.place, value.name, value.unit)
-        if converted := numbers.in_unit(value, one.unit):
-            values[replace(one, source=source, better=value.better)] = converted.value
-    return values
-
-
-def store_found(store: NumberStore, watch: str, run: Run, found: Found) -> None:
+def store_reading(store: NumberStore, watch: str, run: Run, placed: PlacedReading) -> None:
     """Stores the values as points, and notes that this part of the run has been read."""
-    values, problems = found.reading.values, found.reading.problems
-    ids = [series_id(found.place, numbers.series_key(value.name)) for value in values]
-    known = store.series(watch, ids)
-    points = values_by_series(found, known)
-    if len(points) < len(values):
-        problems += (f"{len(values) - len(points)} values changed to a unit of another kind",)
-    if len(known) < len(ids) and store.count_series(watch) + len(ids) - len(known) > MOST_SERIES:
+    reading, place = placed.reading, (placed.naming.stable,)
+    known = store.series(watch, candidate_ids(placed))
+    points, problems = values_by_series(placed, known), reading.problems
+    if unfit := len(reading.values) - len(points):
+        problems += (f"{unfit} values changed to a unit of another kind",)
+    new = sum(one.id not in known for one in points)
+    if new and store.count_series(watch) + new > MOST_SERIES:
         points = {one: value for one, value in points.items() if one.id in known}
         problems += (f"a watch keeps at most {MOST_SERIES} series; choose some with `only`",)
-    store.put_values(watch, run, points)
-    read = Measured(len(points), problems, run.attempt)
-    store.put_reading(watch, run, source_key(found.source), found.part, read)
+    store.put_series(watch, [one for one in points if one != known.get(one.id)])
+    store.put_points(watch, run, {one.id: value for one, value in points.items()})
+    read, excused = (place, ()) if reading.is_whole else ((), place)
+    record = ReadingRecord(len(points), problems, run.attempt, read=read, excused=excused)
+    store.put_record(watch, run, source_key(placed.source), placed.part, record)
+
+
+SourceReadings = list[tuple[MetricSource, Reading]]
 
 
 def _read_log(
     api: Api,
+    run: Run,
     job: Job,
     sources: Sequence[MetricSource],
     rules: Rules,
     now: datetime,
     before: JobReport | None,
-) -> tuple[JobReport, list[Found]]:
+) -> tuple[JobReport, SourceReadings]:
     """The log's report, and its values unless the download is to be tried again."""
-    readers = [(source, numbers.LogNumbers(source)) for source in log_sources(job, sources)]
-    report = read_job(api, job, rules, now, before, [reader.add for _, reader in readers])
+    marks = replace(RunMarks.of(run), words=())
+    scans = [(source, readers.LogNumbers(source, marks)) for source in log_sources(job, sources)]
+    report = read_job(api, job, rules, now, before, [scan.add for _, scan in scans])
     if report.download.again_at:
         return report, []
-    found = [_of_job(job, s, reader.reading(f"the log of {job.name}")) for s, reader in readers]
-    if (report.log.unread or report.last_read) and not any(one.reading.values for one in found):
+    readings = [(source, scan.reading(f"the log of {job.name}")) for source, scan in scans]
+    if not (report.log.unread or report.last_read):
+        return report, readings
+    if not any(reading.values for _, reading in readings):
         return report, _unreadable(job, sources, report)
-    return report, found
+    return report, [(source, replace(reading, is_whole=False)) for source, reading in readings]
 
 
-def _unreadable(job: Job, sources: Sequence[MetricSource], report: JobReport) -> list[Found]:
-    why = report.log.unread or "expired"
-    reading = Reading(problems=(f"the log of {job.name} could not be read ({why})",))
-    return [_of_job(job, source, reading) for source in log_sources(job, sources)]
+def _unreadable(job: Job, sources: Sequence[MetricSource], report: JobReport) -> SourceReadings:
+    problem = f"the log of {job.name} could not be read ({report.log.unread or 'expired'})"
+    reading = Reading(problems=(problem,), is_whole=False)
+    return [(source, reading) for source in log_sources(job, sources)]
 
 
-def _of_job(job: Job, source: MetricSource, reading: Reading) -> Found:
-    return Found(source, job.id, numbers.stable_name(job.name) or job.name, reading)
+def _of_job(
+    job: Job, naming: Naming, sources: Sequence[MetricSource], readings: SourceReadings
+) -> list[PlacedReading]:
+    ours = tuple(_job_sources(job, sources))
+    return [PlacedReading(source, job.id, naming, reading, ours) for source, reading in readings]
 
 
-def _is_about(source: MetricSource, job: Job) -> bool:
-    return bool(source.job and matches(job.name, [source.job]))
+def _job_sources(job: Job, sources: Sequence[MetricSource]) -> list[MetricSource]:
+    return [one for one in sources if one.job and matches(job.name, [one.job])]

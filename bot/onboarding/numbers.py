@@ -36,6 +36,6 @@ def check_numbers(collected: Collected, rules: Rules) -> Iterator[CheckResult]:
         if aimless := [value.name for value in values if not value.better]:
             yield CheckResult(
                 "note",
-                f"{len(aimless)} of them, such as {aimless[0]}, never alarm, since it is not"
+                f"{len(aimless)} of them, such as {aimless[0]}, cannot get worse, since it is not"
                 " known which way is good; set `better`",
             )

@@ -1,13 +1,15 @@
 """Takes one look at a watch: brings its stored history up to date, and assesses it."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from bot.changes.collect import CommitReader
 from bot.config.watch import Watch
 from bot.core.clock import Clock
+from bot.core.errors import BotError
 from bot.core.repos import ACTIONS_BOT, Repository
 from bot.core.runs import FAILED, Job, Run
 from bot.core.writes import SETTLING_TIME
@@ -40,11 +42,13 @@ from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport
 from bot.numbers.collect import NumberCollector
 from bot.numbers.records import Numbers
-from bot.numbers.regressions import with_regressions
 from bot.numbers.values import read_and_store_log
+from bot.numbers.verdict import with_regressions
 from bot.reconcile.store import Store
 
 LOCK_WAIT = 180  # seconds that a command waits for a pass that is under way
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -156,7 +160,8 @@ class Collector:
             if not collector.recent.verdict.state.healthy and not collected.tracker.is_open:
                 budget.hurry()
             collected = replace(collected, evidence=self._evidence(collected, collector, budget))
-        if collected.watch.metrics:
+        # A regression stays open even if the config no longer has any `metrics`.
+        if collected.watch.metrics or collected.tracker.open_regressions:
             collected = replace(collected, numbers=self._numbers(collected, collector, budget))
         if budget:
             needed = [] if collected.numbers.rests_on is None else [collected.numbers.rests_on]
@@ -200,7 +205,13 @@ class Collector:
             return read_and_store_log(api, store, collected.watch, run, job, rules, now, before)
 
         collector.read_details()
-        return EvidenceCollector(api, store, rules, collector, budget, read_log).collect(refusals)
+        evidence = EvidenceCollector(api, store, rules, collector, budget, read_log)
+        name = collected.watch.name
+        return _unless_it_crashes(
+            lambda: evidence.collect(refusals),
+            lambda: replace(store.evidence.get(name), findings=(), unfinished=True),
+            name,
+        )
 
     def has_more_in_common(self, collected: Collected) -> bool:
         """Whether other watches' passes have changed what this one shares since that look."""
@@ -237,9 +248,14 @@ class Collector:
             return self.store.numbers.get(collected.watch.name)
         marker = collected.tracker.marker
         told, accepted = collected.tracker.open_regressions, marker.accepted if marker else ()
-        return NumberCollector(
+        numbers = NumberCollector(
             collected.api, self.store, self.rules, collector, budget, told, accepted
-        ).collect()
+        )
+        name = collected.watch.name
+        problems = ("the bot crashed while reading them; please report its log",)
+        return _unless_it_crashes(
+            numbers.collect, lambda: replace(self.store.numbers.get(name), problems=problems), name
+        )
 
     def _is_outdated(self, snapshot: Snapshot, verdict: Verdict, api: Api) -> bool:
         """Whether the deciding run is a red one of a commit that a green run had left behind."""
@@ -275,6 +291,17 @@ class Collector:
         return replace(
             collected, tracker=tracker, snapshot=replace(snapshot, dispatch_target_runs=nearby)
         )
+
+
+def _unless_it_crashes(read: Callable[[], T], last_known: Callable[[], T], watch: str) -> T:
+    """Reads a detail. A bug or a lack of memory in that must not cost the watch its issue."""
+    try:
+        return read()
+    except BotError:
+        raise
+    except Exception:
+        log.exception("%s: a detail could not be read, so what was known before stands", watch)
+        return last_known()
 
 
 def _last_touched(api: Api, issue: Issue) -> datetime | None:

@@ -24,8 +24,8 @@ from bot.issues.records import Marker
 from bot.issues.watch_issue import greens
 from bot.launches.context import write_data
 from bot.launches.retry_rules import Withheld
-from bot.numbers.context import problem_data, regression_data
-from bot.numbers.regressions import untold
+from bot.numbers.context import acceptance_data, problem_data, regression_data
+from bot.numbers.news import owners_of_numbers, untold
 from bot.render.templates import Data
 
 
@@ -48,7 +48,7 @@ def issue_context(
     seen, needed = greens(snapshot, verdict, marker)
     undecided = takewhile(lambda outcome: not outcome.state, verdict.history)
     unproven = next((outcome.run for outcome in undecided if outcome.detail == "unproven"), None)
-    retry = marker.retry
+    retry, old = marker.retry, shown.tracker.marker
     return action_context(snapshot, verdict, marker) | {
         "watch": {
             "name": watch.name,
@@ -93,6 +93,7 @@ def issue_context(
         "failures": FailureData(evidence, home).of_the_issue(snapshot.now),
         "regressions": regression_data(numbers.regressions, numbers, home),
         "number_problems": problem_data(numbers),
+        **acceptance_data(numbers, marker.regressions, old.accepted if old else ()),
         "was_regressed": marker.state == State.REGRESSED,
         **_common(shown),
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
@@ -111,12 +112,14 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
         shown.snapshot.repository.url,
         untold(shown.numbers, shown.tracker.open_regressions),
     )
+    unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
+    owners = (*owners_of(news.broken, shown.watch), *owners_of_numbers(unheard, shown.watch))
     return {
         "news": marker.news,
         "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
         **FailureData(shown.evidence, home).of_the_news(news.broken, news.flaky),
         "new_regressions": regression_data(worse, shown.numbers, home),
-        "mentions": [Markup(owner) for owner in owners_of(news.broken, shown.watch)],
+        "mentions": [Markup(owner) for owner in dict.fromkeys(owners)],
     }
 
 

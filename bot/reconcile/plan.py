@@ -15,7 +15,7 @@ from bot.issues.records import MARKER_VERSION, Marker
 from bot.issues.watch_issue import WatchTopic
 from bot.launches.records import PlannedLaunch
 from bot.launches.retry_rules import Withheld, plan_retry, waits_for_its_retry
-from bot.numbers.regressions import acceptances_to_keep
+from bot.numbers.acceptances import acceptances_to_keep
 from bot.reconcile.wording import WatchWording
 from bot.render.reasons import Hold
 from bot.render.templates import Templates

@@ -99,7 +99,9 @@ def _of_regressions(
     noticed = [one for one in regressions if one.shift.noticed in recent]
     for worst in noticed[:1]:
         series, shift = worst.series, worst.shift
-        levels = f"{figure(shift.before, 4)} → {figure(shift.after, 4)} {series.unit or ''}".strip()
+        known = (one for one in (shift.measured_before, shift.measured_after) if one is not None)
+        levels = f"{' → '.join(figure(one, 4) for one in known)} {series.unit or ''}".strip()
+        levels = "not measured" if shift.measured_after is None else levels
         yield RecentChange(
             kind="regression",
             at=recent[shift.noticed],

@@ -44,8 +44,9 @@ class Store(Database):
 
     def prune(self, history: timedelta) -> None:
         """Drops what has expired, and the runs that are older than `history`."""
-        self.runs.prune(self.clock.now() - history)
-        self.numbers.prune()
+        cutoff = self.clock.now() - history
+        self.numbers.prune(cutoff)
+        self.runs.prune(cutoff)
         self.drop_expired()
 
     def forget(self, watch: str) -> None:

@@ -117,11 +117,11 @@ class Visitor:
 
     def series(self, status: Status, numbers: Numbers) -> list[Series]:
         """Every series behind the watch's `numbers`, the regressed ones first."""
-        return ranked(self.site.store.numbers.series(status.name).values(), numbers.regressions)
+        return ranked(self.site.store.numbers.series(status.name).values(), numbers)
 
     def plots(self, status: Status, numbers: Numbers, series: Sequence[Series]) -> list[Plot]:
         store, ids = self.site.store, [one.id for one in series]
-        chosen = histories(series, store.numbers.tracks(status.name, ids), numbers.regressions)
+        chosen = histories(series, store.numbers.summaries(status.name, ids), numbers.regressions)
         points = store.numbers.points(status.name, ids)
         firsts = [values[-MOST_POINTS:][0][0] for values in points.values()]
         stored = store.runs.since(status.name, min(firsts)) if firsts else []

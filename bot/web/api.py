@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
-from bot.numbers.series_json import as_data
+from bot.numbers.listed import as_data
 from bot.web import metrics
 from bot.web.access import Visitor
 from bot.web.board import is_stale
@@ -27,7 +27,7 @@ def failures(visitor: Visitor, request: Request) -> Response:
 def numbers(visitor: Visitor, request: Request) -> Response:
     if not (status := visitor.status(request.path_params["name"])):
         return JSONResponse({"detail": "there is no watch to show under this name"}, 404)
-    return JSONResponse(as_data(status.name, [one.shown for one in visitor.histories(status)]))
+    return JSONResponse(as_data(status.name, [one.listed for one in visitor.histories(status)]))
 
 
 def prometheus(visitor: Visitor, request: Request) -> Response:

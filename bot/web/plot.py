@@ -51,7 +51,8 @@ def plot(
     if not dated:
         return None
     dated.sort(key=lambda entry: entry[0].created_at)
-    good = [history.regression.before] if history.regression else []
+    before = history.regression.measured_before if history.regression else None
+    good = [] if before is None else [before]
     scale = _scale([value for _, value in dated] + good)
     start, span = dated[0][0].created_at, dated[-1][0].created_at - dated[0][0].created_at
 

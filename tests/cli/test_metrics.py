@@ -46,9 +46,9 @@ def test_each_file_is_a_line_of_json_and_a_bad_one_does_not_stop_the_rest(metric
 def test_a_history_shows_what_would_have_been_told(metrics):
     write_history([None] + [ttft(40)] * 20 + [ttft(50)] * 4)
     assert metrics("data.js", "--json").json["changes"] == [
-        {"name": "TTFT", "since": 20, "noticed": 22, "before": 40, "after": 50, "worse": True}
+        {"name": "TTFT", "since": 20, "noticed": 21, "before": 40, "after": 50, "worse": True}
     ]
-    assert "worse since 20, noticed at 22: 40 → 50 (+25.0%)" in metrics("data.js").out
+    assert "worse since 20, noticed at 21: 40 → 50 (+25.0%)" in metrics("data.js").out
     assert metrics("data.js", "--json", "--tolerance", "30%").json["changes"] == []
     assert metrics("data.js", "--json", "--limit", "45").json["changes"][0]["noticed"] == 20
 

@@ -8,6 +8,7 @@ import pytest
 
 from bot.config.metrics import MetricSource
 from bot.numbers import readers as numbers
+from bot.numbers.readers.names import NO_MARKS, RunMarks
 from bot.numbers.records import Value
 
 
@@ -22,7 +23,7 @@ def figures(reading):
     return {value.name: value.value for value in reading.values}
 
 
-def artifact(texts, marks=(), **options):
+def artifact(texts, marks=NO_MARKS, **options):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for path, text in texts.items():
@@ -91,7 +92,7 @@ class TestJson:
     def test_what_is_not_a_number_is_no_zero_and_is_named(self, written):
         reading = read(f'[{{"name": "a", "value": {written}}}, {{"name": "b", "value": 2}}]')
         assert figures(reading) == {"b": 2}
-        assert reading.problems == ("the value of 'a' is not a number",)
+        assert reading.problems == ("the value of 'a' is not a measured number",)
 
     def test_lines_before_a_cut_are_kept(self):
         reading = read('{"name": "a", "value": 1}\n{"name": "b", "val', "a.jsonl")
@@ -157,7 +158,7 @@ class TestNames:
     def test_an_artifact_gives_the_same_names_on_two_nights(self):
         for day, run in (("04", "412"), ("05", "413")):
             files = {f"2026-03-{day}/tp8-{run}.csv": "name,value\na,1", "notes.bin": "?"}
-            assert figures(artifact(files, [run])) == {"tp8: a": 1}
+            assert figures(artifact(files, RunMarks((run,)))) == {"tp8: a": 1}
 
     def test_a_broken_file_does_not_hide_the_others(self):
         reading = artifact({"a.json": "{", "b.csv": "name,value\nx,1"})
@@ -187,7 +188,8 @@ class TestUnits:
 
 class TestLimits:
     def test_too_many_values_are_refused_until_only_chooses_among_them(self, monkeypatch):
-        monkeypatch.setattr(numbers.selection, "MAX_VALUES", 100)
+        for module in (numbers.selection, numbers.limits):
+            monkeypatch.setattr(module, "MAX_VALUES", 100)
         rows = [{"name": f"v{n}", "value": n} for n in range(101)]
         assert len(read(rows[:100]).values) == 100
         assert not read(rows).values

@@ -1,6 +1,7 @@
 """A green nightly whose numbers get worse: the issue, its end, and what reading them costs."""
 
 import json
+from datetime import timedelta
 from itertools import count
 
 import pytest
@@ -20,11 +21,12 @@ def scored(story, *scores, **how):
     return run
 
 
-def measured(story, nights, unit="GB/s", **values):
+def measured(story, nights, unit="GB/s", kept=timedelta(days=90), **values):
     for _ in range(nights):
         run = story.night()
         rows = [{"name": name, "value": value, "unit": unit} for name, value in values.items()]
-        run.upload(f"perf-{run.id}", {f"{story.clock.now():%Y-%m-%d}/perf.json": json.dumps(rows)})
+        files = {f"{story.clock.now():%Y-%m-%d}/perf.json": json.dumps(rows)}
+        run.upload(f"perf-{run.id}", files, kept=kept)
     return run
 
 
@@ -55,7 +57,7 @@ def test_a_lasting_drop_opens_an_issue_that_closes_when_the_number_is_back(story
     assert story.comments == []
     scored(story, *[0.8] * 4)
     assert story.poll_once().state == "passing"
-    assert story.issue.state == "closed" and "No longer regressed" in story.comments[0]
+    assert story.issue.state == "closed" and "every number is back." in story.comments[0]
 
 
 def test_each_log_is_downloaded_once_though_it_gives_a_cause_too(story):
@@ -91,16 +93,22 @@ def test_the_issue_stays_open_while_a_lost_history_cannot_be_read(story, regress
 def test_an_accepted_level_closes_the_issue_and_outlives_the_database(story, regressed, by):
     if by == "command":
         assert "did you mean" in story.cli("accept", "nightly", "mmsta").err.lower()
-        assert "nightly is passing" in story.cli("accept", "nightly", "MMStar").out
+        options = ("--by", "alice", "--reason", "int8 is @bob's call")
+        assert "nightly is passing" in story.cli("accept", "nightly", "MMStar", *options).out
     else:
-        story.issue.comment("alice", "/bot accept")
+        story.issue.comment("alice", '/bot accept because "int8 is @bob\'s call"')
         story.poll_once()
         assert "Accepted as the new baseline: `mmstar`" in story.comments[1]
+    [said] = [one.body for one in story.issue.comments if one.author != "alice"]
+    for text in (said, story.issue.body.partition("\n")[2]):
+        assert "by `alice`" in text and "int8 is" in text
+        assert "@bob" not in text and "is back" not in text
     assert story.issue.state == "closed"
     story.lose_database()
     scored(story, 0.64)
     assert story.poll_once().state == "passing"
-    scored(story, 0.1)
+    assert [one.by for one in story.kept("numbers").accepted] == ["alice"]
+    scored(story, 0.1, 0.1)
     assert story.poll_once().reason == "mmstar is 84% worse since run 17"
 
 
@@ -125,14 +133,14 @@ def test_artifacts_keep_their_series_through_new_names_and_units(story):
     story.poll_once()
     measured(story, 1, unit="MB/s", ring=300_000, tree=200_000, mesh=100_000)
     assert story.poll_once().state == "passing"
-    measured(story, 1, ring=90, tree=20, mesh=100)
+    measured(story, 2, ring=90, tree=20, mesh=100)
     assert story.poll_once().reason == "perf: tree is 90% worse since run 7, and 1 more regressed"
     assert story.issue.body.index("tree") < story.issue.body.index("perf: ring")
-    measured(story, 1, ring=90, tree=20, mesh=10)
+    measured(story, 2, ring=90, tree=20, mesh=10)
     story.poll_once()
     [comment] = story.comments
     assert "mesh" in comment and "tree" not in comment
-    assert len(downloads(story)) == 8
+    assert sum(path.endswith("/zip") for path in downloads(story)) == 10
     story.hub.quota.forget()
     story.poll_once()
     story.hub.quota.forget()

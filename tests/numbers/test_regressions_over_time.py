@@ -88,11 +88,11 @@ def test_an_artifact_that_is_listed_late_is_read(story):
 def test_accepting_all_leaves_out_a_drop_that_nobody_has_seen(story):
     story.watch(metrics=[PERF])
     measured(story, 10, ring=300, tree=200)
-    measured(story, 2, ring=240, tree=200)
-    measured(story, 1, ring=240, tree=160)
+    measured(story, 2, ring=270, tree=200)
+    measured(story, 1, ring=270, tree=180)
     assert "tree" not in story.cli("accept", "nightly").out
-    measured(story, 3, ring=240, tree=160)
-    assert story.poll_once().reason == "perf: tree is 20% worse since run 13"
+    measured(story, 3, ring=270, tree=180)
+    assert story.poll_once().reason == "perf: tree is 10% worse since run 13"
 
 
 def test_an_acceptance_holds_only_for_the_workflow_that_it_was_made_for(story, past_its_limit):

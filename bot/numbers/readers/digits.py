@@ -3,9 +3,11 @@
 import re
 
 from bot.config.metrics import Better
-from bot.numbers.readers.units import direction, split_unit
+from bot.numbers.readers.directions import direction
+from bot.numbers.readers.suffixes import unit_in
 from bot.numbers.records import Value
 
+_LOOKALIKES = str.maketrans("\u2212\xa0\uff0e\uff0c", "- .,")
 _LARGEST = 1e100  # beyond any measurement, and far from overflow in sums
 _WRITTEN = re.compile(r"([-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?) ?(%|[^\W\d_][\w/]{0,19})?")
 _GROUPING = re.compile(r"(?<=\d)[ '’_\xa0\u202f](?=\d{3}(?!\d))")  # noqa: RUF001
@@ -15,7 +17,7 @@ _THOUSANDS = {
 
 
 def _parts(text: str) -> tuple[str, str | None]:
-    text = _GROUPING.sub("", text.strip()[:100]).replace("\u2212", "-").replace("\xa0", " ")
+    text = _GROUPING.sub("", text.strip()[:100]).translate(_LOOKALIKES)
     found = _WRITTEN.fullmatch(text)
     return (found[1].rstrip(".,"), found[2]) if found else ("", None)
 
@@ -60,5 +62,5 @@ def measured(
     if not (parsed := parse(written)):
         return []
     given = unit.strip() if isinstance(unit, str) else None
-    found = given or parsed[1] or split_unit(name)[1]
+    found = given or parsed[1] or unit_in(name)
     return [Value(name, parsed[0], found, direction(name, found) or fallback)]

@@ -7,20 +7,28 @@ from typing import BinaryIO
 from bot.config.metrics import Better, MetricSource
 from bot.core.errors import BadFile
 from bot.numbers.readers.digits import measured
-from bot.numbers.readers.documents import objects_in, parse_json
-from bot.numbers.readers.names import series_key
-from bot.numbers.readers.records import Record
-from bot.numbers.readers.selection import MAX_VALUES, TooMany, Unreadable, is_chosen, presentable
+from bot.numbers.readers.directions import is_setting
+from bot.numbers.readers.json_text import Record, objects_in, parse_json
+from bot.numbers.readers.limits import (
+    MAX_HISTORY_BYTES,
+    MAX_JSON_ITEMS,
+    MAX_VALUES,
+    TooMany,
+    Unreadable,
+)
+from bot.numbers.readers.names import numbered, series_key
+from bot.numbers.readers.selection import is_chosen, presentable
 from bot.numbers.readers.sources import whole_text
-from bot.numbers.readers.units import in_unit, is_setting
+from bot.numbers.readers.units import in_unit
 from bot.numbers.records import Value
 
-MAX_HISTORY_BYTES = 256 * 1024**2
 _HIGHER_TOOLS = ("customBiggerIsBetter", "benchmarkjs", "pytest")
 
 
 @dataclass(frozen=True)
-class Series:
+class PastSeries:
+    """One name in a dashboard's history."""
+
     latest: Value
     """The last value, in the unit of the points."""
     points: tuple[tuple[int, float], ...]
@@ -37,7 +45,7 @@ def is_history(file: BinaryIO) -> bool:
     )
 
 
-def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[Series]:
+def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[PastSeries]:
     """Every series that has a value. Raises BadFile."""
     try:
         suites = _suites(whole_text(file, MAX_HISTORY_BYTES))
@@ -54,9 +62,9 @@ def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[Serie
 
 
 def _suites(text: str) -> dict[str, list[Record]]:
-    documents, fault = parse_json(text[max(text.find("{"), 0) :])
+    documents, fault = parse_json(text[max(text.find("{"), 0) :], MAX_JSON_ITEMS)
     if not documents:
-        raise Unreadable(fault or "is empty")
+        raise fault or Unreadable("is empty")
     entries = documents[0].get("entries") if isinstance(documents[0], dict) else None
     if not isinstance(entries, dict):
         raise Unreadable("has no `entries`, so it is not github-action-benchmark's history")
@@ -70,7 +78,9 @@ def _values_by_series(
     for entry in entries:
         tool = entry.get("tool")
         by_tool: Better = "higher" if tool in _HIGHER_TOOLS else "lower"
-        benches = {str(bench.get("name")): bench for bench in objects_in(entry.get("benches"))}
+        uses = Counter[str]()
+        listed = objects_in(entry.get("benches"))
+        benches = {numbered(str(bench.get("name")), uses): bench for bench in listed}
         for name, bench in benches.items():
             if is_chosen([name], options.only):
                 fallback = by_tool if tool and not is_setting(name) else None
@@ -81,7 +91,7 @@ def _values_by_series(
     return found
 
 
-def _series(values: list[Value | None], prefix: str, options: MetricSource) -> Series | None:
+def _series(values: list[Value | None], prefix: str, options: MetricSource) -> PastSeries | None:
     first: Value | None = None
     points: list[tuple[int, float]] = []
     for position, value in enumerate(values):
@@ -94,4 +104,6 @@ def _series(values: list[Value | None], prefix: str, options: MetricSource) -> S
     if not first:
         return None
     name, unit = presentable(prefix + first.name), first.unit and presentable(first.unit)
-    return Series(Value(name, points[-1][1], unit, options.better or first.better), tuple(points))
+    return PastSeries(
+        Value(name, points[-1][1], unit, options.better or first.better), tuple(points)
+    )

@@ -1,74 +1,42 @@
-"""Finds numbers in a log as it streams past: known tables, printed JSON, or a user's pattern."""
+"""Finds numbers in a log as it streams past: the tables and lines of tools, and printed JSON."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import re2
 
-from bot.config.metrics import compile_match
 from bot.logs.lines import as_printed, line_at
 from bot.logs.prefixes import Cleaner
-from bot.numbers.readers.digits import measured
-from bot.numbers.readers.documents import parse_json, read_documents
-from bot.numbers.readers.printed import TABLES, Table
-from bot.numbers.readers.selection import MAX_FOUND, Collected, TooMany, Unreadable
+from bot.numbers.readers.collectives import PROGRAM, CollectiveNames
+from bot.numbers.readers.documents import read_documents
+from bot.numbers.readers.json_text import parse_json
+from bot.numbers.readers.limits import (
+    MAX_FOUND,
+    MAX_HELD_BYTES,
+    MAX_PRINTED_DOCUMENTS,
+    TooMany,
+    Unreadable,
+)
+from bot.numbers.readers.printed import TABLES, TRITON, Table
+from bot.numbers.readers.result_lines import LINE_FORMATS, LineFormat, ResultLine
+from bot.numbers.readers.selection import FoundValues
 from bot.numbers.records import Value
 
-MAX_HELD_BYTES = 32 * 1024**2  # of one table, or of the JSON in a log
 _MAX_ROW = 2000  # characters; a longer line is no row of a table
 
 _JSON_START = r'(?:\{ *(?:"|$)|\[ *(?:\{|$))'
-_PROGRAM = r"\b(?:all|reduce|broadcast|gather|scatter|sendrecv|hypercube)[a-z_]*_perf\b"
-_OPENS_JSON, _NAMES_PROGRAM = re.compile(_JSON_START), re.compile(_PROGRAM)
+_OPENS_JSON = re.compile(_JSON_START)
 _OPTIONS = re2.Options()
 _OPTIONS.encoding = re2.Options.Encoding.LATIN1  # so that `.` crosses bytes that are not UTF-8
 _STARTS = [
-    *(table.start.pattern for table in TABLES),
-    _PROGRAM,
+    *(table.start.pattern.removeprefix("^") for table in TABLES),
+    *(one.line.pattern for one in LINE_FORMATS),
+    PROGRAM.pattern,
     rf"(?:^|[]:|>)] ?|\d ){_JSON_START}",
 ]
 _WORTH_A_LOOK = re2.compile(f"(?m){'|'.join(_STARTS)}".encode(), _OPTIONS)
-
-
-class PatternScanner:
-    """Applies a user's `match`. Of the lines that give one name, the last counts.
-
-    A pattern may name a label such as `[rank0]`. If it fits no line that has its labels, the lines
-    without them count.
-    """
-
-    def __init__(self, pattern: str, name: str | None) -> None:
-        self._pattern = compile_match(pattern)
-        self._groups = {group.decode(): n for group, n in self._pattern.groupindex.items()}
-        self._name = name or ""
-        self._latest: dict[str, tuple[str, str]] = {}
-        self._without_labels: dict[str, tuple[str, str]] = {}
-        self._cleaner = Cleaner()
-
-    def add(self, block: bytes) -> None:
-        self._search(as_printed(block), self._latest)
-        if not self._latest:
-            self._search(self._cleaner.clean(block), self._without_labels)
-
-    def _search(self, text: bytes, latest: dict[str, tuple[str, str]]) -> None:
-        for found in self._pattern.finditer(text):
-            texts = [(group or b"").decode(errors="replace").strip() for group in found.groups()]
-            named = {group: texts[number - 1] for group, number in self._groups.items()}
-            if written := named.get("value", texts[0]):
-                latest[named.get("name", "")] = written, named.get("unit", "")
-            if len(latest) > MAX_FOUND:
-                raise TooMany
-
-    def finish(self, collected: Collected, file: str = "") -> None:
-        values = []
-        for name, (written, unit) in (self._latest or self._without_labels).items():
-            found = measured(f"{self._name} {name}".strip(), written, unit)
-            values += [replace(value, name=name) for value in found]
-            if not found:
-                collected.problems.append(f"`match` found {written[:40]!r}, which is not a number")
-        collected.add(values, file)
 
 
 class FormatScanner:
@@ -81,7 +49,9 @@ class FormatScanner:
         self._open: Table | None = None
         self._lines: list[str] = []  # of the open table, or else of an open JSON document
         self._strays = self._held = self._found = self._json_bytes = 0
-        self._program = ""
+        self._collectives = CollectiveNames()
+        self._result_lines: dict[LineFormat, list[ResultLine]] = defaultdict(list)
+        self._last_line = b""  # of the block before
         self._cleaner = Cleaner()
 
     def add(self, block: bytes) -> None:
@@ -89,20 +59,51 @@ class FormatScanner:
         while position < len(text):
             if not self._lines:
                 if not (found := _WORTH_A_LOOK.search(text, position)):
-                    return
+                    break
                 position = line_at(text, found.start())[0]
                 self._cleaner.learn(text, position)
             end = text.find(b"\n", position) + 1 or len(text)
-            self._take(self._cleaner.text(text[position:end]).rstrip())
+            line = self._without_labels(text[position:end])
+            if not self._is_result_line(line[:_MAX_ROW], text, position):
+                self._take(line)
             position = end
+        self._last_line = self._line_before(text, len(text))
 
-    def finish(self, collected: Collected, file: str = "") -> None:
+    def finish(self, found: FoundValues, file: str = "") -> None:
         self._close()
+        self._tables += (form.read(lines) for form, lines in self._result_lines.items())
         with suppress(Unreadable):  # JSON in a log need not be a result at all
             self._tables += read_documents(self._documents, in_log=True)
-        collected.problems += self._problems
+        found.problems += self._problems
         for table in self._tables:
-            collected.add(table, file)
+            found.add(table, file)
+
+    def _without_labels(self, printed: bytes) -> str:
+        """A line as its tool wrote it. A title like `matmul-fp16:` only looks like a label."""
+        line = self._cleaner.text(printed).rstrip()
+        if line or (self._lines and self._open is not TRITON):
+            return line
+        return printed.decode(errors="replace").rstrip().rpartition(" ")[2]
+
+    def _is_result_line(self, line: str, text: bytes, position: int) -> bool:
+        """Keeps the line at this position of the text, if it is a result all by itself."""
+        form = next((one for one in LINE_FORMATS if one.line.search(line)), None)
+        if not form or (self._lines and not self._open) or _OPENS_JSON.match(line):
+            return False
+        above = self._cleaner.text(self._line_before(text, position)).strip()
+        self._result_lines[form].append(ResultLine(line, above))
+        self._count(1)
+        return True
+
+    def _line_before(self, text: bytes, position: int) -> bytes:
+        if not position:
+            return self._last_line
+        return text[text.rfind(b"\n", 0, position - 1) + 1 : position][:_MAX_ROW]
+
+    def _count(self, values: int) -> None:
+        self._found += values
+        if self._found > MAX_FOUND:
+            raise TooMany
 
     def _take(self, line: str) -> None:
         if self._lines and not self._open and self._continue_json(line):
@@ -111,13 +112,18 @@ class FormatScanner:
             self._begin(None, line)
             if line.endswith(("}", "]")):
                 self._close()
-        elif table := next((one for one in TABLES if one.start.search(line, 0, _MAX_ROW)), None):
-            self._begin(table, line)
-        elif program := _NAMES_PROGRAM.search(line, 0, _MAX_ROW):
+        elif PROGRAM.search(line, 0, _MAX_ROW) and " NCCL " not in line:
             self._close()
-            self._program = program[0]
+            self._collectives.hear(line[:_MAX_ROW])
+        elif table := self._table_begun_by(line[:_MAX_ROW]):
+            self._begin(table, line)
         elif self._open:
             self._continue_table(self._open, line[:_MAX_ROW])
+
+    def _table_begun_by(self, line: str) -> Table | None:
+        """A mere title does not end a table that other output may interrupt."""
+        table = next((one for one in TABLES if one.start.search(line)), None)
+        return None if table is TRITON and self._open and self._open.end else table
 
     def _begin(self, table: Table | None, line: str) -> None:
         self._close()
@@ -161,16 +167,16 @@ class FormatScanner:
         except Unreadable as error:
             self._problems[:] = [f"a printed table {error}"]
             return
-        if "busbw" in lines[0] and self._program:  # the table itself does not name its collective
-            values = [replace(value, name=f"{self._program} {value.name}") for value in values]
-        self._found += len(values)
-        if self._found > MAX_FOUND:
-            raise TooMany
+        if "busbw" in lines[0] and table is not TRITON:
+            self._collectives.name(values)
+        self._count(len(values))
         if values:
             self._tables.append(values)
 
     def _read_json(self, text: str) -> None:
-        if not re.search(r'(?i)"(value|score|result|metrics|benchmarks|results|\w+_ms)"', text):
+        if not re.search(
+            r'(?i)"(value|score|result|metrics|benchmarks|results|typical|\w+_ms)"', text
+        ):
             return
         self._json_bytes += len(text)
         if self._json_bytes > MAX_HELD_BYTES:
@@ -178,3 +184,5 @@ class FormatScanner:
             self._problems[:] = [f"printed JSON was read only up to the limit of {limit} MiB"]
         else:
             self._documents += parse_json(text)[0]
+            if len(self._documents) > MAX_PRINTED_DOCUMENTS:
+                raise TooMany

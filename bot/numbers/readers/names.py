@@ -1,9 +1,14 @@
-"""Keeps the name of a series the same from night to night."""
+"""Keeps a name the same from night to night, and apart from the other names of its run."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
+from bot.core.runs import Run
 from bot.numbers.readers.units import measure, split_unit
+from bot.numbers.records import Naming
 
 _MONTH_DAY = r"(?:0[1-9]|1[0-2]) [-_./]? (?:0[1-9]|[12]\d|3[01])"
 _CLOCK = r"[-T_\ ] [0-2]\d [-:_.]? [0-5]\d (?:[-:_.]? [0-5]\d (?:\.\d{1,9})?)? Z?"
@@ -13,7 +18,7 @@ _VARYING = re.compile(
       (?<!\d) 20[2-9]\d [-_./]? {_MONTH_DAY} (?: {_CLOCK} | \d{{4}} | \d{{6}} )? (?!\d)
     | (?<![a-z\d]) (?:
         [0-3]\d [-_.] [0-3]\d [-_.] 20[2-9]\d
-      | [\da-f]{{8}} (?:-[\da-f]{{4}}){{3}} - [\da-f]{{12}}
+      | (?P<uuid> [\da-f]{{8}} (?:-[\da-f]{{4}}){{3}} - [\da-f]{{12}} )
       | (?:run|build|attempt) [-_\ ]? (?:id|number)? [-_\ \#]? \d{{1,20}}
       | (?P<number> \d{{9,20}} )
       | g? (?=[a-f]{{0,39}}\d) (?=\d{{0,39}}[a-f]) [\da-f]{{7,40}}
@@ -21,23 +26,95 @@ _VARYING = re.compile(
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_MOMENT = re.compile(
+    r"(?<!\d)(20[2-9]\d)[-_./]?(\d\d)[-_./]?(\d\d)(?:[-T_ ]?([0-2]\d)[-:_.]?([0-5]\d))?"
+)
+_NEAR = timedelta(days=2)  # a date in a name may be in another time zone, or the night before
 
 
-def stable_name(name: str, marks: Iterable[str] = ()) -> str:
-    """The name of an artifact, a file or a value, without dates, run ids and commit hashes.
+@dataclass(frozen=True)
+class RunMarks:
+    """What is known to belong to one run, should it turn up in a name."""
 
-    `marks` are words known to belong to this one run, such as its id, its number and its short
-    hash. They are needed for those that look like any other number.
-    """
-    name = _VARYING.sub(_unless_a_size, name)
-    for mark in marks:
-        if mark in name:
-            name = re.sub(
-                rf"(.*)(?:^|[-_ ]|(?<!\d)\.|(?<=/)){re.escape(mark)}(?![^\W_]|\.\d)",
-                r"\1",
-                name,
-                count=1,
-            )
+    words: tuple[str, ...] = ()  # its id, hash and number, which look like any other number
+    sha: str = ""
+    at: datetime | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> "RunMarks":
+        words = (str(run.id), run.sha, run.sha[:7], str(run.number))
+        return cls(words, run.sha, run.started_at)
+
+    def is_near(self, moment: datetime) -> bool:
+        return self.at is not None and abs(moment - self.at) <= _NEAR
+
+
+NO_MARKS = RunMarks()
+
+
+def stable_name(name: str, words: Iterable[str] = ()) -> str:
+    """A name without dates, run ids and commit hashes. `words` are as in RunMarks."""
+    return _without_words(_VARYING.sub(_unless_a_size, name), words)
+
+
+def exact_name(name: str, marks: RunMarks, needless: Iterable[str] = ()) -> str:
+    """A name without what is surely of one run, and without the `needless` dates and ids."""
+
+    def unless_of_the_run(found: re.Match[str]) -> str:
+        token = found[0].lstrip("-_. ")
+        moment, has_time = moment_in(token)
+        is_of_the_run = (
+            found["uuid"]
+            or found["number"]
+            or (moment and (has_time or marks.is_near(moment)))
+            or marks.sha.startswith(token.removeprefix("g"))
+            or re.sub(r"^\D+", "", token) in marks.words
+        )
+        return _unless_a_size(found) if is_of_the_run or found[0] in needless else found[0]
+
+    return _without_words(_VARYING.sub(unless_of_the_run, name), marks.words)
+
+
+def namings(
+    names: Sequence[str], marks: RunMarks, *, last_inherits: bool = False, nameless: str = ""
+) -> list[Naming]:
+    """Names the jobs, artifacts or files of one run. Those that are still alike are numbered."""
+    stable = [stable_name(name, marks.words) or nameless or name for name in names]
+    alike = defaultdict(list)
+    for position, name in enumerate(stable):
+        alike[name].append(position)
+    found, uses = {}, Counter[str]()
+    for name, positions in alike.items():
+        tokens = ({one[0] for one in _VARYING.finditer(names[at])} for at in positions)
+        in_all = set.intersection(*tokens) if len(positions) > 1 else ()
+        for at in positions:
+            exact = numbered(exact_name(names[at], marks, in_all) or name, uses)
+            inherits = at == positions[-1 if last_inherits else 0]
+            found[at] = Naming(name, exact, len(positions) > 1, inherits)
+    return [found[at] for at in range(len(names))]
+
+
+def numbered(name: str, uses: Counter[str]) -> str:
+    """The name, with `#2` and so on if it was used before. It counts this use."""
+    uses[key := series_key(name)] += 1
+    return name if uses[key] == 1 else f"{name} #{uses[key]}"
+
+
+def moment_in(name: str) -> tuple[datetime | None, bool]:
+    """The last date in a name, and whether it comes with a time of day."""
+    try:
+        parts = _MOMENT.findall(name)[-1]
+        year, month, day, hour, minute = (int(part or 0) for part in parts)
+        return datetime(year, month, day, hour, minute, tzinfo=UTC), bool(parts[3])
+    except (IndexError, ValueError):
+        return None, False
+
+
+def _without_words(name: str, words: Iterable[str]) -> str:
+    for word in words:
+        if word in name:
+            pattern = rf"(.*)(?:^|[-_ ]|(?<!\d)\.|(?<=/)){re.escape(word)}(?![^\W_]|\.\d)"
+            name = re.sub(pattern, r"\1", name, count=1)
     parts = (part.strip("-. ") for part in name.split("/"))
     return "/".join(part for part in parts if part)
 

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise, takewhile
 
+from bot.numbers.readers.collectives import read_collective
 from bot.numbers.readers.digits import measured, parse
-from bot.numbers.readers.documents import eval_score, google_benchmark
 from bot.numbers.readers.sheets import read_sheet
+from bot.numbers.readers.suffixes import unit_in
+from bot.numbers.readers.tools import eval_score, google_benchmark, jmh_score
 from bot.numbers.readers.units import split_unit
 from bot.numbers.records import Value
 
@@ -45,29 +48,10 @@ def _serving(lines: Sequence[str]) -> list[Value]:
         label, _, number = line.rpartition(":")
         name, unit = split_unit(label.strip())
         for value in measured(name, number, unit):
-            # The counts, the duration and the rate asked for describe the load, not the server.
+            # The other counts, the duration and the rate asked for describe the load.
             is_result = unit not in (None, "s") and "configured" not in name
+            is_result |= name == "Failed requests"
             values.append(value if is_result else replace(value, better=None))
-    return values
-
-
-def _collective(lines: Sequence[str]) -> list[Value]:
-    """The bus bandwidth for each size, out of place and in place, and the average."""
-    columns = lines[0].partition("#")[2].split()
-    places = [index for index, column in enumerate(columns) if column == "busbw"]
-    values = []
-    for line in lines[1:]:
-        if "Avg bus bandwidth" in line:
-            values += measured("Avg bus bandwidth", line.rpartition(":")[2], "GB/s")
-            continue
-        cells = line.split()
-        words = [cell for cell in cells[2:4] if cell[0].isalpha()]
-        if "redop" in columns and len(words) == 1:  # older versions leave it blank
-            cells.insert(3, "")
-        for place, side in zip(places, ("out-of-place", "in-place"), strict=False):
-            timing = cells[place - 2 : place + 1]  # another process may have written into the row
-            if len(timing) == 3 and all(map(parse, timing)):
-                values += measured(" ".join([cells[0], *words, side, "busbw"]), timing[2], "GB/s")
     return values
 
 
@@ -80,14 +64,19 @@ def _google(lines: Sequence[str]) -> list[Value]:
 
 
 def _pytest(lines: Sequence[str]) -> list[Value]:
+    """The mean times. A table that compares runs marks tonight's rows `(NOW)`."""
     title, *columns = re.split(r" {2,}", lines[0].strip())
     unit = title.rpartition(" ")[2].rstrip(")")
-    return [
-        value
-        for name, *cells in _pytest_rows(lines[1:])
-        if len(cells) == len(columns)
-        for value in measured(name, dict(zip(columns, cells, strict=True)).get("Mean"), unit)
-    ]
+    values: list[Value] = []
+    for label, *cells in _pytest_rows(lines[1:]):
+        if len(cells) == len(columns) and not re.search(r" \(\d{4}_[^()]*\)$", label):
+            mean, name = (
+                dict(zip(columns, cells, strict=True)).get("Mean"),
+                label.removesuffix(" (NOW)"),
+            )
+            former = "" if name == label else label
+            values += (replace(one, former_name=former) for one in measured(name, mean, unit))
+    return values
 
 
 def _pytest_rows(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -96,7 +85,75 @@ def _pytest_rows(lines: Sequence[str]) -> Iterator[list[str]]:
         yield re.split(r" {2,}", re.sub(r" \((?:[\d.]+|>1000\.0|inf)\)", "  ", line).strip())
 
 
+def _jmh(lines: Sequence[str]) -> list[Value]:
+    """JMH's summary. A benchmark's parameters stand between its name and its mode."""
+    parameters = [word.strip("()") for word in lines[0].partition(" Mode ")[0].split()[1:]]
+    rows = [row for line in lines[1:] if (row := _JMH_ROW.search(line))]
+    # JMH groups no digits, so a comma is the decimal mark of its locale.
+    return [
+        value
+        for row in rows
+        for name, *settings in [row[1].split()]
+        for value in jmh_score(
+            name,
+            row[2],
+            dict(zip(parameters, settings, strict=False)),
+            row[3].replace(",", "."),
+            row[4],
+        )
+    ]
+
+
+def _catch2(lines: Sequence[str]) -> list[Value]:
+    """Each benchmark's mean, which is the first figure in the line under its name."""
+    values = []
+    for at, line in enumerate(lines[:-1]):
+        named, mean = _CATCH2_NAME.match(line), _CATCH2_MEAN.search(lines[at + 1])
+        if named and mean:
+            # A long name goes on at the left of the next two lines.
+            rest = (_CATCH2_MEAN.split(more)[0].strip() for more in lines[at + 1 : at + 3])
+            values += measured(" ".join(filter(None, (named[1], *rest))), mean[1], mean[2])
+    return values
+
+
+def _triton(lines: Sequence[str]) -> list[Value]:
+    """The data frame that `perf_report` prints under its plot's name."""
+    rows = [line for line in lines[2:] if line[0].isdigit()]
+    if not rows or not lines[1].startswith(" ") or not rows[0].startswith("0 "):
+        return []
+    ends = [cell.end() for cell in re.finditer(r"\S+", rows[0])]  # the columns are flush right
+    columns = [lines[1][start:end].strip() for start, end in pairwise(ends)]
+    table = [cells for row in rows if len(cells := row.split()[1:]) == len(columns)]
+    if not all(columns) or len(lines[1]) != ends[-1]:
+        return []
+
+    def is_setting(at: int) -> bool:
+        numbers = (parse(cells[at]) for cells in table)
+        return not unit_in(columns[at]) and all(not n or n[0].is_integer() for n in numbers)
+
+    title = lines[0].strip().rstrip(":")
+    values: list[Value] = []
+    settings = max(1, len(list(takewhile(is_setting, range(len(columns) - 1)))))
+    for cells in table:
+        named = list(zip(columns, cells, strict=True))
+        words = " ".join(f"{key}={cell.removesuffix('.0')}" for key, cell in named[:settings])
+        for column, cell in named[settings:]:
+            read = measured(column, cell, unit_in(column) or unit_in(title))
+            values += (replace(one, name=f"{title} {words} {column}") for one in read)
+    return values
+
+
+_JMH_ROW = re.compile(
+    r"^(\S.*?) +(thrpt|avgt|sample|ss) +(?:\d+ +)?(\d[\d.,]*)(?: +\S{1,2} +\S+)? +(\S+)$"
+)
+_CATCH2_NAME = re.compile(r"(\S.*?) +\d+ +\d+ +[\d.]+ (?:ns|us|ms|s|m)$")
+_CATCH2_MEAN = re.compile(r"([\d.]+) (ns|us|ms|s) +[\d.]+ \w+ +[\d.]+ \w+$")
+
+TRITON = Table(re.compile(r"^[\w.=-]+:$"), re.compile(r"^\d+ +\S|^  +\S"), 0, _triton)
 TABLES = (
+    TRITON,
+    Table(re.compile(r"Benchmark +(?:\(\w+\) +)*Mode +Cnt +Score"), _JMH_ROW, 10, _jmh),
+    Table(re.compile(r"benchmark name +samples +iterations"), re.compile(r"\d \w+$"), 5, _catch2),
     Table(
         re.compile(r"\| *(?:Tasks?|Groups?) *\|.*\| *Metric *\|.*Value"),
         re.compile(r"\|.*\|"),
@@ -114,7 +171,7 @@ TABLES = (
         re.compile(r"# +size +count .*busbw"),
         re.compile(r"^ *\d+ +\d+ +[a-z]"),
         5000,  # NCCL_DEBUG=INFO writes this much between two rows
-        _collective,
+        read_collective,
         end=re.compile(r"Avg bus bandwidth"),
     ),
     Table(re.compile(r"Benchmark +Time +CPU +Iterations"), _GOOGLE_ROW, 50, _google),

@@ -1,30 +1,26 @@
 """Applies a source's options to the values that were found, and gives each a name of its own."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.config.metrics import MetricSource
 from bot.core.globs import matches
 from bot.core.redact import clean
-from bot.numbers.readers.names import series_key, stable_name
-from bot.numbers.records import Reading, Value
+from bot.numbers.readers.kept_files import is_counted, label_of, outdated_files
+from bot.numbers.readers.limits import MAX_FOUND, MAX_VALUES, TooMany
+from bot.numbers.readers.names import (
+    NO_MARKS,
+    RunMarks,
+    exact_name,
+    numbered,
+    series_key,
+    stable_name,
+)
+from bot.numbers.records import Naming, Reading, Value
 
-MAX_VALUES = 20_000  # kept from one log or artifact
-MAX_FOUND = 10 * MAX_VALUES  # looked at, before `only` chooses among them
 MAX_NAME = 300
 MAX_PROBLEMS = 5
-
-
-class Unreadable(Exception):
-    """A file cannot be read. The message says why, and is put after the file's name."""
-
-
-class TooMany(Exception):
-    """A source has more values than the limit, so none of them is taken."""
-
-    def __str__(self) -> str:
-        return f"has more than the limit of {MAX_VALUES:,} values; choose with `only` or `files`"
 
 
 def is_chosen(names: Sequence[str], only: Sequence[str]) -> bool:
@@ -39,70 +35,114 @@ def presentable(text: str) -> str:
     return text if len(text) <= MAX_NAME else f"{text[: half - 1]}…{text[-half:]}"
 
 
-class Collected:
+class FoundValues:
     """The values of one log or artifact so far."""
 
-    def __init__(self, options: MetricSource) -> None:
-        self.options = options
+    def __init__(self, options: MetricSource, marks: RunMarks = NO_MARKS) -> None:
+        self.options, self._marks = options, marks
         self.problems: list[str] = []
-        self._values: list[Value] = []
-        self._uses: Counter[str] = Counter()
-        self._seen: set[tuple[str, Value]] = set()
-        self.found = 0
+        self.is_whole = True  # as in Reading
+        self.count = 0
+        self._by_file: dict[str, list[Value]] = defaultdict(list)
+        self._seen: dict[str, set[Value]] = defaultdict(set)
 
     def add(self, table: Sequence[Value], file: str = "") -> None:
         """Takes one table or document. One that only repeats earlier values is passed over.
 
         Within a table the last value of a name counts. A name from an earlier table gets a number.
         """
-        for value in table:
-            if math.isnan(value.value) and is_chosen([value.name], self.options.only):
-                where = f" in {file}" if file else ""
-                self.problems.append(f"the value of {value.name!r}{where} is not a number")
-        table = [value for value in table if not math.isnan(value.value)]
-        self.found += len(table)
-        if self.found > MAX_FOUND:
-            raise TooMany
-        if all((file, value) in self._seen for value in table):
+        if all(value in self._seen[file] for value in table):
             return
-        self._seen.update((file, value) for value in table)
-        for value in {value.name: value for value in table}.values():
-            self._keep(value, file)
-
-    def _keep(self, value: Value, file: str) -> None:
-        options = self.options
-        cleaned = clean(value.name)  # first, since a secret with a part taken out goes unnoticed
-        own = stable_name(cleaned) or cleaned
-        named = " ".join(filter(None, (options.name, own))) or "value"
-        name = presentable(f"{file}: {named}" if file else named)
-        key = series_key(name)
-        self._uses[key] += 1
-        if self._uses[key] > 1:
-            name += f" #{self._uses[key]}"
-        if not is_chosen((name, named, own), options.only):
-            return
-        if len(self._values) == MAX_VALUES:
+        self._seen[file].update(table)
+        self._by_file[file] += {value.name: value for value in table}.values()
+        self.count += len(table)
+        if self.count > MAX_FOUND:
+            self._drop_outdated_files()
+        if self.count > MAX_FOUND:
             raise TooMany
-        unit = value.unit and presentable(value.unit)[:40]
-        self._values.append(Value(name, value.value, unit, options.better or value.better))
 
     def reading(self, source: str) -> Reading:
         """The result. `source` names what was read, in the sentence that says it gave nothing."""
-        problems = list(self.problems)
-        if not self._values and (self.found or not problems):
+        self._drop_outdated_files()
+        if not self.options.only and self.count > MAX_VALUES:
+            raise TooMany
+        values, problems = [], list(self.problems)
+        for value in self._chosen():
+            if math.isnan(value.value):
+                problems.append(f"the value of {value.name!r} is not a measured number")
+            else:
+                values.append(value)
+            if len(values) > MAX_VALUES:
+                raise TooMany
+        if not values and not problems:
             problems.append(f"{source} {self._why_nothing()}")
-        aimless = next((value for value in self._values if not value.better), None)
+        aimless = next((value for value in values if not value.better), None)
         if aimless and self.options.limit is not None:
             problems.append(f"`limit` cannot apply to {aimless.name} until `better` is given")
-        return Reading(tuple(self._values), shortened(problems))
+        return Reading(tuple(values), shortened(problems), self.is_whole)
+
+    def _drop_outdated_files(self) -> None:
+        for file in outdated_files(self._by_file, self._marks):
+            del self._by_file[file], self._seen[file]
+        later: dict[str, set[str]] = defaultdict(set)  # the names in the later saves of one run
+        for file in sorted(filter(is_counted, self._by_file), reverse=True):
+            names = later[stable_name(label_of(file))]
+            self._by_file[file] = [one for one in self._by_file[file] if one.name not in names]
+            names.update(one.name for one in self._by_file[file])
+        self.count = sum(map(len, self._by_file.values()))
+
+    def _chosen(self) -> Iterator[Value]:
+        """The values that `only` keeps, under their final names."""
+        named, options = list(self._named()), self.options
+        exact_names = defaultdict(set)
+        for _, _, stable, exact in named:
+            exact_names[series_key(stable)].add(series_key(exact))
+        stable_uses, exact_uses = Counter[str](), Counter[str]()
+        for value, own, stable, exact in named:
+            is_shared = bool(value.former_name) or len(exact_names[series_key(stable)]) > 1
+            naming = Naming(numbered(stable, stable_uses), numbered(exact, exact_uses), is_shared)
+            if is_chosen((naming.shown, self._with_prefix(own), own), options.only):
+                unit, better = value.unit and _unit(value.unit), options.better or value.better
+                is_plain = naming.stable == naming.exact and not is_shared
+                yield Value(naming.shown, value.value, unit, better, None if is_plain else naming)
+
+    def _named(self) -> Iterator[tuple[Value, str, str, str]]:
+        """Each value with its own name, and with its stable and exact names in full."""
+        marks = RunMarks((), self._marks.sha, self._marks.at)  # a value's size is no run's number
+        for file, values in self._by_file.items():
+            label = label_of(file)
+            stable_file = stable_name(label, self._marks.words)
+            exact_file = stable_file if is_counted(file) else exact_name(label, self._marks)
+            for value in values:
+                # A secret is hidden first, since one with a part taken out would go unnoticed.
+                cleaned = clean(value.name[: 20 * MAX_NAME])
+                own = stable_name(cleaned) or cleaned
+                former = value.former_name and stable_name(clean(value.former_name))
+                stable = self._in_full(stable_file, former or own)
+                if own == cleaned and stable_file == exact_file and not former:
+                    yield value, own, stable, stable
+                else:
+                    exact = self._in_full(exact_file, exact_name(cleaned, marks) or cleaned)
+                    yield value, own, stable, exact
+
+    def _with_prefix(self, name: str) -> str:
+        return " ".join(filter(None, (self.options.name, name))) or "value"
+
+    def _in_full(self, file: str, name: str) -> str:
+        name = self._with_prefix(name)
+        return presentable(f"{file}: {name}" if file else name)
 
     def _why_nothing(self) -> str:
-        if self.found:
-            example = min(value.name for _, value in self._seen)
+        if self.count:
+            example = min(value.name for values in self._by_file.values() for value in values)
             return f"has values, such as {example!r}, but none fits `only`"
         if self.options.match:
             return "has no line in which `match` finds a number"
         return "has no numbers in a known format; a `match` pattern can read other text"
+
+
+def _unit(unit: str) -> str:
+    return presentable(unit)[:40]
 
 
 def shortened(problems: Iterable[str]) -> tuple[str, ...]:

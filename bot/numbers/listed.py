@@ -1,7 +1,7 @@
 """A series as `bot metrics` and the API give it, whether it comes from a file or a watch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Shown:
+class ListedSeries:
     """One series. A file of one run has no history and no shifts."""
 
     latest: "Value"
@@ -19,21 +19,27 @@ class Shown:
     place: str = ""  # a watch's job or artifact
 
 
-def as_data(source: str, series: Sequence[Shown]) -> dict[str, Any]:
+def as_data(source: str, series: Sequence[ListedSeries]) -> dict[str, Any]:
     """The JSON for one source."""
-    fields = ("since", "noticed", "before", "after", "worse")
     return {
         "source": source,
-        "values": [asdict(one.latest) | _place(one) for one in series],
+        "values": [_value(one.latest) | _place(one) for one in series],
         "changes": [
-            {"name": one.latest.name}
-            | {field: getattr(shift, field) for field in fields}
-            | _place(one)
+            {"name": one.latest.name} | _change(shift) | _place(one)
             for one in series
             for shift in one.shifts
         ],
     }
 
 
-def _place(one: Shown) -> dict[str, str]:
+def _value(value: "Value") -> dict[str, Any]:
+    return {"name": value.name, "value": value.value, "unit": value.unit, "better": value.better}
+
+
+def _change(shift: "Shift") -> dict[str, Any]:
+    levels = {"before": shift.measured_before, "after": shift.measured_after}
+    return {"since": shift.since, "noticed": shift.noticed, **levels, "worse": shift.worse}
+
+
+def _place(one: ListedSeries) -> dict[str, str]:
     return {"job": one.place} if one.place else {}

@@ -1,0 +1,97 @@
+"""Takes a run's points into a series, with what people accepted and what was already told."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bot.numbers import levels
+from bot.numbers.detector import Criteria, DetectorState, SeriesSummary
+from bot.numbers.levels import LASTING, USUAL, level_of
+from bot.numbers.records import Acceptance, Shift
+from bot.numbers.shifts import accept, advance
+
+SHIFTS_KEPT = 100  # of one series
+BASELINE = 5  # points before a regression, from which the detector finds it again by itself
+NO_POINTS = SeriesSummary((), DetectorState())
+
+Points = Sequence[tuple[int, float]]  # run numbers and values, oldest first
+
+
+def follow(
+    summary: SeriesSummary,
+    points: Iterable[tuple[int, float]],
+    criteria: Criteria,
+    series: str,
+    accepted: Sequence[Acceptance] = (),
+) -> SeriesSummary:
+    """Takes more points into the series with this id, and applies the levels that were accepted."""
+    state, shifts = summary.state, list(summary.shifts)
+    for run, value in points:
+        is_first = not state.runs
+        state, shift = advance(state, run, value, criteria)
+        shifts += [shift] if shift else []
+        if (worse := state.regression) and any(
+            # The second test serves a history that begins only after a limit was accepted.
+            one.run <= run and (one.covers(series, worse) or (is_first and series in one.series))
+            for one in accepted
+        ):
+            state = accept(state)
+    # The run at which a level was accepted may have given this series no value.
+    if state.regression and is_accepted(series, state.regression, accepted):
+        state = accept(state)
+    return SeriesSummary(tuple(shifts[-SHIFTS_KEPT:]), state)
+
+
+def is_accepted(series: str, worse: Shift, accepted: Iterable[Acceptance]) -> bool:
+    return any(one.covers(series, worse) for one in accepted)
+
+
+def continues(state: DetectorState, points: Points) -> bool:
+    """Whether these points change nothing that the detector has taken in."""
+    seen = dict(zip(state.runs, state.values, strict=True))
+    last = state.runs[-1] if state.runs else -1
+    return all(seen.get(run, 0) == value for run, value in points if run <= last)
+
+
+def with_open_regression(state: DetectorState, told: Shift, criteria: Criteria) -> DetectorState:
+    """Puts a regression back into a state that was made afresh, unless a value has been back.
+
+    The points from before the regression may be gone, and then the bad level looks usual.
+    """
+    found = state.regression
+    if told.measured_after is None or (found and found.since <= told.since):
+        return state
+    points = zip(state.runs, state.values, strict=True)
+    later = [value for run, value in points if run >= told.since]
+    if told.kind == "limit":
+        never_back = state.alarm and all(map(criteria.is_past_limit, later))
+        return replace(state, alarm=replace(told, after=later[-1])) if never_back else state
+    sigma = levels.noise(state.level, state.earlier_noise)
+    if not later or _has_been_back(later, told, criteria, sigma):
+        return state
+    fall = replace(told, after=level_of(state.level[-USUAL:]))
+    again = state.fall and found
+    return replace(state, fall=fall, evidence=levels.CERTAIN, again=again, earlier_noise=sigma)
+
+
+def _has_been_back(values: Sequence[float], told: Shift, criteria: Criteria, sigma: float) -> bool:
+    """Whether three values in a row, or the last of only a few, were back at the old level."""
+    noise = min(sigma, abs(told.after - told.before) / 2)
+    margin = max(criteria.tolerance * abs(told.before), noise)
+    threes = (values[start : start + LASTING] for start in range(len(values) - LASTING + 1))
+    reached = map(level_of, threes) if len(values) > LASTING else values[-1:]
+    return any(
+        abs(level - told.before) <= margin or not criteria.is_worse(level, told.before)
+        for level in reached
+    )
+
+
+def has_ended(told: Shift, summary: SeriesSummary, criteria: Criteria) -> bool:
+    """Whether measured values show that a regression is over, in a series that now has none."""
+    runs = summary.state.runs
+    if not runs or runs[-1] < told.since:
+        return False
+    if told.kind != "unread":
+        return True  # or else `with_open_regression` would have kept it
+    has_baseline = sum(run < told.since for run in runs) >= BASELINE
+    has_moved = any(shift.noticed >= told.since for shift in summary.shifts)
+    return has_baseline or has_moved or (criteria.limit is not None and runs[0] <= told.since)

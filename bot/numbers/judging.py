@@ -1,0 +1,94 @@
+"""Brings the stored summaries of a watch's series up to date with their points."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from bot.config.metrics import MetricSource
+from bot.config.watch import Watch
+from bot.database.connection import in_batches
+from bot.numbers.detector import Criteria, SeriesSummary
+from bot.numbers.following import NO_POINTS, continues, follow, is_accepted, with_open_regression
+from bot.numbers.identity import source_of
+from bot.numbers.missing import RUNS_WITHOUT, find_missing, should_have_had
+from bot.numbers.readers.directions import is_time_or_rate
+from bot.numbers.records import Acceptance, ReadingRecord, Series, Shift, source_key
+from bot.numbers.store import NumberStore
+
+
+def criteria_of(series: Series, source: MetricSource) -> Criteria:
+    better, is_timed = source.better or series.better, is_time_or_rate(series.name, series.unit)
+    return Criteria(better, source.tolerance, source.limit, is_timed)
+
+
+class SeriesJudge:
+    """Serves one judgement of one watch. It leaves alone the series that the config hides."""
+
+    def __init__(self, store: NumberStore, watch: Watch, counted: Collection[int]) -> None:
+        """`counted` has the numbers of the watch's runs. The points of any other are ignored."""
+        self._store, self._name, self._counted = store, watch.name, counted
+        self._sources = {source_key(one): one for one in watch.metrics}
+        self.series = store.series(watch.name)
+        self.summaries = store.summaries(watch.name)
+        self.changed: dict[str, SeriesSummary] = {}
+        self.criteria = {
+            id_: criteria_of(one, source)
+            for id_, one in self.series.items()
+            if (source := source_of(one, self._sources))
+        }
+
+    def update(
+        self, since: int | None, accepted: Sequence[Acceptance], open_before: Mapping[str, Shift]
+    ) -> None:
+        """Takes in the points from that run on, if any. With 0, every series is judged afresh."""
+        new = self._store.points(self._name, since=since) if since else {}
+        afresh = []
+        for id_, criteria in self.criteria.items():
+            summary, points = self.summaries.get(id_), self._counting(new.get(id_, ()))
+            if since == 0 or not summary or not continues(summary.state, points):
+                afresh.append(id_)
+            elif points or summary.state.regression:
+                self.changed[id_] = follow(summary, points, criteria, id_, accepted)
+        for batch in in_batches(afresh):
+            for id_, every in self._store.points(self._name, batch).items():
+                criteria, told = self.criteria[id_], open_before.get(id_)
+                summary = follow(NO_POINTS, self._counting(every), criteria, id_, accepted)
+                if told and not is_accepted(id_, told, accepted):
+                    state = with_open_regression(summary.state, told, criteria)
+                    summary = replace(summary, state=state)
+                self.changed[id_] = summary
+        self.summaries |= self.changed
+
+    def missing(self) -> dict[str, Shift]:
+        """The series that have gone missing, each with the shift that says since when."""
+        latest = sorted(self._counted)[-RUNS_WITHOUT:]
+        absent = {
+            id_: summary.state
+            for id_, summary in self.summaries.items()
+            if id_ in self.criteria and summary.state.runs and summary.state.runs[-1] < latest[0]
+        }
+        if not absent:
+            return {}
+        records: dict[int, dict[str, ReadingRecord]] = defaultdict(dict)
+        oldest = min(state.runs[0] for state in absent.values())
+        for (number, key), record in self._store.run_records(self._name, oldest).items():
+            if number in self._counted and key in self._sources:
+                records[number][key] = record
+        found, expected = {}, {}
+        for id_, state in absent.items():
+            series = self.series[id_]
+            if not series.origin:
+                continue
+            place, keys = series.origin.place, series.source_keys
+            if (place, keys) not in expected:
+                expected[place, keys] = [
+                    number
+                    for number, by_source in records.items()
+                    if should_have_had(place, (by_source[k] for k in keys if k in by_source))
+                ]
+            if shift := find_missing(state, expected[place, keys]):
+                found[id_] = shift
+        return found
+
+    def _counting(self, points: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:
+        return [point for point in points if point[0] in self._counted]

@@ -1,0 +1,60 @@
+"""What of a watch's regressions is news to its issue, who hears it, and what the marker keeps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.config.watch import Watch
+from bot.core.globs import matches
+from bot.numbers.records import Numbers, Regression, RegressionsTold, RememberedRegression
+
+SERIES_REMEMBERED = 200  # in a marker
+LEVELS_REMEMBERED = 20  # of those, the worst
+
+
+def untold(numbers: Numbers, told: RegressionsTold | None) -> list[Regression]:
+    """The regressions and further falls that are news. Each first run is told only once."""
+    if not told:
+        return list(numbers.regressions)
+    if numbers.latest <= told.through:  # whatever differs comes from reading the same runs again
+        return []
+    news = []
+    for one in numbers.regressions:
+        if one.first.number not in told.since and one.series.id not in told.series:
+            news.append(one)
+        elif (again := one.again) and again.shift.noticed > told.through:
+            news += [] if again.first.number in told.since else [again]
+    return news
+
+
+def regressions_told(shown: Numbers) -> RegressionsTold | None:
+    """What a marker keeps of the regressions. Anyone can read it, so give it what may be shown."""
+    if not (found := shown.regressions):
+        return None
+    return RegressionsTold(
+        through=shown.latest,
+        since=tuple(sorted({fall.first.number for one in found for fall in one.falls})),
+        series=tuple(sorted(one.series.id for one in found[:SERIES_REMEMBERED])),
+        rests_on=shown.rests_on or 0,
+        worst=tuple(map(_remembered, found[:LEVELS_REMEMBERED])),
+        subject=shown.subject,
+    )
+
+
+def owners_of_numbers(regressions: Sequence[Regression], watch: Watch) -> tuple[str, ...]:
+    """The logins and teams that the config names for these numbers, their jobs or artifacts."""
+    names = {
+        name
+        for one in regressions
+        for name in (one.series.name, one.series.name.partition(": ")[2], one.series.place, one.job)
+        if name
+    }
+    owned = (glob for glob in watch.owners if any(matches(name, [glob]) for name in names))
+    return tuple(dict.fromkeys(owner for glob in owned for owner in watch.owners[glob]))
+
+
+def _remembered(one: Regression) -> RememberedRegression:
+    shift = one.shift
+    is_withheld = shift.before == shift.after == 0 and shift.kind != "missing"
+    return RememberedRegression(
+        one.series.id, replace(shift, kind="unread") if is_withheld else shift
+    )

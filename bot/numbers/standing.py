@@ -1,0 +1,74 @@
+"""Decides which of a watch's series are regressed now.
+
+A regression that was open ends only when a measured value is back, or a person accepts it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+from bot.numbers.chance import worth_telling
+from bot.numbers.detector import Criteria, SeriesSummary
+from bot.numbers.following import NO_POINTS, has_ended, is_accepted
+from bot.numbers.records import Acceptance, Numbers, RegressionsTold, Shift
+
+
+@dataclass(frozen=True)
+class Worsening:
+    """A regressed series, before its runs and commits are looked up."""
+
+    series: str  # the id
+    shift: Shift
+    again: Shift | None = None
+
+
+def open_before(stored: Numbers, told: RegressionsTold | None, subject: str) -> dict[str, Shift]:
+    """The regressions that were open before this look, by series: as stored, or else as told."""
+    if not stored.unjudged and stored.subject == subject:
+        return {one.series.id: one.shift for one in stored.regressions}
+    if not told or (told.subject or stored.subject or subject) != subject:
+        return {}
+    since = min(told.since, default=told.through)
+    unread = Shift(since, since, None, 0.0, 0.0, True, "unread")
+    return dict.fromkeys(told.series, unread) | {one.series: one.shift for one in told.worst}
+
+
+def worsenings(
+    summaries: Mapping[str, SeriesSummary],
+    criteria: Mapping[str, Criteria],
+    missing: Mapping[str, Shift],
+    before: Mapping[str, Shift],
+    accepted: Sequence[Acceptance],
+) -> list[Worsening]:
+    """Every regression to tell, the worst first. All mappings go by the series' id.
+
+    `criteria` has the series that the config names, and `before` the regressions that were open.
+    """
+    states = {id_: summaries[id_].state for id_ in criteria if id_ in summaries}
+    found = {
+        id_: Worsening(id_, shift, states[id_].again)
+        for id_ in {*worth_telling(states), *(before.keys() & states.keys())}
+        if (shift := states[id_].regression)
+    }
+    for id_, shift in before.items():
+        is_over = id_ in criteria and has_ended(shift, summaries.get(id_, NO_POINTS), criteria[id_])
+        if id_ not in found and not is_over and not is_accepted(id_, shift, accepted):
+            found[id_] = Worsening(id_, shift)
+    for id_, shift in missing.items():
+        # The first run that is known to lack it moves as evidence expires. Its last point stays.
+        if is_accepted(id_, replace(shift, since=(shift.last_before or 0) + 1), accepted):
+            continue
+        if (
+            id_ in found
+            and found[id_].shift.kind != "missing"
+            and found[id_].shift.since < shift.since
+        ):
+            found[id_] = replace(found[id_], again=shift)
+        else:
+            found.setdefault(id_, Worsening(id_, shift))
+    return sorted(found.values(), key=lambda one: (-_size(one.shift), one.series))
+
+
+def _size(shift: Shift) -> float:
+    """How bad a shift is, for sorting. One with no percentage comes first, unless it is unread."""
+    return 0 if shift.kind == "unread" else abs(shift.percent or inf)

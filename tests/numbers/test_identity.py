@@ -1,0 +1,121 @@
+"""Two things that one run measures are never one series, and one thing stays one."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+
+from bot.config.metrics import MetricSource
+from bot.numbers.identity import values_by_series
+from bot.numbers.readers.names import RunMarks, namings
+from bot.numbers.records import Naming, PlacedReading, Reading, Value
+from tests.numbers.test_readers import artifact, figures, read
+
+ANY = MetricSource(artifact="*")
+OLD, NEW = "eval (model-2024-05-13)", "eval (model-2024-08-06)"
+LOSS, ACCURACY = (MetricSource(job="*", match=rf"{word}: (\S+)") for word in ("loss", "accuracy"))
+SAVED = ".benchmarks/Linux-CPython-3.12-64bit"
+
+
+def marks(day):
+    return RunMarks((f"41{day}",), at=datetime(2026, 3, day, 3, tzinfo=UTC))
+
+
+def series_of(*nights):
+    """The values in each series after these nights, each of which is a list of readings."""
+    known, points = {}, {}
+    for night in nights:
+        for placed in night:
+            for series, value in values_by_series(placed, known).items():
+                known[series.id] = series
+                points.setdefault(series.id, []).append(value)
+    return sorted(points.values())
+
+
+def places(day, values):
+    named = namings([name.format(day=day) for name in values], marks(day))
+    return [
+        PlacedReading(ANY, 1, naming, Reading((Value("score", value),)))
+        for naming, value in zip(named, values.values(), strict=True)
+    ]
+
+
+def sources(*readings, configured=None):
+    configured = configured or tuple(source for source, _ in readings)
+    return [
+        PlacedReading(source, 1, Naming("eval", "eval"), Reading((Value("value", n),)), configured)
+        for source, n in readings
+    ]
+
+
+@pytest.mark.parametrize(
+    ("nights", "series"),
+    [
+        ([{OLD: 1, NEW: 2}, {NEW: 2, OLD: 1}], [[1, 1], [2, 2]]),
+        ([{OLD: 1, NEW: 2}, {NEW: 2}, {OLD: 1}], [[1, 1], [2, 2]]),
+        ([{OLD: 1}, {NEW: 2, OLD: 1}, {NEW: 2}], [[1, 1], [2, 2]]),
+        ([{"eval": 1, "eval-2024-05-13": 2}] * 2, [[1, 1], [2, 2]]),
+        ([{"java build 11": 1, "java build 17": 2}] * 2, [[1, 1], [2, 2]]),
+        ([{"rev-3fa9c1d-41{day}": 1, "rev-77ab0e2-41{day}": 2}] * 2, [[1, 1], [2, 2]]),
+        ([{OLD + " 2026-03-0{day}": 1, NEW + " 2026-03-0{day}": 2}] * 2, [[1, 1], [2, 2]]),
+        ([{"perf-2026-03-0{day}": 1}] * 3, [[1, 1, 1]]),
+        ([{"torch-3fa9c1d": 1}, {"torch-77ab0e2": 1}], [[1, 1]]),
+    ],
+)
+def test_jobs_and_artifacts(nights, series):
+    assert series_of(*(places(day, night) for day, night in enumerate(nights, 1))) == series
+
+
+@pytest.mark.parametrize(
+    "nights",
+    [
+        [sources((LOSS, 1), (ACCURACY, 2)), sources((ACCURACY, 2), (LOSS, 1))],
+        [sources((LOSS, 1)), sources((ACCURACY, 2), (LOSS, 1)), sources((ACCURACY, 2))],
+        [
+            sources((ACCURACY, 2), configured=(LOSS, ACCURACY)),
+            sources((LOSS, 1), configured=(LOSS, ACCURACY)),
+            sources((LOSS, 1), (ACCURACY, 2)),
+        ],
+    ],
+)
+def test_two_sources_of_one_job(nights):
+    assert series_of(*nights) == [[1, 1], [2, 2]]
+
+
+def test_an_edited_pattern_goes_on_with_its_series():
+    assert series_of(sources((LOSS, 1)), sources((ACCURACY, 1))) == [[1, 1]]
+
+
+def test_namesakes_are_shown_with_the_words_of_their_patterns():
+    placed = sources((LOSS, 1), (ACCURACY, 2))
+    names = [series.name for one in placed for series in values_by_series(one, {})]
+    assert names == ["value (loss)", "value (accuracy)"]
+
+
+def test_rows_that_differ_only_in_a_date_keep_their_series_in_any_order():
+    old, new = "gpt-2024-05-13,1\n", "gpt-2024-08-06,2\n"
+    template = places(1, {"perf": 0})[0]
+    nights = (
+        [replace(template, reading=read(f"name,value\n{rows}", "a.csv"))]
+        for rows in (old + new, new + old, new, old)
+    )
+    assert series_of(*nights) == [[1, 1, 1], [2, 2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("paths", "read"),
+    [
+        (
+            [f"{SAVED}/000{n}_{str(n) * 39}a_2026030{n}_031500" for n in (3, 4)],
+            {f"{SAVED[1:]}/0001: a": 1},
+        ),
+        ([f"{SAVED}/0010_base", f"{SAVED}/0009_base"], {f"{SAVED[1:]}/0001_base: a": 0}),
+        (["out_2026-03-03T03-15-00", "out_2026-03-04T03-15-00"], {"out: a": 1}),
+        (["2026-03-04/out", "2026-03-03/out"], {"out: a": 0}),
+        (["m-2024-05-13", "m-2024-08-06"], {"m-2024-05-13: a": 0, "m-2024-08-06: a": 1}),
+        (["1024_gemm", "2048_gemm"], {"1024_gemm: a": 0, "2048_gemm: a": 1}),
+    ],
+)
+def test_of_a_kept_folder_only_tonights_files_count(paths, read):
+    files = {f"{path}.json": f'{{"a": {value}}}' for value, path in enumerate(paths)}
+    assert figures(artifact(files, marks(4))) == read
