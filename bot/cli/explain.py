@@ -101,7 +101,7 @@ def _local(source: str, rules: "Rules", *, packages: bool) -> Iterator[Explained
                 return
     for name, chunks in open_logs(source):
         tests = LogTests()
-        report = read_log(chunks, rules, readers=[tests.add], environment=packages)
+        report = read_log(chunks, rules, tests=tests, environment=packages)
         yield Explained(name, report, tests.results())
 
 
@@ -145,6 +145,7 @@ def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
     return {
         "source": one.source,
         "cause": asdict(diagnosis.cause) if diagnosis.cause else None,
+        "other_causes": [asdict(other) for other in diagnosis.other_causes],
         "kind": diagnosis.kind,
         "transient": diagnosis.transient,
         "signature": diagnosis.signature,
@@ -178,6 +179,8 @@ def _print(data: dict[str, Any]) -> None:
         say(f"  kind: {data['kind']}; {retry}")
     if data["unread"]:
         say(f"  not read to its end: {data['unread']}", "yellow")
+    for other in data["other_causes"]:
+        say(f"  also in the log, line {other['line']}: {other['text']}")
     _print_tests(data)
     for change in data["changed_packages"] + data["changed_platform"]:
         before, after = (change[side] or "absent" for side in ("before", "after"))

@@ -49,7 +49,8 @@ def read_job(
                 rules,
                 failed_step=step,
                 seconds=SECONDS_PER_LOG,
-                readers=[tests.add, *readers],
+                readers=readers,
+                tests=tests,
             )
     except (Rejected, Unanswered) as error:
         download = after_failure(error, tries, job.completed_at or now, now)

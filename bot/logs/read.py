@@ -1,4 +1,4 @@
-"""One pass over a log, which gives its diagnosis and its environment."""
+"""One pass over a log, which gives its diagnosis, its tests and its environment."""
 
 import math
 import time
@@ -10,6 +10,7 @@ from bot.logs.diagnosis.steps import LogSteps
 from bot.logs.environment import Inventory
 from bot.logs.records import LogReport
 from bot.logs.stream import StopReading, at_most, blocks, decoded, text_only, until
+from bot.logs.tests.log import LogTests
 
 MAX_BYTES = 4 * 1024**3
 
@@ -23,27 +24,31 @@ def read_log(
     seconds: float | None = None,
     readers: Iterable[Callable[[bytes], None]] = (),
     environment: bool = True,
+    tests: LogTests | None = None,
 ) -> LogReport:
     """Says why a log's job failed. No content makes this raise.
 
     What `chunks` raises is passed on.
     `failed_step` is the step's name as GitHub gives it. It also says that the job did fail.
     Each of `readers` is given the log too, in blocks of whole lines, so one download serves all.
-    With `environment` off, packages and images are not read, which saves half the time.
+    With `environment` off, packages and images are not read, which saves time.
+    Pass a new `tests` to ask it for their results afterwards.
     """
     deadline = math.inf if seconds is None else time.monotonic() + seconds
     text = text_only(at_most(decoded(until(chunks, deadline)), max_bytes))
     steps, inventory = LogSteps(rules, failed_step), Inventory()
+    tests = tests or LogTests()
     unread = ""
     try:
         # The clock is read on both sides, since one chunk can unpack into many blocks.
         for block in until(blocks(text), deadline):
             numbers = steps.add(block)
+            tests.add(block)
             if environment:
                 inventory.add(block, numbers)
             for read in readers:
                 read(block)
     except StopReading as stop:
         unread = stop.reason
-    diagnosis = diagnose(steps, known_to_fail=failed_step is not None)
+    diagnosis = diagnose(steps, tests.outcomes())
     return LogReport(diagnosis, inventory.environment(steps.failed_in), unread)

@@ -29,6 +29,7 @@ class Diagnosis:
     excerpt: str = ""
     files: tuple[str, ...] = ()  # source files that the error names
     context: tuple[str, ...] = ()  # the log lines that complete the cause: up to two, or four
+    other_causes: tuple[Cause, ...] = ()  # up to two lines that came close, each another error
 
 
 @dataclass(frozen=True)

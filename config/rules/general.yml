@@ -48,18 +48,12 @@
     - '^[\w./-]+(:\d+)* ?: (fatal error|error|Error|ERROR|fatal|FATAL)( ?:| in| at| while) '
     - '\bFAIL(ED|URE)?: +\S|^[\w./-]+: fatal |\*\*\* An error occurred in MPI_'
 
-- name: an error that introduces a list
-  kind: error
-  match: '(?i)^\W*error\b.*\b(problems|errors|following \w+)\b[^:]*:$'
-  after: '\w\w'
-  within: 2
-
 - name: a line that calls itself a failure
   kind: error
   weight: 48
   match:
-    - '\b(FAIL(ED|URE)?|FATAL)\b|\bERROR: |^(Failed|Unable) to |^(Cannot|Could not|Couldn.t|Insufficient|Invalid|Unsupported) '
-    - '^[a-z][\w.-]*: (cannot|can.t|could not|unable to|failed|invalid|unrecognized|missing) '
+    - '\b(FAIL(ED|URE)?|FATAL)\b|\bERROR: |^(ERROR|CRITICAL):[\w.]+:|^(Failed|Unable) to |^(Cannot|Could not|Couldn.t|Insufficient|Invalid|Unsupported) '
+    - '^[a-z][\w.-]*: (cannot|can.t|could not|unable to|failed|invalid|unrecognized|missing|unknown|no such) '
     - '\bE(NOENT|ACCES|PERM|EXIST|ISDIR|NOTDIR|MFILE|BUSY): |^(Error|ERROR|Fatal|Failure) \w'
     - '(?i)(: |\b)(no such file or directory|permission denied|operation not permitted)$|^CONFLICT \(|^! \[(remote )?rejected\]'
 

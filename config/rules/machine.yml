@@ -37,6 +37,8 @@
   weight: 98
   match:
     - 'The action .* has timed out after|has exceeded the maximum execution time'
+    - '^The job exceeded the maximum time limit|^No output has been received in the last|^Too long with no output'
+    - 'Job failed: execution took longer than'
     - 'DUE TO TIME LIMIT|^(Error: |Final attempt failed\. )?Timeout of \d+ms hit'
 
 - name: a cancelled job, which the log does not tell from one that ran out of time

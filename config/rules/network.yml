@@ -44,21 +44,24 @@
     # The name was not resolved.
     - '(?i)temporary failure (in name resolution|resolving)|could(n.t| not) resolve host|dns error|EAI_AGAIN'
     - '(?i)failed to lookup address|lookup \S+ on \S+: (server misbehaving|read udp)'
-    # The connection was not made, or timed out.
-    - '(?i)(connect(ion)?|read|handshake) (has )?timed out|TLS handshake timeout|i/o timeout|network is unreachable'
-    - '(?i)couldn.t connect to .https|failed to connect to \S+ port (443|80)\b|timeout was reached|operation too slow'
-    - '\bE(SOCKET)?TIMEDOUT|ERR_SOCKET_TIMEOUT|UND_ERR_(CONNECT_TIMEOUT|SOCKET)|\b(Read|Connect)Timeout(Error)?[:(]'
-    - '(?i)Client\.Timeout exceeded|request canceled while waiting for connection|network (timeout|connectivity)|urlopen error.*timed out'
-    - '(?i)(download|fetch)\w* .*(timed out|due to network)|https://.*: (context deadline exceeded|(unexpected )?EOF$)'
+    # The connection was not made.
+    - '(?i)network is unreachable|couldn.t connect to .https|failed to connect to \S+ port (443|80)\b|network connectivity|due to network'
     - 'Failed to make request after \d+ attempts: (Request timeout|Failed request: \((50[0234]|429))'
-    # The transfer was cut short.
-    - '(?i)connection reset|ECONNRESET|socket hang up|forcibly closed by the remote|^Connection to \S+ closed by remote host'
-    - 'IncompleteRead|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
-    - '(?i)transferred a partial file|transfer closed with|unexpected disconnect while|premature end of Content-Length'
-    - '(?i)response ended prematurely|peer closed connection without|incomplete-download|not enough bytes were (received|downloaded)'
-    - '(?i)connection closed before message|error reading a body from connection|stream (ID )?\d+.*(INTERNAL_ERROR|not closed cleanly)'
+    # A transfer timed out. Each language joins these words its own way: ReadTimeout, read timed out.
+    - '(?i)\b(connect(ion)?|read|handshake|socket|network|transfer|headers|body|i/o) (has )?(timed out|timeout($|[.,)"'']|: \D| [a-z]))'
+    - '\b(Connect(ion)?|Read|Open|Socket|Headers|Body)Time(out|dOut)(Error|Exception)?\b[^=]|ERR_(SOCKET|CONNECT|BODY|HEADERS)_TIMEOUT|\bE(SOCKET)?TIMEDOUT'
+    - '(?i)(download|fetch|urlopen|reqwest|https://).*(timed ?out|deadline exceeded)|Client\.Timeout (exceeded|of)'
+    - '(?i)timeout was reached|operation too slow|request canceled while waiting for connection'
+    # A transfer was cut short.
+    - '(?i)(connection|socket|transfer|response|download|body)[ _]?(was |has been |is )?(unexpectedly |forcibly )?(reset|aborted|broken|interrupted|hang up|ended (early|prem|unexp)|closed (with|before|prem|unexp|by (the )?remote))'
+    - '(?i)(incomplete|truncated)[ -]?(read\b|body|download|transfer|chunk)|(download|transfer) (was |is )?(incomplete|truncated)|\(IncompleteMessage'
+    - '(?i)premature[ _](close|EOF|end of (chunk|Content-Length))|remote host terminated the handshake'
+    - '(?i)(https://|\b(body|response|download\w*|ssl|tls|failed to copy|short read)\b).*(unexpected[ _]?(EOF|end of (file|stream)))|https://.*: EOF$'
+    - 'ECONNRESET|UND_ERR_SOCKET|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
+    - '(?i)forcibly closed by the remote|^Connection to \S+ closed by remote host|peer closed connection without|unexpected disconnect while'
+    - '(?i)transferred a partial file|not enough bytes were (received|downloaded)|error reading a body from connection'
     - '(?i)bytes did not match Content-Length|file should be of size \d+ but has size|Response payload is not completed'
-    - '(?i)GnuTLS recv error|SSL_ERROR_SYSCALL|empty reply from server|(failed to copy|short read).*unexpected EOF'
+    - '(?i)GnuTLS recv error|SSL_ERROR_SYSCALL|empty reply from server|stream (ID )?\d+.*(INTERNAL_ERROR|not closed cleanly)'
     # The server was down or busy.
     - '(?i)\b(50[0234]|429)\W{1,3}(Internal Server|Server Error|Client Error|Bad Gateway|Service (Temporarily )?Unavailable|Gateway Time|Too Many)'
     - '(?i)(Internal Server Error|Bad Gateway|Service Unavailable|Gateway Time-?out|Too Many Requests)\W{1,3}(50[0234]|429)\b'

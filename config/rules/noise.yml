@@ -3,10 +3,10 @@
 - name: echoed commands, source code and passing tests
   at_most: 0
   match:
-    - '^##\[(debug|command|group|endgroup|notice|start-action|end-action)|^\[command\]'
+    - '^##\[(debug|command|group|endgroup|notice|start-action|end-action)|^\[command\]|^travis_\w+:|^section_(start|end):'
     - '^\+{1,5} \S|^\$ \S|^(raise|except|throw|echo) |^>?\s*\d+ +\|'
     - '^(PASS(ED)?|XFAIL|XPASS|SKIP(PED)?|RERUN|ok)\b|^--- (PASS|SKIP)|^=== (RUN|PAUSE|CONT|NAME)'
-    - '^(✓|✔|√)|^\[ +(OK|RUN|PASSED|SKIPPED) +\]| \.\.\. ?(ok|skipped.*|ignored)$'
+    - '^(✓|✔|√|\((pass|skip|todo)\) )|^\[ +(OK|RUN|PASSED|SKIPPED) +\]| \.\.\. ?(ok|skipped.*|ignored)$'
     - '^ {4,}("""|# [A-Za-z]|(def|class|with|if|elif|for|while) .*:$)|^> {3,}\S|^# Subtest: '
     - '::\S+(\[.*\])? (PASSED|SKIPPED|XFAIL)|^\(ignored\)|: Error \d+ \(ignored\)|\] Error \d+ \(ignored\)'
     - '^-- (Performing Test|Looking for|Check|Detecting|Could NOT find)|^checking '
@@ -16,15 +16,33 @@
     - '^\[  DEATH   \]'  # what a death test's child printed as it died
   unless: '^\d+ +\| ERROR +\| |Fatal Python error: '
 
-- name: progress, clean-up, and headings of captured output
+- name: progress, and headings of captured output
   at_most: 30
   match:
     - '^(Compiling|Checking|Downloading|Downloaded|Collecting|Unpacking|Setting up|[Cc]opying) \S'
-    - 'No such (container|object|image|network): |No files were found with the provided path'
+    - 'No files were found with the provided path'
     - ' (output|logs?):$'
     - 'write error: Broken pipe$|^debconf: |^dpkg-preconfigure: |^(tput|stty|mesg): |^fatal: (No names found|ref HEAD is not)'
-    - '^(Please|For (more|further|help)|See|Visit|Read|Learn) .*https?://|^https?://\S+$'
+    - '^https?://\S+$|^info Visit '
   unless: '(?i)\bfailed\b'
+
+- name: advice, which gives way to the reason for it
+  at_most: 32
+  match:
+    - '^(\W*(?i:error)\W+)?(Please|Try|Consider|See|Visit|Learn|Make sure|Did you (mean|forget)|You (can|may|might|should)) '
+    - '^(\W*(?i:error)\W+)?(For (more|further|help)|To (fix|resolve|debug|reproduce|see|learn|get)|If (you|this|the (problem|error|issue))) '
+    - '^(\W*(?i:error)\W+)?(Run|Re-?run|Use) (with|again|[`''"])|^Read .*https?://'
+  before: '\w\w \w\w'
+  within: 2
+
+- name: clean-up that fails after the failure
+  at_most: 32
+  match:
+    - '(?i)\b(fail\w*|error|unable|cannot|could not)( \w+){0,2}:? (clean(ing)? ?up|tear(ing)? ?down|shut(ting)? ?down)\b'
+    - '(?i)^\W*(clean-?up|tear-?down|shutdown)\b.{0,40}\b(fail|error)'
+    - '^(rm|rmdir|umount): .*(No such file|not mounted)|kill: .*No such process|no process found$'
+    - 'No such (container|object|image|network): '
+  unless: '^E  |^FAILED |^ERROR \S+::'
 
 - name: warnings and attempts that were tried again
   at_most: 24
@@ -73,7 +91,7 @@
   at_most: 26
   match:
     - '^(=+ )?\d+ (failed|passed|errors?)\b|^FAILED \((failures|errors)|^FAIL$|^FAIL\t'
-    - '^(Tests?|Test Suites|Test Files|Snapshots):? +\d|^test result: |^error: (test|\d+ target).* failed'
+    - '^(Tests?|Test Suites|Test Files|Snapshots):? +\d|^Ran \d+ tests? |^test result: |^error: (test|\d+ target).* failed'
     - 'tests passed, \d+ tests failed|^Errors while running CTest|^The following tests FAILED'
     - '(?i)^(\d+ FAILED TESTS?|failures:|\d+ tests completed)|Tests run: \d+|^(tests? )?(summary|results?): .*\d.* (passed|failed)|^failed( tests)?: \d+$|^[=_!-]{3,} .* [=_!-]{3,}$'
     - 'There (are|were) (test failures|failing tests)'

@@ -1,8 +1,5 @@
-# Test runners. A group called `test` captures the name of a failed test.
-
-- name: an exception whose message starts on the next line
-  match: '^(E +)?[\w.]*(Error|Exception):$|^Error:\s+Received unexpected error:$|^error: \|-$'
-  after: '\w\w'
+# Test runners. For those that have no reader in bot/logs/tests/runners, a group called `test`
+# captures the name of a failed test.
 
 - name: pytest's explanation
   kind: test
@@ -12,30 +9,25 @@
 - name: pytest's summary, with a reason
   kind: test
   weight: 77
-  match: '^(FAILED|ERROR) (\[[\d.]+s\] )?(?P<test>[^\s\[]+[./]\w+(::[^\s\[]+)?(\[.*?\])?) - \S'
+  match: '^(FAILED|ERROR) (\[[\d.]+s\] )?([^\s\[]+(\.py|\.\w+::[^\s\[]+)(\[.*?\])?) - \S'
 
 - name: pytest's summary and progress
   kind: test
   weight: 50
   match:
-    - '^(\[ *\d+%\] )?(FAILED|ERROR) (\[[\d.]+s\] )?(?P<test>[^\s\[]+(\.py|\.\w+::[^\s\[]+(\[.*\])?))$'
-    - '^(?P<test>[^\s\[]+\.py::[^\s\[]+(\[.*\])?) (FAILED|ERROR)\b'
-    - 'crashed while running .(?P<test>.+).$'
+    - '^(\[ *\d+%\] )?(FAILED|ERROR) (\[[\d.]+s\] )?([^\s\[]+(\.py|\.\w+::[^\s\[]+(\[.*\])?))$'
+    - '^([^\s\[]+\.py::[^\s\[]+(\[.*\])?) (FAILED|ERROR)\b'
+    - 'crashed while running .(.+).$'
 
 - name: pytest's place of failure, with or without an explanation
   kind: test
   weight: 72
   match: '^\S+:\d+: (DocTestFailure|UnexpectedException|\w*Error(: |$))|^\[XPASS\(strict\)\]'
 
-- name: pytest's headings and the stack of a crash, which name tests where no summary does
-  match:
-    - '^_+ (ERROR (collecting|at \w+ of) )?(?P<test>[A-Za-z]\S*(\[.*\])?) _+$'
-    - '^File ".*", line \d+ in (?P<test>test_\w+)$'
-
 - name: unittest
   kind: test
   weight: 85
-  match: '^(FAIL|ERROR)( \[[\d.]+s\])?: (?P<test>\S+ \([\w.]+\))'
+  match: '^(FAIL|ERROR)( \[[\d.]+s\])?: (\S+ \([\w.]+\))'
   after: '^(([A-Za-z_]\w*\.)+\w+|[A-Z]\w*)(: |:$)|^[\w.]*(Error|Exception)$'
   within: 150
 
@@ -55,9 +47,9 @@
   kind: test
   weight: 54
   match:
-    - '^\[  FAILED  \] (?P<test>[\w/]+\.[\w/]+)'
-    - 'Test +#\d+: (?P<test>\S+) \.* ?(\*\*\*(Failed|Timeout|Exception|Not Run)|\w+ aborted)'
-    - '^\d+ - (?P<test>\S+) \((Failed|Timeout|SEGFAULT|ILLEGAL|\w+ aborted|Not Run)\)'
+    - '^\[  FAILED  \] ([\w/]+\.[\w/]+)'
+    - 'Test +#\d+: (\S+) \.* ?(\*\*\*(Failed|Timeout|Exception|Not Run)|\w+ aborted)'
+    - '^\d+ - (\S+) \((Failed|Timeout|SEGFAULT|ILLEGAL|\w+ aborted|Not Run)\)'
 
 - name: Catch2 and doctest
   kind: test
@@ -69,7 +61,7 @@
 - name: Go
   kind: test
   weight: 80
-  match: '^--- FAIL: (?P<test>\S+)'
+  match: '^--- FAIL: (\S+)'
   before: '^\w+\.go:\d+: \S'
   after: '^\w+\.go:\d+: \S|^panic: '
   within: 12
@@ -105,21 +97,26 @@
 - name: Jest
   kind: test
   weight: 85
-  match: '^● (Test suite failed to run|(?P<test>\S.*))'
+  match: '^● (Test suite failed to run|(\S.*))'
   unless: '^● (Console$|Deprecation|Validation Warning|\S+\.service )'
   after: '\w'
+
+- name: a matcher that shows a difference, of which the first line that was not expected counts
+  match: '^([Ee]rror: )?expect\(received\)\.to(Equal|StrictEqual|MatchObject)\(expected\)'
+  after: '^Expected\b|^\+  +\S'
+  within: 20
 
 - name: a matcher, whose values follow
   kind: test
   weight: 80
-  match: '^(Error: )?expect\((received|locator|page|jest\.fn\(\))\)\.[\w.]+\('
+  match: '^([Ee]rror: )?expect\((received|locator|page|jest\.fn\(\))\)\.[\w.]+\('
   after: '^Expected\b'
   within: 4
 
 - name: Vitest
   kind: test
   weight: 85
-  match: '^FAIL +(?P<test>.*\.[cm]?[jt]sx? > .+)'
+  match: '^FAIL +(.*\.[cm]?[jt]sx? > .+)'
   after: '^\w*Error\b'
   within: 8
 
@@ -142,7 +139,7 @@
 - name: Gradle's tests
   kind: test
   weight: 84
-  match: '^(?P<test>[^\s>].* > .+) FAILED$'
+  match: '^([^\s>].* > .+) FAILED$'
   unless: '^> Task '
   after: '^[\w.$]+(Error|Exception|Failure)\b'
   within: 4
@@ -150,7 +147,8 @@
 - name: Surefire
   kind: test
   weight: 85
-  match: '^(\[ERROR\] )?(?P<test>[\w.$]+(\(\S*\))?(\[.*\])?)( --)? +Time elapsed: .*<<< (FAILURE|ERROR)!'
+  match: 'Time elapsed: .*<<< (FAILURE|ERROR)!$'
+  unless: 'Tests run: '
   after: '\w'
 
 - name: Surefire's results
@@ -172,16 +170,16 @@
   after: '^([^E]|E[^r])'
   within: 2
 
-- name: verdicts of Cargo, nextest, Bazel, Meson, RSpec, lit, TAP and Node
+- name: verdicts of Cargo, bun, nextest, Bazel, Meson, RSpec, lit, TAP and Node
   kind: test
   weight: 54
   match:
-    - '^test (?P<test>\S.*) \.\.\. FAILED$'
-    - '^FAIL \[ *[\d.]+s\] (\(.*\) )?(?P<test>\S.*)'
+    - '^test \S.* \.\.\. FAILED$|^\(fail\) \S'
+    - '^(FAIL|FAIL \+ LEAK|LEAK-FAIL) \[ *[\d.]+s\] '
     - '^(?P<test>//\S+) +(FAILED|TIMEOUT) in '
     - '^\d+/\d+ (?P<test>\S.*?) +(FAIL|TIMEOUT) +[\d.]+s'
     - '^rspec (?P<test>\S+) # '
-    - '^FAIL: (?P<test>\S+ :: \S+)'
+    - '^FAIL: \S+ :: \S+'
     - '^not ok \d+ (- )?(?P<test>[^#]+)$'
     - '^✖ (?P<test>.+) \([\d.]+ms\)$'
 

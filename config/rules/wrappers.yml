@@ -6,6 +6,8 @@
   match:
     - '(?i)(exit(ed)? (with )?(exit )?(code|status)|exited with|exitcode|non-zero code)[:= ]+[''"]?-?\d{1,3}[''"]?([.)\]]|$|\. | \[)'
     - 'Executing the custom container implementation failed|^##\[error\]A task was canceled'
+    - '^Your build has been stopped|^The build has been terminated|^Finished: [A-Z]+$|marked build as failure$'
+    - '^The command ".*" (failed and )?exited with \d'
   unless:
     - '(?i)(code|status|with)[:= ]+[''"]?(124|13[24-79]|-([46-9]|11))\b'  # these say why
     - '\w: .*\w: exit status \d+$'  # Go puts its reasons first
@@ -28,8 +30,6 @@
   weight: 50
   match: '(?i)^\W*((an?|the|build|unexpected|unknown|unhandled|internal|fatal|during|with|following) )*(error|failure|exception)( (occurred|during|details|message|was|in|the|build))*:$'
   unless: '^(\d+\) )?(Failure|Error):$'  # a test runner's
-  after: '\w\w'
-  within: 2
 
 - name: an exception that introduces another process's traceback
   match: '\w(Error|Exception): .*\b(?i:exception|following error|traceback \(most recent call last\)):$'
@@ -41,6 +41,7 @@
   at_most: 42
   match:
     - 'ChildFailedError|CalledProcessError|ProcessRaisedException|returned non-zero exit status'
+    - '(?i)\bfailed\W+(with )?(returned|rc|(exit|return|error) ?(code|status))[:= ]+\d{1,2}\W*$|^\S+\.py FAILED$'
     - 'failed \(exitcode: \d|exits with return code = \d|^error_file:|^traceback : To enable|Sending process \d+ closing signal'
     - 'srun: error: .* (Exited with exit code|Terminated|Killed)|^srun: (Job step aborted|Force Term|Terminating)'
     - '^\.\. \S+ pid \d+: Test failure|PMIX ERROR|mpi/pmix_v\d'

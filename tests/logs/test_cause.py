@@ -58,6 +58,12 @@ def test_some_exit_codes_say_more_than_the_last_line(code, kind):
     assert (found.kind, found.transient) == (kind, False)
 
 
+@pytest.mark.parametrize(("code", "kind"), [(1, "error"), (124, "timeout"), (137, "memory")])
+def test_a_scripts_own_error_beats_the_exit_code_which_still_gives_the_kind(code, kind):
+    found = diagnosis(failing("##[error]The watchdog stopped the trainer", code))
+    assert (found.cause.text, found.kind) == ("The watchdog stopped the trainer", kind)
+
+
 def test_a_shutdown_explains_the_errors_before_it():
     shutdown = "##[error]The runner has received a shutdown signal."
     found = diagnosis(job(step("train", "OSError: interrupted", code=143), shutdown))

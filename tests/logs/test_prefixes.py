@@ -11,6 +11,7 @@ from bot.numbers.readers import LogNumbers
 from tests.logs.joblog import failing, report
 
 OUTPUTS = Path(__file__).with_name("outputs")
+RUNNERS = ["pytest-v", "unittest-v", "googletest", "go-v", "cargo", "jest", "vitest", "maven"]
 KNOWN = [
     "[rank0]: ",
     "[1,0]<stdout>:",
@@ -51,7 +52,7 @@ def behind(prefix, text):
 
 def read_tests(log):
     tests = LogTests()
-    return report(log, readers=[tests.add]).diagnosis, tests.results()
+    return report(log, tests=tests).diagnosis, tests.results()
 
 
 def read_numbers(log, **options):
@@ -61,7 +62,7 @@ def read_numbers(log, **options):
 
 
 @pytest.mark.parametrize("prefix", KNOWN + LEARNED)
-@pytest.mark.parametrize("runner", ["pytest-v", "unittest-v", "googletest", "go-v", "cargo"])
+@pytest.mark.parametrize("runner", RUNNERS)
 def test_the_cause_and_the_tests_are_the_same_behind_a_prefix(prefix, runner):
     output = (OUTPUTS / f"{runner}.log").read_text()
     (bare, bare_tests), (found, tests) = (read_tests(behind(one, output)) for one in ("", prefix))

@@ -48,6 +48,43 @@ def test_a_repeated_prefix_changes_neither_the_line_nor_its_kind(prefix):
     assert (found.cause.text, found.kind) == (prefix + lines[2], "dependency")
 
 
+OTHERS = {
+    "another error nearby": (
+        "error: the cache is stale\nKeyError: 'lr'",
+        ["error: the cache is stale"],
+    ),
+    "two at most": (
+        "a.c:1:2: error: no such type\nerror: stale cache\nKeyError: 'lr'\nFAILED: a torn mesh",
+        ["KeyError: 'lr'", "error: stale cache"],
+    ),
+    "another test's error": ("E   KeyError: 'a'\nE   OSError: busy", ["E   OSError: busy"]),
+    "not the same error again": ("[rank0]: KeyError: 'lr' at 1\n[rank1]: KeyError: 'lr' at 2", []),
+    "not its summary": ("E   KeyError: 'a'\nFAILED t.py::test_a - KeyError: 'a'\n1 failed", []),
+    "not a wrapper": ("KeyError: 'lr'\nCalledProcessError: returned non-zero exit status 1", []),
+    "not a far weaker line": ("could not find a cache\na.c:1:2: error: no such type", []),
+}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_causes_are_different_errors_that_came_close(name):
+    output, others = OTHERS[name]
+    log = failing(output)
+    found = diagnosis(log).other_causes
+    assert [other.text for other in found] == others
+    assert all(log.decode().split("\n")[other.line - 1].endswith(other.text) for other in found)
+
+
+def test_a_secret_in_another_cause_is_masked():
+    found = diagnosis(failing(f"error: bad login ghp_{'a1B2' * 9}\nKeyError: 'lr'"))
+    assert found.other_causes
+    assert "ghp_" not in repr(found)
+
+
+def test_a_message_that_is_wrapped_goes_on_in_the_context():
+    found = diagnosis(failing("error: the mesh cannot be pushed to\nthe archive"))
+    assert found.context == ("the archive",)
+
+
 def gtest(test: str, *, passes: bool) -> str:
     verdict = "[       OK ]" if passes else f"{test}.cpp:1: Failure\n[  FAILED  ]"
     return f"[ RUN      ] {test}\n{verdict} {test} (0 ms)\n"
@@ -61,7 +98,7 @@ def test_a_test_that_passed_later_is_neither_the_cause_nor_a_failed_test():
 
 def test_a_test_that_failed_in_one_setup_of_two_is_the_cause_if_nothing_else_failed():
     found = diagnosis(failing(gtest("A.a", passes=False) + gtest("A.a", passes=True)))
-    assert found.failed_tests == ("A.a",)
+    assert (found.cause.text, found.failed_tests) == ("A.a.cpp:1: Failure", ())
 
 
 def test_a_namesake_that_passes_in_another_file_excuses_no_test():

@@ -8,7 +8,7 @@ import pytest
 from bot.logs.tests import sessions
 from bot.logs.tests.junit import read_junit
 from bot.logs.tests.log import LogTests
-from bot.logs.tests.records import merge, prefer
+from bot.logs.tests.records import FailedTest, TestResults, merge, prefer
 
 OUTPUTS = Path(__file__).with_name("outputs")
 LOST = "ConnectionError: rank 1 lost its peer"
@@ -22,7 +22,37 @@ UNITTEST = {
     "test_sum (unit.Ring.test_sum)": "AssertionError: 3 != 4",
     "test_sizes (unit.Ring.test_sizes)": "AssertionError: 2 not less than 2",
 }
-GO = dict.fromkeys(["ring/a::TestSum", "ring/a::TestSum/bf16"], "got 3, want 4")
+GO = {"ring/a::TestSum/bf16": "got 3, want 4"}
+PEER, DIFF = "rank 1 lost its peer", 'expect(received).toEqual(expected) - "sum": 4, + "sum": 3,'
+JEST = {
+    "ring.test.js > ring > sums".replace(">", "\u203a"): DIFF,
+    "ring.test.js > ring > peer > is lost".replace(">", "\u203a"): PEER,
+}
+VITEST = {
+    "ring.test.js > ring > sums": "AssertionError: expected { sum: 3 } to deeply equal { sum: 4 }",
+    "ring.test.js > ring > peer > is lost": f"Error: {PEER}",
+}
+MOCHA = {
+    "ring > sums": "AssertionError [ERR_ASSERTION]: Expected values to be strictly equal: 3 !== 4",
+    "ring > peer > is lost": f"Error: {PEER}",
+}
+BUN = {
+    "ring.test.js > ring > sums": f"error: {DIFF}",
+    "ring.test.js > ring > peer > is lost": f"error: {PEER}",
+    "ring.test.js > ring > hangs": "this test timed out after 50ms",
+}
+MAVEN = {
+    "ring.RingTest.peer": f"java.lang.IllegalStateException: {PEER}",
+    "ring.RingTest.sums": "java.lang.AssertionError: expected:<4> but was:<3>",
+    "ring.SizeTest.fits[size 2]": "java.lang.AssertionError: too large",
+}
+GRADLE = {
+    "RingTest > peer": f"java.lang.IllegalStateException: {PEER}",
+    "RingTest > sums": "java.lang.AssertionError: expected:<4> but was:<3>",
+    "RingTest > flaky": "java.lang.AssertionError: not yet",
+    "SizeTest > [size 2] > fits[size 2]": "java.lang.AssertionError: too large",
+}
+SUMS = "assertion `left == right` failed left: 3 right: 4"
 HANG, CRASH = "tests/test_hang.py::test_hang", "tests/test_crash.py::test_crash"
 # A log: its failures, how many tests it counts as passed and skipped, and whether it is complete.
 RECORDED = {
@@ -51,8 +81,16 @@ RECORDED = {
     "go": (GO, 0, 0, True),
     "go-v": (GO, 2, 1, True),
     "go-json": (GO, 2, 1, True),
+    **dict.fromkeys(["jest", "jest-verbose", "jest-colour"], (JEST, 3, 2, True)),
+    **dict.fromkeys(["vitest", "vitest-verbose"], (VITEST, 4, 1, True)),
+    "mocha": (MOCHA, 3, 1, True),
+    **dict.fromkeys(["bun", "bun-colour"], (BUN, 4, 1, True)),
+    "maven": (MAVEN | {"ring.RingTest.flaky": "java.lang.AssertionError: not yet"}, 2, 1, True),
+    "maven-rerun": (MAVEN, 3, 1, True),
+    "gradle-verbose": (GRADLE, 2, 1, False),  # Gradle starts no more tasks after one has failed
+    "cargo-q": ({"flaky": "not yet", "sums": SUMS}, 1, 1, False),
     "cargo": (
-        {"peer": 'Error: "lost"', "sum": "assertion `left == right` failed left: 3 right: 4"},
+        {"peer": 'Error: "lost"', "sum": SUMS},
         1,
         1,
         False,  # cargo starts no more test programs after one has failed
@@ -120,6 +158,10 @@ def test_a_log_that_is_cut_in_half_is_not_complete(name):
     [
         *((f"pytest-{how}", "tests/test_ring.py::test_flaky") for how in ("v", "xdist", "reruns")),
         ("ctest", "flaky"),
+        ("nextest-retries", "ring flaky"),
+        ("maven-rerun", "ring.RingTest.flaky"),
+        ("bun", "ring.test.js > ring > is flaky"),
+        ("vitest-verbose", "ring.test.js > ring > is flaky"),
     ],
 )
 def test_a_test_that_passes_on_its_second_try_is_flaky(name, flaky):
@@ -180,6 +222,25 @@ def test_a_report_and_the_log_of_one_session_give_each_test_once():
     with (OUTPUTS / "pytest.xml").open("rb") as file:
         results = prefer(read_junit(file, "pytest.xml"), read(recorded("pytest")))
     assert (errors(results), results.flaky_count, results.complete) == (PYTEST, 1, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "reported"),
+    [
+        ("jest-verbose", ["ring sums", "ring peer is lost"]),
+        ("vitest", ["ring.test.js::ring > sums", "ring.test.js::ring > peer > is lost"]),
+        ("mocha", ["sums::ring sums", "is lost::ring peer is lost"]),
+        ("bun", ["ring::sums", "peer > ring::is lost", "ring::hangs"]),
+        (
+            "maven-rerun",
+            ["ring.RingTest::peer", "ring.RingTest::sums", "ring.SizeTest::fits[size 2]"],
+        ),
+    ],
+)
+def test_a_test_that_a_report_spells_its_own_way_counts_once(name, reported):
+    report = TestResults(tuple(map(FailedTest, reported)), failed_count=len(reported))
+    failed = prefer(report, read(recorded(name))).failed
+    assert [bool(test.error) for test in failed] == [True] * len(reported)
 
 
 def test_a_pass_in_one_shard_does_not_excuse_a_failure_in_another():

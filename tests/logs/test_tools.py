@@ -20,7 +20,7 @@ SCALE = ("test_model.py::test_scale[fp16]", "test_model.py::test_scale[bf16 - pa
 RECORDED = [
     ("cargo-test", "test", "assertion `left == right` failed", ("reduces",)),
     ("cmake", "dependency", "Could not find a package configuration file", ()),
-    ("ctest", "test", "ring_test.cpp:3: Failure", ("ring", "Ring.Reduces")),
+    ("ctest", "test", "ring_test.cpp:3: Failure", ("Ring.Reduces", "ring")),
     ("ctest-timeout", "timeout", "***Timeout", ("hang",)),
     ("disk-full", "disk", "No space left on device", ()),
     ("gcc-make", "compile", "error: 'Engine' was not declared", ()),
@@ -32,7 +32,7 @@ RECORDED = [
     ("pip", "dependency", "satisfies the requirement torch==9.9", ()),
     ("pytest", "test", "assert [2, 4] == [2, 5]", SCALE),
     ("pytest-collection", "dependency", "No module named", ("test_import.py",)),
-    ("pytest-segfault", "crash", "Segmentation fault", ("test_kernel",)),
+    ("pytest-segfault", "crash", "Segmentation fault", ("test_crash.py::test_kernel",)),
     ("ruff", "lint", "`os` imported but unused", ()),
     ("rustc", "compile", "cannot find function `launch`", ()),
     ("unittest", "test", "2 != 3", ("test_rank (test_unit.Shapes.test_rank)",)),

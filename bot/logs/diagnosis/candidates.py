@@ -1,23 +1,19 @@
-"""Follows a matched line to the one that a maintainer would quote, and picks a step's best."""
+"""Follows a matched line to the one that a maintainer would quote."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from bot.logs.diagnosis.exception_chains import deepest_reason, root_exception
-from bot.logs.diagnosis.matches import MatchedLine, MatchGroup
+from bot.logs.diagnosis.matches import MatchedLine
+from bot.logs.diagnosis.messages import rest_of_message
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.diagnosis.rules import STRONG, Rating, Rule
 from bot.logs.diagnosis.scanner import SURVIVED_PENALTY, StepScanner
-from bot.logs.diagnosis.signature import gist
-from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.patterns import regex
-from bot.logs.records import MAX_WEIGHT
 
 LAST_WORDS = 28  # the score of whatever a step printed last
 
 _HOPS = 6
-_COMMON = 3  # so many tests must share a reason for it to be preferred to the first test's
 _WARNING = re.compile(rb"(?i)(?:\S+ )?warning:")
 _CARRIES_ON = re.compile(rb"(?i)\b(?:continuing|falling back|proceeding without|be ignored)\b")
 _LETTERS = re.compile(rb"[A-Za-z]{2}")
@@ -39,6 +35,10 @@ class Candidate:
         return self.passage.first_line + self.index
 
     @property
+    def line(self) -> bytes:
+        return self.passage.lines[self.index]
+
+    @property
     def message(self) -> bytes:
         return self.passage.message(self.index)
 
@@ -48,30 +48,15 @@ class Candidate:
         rating = self.passage.rating(self.index)
         return bool(rating and rating.wrapper)
 
+    @property
+    def is_by_users_rule(self) -> bool:
+        return any(rating.rule.own for rating in self.ratings)
+
     def moved_to(self, index: int) -> "Candidate":
         """The same candidate, led on to another line."""
         if index == self.index or not (rating := self.passage.rating(index)):
             return replace(self, index=index)
         return replace(self, index=index, ratings=(rating, *self.ratings))
-
-
-def best_candidate(scanner: StepScanner) -> Candidate | None:
-    """The likeliest cause in a step that has ended."""
-    groups = scanner.groups()
-    best = _last_words(scanner)
-    ceiling = _ceiling_on_tests(scanner, groups)
-    for group in groups:
-        score = group.score(scanner.end)
-        if best and best.score >= score:
-            break
-        candidate = follow(
-            scanner, group.representative, min(score, ceiling) if _is_recap(group) else score
-        )
-        if group.of_tests and not group.last.rating.rule.own:
-            candidate = _commonest(scanner, group, score, candidate)
-        if best is None or candidate.score > best.score:
-            best = candidate
-    return best
 
 
 def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidate:
@@ -80,9 +65,8 @@ def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidat
     candidate = _past_headings(Candidate(passage, origin, origin, score, (matched.rating,)))
     if matched.rating.rule.own:
         return candidate
-    candidate = candidate.moved_to(
-        deepest_reason(passage, root_exception(passage, candidate.index))
-    )
+    for step in (root_exception, rest_of_message, deepest_reason):
+        candidate = candidate.moved_to(step(passage, candidate.index))
     was_caught = passage.find(_CARRIES_ON, passage.below(candidate.index, 1)) is not None
     if was_caught and matched.rating.weight < STRONG:
         candidate = replace(candidate, score=candidate.score - SURVIVED_PENALTY)
@@ -90,11 +74,13 @@ def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidat
     return replace(candidate, score=min(candidate.score, last.at_most)) if last else candidate
 
 
-def _last_words(scanner: StepScanner) -> Candidate | None:
+def last_words(scanner: StepScanner) -> Candidate | None:
     """For a tool that no rule knows: the last thing it said before the runner's error."""
-    if not (matched := scanner.last_error):
-        return None
-    passage, origin = scanner.passage(matched)
+    if matched := scanner.last_error:
+        passage, origin = scanner.passage(matched)
+    else:
+        passage = scanner.last_lines()
+        origin = len(passage.lines)
     warning = None
     for index in passage.above(origin, origin):
         rating = passage.rating(index)
@@ -102,41 +88,9 @@ def _last_words(scanner: StepScanner) -> Candidate | None:
             return Candidate(passage, index, index, LAST_WORDS, (rating,) if rating else ())
         if rating and _WARNING.match(passage.message(index)):
             warning = Candidate(passage, index, index, rating.at_most, (rating,))
-    if warning:  # a tool that said nothing else takes its warnings for errors
+    if warning or not matched:  # a tool that said nothing else takes its warnings for errors
         return warning
     return Candidate(passage, origin, origin, 0, (matched.rating,))
-
-
-def _is_recap(group: MatchGroup) -> bool:
-    """Whether the lines only sum up failed tests that were explained elsewhere."""
-    rule = group.last.rating.rule
-    return group.of_tests and rule.weight < 80 and not rule.own
-
-
-def _ceiling_on_tests(scanner: StepScanner, groups: list[MatchGroup]) -> float:
-    """Where every failed test's explanation is a wrapper, their summaries are worth no more."""
-    reasons = [group for group in groups if group.last.rating.explains_a_test]
-    if reasons and all(group.last.rating.wrapper for group in reasons):
-        return max(group.score(scanner.end) for group in reasons) - 1
-    return MAX_WEIGHT
-
-
-def _commonest(
-    scanner: StepScanner, group: MatchGroup, score: float, first: Candidate
-) -> Candidate:
-    """Of many failed tests the first counts, unless it is a stray and most share another reason."""
-    if len(group.kept) <= _COMMON or _is_recap(group):
-        return first
-    candidates = [follow(scanner, matched, score) for matched in group.kept]
-    gists = [gist(candidate.message.decode(errors="replace")) for candidate in candidates]
-    counts = Counter(gists)
-    # Tests that fail with `assert 1 == 2` look alike without sharing a reason.
-    commonest = max(counts, key=lambda words: counts[words] * has_specific_words(words))
-    count = counts[commonest]
-    other = candidates[gists.index(commonest)]
-    is_a_stray = counts[gists[0]] == 1 and not any(r.names_a_fault for r in first.ratings)
-    outnumbered = count >= max(_COMMON, len(candidates) / 3)
-    return other if is_a_stray and outnumbered and other.score >= first.score else first
 
 
 def _past_headings(candidate: Candidate) -> Candidate:

@@ -1,25 +1,20 @@
 """Chooses the step that failed the job, and makes a diagnosis of its best candidate."""
 
 import re
+from dataclasses import replace
 
-from bot.logs.diagnosis.candidates import Candidate, best_candidate
+from bot.logs.diagnosis.candidates import Candidate
+from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
 from bot.logs.diagnosis.excerpt import cause_text, excerpt, named_files
 from bot.logs.diagnosis.rules import STRONG
 from bot.logs.diagnosis.signature import signature
 from bot.logs.diagnosis.steps import LogStep, LogSteps
 from bot.logs.diagnosis.transient import with_network_fault, worth_a_retry
+from bot.logs.diagnosis.unmarked import shows_a_failure
 from bot.logs.lines import ERROR, without_labels
 from bot.logs.records import Cause, Diagnosis
-
-# What a line must score where the runner reported no error: if the job is known to have failed,
-# and if nothing says so.
-_ENOUGH_IF_FAILED = 30
-_ENOUGH_ALONE = 55
-_LAST_LINES = 12
-_SUCCESS = re.compile(rb"(?i)\b(?:passed|succe(?:ss|eded|ssful(?:ly)?))\b")
-_FINISHED = re.compile(rb"(?i)(?:ok|done|finished|built target)\b")  # failed jobs say so too
-_FAILURE = re.compile(rb"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ures?)?|errors?)\b(?![:=] ?0)")
+from bot.logs.tests.outcomes import Outcomes
 
 _OVERRULE = 15  # how much better a later step's cause must be than an earlier one's
 _CLEAR = 55  # and the least that it must score
@@ -33,37 +28,34 @@ _SOMETHING_MISSING = re.compile(
 _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
-def diagnose(steps: LogSteps, *, known_to_fail: bool) -> Diagnosis:
+def diagnose(steps: LogSteps, tests: Outcomes) -> Diagnosis:
     """Why the job failed. The diagnosis is empty if no failure is seen in its log."""
     best: tuple[LogStep, Candidate] | None = None
-    for step in steps.suspects(known_to_fail=known_to_fail):
-        candidate = best_candidate(step.scanner)
-        if not candidate or not (step.failed or _shows_a_failure(step, candidate, known_to_fail)):
+    rivals: list[Candidate] = []  # the clear causes of all the steps that failed
+    for step in steps.suspects():
+        scanner = step.scanner
+        scanner.tests = tests.between(scanner.start_place, scanner.end_place)
+        candidate = best_candidate(scanner)
+        if not candidate or not (step.failed or shows_a_failure(steps, scanner, candidate)):
             continue
         if best is None or _overrules(step, candidate, *best):
             best = (step, candidate)
-    return _diagnosis(best[0], with_network_fault(best[1])) if best else Diagnosis()
+        if _trusted_score(step, candidate) >= _CLEAR and not _lacks_something(candidate):
+            rivals.append(candidate)
+    if not best:
+        return Diagnosis()
+    step, cause = best[0], with_network_fault(best[1])
+    others = different_errors(cause, [*rivals, *close_candidates(step.scanner, best[1])])
+    return replace(_diagnosis(step, cause), other_causes=tuple(map(_quoted, others)))
 
 
-def _shows_a_failure(step: LogStep, candidate: Candidate, known_to_fail: bool) -> bool:
-    """Whether a step that the runner did not report can be blamed, as in a log that was cut."""
-    if known_to_fail:
-        return candidate.score >= _ENOUGH_IF_FAILED
-    if step.scanner.failed_tests() and candidate.score >= _ENOUGH_ALONE:
-        return True
-    end = step.scanner.last_lines()
-    finished = False
-    for index in end.above(len(end.lines), _LAST_LINES):
-        rating, message = end.rating(index), end.message(index)
-        says_failed = _FAILURE.search(message)
-        if says_failed and rating and rating.weight:
-            return candidate.score >= _ENOUGH_IF_FAILED
-        if end.first_line + index <= candidate.number:
-            break
-        if _SUCCESS.search(message) and not says_failed:
-            return False
-        finished |= bool(_FINISHED.match(message))
-    return candidate.score >= _ENOUGH_ALONE and not finished
+def _lacks_something(candidate: Candidate) -> bool:
+    return bool(_SOMETHING_MISSING.search(candidate.message))
+
+
+def _quoted(candidate: Candidate) -> Cause:
+    matched = candidate.ratings[0].rule.match if candidate.ratings else b""
+    return Cause(candidate.number, cause_text(candidate.line.removeprefix(ERROR), matched))
 
 
 def _overrules(
@@ -74,7 +66,7 @@ def _overrules(
     if not step.failed:
         return score > to_beat
     soon_after = step.number - earlier_step.number <= _AFTERMATH_STEPS
-    if soon_after and _SOMETHING_MISSING.search(candidate.message) and to_beat > 0:
+    if soon_after and _lacks_something(candidate) and to_beat > 0:
         return False  # it lacks what the earlier step was to make
     if score >= STRONG and any(rating.transient for rating in earlier.ratings):
         return score > to_beat  # a job that went on after a hiccup was probably allowed to
@@ -96,16 +88,15 @@ def _diagnosis(step: LogStep, candidate: Candidate) -> Diagnosis:
     lines = candidate.passage.lines
     tests = step.scanner.failed_tests()
     kind, transient = _kind(candidate, step, tests_failed=bool(tests))
-    matched = candidate.ratings[0].rule.match if candidate.ratings else b""
-    text = cause_text(lines[candidate.index].removeprefix(ERROR), matched)
+    cause = _quoted(candidate)
     of_a_test = any(rating.explains_a_test for rating in candidate.ratings)
     reasons = [reason.decode(errors="replace") for reason in step.scanner.reasons if of_a_test]
     return Diagnosis(
-        cause=Cause(candidate.number, text),
+        cause=cause,
         kind=kind,
         transient=transient and worth_a_retry(candidate, step.scanner),
         signature=signature(
-            kind, without_labels(text.encode()).decode(errors="replace"), tests, reasons
+            kind, without_labels(cause.text.encode()).decode(errors="replace"), tests, reasons
         ),
         failed_tests=tests,
         excerpt=excerpt(lines, candidate.origin, candidate.index),
@@ -122,6 +113,9 @@ def _kind(candidate: Candidate, step: LogStep, *, tests_failed: bool) -> tuple[s
     if telling:
         rating = next((each for each in telling if each.names_a_fault), telling[0])
         return str(rating.kind), rating.transient
+    exited, is_scripts_own = step.scanner.last_error, candidate.line.startswith(ERROR)
+    if is_scripts_own and exited and exited.rating.names_a_fault:  # as exit code 124 does
+        return str(exited.rating.kind), False
     if tests_failed:
         return "test", False
     for group in step.scanner.groups():

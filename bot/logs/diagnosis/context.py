@@ -6,6 +6,7 @@ from itertools import islice
 
 from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.excerpt import EXCERPT_WIDTH
+from bot.logs.diagnosis.messages import goes_on
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.lines import ERROR, safe_text, without_labels
 from bot.logs.patterns import regex
@@ -47,7 +48,7 @@ def _named_by_rules(candidate: Candidate) -> Iterator[int]:
 
 
 def _is_heading(passage: Passage, index: int) -> bool:
-    return passage.message(index).endswith(b":")
+    return goes_on(passage.message(index))
 
 
 def _continuation(passage: Passage, index: int, *, is_heading: bool) -> Iterator[int]:

@@ -12,6 +12,9 @@ _EXCEPTION = re.compile(
 # Programs catch these in the ordinary course of things, to raise one that says more.
 _ROUTINE = re.compile(rb"(?:Key|Index|Attribute|Lookup)Error|Stop(?:Async)?Iteration")
 _NEXT_REPORT = re.compile(rb"___|===|--- ")
+_MAY_END_A_TRACEBACK = re.compile(
+    rb"Error|Exception|Exit|Interrupt|Iteration|\w:(?: |$)|___|===|--- "
+)
 _MESSAGE_LINES = 40
 _TRACEBACK_LINES = 400
 
@@ -23,30 +26,29 @@ _REASON_LINES = 3
 def root_exception(passage: Passage, index: int) -> int:
     """The place of the exception to quote, in the Python chain that has one at `index`.
 
-    It starts from the exception that nothing caught and moves to an earlier one if that was its
-    direct cause, names a fault such as a full disk, or is all that a wrapper has to go on.
+    It starts from the exception that nothing caught, and moves to an earlier one unless that says
+    less: it has no message, is routine, or the later one names a fault such as a full disk.
     """
     if not _EXCEPTION.match(passage.message(index)):
         return index
     links = _links(passage, index)
-    outer_of = {inner: outer for outer, (inner, _) in links.items()}
+    outer_of = {inner: outer for outer, inner in links.items()}
     while index in outer_of:
         index = outer_of[index]
-    best, direct = index, True
+    best = index
     while index in links:
-        index, direct_link = links[index]
-        direct &= direct_link
-        if _says_more(passage, index, best, direct=direct):
-            best, direct = index, True
+        index = links[index]
+        if _says_more(passage, index, best):
+            best = index
     return best
 
 
-def _links(passage: Passage, index: int) -> dict[int, tuple[int, bool]]:
-    """For each chained exception, the one before it and whether that was its direct cause."""
+def _links(passage: Passage, index: int) -> dict[int, int]:
+    """For each chained exception, the one before it."""
     in_pytest = passage.forms(index)[-1].startswith(b"E ")
 
     def exception_among(places: range) -> int | None:
-        for place in places:
+        for place in filter(lambda at: _MAY_END_A_TRACEBACK.search(passage.lines[at]), places):
             text = passage.forms(place)[-1]
             if _NEXT_REPORT.match(text):
                 break
@@ -60,11 +62,11 @@ def _links(passage: Passage, index: int) -> dict[int, tuple[int, bool]]:
             inner = exception_among(passage.above(at, _MESSAGE_LINES))
             outer = exception_among(passage.below(at, _TRACEBACK_LINES))
             if inner is not None and outer is not None:
-                links[outer] = (inner, _DIRECT_CAUSE in line)
+                links[outer] = inner
     return links
 
 
-def _says_more(passage: Passage, inner: int, outer: int, *, direct: bool) -> bool:
+def _says_more(passage: Passage, inner: int, outer: int) -> bool:
     """Whether the earlier of two chained exceptions is the better one to quote."""
     text = passage.message(inner)
     message = _EXCEPTION.sub(b"", text, 1)
@@ -75,7 +77,11 @@ def _says_more(passage: Passage, inner: int, outer: int, *, direct: bool) -> boo
         return True
     if later and later.names_a_fault:
         return bool(earlier and earlier.names_a_fault and earlier.kind in ("disk", "memory"))
-    return bool(earlier and earlier.names_a_fault) or (direct and not _ROUTINE.match(text))
+    # A library that handles one error of the system by another call, as `mkdir -p` does.
+    both_of_the_system = b"[Errno " in text and b"[Errno " in passage.message(outer)
+    return bool(earlier and earlier.names_a_fault) or not (
+        _ROUTINE.match(text) or both_of_the_system
+    )
 
 
 def deepest_reason(passage: Passage, index: int) -> int:

@@ -1,15 +1,16 @@
 """Tells from what a step printed next whether an error in it was expected or was overcome.
 
-The lines that mark an outcome, such as a test's start or a run's summary, each become a letter.
-What became of an error is then a pattern over the letters on either side of it.
+The tests' readers know which sessions and tests passed. Within a session, and in other work, the
+lines that mark a turn each become a letter. What became of an error is then a pattern over the
+letters on either side of it.
 """
 
 from bisect import bisect
 from functools import cached_property
 
-from bot.logs.diagnosis.reruns import Reruns
 from bot.logs.lines import lines_with
 from bot.logs.patterns import either, first_matching, regex
+from bot.logs.tests.outcomes import StepOutcomes, Turns
 
 # The marks are looked for in raw lines, where a time or a prefix may come before them.
 _START, _END = rb"(?:^|[\s\]])", rb"\s*$"
@@ -20,76 +21,56 @@ _RETRY = (
 )
 
 # Of the marks that fit a line, the first counts.
-_TESTS = {
-    # A section of pytest's report that lists no failures, and pytest-retry's report.
-    "X": rb"= (?:PASSES|XFAILURES|warnings summary|rerun test summary info"
-    rb"|the following tests were retried) =",
-    # A test failed, or a line says all there is to say about one.
-    "-": rb"\[  FAILED  \]|--- FAIL|=== (?:CONT|NAME) |=== .* ===|"
-    rb"\.py::.* (?:PASSED|FAILED|ERROR|SKIPPED|RERUN|XFAIL)|(?:PASSED|FAILED|ERROR) \S+\.py::|"
-    rb" \.\.\. (?:ok|FAIL|ERROR|skipped)|%b(?:FAILED|FAIL|ERROR)(?: +\[ *\d+%%\])?%b"
-    % (_START, _END),
-    # A test passed, or will be tried again.
-    "P": rb"\[ +OK \]|--- PASS: |(?:^|Z )(?:ok|(?:PASSED|RERUN|XFAIL)(?: +\[ *\d+%%\])?)%b" % _END,
-    # A test began.
-    "B": rb"\[ RUN +\]|=== RUN |\.py::\w|\) \.\.\. ",
-}
-_IN_A_PASSING_TEST = rb"B\|P|X\|"
-
-_SESSIONS = {
-    # A run of tests started.
-    "S": rb"= test session starts =|%b(?:running \d+ tests?%b|Test project )" % (_START, _END),
-    # It began to list its failures.
-    "F": rb"= (?:FAILURES|ERRORS) =|Required test coverage of .* not reached|Coverage failure: ",
-    # It ended red.
-    "R": rb"\d (?:failed|errors?)(?:, .*)? in \d|FAILED \((?:failures|errors)=|test result: FAILED"
-    rb"|, [1-9]\d* tests failed out of",
-    # It ended green. A runner that marks no start gets a small letter.
-    "G": rb"\d passed(?:, .*)? in \d|test result: ok|100% tests passed",
-    "g": rb"(?:^|Z )OK(?: \(.*\))?%b" % _END,
-    # A retry is said to have worked.
-    "Y": rb"(?i:(?:passed|succeeded) (?:on|after|in) (?:retry|re-?run|attempt|new process)"
-    rb"|completed after \d+ attempt)",
-    # pytest runs only what failed last time.
-    "L": rb"run-last-failure: rerun ",
-    # A retry is announced.
-    "T": _RETRY,
-}
-_IN_A_PASSING_SESSION = rb"ST*\|T*G|\|(?:[FT]*RT+S?)+T*[Gg]|\|(?:[FT]*R?T+S?)+Y"
-# The failed tests ran again, so what still fails is in the later report.
-_IN_A_REPEATED_SESSION = rb"\|F*R(?:T+S|T*SL)T*(?:FT*R|G)"
-
 _WORK = {
     # A tool confirmed that something failed.
     "F": rb"\*\*\* |FAILED|Failed (?:building|to)|##\[error\]",
+    # A retry is said to have worked.
+    "Y": rb"(?i:(?:passed|succeeded) (?:on|after|in) (?:retry|re-?run|attempt|new process)"
+    rb"|completed after \d+ attempt)",
     # It will be tried again.
     "T": _RETRY,
     # More work got done.
     "W": rb"%b(?:[Dd]ownloading|Compiling|Installing|Collecting|Unpacking|Setting up|Cloning into"
     rb"|Successfully) | SUCCESS\b| successfully%b" % (_START, _END),
 }
-_WORK_WENT_ON = rb"\|(?:T*W){3}"
-_WORKED_ON_RETRY = rb"\|T+W"
+_WORK_WENT_ON = rb"\|(?:T*[WY]){3}"
+_WORKED_ON_RETRY = rb"\|T+[WY]"
+_SAID_TO_HAVE_WORKED = rb"\|[FW]*T[FTW]*Y"
 _SIGHT = 50  # how many marks on each side of an error are considered
 
 
 class HarmlessErrors:
     """Answers for the lines of `data`, by where they start. It searches only when first asked."""
 
-    def __init__(self, data: bytes) -> None:
-        self._tests = _Timeline(data, _TESTS)
-        self._sessions = _Timeline(data, _SESSIONS)
+    def __init__(self, data: bytes, tests: StepOutcomes) -> None:
+        self._data = data
+        self._tests = tests
+        self._turns: dict[Turns, _Timeline] = {}
         self._work = _Timeline(data, _WORK)
-        self._reruns = Reruns(data)
 
-    def passed(self, position: int) -> bool:
-        """Whether the line belongs to a test or a run of tests that passed, at once or on retry."""
-        return (
-            self._tests.fits(_IN_A_PASSING_TEST, position)
-            or self._sessions.fits(_IN_A_PASSING_SESSION, position)
-            or self._sessions.fits(_IN_A_REPEATED_SESSION, position)
-            or self._reruns.passed_later(position)
-        )
+    def passed(self, position: int, place: int, line: bytes) -> bool:
+        """Whether the line belongs to a test or a run of tests that passed, at once or on retry.
+
+        `place` is where it starts in the whole log.
+        """
+        if self._tests.passed(place, line):
+            return True
+        sessions = self._tests.around(place)
+        if sessions and self._work.fits(_SAID_TO_HAVE_WORKED, position):
+            return True
+        return any(self._in_a_passing_test(one.turns, position) for one in sessions if one.turns)
+
+    def _in_a_passing_test(self, turns: Turns, position: int) -> bool:
+        if turns not in self._turns:
+            marks = {
+                "X": turns.passed_before,
+                "-": turns.ends,
+                "P": turns.passes,
+                "B": turns.begins,
+            }
+            given = {letter: mark.encode() for letter, mark in marks.items() if mark}
+            self._turns[turns] = _Timeline(self._data, given)
+        return self._turns[turns].fits(rb"B\|P|X\|" if turns.begins else rb"\|P|X\|", position)
 
     def went_on(self, position: int) -> bool:
         """Whether the step went on downloading, installing or building as if nothing were wrong."""

@@ -20,6 +20,7 @@ from bot.logs.records import MAX_WEIGHT
 # Raise this when a change to the code gives some log another diagnosis or signature.
 ALGORITHM_VERSION = 5
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
+EXPLAINS = 80  # and from this on, a line of a test runner is more than a summary
 
 _TEST_GROUP = b"(?P<test>"
 
@@ -153,7 +154,7 @@ def _combined(rules: list[Rule]) -> Rating:
         test_rule=test_rule if at_most else None,
         context_rules=tuple(rule for rule in rules if rule.context),
         explains_a_test=any(
-            rule.kind == "test" and rule.weight >= STRONG and not (rule.redirects or rule.tests)
+            rule.kind == "test" and rule.weight >= EXPLAINS and not (rule.redirects or rule.tests)
             for rule in rules
         ),
     )

@@ -8,11 +8,13 @@ from typing import NamedTuple
 from bot.logs.diagnosis.harmless import HarmlessErrors
 from bot.logs.diagnosis.matches import MatchedLine, MatchGroup, lines_before
 from bot.logs.diagnosis.passage import NEIGHBOURS, Passage
+from bot.logs.diagnosis.places import Places
 from bot.logs.diagnosis.rules import STRONG, Rating, Rule, Rules
 from bot.logs.lines import ERROR, clipped, count_lines, line_at, plain, safe_text, uncoloured
 from bot.logs.patterns import regex
 from bot.logs.prefixes import Prefixes
 from bot.logs.records import MAX_WEIGHT
+from bot.logs.tests.outcomes import NO_TESTS
 
 
 class _Bars(NamedTuple):
@@ -55,8 +57,14 @@ class StepScanner:
     Most steps pass, so output is held back and searched only if it is asked for or piles up.
     """
 
-    def __init__(self, rules: Rules, first_line: int, *, echoed: bool) -> None:
-        """`echoed` says that the output begins with the runner's echo of the step's script."""
+    def __init__(self, rules: Rules, first_line: int, place: int, *, echoed: bool) -> None:
+        """`place` is how many bytes of the log came before the step.
+
+        `echoed` says that the output begins with the runner's echo of the step's script.
+        """
+        self.start_place = self.end_place = place
+        self.tests = NO_TESTS  # what became of the step's tests; set it before asking for `groups`
+        self._places = Places(_BACKLOG_BYTES + _NEAR_BYTES)
         self.last_error: MatchedLine | None = None  # the runner's last `##[error]`
         self.end = first_line  # the first line that has not been read
         self.reasons: set[bytes] = set()  # why tests failed
@@ -70,7 +78,6 @@ class StepScanner:
         self._prefixes = Prefixes()
         self._groups: dict[tuple[Rule, int], MatchGroup] = {}
         self._tests: dict[bytes, None] = {}
-        self._mentioned: dict[bytes, None] = {}  # tests named by rules with no weight
         self._survived: set[bytes] = set()  # errors that the step has carried on after
         self._skimmed = 0  # the last line of a flood that was not read in full
         self._far_lines = 0  # how many were read far from the end
@@ -81,6 +88,8 @@ class StepScanner:
 
     def add(self, lines: bytes) -> None:
         """Takes more of the step's output, in whole lines."""
+        self._places.add(self.following, self.end_place, lines)
+        self.end_place += len(lines)
         self.following += count_lines(lines)
         self._waiting.append((lines, self.following))
         self.held += len(lines)
@@ -115,7 +124,7 @@ class StepScanner:
             data, near = self._take_backlog()
             if len(ends := data[near:].rsplit(b"\n", _NEAR_LINES + 1)) > _NEAR_LINES + 1:
                 near += len(ends[0]) + 1
-            harmless = HarmlessErrors(data)
+            harmless = HarmlessErrors(data, self.tests)
             bars = _LAST_BACKLOG if self._far_lines < _FLOOD_LINES else _LAST_BACKLOG_OF_A_FLOOD
             self._scan(data, self._done, near, bars, harmless)
             self._scan(data, near, len(data), _NEAR, harmless)
@@ -123,8 +132,9 @@ class StepScanner:
         return list(self._groups.values())
 
     def failed_tests(self) -> tuple[str, ...]:
-        names = (safe_text(name, 300).strip() for name in self._tests or self._mentioned)
-        return tuple(dict.fromkeys(filter(None, names)))
+        """Those that the tests' readers found, and those that rules name for other runners."""
+        named = (safe_text(name, 300).strip() for name in self._tests)
+        return tuple(dict.fromkeys(filter(None, (*self.tests.failed, *named))))[:MAX_TESTS]
 
     def passage(self, matched: MatchedLine) -> tuple[Passage, int]:
         """The lines around a matched line, and its place among them."""
@@ -175,10 +185,10 @@ class StepScanner:
             self.end += count_lines(data[position:start])
             line = plain(data[start:following])
             forms = self._prefixes.forms(line, _neighbours(data, start, following))
-            named = len(self._tests) + len(self._mentioned)
+            named = len(self._tests)
             if rating := self._rules.rate(*forms):
                 self._note(MatchedLine(self.end, rating, data, start), forms, harmless)
-            read += named == len(self._tests) + len(self._mentioned)
+            read += named == len(self._tests)
             bar = bars.weights[min(read // bars.share, len(bars.weights) - 1)]
             self.end += 1
             position = following
@@ -194,7 +204,9 @@ class StepScanner:
         if forms[0].startswith(ERROR):
             self.last_error = matched
         elif harmless and not rating.rule.own:
-            if _can_be_expected(rating) and harmless.passed(matched.start):
+            if _can_be_expected(rating, forms[-1]) and harmless.passed(
+                matched.start, self._places.of(matched.number), forms[-1]
+            ):
                 self._add_to_group(matched, min(weight, _EXPECTED))
                 return
             if _is_survivable(rating, forms[-1]) and (
@@ -223,17 +235,17 @@ class StepScanner:
             self._groups[key] = MatchGroup(weight, matched, matched)
 
     def _name_test(self, rule: Rule, forms: tuple[bytes, ...]) -> None:
-        names = self._tests if rule.weight else self._mentioned
         matches = (regex(pattern).search(form) for pattern in rule.tests for form in forms[::-1])
-        if len(names) < MAX_TESTS and (match := next(filter(None, matches), None)):
-            names[clipped(match[b"test"] or b"", 400)] = None
+        if len(self._tests) < MAX_TESTS and (match := next(filter(None, matches), None)):
+            self._tests[clipped(match[b"test"] or b"", 400)] = None
 
 
-def _can_be_expected(rating: Rating) -> bool:
-    """Whether a passing test may print this. A sanitizer's report fails the job all the same."""
-    return bool(rating.weight or rating.test_rule) and (
-        rating.kind != "crash" or rating.weight < 86
-    )
+def _can_be_expected(rating: Rating, line: bytes) -> bool:
+    """Whether passing tests may print this. A sanitizer or too little coverage fails the job."""
+    if rating.kind == "crash":
+        return rating.weight < _GRAVE
+    is_of_coverage = rating.kind == "test" and b"overage" in line
+    return bool(rating.weight or rating.test_rule) and not is_of_coverage
 
 
 def _is_survivable(rating: Rating, line: bytes) -> bool:

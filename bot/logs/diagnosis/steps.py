@@ -4,17 +4,20 @@ import re
 from collections import deque
 from dataclasses import dataclass
 
+from bot.logs.diagnosis import services
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.scanner import HELD_BYTES, StepScanner
-from bot.logs.lines import COLUMNS, ERROR, line_at, lines_with, plain
-from bot.logs.patterns import regex
+from bot.logs.lines import COLUMNS, ERROR, line_at, plain
+from bot.logs.marks import Marks
 
 _RUN = b"##[group]Run "
 _EXIT = b"##[error]Process completed with exit code"
 _CLEANUP = (b"Post job cleanup.", b"Cleaning up orphan processes")
 _SETTINGS = (b"with:", b"env:", b"shell: ", b"##[endgroup]")
 _COLUMNS = re.compile(COLUMNS)
-_MARKS = (regex(rb"##\[(?:group\]Run |error\])"), *(regex(re.escape(text)) for text in _CLEANUP))
+_MARKS = Marks(
+    (r"##\[group\]Run ", r"##\[error\]", "Post job cleanup", "Cleaning up orphan", *services.MARKS)
+)
 _KEPT = 3
 
 
@@ -30,13 +33,14 @@ class LogStep:
 
 class LogSteps:
     def __init__(self, rules: Rules, failed_step: str | None) -> None:
-        self._complete = False  # the job got as far as its clean-up
         self.failed_in: int | None = None
+        # Whether the job failed, if GitHub or the log's own end says so.
+        self.job_failed: bool | None = None if failed_step is None else True
+        self._is_told = failed_step is not None
         self._rules = rules
         self._hint = (failed_step or "").strip().encode(errors="replace")
-        self._line = 1  # where the current step began
         self._exited = False
-        self._step = LogStep(StepScanner(rules, 1, echoed=False))
+        self._step = LogStep(StepScanner(rules, 1, 0, echoed=False))
         self._first_failed: list[LogStep] = []
         self._last_failed: deque[LogStep] = deque(maxlen=_KEPT)
         self._latest: deque[LogStep] = deque(maxlen=_KEPT)
@@ -46,16 +50,10 @@ class LogSteps:
         """Returns the number of each step in the block, by where it starts."""
         position = 0
         numbers = {0: self._step.number}
-        for start, end in sorted(set(lines_with(_MARKS, block))):
+        for start, end, _ in _MARKS.lines(block):
             line = plain(block[start:end])
             following = block[end : line_at(block, end)[1]]
-            if line.startswith(ERROR):
-                self._step.failed = True
-                self.failed_in = self.failed_in or self._step.number
-                self._exited |= line.startswith(_EXIT)
-                # After the exit code, the runner may add why the process ended.
-                if not self._exited or plain(following).startswith(ERROR):
-                    continue
+            if self._ends_step(line, following):
                 start, line = end, b""
             elif line not in _CLEANUP and not _is_echo(line, following):
                 continue
@@ -67,7 +65,7 @@ class LogSteps:
         self._step.scanner.add(block[position:])
         return numbers
 
-    def suspects(self, *, known_to_fail: bool) -> list[LogStep]:
+    def suspects(self) -> list[LogStep]:
         """The steps that may have failed the job. Call it once, at the log's end.
 
         They are those in which the runner reported an error. If there are none, they are the last
@@ -77,18 +75,42 @@ class LogSteps:
         failed = [*self._first_failed, *self._last_failed]
         if named := [step for step in self._named if step.failed or not failed]:
             return named
-        if failed:
+        if failed and (self.job_failed is not False or self.is_githubs):
             return [step for step in failed if not step.cleanup] or failed
-        if known_to_fail:
-            return list(self._latest)
-        return [] if self._complete else list(self._latest)[-1:]
+        if self.job_failed is None:
+            return list(self._latest)[-1:]
+        return list(self._latest) if self.job_failed else []
+
+    @property
+    def is_githubs(self) -> bool:
+        """Whether GitHub's markers are in the log, so that every failed step has `##[error]`."""
+        return self._step.number > 0 or self.failed_in is not None
+
+    def _ends_step(self, line: bytes, following: bytes) -> bool:
+        """Notes what a line says of its step and its job, and whether it is the step's last."""
+        if line.startswith(ERROR):
+            self._step.failed = True
+            self.failed_in = self.failed_in or self._step.number
+            self._exited |= line.startswith(_EXIT)
+            # After the exit code, the runner may add why the process ended.
+            return self._exited and not plain(following).startswith(ERROR)
+        if (verdict := services.job_failed(line)) is not None:
+            self._conclude(failed=verdict)
+        failed = None if self.is_githubs else services.command_failed(line)
+        self._step.failed |= bool(failed)
+        return failed is not None
+
+    def _conclude(self, *, failed: bool | None) -> None:
+        self.job_failed = self._is_told or failed
 
     def _open(self, title: bytes, columns: re.Match[bytes] | None) -> None:
         self._exited = False
         names = (title.removeprefix(b"##[group]"), columns[2] if columns else None)
-        self._complete |= title in _CLEANUP
+        if title and self.is_githubs:
+            self._conclude(failed=False if title in _CLEANUP else None)
+        last = self._step.scanner
         self._step = LogStep(
-            StepScanner(self._rules, self._line, echoed=title.startswith(_RUN)),
+            StepScanner(self._rules, last.following, last.end_place, echoed=title.startswith(_RUN)),
             number=self._step.number + title.startswith(_RUN),
             title=title,
             named=bool(self._hint) and self._hint in names,
@@ -97,7 +119,7 @@ class LogSteps:
 
     def _close(self) -> None:
         step = self._step
-        has_output, self._line = step.scanner.following > self._line, step.scanner.following
+        has_output = step.scanner.end_place > step.scanner.start_place
         if step.named and has_output and not any(earlier.failed for earlier in self._named):
             self._named.append(step)
         if step.failed:

@@ -35,7 +35,7 @@ def with_network_fault(candidate: Candidate) -> Candidate:
 
 
 def _may_follow_from_a_fault(candidate: Candidate) -> bool:
-    if any(r.rule.own or r.explains_a_test or r.rule.tests for r in candidate.ratings):
+    if any(r.rule.own or r.rule.kind == "test" or r.rule.tests for r in candidate.ratings):
         return False  # a test's output is full of faults that it provoked or outlived
     if any(r.names_a_fault and r.kind != "dependency" for r in candidate.ratings):
         return False
@@ -47,7 +47,7 @@ def worth_a_retry(candidate: Candidate, scanner: StepScanner) -> bool:
 
     It is not if the step went on for long, or a compile error or failed test stands beside it.
     """
-    if any(rating.rule.own for rating in candidate.ratings):
+    if candidate.is_by_users_rule:
         return True
     if candidate.score < min(60, min(rating.weight for rating in candidate.ratings) - 2):
         return False

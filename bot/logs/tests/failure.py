@@ -1,18 +1,14 @@
-"""Makes a failed test's record: a steady name, its error line and its traceback's files."""
+"""Makes a failed test's record: its error line and its traceback's files."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
-from bot.core.redact import clean, is_surely_clean
+from bot.core.redact import clean
 from bot.logs.tests.records import FailedTest
 
-MAX_NAME = 1000  # characters
-MAX_ERROR = 500
+MAX_ERROR = 500  # characters
 MAX_FILES = 20
 
-_ADDRESS = re.compile(r"(?<=at 0x)[0-9a-fA-F]{6,}")
-_INSTALLED = re.compile(r".*-packages/(?:[^/]+\.egg/)?")  # this part has versions in it
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
 _EXCEPTION = re.compile(r"(?:[\w.]*(?:Error|Exception|Failed|Exit|Interrupt)\w*(?::|$)|assert )")
 _TRACEBACK = "Traceback (most recent call last):"
@@ -32,15 +28,18 @@ _TELLING = (
     re.compile(r"Segmentation fault|Aborted|core dumped|[Tt]imed out|FAILED:"),
 )
 _QUOTED_BY_LIT = re.compile(r"\n# \| (.*)")
+_FIRST_FRAME = re.compile(r"(?m)^\s*(?:at \S|\u276f |>? *\d+ \||[+] expected - actual)")
+_MATCHER = re.compile(r"(?:[Ee]rror: )?expect\(")
+_VALUE = re.compile(r"(?:Expected|Received)[\w ]*: |[-+] (?!Expected |Received )")
 _COMPLAINT = re.compile(r"(?i)error|fail|expect|want|got\b")
 _SOURCE_END = re.compile(
-    r"\.(?:py|pyx|go|rs|cc?|cpp|cxx|cuh?|hip|h|hpp|java|kt|[jt]sx?|ll|mlir)(?=\", line |[:(]\d)"
+    r"\.(?:pyx?|go|rs|cc?|cpp|cxx|cuh?|hip|h|hpp|java|kt|[cm]?[jt]sx?|ll|mlir)(?=\", line |[:(]\d)"
 )
 _PATH_BACKWARDS = re.compile(r"[\w./\\@+~-]+(?::[A-Z]\b)?")
 _WORKSPACE = re.compile(r"^(?:.*?/(?:_?work|__w)|[A-Z]:/a)/([^/]+)/\1/|^\./")
 _MACHINERY = re.compile(
     r"/(?:_pytest|pluggy|xdist|rustc|src/(?:testing|runtime))/|-packages/pytest_\w+\.py"
-    r"|/[Ll]ib/(?:python[\d.]+/)(?!\w+-packages/)"
+    r"|/[Ll]ib/(?:python[\d.]+/)(?!\w+-packages/)|(?:^|/)node_modules/"
 )
 
 
@@ -50,35 +49,12 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
     error = error or error_line(output) or otherwise
-    return FailedTest(steady(name), one_line(error), source_files(output))
+    return FailedTest(name, one_line(error), source_files(output))
 
 
 def one_line(error: str) -> str:
     """An error as it is kept: on one short line, and without secrets."""
     return _redacted(" ".join(error[: 8 * MAX_ERROR].split()))[:MAX_ERROR]
-
-
-def steady(name: str) -> str:
-    """A test's name without secrets, and without what changes from night to night."""
-    test, bracket, parameters = name[: 8 * MAX_NAME].partition("[")
-    if "\\" in test and ".py" in test:
-        test = test.replace("\\", "/")
-    if "-packages/" in test:
-        test = _INSTALLED.sub("", test, 1)
-    return (clean(test + bracket + _ADDRESS.sub("", parameters)))[:MAX_NAME]
-
-
-def steady_names(names: Iterable[str]) -> set[str]:
-    """Few names need a change, so many are looked at together, and split only if one may."""
-    batch = list(names)
-    if len(batch) < 2:
-        return set(map(steady, batch))
-    text = "|".join(batch)
-    may_change = any(part in text for part in ("\\", "-packages/", "at 0x"))
-    if not may_change and max(map(len, batch)) <= MAX_NAME and is_surely_clean(text):
-        return set(batch)
-    size = len(batch) // 16 + 1
-    return set().union(*(steady_names(batch[n : n + size]) for n in range(0, len(batch), size)))
 
 
 def error_line(output: str) -> str:
@@ -93,6 +69,17 @@ def error_line(output: str) -> str:
     if match := _DOCTEST.search(output):
         return match[0]
     return _python_error(output) or _go_error(output) or _telling_line(output)
+
+
+def message_line(report: str) -> str:
+    """The error of a report that begins with it, as those of JavaScript and Java do."""
+    message = _FIRST_FRAME.split(report, 1)[0]
+    lines = [line for line in map(str.strip, message.split("\n")) if line][:40]
+    if not lines:
+        return ""
+    if _MATCHER.match(lines[0]):  # it is the same for every failure, so the values are added
+        return " ".join([lines[0].partition(" //")[0], *filter(_VALUE.match, lines[1:])][:3])
+    return " ".join(lines[:3]) if lines[0].endswith(":") else lines[0]
 
 
 def source_files(output: str) -> tuple[str, ...]:

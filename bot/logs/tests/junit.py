@@ -12,7 +12,7 @@ from bot.core.redact import clean
 from bot.logs.archive import members
 from bot.logs.tests.junit_cases import Case, Cases
 from bot.logs.tests.records import TestResults, merge
-from bot.logs.tests.text import EXCERPT_BYTES
+from bot.logs.tests.tail import EXCERPT_BYTES
 
 MAX_BYTES = 2 * 1024**3
 MAX_DEPTH = 100  # elements inside one another

@@ -6,9 +6,10 @@ The totals in a report's headers are often wrong, so the elements are counted.
 import re
 from dataclasses import dataclass, field
 
-from bot.logs.tests.failure import error_line, failed_test, one_line, source_files, steady
+from bot.logs.tests.failure import error_line, failed_test, one_line, source_files
 from bot.logs.tests.records import FailedTest, TestResults
-from bot.logs.tests.sessions import MAX_NAMED, Session, Tally
+from bot.logs.tests.sessions import MAX_NAMED, Session
+from bot.logs.tests.tally import Tally
 
 _ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
 _TRACED = re.compile(r"\nE  |Traceback| panicked at ")
@@ -29,7 +30,7 @@ class Case:
 
     def name(self) -> str:
         group, test = self.attributes.get("classname", ""), self.attributes.get("name", "")
-        return steady(f"{group}::{test}" if group and test and group != test else test or group)
+        return f"{group}::{test}" if group and test and group != test else test or group
 
     def has_failed(self) -> bool:
         return "failure" in self.messages or "error" in self.messages

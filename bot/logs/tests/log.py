@@ -1,104 +1,115 @@
-"""Reads the tests in a job's log, block by block, for every framework at once."""
+"""Reads the tests in a job's log, block by block, for every test runner at once."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import cached_property
+from importlib import import_module
 
-from bot.logs.tests.frameworks.base import Framework, marks
-from bot.logs.tests.frameworks.cargo import Cargo, Nextest
-from bot.logs.tests.frameworks.ctest import CTest
-from bot.logs.tests.frameworks.go import Go, GoJson
-from bot.logs.tests.frameworks.googletest import GoogleTest
-from bot.logs.tests.frameworks.lit import Lit
-from bot.logs.tests.frameworks.pytest import Pytest
-from bot.logs.tests.frameworks.unittest import Unittest
+from bot.logs.marks import Marks
+from bot.logs.tests.outcomes import Outcomes
 from bot.logs.tests.records import TestResults
-from bot.logs.tests.sessions import Tally
-from bot.logs.tests.text import LogTail
+from bot.logs.tests.runners.base import Runner
+from bot.logs.tests.tail import LogTail
+from bot.logs.tests.tally import Tally
+
+# A test runner's module in `runners/`, and its class.
+_REGISTERED = {
+    "pytest": "Pytest",
+    "unittest": "Unittest",
+    "googletest": "GoogleTest",
+    "go": "Go",
+    "go_json": "GoJson",
+    "cargo": "Cargo",
+    "nextest": "Nextest",
+    "lit": "Lit",
+    "ctest": "CTest",
+    "jest": "Jest",
+    "vitest": "Vitest",
+    "mocha": "Mocha",
+    "bun": "Bun",
+    "maven": "Maven",
+    "gradle": "Gradle",
+}
+RUNNERS: list[type[Runner]] = [
+    getattr(import_module(f"bot.logs.tests.runners.{module}"), name)
+    for module, name in _REGISTERED.items()
+]
 
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
-_STEP_END = marks(r"##\[error\](?:Process completed|The (?:operation was cancel|action .*timed))")
+_STEP_END = r"##\[error\](?:Process completed|The operation was cancel|The action .*timed)"
 # `timeout` exits with 124, and 130, 137 and 143 follow a signal to stop. Any other code is a crash.
 # Such an end may have cut short a session that had printed nothing, or kept one from starting.
 _KILLED = re.compile(rb"cancel|timed|exit code (?:124|1[3-5]\d|-?\d{4,})\b")
 _CRASH = re.compile(rb"exit code (?!(?:124|130|137|143)\b)(-?\d+)")
+
+_LINES = [(n, mark) for n, kind in enumerate(RUNNERS) for mark in kind.lines]
+_SIGNS = [(n, mark) for n, kind in enumerate(RUNNERS) for mark in kind.signs]
+# Each pattern is compiled once. A sign that is no line's pattern need only be found once a block.
+_EVERY = list(dict.fromkeys([_STEP_END, *(mark for _, mark in _LINES)]))
+_ONCE = list(dict.fromkeys(mark for _, mark in _SIGNS if mark not in _EVERY))
+_MARKS = Marks(_EVERY, first_only=_ONCE)
+# By a pattern's number: the runners that it wakes, and those that want its line.
+_WAKES = [{n for n, sign in _SIGNS if sign == mark} for mark in _EVERY + _ONCE]
+_WANTED_BY = [{n for n, line in _LINES if line == mark} for mark in _EVERY + _ONCE]
 
 
 class LogTests:
     """Give `add` each block of a log, in whole UTF-8 lines, and then ask for the `results`."""
 
     def __init__(self) -> None:
-        self._log = log = LogTail()
-        self._tally = tally = Tally()
-        nextest = Nextest(log, tally)
-        self._frameworks: list[Framework] = [
-            *(kind(log, tally) for kind in (Pytest, Unittest, GoogleTest, Go, GoJson)),
-            Cargo(log, tally, inside=nextest),
-            nextest,
-            *(kind(log, tally) for kind in (Lit, CTest)),
-        ]
+        self._log, self._tally = LogTail(), Tally()
+        self._runners = [kind(self._log, self._tally) for kind in RUNNERS]
 
     def add(self, block: bytes) -> None:
-        offset = self._log.end
-        step_ends = set(_lines(_STEP_END, block, 0))
-        if any(_KILLED.search(block, start, end) for start, end in step_ends):
-            self._tally.note_hidden_tests()
-        self._log.add(block)
-        read_to = {
-            framework: start
-            for framework in self._frameworks
-            if (start := _first_line_for(framework, block)) is not None
-        }
-        marked = _marked_lines(block, read_to, step_ends)
-        for start in {line[0] for line in marked}:
-            self._log.cleaner.learn(block, start)
-        for start, end, framework, ends_step in marked:
-            self._log.line_start, self._log.line_end = offset + start, offset + end
-            if start > read_to[framework]:
-                framework.read_between(block[read_to[framework] : start])
-            read_to[framework] = end
+        log = self._log
+        offset = log.end
+        log.add(block)
+        # The runners that are awake, and how far each has read.
+        read_to = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
+        for start, end, marks in _MARKS.lines(block):
+            log.line_start, log.line_end = offset + start, offset + end
+            woken = [n for mark in marks for n in _WAKES[mark] if n not in read_to]
+            read_to |= dict.fromkeys(woken, start)
+            ends_step = 0 in marks
+            wanted = {n for mark in marks for n in _WANTED_BY[mark] if n in read_to}
+            if woken or wanted:
+                log.cleaner.learn(block, start)
+            for n in sorted(read_to if ends_step else wanted):
+                if start > read_to[n]:
+                    self._runners[n].read_between(block[read_to[n] : start])
+                read_to[n] = end
             line = block[start : min(end, start + _LINE_BYTES)]
             if ends_step:
-                crash = _CRASH.search(line)
-                framework.interrupt(f"Exited with code {crash[1].decode()}" if crash else "")
-            else:
-                framework.read_line(self._log.plain(line).rstrip().rpartition("\n")[2])
-        self._log.line_start = self._log.line_end = self._log.end
-        for framework, start in read_to.items():
-            framework.read_between(block[start:])
+                self._end_step(line)
+            elif wanted:
+                self._read_line(log.plain(line).rstrip().rpartition("\n")[2], wanted)
+        log.line_start = log.line_end = log.end
+        for n, start in sorted(read_to.items()):
+            self._runners[n].read_between(block[start:])
+
+    def _read_line(self, line: str, wanted: set[int]) -> None:
+        outer = next((one for one in self._runners if one.repeats_others and one.session), None)
+        for n in sorted(wanted):
+            if outer in (None, self._runners[n]):
+                self._runners[n].read_line(line)
+
+    def _end_step(self, line: bytes) -> None:
+        if _KILLED.search(line):
+            self._tally.note_hidden_tests()
+        crash = _CRASH.search(line)
+        for runner in self._runners:
+            runner.interrupt(f"Exited with code {crash[1].decode()}" if crash else "")
 
     def results(self) -> TestResults | None:
-        """What the log said, or None if no test framework spoke. It ends any open session."""
-        for framework in self._frameworks:
-            framework.interrupt("")
+        """What the log said, or None if no test runner spoke. Call it at the log's end."""
+        return self._results
+
+    def outcomes(self) -> Outcomes:
+        """Where tests failed and passed. Call it at the log's end."""
+        self.results()
+        return self._tally.outcomes
+
+    @cached_property
+    def _results(self) -> TestResults | None:
+        for runner in self._runners:
+            runner.interrupt("")
         return self._tally.results()
-
-
-def _first_line_for(framework: Framework, block: bytes) -> int | None:
-    """Where a framework's reader has to begin in a block, if at all."""
-    if framework.is_waiting():
-        return 0
-    found = [match.start() for sign in framework.signs if (match := sign.search(block))]
-    return block.rfind(b"\n", 0, min(found)) + 1 if found else None
-
-
-def _marked_lines(
-    block: bytes, starts: dict[Framework, int], step_ends: set[tuple[int, int]]
-) -> list[tuple[int, int, Framework, bool]]:
-    """Each line that a framework wants, in order, and whether it is the end of a step."""
-    lines = [
-        (start, end, framework, (start, end) in step_ends)
-        for framework, first in starts.items()
-        for start, end in step_ends.union(_lines(framework.lines, block, first))
-        if start >= first
-    ]
-    return sorted(lines, key=lambda line: line[0])
-
-
-def _lines(patterns: Iterable[Any], block: bytes, first: int) -> Iterator[tuple[int, int]]:
-    for pattern in patterns:
-        end = first
-        while match := pattern.search(block, end):
-            position = match.start()
-            end = block.find(b"\n", position) + 1 or len(block)
-            yield block.rfind(b"\n", 0, position) + 1, end

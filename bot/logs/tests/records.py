@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 _UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
+_BETWEEN_TITLES = re.compile(" [>\u203a] ")
+_WORDS = re.compile(r"\w+")
+_MAX_TITLE_WORDS = 40
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
     flaky = [filled_in(test) for test in report.flaky]
     flaky += [test for test in log.flaky if key_of[test.name] not in reported_failures]
     passed = {name for key, name in passed_by_key.items() if key not in flaky_in_log}
-    passed |= {name for name in log.passed if same_test(name) not in reported}
-    skipped = report.skipped | {name for name in log.skipped if same_test(name) not in reported}
+    passed |= _unreported(log.passed, reported)
+    skipped = report.skipped | _unreported(log.skipped, reported)
     # A report can only suspect that its session stopped. A log that saw the same failures knows.
     log_saw_all = bool(reported_failures) and reported_failures <= logged.keys()
     return TestResults(
@@ -133,10 +136,34 @@ def _keys_in_report(logged: Iterable[FailedTest], reported: set[str]) -> dict[st
         parts = path.split(".")
         endings |= {".".join(parts[-size:]) + bracket + parameters: key for size in (1, 2, 3)}
     keys = {test.name: same_test(test.name) for test in logged}
+    titled = _by_last_words(reported) if any(map(_is_titled, keys)) else {}
     return {
-        name: key if key in reported or "::" in name else endings.get(key, key)
+        name: key
+        if key in reported or "::" in name
+        else _key_by_title(name, titled) or endings.get(key, key)
         for name, key in keys.items()
     }
+
+
+def _is_titled(name: str) -> bool:
+    """Whether a name is a row of titles, such as Jest's. Each reporter joins those its own way."""
+    return "::" not in name and bool(_BETWEEN_TITLES.search(name))
+
+
+def _by_last_words(keys: set[str]) -> dict[tuple[str, ...], str]:
+    words = {key: _WORDS.findall(key)[-_MAX_TITLE_WORDS:] for key in sorted(keys)}
+    return {tuple(row[n:]): key for key, row in words.items() for n in range(len(row))}
+
+
+def _key_by_title(name: str, titled: dict[tuple[str, ...], str]) -> str | None:
+    """The reported test whose name ends in most of these titles."""
+    titles = _BETWEEN_TITLES.split(name)
+    rows = (_WORDS.findall(" ".join(titles[n:]))[-_MAX_TITLE_WORDS:] for n in range(len(titles)))
+    return next(filter(None, (titled.get(tuple(row)) for row in rows)), None)
+
+
+def _unreported(names: frozenset[str], reported: set[str]) -> set[str]:
+    return {name for name in names if same_test(name) not in reported and not _is_titled(name)}
 
 
 def _unnamed_passes(results: TestResults) -> int:

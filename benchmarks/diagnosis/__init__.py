@@ -1,0 +1,1 @@
+"""How often the cause line is right, and how fast it is found."""

@@ -1,0 +1,1 @@
+"""A reader for each test runner. `bot.logs.tests.log` lists them."""

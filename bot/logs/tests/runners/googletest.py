@@ -1,0 +1,90 @@
+"""Reads GoogleTest's output."""
+
+import re
+
+from bot.logs.tests.failure import failed_test
+from bot.logs.tests.outcomes import Turns
+from bot.logs.tests.runners.base import Runner
+
+FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
+
+_BEGINS = re.compile(r"\[=+\] Running (\d{1,9}) tests? from ")
+_ENDS = re.compile(r"\[=+\] (\d{1,9}) tests? from .* ran\.")
+_RUN = re.compile(r"\[ RUN      \] (\S+)")
+_OK = re.compile(r"\[       OK \] (\S+)")
+_SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
+_SKIPPED_COUNT = re.compile(r"\[  SKIPPED \] (\d{1,9}) tests?\.")  # with --gtest_brief
+_FAILED_COUNT = re.compile(r"\[  FAILED  \] (\d{1,9}) tests?, listed")
+
+
+class GoogleTest(Runner):
+    lines = (r"==\] ", r"  FAILED  \]")
+    signs = (*lines, r"RUN      \]")
+    turns = Turns(r"\[ RUN +\]", r"\[ +OK \]", r"\[  (?:FAILED  |SKIPPED )\]")
+
+    _planned = 0
+    _running = ""
+    _processes = 0  # ranks that run the same tests side by side
+    _listing = False  # after its last test, a session lists its failures once more
+
+    def read_line(self, line: str) -> None:
+        if match := _BEGINS.search(line):
+            session = self.session
+            if not session or session.size() or session.skipped or self._running:
+                self.interrupt("The program ended during this test")
+            self.current()
+            self._planned, self._listing = int(match[1]), False
+            self._processes += 1
+        elif match := _ENDS.search(line):
+            self._read_end(int(match[1]))
+        elif (match := FAILED.search(line)) and (not self._listing or " ms)" in match[2]):
+            start = self.log.last(b"RUN      ]") if self._running else None
+            text = self.log.before(2048) if start is None else self.log.since(start)
+            own = text.rpartition("[  FAILED  ]")[2]
+            self.fail(failed_test(match[1], own), start)
+            self._running = ""
+
+    def read_between(self, raw: bytes) -> None:
+        if b"RUN      ]" not in raw and not self._running:
+            return
+        text = self.log.plain(raw)
+        if not self.session:
+            self.current().start -= len(raw)
+        session = self.current()
+        passed = _OK.findall(text)
+        session.add_passed(passed)
+        if not self._planned:  # with no header, a second start shows only in a test's second turn
+            for name in session.failed.keys() & passed:
+                session.recover(name)
+        session.add_skipped(_SKIPPED.findall(text))
+        if match := _RUN.match(text, max(text.rfind("[ RUN      ]"), 0)):
+            self._running = match[1]
+        if self._running in session.passed or self._running in session.skipped:
+            self._running = ""
+
+    def interrupt(self, crash: str) -> None:
+        session = self.session
+        if session and crash and self._running:
+            start = self.log.last(b"RUN      ]")
+            text = "" if start is None else self.log.since(start)
+            session.fail(failed_test(self._running, text, otherwise=crash))
+        # CTest often starts the program once for each test, and then a crash hides no other.
+        self.end(complete=bool(session and self._planned == 1 == len(session.failed)))
+        self._running, self._planned, self._processes = "", 0, 0
+
+    def _read_end(self, ran: int) -> None:
+        session = self.current()
+        following = self.log.plain(self.log.raw(self.log.line_end, self.log.line_end + 400))
+        following = following.partition("[==========]")[0]
+        brief = _SKIPPED_COUNT.search(following)
+        skipped = int(brief[1]) if brief else len(session.skipped)
+        passed = ran - len(session.failed) - skipped
+        if session.passed or session.skipped:  # a failed global set-up runs none, yet counts all
+            passed = min(passed, len(session.passed.difference(session.failed)))
+        listed = _FAILED_COUNT.search(following)
+        failed = int(listed[1]) if listed and self._processes < 2 else 0
+        session.set_totals(passed=passed, failed=max(failed, len(session.failed)), skipped=skipped)
+        self._running, self._listing = "", True
+        self._processes = max(self._processes - 1, 0)
+        if not self._processes:
+            self.end(complete=session.size() >= ran)

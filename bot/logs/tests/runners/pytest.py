@@ -1,0 +1,279 @@
+"""Reads pytest's output, with or without xdist, rerunfailures and timeout."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from bot.logs.tests.failure import failed_test
+from bot.logs.tests.outcomes import Turns
+from bot.logs.tests.runners.base import Runner, counts
+from bot.logs.tests.runners.pytest_names import Failures, heading_of, running_test
+from bot.logs.tests.sessions import Session
+from bot.logs.tests.tail import LogTail
+from bot.logs.tests.tally import Tally
+
+_TITLE = re.compile(r"=+ (.+?) =+$")
+_TOTALS = re.compile(
+    r"(?:(?:\d+ [a-z ]+?(?:, )?)+|no tests ran) in [\d.]+ ?s(?:econds)?(?: \(.*\))?"
+)
+_HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.*[^_ ].*?) _+")
+_DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
+_HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
+_WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
+_DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
+_PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
+_STRAY_FAILURE = re.compile(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
+_ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
+
+_OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
+_NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
+_VERBOSE = re.compile(
+    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
+              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_LISTED = re.compile(
+    rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?
+    ( [^\s\[][^\[\n]*?::[^\[\n]+? (?:\[.*?\](?:@\S+)?)? | [^\s\[]+ ) (?:\ -\ (.*)|\ -)? \ *$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_SECTIONS = {"FAILURES": "FAILED", "ERRORS": "ERROR", "RERUNS": "RERUN"}
+_SUMMARIES = ("short test summary info", "rerun test summary info")
+_STOPPED = re.compile(
+    r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>"
+)
+
+
+@dataclass
+class _State:
+    """Where in its output a session is, and what it has said about its failures."""
+
+    section: str = ""  # the last title between rows of `=`; empty while the tests run
+    failures: dict[str, Failures] = field(default_factory=lambda: defaultdict(Failures))
+    heading: tuple[str, int] | None = None  # of the traceback being printed, and its place
+    reports: list[tuple[str, int, int]] = field(default_factory=list)  # by their headings
+    running: str = ""  # the test that has begun and has no outcome yet
+    death: tuple[str, int] | None = None  # how the process may have died, and where it said so
+    root: str = ""
+    planned: int = 0  # known only under xdist
+    processes: int = 1  # ranks that run the same tests side by side
+    lone_process: bool = True
+    inner_sessions: int = 0  # those that a test ran, shown in its captured output
+    is_excerpt: bool = False  # a failure was named before any header
+    progressed: bool = False
+    reached_end: bool = False  # it has printed 100%
+
+
+class Pytest(Runner):
+    signs = (
+        *(r"= test session starts", r"= FAILURES", r"= ERRORS", r"= short test summary"),
+        *(r"= \S*\d (?:pass|fail)", r"%\]", r"Fatal Python error", r"\+ Timeout \+"),
+        *(r"(?:FAILED|ERROR)\S* (?:\S+ )?\S+\.py::", r"\.py::.* \S*FAILED"),
+    )
+    lines = (
+        *(r"[ m]===", r"[a-z] =+\s?$", r" in \d+\.\d+ ?s", r"___ ", r"[^_] _+ ?(?:\x1b|\^|\r|$)"),
+        *(r"- Captured ", r"!!! ", r"Fatal Python error", r"\+ Timeout \+", r"ERROR> Traceback"),
+    )
+    turns = Turns(
+        begins=r"\.py::\w",
+        passes=r"(?:^|Z )(?:PASSED|RERUN|XFAIL)(?: +\[ *\d+%\])?\s*$",
+        ends=r"=== .* ===|\.py::.* (?:PASSED|FAILED|ERROR|SKIPPED|RERUN|XFAIL)"
+        r"|(?:PASSED|FAILED|ERROR) \S+\.py::|(?:^|\s)(?:FAILED|ERROR)(?: +\[ *\d+%\])?\s*$",
+        passed_before=r"= (?:PASSES|XFAILURES|warnings summary|rerun test summary info"
+        r"|the following tests were retried) =",
+    )
+
+    def __init__(self, log: LogTail, tally: Tally) -> None:
+        super().__init__(log, tally)
+        self._state = _State()
+
+    def read_line(self, line: str) -> None:
+        state = self._state
+        title = match[1] if (match := _TITLE.search(line)) else ""
+        if title == "test session starts":
+            self._begin()
+        elif _TOTALS.fullmatch(title or line):
+            self._read_totals(counts(title or line))
+        elif state.inner_sessions:
+            return
+        elif title:
+            self._read_title(title)
+        elif _STOPPED.search(line):
+            self.current().complete = False
+        elif state.section:
+            self._read_heading(line)
+        elif match := _DEATH.search(line):
+            self._read_death(match[1] or "Timeout")
+
+    def read_between(self, raw: bytes) -> None:
+        state = self._state
+        if state.section in _SUMMARIES and not state.inner_sessions:
+            self._read_summary(self.log.plain(raw))
+        elif not state.section:
+            self._read_progress(raw)
+        elif state.section == "FAILURES" and not (
+            state.heading or state.failures["FAILED"].tracebacks
+        ):
+            state.failures["FAILED"].add_one_liners(_ONE_LINE.findall(self.log.plain(raw)))
+
+    def interrupt(self, crash: str) -> None:
+        state = self._state
+        if self.session and not state.section:
+            if state.death:
+                self._blame(*state.death)
+            elif crash and state.running:
+                self.session.fail(failed_test(state.running, error=crash))
+        # `-qq` prints no totals, so there pytest's exit code for failed tests has to do.
+        has_ended = state.reached_end and state.section in _SUMMARIES and crash.endswith(" code 1")
+        self._finish(complete=has_ended)
+
+    def _begin(self) -> None:
+        state = self._state
+        if state.section in (*_SECTIONS, "PASSES") and not state.heading:
+            state.inner_sessions += 1
+        elif self.session and not (state.progressed or state.section or state.death):
+            state.processes += 1
+            state.lone_process = False
+        else:
+            self.interrupt("")
+            self.current()
+
+    def _read_title(self, title: str) -> None:
+        if title in _SECTIONS or title in _SUMMARIES:
+            self.current()
+        elif not self.session or not (self._state.section or title == "PASSES"):
+            return  # a banner that a test printed
+        elif title.startswith("xdist: "):  # too many workers crashed
+            self.session.complete = False
+        self._end_traceback()
+        if title in (*_SECTIONS, *_SUMMARIES, "PASSES", "XFAILURES", "XPASSES"):
+            self._state.section = title
+
+    def _read_heading(self, line: str) -> None:
+        if match := _HEADING.fullmatch(line):
+            self._end_traceback()
+            if self._state.section in _SECTIONS and not match[2].startswith("coverage: "):
+                self._state.heading = (match[2], self.log.line_end)
+                self.current().complete &= not match[1]
+        elif line.startswith("-"):
+            self._end_traceback()
+
+    def _end_traceback(self) -> None:
+        state = self._state
+        if state.heading:
+            heading, start = state.heading
+            state.failures[_SECTIONS[state.section]].add_traceback(heading, self.log.since(start))
+            state.reports.append((heading, start, self.log.line_start))
+            state.heading = None
+
+    def _read_death(self, how: str) -> None:
+        self._state.death = self._state.death or (how, self.log.line_start)
+        if not self.session and b"_pytest" in self.log.raw(self.log.line_end, self.log.end)[:16384]:
+            self.current()
+        if not self.session:
+            self._state.death = None
+
+    def _blame(self, how: str, start: int) -> None:
+        stack = self.log.since(start)
+        before = self.log.plain(self.log.raw(start - 16384, start)) + stack.partition("\n")[0]
+        if name := running_test(before, stack, self._state.root):
+            self.current().fail(failed_test(name, stack, error=how))
+
+    def _read_progress(self, raw: bytes) -> None:
+        state = self._state
+        has_percent = b"%]" in raw
+        if not self.session:
+            percent = _PERCENT.search(raw) if has_percent else None
+            start = raw.rfind(b"\n", 0, percent.start()) + 1 if percent else len(raw)
+            if not _DOTS.search(self.log.plain(raw[start : start + 4096])):
+                if not (stray := _STRAY_FAILURE.search(raw) if b"::" in raw else None):
+                    return
+                start = raw.rfind(b"\n", 0, stray.start()) + 1
+                state.is_excerpt = True
+            self.current().start -= len(raw) - start  # `-q` prints no header
+        if not state.progressed:
+            self._read_header(self.current(), self.log.plain(raw[:4096]))
+        state.progressed |= has_percent
+        state.reached_end |= has_percent and b"[100%]" in raw
+        if b"::" in raw or (state.running and b"ED" in raw):
+            self._read_verbose(self.current(), self.log.plain(raw))
+            if state.is_excerpt:
+                self._read_summary(self.log.plain(raw))
+
+    def _read_header(self, session: Session, text: str) -> None:
+        for python, root in _HEADER.findall(text):
+            self._state.root = root or self._state.root
+            session.setting += "" if (python or root) in session.setting else python or root
+        session.repeats_failures |= "run-last-failure: rerun previous" in text
+        if match := _WORKERS.search(text):
+            self._state.planned = int(match[1])
+
+    def _read_verbose(self, session: Session, text: str) -> None:
+        """With `-s` or live logs, a test's outcome comes some lines after its name."""
+        running = self._state.running
+        by_outcome = defaultdict(list)
+        for name, outcome, leading, trailing_name in _VERBOSE.findall("\n" + text):
+            if outcome:
+                by_outcome[outcome].append(name)
+            elif leading and (trailing_name or running):
+                by_outcome[leading].append(trailing_name or running)
+            running = "" if outcome else name
+        self._state.running = running
+        self._state.progressed |= bool(by_outcome or running)
+        session.add_passed(by_outcome["PASSED"] + by_outcome["XPASS"])
+        session.add_skipped(by_outcome["SKIPPED"] + by_outcome["XFAIL"])
+        for outcome in _SECTIONS.values():
+            for name in by_outcome[outcome]:
+                self._state.failures[outcome].add_name(name)
+
+    def _read_summary(self, text: str) -> None:
+        session = self.current()
+        for outcome, name, message in _LISTED.findall(text):
+            is_test = "::" in name
+            if outcome in ("PASSED", "XPASS") and is_test:
+                session.add_passed([name])
+            elif outcome in ("SKIPPED", "XFAIL") and is_test:
+                session.add_skipped([name])
+            elif outcome in _SECTIONS.values() and (is_test or outcome == "ERROR"):
+                self._state.failures[outcome].add_from_summary(name, message)
+                session.complete &= is_test  # else a file could not be collected
+
+    def _read_totals(self, totals: dict[str, int]) -> None:
+        state = self._state
+        if state.inner_sessions:
+            state.inner_sessions -= 1
+            return
+        self._end_traceback()
+        session = self.current()
+        session.passed_count = totals.get("passed", 0) + totals.get("xpassed", 0)
+        session.skipped_count = totals.get("skipped", 0) + totals.get("xfailed", 0)
+        failed, errors = totals.get("failed", 0), totals.get("errors", totals.get("error", 0))
+        session.complete &= session.size() + failed + errors >= state.planned
+        state.processes -= 1
+        state.progressed = True
+        if not state.processes:
+            if state.lone_process:
+                state.failures["FAILED"].drop_false_names(failed)
+                state.failures["ERROR"].drop_false_names(errors)
+            session.unnamed_failures = max(failed - state.failures["FAILED"].count(), 0)
+            session.unnamed_failures += max(errors - state.failures["ERROR"].count(), 0)
+            passes = session.passed.difference(*(one.listed for one in state.failures.values()))
+            too_many = state.lone_process and len(passes) > session.passed_count
+            session.misread = too_many or bool(session.unnamed_failures)
+            self._finish(complete=True)
+
+    def _finish(self, *, complete: bool) -> None:
+        self._end_traceback()
+        if session := self.session:
+            failures = self._state.failures
+            for test in (*failures["FAILED"].tests(), *failures["ERROR"].tests()):
+                session.fail(test)
+            names = {heading_of(name): name for name in session.failed}
+            session.reports = [
+                (names[head], at, to) for head, at, to in self._state.reports if head in names
+            ]
+            session.retried = {test.name: test for test in failures["RERUN"].tests()}
+            if complete and session.complete:  # only `-v` says that they passed in the end
+                session.passed.update(session.retried.keys() - session.skipped)
+        self.end(complete=complete)
+        self._state = _State()

@@ -1,0 +1,108 @@
+"""Adds up a job's test sessions in order, and tells which failures passed on a later try."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from bot.logs.tests.outcomes import Outcomes, Turns
+from bot.logs.tests.records import FailedTest, TestResults
+from bot.logs.tests.sessions import Session
+from bot.logs.tests.spelling import spelled, spellings
+
+
+class Tally:
+    """The results of all the sessions that have ended."""
+
+    def __init__(self) -> None:
+        self._all = Session()
+        self._flaky: dict[str, FailedTest] = {}
+        self._failed_in: dict[str, set[str]] = {}  # a test's name: the settings where it fails
+        self._sessions = 0
+        self._kept: dict[str, str] = {}  # a printed name: the name that is kept, if it differs
+        self.outcomes = Outcomes(self._standing)
+
+    def add(
+        self, session: Session, repeats: Session | None = None, turns: Turns | None = None
+    ) -> None:
+        """`repeats` is an earlier session whose failures this one ran again."""
+        total = self._all
+        self._sessions += 1
+        session.passed.difference_update(session.failed)
+        if session.misread:  # any of its passes may be a failure in a form that was not understood
+            session.passed.clear()
+            session.complete = False
+        self._excuse_earlier_failures(session, repeats if session.complete else None)
+        for name, test in session.retried.items():
+            if name in session.passed and name not in total.failed:
+                self._flaky.setdefault(name, test)
+        for name, test in session.failed.items():
+            total.fail(test)
+            if name in total.failed:
+                self._failed_in.setdefault(name, set()).add(session.setting)
+        total.add_passed(session.passed)
+        total.add_skipped(session.skipped)
+        if not repeats:  # or the same tests would be counted twice
+            total.passed_count += max(session.passed_count - len(session.passed), 0)
+            total.skipped_count += max(session.skipped_count - len(session.skipped), 0)
+        total.unnamed_failures += session.unnamed_failures
+        total.complete &= session.complete
+        self.outcomes.add(session, repeats if session.complete else None, turns)
+
+    def _excuse_earlier_failures(self, session: Session, repeats: Session | None) -> None:
+        for name in session.passed & self._all.failed.keys():
+            self._passed_in(session.setting, name)
+        if not repeats:
+            return
+        failed_again = set(map(spelled, session.failed))  # a new process has new addresses
+        for name in repeats.failed.keys() - session.skipped - session.failed.keys():
+            self._passed_in(repeats.setting, name)
+            if spelled(name) in failed_again:
+                self._flaky.pop(name, None)
+
+    def _passed_in(self, setting: str, name: str) -> None:
+        settings = self._failed_in.get(name, set())
+        settings.discard(setting)
+        if not settings:
+            self.excuse(name)
+
+    def excuse(self, name: str) -> None:
+        """Takes a failed test for flaky, since it has now passed."""
+        if test := self._all.failed.pop(name, None):
+            self._flaky[name] = test
+            del self._failed_in[name]
+
+    def note_hidden_tests(self) -> None:
+        self._all.complete = False
+
+    def _standing(self, name: str) -> str | None:
+        return self._kept.get(name, name) if name in self._all.failed else None
+
+    def results(self) -> TestResults | None:
+        if not self._sessions:
+            return None
+        total = self._all
+        flaky = [test for name, test in sorted(self._flaky.items()) if name not in total.failed]
+        passed = total.passed.difference(total.failed, self._flaky)
+        skipped = total.skipped.difference(total.failed, self._flaky, passed)
+        self._kept = spellings(passed.union(skipped, total.failed, self._flaky))
+        return TestResults(
+            failed=self._respelled(total.failed.values()),
+            flaky=self._respelled(flaky),
+            passed=self._respelled_names(passed),
+            skipped=self._respelled_names(skipped),
+            passed_count=len(passed) + len(flaky) + total.passed_count,
+            failed_count=len(total.failed) + total.unnamed_failures,
+            skipped_count=len(skipped) + total.skipped_count,
+            flaky_count=len(flaky),
+            complete=total.complete and not total.unnamed_failures,
+            sessions=self._sessions,
+        )
+
+    def _respelled(self, tests: Iterable[FailedTest]) -> tuple[FailedTest, ...]:
+        kept = self._kept
+        return tuple(replace(t, name=kept[t.name]) if t.name in kept else t for t in tests)
+
+    def _respelled_names(self, names: set[str]) -> frozenset[str]:
+        changed = names.intersection(self._kept)
+        names -= changed
+        names.update(self._kept[name] for name in changed)
+        return frozenset(names)

@@ -1,0 +1,55 @@
+"""Logs with no `##[error]`: green only on evidence, and otherwise the likeliest line."""
+
+import pytest
+
+from tests.logs.joblog import cause, job, step
+
+ERROR = "ImportError: No module named 'ring'"
+TRAVIS = '\x1b[0K\x1b[31;1mThe command "make" exited with {0}.\x1b[0m\n'
+TRAVIS += "\nDone. Your build exited with {0}."
+FAILED = [
+    TRAVIS.format(2),
+    'The command "make" failed and exited with 1 during .\n\nYour build has been stopped.',
+    "Cleaning up project directory\nERROR: Job failed: exit code 1",
+    "Exited with code exit status 1\nCircleCI received exit code 1",
+    "ERROR: script returned exit code 1\nFinished: FAILURE",
+    "🚨 Error: The command exited with status 1",
+    "Error: Process completed with exit code 1.\nPost job cleanup.\nCleaning up orphan processes",
+]
+
+
+@pytest.mark.parametrize("closing", [*FAILED, "", "Done."])
+def test_an_error_is_the_cause_under_any_closing_lines(closing):
+    assert cause(f"loading\n{ERROR}\n{closing}\n".encode()) == ERROR
+
+
+@pytest.mark.parametrize("closing", FAILED)
+def test_a_job_that_is_said_to_have_failed_has_a_cause_whatever_went_well(closing):
+    assert cause(f"3 passed in 1s\nthe wheel is too big\n{closing}\n".encode())
+
+
+def test_the_command_that_failed_is_searched_and_not_those_that_passed():
+    passed = 'a.c:1:2: error: a probe\nThe command "configure" exited with 0.'
+    assert (
+        cause(f"{passed}\nthe wheel is too big\n{FAILED[0]}\n".encode()) == "the wheel is too big"
+    )
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        TRAVIS.format(0),
+        "Job succeeded",
+        "Finished: SUCCESS",
+        "BUILD SUCCESS",
+        "3 passed in 1s",
+        "OK",
+    ],
+)
+def test_a_log_that_ends_in_success_has_no_cause(closing):
+    assert cause(f"loading\n{ERROR}\n{closing}\n".encode()) is None
+
+
+@pytest.mark.parametrize("closing", FAILED)
+def test_another_services_words_in_a_green_log_of_githubs_fail_nothing(closing):
+    assert cause(job(step("./show-old-log.sh", f"{ERROR}\n{closing}"))) is None
