@@ -136,9 +136,7 @@ def _baseline_for(source: str, greens: dict[str, Environment]) -> Environment | 
 
 
 def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
-    from bot.changes.packages import changed, changed_platform
-
-    diagnosis, red = one.report.diagnosis, one.report.environment
+    diagnosis = one.report.diagnosis
     errors = {test.name: test.error for test in one.tests.failed} if one.tests else {}
     kinds = ("passed", "failed", "skipped", "flaky")
     counts = {kind: getattr(one.tests, f"{kind}_count") for kind in kinds} if one.tests else None
@@ -156,9 +154,19 @@ def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
         "compared_with": one.compared_with or None,
         "already_failing": one.already_failing,
         "excerpt": diagnosis.excerpt,
-        "changed_packages": [asdict(c) for c in changed(green, red, diagnosis)] if green else [],
-        "changed_platform": [asdict(c) for c in changed_platform(green, red)] if green else [],
+        **_changes(green, one.report),
         "unread": one.report.unread or None,
+    }
+
+
+def _changes(green: Environment | None, red: LogReport) -> dict[str, list[dict[str, Any]]]:
+    if not green:
+        return {"changed_packages": [], "changed_platform": []}
+    from bot.changes.packages import changed, changed_platform
+
+    return {
+        "changed_packages": [asdict(c) for c in changed(green, red.environment, red.diagnosis)],
+        "changed_platform": [asdict(c) for c in changed_platform(green, red.environment)],
     }
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.core.redact import MASK, clean
+from bot.logs.patterns import regex
 
 LINE_BYTES = 16 * 1024  # of a longer line, this much is kept at each end
 ERROR = b"##[error]"
@@ -52,6 +53,7 @@ _MARGIN = re.compile(
 )
 _WORD = (string.ascii_letters + string.digits + "+/=_.~-").encode()
 _BASE64 = re.compile(rb"[A-Za-z0-9+/=]{16,}")
+_MAY_HOLD_A_KEY = regex(rb"PRIVATE KEY|[A-Za-z0-9+/]{64}")
 _KEY_LINE = re.compile(rb"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)[A-Za-z0-9+/]{64,76}")
 
 
@@ -128,6 +130,8 @@ def without_labels(line: bytes) -> bytes:
 
 def without_keys(lines: list[bytes]) -> list[bytes]:
     """Masks the bodies of private keys, which cannot be recognised one line at a time."""
+    if not _MAY_HOLD_A_KEY.search(b"\n".join(lines)):
+        return lines
     masked = []
     inside = False
     for line, following in zip(lines, [*lines[1:], b""], strict=False):

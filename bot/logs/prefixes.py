@@ -25,6 +25,7 @@ _MAX_TRIES = 3  # at proving one prefix
 _SIGHT_BYTES = 4096  # how far from a line a Cleaner looks for that proof
 # No sentence goes on with nothing, with a rule across the page, or with a lone brace.
 _PROOF = rb"(?: *$| +(?:[=_-]{3}|\[[=-]{3}|\|[-:]{3}|[#{}]$))"
+_NAMES_A_SOURCE = re.compile(rb"[A-Za-z]|\d:\d|\d\]")  # unlike the `12 |` before a line of code
 _MAY_BE_PREFIXED = re.compile(rb"[\])}:|>] |\d:\d\d|INFO ")
 
 
@@ -56,7 +57,7 @@ class Cleaner:
             return
         for size in sorted(_possible_ends(line), reverse=True):
             prefix = re.sub(rb"\d+", rb"\\d++", re.escape(line[:size]))
-            if self._may_try(prefix) and re.search(rb"\w", line[:size]):
+            if _NAMES_A_SOURCE.search(line, 0, size) and self._may_try(prefix):
                 near = self.clean(block[max(start - _SIGHT_BYTES, 0) : end + _SIGHT_BYTES])
                 if _is_proved(prefix, near):
                     self._labels.insert(0, prefix + rb"(?:\ |$)")

@@ -20,7 +20,7 @@ Log = tuple[str, Iterator[bytes]]
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _NUMBERED = re.compile(r"(-?\d{1,9})_(.*)\.txt")
-_FIRST_JOB = re.compile(rb"\s*" + COLUMNS)
+_FIRST_JOB = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + COLUMNS)
 _LOOKAHEAD_BYTES = 4 * 1024 * 1024
 
 
@@ -90,7 +90,7 @@ def _by_job(chunks: Iterator[bytes], job: bytes) -> Iterator[tuple[bytes, bytes 
     lines = 0
     try:
         for block in blocks(chunks):
-            block, start = b"\n" + block, 1
+            block, start = b"\n" + block.removeprefix(b"\xef\xbb\xbf"), 1
             while other := _other_than(job).search(block, start - 1):
                 yield job, block[start : other.start() + 1]
                 lines += block.count(b"\n", start, other.start() + 1)

@@ -62,8 +62,11 @@ def decoded(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def in_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    for text in webencodings.iter_decode(chunks, "utf-8")[0]:
-        yield text.encode()
+    """A log is searched as bytes, so one that is UTF-8 already is passed on as it is."""
+    head, chunks = peek(chunks, 3)
+    if webencodings.decode(head, "utf-8")[1] is webencodings.UTF8:
+        return chunks
+    return (text.encode() for text in webencodings.iter_decode(chunks, "utf-8")[0])
 
 
 def _gunzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:

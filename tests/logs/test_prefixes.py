@@ -95,6 +95,7 @@ def test_a_users_pattern_may_choose_by_a_label():
         "[ RUN      ] Ring.Sum{n}",
         "python3: cannot open file {n}",
         "| sums | {n} |",
+        "  {n} | ---{n}",
     ],
 )
 def test_the_start_that_a_tools_own_lines_share_is_kept(line):

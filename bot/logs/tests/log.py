@@ -1,7 +1,7 @@
 """Reads the tests in a job's log, block by block, for every test runner at once."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib import import_module
 
 from bot.logs.marks import Marks
@@ -35,6 +35,7 @@ RUNNERS: list[type[Runner]] = [
 ]
 
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
+_LESSONS = 20  # so many marked lines of a block are searched for an unknown prefix
 _STEP_END = r"##\[error\](?:Process completed|The operation was cancel|The action .*timed)"
 # `timeout` exits with 124, and 130, 137 and 143 follow a signal to stop. Any other code is a crash.
 # Such an end may have cut short a session that had printed nothing, or kept one from starting.
@@ -47,9 +48,14 @@ _SIGNS = [(n, mark) for n, kind in enumerate(RUNNERS) for mark in kind.signs]
 _EVERY = list(dict.fromkeys([_STEP_END, *(mark for _, mark in _LINES)]))
 _ONCE = list(dict.fromkeys(mark for _, mark in _SIGNS if mark not in _EVERY))
 _MARKS = Marks(_EVERY, first_only=_ONCE)
-# By a pattern's number: the runners that it wakes, and those that want its line.
-_WAKES = [{n for n, sign in _SIGNS if sign == mark} for mark in _EVERY + _ONCE]
-_WANTED_BY = [{n for n, line in _LINES if line == mark} for mark in _EVERY + _ONCE]
+
+
+@lru_cache(maxsize=1024)
+def _runners_of(numbers: frozenset[int]) -> tuple[list[int], list[int]]:
+    """The runners that a line with these marks wakes, and those that want to read it."""
+    marks = {(_EVERY + _ONCE)[number] for number in numbers}
+    wakes, wants = ({n for n, mark in pairs if mark in marks} for pairs in (_SIGNS, _LINES))
+    return sorted(wakes), sorted(wants)
 
 
 class LogTests:
@@ -58,6 +64,7 @@ class LogTests:
     def __init__(self) -> None:
         self._log, self._tally = LogTail(), Tally()
         self._runners = [kind(self._log, self._tally) for kind in RUNNERS]
+        self._outer = [runner for runner in self._runners if runner.repeats_others]
 
     def add(self, block: bytes) -> None:
         log = self._log
@@ -65,15 +72,18 @@ class LogTests:
         log.add(block)
         # The runners that are awake, and how far each has read.
         read_to = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
+        lessons = _LESSONS
         for start, end, marks in _MARKS.lines(block):
-            log.line_start, log.line_end = offset + start, offset + end
-            woken = [n for mark in marks for n in _WAKES[mark] if n not in read_to]
+            wakes, wants = _runners_of(frozenset(marks))
+            woken = [n for n in wakes if n not in read_to]
             read_to |= dict.fromkeys(woken, start)
             ends_step = 0 in marks
-            wanted = {n for mark in marks for n in _WANTED_BY[mark] if n in read_to}
-            if woken or wanted:
+            wanted = sorted(read_to) if ends_step else [n for n in wants if n in read_to]
+            log.line_start, log.line_end = offset + start, offset + end
+            if woken or (lessons and wanted):
                 log.cleaner.learn(block, start)
-            for n in sorted(read_to if ends_step else wanted):
+                lessons -= not woken
+            for n in wanted:
                 if start > read_to[n]:
                     self._runners[n].read_between(block[read_to[n] : start])
                 read_to[n] = end
@@ -86,10 +96,10 @@ class LogTests:
         for n, start in sorted(read_to.items()):
             self._runners[n].read_between(block[start:])
 
-    def _read_line(self, line: str, wanted: set[int]) -> None:
-        outer = next((one for one in self._runners if one.repeats_others and one.session), None)
-        for n in sorted(wanted):
-            if outer in (None, self._runners[n]):
+    def _read_line(self, line: str, wanted: list[int]) -> None:
+        outer = [runner for runner in self._outer if runner.session]
+        for n in wanted:
+            if not outer or self._runners[n] in outer:
                 self._runners[n].read_line(line)
 
     def _end_step(self, line: bytes) -> None:

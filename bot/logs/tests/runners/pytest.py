@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from bot.logs.patterns import regex
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.runners.base import Runner, counts
@@ -22,7 +23,7 @@ _HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+
 _WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
 _DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
 _PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
-_STRAY_FAILURE = re.compile(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
+_STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
 _ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
@@ -186,7 +187,7 @@ class Pytest(Runner):
             percent = _PERCENT.search(raw) if has_percent else None
             start = raw.rfind(b"\n", 0, percent.start()) + 1 if percent else len(raw)
             if not _DOTS.search(self.log.plain(raw[start : start + 4096])):
-                if not (stray := _STRAY_FAILURE.search(raw) if b"::" in raw else None):
+                if not (stray := _STRAY_FAILURE.search(raw) if b".py::" in raw else None):
                     return
                 start = raw.rfind(b"\n", 0, stray.start()) + 1
                 state.is_excerpt = True
