@@ -7,6 +7,7 @@ The bot runs in this process against the stand-in, whose CPU time is left out.
 
 import argparse
 import json
+import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -23,6 +24,14 @@ from bot.github.budget import Budget
 from bot.service.assembly import open_bot
 
 WATCH = {"repo": "acme/gpu", "workflow": "nightly.yml", "metrics": [{"artifact": "perf-*"}]}
+
+
+def forget_names():
+    """Empties the readers' caches, so that each pass costs what it does in a new process."""
+    for name, module in list(sys.modules.items()):
+        for function in vars(module).values() if name.startswith("bot.numbers") else ():
+            if getattr(function, "__module__", "") == name and hasattr(function, "cache_clear"):
+                function.cache_clear()
 
 
 def measure(values, nights):
@@ -49,6 +58,7 @@ def measure(values, nights):
             run.upload(f"perf-{run.id}", {"perf.json": json.dumps(rows)})
 
         def seconds_of_a_pass():
+            forget_names()
             began = time.thread_time()
             result = bot.runner.pass_if_due(watch, Budget.unhurried())
             assert result and not result.status.error, result

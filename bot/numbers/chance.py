@@ -28,7 +28,7 @@ def worth_telling(states: Mapping[str, DetectorState]) -> list[str]:
     @cache
     def steady_points_needed() -> float:
         """The more series have odd nights, the longer one must have had none to be trusted."""
-        return min(4 * sqrt(sum(map(_has_odd_nights, states.values()))), MEMORY - LASTING)
+        return 4 * sqrt(sum(map(_has_odd_nights, states.values())))
 
     def is_clear(state: DetectorState) -> bool:
         fall, alarm = state.fall, state.alarm

@@ -166,15 +166,15 @@ class NumberCollector:
         def of(shift: Shift) -> Regression:
             later = (number for number in runs if number >= shift.since)  # it may be deleted
             first = runs.get(shift.since) or runs[min(later, default=max(runs))]
-            good, latest = runs.get(shift.last_before or 0), max(state.runs, default=0)
-            recent = state.values[-PLOTTED:]
+            before, has_level = runs.get(shift.last_before or 0), shift.measured_after is not None
             return Regression(
-                replace(series, source=key),
-                shift,
-                first,
-                good,
-                latest,
-                recent,
+                series=replace(series, source=key),
+                shift=shift,
+                first=first,
+                last_good=before if has_level else None,
+                last_seen=None if has_level else before,
+                latest=max(state.runs, default=0),
+                recent=state.values[-PLOTTED:],
                 percent=shift.percent,
             )
 

@@ -26,8 +26,8 @@ def regression_data(found: Sequence[Regression], numbers: Numbers, repo_url: str
 
     def onset(alike: Sequence[Regression]) -> Data:
         worst, origin = alike[0], None
-        if worst.last_good:
-            ends = (worst.last_good, worst.first)
+        if worst.run_before:
+            ends = (worst.run_before, worst.first)
             origin = origin_data(ranges.get(ends) or Range(*ends), worst.suspects, repo_url)
         return {
             "first": run_ref_data(worst.first),

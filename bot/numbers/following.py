@@ -63,7 +63,7 @@ def with_open_regression(state: DetectorState, told: Shift, criteria: Criteria) 
     points = zip(state.runs, state.values, strict=True)
     later = [value for run, value in points if run >= told.since]
     if told.kind == "limit":
-        never_back = state.alarm and all(map(criteria.is_past_limit, later))
+        never_back = later and state.alarm and all(map(criteria.is_past_limit, later))
         return replace(state, alarm=replace(told, after=later[-1])) if never_back else state
     sigma = levels.noise(state.level, state.earlier_noise)
     if not later or _has_been_back(later, told, criteria, sigma):

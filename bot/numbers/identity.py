@@ -21,6 +21,7 @@ from bot.numbers.records import (
     PlacedReading,
     Series,
     SeriesOrigin,
+    Value,
     method_of,
     source_key,
 )
@@ -38,13 +39,10 @@ def series_id(place: str, key: str) -> str:
 
 def candidate_ids(placed: PlacedReading) -> set[str] | None:
     """The ids of the series that a reading's values may belong to. None if it may be any."""
-    place, values = placed.naming, placed.reading.values
+    place, values, method = placed.naming, placed.reading.values, method_of(placed.source)
     if place.is_shared or place.exact != place.stable or any(one.naming for one in values):
         return None
-    ids, method = (
-        {series_id(place.stable, series_key(one.name)) for one in values},
-        method_of(placed.source),
-    )
+    ids = {series_id(place.stable, series_key(one.name)) for one in values}
     return ids | {series_id(id_, method) for id_ in ids}
 
 
@@ -53,32 +51,10 @@ def values_by_series(placed: PlacedReading, known: Mapping[str, Series]) -> dict
 
     A value whose unit measures something else is left out.
     """
-    key, method, values = source_key(placed.source), method_of(placed.source), {}
-    other_methods = {method_of(other) for other in placed.sources} - {method}
-    inherits = _inherits_among_namesakes(placed)
-    by_origin = {
-        (one.origin.exact, one.origin.method): id_ for id_, one in known.items() if one.origin
-    }
+    finder, values = _SeriesFinder(placed, known), {}
     for value in placed.reading.values:
-        naming = value.naming or Naming(value.name, value.name)
-        id_, origin = _by_name(placed.naming, naming, method, known)
-        own_id = series_id(id_, method)
-        is_apart = own_id in known or _is_taken(known.get(id_), other_methods, inherits)
-        id_ = (origin.exact and by_origin.get((origin.exact, method))) or (
-            own_id if is_apart else id_
-        )
-        stored = known.get(id_)
-        if stored and stored.origin and stored.origin.is_shared:
-            origin = replace(origin, is_shared=True)
-        place, name = placed.naming.stable, value.name
-        if origin.is_shared:
-            place, name = placed.naming.exact, naming.exact
-        if is_apart or inherits is not None:
-            name = f"{name} ({_words_of(placed.source)})"
-        if converted := in_unit(value, (stored and stored.unit) or value.unit):
-            earlier = [one for one in stored.source_keys if one != key] if stored else []
-            sources = tuple(earlier[:SOURCES_REMEMBERED])
-            series = Series(id_, key, place, name, converted.unit, value.better, sources, origin)
+        series = finder.series_of(value)
+        if converted := in_unit(value, series.unit):
             values[series] = converted.value
     return values
 
@@ -92,41 +68,71 @@ def source_of(series: Series, sources: Mapping[str, MetricSource]) -> MetricSour
     return max(reversed(naming), key=lambda source: source.limit is not None, default=None)
 
 
-def _by_name(
-    place: Naming, value: Naming, method: str, known: Mapping[str, Series]
-) -> tuple[str, SeriesOrigin]:
-    """The id that the stable names give, or the exact ones if that series is another thing's."""
-    is_plain = (place.exact, value.exact) == (place.stable, value.stable)
-    exact = "" if is_plain else digest(place.exact, series_key(value.exact))
-    origin = SeriesOrigin(place.stable, exact, method, place.is_shared or value.is_shared)
-    stable_id = series_id(place.stable, series_key(value.stable))
-    holder = known.get(stable_id) or known.get(series_id(stable_id, method))
-    if holder and holder.origin:
-        is_contested = origin.is_shared or holder.origin.is_shared
-        is_its_own = holder.origin.exact == exact or not is_contested
-    else:
-        is_its_own = (
-            place.inherits and value.inherits if holder else is_plain or not origin.is_shared
-        )
-    if is_its_own:
-        return stable_id, origin
-    return series_id(f"={place.exact}", series_key(value.exact)), replace(origin, is_shared=True)
+class _SeriesFinder:
+    """Finds the series of one reading's values: first by their names, and then by their source."""
 
+    def __init__(self, placed: PlacedReading, known: Mapping[str, Series]) -> None:
+        self._place, self._source, self._known = placed.naming, placed.source, known
+        self._key, self._method = source_key(placed.source), method_of(placed.source)
+        self._other_methods = {method_of(one) for one in placed.sources} - {self._method}
+        name = _fixed_name(placed.source)
+        namesakes = [method_of(one) for one in placed.sources if name and _fixed_name(one) == name]
+        self._has_namesake = bool(set(namesakes) - {self._method})
+        self._is_last_namesake = namesakes[-1:] == [self._method]
+        self._by_exact_names = {
+            one.origin.exact: id_
+            for id_, one in known.items()
+            if one.origin and one.origin.exact and one.origin.method == self._method
+        }
 
-def _inherits_among_namesakes(placed: PlacedReading) -> bool | None:
-    """None unless another source of this place always gives its number the same name."""
-    name, method = _fixed_name(placed.source), method_of(placed.source)
-    namesakes = [one for one in placed.sources if name and _fixed_name(one) == name]
-    if all(method_of(one) == method for one in namesakes):
-        return None
-    return method_of(namesakes[-1]) == method
+    def series_of(self, value: Value) -> Series:
+        """The value's series, as it is to be stored from now on."""
+        naming = value.naming or Naming(value.name, value.name)
+        id_, origin = self._by_names(naming)
+        is_apart = self._needs_its_own(id_)
+        id_ = series_id(id_, self._method) if is_apart else id_
+        id_ = self._by_exact_names.get(origin.exact, id_)
+        stored = self._known.get(id_)
+        if stored and stored.origin and stored.origin.is_shared:
+            origin = replace(origin, is_shared=True)
+        place = self._place.exact if origin.is_shared else self._place.stable
+        name = naming.exact if origin.is_shared else value.name
+        if is_apart or self._has_namesake:
+            name = f"{name} ({_words_of(self._source)})"
+        unit = (stored and stored.unit) or value.unit
+        earlier = [one for one in stored.source_keys if one != self._key] if stored else []
+        sources = tuple(earlier[:SOURCES_REMEMBERED])
+        return Series(id_, self._key, place, name, unit, value.better, sources, origin)
 
+    def _by_names(self, value: Naming) -> tuple[str, SeriesOrigin]:
+        """The id by the stable names, or by the exact ones if that series is another thing's."""
+        place = self._place
+        is_plain = (place.exact, value.exact) == (place.stable, value.stable)
+        exact = "" if is_plain else digest(place.exact, series_key(value.exact))
+        origin = SeriesOrigin(place.stable, exact, self._method, place.is_shared or value.is_shared)
+        stable_id = series_id(place.stable, series_key(value.stable))
+        holder = self._known.get(stable_id) or self._known.get(series_id(stable_id, self._method))
+        if not holder:
+            is_free = is_plain or not origin.is_shared
+        elif not holder.origin:
+            is_free = place.inherits and value.inherits
+        else:
+            is_contested = origin.is_shared or holder.origin.is_shared
+            is_free = holder.origin.exact == exact or not is_contested
+        if is_free:
+            return stable_id, origin
+        exact_id = series_id(f"={place.exact}", series_key(value.exact))
+        return exact_id, replace(origin, is_shared=True)
 
-def _is_taken(holder: Series | None, other_methods: set[str], inherits: bool | None) -> bool:
-    """Whether a series belongs to another source of the config, or might."""
-    if holder and holder.origin:
-        return holder.origin.method in other_methods
-    return inherits is not None and not (holder and inherits)
+    def _needs_its_own(self, id_: str) -> bool:
+        """Whether this source needs a series of its own, since another has or may have this one."""
+        holder = self._known.get(id_)
+        if series_id(id_, self._method) in self._known:
+            return True
+        if holder and holder.origin:
+            return holder.origin.method in self._other_methods
+        # Where 0.3 gave two sources one series, the points in it are the last source's.
+        return self._has_namesake and not (holder and self._is_last_namesake)
 
 
 def _fixed_name(source: MetricSource) -> str | None:

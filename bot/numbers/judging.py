@@ -41,7 +41,7 @@ class SeriesJudge:
         self, since: int | None, accepted: Sequence[Acceptance], open_before: Mapping[str, Shift]
     ) -> None:
         """Takes in the points from that run on, if any. With 0, every series is judged afresh."""
-        new = self._store.points(self._name, since=since) if since else {}
+        new = self._store.points(self._name, self.criteria, since) if since else {}
         afresh = []
         for id_, criteria in self.criteria.items():
             summary, points = self.summaries.get(id_), self._counting(new.get(id_, ()))

@@ -57,6 +57,11 @@ def is_tolerated(before: float, after: float, tolerance: float) -> bool:
     return gap <= tolerance * abs(before) or (isclose(gap, ROUNDING) and before == round(before, 2))
 
 
+def is_above_rounding(value: float) -> bool:
+    """Whether a value is so clearly positive that rounding could not have made it zero."""
+    return value > 2 * ROUNDING or (value > 0 and round(value, 2) != value)
+
+
 def standard_errors(gap: float, sigma: float, old_points: int, new_points: int) -> float:
     """How many standard errors lie between two levels."""
     error = sigma * sqrt(1 / old_points + 1 / new_points)

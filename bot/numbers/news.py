@@ -15,15 +15,16 @@ def untold(numbers: Numbers, told: RegressionsTold | None) -> list[Regression]:
     """The regressions and further falls that are news. Each first run is told only once."""
     if not told:
         return list(numbers.regressions)
-    if numbers.latest <= told.through:  # whatever differs comes from reading the same runs again
-        return []
-    news = []
+    # With no new run, what differs comes from reading old runs again, or from a late artifact.
+    told_through = min(told.through, numbers.latest - 1)
+    has_new_run, news = numbers.latest > told.through, []
     for one in numbers.regressions:
-        if one.first.number not in told.since and one.series.id not in told.series:
+        is_new = one.first.number not in told.since and one.series.id not in told.series
+        if is_new and (has_new_run or one.shift.noticed > told_through):
             news.append(one)
-        elif (again := one.again) and again.shift.noticed > told.through:
+        elif (again := one.again) and again.shift.noticed > told_through:
             news += [] if again.first.number in told.since else [again]
-    return news
+    return news if numbers.latest >= told.through else []
 
 
 def regressions_told(shown: Numbers) -> RegressionsTold | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 
 from bot.changes.collect import CommitReader, with_commits
 from bot.changes.drift import JobPair, with_drift
@@ -28,9 +29,9 @@ def with_origins(
     """The ranges of the newest regressions, and each regression with its job and suspects."""
     by_range = defaultdict(list)
     for fall in (fall for one in found for fall in one.falls):
-        if fall.last_good:
-            by_range[fall.last_good, fall.first].append(fall)
-    ranges, explained = [], {}
+        if fall.run_before:
+            by_range[fall.run_before, fall.first].append(fall)
+    ranges, suspects = [], {}
     for good, bad in sorted(by_range, key=lambda ends: -ends[1].number)[:MOST_RANGES]:
         falls = by_range[good, bad]
         between = with_drift(Range(good, bad), _job_pairs(good, bad, falls, evidence))
@@ -42,17 +43,19 @@ def with_origins(
                 series = fall.series
                 symptoms = Symptoms(jobs=(series.place,), workflow=workflow, series=series.name)
                 ranked = commits.with_pull_requests(index.suspects(symptoms), Detail.PRESENT)
-                explained[id(fall)] = ranked
+                suspects[id(fall)] = ranked
         ranges.append(between)
-    jobs: dict[tuple[RunRef, str], str] = {}
+    jobs_of = cache(lambda run: _jobs_of(run, evidence))
+
+    @cache
+    def job_name(run: RunRef, place: str) -> str:
+        job = measuring_job(place, jobs_of(run))
+        return job.name if job else ""
 
     def completed(fall: Regression) -> Regression:
-        key = (fall.last_good or fall.first, fall.series.place)
-        if key not in jobs:
-            job = measuring_job(key[1], _jobs_of(key[0], evidence))
-            jobs[key] = job.name if job else ""
+        job = job_name(fall.run_before or fall.first, fall.series.place)
         again = fall.again and completed(fall.again)
-        return replace(fall, suspects=explained.get(id(fall), ()), job=jobs[key], again=again)
+        return replace(fall, suspects=suspects.get(id(fall), ()), job=job, again=again)
 
     return ranges, [completed(one) for one in found]
 

@@ -160,11 +160,12 @@ class Regression:
     series: Series
     shift: Shift  # from the last good level to the present one
     first: RunRef  # the first run at the worse level
-    last_good: RunRef | None
+    last_good: RunRef | None  # the last at the old level, from which a bisect can start
     latest: int  # the number of the last run that gave a value
     recent: tuple[float, ...] = ()  # values for a small plot, oldest first
     suspects: Public[tuple[Suspect, ...]] = ()
     job: Public[str] = ""  # the job that measures it, once that is known
+    last_seen: RunRef | None = None  # in place of `last_good`, where there is no level to compare
     again: "Regression | None" = None  # its latest further fall, or that it has gone missing since
     # These two follow from the rest, and may be shown where the values may not.
     percent: Public[float | None] = None
@@ -174,6 +175,11 @@ class Regression:
         if self.recent:
             object.__setattr__(self, "percent", self.shift.percent)
             object.__setattr__(self, "plot", sparkline(self.recent))
+
+    @property
+    def run_before(self) -> RunRef | None:
+        """The run after which to look for the cause."""
+        return self.last_good or self.last_seen
 
     @property
     def falls(self) -> tuple["Regression", ...]:

@@ -14,7 +14,6 @@ from bot.numbers.levels import (
     COLLAPSE,
     KNOWN,
     LASTING,
-    ROUNDING,
     SUDDEN,
     USUAL,
     LevelChange,
@@ -42,7 +41,7 @@ def advance(
     """
     if value is None or not isfinite(value) or (state.runs and run <= state.runs[-1]):
         return state, None
-    if is_failed_zero(state, value, criteria):
+    if _is_failed_zero(state, value, criteria):
         return _after_failed_zero(state, run, value, criteria)
     old = _without_zero_level(state, value, criteria)
     state = old.with_point(run, value)
@@ -75,13 +74,10 @@ def accept(state: DetectorState) -> DetectorState:
     )
 
 
-def is_failed_zero(state: DetectorState, value: float, criteria: Criteria) -> bool:
+def _is_failed_zero(state: DetectorState, value: float, criteria: Criteria) -> bool:
     """Whether a value is a zero where a time or a rate was, and more than rounding away from it."""
-    if value > 0 or not criteria.is_time_or_rate or not state.values:
-        return False
-    return level_of(state.level[-USUAL:]) > 2 * ROUNDING or (
-        min(state.level) > 0 and any(round(one, 2) != one for one in state.level)
-    )
+    is_zero = value <= 0 and criteria.is_time_or_rate and bool(state.values)
+    return is_zero and levels.is_above_rounding(level_of(state.level[-USUAL:]))
 
 
 def _after_failed_zero(
@@ -96,7 +92,7 @@ def _after_failed_zero(
 
 def _without_zero_level(state: DetectorState, value: float, criteria: Criteria) -> DetectorState:
     """Forgets the zeros of a time or a rate, once a real value shows that they were failures."""
-    is_real = value > 2 * ROUNDING or (value > 0 and round(value, 2) != value)
+    is_real = levels.is_above_rounding(value)
     if not (is_real and criteria.is_time_or_rate and state.values) or level_of(state.level) > 0:
         return state
     if min(state.values) < -1:  # a difference of two times, for which zero is a value like any

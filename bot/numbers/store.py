@@ -142,7 +142,9 @@ class NumberStore:
         queries = [query.where(series.c.id.in_(batch)) for batch in in_batches(ids or ())]
         with self._database.transaction() as connection:
             rows = [
-                row for q in ([query] if ids is None else queries) for row in connection.scalars(q)
+                row
+                for q in ([query] if ids is None else queries)
+                for row in connection.scalars(q).all()
             ]
         return {one.id: one for row in rows if (one := unless_damaged(Series, row))}
 
@@ -169,7 +171,7 @@ class NumberStore:
         found: defaultdict[str, Points] = defaultdict(list)
         with self._database.transaction() as connection:
             for one in [query] if ids is None else queries:
-                for id_, number, value in connection.execute(one):
+                for id_, number, value in connection.execute(one).all():
                     found[id_].append((number, value))
         return found
 

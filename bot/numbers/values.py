@@ -1,5 +1,6 @@
 """Reads the values of one run from its logs, artifacts and jobs, and stores them as points."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -70,12 +71,9 @@ def read_and_store_log(
 
 def job_namings(run: Run, jobs: Sequence[Job]) -> dict[int, Naming]:
     """The names of a run's jobs, by id. Their runners' labels tell jobs of one name apart."""
-    labels = {(job.name, job.labels) for job in jobs}
+    kinds = Counter(name for name, _ in {(job.name, job.labels) for job in jobs})
     names = [
-        f"{job.name} on {' '.join(job.labels)}"
-        if any(name == job.name and other != job.labels for name, other in labels)
-        else job.name
-        for job in jobs
+        f"{job.name} on {' '.join(job.labels)}" if kinds[job.name] > 1 else job.name for job in jobs
     ]
     named = namings(names, replace(RunMarks.of(run), words=()), last_inherits=True)
     return {job.id: naming for job, naming in zip(jobs, named, strict=True)}

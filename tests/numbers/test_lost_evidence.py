@@ -96,6 +96,7 @@ def test_a_number_that_goes_missing_is_told_until_it_is_accepted(story, lacking)
     assert story.poll_once().reason.startswith("a: gemm tflops is missing since run 6")
     assert "**Missing since [run 6]" in story.issue.body
     assert "in `perf-b`: no value; it was 400" in story.issue.body
+    assert "Last measured in [run 5]" in story.issue.body
     story.cli("accept", "nightly")
     legs(story, a=500, **lacking)
     assert (story.poll_once().state, story.issue.state) == ("passing", "closed")
@@ -103,14 +104,16 @@ def test_a_number_that_goes_missing_is_told_until_it_is_accepted(story, lacking)
 
 def test_one_leg_that_is_listed_late_is_read(story):
     story.watch(metrics=[PERF | {"limit": 100}])
-    legs(story, a=500, b=400)
-    run = legs(story, a=500)
+    legs(story, a=9, b=400)
+    run = legs(story, a=9)
     story.poll_once()
     story.wait(minutes=40)
     story.poll_once()
     run.upload("perf-b", {"a.csv": "kernel,tflops\ngemm,9\n"})
     story.wait(hours=6)
-    assert story.poll_once().state == "regressed"
+    story.poll_once()
+    [comment] = story.comments
+    assert "perf-b" in comment and "perf-a" not in comment
 
 
 def test_a_further_fall_is_told_once_with_its_machine_its_packages_and_its_owners(story):

@@ -63,15 +63,18 @@ def is_measurement(record: object) -> bool:
     return isinstance(record.get("metrics"), dict)
 
 
+@lru_cache(maxsize=4096)
 def is_about_the_run(key: str) -> bool:
     return bool(_ABOUT_THE_RUN.fullmatch(plain(key)))
 
 
+@lru_cache(maxsize=4096)
 def is_dimension(key: str) -> bool:
     """Whether a key is a usual setting of a benchmark, such as its batch size."""
     return bool(_DIMENSION.fullmatch(plain(key)))
 
 
+@lru_cache(maxsize=4096)
 def is_statistic(key: str) -> bool:
     """Whether a key says how something was summed up, and not what it is."""
     return bool(_STATISTIC.fullmatch(plain(key)))

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from bot.core.runs import Run
 from bot.numbers.readers.units import measure, split_unit
@@ -124,6 +125,7 @@ def _unless_a_size(found: re.Match[str]) -> str:
     return found[0] if number and (int(number) % 2**20 == 0 or number.endswith("0" * 6)) else ""
 
 
+@lru_cache(maxsize=2**16)
 def series_key(name: str) -> str:
     """What identifies a series within its job or artifact: `TTFT (ms)` and `TTFT (us)` are one."""
     stem, unit = split_unit(name)

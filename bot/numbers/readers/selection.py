@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from bot.config.metrics import MetricSource
 from bot.core.globs import matches
@@ -114,9 +115,11 @@ class FoundValues:
             stable_file = stable_name(label, self._marks.words)
             exact_file = stable_file if is_counted(file) else exact_name(label, self._marks)
             for value in values:
-                # A secret is hidden first, since one with a part taken out would go unnoticed.
-                cleaned = clean(value.name[: 20 * MAX_NAME])
-                own = stable_name(cleaned) or cleaned
+                cleaned = value.name[: 20 * MAX_NAME]
+                if (own := stable_name(cleaned)) != cleaned:
+                    # A secret is hidden first, since one with a part taken out would go unnoticed.
+                    cleaned = clean(cleaned)
+                    own = stable_name(cleaned) or cleaned
                 former = value.former_name and stable_name(clean(value.former_name))
                 stable = self._in_full(stable_file, former or own)
                 if own == cleaned and stable_file == exact_file and not former:
@@ -141,6 +144,7 @@ class FoundValues:
         return "has no numbers in a known format; a `match` pattern can read other text"
 
 
+@lru_cache(maxsize=256)
 def _unit(unit: str) -> str:
     return presentable(unit)[:40]
 

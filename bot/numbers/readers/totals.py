@@ -32,8 +32,10 @@ def without_totals(records: Sequence[Record]) -> Sequence[Record]:
 
 
 def _label_of(record: Record) -> re.Match[str] | None:
-    words = (cell for cell in record.values() if isinstance(cell, str) and cell)
-    return _LABEL.fullmatch(next(words, "")[:100])
+    for cell in record.values():
+        if isinstance(cell, str) and cell:
+            return _LABEL.fullmatch(cell[:100])
+    return None
 
 
 def _sums_up(row: Record, others: Sequence[Record], *, is_total: bool) -> bool:

@@ -68,7 +68,9 @@ def in_unit(value: Value, unit: str | None) -> Value | None:
 
     If either has no unit, the number is taken as it is.
     """
-    if value.unit == unit or not value.unit or not unit:
+    if value.unit == unit:
+        return value
+    if not value.unit or not unit:
         return replace(value, unit=unit)
     (kind, size), (wanted_kind, wanted_size) = measure(usual(value.unit)), measure(usual(unit))
     if kind != wanted_kind:
