@@ -226,6 +226,3 @@ def latest(assessment: Assessment) -> Experiment | None:
 
 def _first_line(text: str) -> str:
     return clean(text).partition("\n")[0].removesuffix(".")[:300]
-
-
-Bisect, ProbeRun = Experiment, Trial  # former names, which tests/web still imports

@@ -43,7 +43,8 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         and all(trail.key != UNEXPLAINED for trail in legs)
     ]
     since = runs.attempts[runs.recent_runs[0].start].at.number
-    judge = FlakeJudge(since, len(doubtful), partial(_is_explained, on_pushes=runs.on_pushes))
+    judge = FlakeJudge(since, 1, partial(_is_explained, on_pushes=runs.on_pushes))
+    judge = replace(judge, flaky_tests=sum(bool(judge.claims(legs)) for legs in doubtful))
     claims = {spell: claim for legs in doubtful for spell, claim in judge.claims(legs).items()}
     _add_erratic_jobs(by_failure, trails, claims, judge)
     legs = {

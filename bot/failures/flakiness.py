@@ -29,7 +29,7 @@ class FlakeJudge:
     """Judges the spells of one watch."""
 
     since: int  # the number of the oldest run that counts as recent
-    flaky_tests: int  # about how many the watch has
+    flaky_tests: int  # how many the watch has
     # Whether the commits before and after a spell are explanation enough for it.
     is_explained: Callable[[Trail, TrailSpell], bool]
 
@@ -115,7 +115,8 @@ class FlakeJudge:
 
 def may_be_flaky(spells: Sequence[TrailSpell]) -> bool:
     """A quick test, which spares most failures the judgement."""
-    return any(spell.retried for spell in spells) or len(_bouts(spells)) > RETURNS
+    ended = [spell for spell in spells if spell.streak.fixed_in]
+    return any(spell.retried for spell in spells) or len(_bouts(ended)) >= RETURNS
 
 
 def _bouts(spells: Sequence[TrailSpell]) -> list[RunRef]:

@@ -163,5 +163,6 @@ def _remembered(leg: Leg) -> Iterator[Observation]:
 
 
 def _occurrence(symptom: Symptom, leg: Leg) -> Occurrence:
-    error = error_signature(symptom.cause) if symptom.test else ""
+    # 0.3 kept only the latest error, so the older runs of its legs may have had any.
+    error = error_signature(symptom.cause) if symptom.test and leg.error else ""
     return Occurrence(Mark.FAILED, error, leg.allowed, None, symptom)

@@ -174,7 +174,8 @@ class JobResults:
 
     @property
     def retries_tests(self) -> bool:
-        return bool(self._logged and self._logged.results.flaky_count)
+        passed_a_retry = self._logged and self._logged.results.flaky_count
+        return bool(passed_a_retry or (self.report and self.report.retries))
 
     def names_as_passed(self, key: str) -> bool:
         return bool(self.tests and self.tests.names_as_passed(key))

@@ -1,7 +1,7 @@
 """Reads the JUnit reports among a run's artifacts."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import BinaryIO, cast
@@ -9,7 +9,7 @@ from typing import BinaryIO, cast
 from bot.config.watch import TestOptions
 from bot.core.globs import matches
 from bot.core.runs import Artifact, Job, Run
-from bot.failures.uploader import uploader
+from bot.failures.uploader import BEFORE_ANY_TEST, uploader
 from bot.github import artifacts
 from bot.github.api import Api
 from bot.github.artifacts import TooLarge
@@ -21,7 +21,6 @@ from bot.logs.tests.records import TestResults, merge, prefer
 
 MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
 LISTED_WITHIN = timedelta(hours=2)  # of a run's end, its artifacts are looked for again
-_BEFORE_ANY_TEST = ("compile", "link", "dependency", "lint", "config")  # kinds of cause
 
 
 def may_gain_reports(attempt: Run, at: datetime) -> bool:
@@ -45,8 +44,12 @@ def read_junit(
     now: datetime,
     before: RunReports | None,
     until: datetime | None = None,
+    reporting: Collection[str] = (),
 ) -> RunReports:
-    """The reports of one attempt, laid over what its logs say. `until` is when the next began."""
+    """The reports of one attempt, laid over what its logs say.
+
+    `until` is when the next attempt began, and `reporting` has the jobs that usually upload one.
+    """
     tries = before.download if before else Download()
     try:
         listed = artifacts.latest(artifacts.of_run(api, attempt.id), until)
@@ -59,7 +62,8 @@ def read_junit(
     basis = (*(one.id for one in wanted), *(job.id for job in jobs if job.conclusion))
     if not before or before.basis != basis or tries.again_at:
         before = _download(api, attempt, wanted, jobs, logs, options, now, tries)
-    expected = [job.id for job in jobs if _is_expected(job, logs.get(job.id), attempt, now)]
+    usual = (job for job in jobs if job.name in reporting)
+    expected = [job.id for job in usual if _is_expected(job, logs.get(job.id), attempt, now)]
     lacking = tuple(job for job in expected if job not in before.by_job)
     return replace(before, basis=basis, listed_at=now, lacking=lacking)
 
@@ -102,7 +106,7 @@ def _is_expected(job: Job, log: JobReport | None, attempt: Run, now: datetime) -
     if job.conclusion != "failure" or not log or now - ended >= UPLOAD_TIME:
         return False
     names_tests = log.tests and log.tests.results.failed
-    return not names_tests and log.log.diagnosis.kind not in _BEFORE_ANY_TEST
+    return not names_tests and log.log.diagnosis.kind not in BEFORE_ANY_TEST
 
 
 def _over_the_log(parts: Sequence[TestResults], log: JobReport | None) -> KeptTests:

@@ -17,7 +17,7 @@ from bot.health.collect import RunCollector
 from bot.health.endings import WITH_A_LOG
 from bot.health.job_store import JobStore
 from bot.health.records import StoredRun
-from bot.health.runs_to_read import MOST_RUNS_OPENED
+from bot.health.runs_to_read import MOST_RUNS_OPENED, SHOWN
 from bot.health.store import RunStore
 from bot.logs.collect import needs_reading
 from bot.logs.diagnosis.rules import Rules
@@ -221,7 +221,15 @@ class ResultReader:
                 jobs = [as_it_ran(job, run) for job in attempt.jobs]
                 until = following.started_at if following else None
                 found = read_junit(
-                    self._api, attempt, jobs, self._logs, options, now, before, until
+                    self._api,
+                    attempt,
+                    jobs,
+                    self._logs,
+                    options,
+                    now,
+                    before,
+                    until,
+                    self._reporting_jobs(),
                 )
                 self._log_store.put_test_reports(*key, digest(options), found)
                 self._junit[key] = found
@@ -232,6 +240,12 @@ class ResultReader:
                 (kept := self._junit.get(key)) and (kept.download.again_at or kept.lacking)
             )
         return read
+
+    def _reporting_jobs(self) -> set[str]:
+        """The names of the jobs that have had a report in the last few runs."""
+        attempts = (one for run in self.runs[:SHOWN] for one in _attempts(run))
+        reports = ((one, self.junit(one)) for one in attempts)
+        return {j.name for one, had in reports if had for j in one.jobs or () if j.id in had.by_job}
 
     def _has_its_logs(self, run_id: int) -> bool:
         """Reports are laid over the failed jobs' logs once, so they wait for those."""

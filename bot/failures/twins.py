@@ -45,6 +45,7 @@ class Twins:
         """Each trail that the attempt does not name, with the new failure that is its twin."""
         trails, left = dict.fromkeys(missing), dict(fresh)
         rules: list[tuple[Callable[[str, str], Hashable], Callable[..., bool]]] = [
+            (lambda job, key: (job, steady_form(key)), self._is_named_anew_with_its_error),
             (lambda job, key: (job, steady_form(key)), self._is_named_anew),
             (lambda job, key: steady_form(key), self._has_moved),
             (lambda job, key: (job, _own_name(key)), self._has_moved),
@@ -62,6 +63,12 @@ class Twins:
                     del left[address], trails[best], alike[shared(*address)][best]
                     yield best, address
 
+    def _is_named_anew_with_its_error(
+        self, trail: Trail, job: str, key: str, found: Occurrence
+    ) -> bool:
+        same = same_error(trail.last.error, found.error)
+        return same and self._is_named_anew(trail, job, key, found)
+
     def _is_named_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
         """Whether it is a test whose name has a part that differs in each run."""
         results = self.attempts[self.position].job(job)
@@ -73,6 +80,8 @@ class Twins:
             return False
         if not same_error(trail.last.error, found.error):
             return False
+        if trail.name_repeats and trail.key.partition("[")[2] != key.partition("[")[2]:
+            return False  # its parameters only look as if they varied
         if self._is_renamed(trail.job, job):
             return True
         if not trail.is_test or not trail.failed_in:

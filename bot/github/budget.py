@@ -1,6 +1,5 @@
 """How much of the quota and of its time a pass may spend on details that no verdict needs."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -16,7 +15,6 @@ RESERVE = 0.05  # below it, only people's commands and webhooks are served
 FOR_HISTORY, FOR_BACKLOG = 0.3, 0.7
 HEAD_START = 0.05
 REQUESTS_FOR_AN_ISSUE = 20  # set aside for each watch that still waits for its pass
-SECONDS_BEFORE_A_FIRST_ISSUE = 5.0
 SECONDS_TO_FILL_IN = 600.0
 
 
@@ -25,6 +23,10 @@ class Detail(Enum):
 
     PRESENT = 0.3  # about the deciding run: its other logs, its commits, the run before it
     PAST = 0.5  # about older runs, which date failures and fill the dashboard
+
+
+# The past is read first, so it must leave the present some time.
+SECONDS_BEFORE_A_FIRST_ISSUE = {Detail.PRESENT: 8.0, Detail.PAST: 5.0}
 
 
 @dataclass
@@ -39,7 +41,6 @@ class Budget:
     refusals: int = 0
     out_of_time: bool = False
     _began: float = field(default_factory=time.monotonic)
-    _haste: float = math.inf
 
     @classmethod
     def unhurried(cls) -> "Budget":
@@ -48,11 +49,13 @@ class Budget:
 
     def hurry(self) -> None:
         """Cuts the time short, because an issue is waiting to be opened."""
-        self._haste = SECONDS_BEFORE_A_FIRST_ISSUE
+        self.seconds = {
+            one: min(self.seconds[one], SECONDS_BEFORE_A_FIRST_ISSUE[one]) for one in Detail
+        }
 
     def allows(self, detail: Detail, quota: Quota, count: int = 2) -> bool:
         """Whether to read one more such detail now. `count` of them are waiting in all."""
-        in_time = time.monotonic() - self._began < min(self.seconds[detail], self._haste)
+        in_time = time.monotonic() - self._began < self.seconds[detail]
         others = self.waiting() if detail is Detail.PRESENT else self.fleet
         reserved = REQUESTS_FOR_AN_ISSUE * others / quota.limit if quota.limit else 0
         plenty = quota.share_left > detail.value + reserved

@@ -14,16 +14,17 @@ WAIT_FOR_LOGS = timedelta(hours=2)  # so that one run makes one comment, even wh
 
 def failure_news(assessment: Assessment) -> FailureNews:
     """What the watch's issue has yet to tell of its failures."""
-    run, marker, now = assessment.verdict.run, assessment.tracker.marker, assessment.snapshot.now
-    ends = [one.updated_at if one.finished else now for one in assessment.snapshot.runs[:1]]
-    ended = (
-        run.updated_at if run and assessment.verdict.state is State.FAILING else max(ends or [now])
-    )
+    run, marker, snapshot = assessment.verdict.run, assessment.tracker.marker, assessment.snapshot
+    newer = (one for one in snapshot.runs if not run or one.number >= run.number)
+    ends = [one.updated_at for one in newer if one.finished]
+    ends += [
+        job.completed_at for one in snapshot.runs for job in one.jobs or () if job.completed_at
+    ]
     return FailureNews(
         assessment.evidence,
         _told(assessment),
         deciding=(run.number, run.attempt) if run else (0, 0),
-        may_wait=now - ended < WAIT_FOR_LOGS,
+        may_wait=any(snapshot.now - end < WAIT_FOR_LOGS for end in ends),
         has_told_a_cause=bool(marker and marker.causes),
     )
 

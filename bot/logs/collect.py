@@ -15,6 +15,7 @@ from bot.logs.read import read_log
 from bot.logs.records import LogReport
 from bot.logs.reports import Download, JobReport, KeptTests
 from bot.logs.tests.log import LogTests
+from bot.logs.traces import Traces
 
 SECONDS_PER_LOG = 45
 UPLOAD_TIME = timedelta(minutes=15)  # a log can be absent for a while after its job has ended
@@ -42,6 +43,7 @@ def read_job(
     """Downloads and reads the job's log. `before` is what an earlier try gave."""
     step = None if job.conclusion == "success" else job.failed_step or ""
     tests, tries = LogTests(), before.download if before else Download()
+    traces = Traces()
     try:
         with closing(logs.stream(api, job.id)) as chunks:
             read = read_log(
@@ -49,7 +51,7 @@ def read_job(
                 rules,
                 failed_step=step,
                 seconds=SECONDS_PER_LOG,
-                readers=readers,
+                readers=[*readers, traces.add],
                 tests=tests,
             )
     except (Rejected, Unanswered) as error:
@@ -62,8 +64,9 @@ def read_job(
         results = replace(results, complete=False)
     cut_short = read.unread in ("time", "broken") and tries.failed_tries < MOST_TRIES_AT_A_SLOW_LOG
     download = _try_again(tries, now) if cut_short else Download()
+    kept = KeptTests.of(results) if results else None
     return JobReport(
-        read, KeptTests.of(results) if results else None, rules.fingerprint, False, download
+        read, kept, rules.fingerprint, False, download, tuple(traces.uploads), traces.retries
     )
 
 

@@ -68,6 +68,8 @@ class JobReport:
     rules: str = ""  # the fingerprint of the rules that made the diagnosis
     last_read: bool = False  # the log is gone, so newer rules cannot be applied to it
     download: Download = field(default_factory=Download)
+    uploads: tuple[int, ...] = ()  # the ids of the artifacts that the log says it uploaded
+    retries: bool = False  # its test runner tried a test again
 
 
 @dataclass(frozen=True)

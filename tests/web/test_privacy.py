@@ -8,8 +8,7 @@ import pytest
 
 from bot.core.daemon_health import Health
 from bot.demo.standin import Job
-from bot.experiments.probe_records import SearchState
-from bot.experiments.records import Bisect, Sought
+from bot.experiments.records import Experiment, ExperimentState, Sought
 from bot.service.daemon import Daemon
 from bot.web import access
 from tests.story import broken, log
@@ -88,8 +87,12 @@ def test_a_watch_moved_from_a_private_repository_brings_nothing_along(story):
     story.watch(repo="acme/skunk")
     story.poll_once()
     with story.bot() as bot:
-        search = Bisect("cli:1", bot.clock.now(), Sought("secret-job", ""), "a", "b", 1, 2, 1, "")
-        bot.store.bisects.put("nightly", replace(search, state=SearchState.FOUND, wound_up=True))
+        search = Experiment(
+            "cli:1", bot.clock.now(), Sought("secret-job", ""), "a", "b", 1, 2, 1, ""
+        )
+        bot.store.bisects.put(
+            "nightly", replace(search, state=ExperimentState.FOUND, wound_up=True)
+        )
     story.watch()
     story.nightly.run()
     story.poll_once()

@@ -7,8 +7,16 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin import Job
-from bot.experiments.probe_records import Answer, Obstacle, SearchState
-from bot.experiments.records import Bisect, Candidate, ProbeRun, Sought, Stop
+from bot.experiments.records import (
+    Answer,
+    Candidate,
+    Experiment,
+    ExperimentState,
+    Obstacle,
+    Sought,
+    Stop,
+    Trial,
+)
 from bot.web.grid import JOBS_A_PAGE
 from tests.story import broken
 from tests.web.visiting import grid, visit, words
@@ -143,23 +151,25 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
     run = story.red_night()
     story.poll_once()
     now, sha = story.clock.now(), "c" * 40
-    probes = (ProbeRun("b" * 40, now, run=run.id, answer=Answer.GOOD), ProbeRun(sha, now))
-    search = Bisect("cli:1", now, Sought("test", "", "test_ring"), "a" * 40, "f" * 40, 1, 37, 1, "")
+    probes = (Trial("b" * 40, now, run=run.id, answer=Answer.GOOD), Trial(sha, now))
+    search = Experiment(
+        "cli:1", now, Sought("test", "", "test_ring"), "a" * 40, "f" * 40, 1, 37, 1, ""
+    )
     search = replace(search, probes=probes, candidates=9)
     left = (Candidate(sha, "Fuse the ring", 12),)
     ends = {
         "9 candidates left after 2 of at most 12 runs": {},
         "The culprit is ccccccc Fuse the ring ( pull request 12 )": {
-            "state": SearchState.FOUND,
+            "state": ExperimentState.FOUND,
             "left": left,
         },
-        "No commit is to blame": {"state": SearchState.ENVIRONMENT},
+        "No commit is to blame": {"state": ExperimentState.ENVIRONMENT},
         "used all its runs. That leaves 9 candidates: ccccccc Fuse the ring": {
-            "state": SearchState.INCONCLUSIVE,
+            "state": ExperimentState.INCONCLUSIVE,
             "obstacle": Obstacle.OUT_OF_RUNS,
             "left": left,
         },
-        "stopped , because a person asked": {"state": SearchState.STOPPED, "stop": Stop.ASKED},
+        "stopped , because a person asked": {"state": ExperimentState.STOPPED, "stop": Stop.ASKED},
     }
     with visit(story) as client:
         for phrase, changes in ends.items():

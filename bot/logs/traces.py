@@ -1,0 +1,18 @@
+"""Notes two things in passing as a log is read: what its job uploaded, and whether it retries."""
+
+import re
+from dataclasses import dataclass, field
+
+MOST_UPLOADS = 500  # GitHub's limit for one job
+_UPLOADED = re.compile(rb"uploaded! Final size is \d+ bytes\. Artifact ID is (\d{1,18})")
+_RETRIES = re.compile(rb"rerun in \d")  # in pytest's totals, even if every try failed
+
+
+@dataclass
+class Traces:
+    uploads: list[int] = field(default_factory=list)  # the ids of artifacts
+    retries: bool = False
+
+    def add(self, block: bytes) -> None:
+        self.uploads += map(int, _UPLOADED.findall(block)[: MOST_UPLOADS - len(self.uploads)])
+        self.retries = self.retries or bool(_RETRIES.search(block))

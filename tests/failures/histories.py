@@ -1,0 +1,113 @@
+"""Histories of test results, written as text, for calling the account with no store or server."""
+
+from dataclasses import dataclass, field, replace
+
+from bot.failures.account import account
+from bot.failures.legs import RunsInHand
+from bot.failures.results import results_of
+from bot.logs.records import Cause, Diagnosis, LogReport
+from bot.logs.reports import JobReport, KeptTests
+from bot.logs.tests.records import FailedTest, TestResults
+from tests import builders
+
+RULES = "rules"
+TEST = "tests/test_ring.py::test_sum"
+ERRORS = {
+    "A": "NotImplementedError: no kernel",
+    "B": "TypeError: wrong operand",
+    "C": "KeyError: 'rank'",
+    "D": "ValueError: empty tensor",
+    "E": "IndexError: past the end",
+}
+
+
+@dataclass
+class Ran:
+    """One job. `failed` and `retried` map tests to errors; `passed` names tests, if it is given."""
+
+    name: str = "test"
+    failed: dict = field(default_factory=dict)
+    passed: list | None = None
+    retried: dict = field(default_factory=dict)
+    skipped: tuple = ()
+    cause: str = ""  # of a job that fails before any test
+    kind: str = "error"
+    read: bool = True
+    rules: str = RULES
+
+    def job(self):
+        return builders.job(self.name, "failure" if self.failed or self.cause else "success")
+
+    def report(self):
+        if self.cause:
+            found = Diagnosis(Cause(1, self.cause), self.kind, signature=self.rules + self.cause)
+            return JobReport(LogReport(found), rules=self.rules, last_read=True)
+        results = TestResults(
+            failed=tuple(FailedTest(*one) for one in self.failed.items()),
+            flaky=tuple(FailedTest(*one) for one in self.retried.items()),
+            passed=frozenset(self.passed or ()),
+            skipped=frozenset(self.skipped),
+            passed_count=100 if self.passed is None else len(self.passed),
+        )
+        return JobReport(LogReport(Diagnosis(signature="s")), KeptTests.of(results), self.rules)
+
+
+def written(letters, name="test"):
+    """One test's nights in one job.
+
+    `.` passes, a capital fails with that error, and a small letter fails and passes on a retry.
+    `-` is a broken build, and `?` a failed job whose log has not been read.
+    """
+    special = {
+        ".": Ran(name),
+        "-": Ran(name, cause="a.cpp: error", kind="compile"),
+        "?": Ran(name, cause="unread", read=False),
+    }
+    how = {True: "failed", False: "retried"}
+    return [
+        [special.get(one) or Ran(name, **{how[one.isupper()]: {TEST: ERRORS[one.upper()]}})]
+        for one in letters
+    ]
+
+
+def side_by_side(**jobs):
+    nights = zip(*(written(letters, name) for name, letters in jobs.items()), strict=True)
+    return [[job for (job,) in night] for night in nights]
+
+
+def in_hand(nights, file=None, **more):
+    """Each night is a list of jobs, or a tuple of such lists for the attempts of one run."""
+    attempts = []
+    for number, night in enumerate(nights, 1):
+        run = None
+        for jobs in night if isinstance(night, tuple) else [night]:
+            made = [one.job() for one in jobs]
+            run = builders.rerun(run, *made) if run else builders.run(number, *made)
+            pairs = zip(run.jobs, jobs, strict=True)
+            reports = {job.id: one.report() for job, one in pairs if one.read}
+            snapshot = builders.snapshot(run, file=file)
+            attempts.append(results_of(run, run, snapshot, reports, None, RULES))
+    return RunsInHand(attempts, len(nights), snapshot.file, **{"from_the_start": True, **more})
+
+
+def failures(nights, **more):
+    return account("nightly", in_hand(nights, **more))
+
+
+def night_by_night(nights, **more):
+    """The account as a bot keeps it that has only the last 30 runs in hand each night."""
+    whole, stored = in_hand(nights, **more), []
+    for number in range(1, len(nights) + 1):
+        recent = [one for one in whole.attempts if number - 30 < one.at.number <= number]
+        runs = replace(whole, attempts=recent, deciding=number, from_the_start=number <= 30)
+        stored = account("nightly", runs, stored)
+    return stored
+
+
+def standing(leg):
+    """Its status, its first bad run and its last good one."""
+    return leg.status, leg.first.number, leg.last_good and leg.last_good.number
+
+
+def of_tests(found):
+    return [one for one in found if one.lead.is_test]

@@ -1,0 +1,177 @@
+"""Which failure is which, when jobs are renamed, files move and names vary."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.failures.account import account
+from bot.logs.tests.names import key_of, steady_form
+from tests.failures.histories import ERRORS, TEST, Ran, failures, in_hand, night_by_night, standing
+
+A, B = ERRORS["A"], ERRORS["B"]
+MOVED, OTHER = "tests/comm/test_rings.py::test_sum", "tests/test_io.py::test_load"
+COMPUTED = """
+on: {schedule: [{cron: "0 3 * * *"}]}
+jobs:
+  build:
+    runs-on: gpu
+    strategy: {matrix: {os: "${{ fromJSON(vars.SYSTEMS) }}"}}
+"""
+
+
+def fails(job="test", test=TEST, error=A, **more):
+    return Ran(job, {test: error}, **more)
+
+
+def told(found):
+    return sorted((*standing(leg), leg.job) for one in found for leg in one.legs)
+
+
+CHANGES = {
+    "a renamed job": ([fails("unit")], [fails("units")], [("known", 2, 1, "units")]),
+    "a renamed matrix": (
+        [fails("a (x)"), fails("a (y)")],
+        [fails("b (y)"), fails("b (x)")],
+        [("known", 2, 1, "b (x)"), ("known", 2, 1, "b (y)")],
+    ),
+    "a renamed job's cause": (
+        [Ran("unit", cause=A)],
+        [Ran("units", cause=A)],
+        [("known", 2, 1, "units")],
+    ),
+    "a moved file": ([fails()], [fails(test=MOVED)], [("known", 2, 1, "test")]),
+    "a moved file, where passes are named": (
+        [fails(passed=[OTHER])],
+        [fails(test=MOVED, passed=[OTHER])],
+        [("known", 2, 1, "test")],
+    ),
+    "both at once": ([fails("unit")], [fails("units", MOVED)], [("known", 2, 1, "units")]),
+    "a namesake with another error": (
+        [fails()],
+        [fails(test=MOVED, error=B)],
+        [("fixed", 2, 1, "test"), ("new", 3, 2, "test")],
+    ),
+    "a namesake, while the first is seen to pass": (
+        [fails(passed=[MOVED])],
+        [fails(test=MOVED, passed=[TEST])],
+        [("fixed", 2, 1, "test"), ("new", 3, 2, "test")],
+    ),
+    "another shard": (
+        [fails("test (1)"), Ran("test (2)")],
+        [Ran("test (1)"), fails("test (2)")],
+        [("known", 2, 1, "test (2)")],
+    ),
+    "shards that name their tests": (
+        [fails("quick", passed=["a"]), Ran("slow", passed=["b"])],
+        [Ran("quick", passed=["a"]), fails("slow", passed=["b"])],
+        [("known", 2, 1, "slow")],
+    ),
+    "it passes in another shard": (
+        [fails("test (1)", passed=["a"]), Ran("test (2)", passed=["b"])],
+        [Ran("test (1)", passed=["a"]), Ran("test (2)", passed=["b", TEST])],
+        [("fixed", 2, 1, "test (1)")],
+    ),
+    "numbered legs that both run it": (
+        [fails("gpus (2)", passed=["a"]), Ran("gpus (8)", passed=[TEST])],
+        [Ran("gpus (2)", passed=[TEST]), fails("gpus (8)", passed=["a"])],
+        [("fixed", 2, 1, "gpus (2)"), ("new", 3, 2, "gpus (8)")],
+    ),
+    "versions are no shards": (
+        [fails("test (3.10)"), Ran("test (3.12)")],
+        [Ran("test (3.10)"), fails("test (3.12)")],
+        [("fixed", 2, 1, "test (3.10)"), ("new", 3, 2, "test (3.12)")],
+    ),
+    "an added job": (
+        [fails("a")],
+        [fails("a"), fails("b")],
+        [("known", 2, 1, "a"), ("known", 3, 2, "b")],
+    ),
+    "it is skipped": ([fails()], [Ran(skipped=[TEST])], [("known", 2, 1, "test")]),
+}
+
+
+@pytest.mark.parametrize(("before", "after", "expected"), CHANGES.values(), ids=CHANGES)
+def test_a_failure_is_followed_through(before, after, expected):
+    green = [Ran(one.name) for one in before]
+    assert told(failures([green, before, after])) == expected
+
+
+def test_the_id_stays_through_a_move_and_differs_between_watches():
+    nights = [[Ran()], [fails()], *[[fails(test=MOVED)]] * 40]
+    ids = {
+        found[0].id for found in (failures(nights[:2]), failures(nights), night_by_night(nights))
+    }
+    assert len(ids) == 1 and ids.pop().isalnum()
+    assert account("other", in_hand(nights))[0].id != failures(nights)[0].id
+
+
+VARYING = [
+    "t[/tmp/pytest-of-ci/pytest-{n}/popen-gw{n}/test_a0]",
+    "t[/tmp/tmp{n}k_x9qzw/model.bin-bf16]",
+    "t[/home/runner/work/_temp/run-{n}/out.json]",
+    "t[/var/folders/zz/x{n}/T/cache]",
+    "t[C:\\Users\\ci\\AppData\\Local\\Temp\\a{n}b]",
+    "t[<Mesh object at 0x7f3a{n}c2b1d90>]",
+    "t[3f2b8c1{n}-9d4e-4a7b-8c21-5e6f7a8b9c0d]",
+    "t[localhost:4321{n}]",
+    "t[port=4321{n}]",
+    "t[2026-03-0{n}T03:10:0{n}]",
+    "t[run_2026030{n}_03100{n}]",
+    "t[177250740{n}.25]",
+    "t[build-9fceb02{n}d0ae]",
+    "Suite.case[Config@1b6d35{n}]",
+    "TestCopy//tmp/TestCopy38{n}/001",
+]
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("name", VARYING)
+def test_a_name_that_varies_is_one_failure_until_it_passes(name, named):
+    def night(n, fails):
+        own, others = name.format(n=n), ["other"] if named else None
+        return [Ran(failed={own: A}, passed=others) if fails else Ran(passed=others and [own])]
+
+    nights = [night(n, 1 < n < 5) for n in range(1, 6)]
+    assert told(failures(nights[:4])) == [("known", 2, 1, "test")]
+    assert told(failures(nights)) == [("fixed", 2, 1, "test")]
+    assert failures(nights[2:4])[0].id == failures(nights[:2])[0].id
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["t[1048576]", "t[4096-bf16]", "t[gfx942]", "t[temperature]", "t[a/b/c.json]", "t[0x10]"],
+)
+def test_a_plain_parameter_is_part_of_the_name(name):
+    assert steady_form(key_of(name)) == name
+
+
+def test_tests_that_differ_only_in_what_varies_stay_apart():
+    def night(n, *errors):
+        return [Ran(failed={f"t[/tmp/run{n}{error[0]}]": error for error in errors})]
+
+    found = failures([night(1), night(2, A), night(3, B, A), night(4, A, B)])
+    assert [(one.lead.symptom.cause, one.lead.first.number) for one in found] == [(B, 3), (A, 2)]
+    assert len({one.id for one in found}) == 2
+
+
+def test_a_name_that_only_looks_as_if_it_varied_is_kept():
+    one, other = "t[localhost:8080]", "t[localhost:8081]"
+    found = failures([[Ran()], [fails(test=one)], [fails(test=one)], [fails(test=other)]])
+    assert [(f.lead.symptom.test, f.status) for f in found] == [(other, "new"), (one, "fixed")]
+
+
+@pytest.mark.parametrize("file", [COMPUTED, None])
+@pytest.mark.parametrize(("nights", "listed"), [(1, True), (7, True), (8, False)])
+def test_a_leg_that_a_computed_matrix_leaves_out_is_gone_after_a_week(file, nights, listed):
+    found = failures([[fails("build (linux)")], *[[Ran("build (windows)")]] * nights], file=file)
+    assert [(one.status, one.lead.job_missing) for one in found] == [("known", True)] * listed
+
+
+def test_a_job_that_has_left_the_file_is_gone_at_once():
+    assert failures([[fails("docs")], [Ran("build (linux)")]], file=COMPUTED) == []
+
+
+def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
+    old = Ran(cause="fatal: rank 3 hangs", rules="earlier")
+    [failure] = failures([[Ran()], [old], [old], [replace(old, rules="rules")]])
+    assert (standing(failure.lead), failure.lead.first_is_certain) == (("known", 2, 1), True)

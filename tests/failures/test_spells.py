@@ -1,0 +1,218 @@
+"""Since when a test fails, with which error, and whether it is flaky."""
+
+import pytest
+
+from bot.failures.errors import error_signature, machine_fault, same_error
+from tests.failures.histories import (
+    ERRORS,
+    TEST,
+    Ran,
+    failures,
+    night_by_night,
+    of_tests,
+    side_by_side,
+    standing,
+    written,
+)
+
+HISTORIES = {
+    "it breaks": ("..A", ("new", 3, 2)),
+    "it goes on": ("..AA", ("known", 3, 2)),
+    "it is fixed": ("..AA.", ("fixed", 3, 2)),
+    "it comes back": (".A.A", ("new", 4, 3)),
+    "a broken build hides it": (".A-", ("known", 2, 1)),
+    "it shows again after a broken build": (".A-A", ("known", 2, 1)),
+    "it broke behind a broken build": (".--A", ("new", 4, 1)),
+    "another error": (".AAB", ("new", 4, 3)),
+    "the other error goes on": (".AABB", ("known", 4, 3)),
+    "the first error is back": (".AABBA", ("known", 2, 1)),
+    "two errors take turns": (".ABABAB", ("known", 3, 2)),
+    "an error from over 30 runs ago": (".A" + "B" * 30 + "A", ("new", 33, 32)),
+    "it has come back twice": (".A.A.A", ("flaky", 6, 5)),
+    "it stays flaky while it passes": (".A.A.A...", ("flaky", 6, 5)),
+    "a retry": ("..a.", ("flaky", 3, 2)),
+    "a retry makes a later failure a flake": ("..a..A", ("flaky", 6, 5)),
+    "a flaky test gets another error": (".A.A.A.B", ("new", 8, 7)),
+    "the other error comes right after a flake": (".A.A.AB", ("new", 7, 6)),
+    "six in a row at a high rate": ("A.A.A.A." + "A" * 6, ("flaky", 9, 8)),
+    "seven in a row": ("A.A.A.A." + "A" * 7, ("new", 9, 8)),
+    "forty in a row": (".A.A.A." + "A" * 40, ("known", 8, 7)),
+    "two in a row after one retry in 22 runs": ("a" + "." * 21 + "AA", ("new", 23, 22)),
+    "a retry long before a breakage": (".a" + "A" * 22, ("known", 3, 2)),
+    "a refuted streak ends": (".A.A.A." + "A" * 7 + ".", ("fixed", 8, 7)),
+    "it flakes again after that": (".A.A.A." + "A" * 7 + ".A", ("flaky", 16, 15)),
+    "two long breakages make nothing flaky": (("." + "A" * 7) * 2 + ".A", ("new", 18, 17)),
+    "flakes of over 30 runs ago": (".A.A.A" + "." * 31 + "A", ("new", 38, 37)),
+    "a third error is news": (".A.B.C", ("new", 6, 5)),
+    "three errors came and went": (".A.B.C.", ("flaky", 6, 5)),
+    "a fourth": (".A.B.C.D", ("flaky", 8, 7)),
+    "the fourth twice running": (".A.B.C.DD", ("new", 8, 7)),
+    "it never passes, with ever new errors": (".ABCDE", ("known", 2, 1)),
+}
+
+
+@pytest.mark.parametrize(("letters", "expected"), HISTORIES.values(), ids=HISTORIES)
+@pytest.mark.parametrize("take", [failures, night_by_night])
+def test_a_tests_standing(take, letters, expected):
+    [failure] = of_tests(take(written(letters)))
+    assert standing(failure.lead) == expected
+
+
+@pytest.mark.parametrize(
+    ("letters", "expected"),
+    [
+        (".AAB" + "B" * 60, ("known", 4, 3)),
+        ("." + "AB" * 40, ("known", 3, 2)),
+        (".A" + "-" * 40, ("known", 2, 1)),
+        (".A" + "-" * 40 + "A", ("known", 2, 1)),
+        (".A" + "-" * 40 + ".", ("fixed", 2, 1)),
+    ],
+)
+def test_a_date_outlasts_the_runs_in_hand(letters, expected):
+    [failure] = of_tests(night_by_night(written(letters)))
+    assert (standing(failure.lead), failure.lead.first_is_certain) == (expected, True)
+
+
+def test_the_earlier_spells_are_kept():
+    [failure] = night_by_night(written(".A..BB" + "C" * 40))
+    spells = [
+        (s.cause, s.first.number, s.latest.number, bool(s.fixed_in)) for s in failure.lead.spells
+    ]
+    assert spells == [(ERRORS["A"], 2, 2, True), (ERRORS["B"], 5, 6, False)]
+    assert failure.lead.error_changed
+
+
+@pytest.mark.parametrize("letters", [".?A", "?A", ".A?B", ".?AAB"])
+def test_nothing_is_dated_past_a_log_that_is_unread(letters):
+    [failure] = of_tests(failures(written(letters)))
+    assert (failure.status, failure.lead.dated, failure.lead.first_is_certain) == (
+        "known",
+        False,
+        False,
+    )
+
+
+def test_the_more_flaky_tests_a_watch_has_the_longer_a_streak_must_be():
+    def status(others):
+        nights = written("a" + "." * 21 + "AA")
+        nights[3] = [Ran(retried={f"t{n}": ERRORS["B"] for n in range(others)})]
+        return next(one.status for one in failures(nights) if one.lead.symptom.test == TEST)
+
+    assert (status(0), status(9)) == ("new", "flaky")
+
+
+def test_a_rerun_that_passes_makes_it_flaky_and_one_that_fails_is_no_second_run():
+    [red], [green] = written("A"), written(".")
+    assert standing(failures([green, (red, green)])[0].lead) == ("flaky", 2, 1)
+    [failure] = failures([green, (red, red)])
+    assert (standing(failure.lead), failure.failed_runs) == (("new", 2, 1), 1)
+
+
+LEGS = {
+    "it spreads": (".AAA", "...A", ("known", 2, 1), ["known", "new"], 3),
+    "another error on another GPU": (".AA.", "...B", ("new", 4, 3), ["new", "fixed"], 3),
+    "the same error on another GPU": (".AA.", "...A", ("new", 4, 3), ["new", "fixed"], 3),
+    "a second error beside the first": (".AAA", "...B", ("new", 4, 3), ["new", "known"], 3),
+    "it gets the other leg's error": (".AAA", ".BBA", ("known", 2, 1), ["known", "known"], 3),
+    "it comes and goes between them": (".A...A", "...A..", ("flaky", 6, 5), ["flaky"] * 2, 3),
+    "both fail together, twice": (".A.A", ".A.A", ("new", 4, 3), ["new", "new"], 2),
+    "one is broken and one flaky": (".AAAAAA", "..A.A.A", ("known", 2, 1), ["known", "flaky"], 6),
+}
+
+
+@pytest.mark.parametrize(("one", "other", "lead", "legs", "runs"), LEGS.values(), ids=LEGS)
+def test_a_failure_has_a_leg_for_each_job(one, other, lead, legs, runs):
+    [failure] = failures(side_by_side(MI300=one, MI355=other))
+    assert (standing(failure.lead), [leg.status for leg in failure.legs]) == (lead, legs)
+    assert (failure.failed_runs, failure.of_runs) == (runs, len(one))
+
+
+NO_GPU = "RuntimeError: No HIP GPUs are available"
+
+
+def many(count, error):
+    return Ran(failed={f"t[{n}]": error for n in range(count)})
+
+
+def test_a_fault_of_the_machine_is_one_failure_and_makes_no_test_flaky():
+    nights = [[Ran()], ([many(200, NO_GPU)], [Ran()]), [Ran(failed={"t[7]": NO_GPU})]]
+    test, job = failures(nights)
+    assert (test.lead.symptom.test, standing(test.lead)) == ("t[7]", ("new", 3, 2))
+    assert (job.status, job.lead.symptom.tests_lost, job.lead.symptom.kind) == ("flaky", 200, "gpu")
+
+
+def test_a_fault_of_the_machine_hides_a_known_test():
+    known = [Ran(failed={"t[0]": ERRORS["A"]})]
+    [test] = of_tests(failures([[Ran()], known, [many(50, NO_GPU)], known]))
+    assert (standing(test.lead), test.failed_runs, test.of_runs) == (("known", 2, 1), 2, 3)
+
+
+@pytest.mark.parametrize(
+    ("count", "error", "listed"),
+    [
+        (9, NO_GPU, 9),
+        (10, NO_GPU, 1),
+        (85, ERRORS["A"], 85),
+        (12, "RuntimeError: rank 3 lost its peer", 12),
+        (120, "RuntimeError: rank 3 lost its peer", 1),
+    ],
+)
+def test_many_tests_are_one_failure_only_if_the_machine_failed(count, error, listed):
+    assert len(failures([[many(count, error)]])) == listed
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"),
+    [
+        ("RuntimeError: No CUDA GPUs are available", "gpu"),
+        ("RuntimeError: CUDA error: no CUDA-capable device is detected", "gpu"),
+        ("RuntimeError: Found no NVIDIA driver on your system", "gpu"),
+        ("OSError: [Errno 28] No space left on device", "disk"),
+        ("RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer", "network"),
+        ("DistStoreError: Timed out after 901 seconds waiting for clients", "network"),
+        ("RuntimeError: HIP error: invalid device function", None),
+        ("RuntimeError: no kernel image is available for execution on the device", None),
+        ("AssertionError: Tensor-likes are not close!", None),
+    ],
+)
+def test_which_errors_are_the_machines(error, kind):
+    assert machine_fault(error) == kind
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("assert 1 == 2", "AssertionError: assert 'a' in {'b'}", True),
+        ("TimeoutError: rank 3 after 61.5s", "TimeoutError: rank 0 after 60.1s", True),
+        ("OSError: cannot lock /tmp/a1/x", "OSError: cannot lock /tmp/zz9/x", True),
+        ("ValueError: the loss is nan", "ValueError: the loss is 7.5", True),
+        ("AssertionError: Tensor-likes are not close!", "AssertionError: Tensor-li...", True),
+        ("KeyError: 'rank'", "", True),
+        ("KeyError: 'rank'", "KeyError: 'world'", False),
+        ("TypeError: no", "ValueError: no", False),
+    ],
+)
+def test_errors_are_compared_without_what_varies(one, other, same):
+    assert same_error(error_signature(one), error_signature(other)) is same
+
+
+def causes(letters, kind="network"):
+    return [[Ran(cause=ERRORS.get(one, ""), kind=kind)] for one in letters]
+
+
+JOBS = {
+    "two causes": (".A.B.", "network", [("fixed", 1), ("fixed", 1)]),
+    "three causes": (".A.B.C.", "network", [("flaky", 3)]),
+    "a fourth": (".A.B.C.D", "network", [("flaky", 4)]),
+    "a fourth, twice running": (".A.B.C.DD", "network", [("new", 2), ("flaky", 5)]),
+    "commits explain compile errors": (".A.B.C", "compile", [("new", 1)] + [("fixed", 1)] * 2),
+}
+
+
+@pytest.mark.parametrize(("letters", "kind", "expected"), JOBS.values(), ids=JOBS)
+def test_a_job_that_fails_for_varying_reasons_is_one_flaky_failure(letters, kind, expected):
+    assert [(one.status, one.failed_runs) for one in failures(causes(letters, kind))] == expected
+
+
+def test_on_pushes_commits_explain_a_tests_errors():
+    assert failures(written(".A.B.C.D"), on_pushes=True)[0].status == "new"
