@@ -20,7 +20,8 @@ _TIME = rb"[-\d]{10}T[\d:.]{8,18}+Z(?: |$|(?=\r))"
 # `gh run view --log` puts the job and the step before the time.
 COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=%b%b)" % (_BOM, _TIME)
 _STAMP = re.compile(rb"%b|%b(?:%b%b|%b)?" % (_TIME, _BOM, COLUMNS, _BOM + _TIME, _TIME))
-_STAMPS = re.compile(rb"(?m)\n(?:%b)" % _STAMP.pattern)
+# Its first choice is the runner's usual time, which is quicker to match by its width.
+_STAMPS = re.compile(rb"(?m)\n(?:2\d.{8}T\d.{14}\dZ |%b)" % _STAMP.pattern)
 _ECHO = re.compile(rb"Z \x1b\[36;1m.*")  # in this colour the runner echoes a step's script
 _COLOURS = (
     (ord("\x1b"), re.compile(rb"\x1b(?:\[[0-?]*[@-~]|\(B)")),

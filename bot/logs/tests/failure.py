@@ -22,10 +22,20 @@ _RUST_PANIC = re.compile(r" panicked at (?:\S+:\n\s*(.+(?:\n +left: .*\n *right:
 _GO_MESSAGE = re.compile(r"\.go:\d+: ?(.*(?:\n {8,}(?!\S+\.go:\d|---)\S.*){0,6})")
 _TESTIFY = re.compile(r"\tError: +\t(.*(?:\n\s+\t {12}\t.*){0,3})")
 _COMMAND = re.compile(r"\s*(?:# )?(?:RUN:|\+ |\$ |executed command|error: command failed)")
-# The first of these that any line has picks the line.
+# The first group of these words that any line has picks the line.
 _TELLING = (
-    re.compile(r"(?:error|ERROR|Error|panic|FATAL|Exception|what\(\)): |Assertion|Fatal "),
-    re.compile(r"Segmentation fault|Aborted|core dumped|[Tt]imed out|FAILED:"),
+    (
+        "error: ",
+        "ERROR: ",
+        "Error: ",
+        "panic: ",
+        "FATAL: ",
+        "Exception: ",
+        "what(): ",
+        "Assertion",
+        "Fatal ",
+    ),
+    ("Segmentation fault", "Aborted", "core dumped", "Timed out", "timed out", "FAILED:"),
 )
 _QUOTED_BY_LIT = re.compile(r"\n# \| (.*)")
 _FIRST_FRAME = re.compile(r"(?m)^\s*(?:at \S|\u276f |>? *\d+ \||[+] expected - actual)")
@@ -140,11 +150,10 @@ def _go_error(output: str) -> str:
 
 def _telling_line(output: str) -> str:
     output = "\n".join(_QUOTED_BY_LIT.findall(output)) or output
-    for pattern in _TELLING:
-        end = 0
-        while match := pattern.search(output, end):
-            end = output.find("\n", match.end()) + 1 or len(output)
-            line = output[output.rfind("\n", 0, match.start()) + 1 : end]
-            if not _COMMAND.match(line):
+    for words in _TELLING:
+        present = [word for word in words if word in output]  # far quicker than one regex
+        lines = output.split("\n") if present else []
+        for line in lines:
+            if any(word in line for word in present) and not _COMMAND.match(line):
                 return line
     return ""

@@ -1,7 +1,7 @@
 """Reads the tests in a job's log, block by block, for every test runner at once."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib import import_module
 
 from bot.logs.marks import Marks
@@ -42,20 +42,9 @@ _STEP_END = r"##\[error\](?:Process completed|The operation was cancel|The actio
 _KILLED = re.compile(rb"cancel|timed|exit code (?:124|1[3-5]\d|-?\d{4,})\b")
 _CRASH = re.compile(rb"exit code (?!(?:124|130|137|143)\b)(-?\d+)")
 
-_LINES = [(n, mark) for n, kind in enumerate(RUNNERS) for mark in kind.lines]
-_SIGNS = [(n, mark) for n, kind in enumerate(RUNNERS) for mark in kind.signs]
-# Each pattern is compiled once. A sign that is no line's pattern need only be found once a block.
-_EVERY = list(dict.fromkeys([_STEP_END, *(mark for _, mark in _LINES)]))
-_ONCE = list(dict.fromkeys(mark for _, mark in _SIGNS if mark not in _EVERY))
-_MARKS = Marks(_EVERY, first_only=_ONCE)
-
-
-@lru_cache(maxsize=1024)
-def _runners_of(numbers: frozenset[int]) -> tuple[list[int], list[int]]:
-    """The runners that a line with these marks wakes, and those that want to read it."""
-    marks = {(_EVERY + _ONCE)[number] for number in numbers}
-    wakes, wants = ({n for n, mark in pairs if mark in marks} for pairs in (_SIGNS, _LINES))
-    return sorted(wakes), sorted(wants)
+_SIGNS = Marks([_STEP_END], first_only=[sign for kind in RUNNERS for sign in kind.signs])
+_WOKEN_BY = [None, *(n for n, kind in enumerate(RUNNERS) for _ in kind.signs)]  # by a mark's number
+_LINES = [Marks(kind.lines) for kind in RUNNERS]  # each is compiled when its runner first wakes
 
 
 class LogTests:
@@ -70,31 +59,42 @@ class LogTests:
         log = self._log
         offset = log.end
         log.add(block)
-        # The runners that are awake, and how far each has read.
-        read_to = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
-        lessons = _LESSONS
-        for start, end, marks in _MARKS.lines(block):
-            wakes, wants = _runners_of(frozenset(marks))
-            woken = [n for n in wakes if n not in read_to]
-            read_to |= dict.fromkeys(woken, start)
-            ends_step = 0 in marks
-            wanted = sorted(read_to) if ends_step else [n for n in wants if n in read_to]
+        read_to, step_ends = self._wake(block)
+        wanted: dict[tuple[int, int], list[int]] = {line: [] for line in step_ends}
+        for n, first in read_to.items():
+            for start, end, _ in _LINES[n].lines(block):
+                if start >= first:
+                    wanted.setdefault((start, end), []).append(n)
+        for count, (start, end) in enumerate(sorted(wanted)):
             log.line_start, log.line_end = offset + start, offset + end
-            if woken or (lessons and wanted):
+            if count < _LESSONS:
                 log.cleaner.learn(block, start)
-                lessons -= not woken
-            for n in wanted:
+            ends_step = (start, end) in step_ends
+            for n in read_to if ends_step else wanted[start, end]:
                 if start > read_to[n]:
                     self._runners[n].read_between(block[read_to[n] : start])
-                read_to[n] = end
+                read_to[n] = max(end, read_to[n])
             line = block[start : min(end, start + _LINE_BYTES)]
             if ends_step:
                 self._end_step(line)
-            elif wanted:
-                self._read_line(log.plain(line).rstrip().rpartition("\n")[2], wanted)
+            else:
+                self._read_line(log.plain(line).rstrip().rpartition("\n")[2], wanted[start, end])
         log.line_start = log.line_end = log.end
-        for n, start in sorted(read_to.items()):
+        for n, start in read_to.items():
             self._runners[n].read_between(block[start:])
+
+    def _wake(self, block: bytes) -> tuple[dict[int, int], set[tuple[int, int]]]:
+        """Where in the block each runner that is needed begins to read, and where steps end."""
+        begins = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
+        step_ends = set()
+        for start, end, marks in _SIGNS.lines(block):
+            for n in (_WOKEN_BY[mark] for mark in marks):
+                if n is None:
+                    step_ends.add((start, end))
+                elif n not in begins:
+                    begins[n] = start
+                    self._log.cleaner.learn(block, start)
+        return dict(sorted(begins.items())), step_ends
 
     def _read_line(self, line: str, wanted: list[int]) -> None:
         outer = [runner for runner in self._outer if runner.session]
