@@ -49,6 +49,7 @@ def _finding(finding: Finding) -> Data:
         "cause": diagnosis.cause.text or None if diagnosis.cause else None,
         "context": diagnosis.context,
         "blocked_host": finding.blocked_host,
+        "other_causes": [{"line": one.line, "text": one.text} for one in diagnosis.other_causes],
         "excerpt": diagnosis.excerpt,
         "failed_tests": diagnosis.failed_tests,
     }

@@ -118,7 +118,7 @@ def as_printed(data: bytes) -> bytes:
 
     Text that a carriage return would overwrite gets a line of its own, so line numbers change.
     """
-    if b"\x1b" in data:
+    if b"\x1b" in data and b"Z \x1b[36;1m" in data:  # the first test is far quicker
         data = _ECHO.sub(b"Z ", data)
     data = _STAMPS.sub(b"\n", b"\n" + uncoloured(data))[1:]
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

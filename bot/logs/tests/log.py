@@ -35,7 +35,7 @@ RUNNERS: list[type[Runner]] = [
 ]
 
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
-_LESSONS = 20  # so many marked lines of a block are searched for an unknown prefix
+_LESSONS = 8  # so many marked lines of a block are searched for an unknown prefix
 _STEP_END = r"##\[error\](?:Process completed|The operation was cancel|The action .*timed)"
 # `timeout` exits with 124, and 130, 137 and 143 follow a signal to stop. Any other code is a crash.
 # Such an end may have cut short a session that had printed nothing, or kept one from starting.
