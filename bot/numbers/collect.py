@@ -159,7 +159,7 @@ class NumberCollector:
     def _regression(
         self, worse: Worsening, judge: SeriesJudge, runs: Mapping[int, RunRef]
     ) -> Regression:
-        series = judge.series.get(worse.series) or Series(worse.series, "", "", "")
+        series = judge.series.get(worse.series) or self._remembered(worse.series)
         key = next((key for key in series.source_keys if key in self._sources), series.source)
         state = judge.summaries.get(worse.series, NO_POINTS).state
 
@@ -179,6 +179,12 @@ class NumberCollector:
             )
 
         return replace(of(worse.shift), again=of(worse.again) if worse.again else None)
+
+    def _remembered(self, id_: str) -> Series:
+        """A series of which nothing is left but what the issue's marker says."""
+        worst = self._told.worst if self._told else ()
+        place, name = next(((one.place, one.name) for one in worst if one.series == id_), ("", ""))
+        return Series(id_, "", place, name)
 
     def _numbers(self, regressions: Sequence[Regression], latest: Run) -> Numbers:
         """Adds what changed before each regression, and what the latest run lacked."""

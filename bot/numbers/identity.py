@@ -15,7 +15,7 @@ from functools import lru_cache
 from bot.config.metrics import MetricSource
 from bot.core.serialization import digest
 from bot.numbers.readers.names import series_key
-from bot.numbers.readers.units import in_unit
+from bot.numbers.readers.units import in_unit, split_unit
 from bot.numbers.records import (
     Naming,
     PlacedReading,
@@ -99,7 +99,7 @@ class _SeriesFinder:
         name = naming.exact if origin.is_shared else value.name
         if is_apart or self._has_namesake:
             name = f"{name} ({_words_of(self._source)})"
-        unit = (stored and stored.unit) or value.unit
+        unit = _unit_of(stored, value)
         earlier = [one for one in stored.source_keys if one != self._key] if stored else []
         sources = tuple(earlier[:SOURCES_REMEMBERED])
         return Series(id_, self._key, place, name, unit, value.better, sources, origin)
@@ -133,6 +133,14 @@ class _SeriesFinder:
             return holder.origin.method in self._other_methods
         # Where 0.3 gave two sources one series, the points in it are the last source's.
         return self._has_namesake and not (holder and self._is_last_namesake)
+
+
+def _unit_of(stored: Series | None, value: Value) -> str | None:
+    """The unit that a series has had, unless 0.3 misread it, as `sec` in `tokens_per_sec`."""
+    if not stored or not stored.unit:
+        return value.unit
+    is_from_the_name = not stored.origin and stored.unit == split_unit(value.name)[1]
+    return value.unit if is_from_the_name and not in_unit(value, stored.unit) else stored.unit
 
 
 def _fixed_name(source: MetricSource) -> str | None:

@@ -9,6 +9,7 @@ from bot.numbers.records import Numbers, Regression, RegressionsTold, Remembered
 
 SERIES_REMEMBERED = 200  # in a marker
 LEVELS_REMEMBERED = 20  # of those, the worst
+NAME_REMEMBERED = 80  # characters
 
 
 def untold(numbers: Numbers, told: RegressionsTold | None) -> list[Regression]:
@@ -56,6 +57,6 @@ def owners_of_numbers(regressions: Sequence[Regression], watch: Watch) -> tuple[
 def _remembered(one: Regression) -> RememberedRegression:
     shift = one.shift
     is_withheld = shift.before == shift.after == 0 and shift.kind != "missing"
-    return RememberedRegression(
-        one.series.id, replace(shift, kind="unread") if is_withheld else shift
-    )
+    shift = replace(shift, kind="unread") if is_withheld else shift
+    place, name = (text[:NAME_REMEMBERED] for text in (one.series.place, one.series.name))
+    return RememberedRegression(one.series.id, shift, place, name)

@@ -214,6 +214,8 @@ class RememberedRegression:
 
     series: str  # the id
     shift: Shift
+    place: str = ""
+    name: str = ""
 
 
 @dataclass(frozen=True)

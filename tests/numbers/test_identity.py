@@ -86,6 +86,18 @@ def test_an_edited_pattern_goes_on_with_its_series():
     assert series_of(sources((LOSS, 1)), sources((ACCURACY, 1))) == [[1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("name", "stored", "unit", "value"),
+    [("tokens_per_sec", "sec", "tokens/sec", 2), ("fwd_us", "ms", "ms", 0.002)],
+)
+def test_a_series_of_0_3_keeps_its_unit_unless_that_was_misread(name, stored, unit, value):
+    placed = replace(places(1, {"perf": 0})[0], reading=read({name: 2}))
+    [series] = values_by_series(placed, {})
+    known = {series.id: replace(series, unit=stored, origin=None)}
+    [(kept, point)] = values_by_series(placed, known).items()
+    assert (kept.id, kept.unit, point) == (series.id, unit, value)
+
+
 def test_namesakes_are_shown_with_the_words_of_their_patterns():
     placed = sources((LOSS, 1), (ACCURACY, 2))
     names = [series.name for one in placed for series in values_by_series(one, {})]

@@ -55,13 +55,21 @@ def test_a_regression_outlives_both_the_database_and_its_artifacts(expired, logs
     story = expired
     story.watch(metrics=[PERF], issue={"logs": logs})
     story.poll_once()
-    assert ('"before":300' in story.issue.body) == logs
+    assert ('"before":300' in story.issue.body) == ("busbw" in story.issue.body) == logs
     story.lose_database()
     assert story.poll_once().state == "regressed"
     assert ("300 → 240" in story.issue.body) == logs
     assert (story.issue.state, story.comments) == ("open", [])
     measured(story, 6, busbw=300, algbw=100)
     assert story.poll_once().state == "passing"
+
+
+def test_a_regression_whose_series_is_gone_with_the_database_keeps_its_name(expired):
+    story = expired
+    measured(story, 8, kept=WEEK, algbw=100)
+    story.lose_database()
+    assert story.poll_once().reason == REASON
+    assert "passing" in story.cli("accept", "nightly", "busbw").out
 
 
 def test_only_history_deletes_points(story):

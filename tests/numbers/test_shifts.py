@@ -118,6 +118,7 @@ class TestWhatIsTold:
         assert not judged([100] * 5 + [0, 0, 100], rule).state.regression
 
     def test_a_count_that_leaves_zero_has_no_percentage(self):
+        assert told([0] * 10 + [300] * 2, LOWER) == [("step", 10, 11, True)]
         [shift] = judged([0] * 20 + [7] * 5, LOWER).shifts
         assert (shift.before, shift.after, shift.percent) == (0, 7, None)
 
