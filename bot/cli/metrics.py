@@ -19,7 +19,7 @@ from bot.numbers.listed import ListedSeries, as_data
 
 if TYPE_CHECKING:
     from bot.config.metrics import MetricSource
-    from bot.numbers.records import Reading
+    from bot.numbers.readings import Reading
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".gz")
 

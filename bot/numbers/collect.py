@@ -19,10 +19,10 @@ from bot.numbers.following import NO_POINTS
 from bot.numbers.judging import SeriesJudge
 from bot.numbers.measuring import RunMeasurer
 from bot.numbers.origins import with_origins
+from bot.numbers.readings import ReadingRecord
 from bot.numbers.records import (
     Acceptance,
     Numbers,
-    ReadingRecord,
     Regression,
     RegressionsTold,
     Series,

@@ -16,15 +16,8 @@ from bot.config.metrics import MetricSource
 from bot.core.serialization import digest
 from bot.numbers.readers.names import series_key
 from bot.numbers.readers.units import in_unit, split_unit
-from bot.numbers.records import (
-    Naming,
-    PlacedReading,
-    Series,
-    SeriesOrigin,
-    Value,
-    method_of,
-    source_key,
-)
+from bot.numbers.readings import Naming, PlacedReading, Value
+from bot.numbers.records import Series, SeriesOrigin, method_of, source_key
 
 SOURCES_REMEMBERED = 10  # for one series, so that undoing an edit of the config shows it again
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from bot.config.metrics import MetricSource
 from bot.config.watch import Watch
@@ -10,9 +11,10 @@ from bot.database.connection import in_batches
 from bot.numbers.detector import Criteria, SeriesSummary
 from bot.numbers.following import NO_POINTS, continues, follow, is_accepted, with_open_regression
 from bot.numbers.identity import source_of
-from bot.numbers.missing import RUNS_WITHOUT, find_missing, should_have_had
+from bot.numbers.missing import RUNS_WITHOUT, find_missing, known_retention, should_have_had
 from bot.numbers.readers.directions import is_time_or_rate
-from bot.numbers.records import Acceptance, ReadingRecord, Series, Shift, source_key
+from bot.numbers.readings import ReadingRecord
+from bot.numbers.records import Acceptance, Series, Shift, source_key
 from bot.numbers.store import NumberStore
 
 
@@ -69,25 +71,25 @@ class SeriesJudge:
         }
         if not absent:
             return {}
-        records: dict[int, dict[str, ReadingRecord]] = defaultdict(dict)
         oldest = min(state.runs[0] for state in absent.values())
+        by_source: dict[str, dict[int, ReadingRecord]] = defaultdict(dict)
         for (number, key), record in self._store.run_records(self._name, oldest).items():
             if number in self._counted and key in self._sources:
-                records[number][key] = record
-        found, expected = {}, {}
+                by_source[key][number] = record
+
+        @cache
+        def expected(place: str, key: str) -> set[int]:
+            records = by_source[key]
+            retention = known_retention(records.values())
+            return {n for n, record in records.items() if should_have_had(place, record, retention)}
+
+        found = {}
         for id_, state in absent.items():
-            series = self.series[id_]
-            if not series.origin:
-                continue
-            place, keys = series.origin.place, series.source_keys
-            if (place, keys) not in expected:
-                expected[place, keys] = [
-                    number
-                    for number, by_source in records.items()
-                    if should_have_had(place, (by_source[k] for k in keys if k in by_source))
-                ]
-            if shift := find_missing(state, expected[place, keys]):
-                found[id_] = shift
+            if origin := self.series[id_].origin:
+                keys = self.series[id_].source_keys
+                runs = {number for key in keys for number in expected(origin.place, key)}
+                if shift := find_missing(state, runs):
+                    found[id_] = shift
         return found
 
     def _counting(self, points: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bot.numbers.records import Shift, Value
+    from bot.numbers.readings import Value
+    from bot.numbers.records import Shift
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.numbers.detector import SeriesSummary
 from bot.numbers.listed import ListedSeries
-from bot.numbers.records import Numbers, Regression, Series, Shift, Value
+from bot.numbers.readings import Value
+from bot.numbers.records import Numbers, Regression, Series, Shift
 from bot.numbers.store import NumberStore
 
 

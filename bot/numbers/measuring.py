@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from bot.config.metrics import MetricSource
-from bot.core.runs import Run
+from bot.core.runs import Job, Run
 from bot.github.budget import Detail
 from bot.github.errors import Rejected, Unanswered
 from bot.logs.collect import UPLOAD_TIME, after_failure
@@ -13,12 +13,12 @@ from bot.logs.reports import Download
 from bot.logs.store import LogStore
 from bot.numbers import values
 from bot.numbers.evidence import RunEvidence
-from bot.numbers.records import ReadingRecord, source_key, source_name
+from bot.numbers.readings import ReadingRecord
+from bot.numbers.records import source_key, source_name
 from bot.numbers.store import WHOLE_RUN, NumberStore
 
 MOST_PROBLEMS = 5  # kept for one source in one run
-SHORTEST_RETENTION = timedelta(days=1)  # no artifact expires sooner
-RELIST_AFTER = (timedelta(hours=1), timedelta(hours=6), SHORTEST_RETENTION)
+RELIST_AFTER = (timedelta(hours=1), timedelta(hours=6), timedelta(days=1))
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class _Progress:
     again: Download = field(default_factory=Download)
     excused: set[str] = field(default_factory=set)  # as in ReadingRecord
     lists_all: bool = False  # whatever the run made is among them
+    jobs: Sequence[Job] = ()  # of a red run whose artifacts are read
 
 
 class RunMeasurer:
@@ -69,7 +70,7 @@ class RunMeasurer:
                 report = self._evidence.read_log(run, job, reports.get(job.id), detail)
                 again = report.download if report.download.again_at else again
         excused = {namings[job.id].stable for job in jobs if job.conclusion != "success"}
-        return _Progress({job.id for job in jobs}, again, excused, lists_all=True)
+        return _Progress({job.id for job in jobs}, again, excused, run.conclusion == "success")
 
     def _read_artifacts(
         self, run: Run, sources: Sequence[MetricSource], tries: Download, detail: Detail
@@ -91,12 +92,13 @@ class RunMeasurer:
                     values.store_reading(self._store, self._watch.name, run, placed)
             except (Rejected, Unanswered) as error:
                 again = self._after(error, tries, run)
-        # GitHub stops listing an artifact some time after it has expired.
-        none_expired = self._now - run.updated_at < SHORTEST_RETENTION or (
-            bool(listed) and not any(artifact.expired for artifact, _ in listed)
-        )
-        lists_all = none_expired and len(listed) < values.MOST_ARTIFACTS
-        return _Progress({artifact.id for artifact, _ in listed}, again, lists_all=lists_all)
+        lists_all = len(listed) < values.MOST_ARTIFACTS
+        present = {artifact.id for artifact, _ in listed}
+        if run.conclusion == "success":
+            return _Progress(present, again, lists_all=lists_all)
+        jobs = self._evidence.jobs(run, detail) or ()
+        has_a_fault = any(job.conclusion != "success" for job in jobs)
+        return _Progress(present, again, lists_all=lists_all and has_a_fault, jobs=jobs)
 
     def _conclude(self, run: Run, source: MetricSource, progress: _Progress) -> None:
         """Sums up the records of a source's jobs or artifacts in one for the whole run."""
@@ -113,7 +115,9 @@ class RunMeasurer:
             problems.append(f"{source_name(source)} is not in run {run.number}")
         read = {place for one in parts for place in one.read}
         earlier = records.get((key, WHOLE_RUN))
-        lists_all = progress.lists_all or bool(earlier and earlier.is_complete)
+        age = self._now - run.updated_at if source.artifact else timedelta()
+        if earlier and earlier.attempt == run.attempt and earlier.is_complete:
+            age = earlier.age
         whole = ReadingRecord(
             count=sum(one.count for one in parts),
             problems=tuple(problems[:MOST_PROBLEMS]),
@@ -122,7 +126,10 @@ class RunMeasurer:
             relist_at=self._relist_at(run, key, read) if source.artifact else None,
             read=tuple(sorted(read)),
             excused=tuple(sorted({*progress.excused, *(p for one in parts for p in one.excused)})),
-            is_complete=lists_all and run.conclusion == "success" and not again.again_at,
+            is_complete=progress.lists_all and not again.again_at,
+            age=age,
+            green_jobs=tuple(job.name for job in progress.jobs if job.conclusion == "success"),
+            other_jobs=tuple(job.name for job in progress.jobs if job.conclusion != "success"),
         )
         if earlier and replace(earlier, relist_at=whole.relist_at) == whole:
             self._store.put_relisting(name, run, key, whole)

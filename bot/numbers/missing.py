@@ -1,26 +1,44 @@
 """Decides when a series has gone missing: runs that should have measured it did not."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
+from datetime import timedelta
 from itertools import groupby
 from statistics import median_low
 
 from bot.numbers.detector import DetectorState
 from bot.numbers.levels import USUAL, level_of
-from bot.numbers.records import ReadingRecord, Shift
+from bot.numbers.readers.names import shared_words
+from bot.numbers.readings import ReadingRecord
+from bot.numbers.records import Shift
 
 RUNS_WITHOUT = 3  # in a row
 POINTS_NEEDED = 5
+SHORTEST_RETENTION = timedelta(days=1)  # that GitHub allows for an artifact
 
 
-def should_have_had(place: str, records: Iterable[ReadingRecord]) -> bool:
-    """Whether a run's records show that the series of this place should have had a value."""
-    return any(
-        place not in record.excused and (place in record.read or record.is_complete)
-        for record in records
+def known_retention(records: Iterable[ReadingRecord]) -> timedelta:
+    """How long a source's artifacts are known to last. Later, an unlisted one may have expired."""
+    return max([SHORTEST_RETENTION, *(record.age for record in records if record.read)])
+
+
+def should_have_had(place: str, record: ReadingRecord, retention: timedelta) -> bool:
+    """Whether a run's record shows that the series of this place should have had a value.
+
+    In a red run, an artifact goes by the job that is named most like it, if one is.
+    """
+    if place in record.excused:
+        return False
+    green, other = (
+        max((shared_words(place, job) for job in jobs), default=0)
+        for jobs in (record.green_jobs, record.other_jobs)
     )
+    is_complete = record.is_complete and record.age <= retention
+    if green != other:
+        return green > other and (place in record.read or is_complete)
+    return place in record.read or (is_complete and not record.other_jobs)
 
 
-def find_missing(state: DetectorState, expected: Sequence[int]) -> Shift | None:
+def find_missing(state: DetectorState, expected: Collection[int]) -> Shift | None:
     """The shift with which a series goes missing. `expected` has the runs that should have had it.
 
     A series that is measured only now and then, such as once a week, gets that much longer.

@@ -1,6 +1,5 @@
 """Works out what changed before each regression: its commits, suspects, packages and machine."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from bot.core.runs import Job, RunRef
 from bot.github.budget import Detail
 from bot.logs.records import Environment
 from bot.numbers.evidence import Postponed, RunEvidence
-from bot.numbers.readers.names import stable_name
+from bot.numbers.readers.names import shared_words, stable_name
 from bot.numbers.records import Regression
 
 MOST_RANGES = 5  # the newest, whose commits and logs are read
@@ -66,14 +65,10 @@ def measuring_job(place: str, jobs: Sequence[Job]) -> Job | None:
 
     def likelihood(job: Job) -> tuple[bool, bool, int, bool, timedelta]:
         uploads = any("upload" in step.name.lower() for step in job.steps)
-        shared = len(_words(place) & _words(job.name))
+        shared = shared_words(place, job.name)
         return job.name == place, stable_name(job.name) == place, shared, uploads, job.duration
 
     return max(ran, key=likelihood, default=None) if place else None
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", name.lower()))
 
 
 def _jobs_of(run: RunRef, evidence: RunEvidence) -> list[Job]:

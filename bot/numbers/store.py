@@ -30,7 +30,8 @@ from bot.database.connection import Database, in_batches
 from bot.database.tables import OF_A_WORKFLOW, key_column, metadata
 from bot.health.store import histories, runs
 from bot.numbers.detector import SeriesSummary
-from bot.numbers.records import Acceptance, Numbers, ReadingRecord, Series
+from bot.numbers.readings import ReadingRecord
+from bot.numbers.records import Acceptance, Numbers, Series
 
 # What has been read of each source of numbers: a job or an artifact, or with part 0 a whole run.
 readings = Table(

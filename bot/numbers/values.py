@@ -24,7 +24,8 @@ from bot.numbers import readers
 from bot.numbers.identity import candidate_ids
 from bot.numbers.identity import values_by_series as values_by_series
 from bot.numbers.readers.names import RunMarks, namings
-from bot.numbers.records import Naming, PlacedReading, Reading, ReadingRecord, source_key
+from bot.numbers.readings import Naming, PlacedReading, Reading, ReadingRecord
+from bot.numbers.records import source_key
 from bot.numbers.store import NumberStore
 
 MOST_SERIES = 50_000  # of one watch

@@ -8,7 +8,7 @@ import pytest
 from bot.config.metrics import MetricSource
 from bot.numbers.identity import values_by_series
 from bot.numbers.readers.names import RunMarks, namings
-from bot.numbers.records import Naming, PlacedReading, Reading, Value
+from bot.numbers.readings import Naming, PlacedReading, Reading, Value
 from tests.numbers.test_readers import artifact, figures, read
 
 ANY = MetricSource(artifact="*")

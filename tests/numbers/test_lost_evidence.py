@@ -110,6 +110,18 @@ def test_a_number_that_goes_missing_is_told_until_it_is_accepted(story, lacking)
     assert (story.poll_once().state, story.issue.state) == ("passing", "closed")
 
 
+def test_a_leg_that_stops_uploading_is_told_though_another_job_is_always_red(story):
+    story.watch(metrics=[PERF])
+    for number in range(8):
+        run = story.night(jobs=[Job("perf (a)"), broken("lint")])
+        if number < 5:
+            run.upload("perf-a", {"a.csv": "kernel,tflops\ngemm,400\n"})
+        if number in (6, 7):
+            story.poll_once()
+    [comment] = story.comments
+    assert "**Missing since [run 6]" in comment
+
+
 def test_one_leg_that_is_listed_late_is_read(story):
     story.watch(metrics=[PERF | {"limit": 100}])
     legs(story, a=9, b=400)

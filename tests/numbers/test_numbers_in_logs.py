@@ -11,7 +11,7 @@ from bot.core.runs import Job
 from bot.logs.diagnosis.rules import load_rules
 from bot.logs.read import read_log
 from bot.numbers import readers as numbers
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 EVAL = """\
 |Tasks|Version|Filter|n-shot|Metric|   |Value |   |Stderr|

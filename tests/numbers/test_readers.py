@@ -9,7 +9,7 @@ import pytest
 from bot.config.metrics import MetricSource
 from bot.numbers import readers as numbers
 from bot.numbers.readers.names import NO_MARKS, RunMarks
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 
 def read(content, name="results.json", **options):

@@ -1,17 +1,20 @@
 """When a series has gone missing, and when a regression that was open has ended."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from bot.commands.accept import names_and_reason
 from bot.numbers.detector import Criteria
 from bot.numbers.following import with_open_regression
-from bot.numbers.missing import find_missing, should_have_had
-from bot.numbers.records import Acceptance, ReadingRecord, Shift
+from bot.numbers.missing import find_missing, known_retention, should_have_had
+from bot.numbers.readings import ReadingRecord
+from bot.numbers.records import Acceptance, Shift
 from bot.numbers.shifts import judge
 from bot.numbers.standing import worsenings
 
+WEEK = timedelta(days=7)
 HIGHER = Criteria("higher")
 FALL = Shift(10, 12, 9, 100, 80, True)
 UNREAD, MISSING = replace(FALL, kind="unread"), replace(FALL, kind="missing")
@@ -47,10 +50,19 @@ def test_a_series_goes_missing(runs, since):
         (ReadingRecord(read=("b",)), False),
         (ReadingRecord(read=("a",), excused=("a",), is_complete=True), False),
         (ReadingRecord(count=5), False),
+        (ReadingRecord(is_complete=True, age=WEEK), True),
+        (ReadingRecord(is_complete=True, age=2 * WEEK), False),
+        (ReadingRecord(is_complete=True, green_jobs=("bench (a)",), other_jobs=("lint",)), True),
+        (ReadingRecord(is_complete=True, green_jobs=("bench",), other_jobs=("lint",)), False),
+        (ReadingRecord(read=("a",), green_jobs=("lint",), other_jobs=("bench (a)",)), False),
+        (ReadingRecord(read=("a",), green_jobs=("bench",), other_jobs=("lint",)), True),
     ],
 )
 def test_only_evidence_that_was_read_counts(record, counts):
-    assert should_have_had("a", [record]) == counts
+    assert (
+        should_have_had("a", record, known_retention([ReadingRecord(read=("a",), age=WEEK)]))
+        == counts
+    )
 
 
 @pytest.mark.parametrize(

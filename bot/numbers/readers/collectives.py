@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.numbers.readers.digits import measured, parse
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _KINDS = "all|reduce|broadcast|gather|scatter|sendrecv|hypercube"
 PROGRAM = re.compile(

@@ -5,7 +5,7 @@ import re
 from bot.config.metrics import Better
 from bot.numbers.readers.directions import direction
 from bot.numbers.readers.suffixes import unit_in
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _LOOKALIKES = str.maketrans("\u2212\xa0\uff0e\uff0c", "- .,")
 _LARGEST = 1e100  # beyond any measurement, and far from overflow in sums

@@ -78,12 +78,13 @@ def _words(name: str) -> str:
 
 def _counts_something_bad(name: str, unit: str) -> bool:
     """Whether a rate is one of errors or of allocations, as in `failed requests` in `req/s`."""
+    return _is_unit_of_something_bad(unit) or bool(_BAD_RATE.search(_words(name[-60:])))
+
+
+@lru_cache(maxsize=256)
+def _is_unit_of_something_bad(unit: str) -> bool:
     counted = _WORDS.match(_words(unit))
-    return bool(
-        (counted and not counted["higher"])
-        or _IS_BAD.search(_words(unit))
-        or _BAD_RATE.search(_words(name[-60:]))
-    )
+    return bool((counted and not counted["higher"]) or _IS_BAD.search(_words(unit)))
 
 
 def _is_negated(words: str, found: re.Match[str]) -> bool:

@@ -8,7 +8,7 @@ from bot.numbers.readers.keys import is_measurement, stated_in
 from bot.numbers.readers.limits import MAX_DEPTH, MAX_FOUND, PastLimit, TooMany
 from bot.numbers.readers.records import read_records
 from bot.numbers.readers.tools import read_known_tool
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _LISTS = ("benchmarks", "benches", "results", "metrics", "measurements", "data")
 

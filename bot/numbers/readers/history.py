@@ -20,7 +20,7 @@ from bot.numbers.readers.names import numbered, series_key
 from bot.numbers.readers.selection import is_chosen, presentable
 from bot.numbers.readers.sources import whole_text
 from bot.numbers.readers.units import in_unit
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _HIGHER_TOOLS = ("customBiggerIsBetter", "benchmarkjs", "pytest")
 

@@ -22,7 +22,7 @@ from bot.numbers.readers.limits import (
 from bot.numbers.readers.printed import TABLES, TRITON, Table
 from bot.numbers.readers.result_lines import LINE_FORMATS, LineFormat, ResultLine
 from bot.numbers.readers.selection import FoundValues
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _MAX_ROW = 2000  # characters; a longer line is no row of a table
 

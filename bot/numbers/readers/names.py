@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from bot.core.runs import Run
 from bot.numbers.readers.units import measure, split_unit
-from bot.numbers.records import Naming
+from bot.numbers.readings import Naming
 
 _MONTH_DAY = r"(?:0[1-9]|1[0-2]) [-_./]? (?:0[1-9]|[12]\d|3[01])"
 _CLOCK = r"[-T_\ ] [0-2]\d [-:_.]? [0-5]\d (?:[-:_.]? [0-5]\d (?:\.\d{1,9})?)? Z?"
@@ -99,6 +99,12 @@ def numbered(name: str, uses: Counter[str]) -> str:
     """The name, with `#2` and so on if it was used before. It counts this use."""
     uses[key := series_key(name)] += 1
     return name if uses[key] == 1 else f"{name} #{uses[key]}"
+
+
+def shared_words(name: str, other: str) -> int:
+    """How many words two names have in common."""
+    first, second = (set(re.findall(r"[^\W_]+", one.lower())) for one in (name, other))
+    return len(first & second)
 
 
 def moment_in(name: str) -> tuple[datetime | None, bool]:

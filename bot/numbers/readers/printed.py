@@ -11,7 +11,7 @@ from bot.numbers.readers.sheets import read_sheet
 from bot.numbers.readers.suffixes import unit_in
 from bot.numbers.readers.tools import eval_score, google_benchmark, jmh_score
 from bot.numbers.readers.units import split_unit
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 
 @dataclass(frozen=True)

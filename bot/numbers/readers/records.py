@@ -24,7 +24,7 @@ from bot.numbers.readers.keys import (
 from bot.numbers.readers.limits import MAX_DEPTH, MAX_FOUND, PastLimit, TooMany
 from bot.numbers.readers.suffixes import unit_in
 from bot.numbers.readers.totals import without_totals
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _FAILED = re.compile(r"(?i)-?(nan|inf\w*)|fail\w*|error|oom|timeout|crash\w*")
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bot.numbers.readers.digits import measured
 from bot.numbers.readers.names import numbered
 from bot.numbers.readers.tools import median_of_each
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 
 class ResultLine(NamedTuple):

@@ -18,7 +18,7 @@ from bot.numbers.readers.names import (
     series_key,
     stable_name,
 )
-from bot.numbers.records import Naming, Reading, Value
+from bot.numbers.readings import Naming, Reading, Value
 
 MAX_NAME = 300
 MAX_PROBLEMS = 5

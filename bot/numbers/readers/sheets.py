@@ -15,7 +15,7 @@ from bot.numbers.readers.records import read_records
 from bot.numbers.readers.suffixes import unit_in
 from bot.numbers.readers.tools import google_benchmark
 from bot.numbers.readers.units import is_known
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _HEADER_WITHIN = 30  # rows
 _HEAD = 100_000  # characters in which the header is looked for

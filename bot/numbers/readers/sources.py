@@ -27,7 +27,7 @@ from bot.numbers.readers.patterns import PatternScanner
 from bot.numbers.readers.selection import FoundValues, shortened
 from bot.numbers.readers.sheets import read_sheet
 from bot.numbers.readers.tools import is_working_file
-from bot.numbers.records import Reading, Value
+from bot.numbers.readings import Reading, Value
 
 _LONGEST_LINE = 8 * 1024**2  # of text that is streamed
 _JSON, _SHEETS = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")

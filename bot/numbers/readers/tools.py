@@ -10,7 +10,7 @@ from statistics import median
 from bot.numbers.readers.digits import measured
 from bot.numbers.readers.json_text import Record, as_list, as_object, objects_in
 from bot.numbers.readers.limits import MAX_FOUND
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _TOOLS_KEYS = frozenset(
     ("benchmarks", "results", "primaryMetric", "reason", "mean", "completed", "mean_ttft_ms")

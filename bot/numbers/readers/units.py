@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from bot.numbers.records import Value
+from bot.numbers.readings import Value
 
 _SECONDS = {
     "ps": 1e-12,
