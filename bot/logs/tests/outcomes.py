@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bot.logs.tests.sessions import Session
 
 MAX_SESSIONS = 20_000  # the latest are remembered
+_PAGE_BYTES = 32 * 1024
 _MAX_RECOVERED = 200  # tests of one session that failed and then passed
 
 
@@ -65,6 +66,7 @@ class StepOutcomes:
 
     def __init__(self, stretches: list[Stretch], standing: Callable[[str], str | None]) -> None:
         self._stretches = stretches
+        self._pages: dict[int, list[Stretch]] = {}  # a step can have thousands of sessions
         self._standing = standing
 
     @cached_property
@@ -75,7 +77,11 @@ class StepOutcomes:
 
     def around(self, place: int) -> list[Stretch]:
         """The sessions that printed a line. One runner can start another, as CTest does."""
-        return [one for one in self._stretches if one.start <= place < one.end]
+        first = place - place % _PAGE_BYTES
+        if first not in self._pages:
+            last = first + _PAGE_BYTES
+            self._pages[first] = [s for s in self._stretches if s.start < last and s.end > first]
+        return [one for one in self._pages[first] if one.start <= place < one.end]
 
     def passed(self, place: int, line: bytes) -> bool:
         """Whether a line is from a session that passed or was repeated, or from a flaky test.

@@ -22,7 +22,7 @@ _TIMED_OUT = re.compile(r" *\^ (this test timed out after \w+)")
 
 class Bun(Runner):
     signs = (r"bun test \S*v\d", r"\(pass\) ", r"\(fail\) ")
-    lines = (signs[0], signs[2], r"✗", r"\d tests (?:failed|skipped|todo):", r" across \d+ file")
+    lines = (signs[0], signs[2], r"✗", r" tests (?:failed|skipped|todo):", r" across ")
     turns = Turns(passes=r"\(pass\) |✓ ", ends=r"\((?:fail|skip|todo)\) |✗ |# Unhandled error")
 
     _file = ""

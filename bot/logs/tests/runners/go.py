@@ -93,10 +93,12 @@ def keep_leaves(session: Session) -> None:
     A failed one stays if none of its subtests failed, since then the fault is its own.
     """
     above_failures = _parents(session.failed)
-    for name in above_failures:
-        parent = session.failed.pop(name, None)
-        if parent and parent.error:  # Go prints a subtest's panic under the first of its parents
-            _lend_error(parent, session)
+    parents = {name: session.failed.pop(name) for name in above_failures & session.failed.keys()}
+    for name, test in session.failed.items():
+        # Go prints a subtest's panic under the first of its parents.
+        above = (parents[one] for one in sorted(_parents([name])) if one in parents)
+        if not test.error and (parent := next((one for one in above if one.error), None)):
+            session.failed[name] = replace(parent, name=name)
     session.passed -= _parents(session.passed) | _parents(session.skipped) | above_failures
     session.reports = [report for report in session.reports if report[0] not in above_failures]
 
@@ -108,9 +110,3 @@ def _parents(names: Iterable[str]) -> set[str]:
         while "/" in name.rpartition("::")[2] and (name := name.rpartition("/")[0]) not in found:
             found.add(name)
     return found
-
-
-def _lend_error(parent: FailedTest, session: Session) -> None:
-    for name, test in session.failed.items():
-        if not test.error and name.startswith(f"{parent.name}/"):
-            session.failed[name] = replace(parent, name=name)

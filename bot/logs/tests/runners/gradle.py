@@ -9,7 +9,7 @@ from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner, counts
 from bot.logs.tests.sessions import Session
 
-_NAME = r"[^\s>].*? > .+?"
+_NAME = r"[^\s>].{0,300}? > .{1,1000}?"
 _FAILED = re.compile(rf"({_NAME}) FAILED")
 _OTHER = re.compile(rf"(?m)^({_NAME}) (PASSED|SKIPPED) *$")
 _TOTALS = re.compile(r"\d{1,9} tests? completed, \d.*")

@@ -68,7 +68,12 @@ class _State:
 class Pytest(Runner):
     signs = (
         *(r"= test session starts", r"= FAILURES", r"= ERRORS", r"= short test summary"),
-        *(r"= \S*\d (?:pass|fail)", r"%\]", r"Fatal Python error", r"\+ Timeout \+"),
+        *(
+            r"= \S*\d (?:pass|fail)",
+            r"%\]",
+            r"Fatal Python error",
+            r"\+ Timeout \+",
+        ),
         *(r"(?:FAILED|ERROR)\S* (?:\S+ )?\S+\.py::", r"\.py::.* \S*FAILED"),
     )
     lines = (

@@ -19,7 +19,7 @@ _VERBOSE = re.compile(
 
 
 class Vitest(Runner):
-    signs = (r"RUN .{0,40}v\d+\.\d", r"Failed (?:Tests|Suites) \d", r"Test Files ")
+    signs = (r"RUN [ \x1b^].*v\d", r"Failed (?:Tests|Suites) \d", r"Test Files ")
     lines = (*signs, r"FAIL[ \x1b^]", r"Unhandled Error", r"  Tests[ \x1b^]")
 
     _section = ""
