@@ -88,6 +88,11 @@ def test_no_pass_is_trusted_if_more_were_read_than_the_totals_count():
     assert (results.passed, results.complete) == (frozenset(), False)
 
 
+def test_a_pass_in_a_later_round_of_gtest_repeat_excuses_nothing():
+    results = read(recorded("googletest-repeat"))
+    assert (list(errors(results)), results.flaky) == (["R.Once", "S/P.Fits/1"], ())
+
+
 def test_only_gos_leaves_count_and_a_failure_in_any_round_stands():
     results = read(recorded("go-nested"))
     assert list(errors(results)) == [

@@ -10,6 +10,7 @@ FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
 
 _BEGINS = re.compile(r"\[=+\] Running (\d{1,9}) tests? from ")
 _ENDS = re.compile(r"\[=+\] (\d{1,9}) tests? from .* ran\.")
+_REPEATING = re.compile(r"Repeating all tests \(iteration \d+\)")
 _RUN = re.compile(r"\[ RUN      \] (\S+)")
 _OK = re.compile(r"\[       OK \] (\S+)")
 _SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
@@ -32,6 +33,9 @@ class GoogleTest(Runner):
             session = self.session
             if not session or session.size() or session.skipped or self._running:
                 self.interrupt("The program ended during this test")
+            # `--gtest_repeat` is no retry: a failure in any round fails the program.
+            if repeating := _REPEATING.search(self.log.before(512)):
+                self.current().setting = repeating[0]
             self.current()
             self._planned, self._listing = int(match[1]), False
             self._processes += 1

@@ -1,48 +1,15 @@
 """Reads pytest's output, with or without xdist, rerunfailures and timeout."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from bot.logs.patterns import regex
 from bot.logs.tests.failure import failed_test
-from bot.logs.tests.outcomes import Turns
+from bot.logs.tests.runners import pytest_patterns as patterns
 from bot.logs.tests.runners.base import Runner, counts
 from bot.logs.tests.runners.pytest_names import Failures, heading_of, running_test
 from bot.logs.tests.sessions import Session
 from bot.logs.tests.tail import LogTail
 from bot.logs.tests.tally import Tally
-
-_TITLE = re.compile(r"=+ (.+?) =+$")
-_TOTALS = re.compile(
-    r"(?:(?:\d+ [a-z ]+?(?:, )?)+|no tests ran) in [\d.]+ ?s(?:econds)?(?: \(.*\))?"
-)
-_HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.*[^_ ].*?) _+")
-_DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
-_HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
-_WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
-_DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
-_PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
-_STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
-_ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
-
-_OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
-_NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
-_VERBOSE = re.compile(
-    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
-              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
-    re.VERBOSE | re.MULTILINE,
-)
-_LISTED = re.compile(
-    rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?
-    ( [^\s\[][^\[\n]*?::[^\[\n]+? (?:\[.*?\](?:@\S+)?)? | [^\s\[]+ ) (?:\ -\ (.*)|\ -)? \ *$""",
-    re.VERBOSE | re.MULTILINE,
-)
-_SECTIONS = {"FAILURES": "FAILED", "ERRORS": "ERROR", "RERUNS": "RERUN"}
-_SUMMARIES = ("short test summary info", "rerun test summary info")
-_STOPPED = re.compile(
-    r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>"
-)
 
 
 @dataclass
@@ -66,28 +33,7 @@ class _State:
 
 
 class Pytest(Runner):
-    signs = (
-        *(r"= test session starts", r"= FAILURES", r"= ERRORS", r"= short test summary"),
-        *(
-            r"= \S*\d (?:pass|fail)",
-            r"%\]",
-            r"Fatal Python error",
-            r"\+ Timeout \+",
-        ),
-        *(r"(?:FAILED|ERROR)\S* (?:\S+ )?\S+\.py::", r"\.py::.* \S*FAILED"),
-    )
-    lines = (
-        *(r"[ m]===", r"[a-z] =+\s?$", r" in \d+\.\d+ ?s", r"___ ", r"[^_] _+ ?(?:\x1b|\^|\r|$)"),
-        *(r"- Captured ", r"!!! ", r"Fatal Python error", r"\+ Timeout \+", r"ERROR> Traceback"),
-    )
-    turns = Turns(
-        begins=r"\.py::\w",
-        passes=r"(?:^|Z )(?:PASSED|RERUN|XFAIL)(?: +\[ *\d+%\])?\s*$",
-        ends=r"=== .* ===|\.py::.* (?:PASSED|FAILED|ERROR|SKIPPED|RERUN|XFAIL)"
-        r"|(?:PASSED|FAILED|ERROR) \S+\.py::|(?:^|\s)(?:FAILED|ERROR)(?: +\[ *\d+%\])?\s*$",
-        passed_before=r"= (?:PASSES|XFAILURES|warnings summary|rerun test summary info"
-        r"|the following tests were retried) =",
-    )
+    signs, lines, turns = patterns.SIGNS, patterns.LINES, patterns.TURNS
 
     def __init__(self, log: LogTail, tally: Tally) -> None:
         super().__init__(log, tally)
@@ -95,32 +41,32 @@ class Pytest(Runner):
 
     def read_line(self, line: str) -> None:
         state = self._state
-        title = match[1] if (match := _TITLE.search(line)) else ""
+        title = match[1] if (match := patterns.TITLE.search(line)) else ""
         if title == "test session starts":
             self._begin()
-        elif _TOTALS.fullmatch(title or line):
+        elif patterns.TOTALS.fullmatch(title or line):
             self._read_totals(counts(title or line))
         elif state.inner_sessions:
             return
         elif title:
             self._read_title(title)
-        elif _STOPPED.search(line):
+        elif patterns.STOPPED.search(line):
             self.current().complete = False
         elif state.section:
             self._read_heading(line)
-        elif match := _DEATH.search(line):
+        elif match := patterns.DEATH.search(line):
             self._read_death(match[1] or "Timeout")
 
     def read_between(self, raw: bytes) -> None:
         state = self._state
-        if state.section in _SUMMARIES and not state.inner_sessions:
+        if state.section in patterns.SUMMARIES and not state.inner_sessions:
             self._read_summary(self.log.plain(raw))
         elif not state.section:
             self._read_progress(raw)
         elif state.section == "FAILURES" and not (
             state.heading or state.failures["FAILED"].tracebacks
         ):
-            state.failures["FAILED"].add_one_liners(_ONE_LINE.findall(self.log.plain(raw)))
+            state.failures["FAILED"].add_one_liners(patterns.ONE_LINE.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
         state = self._state
@@ -130,12 +76,14 @@ class Pytest(Runner):
             elif crash and state.running:
                 self.session.fail(failed_test(state.running, error=crash))
         # `-qq` prints no totals, so there pytest's exit code for failed tests has to do.
-        has_ended = state.reached_end and state.section in _SUMMARIES and crash.endswith(" code 1")
+        has_ended = (
+            state.reached_end and state.section in patterns.SUMMARIES and crash.endswith(" code 1")
+        )
         self._finish(complete=has_ended)
 
     def _begin(self) -> None:
         state = self._state
-        if state.section in (*_SECTIONS, "PASSES") and not state.heading:
+        if state.section in (*patterns.SECTIONS, "PASSES") and not state.heading:
             state.inner_sessions += 1
         elif self.session and not (state.progressed or state.section or state.death):
             state.processes += 1
@@ -145,20 +93,20 @@ class Pytest(Runner):
             self.current()
 
     def _read_title(self, title: str) -> None:
-        if title in _SECTIONS or title in _SUMMARIES:
+        if title in patterns.SECTIONS or title in patterns.SUMMARIES:
             self.current()
         elif not self.session or not (self._state.section or title == "PASSES"):
             return  # a banner that a test printed
         elif title.startswith("xdist: "):  # too many workers crashed
             self.session.complete = False
         self._end_traceback()
-        if title in (*_SECTIONS, *_SUMMARIES, "PASSES", "XFAILURES", "XPASSES"):
+        if title in (*patterns.SECTIONS, *patterns.SUMMARIES, "PASSES", "XFAILURES", "XPASSES"):
             self._state.section = title
 
     def _read_heading(self, line: str) -> None:
-        if match := _HEADING.fullmatch(line):
+        if match := patterns.HEADING.fullmatch(line):
             self._end_traceback()
-            if self._state.section in _SECTIONS and not match[2].startswith("coverage: "):
+            if self._state.section in patterns.SECTIONS and not match[2].startswith("coverage: "):
                 self._state.heading = (match[2], self.log.line_end)
                 self.current().complete &= not match[1]
         elif line.startswith("-"):
@@ -168,7 +116,9 @@ class Pytest(Runner):
         state = self._state
         if state.heading:
             heading, start = state.heading
-            state.failures[_SECTIONS[state.section]].add_traceback(heading, self.log.since(start))
+            state.failures[patterns.SECTIONS[state.section]].add_traceback(
+                heading, self.log.since(start)
+            )
             state.reports.append((heading, start, self.log.line_start))
             state.heading = None
 
@@ -189,10 +139,10 @@ class Pytest(Runner):
         state = self._state
         has_percent = b"%]" in raw
         if not self.session:
-            percent = _PERCENT.search(raw) if has_percent else None
+            percent = patterns.PERCENT.search(raw) if has_percent else None
             start = raw.rfind(b"\n", 0, percent.start()) + 1 if percent else len(raw)
-            if not _DOTS.search(self.log.plain(raw[start : start + 4096])):
-                if not (stray := _STRAY_FAILURE.search(raw) if b".py::" in raw else None):
+            if not patterns.DOTS.search(self.log.plain(raw[start : start + 4096])):
+                if not (stray := patterns.STRAY_FAILURE.search(raw) if b".py::" in raw else None):
                     return
                 start = raw.rfind(b"\n", 0, stray.start()) + 1
                 state.is_excerpt = True
@@ -207,18 +157,18 @@ class Pytest(Runner):
                 self._read_summary(self.log.plain(raw))
 
     def _read_header(self, session: Session, text: str) -> None:
-        for python, root in _HEADER.findall(text):
+        for python, root in patterns.HEADER.findall(text):
             self._state.root = root or self._state.root
             session.setting += "" if (python or root) in session.setting else python or root
         session.repeats_failures |= "run-last-failure: rerun previous" in text
-        if match := _WORKERS.search(text):
+        if match := patterns.WORKERS.search(text):
             self._state.planned = int(match[1])
 
     def _read_verbose(self, session: Session, text: str) -> None:
         """With `-s` or live logs, a test's outcome comes some lines after its name."""
         running = self._state.running
         by_outcome = defaultdict(list)
-        for name, outcome, leading, trailing_name in _VERBOSE.findall("\n" + text):
+        for name, outcome, leading, trailing_name in patterns.VERBOSE.findall("\n" + text):
             if outcome:
                 by_outcome[outcome].append(name)
             elif leading and (trailing_name or running):
@@ -228,19 +178,19 @@ class Pytest(Runner):
         self._state.progressed |= bool(by_outcome or running)
         session.add_passed(by_outcome["PASSED"] + by_outcome["XPASS"])
         session.add_skipped(by_outcome["SKIPPED"] + by_outcome["XFAIL"])
-        for outcome in _SECTIONS.values():
+        for outcome in patterns.SECTIONS.values():
             for name in by_outcome[outcome]:
                 self._state.failures[outcome].add_name(name)
 
     def _read_summary(self, text: str) -> None:
         session = self.current()
-        for outcome, name, message in _LISTED.findall(text):
+        for outcome, name, message in patterns.LISTED.findall(text):
             is_test = "::" in name
             if outcome in ("PASSED", "XPASS") and is_test:
                 session.add_passed([name])
             elif outcome in ("SKIPPED", "XFAIL") and is_test:
                 session.add_skipped([name])
-            elif outcome in _SECTIONS.values() and (is_test or outcome == "ERROR"):
+            elif outcome in patterns.SECTIONS.values() and (is_test or outcome == "ERROR"):
                 self._state.failures[outcome].add_from_summary(name, message)
                 session.complete &= is_test  # else a file could not be collected
 

@@ -1,0 +1,58 @@
+"""The patterns of what pytest prints."""
+
+import re
+
+from bot.logs.patterns import regex
+from bot.logs.tests.outcomes import Turns
+
+SIGNS = (
+    *(r"= test session starts", r"= FAILURES", r"= ERRORS", r"= short test summary"),
+    *(
+        r"= \S*\d (?:pass|fail)",
+        r"%\]",
+        r"Fatal Python error",
+        r"\+ Timeout \+",
+    ),
+    *(r"(?:FAILED|ERROR)\S* (?:\S+ )?\S+\.py::", r"\.py::.* \S*FAILED"),
+)
+LINES = (
+    *(r"[ m]===", r"[a-z] =+\s?$", r" in \d+\.\d+ ?s", r"___ ", r"[^_] _+ ?(?:\x1b|\^|\r|$)"),
+    *(r"- Captured ", r"!!! ", r"Fatal Python error", r"\+ Timeout \+", r"ERROR> Traceback"),
+)
+TURNS = Turns(
+    begins=r"\.py::\w",
+    passes=r"(?:^|Z )(?:PASSED|RERUN|XFAIL)(?: +\[ *\d+%\])?\s*$",
+    ends=r"=== .* ===|\.py::.* (?:PASSED|FAILED|ERROR|SKIPPED|RERUN|XFAIL)"
+    r"|(?:PASSED|FAILED|ERROR) \S+\.py::|(?:^|\s)(?:FAILED|ERROR)(?: +\[ *\d+%\])?\s*$",
+    passed_before=r"= (?:PASSES|XFAILURES|warnings summary|rerun test summary info"
+    r"|the following tests were retried) =",
+)
+
+TITLE = re.compile(r"=+ (.+?) =+$")
+TOTALS = re.compile(
+    r"(?:(?:\d+ [a-z ]+?(?:, )?)+|no tests ran) in [\d.]+ ?s(?:econds)?(?: \(.*\))?"
+)
+HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.*[^_ ].*?) _+")
+DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
+HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
+WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
+DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
+PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
+STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
+ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
+
+_OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
+_NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
+VERBOSE = re.compile(
+    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
+              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
+    re.VERBOSE | re.MULTILINE,
+)
+LISTED = re.compile(
+    rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?
+    ( [^\s\[][^\[\n]*?::[^\[\n]+? (?:\[.*?\](?:@\S+)?)? | [^\s\[]+ ) (?:\ -\ (.*)|\ -)? \ *$""",
+    re.VERBOSE | re.MULTILINE,
+)
+SECTIONS = {"FAILURES": "FAILED", "ERRORS": "ERROR", "RERUNS": "RERUN"}
+SUMMARIES = ("short test summary info", "rerun test summary info")
+STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>")
