@@ -103,7 +103,7 @@ class FailureData:
         named, lead = _named(entries, most), self._evidence.lead
 
         def prominence(part: Entries) -> tuple[bool, bool, int]:
-            has_the_lead = any(lead is leg for entry in part for leg in entry.failure.legs)
+            has_the_lead = any(entry.lead is lead for entry in part)
             return has_the_lead, bool(part[0].lead.suspects), len(part)
 
         shown = (part for part in alike(entries, same_past) if not named.isdisjoint(part))
@@ -149,7 +149,8 @@ def _fold(entries: Entries, most: int) -> Data:
 def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
     """A line for each failure that is named, or one for many tests that fail alike."""
     lines = []
-    for story in alike(entries, same_story):
+    stories = {entry.story for entry in named}
+    for story in alike((entry for entry in entries if entry.story in stories), same_story):
         shown = [entry for entry in story if entry in named]
         if shown and len(story) >= (2 if story[0].is_withheld else MANY_ALIKE):
             tests = [shortened(test) for entry in shown if (test := entry.lead.symptom.test)]

@@ -5,7 +5,7 @@ An entry is the legs of one failure of which the same can be said: one error, si
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.failures.records import Failure, Leg
 
@@ -15,6 +15,15 @@ class Entry:
     failure: Failure
     lead: Leg
     jobs: tuple[str, ...]
+    story: Hashable = field(init=False)  # equal for tests of which an issue would say the same
+
+    def __post_init__(self) -> None:
+        lead, failure = self.lead, self.failure
+        past = (
+            (failure.failed_runs, failure.of_runs) if lead.status == "flaky" else lead.first.number
+        )
+        turns = (lead.ran, lead.returned, lead.was_flaky, lead.error_changed, lead.fixed_in)
+        self.story = (lead.symptom.cause, self.jobs, past, *turns) if lead.is_test else id(self)
 
     @property
     def kind(self) -> str:
@@ -37,7 +46,10 @@ class Entry:
 
 def entries_of(failure: Failure) -> Iterator[Entry]:
     """One entry for each onset of a failure that is trouble, and otherwise one for all of it."""
-    if len(failure.legs) == 1 or not failure.lead.is_trouble:
+    if len(legs := failure.legs) == 1:
+        yield Entry(failure, legs[0], (legs[0].job,))
+        return
+    if not failure.lead.is_trouble:
         yield Entry(failure, failure.lead, failure.jobs)
         return
     by_onset: dict[Hashable, list[Leg]] = defaultdict(list)
@@ -45,9 +57,9 @@ def entries_of(failure: Failure) -> Iterator[Entry]:
     for leg in troubles:
         oldest = next(other for other in troubles if other.error == leg.error)
         by_onset[leg.error, (oldest if leg.is_echo else leg).recency].append(leg)
-    for legs in by_onset.values():
-        lead = max(legs, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
-        yield Entry(failure, lead, tuple(leg.job for leg in legs))
+    for alike in by_onset.values():
+        lead = max(alike, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
+        yield Entry(failure, lead, tuple(leg.job for leg in alike))
 
 
 def alike(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
@@ -72,11 +84,4 @@ def same_past(entry: Entry) -> Hashable:
 
 
 def same_story(entry: Entry) -> Hashable:
-    """Equal for tests of which an issue would say the same."""
-    lead, failure = entry.lead, entry.failure
-    if not lead.is_test:
-        return id(entry)
-    past = (failure.failed_runs, failure.of_runs) if lead.status == "flaky" else lead.first.number
-    fixed_in = lead.fixed_in and lead.fixed_in.number
-    turns = (lead.ran, lead.returned, lead.was_flaky, lead.error_changed)
-    return lead.symptom.cause, entry.jobs, turns, fixed_in, past
+    return entry.story

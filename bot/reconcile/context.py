@@ -90,7 +90,6 @@ def issue_context(
             for wait in verdict.waits
         ],
         **failed_run_data(verdict, evidence),
-        "failures": FailureData(evidence, home).of_the_issue(snapshot.now),
         "regressions": regression_data(numbers.regressions, numbers, home),
         "number_problems": problem_data(numbers),
         **acceptance_data(numbers, marker.regressions, old.accepted if old else ()),

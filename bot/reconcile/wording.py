@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bot.config.watch import IssueOptions
 from bot.failures.context import FailureData
@@ -67,11 +68,20 @@ class WatchWording:
 
     def context(self, marker: Marker) -> Data:
         context = issue_context(self.assessment, marker, self.withheld)
+        context["failures"] = self._failures
         context["env"] |= {
             name: self.templates.value(text, context, f"issue.env.{name}")
             for name, text in self.assessment.watch.issue.env.items()
         }
         return context
+
+    @cached_property
+    def _failures(self) -> Data:
+        """The variable `failures`, which is costly to make and the same for any marker."""
+        shown = self.assessment.shown
+        return FailureData(shown.evidence, shown.snapshot.repository.url).of_the_issue(
+            shown.snapshot.now
+        )
 
     def _with_lists_to_fit(self, name: str, context: Data, room: int) -> str:
         """Names fewer failures where the text is too long, so that its end is not cut off."""

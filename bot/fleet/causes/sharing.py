@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.changes.records import Change
 from bot.failures.evidence import Evidence
+from bot.failures.records import Leg
 from bot.fleet.causes.records import OpenCause, OtherIssue, SharedCause
 from bot.logs.diagnosis.signature import signature
 from bot.logs.diagnosis.specific import has_specific_words, is_specific
 from bot.logs.lines import without_labels
 
 MOST_CAUSES = 20  # of one watch, the newest
+MOST_EXAMINED = 200  # legs with different errors or jobs, the newest
 MOST_SHARED = 3  # causes in one issue
 MOST_LINKED = 5  # other issues for one cause
 MOST_PACKAGES = 3
@@ -19,11 +21,10 @@ def open_causes(evidence: Evidence) -> list[OpenCause]:
     """The specific causes of a failing watch, the newest first."""
     runners = {job.name: job.runner for one in evidence.findings for job in one.jobs}
     found: dict[str, OpenCause] = {}
-    keys: dict[str, str] = {}  # thousands of tests may have one error
     for text, jobs, moved in _specific_errors(evidence):
-        if text not in keys and len(found) >= MOST_CAUSES:
+        key = signature("", _bare(text), (), ())
+        if key not in found and len(found) >= MOST_CAUSES:
             continue
-        key = keys[text] = keys.get(text) or signature("", _bare(text), (), ())
         packages = tuple((one.name, one.after) for one in moved if one.after)
         known = found.get(key, OpenCause(key, text, packages))
         seen_on = {*known.runners, *(runners.get(job, "") for job in jobs)}
@@ -56,7 +57,11 @@ def _specific_errors(evidence: Evidence) -> Iterator[tuple[str, list[str], Seque
     ranges = {(one.good, one.bad): one.packages for one in evidence.ranges}
     legs = (leg for failure in evidence.failures for leg in failure.legs)
     failing = [leg for leg in legs if leg.is_trouble and leg.ran]
-    for one in sorted(failing, key=lambda one: -one.first.number):
+    # Thousands of tests may have one error, each with its own figures in it.
+    examples: dict[tuple[str, str], Leg] = {}
+    for leg in failing:
+        examples.setdefault((leg.error or leg.symptom.cause, leg.job), leg)
+    for one in sorted(examples.values(), key=lambda one: -one.first.number)[:MOST_EXAMINED]:
         symptom = one.symptom
         if (symptom.test or symptom.kind != "unknown") and has_specific_words(_bare(symptom.cause)):
             moved = ranges.get((one.last_good, one.first), ()) if one.last_good else ()
