@@ -22,10 +22,10 @@ COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=%b%b)" % (_BOM, _TIME)
 _STAMP = re.compile(rb"%b|%b(?:%b%b|%b)?" % (_TIME, _BOM, COLUMNS, _BOM + _TIME, _TIME))
 # Its first choice is the runner's usual time, which is quicker to match by its width.
 _STAMPS = re.compile(rb"(?m)\n(?:2\d.{8}T\d.{14}\dZ |%b)" % _STAMP.pattern)
-_ECHO = re.compile(rb"Z \x1b\[36;1m.*")  # in this colour the runner echoes a step's script
+_ECHO = re.compile(rb"\x1b\[36;1m(?<=Z .{7}).*")  # in this colour the runner echoes a step's script
 _COLOURS = (
-    (ord("\x1b"), re.compile(rb"\x1b(?:\[[0-?]*[@-~]|\(B)")),
-    (ord("^"), re.compile(rb"\^\[(?:\[[0-?]*[@-~]|\(B)")),  # gh prints the escape character as ^[
+    (ord("\x1b"), re.compile(rb"\x1b[\[(][0-?]*+[@-~]")),
+    (ord("^"), re.compile(rb"\^\[[\[(][0-?]*+[@-~]")),  # gh prints the escape character as ^[
 )
 _COLOUR_BYTES = 100
 
@@ -41,7 +41,7 @@ LABEL = rb"""(?:
       (?: \ *+ \d{1,4}+ (?: :\ | :$ | > )                          # srun, ctest -V, MSBuild
         | (?:\d{4}-\d\d-\d\d[\ T])? \d\d:\d\d:\d\d (?:[.,]\d+)? Z? (?:\ |$)  # Jenkins, ts
         | \d+ (?:\.\d+){3} : (?:\ |$) )                            # pdsh, by address
-    | (?= [@\w/.-]{1,60}+ (?: :[^:] | \ ++ [|btl] ) )              # rules out most lines quickly
+    | (?= [-@-Za-z.-9_]{1,60}+ (?: :[^:] | \ ++ [|btl] ) )     # rules out most lines quickly
       (?: (?! (?:python|pip|sha|md|fp|bf|u?int|float|utf|cc|x)\d )
           [a-z-]{1,30}+ \d [\d-]{0,9}+ : (?:\ |$)                  # pdsh, by name
         | [\w.-]{1,60}+ (?<=\d) \ ++ \| (?:\ |$)                   # Compose
@@ -118,8 +118,8 @@ def as_printed(data: bytes) -> bytes:
 
     Text that a carriage return would overwrite gets a line of its own, so line numbers change.
     """
-    if b"\x1b" in data and b"Z \x1b[36;1m" in data:  # the first test is far quicker
-        data = _ECHO.sub(b"Z ", data)
+    if b"\x1b" in data:
+        data = _ECHO.sub(b"", data)
     data = _STAMPS.sub(b"\n", b"\n" + uncoloured(data))[1:]
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 

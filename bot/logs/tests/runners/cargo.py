@@ -8,7 +8,9 @@ from bot.logs.tests.runners.base import Runner, counts
 
 _BEGINS = re.compile(r"running \d+ tests?")
 _ENDS = re.compile(r"test result: (?:ok|FAILED)\. (.*)")
-_OUTCOME = re.compile(r"\n(?:test (.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?")
+_OUTCOME = re.compile(
+    r"\n(?:test ([^ \n]++|.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?"
+)
 _SIGNAL = re.compile(r"\((signal: \d+, .*|exit code: 0x.*)\)$")
 _OUTPUT = re.compile(r"(?m)^---- (.+) stdout ----$")
 _LISTED = re.compile(r"\nfailures:\n((?: {3,4}\S.*\n)+)\s*$")

@@ -14,8 +14,7 @@ _REPEATING = re.compile(r"Repeating all tests \(iteration \d+\)")
 _RUN = re.compile(r"\[ RUN      \] (\S+)")
 _OK = re.compile(r"\[       OK \] (\S+)")
 _SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
-_SKIPPED_COUNT = re.compile(r"\[  SKIPPED \] (\d{1,9}) tests?\.")  # with --gtest_brief
-_FAILED_COUNT = re.compile(r"\[  FAILED  \] (\d{1,9}) tests?, listed")
+_TOTAL = re.compile(r"\[  (PASSED|SKIPPED) +\] (\d{1,9}) tests?[.,]")
 
 
 class GoogleTest(Runner):
@@ -80,13 +79,12 @@ class GoogleTest(Runner):
         session = self.current()
         following = self.log.plain(self.log.raw(self.log.line_end, self.log.line_end + 400))
         following = following.partition("[==========]")[0]
-        brief = _SKIPPED_COUNT.search(following)
-        skipped = int(brief[1]) if brief else len(session.skipped)
+        totals = {word: int(count) for word, count in reversed(_TOTAL.findall(following))}
+        skipped = totals.get("SKIPPED", len(session.skipped))
         passed = ran - len(session.failed) - skipped
+        failed = ran - totals.get("PASSED", passed) - skipped
         if session.passed or session.skipped:  # a failed global set-up runs none, yet counts all
             passed = min(passed, len(session.passed.difference(session.failed)))
-        listed = _FAILED_COUNT.search(following)
-        failed = int(listed[1]) if listed and self._processes < 2 else 0
         session.set_totals(passed=passed, failed=max(failed, len(session.failed)), skipped=skipped)
         self._running, self._listing = "", True
         self._processes = max(self._processes - 1, 0)

@@ -42,11 +42,11 @@ STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
 ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
-_NODE = r"[^\s:\[]++::[^\s\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
+_NODE = r"[^\ \t\n:\[]++::[^\ \t\n\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
 VERBOSE = re.compile(
     rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
               | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
-    re.VERBOSE | re.MULTILINE,
+    re.VERBOSE | re.MULTILINE | re.ASCII,
 )
 LISTED = re.compile(
     rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?

@@ -8,14 +8,14 @@ from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner
 
-_NAME = r"\w\S* \([\w.<>]+\)"
+_NAME = r"\w[^ \n]*+ \([^ \n(),:=]++\)"
 _HEADING = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: ({_NAME})(?: .*)?")
 _RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s")
 _VERDICT = re.compile(r"(?m)^(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
 _FIGURE = re.compile(r"([a-z][a-z ]*)=(\d{1,9})")
 # A docstring's first line may follow the name, and a test's own output may precede its outcome.
 _OUTCOME = r"ok$|skipped ['\"]|expected failure|FAIL$|ERROR$"
-_VERBOSE = re.compile(rf"(?m)^(?:({_NAME})(?:\n.*?)? \.\.\. |(?={_OUTCOME}))({_OUTCOME})?")
+_VERBOSE = re.compile(rf"(?m)\n(?:({_NAME})(?:\n.*?)?? \.\.\. |(?={_OUTCOME}))({_OUTCOME})?")
 _HIDES_TESTS = re.compile(r"setUp(?:Class|Module) |.*\(unittest\.loader\.")
 _FAIL_FAST = re.compile(r"--failfast|unittest\b.* -[vbc]*f[vbc]*\b")
 _FAILURES = ("failures", "errors", "unexpected successes")
@@ -67,7 +67,7 @@ class Unittest(Runner):
 
     def _read_verbose(self, text: str) -> None:
         passed, skipped = [], []
-        for name, outcome in _VERBOSE.findall(text):
+        for name, outcome in _VERBOSE.findall("\n" + text):
             self._running = name or self._running
             if outcome and self._running:
                 if outcome == "ok":
