@@ -83,29 +83,16 @@ Records
     hub.quota.spent .requests .by_account .worst_hour() .worst_minute() .forget()
 """
 
-from bot.demo.standin.faults import Fault
 from bot.demo.standin.hub import StandIn
 from bot.demo.standin.wire import Request
-from bot.demo.standin.world.artifacts import Artifact
-from bot.demo.standin.world.credentials import App
-from bot.demo.standin.world.git import Commit
-from bot.demo.standin.world.issues import Comment, Issue
+from bot.demo.standin.world.issues import Issue
 from bot.demo.standin.world.jobs import Job
-from bot.demo.standin.world.pulls import PullRequest
-from bot.demo.standin.world.repos import Repo
 from bot.demo.standin.world.runs import Run
 from bot.demo.standin.world.workflows import Workflow
 
 __all__ = [
-    "App",
-    "Artifact",
-    "Comment",
-    "Commit",
-    "Fault",
     "Issue",
     "Job",
-    "PullRequest",
-    "Repo",
     "Request",
     "Run",
     "StandIn",

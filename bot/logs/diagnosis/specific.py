@@ -19,7 +19,7 @@ _GENERIC_WORDS = re.compile(
     | signal | sig[a-z]{3,4} | pid | line | timeout | timed | out | after | seconds | minutes
     """
 )
-_PATH = re.compile(r"[^\s'\"]*/[^\s'\"]*")
+_PATH = re.compile(r"(?<![^\s'\"])[^\s'\"]*/[^\s'\"]*")
 
 
 def is_specific(diagnosis: Diagnosis) -> bool:
