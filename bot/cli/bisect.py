@@ -36,7 +36,8 @@ def bisect(
     ] = False,
     yes: Yes = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Let the scratch branch start other workflows.")
+        bool,
+        typer.Option("--force", help="Let the search start other workflows."),
     ] = False,
     stop: Annotated[
         bool, typer.Option("--stop", help="End the search, and cancel the run that is under way.")

@@ -59,17 +59,17 @@ def _unanswered(
         if reply and assessment.snapshot.now - reply.at < SETTLING_TIME:
             continue
         if comment.author not in roles:
-            here = _may_write(api, comment.author)
+            here = may_write(api, comment.author)
             roles[comment.author] = (
                 here,
-                _may_write(issue_api, comment.author) if here is None else here,
+                may_write(issue_api, comment.author) if here is None else here,
             )
         permitted, heard = roles[comment.author]
         if heard or (heard is None and position < MOST_UNCONFIRMED):
             yield Request(comment, bool(permitted), replied=reply is not None)
 
 
-def _may_write(api: Api, login: str) -> bool | None:
+def may_write(api: Api, login: str) -> bool | None:
     """Whether the person may write to the repository, or None if GitHub will not say."""
     try:
         return repos.may_write(api, login)

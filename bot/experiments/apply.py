@@ -35,7 +35,7 @@ def wind_up(
     Each is safe to repeat, so the record is stored only when all are done.
     """
     keeper.lease.check()
-    if _cancel_trial(api, experiment):
+    if cancel_trial(api, experiment, keeper.assessment.snapshot.identity):
         yield Action("cancel", f"the {experiment.kind} has stopped")
     try:
         if scratch.remove(api, experiment):
@@ -81,13 +81,13 @@ def _refused(
     return None
 
 
-def _cancel_trial(api: Api, experiment: Experiment) -> bool:
+def cancel_trial(api: Api, experiment: Experiment, identity: str) -> bool:
     """Frees the runners of a trial whose answer is no longer wanted. Returns whether it did."""
     run_id = experiment.under_way.run if experiment.under_way else None
     if not run_id or not (run := runs.run(api, run_id)) or run.finished:
         return False
-    ours = (experiment.workflow, experiment.ref, "workflow_dispatch")
-    if (run.workflow_id, run.branch, run.event) != ours:
+    ours = (experiment.workflow, experiment.ref, "workflow_dispatch", identity.casefold())
+    if (run.workflow_id, run.branch, run.event, run.actor.casefold()) != ours:
         return False  # the record may come from a marker, which can be edited
     try:
         return writes.cancel(api, run_id)

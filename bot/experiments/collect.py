@@ -1,11 +1,13 @@
 """Reads all that an experiment's plan needs. It writes no record, and sends nothing."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 from bot.core.errors import BadInput, Refused
 from bot.database.connection import Database
 from bot.experiments.answers import TrialReader
+from bot.experiments.authority import Consent, confirmed
 from bot.experiments.commits import read_commits
 from bot.experiments.copies import later_copy, shown
 from bot.experiments.guards import Guards
@@ -34,12 +36,18 @@ def latest_experiment(
 
 
 def read_experiment(
-    guards: Guards, rules: Rules, *, may_launch: bool
+    guards: Guards,
+    rules: Rules,
+    find_consent: Callable[[Experiment], Consent | None],
+    *,
+    may_launch: bool,
 ) -> tuple[ExperimentFacts, Launch | None]:
     """The facts, and the next trial if it is ready to send."""
     assessment, api = guards.assessment, guards.api
     facts, launch = ExperimentFacts(latest(assessment)), None
     try:
+        if (record := facts.record) and record.unconfirmed and record.is_running:
+            facts = ExperimentFacts(confirmed(record, assessment, find_consent(record)))
         if facts.record and facts.record.under_way:
             facts = TrialReader(assessment, api, guards.database, rules).follow(facts.record)
         facts = _with_automatic(facts, guards)

@@ -17,6 +17,7 @@ from bot.github.api import Api
 from bot.github.errors import Rejected
 from bot.health.context import run_data
 from bot.issues.assessment import Assessment
+from bot.launches.chains import chain_after, started_by_writing
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
 from bot.render.reasons import Hold, Mistake, Refusal, WordedError, public_words
@@ -78,12 +79,19 @@ class Guards:
             raise
         except BadInput as error:  # it may quote an input, and so the test's name
             raise Mistake("undispatchable", quoted=str(error).splitlines()) from None
-        # What a workflow's own token pushes starts no run.
-        if (branch := options.branch) and not forced and snapshot.identity != ACTIONS_BOT:
-            started = scratch.workflows_started(self.preparer.catalog, launch.api, branch, commit)
-            if started:
-                raise StartsOthers("starts_others", branch=branch, commit=commit, workflows=started)
+        if not forced:
+            self._check_starts_nothing_else(launch, commit, on_scratch=bool(options.branch))
         return launch
+
+    def _check_starts_nothing_else(self, launch: Launch, commit: str, *, on_scratch: bool) -> None:
+        catalog, api, branch = self.preparer.catalog, launch.api, launch.ref
+        assert launch.context.file
+        if chain := chain_after(catalog, api, launch.context.file, branch, fresh=True).workflows:
+            raise Refusal("starts_a_chain", branch=branch, workflows=chain)
+        # What a workflow's own token pushes starts no run.
+        pushes = on_scratch and self.assessment.snapshot.identity != ACTIONS_BOT
+        if pushes and (started := started_by_writing(catalog, api, branch, commit)):
+            raise StartsOthers("starts_others", branch=branch, commit=commit, workflows=started)
 
     def check_origin(self, target: Target, bad: str) -> None:
         """Raises Refused unless the watched branch has had the commit: a trial runs its code."""

@@ -79,9 +79,9 @@ def _plan(experiment: Experiment, facts: ExperimentFacts, assessment: Assessment
         return ExperimentPlan(experiment)
     if snapshot.snoozed_until:
         return ExperimentPlan(experiment, hold=Hold("experiment_snoozed", about))
-    if not (commit := decision.commit):
+    if not (commit := decision.commit) and not experiment.unconfirmed:
         return _plan(_ended(experiment, decision, facts), facts, assessment)
-    if not find_target(assessment, experiment.sought):
+    if not commit or experiment.unconfirmed or not find_target(assessment, experiment.sought):
         return ExperimentPlan(experiment, hold=Hold("target_unread", about))
     if hold := yields_to_a_slot(snapshot):
         return ExperimentPlan(experiment, hold=hold)

@@ -89,6 +89,14 @@ class EarlierExperiments:
     through: int = 0  # the number of the last run whose new failure had one
     automatic_at: datetime | None = None  # when `auto` last started one
 
+    def joined(self, other: "EarlierExperiments") -> "EarlierExperiments":
+        """All that either of the two remembers."""
+        return EarlierExperiments(
+            tuple(dict.fromkeys((*other.runs, *self.runs)))[-EARLIER_RUNS_REMEMBERED:],
+            max(self.through, other.through),
+            max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
+        )
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -123,7 +131,8 @@ class Experiment:
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False
     agreed: bool = False  # to the watch's `confirm`
-    forced: bool = False  # the scratch branch may start other workflows
+    forced: bool = False  # trials and the scratch branch may start other workflows
+    unconfirmed: bool = False  # only a marker tells that it was asked for, so it may start no run
     earlier: EarlierExperiments = field(default_factory=EarlierExperiments)
     revision: int = 0  # raised with each change, so that the later of two copies is known
     probes: tuple[Trial, ...] = ()  # the trials, under the name by which they are stored
@@ -169,6 +178,11 @@ class Experiment:
         culprit = self.culprit.sha if self.culprit else None
         return ExperimentStatus(self.state.value, culprit, self.candidates, self.runs)
 
+    @property
+    def asked_by(self) -> str:
+        """What started it: "command", "cli" or "auto"."""
+        return self.key.partition(":")[0]
+
     def as_marker(self) -> dict[str, Any]:
         return dict(json.loads(to_json(Experiment, self)))
 
@@ -177,7 +191,7 @@ class Experiment:
         return EarlierExperiments(
             self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             max(self.earlier.through, self.began_in),
-            self.started_at if self.key.startswith("auto:") else self.earlier.automatic_at,
+            self.started_at if self.asked_by == "auto" else self.earlier.automatic_at,
         )
 
     def trial_key(self, repository_id: int) -> str:

@@ -3,12 +3,16 @@
 from bot.experiments.records import Experiment
 from bot.github import refs, writes
 from bot.github.api import Api
-from bot.github.catalog import Catalog
 from bot.github.errors import Rejected
 from bot.render.reasons import Refusal
-from bot.workflow.triggers import started_by_branch
 
-_RULES = ("creation", "update", "non_fast_forward", "deletion")  # those that stand in its way
+# The rules that stand in its way. From `pull_request` on, they keep a branch from being moved
+# to a commit that has not gone through something first.
+_RULES = (
+    *("creation", "update", "non_fast_forward", "deletion"),
+    *("pull_request", "merge_queue", "required_status_checks", "required_deployments"),
+    *("workflows", "code_scanning"),
+)
 
 
 def own_tip(api: Api, branch: str, placed: tuple[str, ...]) -> str | None:
@@ -25,18 +29,6 @@ def check_branch(api: Api, branch: str, placed: tuple[str, ...] = ()) -> None:
     rules = refs.branch_rules(api, branch)
     if forbidden := [rule for rule in _RULES if rule in rules]:
         raise Refusal("ruleset", repo=api.repo, rules=forbidden, branch=branch)
-
-
-def workflows_started(catalog: Catalog, api: Api, branch: str, commit: str) -> list[str]:
-    """The files of the workflows that writing the branch starts, as that commit has them."""
-    disabled = {one.path for one in catalog.workflows(api) if one.state != "active"}
-    paths = (path for path in catalog.versions(api, commit) if path.endswith((".yml", ".yaml")))
-    files = (catalog.file(api, path, commit) for path in paths if path not in disabled)
-    return sorted(
-        parsed.file.path.rpartition("/")[2]
-        for parsed in files
-        if parsed and parsed.file and started_by_branch(parsed.file, branch)
-    )
 
 
 def place(api: Api, experiment: Experiment, commit: str) -> None:

@@ -5,9 +5,10 @@ Of the experiments' modules, only this one knows what a failure or a regression 
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.changes.records import Range
+from bot.config.watch import Watch
 from bot.core.globs import matches
 from bot.core.runs import Run, RunRef
 from bot.core.serialization import digest
@@ -43,6 +44,10 @@ class Target:
     @property
     def flaky(self) -> bool:
         return isinstance(self.subject, Leg) and self.subject.status == "flaky"
+
+    @property
+    def is_new(self) -> bool:
+        return isinstance(self.subject, Leg) and self.subject.status == "new"
 
     @property
     def is_open(self) -> bool:
@@ -107,17 +112,29 @@ def choose_target(assessment: Assessment, job: str | None, test: str | None) -> 
 def automatic_target(assessment: Assessment) -> Target | None:
     """The new failure for which `bisect.auto` starts an experiment now, if any."""
     snapshot, tracker, last = assessment.snapshot, assessment.tracker, latest(assessment)
-    options = snapshot.watch.bisect
     # Without an issue there is no marker, and a lost database would start the experiment again.
-    if not (options and options.auto and tracker.is_open) or snapshot.snoozed_until:
+    if not (snapshot.watch.bisect and tracker.is_open) or snapshot.snoozed_until:
         return None
     if (last and not last.wound_up) or tracker.summary_open:
         return None
     earlier = last.as_earlier() if last else EarlierExperiments()
-    if earlier.automatic_at and snapshot.now - earlier.automatic_at < BETWEEN_AUTOMATIC_EXPERIMENTS:
-        return None
-    worth_it = filter(_is_worth_a_search, targets(assessment))
-    return next((one for one in worth_it if one.bad.number > earlier.through), None)
+    new = (one for one in targets(assessment) if one.is_new)
+    return next(
+        (one for one in new if auto_allows(snapshot.watch, one, earlier, snapshot.now)), None
+    )
+
+
+def auto_allows(watch: Watch, target: Target, earlier: EarlierExperiments, now: datetime) -> bool:
+    """Whether `bisect.auto` covers a search for this, after the earlier ones."""
+    leg, last = target.subject, earlier.automatic_at
+    if not (watch.bisect and watch.bisect.auto and isinstance(leg, Leg)):
+        return False
+    if target.bad.number <= earlier.through or (
+        last and now - last < BETWEEN_AUTOMATIC_EXPERIMENTS
+    ):
+        return False
+    lasting = leg.is_trouble and not leg.symptom.transient
+    return lasting and leg.dated and bool(target.good and target.good.sha != target.bad.sha)
 
 
 def answer_by_tests(
@@ -169,10 +186,3 @@ def _unsorted(assessment: Assessment) -> Iterator[Target]:
         series, levels = worse.series, (worse.shift.before, worse.shift.after)
         sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)
         yield Target(sought, worse.last_good, worse.first, worse)
-
-
-def _is_worth_a_search(target: Target) -> bool:
-    if not isinstance(failure := target.subject, Leg):
-        return False
-    lasting = failure.status == "new" and not failure.symptom.transient and not failure.allowed
-    return lasting and failure.dated and bool(target.good and target.good.sha != target.bad.sha)

@@ -7,13 +7,14 @@ from urllib.parse import quote
 from bot.core.redact import clean
 from bot.core.repos import Commit, Comparison
 from bot.github.api import Api
-from bot.github.errors import NotFound, Rejected
+from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.github.repos import parse_commit, parse_comparison
 
 MAX_COMMITS = 1000  # of one range; past the first 250, each hundred costs a request
 MAX_FILES = 3000  # of one commit, which is all that GitHub lists; each 300 cost a request
 
 _PER_PAGE = 100
+_TOO_HEAVY = (422, 500, 502, 503, 504)
 
 
 def compare(api: Api, base: str, tip: str, limit: int = MAX_COMMITS) -> Comparison | None:
@@ -24,12 +25,41 @@ def compare(api: Api, base: str, tip: str, limit: int = MAX_COMMITS) -> Comparis
     path = f"/compare/{quote(base)}...{quote(tip)}"
     try:
         found = api.get(api.url(path), parse_comparison)
+        if len(found.commits) < min(found.total, limit):
+            found = replace(found, commits=found.commits + _older_commits(api, path, found, limit))
     except NotFound:
         return None
-    commits = found.commits
-    if len(commits) < min(found.total, limit):
-        commits += _older_commits(api, path, found, limit)
-    return replace(found, commits=commits[:limit])
+    except (Unanswered, Rejected) as error:
+        # Where the diff takes too long to make, GitHub fails each time. A listing needs no diff.
+        if error.status not in _TOO_HEAVY or not (listed := _by_listing(api, base, tip)):
+            raise
+        found = listed
+    return replace(found, commits=found.commits[:limit])
+
+
+def _by_listing(api: Api, base: str, tip: str) -> Comparison | None:
+    """The comparison without its files, if the listing of `tip` soon comes to the sha `base`."""
+    listed: dict[str, Commit] = {}
+    url = api.url("/commits", sha=tip, per_page=_PER_PAGE)
+    for page in api.pages(url, lambda items: [parse_commit(item) for item in items]):
+        listed |= {commit.sha: commit for commit in page.value}
+        after = _without_ancestors(listed, base)
+        parents = {parent for commit in after.values() for parent in commit.parents}
+        # A merged branch can be older than the base, and so be listed after it.
+        if (base in listed and parents <= listed.keys()) or len(after) > MAX_COMMITS:
+            break
+    if not (start := listed.get(base)):
+        return None
+    link = f"{start.url.rpartition('/commit/')[0]}/compare/{base}...{tip}"
+    status = "ahead" if after else "identical"
+    return Comparison(link, len(after), tuple(after.values()), status=status, merge_base=base)
+
+
+def _without_ancestors(listed: dict[str, Commit], base: str) -> dict[str, Commit]:
+    left, older = dict(listed), [base]
+    while older:
+        older += commit.parents if (commit := left.pop(older.pop(), None)) else ()
+    return left
 
 
 def _older_commits(api: Api, path: str, found: Comparison, limit: int) -> tuple[Commit, ...]:

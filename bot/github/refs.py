@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from bot.github.api import Api
-from bot.github.errors import NotFound
+from bot.github.errors import Forbidden, NotFound
 
 
 def branch_tip(api: Api, branch: str) -> str | None:
@@ -31,13 +31,22 @@ def branches(api: Api, prefix: str = "") -> list[str]:
 
 
 def branch_rules(api: Api, branch: str) -> frozenset[str]:
-    """The types of the rules that rulesets lay on a branch, which need not exist yet.
+    """The types of the rules that bind the caller on a branch, which need not exist yet.
 
-    Those that bind a scratch branch are "creation", "update", "deletion" and "non_fast_forward".
-    GitHub shows neither classic protection here, nor whether the caller may bypass a rule.
+    GitHub does not show classic protection here.
     """
     url = api.url(f"/rules/branches/{quote(branch)}", per_page=100)
     try:
-        return frozenset(api.all(url, lambda items: [item["type"] for item in items], list[str]))
-    except NotFound:  # an Enterprise Server from before rulesets
+        rules = api.all(url, lambda items: [(one["type"], one.get("ruleset_id")) for one in items])
+    except (NotFound, Forbidden):  # an old Enterprise Server, or a plan without rulesets
         return frozenset()
+    bypassed = {id_ for id_ in {id_ for _, id_ in rules} if id_ and _may_bypass(api, id_)}
+    return frozenset(kind for kind, id_ in rules if id_ not in bypassed)
+
+
+def _may_bypass(api: Api, ruleset: int) -> bool:
+    try:
+        how = api.get(api.url(f"/rulesets/{ruleset}"), lambda d: d.get("current_user_can_bypass"))
+    except (NotFound, Forbidden):
+        return False
+    return how in ("always", "exempt")  # "pull_requests_only" is no help in moving a branch

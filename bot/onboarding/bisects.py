@@ -1,6 +1,10 @@
-"""Checks a watch's `bisect` against its workflow file, the rulesets and the permissions."""
+"""Checks a watch's `bisect` against its workflow file, the rulesets and the permissions.
+
+It also tells what else the bot's runs would start, whether they are probes or not.
+"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from bot.config.file import ConfigReading
 from bot.config.watch import BisectOptions
@@ -11,6 +15,7 @@ from bot.experiments.permissions import check_may_experiment
 from bot.experiments.records import latest
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
+from bot.launches.chains import chain_after, started_by_writing
 from bot.onboarding.inputs import dispatched_file, input_problems, some_runs, value_problems
 from bot.onboarding.results import CheckResult, fault
 from bot.reconcile.collect import Collected
@@ -23,6 +28,7 @@ _SOME_FAILURE = {"test": "tests/test_ring.py::test_allreduce", "job": "test"}
 def check_bisect(
     github: GitHub, catalog: Catalog, reading: ConfigReading, collected: Collected
 ) -> Iterator[CheckResult]:
+    yield from _check_chain(catalog, collected)
     if not (options := collected.watch.bisect):
         return
     yield from _check_inputs(catalog, reading, collected, options)
@@ -37,6 +43,30 @@ def check_bisect(
             "note",
             f"`bisect.branch` needs {unknown}Workflows: write for commits whose workflow files"
             " are not today's; without that, a search steps around them",
+        )
+
+
+def _check_chain(catalog: Catalog, collected: Collected) -> Iterator[CheckResult]:
+    """Tells of the workflows that the bot's runs would start in turn."""
+    watch, snapshot, api = collected.watch, collected.snapshot, collected.api
+    file = snapshot.file
+    with suppress(BadInput):  # one that cannot be dispatched can still be re-run
+        file = dispatched_file(catalog, collected)
+    if not file:
+        return
+    ref = watch.dispatch.ref or snapshot.branch
+    if not watch.confirm and (chain := chain_after(catalog, api, file, ref)).workflows:
+        text = f"a dispatch or re-run also starts {', '.join(chain.workflows)}"
+        if chain.publishes:
+            yield CheckResult("warning", f"{text}, which may publish; set `confirm`")
+        else:
+            yield CheckResult("note", f"{text}; set `confirm` if that should be asked first")
+    probed = watch.bisect and chain_after(catalog, api, file, watch.bisect.branch or ref).workflows
+    if probed:
+        yield CheckResult(
+            "warning",
+            f"a probe also starts {', '.join(probed)}, so a bisect needs --force and `auto` starts"
+            " none; keep it from that with a `branches` filter or an `if:` on the event",
         )
 
 
@@ -76,7 +106,7 @@ def _check_branch(
         scratch.check_branch(api, branch, placed)
     except Refused as error:
         yield fault(reading.fault(snapshot.watch, ("bisect", "branch"), str(error)))
-    started = scratch.workflows_started(catalog, api, branch, snapshot.branch)
+    started = started_by_writing(catalog, api, branch, snapshot.branch)
     if started and snapshot.identity != ACTIONS_BOT:
         yield CheckResult(
             "warning",

@@ -63,8 +63,8 @@ def watch_text(draft: Draft, name: str, template: str, issue_repo: str | None = 
     if draft.events:
         lines.append(f"events: [{', '.join(draft.events)}]")
     lines += [_comment(f"Warning: {text}") for text in warnings_about(draft) if text not in COMMON]
-    if file.publishes:
-        lines.append(f"confirm: {_scalar(_one_line(f'may publish ({_some(file.publishes)})'))}")
+    if effects := " and ".join(_side_effects(draft)):
+        lines.append(f"confirm: {_scalar(_one_line(effects))}")
     lines += [*_issue(draft, template), *_dispatch(file)]
     head = f"  {_comment(f'{file.name}: {when}')}\n  - name: {_scalar(name)}\n"
     return head + "".join(f"    {line}\n" for line in lines)
@@ -82,6 +82,8 @@ def warnings_about(draft: Draft) -> Iterator[str]:
     file = draft.file
     if file.publishes:
         yield _PUBLISHES
+    if draft.chain.workflows:
+        yield f"its runs start {_some(draft.chain.workflows)}, so `confirm` asks before each"
     groups = filter(None, [file.concurrency, *(job.concurrency for job in file.jobs.values())])
     if any(group.cancel_in_progress.lower() != "false" for group in groups):
         yield _CANCELS
@@ -97,6 +99,14 @@ def warnings_about(draft: Draft) -> Iterator[str]:
         stake = "; without them the titles differ, and nothing is adopted"
         needs = f"its template needs `issue.env` values for {', '.join(tried.unset)}"
         yield needs + (stake if tried.unset_in_title else "")
+
+
+def _side_effects(draft: Draft) -> Iterator[str]:
+    """What a person should agree to before a run, worded to follow "this workflow"."""
+    if draft.file.publishes:
+        yield f"may publish ({_some(draft.file.publishes)})"
+    if chain := draft.chain.workflows:
+        yield f"starts {_some(chain)}{', which may publish' if draft.chain.publishes else ''}"
 
 
 def _issue(draft: Draft, template: str) -> Iterator[str]:

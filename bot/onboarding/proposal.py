@@ -75,7 +75,8 @@ def _add_pattern(
 
 def _needs_its_own_entry(draft: Draft) -> bool:
     file = draft.file
-    return bool(file.publishes or file.switches or file.issue_step or draft.events)
+    asks_first = file.publishes or draft.chain.workflows
+    return bool(asks_first or file.switches or file.issue_step or draft.events)
 
 
 def _check_wanted(

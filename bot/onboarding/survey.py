@@ -15,6 +15,7 @@ from bot.github.errors import Rejected, Unanswered
 from bot.health.snapshot import default_events
 from bot.issues.lifecycle import why_not_writable
 from bot.issues.records import IssueTracker
+from bot.launches.chains import Chain, chain_after
 from bot.onboarding.adoption import Adoption, try_adoption
 from bot.reconcile.collect import Collector
 from bot.workflow import WorkflowFile, slots_after
@@ -36,6 +37,7 @@ class Draft:
     expect_every: timedelta | None = None
     adoption: Adoption | None = None
     not_adopted: str = ""  # why not, if there is such a step
+    chain: Chain = field(default_factory=Chain)  # what a dispatch of it starts in turn
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,8 @@ def _draft(
     file: WorkflowFile,
 ) -> Draft:
     fitting = default_events(file, ())[0] in file.events
-    draft = Draft(api.repo, workflow, file, () if fitting else _followable(file))
+    chain = chain_after(collector.catalog, api, file, repository.default_branch)
+    draft = Draft(api.repo, workflow, file, () if fitting else _followable(file), chain=chain)
     if not file.issue_step:
         return draft
     if target.id != repository.id:
@@ -164,6 +167,7 @@ def _follower(
         branch="" if branch == repository.default_branch else branch,
         started_by=starter.workflow.file_name,
         expect_every=_longest_gap(starter.file, now) if dispatch.always else None,
+        chain=chain_after(catalog, api, parsed.file, branch),
     )
 
 

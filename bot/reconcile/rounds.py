@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from bot.commands.collect import waiting_requests
+from bot.commands.consent import find_consent
 from bot.commands.records import Request
 from bot.commands.replies import results_to_show
 from bot.core.errors import BotError
@@ -56,7 +58,8 @@ def plan_round(
         else:
             ready[retry.key] = prepared
     guards = Guards(collected, api, store, preparer)
-    experiment, trial = read_experiment(guards, collector.rules, may_launch=with_trial)
+    consent = partial(find_consent, collected, api, issue_api)
+    experiment, trial = read_experiment(guards, collector.rules, consent, may_launch=with_trial)
     facts = PlanFacts(requests, results_to_show(collected, api, issue_api), objection, experiment)
     plan = make_plan(templates, collected, facts)
     if trial and plan.experiment.trial:

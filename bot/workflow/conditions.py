@@ -11,15 +11,37 @@ from bot.workflow.values import truth
 
 
 def outcomes(
-    node: Node, file: WorkflowFile, event: str, inputs: dict[str, str] | None = None
+    node: Node,
+    file: WorkflowFile,
+    event: str,
+    inputs: dict[str, str] | None = None,
+    after: str = "",
 ) -> set[bool]:
-    """The values that an `if:` can have, in a run of that event in which nothing has failed."""
+    """The values that an `if:` can have, in a run of that event in which nothing has failed.
+
+    Without `inputs`, they may be any. For a `workflow_run`, `after` is the other run's event.
+    """
     text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(node, "if").strip())
     text = re.sub(r"\b(?:always|success)\(\)", "true", text)
     text = re.sub(r"\b(?:failure|cancelled)\(\)", "false", text)
     # Workflows compare these to keep forks from running them. A watched repository is no fork.
     text = re.sub(r"github\.repository(?:_owner)? *== *'[^']*'", "true", text)
+    text = re.sub(r"\bgithub\.event\.workflow_run\.event\b", f"'{after}'", text) if after else text
     if not text:
         return {True}
-    context = contexts(RunContext(file, "owner/repo", event, inputs=inputs or {}), file)
+    context = contexts(RunContext(file, "owner/repo", event, inputs=inputs), file)
     return {held for value in evaluate(text, context) for held in truth(value)}
+
+
+def skips_runs_after(event: str, file: WorkflowFile, jobs: Node) -> bool:
+    """Whether no job runs when another workflow's run of that event starts this one."""
+    held = {
+        k: outcomes(job, file, "workflow_run", after=event) for k, job in jobs.entries().items()
+    }
+    skipped = {key for key, values in held.items() if True not in values}
+
+    def falls_with_its_needs(key: str) -> bool:
+        runs_anyway = re.search(r"\b(?:always|cancelled|failure|success)\(", hint(jobs[key], "if"))
+        return not runs_anyway and not skipped.isdisjoint(file.upstream(key))
+
+    return all(key in skipped or falls_with_its_needs(key) for key in held)

@@ -1,4 +1,4 @@
-"""Spots the steps with which a scheduled workflow starts another."""
+"""Spots the steps with which a workflow starts another."""
 
 import re
 from collections.abc import Iterator
@@ -21,19 +21,26 @@ _SAME_REPO = re.compile(r"(?i)\$\{?GITHUB_REPOSITORY\}?|\{owner\}/\{repo\}|:owne
 
 def find_dispatches(file: WorkflowFile, jobs: Node) -> tuple[DispatchStep, ...]:
     """The workflows that a scheduled run starts, as far as the file spells their names out."""
-    found = []
-    for key, job in jobs.entries().items() if file.schedules else ():
+    steps = _steps(file, jobs, "schedule") if file.schedules else ()
+    return tuple(dict.fromkeys(one for one in steps if "$" not in one.workflow + one.repo))
+
+
+def find_dispatch_starts(file: WorkflowFile, jobs: Node) -> tuple[str, ...]:
+    """The workflows that a dispatched run may start, by the names that the file has for them."""
+    names = (one.workflow for one in _steps(file, jobs, "workflow_dispatch"))
+    return tuple(dict.fromkeys("another workflow" if "$" in name else name for name in names))
+
+
+def _steps(file: WorkflowFile, jobs: Node, event: str) -> Iterator[DispatchStep]:
+    for key, job in jobs.entries().items():
         for step in job["steps"].items():
             for workflow, repo, ref in _targets(step):
                 gates = (step, job, *(jobs[need] for need in file.upstream(key)))
-                held = [outcomes(gate, file, "schedule") for gate in gates]
+                held = [outcomes(gate, file, event) for gate in gates]
                 repo = "" if _SAME_REPO.fullmatch(repo) else repo
-                if workflow and "$" not in workflow + repo and all(True in one for one in held):
+                if workflow and all(True in one for one in held):
                     ref = "" if "$" in ref else ref.removeprefix("refs/heads/")
-                    found.append(
-                        DispatchStep(workflow, repo, ref, all(one == {True} for one in held))
-                    )
-    return tuple(dict.fromkeys(found))
+                    yield DispatchStep(workflow, repo, ref, all(one == {True} for one in held))
 
 
 def _targets(step: Node) -> Iterator[_Target]:
@@ -44,6 +51,8 @@ def _targets(step: Node) -> Iterator[_Target]:
         owner, repo = given("owner"), given("repo", "repository")
         repo = f"{owner}/{repo}" if owner and "/" not in repo else repo
         yield given("workflow", "workflow_file_name"), repo, given("ref")
+    if "repository-dispatch" in hint(step, "uses"):
+        yield "$ANY", "", ""
     script = _as_shell(hint(step, "run")).replace("\\\n", " ")
     yield from (_of_gh(arguments) for arguments in _GH.findall(script))
     for repo, workflow in _REST.findall(script):

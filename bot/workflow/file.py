@@ -4,7 +4,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bot.workflow.names import best_match
-from bot.workflow.specs import Concurrency, DispatchStep, Input, IssueStep, JobSpec, Schedule
+from bot.workflow.specs import (
+    Concurrency,
+    DispatchStep,
+    Input,
+    IssueStep,
+    JobSpec,
+    RunTrigger,
+    Schedule,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,8 @@ class WorkflowFile:
     pushes_of_tags_only: bool = False
     dispatches: tuple[DispatchStep, ...] = ()
     switches: tuple[str, ...] = ()  # inputs that are off by default, and seem to turn all work off
+    follows: RunTrigger | None = None
+    dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
 
     @property
     def dispatchable(self) -> bool:

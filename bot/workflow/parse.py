@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from bot.core.errors import did_you_mean
 from bot.core.yaml import parse_yaml
-from bot.workflow.dispatches import find_dispatches
+from bot.workflow.conditions import skips_runs_after
+from bot.workflow.dispatches import find_dispatch_starts, find_dispatches
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_concurrency, read_jobs
 from bot.workflow.nodes import Node
 from bot.workflow.slots import cron_problem, is_timezone
-from bot.workflow.specs import Input, Schedule
+from bot.workflow.specs import Input, RunTrigger, Schedule
 from bot.workflow.steps import find_issue_step, find_publishers
 from bot.workflow.switches import find_switches
 
@@ -42,6 +43,18 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         file,
         dispatches=find_dispatches(file, root["jobs"]),
         switches=find_switches(file, root["jobs"]),
+        follows=_run_trigger(file, on["workflow_run"], root["jobs"]),
+        dispatch_starts=find_dispatch_starts(file, root["jobs"]),
+    )
+
+
+def _run_trigger(file: WorkflowFile, trigger: Node, jobs: Node) -> RunTrigger | None:
+    if "workflow_run" not in file.events:
+        return None
+    filters = (trigger[key].texts() for key in ("workflows", "branches", "branches-ignore"))
+    workflows, branches, ignored = filters
+    return RunTrigger(
+        workflows, branches, ignored, skips_runs_after("workflow_dispatch", file, jobs)
     )
 
 

@@ -57,6 +57,16 @@ class DispatchStep:
 
 
 @dataclass(frozen=True)
+class RunTrigger:
+    """A `workflow_run` trigger, by which a run of another workflow starts this one."""
+
+    workflows: tuple[str, ...] = ()  # their display names, or filter patterns
+    branches: tuple[str, ...] = ()
+    branches_ignored: tuple[str, ...] = ()
+    skips_dispatches: bool = False  # each job's `if:` leaves out a run that was dispatched
+
+
+@dataclass(frozen=True)
 class IssueStep:
     """A step that uses JasonEtco/create-an-issue."""
 

@@ -1,7 +1,7 @@
-"""Whether writing a branch starts a workflow."""
+"""Whether writing a branch, or another workflow's run, starts a workflow."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bot.workflow.file import WorkflowFile
 
@@ -20,9 +20,22 @@ def started_by_push(file: WorkflowFile, branch: str) -> bool:
     """Whether a push to the branch starts it."""
     if "push" not in file.events or file.pushes_of_tags_only:
         return False
-    if file.push_branches:
-        return _filter_takes(file.push_branches, branch)
-    return not _filter_takes(file.push_branches_ignored, branch)
+    return _takes_branch(file.push_branches, file.push_branches_ignored, branch)
+
+
+def started_by_run(file: WorkflowFile, names: Collection[str], branch: str) -> bool:
+    """Whether it does any work after a workflow with one of these names is dispatched there."""
+    if not (trigger := file.follows) or trigger.skips_dispatches:
+        return False
+    patterns = [pattern.casefold() for pattern in trigger.workflows]
+    named = any(
+        name in patterns or _filter_takes(patterns, name) for name in map(str.casefold, names)
+    )
+    return named and _takes_branch(trigger.branches, trigger.branches_ignored, branch)
+
+
+def _takes_branch(only: Sequence[str], ignored: Sequence[str], branch: str) -> bool:
+    return _filter_takes(only, branch) if only else not _filter_takes(ignored, branch)
 
 
 def _filter_takes(patterns: Sequence[str], branch: str) -> bool:

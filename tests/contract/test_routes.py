@@ -34,7 +34,9 @@ def test_every_route_answers_as_described(prefix):
         pull = repo.pull_request("Fuse the reduce")
         nightly.run(pull_request=pull)
         merged = repo.pull_request("Mend a typo", fork=True).merge(squash=False)
-        repo.forbid("release/*", "creation", "update", "deletion", "non_fast_forward")
+        repo.forbid(
+            "release/*", "creation", "update", "deletion", "non_fast_forward", "pull_request"
+        )
         hub.permit(contents="write")
         app = hub.app()
         installation = app.install(repo)
@@ -70,6 +72,7 @@ def test_every_route_answers_as_described(prefix):
         for path in f"""
             /orgs/acme/repos /users/acme/repos /user/repos
             branches git/ref/heads/main git/matching-refs/heads/ma rules/branches/release/1
+            rulesets/1
             pulls/{pull.number} commits/{merged.sha}/pulls actions/runs?head_sha={pull.head.sha}
             actions/runs/{red.id}/artifacts actions/artifacts/{artifact.id}/zip
             /user /rate_limit /repos/acme/gpu /repositories/{repo.id}

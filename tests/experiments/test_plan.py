@@ -1,4 +1,4 @@
-"""What an experiment does next, and which copy of its record holds, as plain calls."""
+"""What an experiment does next, as plain calls."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import pytest
 
 from bot.core.repos import Commit
 from bot.core.serialization import digest
-from bot.experiments.copies import later_copy, refuse_a_second
+from bot.experiments.copies import refuse_a_second
 from bot.experiments.kinds import KINDS, Kind
 from bot.experiments.plan import (
     MOST_SKIPPED,
@@ -90,6 +90,7 @@ def test_no_trial_is_planned_before_the_guards_have_been_asked():
         ({"commits": None}, None),
         ({"snooze": Snooze(NOW, NOW + DAY)}, "experiment_snoozed"),
         ({"evidence": Evidence(unfinished=True)}, "target_unread"),
+        ({"record": replace(BISECT, unconfirmed=True)}, "target_unread"),
         ({"now": night(2) + MINUTE}, "trial_yields"),
         ({"check": TrialCheck(wait=Hold("branch_in_use"))}, "branch_in_use"),
     ],
@@ -161,28 +162,6 @@ def test_a_trial_yields_to_a_slot(cron, waits):
     file = f'on: {{schedule: [{{cron: "{cron}"}}]}}{workflows.JOB}'
     seen = snapshot(run(1, job(took=4 * HOUR)), file=file, now=NOW)
     assert bool(yields_to_a_slot(seen)) is waits
-
-
-PLACED = replace(BISECT, placed=("50",), revision=2)
-
-
-@pytest.mark.parametrize(
-    ("stored", "marked", "taken"),
-    [
-        (None, PLACED, PLACED),
-        (BISECT, PLACED, PLACED),
-        (PLACED, PLACED, None),
-        (PLACED, BISECT, None),
-        (replace(BISECT, started_at=NOW + HOUR), PLACED, None),
-        (None, replace(BISECT, max_runs=50), BISECT),
-        (replace(BISECT, max_runs=20), replace(PLACED, max_runs=50), replace(PLACED, max_runs=20)),
-        (None, replace(PLACED, ref="release"), replace(PLACED, ref="release", placed=())),
-        (None, replace(BISECT, kind="unheard of"), None),
-        (None, replace(BISECT, started_at=NOW.replace(tzinfo=None)), None),
-    ],
-)
-def test_the_markers_copy_is_taken_if_it_is_later_and_lifts_no_limit(stored, marked, taken):
-    assert later_copy(WATCH, marker(bisect=marked.as_marker()), stored) == taken
 
 
 @pytest.mark.parametrize(

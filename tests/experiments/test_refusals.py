@@ -43,8 +43,10 @@ def test_each_obstacle_is_named_with_what_to_do(story):
     story.watch(bisect=BY_BRANCH)
     story.repo.workflow("build.yml", workflows.CALLER)
     assert "would also start build.yml" in refusal("--bad", "main")
+    story.repo.forbid("bot/*", "pull_request")
+    assert "forbids freely moving (`pull_request`) the branch bot/bisect" in refusal()
     story.repo.forbid("bot/*", "deletion")
-    assert "forbids deleting the branch bot/bisect" in refusal()
+    assert "forbids deleting and freely moving" in refusal()
     story.repo.grant("nightly-bot", "triage")
     assert "needs the write role" in refusal()
 

@@ -1,5 +1,6 @@
 """Whatever interrupts a bisect, no probe is sent twice, `max_runs` holds, and its branch goes."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -139,3 +140,40 @@ def test_a_dry_run_shows_the_next_trial_and_writes_no_record(story, loses_databa
     before, written = story.kept("bisects"), len(story.hub.writes)
     assert "probe" in [action.kind for action in story.poll_once(dry_run=True).actions]
     assert (story.kept("bisects"), story.hub.writes[written:]) == (before, [])
+
+
+def test_a_marker_alone_starts_nothing(story):
+    scene = Breakage(story, BY_INPUT, confirm="publishes")
+    story.poll_once()
+    asked = story.issue.comment("alice", "/bot bisect --yes")
+    story.poll_once()
+    genuine = story.issue.body
+    story.issue.comment("alice", "/bot bisect stop")
+    story.poll_once()
+    strangers = story.issue.comment("mallory", "/bot bisect --yes")
+    unagreed = story.issue.comment("alice", "/bot bisect")
+    story.poll_once()
+    for key in (f"command:{strangers.id}", f"command:{unagreed.id}", f"command:{asked.id}"):
+        story.lose_database()
+        story.issue.edit(body=_without_trials(genuine).replace(f"command:{asked.id}", key))
+        assert (story.poll_once().bisect.state, len(scene.probes)) == ("stopped", 1)
+    assert "a marker starts no run" in story.comments[-1]
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+def test_striking_trials_from_the_marker_renews_no_runs(story, loses_database):
+    scene = searching(story, BY_INPUT)
+    story.poll_once()
+
+    def strike():
+        story.issue.edit(body=_without_trials(story.issue.body))
+        if loses_database:
+            story.lose_database()
+
+    scene.play(between=strike)
+    assert len(scene.probes) == 2
+
+
+def _without_trials(body):
+    later = re.sub(r'"revision":(\d+)', lambda found: f'"revision":{int(found[1]) + 50}', body)
+    return re.sub(r',"probes":\[.*?\]', "", later)

@@ -1,9 +1,12 @@
 """Ranges of commits, their files and their pull requests."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.core.errors import BadInput
 from bot.github import commits, pulls
+from bot.github.errors import GitHubError
 from tests.github.connecting import connect
 
 
@@ -37,6 +40,21 @@ def test_a_range_says_when_its_files_are_cut(story, api, count, listed, cut):
     story.repo.commit(files=[f"src/{n}.py" for n in range(count)])
     found = commits.compare(api, base.sha, "main")
     assert (len(found.files), found.files_cut) == (listed, cut)
+
+
+@pytest.mark.parametrize("status", [500, 422])
+def test_a_range_that_is_too_heavy_to_compare_is_listed(story, api, status):
+    side = story.repo.commit(branch="topic")  # older than the base, and merged after it
+    base, aside = story.repo.commit(), story.repo.commit(branch="aside")
+    for _ in range(120):
+        story.repo.commit()
+    tip = story.repo.merge(side).sha
+    whole = commits.compare(api, base.sha, tip)
+    story.hub.fail("GET", "*/compare/*", status, times=None)
+
+    assert commits.compare(api, base.sha, tip) == replace(whole, files=())
+    with pytest.raises(GitHubError, match=str(status)):
+        commits.compare(api, aside.sha, tip)
 
 
 def test_a_range_holds_the_commits_of_merged_branches(story, api):

@@ -72,6 +72,17 @@ def test_a_branch_can_be_creatable_and_yet_not_removable(story, api, guard, show
         writes.delete_branch(api, BRANCH)
 
 
+def test_only_the_rules_that_bind_the_bot_are_given(story, api):
+    story.repo.forbid("bot/*", "creation", bypass=["nightly-bot"])
+    story.repo.forbid("bot/*", "pull_request")
+    assert refs.branch_rules(api, BRANCH) == {"pull_request"}
+    assert writes.create_branch(api, BRANCH, story.repo.head().sha)
+    with pytest.raises(Rejected, match="through a pull request"):
+        writes.move_branch(api, BRANCH, story.repo.commit().sha)
+    story.repo.private = story.repo.free_plan = True
+    assert refs.branch_rules(api, BRANCH) == set()
+
+
 def test_a_dispatch_goes_by_the_workflow_file_of_the_commit(story, api):
     story.hub.permit(workflows="write")
     without_trigger, without_input = story.nightly.edit("on: schedule"), story.repo.head().parent

@@ -35,6 +35,7 @@ Code
     pull = repo.pull_request(title, files, base=, fork=, by=)   .number .head .html_url
     pull.push(message, files)   pull.merge(squash=True) gives the commit   pull.issue.close()
     repo.forbid("bot/*", "creation", "update", "deletion", "non_fast_forward") is a ruleset
+    repo.forbid("bot/*", "pull_request", bypass=["nightly-bot"]) is one that a login may bypass
     repo.protect(branch) is classic protection, which the rules route does not show
     Writing a branch through the API takes contents="write", and workflows="write" too if the
         commit's workflow files are not today's. It starts the workflows with a matching `push`,

@@ -14,6 +14,7 @@ VIOLATIONS: dict[Rule, str] = {
     "update": "Cannot update this protected ref.",
     "deletion": "Cannot delete this branch",
     "non_fast_forward": "Cannot force-push to this branch",
+    "pull_request": "Changes must be made through a pull request.",
 }
 
 
@@ -39,7 +40,7 @@ def branch_json(call: Call, name: str) -> Json:
     return {
         "name": name,
         "commit": {"sha": sha, "url": f"{call.repo_url}/commits/{sha}"},
-        "protected": name in call.repo.protected or bool(call.repo.rules_for(name)),
+        "protected": name in call.repo.protected or bool(call.repo.rulesets_for(name)),
     }
 
 
@@ -67,7 +68,8 @@ def the_target(call: Call) -> Commit:
 
 
 def obey(call: Call, branch: str, rule: Rule) -> None:
-    if rule in call.repo.rules_for(branch):
+    rulesets = call.repo.rulesets_for(branch)
+    if any(rule in one.rules and call.token.login not in one.bypass for one in rulesets):
         raise Refusal(422, f"Repository rule violations found\n\n{VIOLATIONS[rule]}\n\n")
     if branch in call.repo.protected and rule in ("deletion", "non_fast_forward"):
         raise Refusal(422, VIOLATIONS[rule])
@@ -108,9 +110,28 @@ def list_matching_refs(call: Call) -> list[Json]:
 
 @route("GET", REPO + "/rules/branches/{branch}", "metadata")
 def list_rules(call: Call) -> Listing:
+    if call.repo.private and call.repo.free_plan:
+        why = "Upgrade to GitHub Pro or make this repository public to enable this feature."
+        raise Refusal(403, why)
     source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.full_name}
-    rules = call.repo.rules_for(call.params["branch"])
-    return call.page(rules, lambda _, rule: {"type": rule, "ruleset_id": 1, **source})
+    rules = [
+        {"type": rule, "ruleset_id": one.id, **source}
+        for one in call.repo.rulesets_for(call.params["branch"])
+        for rule in one.rules
+    ]
+    return call.page(rules, lambda _, rule: rule)
+
+
+@route("GET", REPO + "/rulesets/{ruleset_id}", "metadata")
+def get_ruleset(call: Call) -> Json:
+    ruleset = found({str(one.id): one for one in call.repo.rulesets}.get(call.params["ruleset_id"]))
+    return {
+        "id": ruleset.id,
+        "name": ruleset.branches,
+        "source": call.repo.full_name,
+        "enforcement": "active",
+        "current_user_can_bypass": "always" if call.token.login in ruleset.bypass else "never",
+    }
 
 
 @route("POST", REPO + "/git/refs", "contents")
@@ -139,6 +160,7 @@ def move_ref(call: Call) -> Reply:
     branch, commit = the_branch(call), the_target(call)
     before = call.repo.head(branch)
     obey(call, branch, "update")
+    obey(call, branch, "pull_request")
     if not commit.contains(before):
         if not call.body.get("force"):
             raise Refusal(422, "Update is not a fast forward")

@@ -12,7 +12,15 @@ from bot.demo.standin.world.git import Commit, Git, differing
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 Files = Sequence[str] | Mapping[str, str | bytes | None]
-Rule = Literal["creation", "update", "deletion", "non_fast_forward"]
+Rule = Literal["creation", "update", "deletion", "non_fast_forward", "pull_request"]
+
+
+@dataclass(frozen=True)
+class Ruleset:
+    id: int
+    branches: str  # a glob
+    rules: tuple[Rule, ...]
+    bypass: tuple[str, ...] = ()  # logins
 
 
 def at_least(role: str, needed: str) -> bool:
@@ -32,7 +40,8 @@ class Codebase:
     fork: bool = False
     roles: dict[str, str] = field(default_factory=lambda: {BOT: "write", PERSON: "write"})
     git: Git = field(default_factory=Git)
-    rulesets: list[tuple[str, Rule]] = field(default_factory=list)
+    rulesets: list[Ruleset] = field(default_factory=list)
+    free_plan: bool = False  # A private repository then has no rulesets.
     protected: set[str] = field(default_factory=set)
 
     @property
@@ -86,12 +95,12 @@ class Codebase:
         self.pushed_at = self.world.now()
 
     @atomic
-    def forbid(self, branches: str, *rules: Rule) -> None:
+    def forbid(self, branches: str, *rules: Rule, bypass: Sequence[str] = ()) -> None:
         """Add a ruleset over the branches that match a glob. It binds the API, not the script."""
-        self.rulesets += [(branches, rule) for rule in rules]
+        self.rulesets.append(Ruleset(len(self.rulesets) + 1, branches, rules, tuple(bypass)))
 
-    def rules_for(self, branch: str) -> list[Rule]:
-        return [rule for glob, rule in self.rulesets if fnmatchcase(branch, glob)]
+    def rulesets_for(self, branch: str) -> list[Ruleset]:
+        return [one for one in self.rulesets if fnmatchcase(branch, one.branches)]
 
     @atomic
     def protect(self, branch: str) -> None:

@@ -1,0 +1,53 @@
+"""Finds the other workflows that a dispatch, or a write to a branch, would start."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.workflow import WorkflowFile
+from bot.workflow.triggers import started_by_branch, started_by_run
+
+
+@dataclass(frozen=True)
+class Chain:
+    """What one dispatched run sets off."""
+
+    workflows: tuple[str, ...] = ()  # by their files' names
+    publishes: bool = False  # one of them looks as if it does
+
+
+def chain_after(
+    catalog: Catalog, api: Api, file: WorkflowFile, branch: str, *, fresh: bool = False
+) -> Chain:
+    """The workflows that a run of this file on that branch starts: by `workflow_run`, or by a step.
+
+    GitHub takes a `workflow_run` trigger from the default branch, whichever commit has run.
+    """
+    default = catalog.repository(api)[1].default_branch
+    catalog.versions(api, default, fresh)
+    today = list(_active_files(catalog, api, default))
+    names = {file.name, *(one.name for one in today if one.path == file.path)}
+    followers = [one for one in today if started_by_run(one, names, branch)]
+    started = {*map(_file_name, followers), *file.dispatch_starts}
+    return Chain(tuple(sorted(started)), any(one.publishes for one in followers))
+
+
+def started_by_writing(catalog: Catalog, api: Api, branch: str, commit: str) -> list[str]:
+    """The workflows that putting the branch at that commit, or deleting it, starts."""
+    default = catalog.repository(api)[1].default_branch
+    started = [one for one in _active_files(catalog, api, commit) if started_by_branch(one, branch)]
+    started += [one for one in _active_files(catalog, api, default) if "delete" in one.events]
+    return sorted(set(map(_file_name, started)))
+
+
+def _active_files(catalog: Catalog, api: Api, ref: str) -> Iterator[WorkflowFile]:
+    disabled = {one.path for one in catalog.workflows(api) if one.state != "active"}
+    for path in catalog.versions(api, ref):
+        wanted = path.endswith((".yml", ".yaml")) and path not in disabled
+        if wanted and (parsed := catalog.file(api, path, ref)) and parsed.file:
+            yield parsed.file
+
+
+def _file_name(file: WorkflowFile) -> str:
+    return file.path.rpartition("/")[2]
