@@ -50,7 +50,7 @@ FILES = {
     "large.json": lambda: " " * 65 * MIB,
     "lines.log": lambda: "".join(f"BenchmarkK{n}-8 10 5 ns/op\n" for n in range(2_000_000)),
     "printed.log": lambda: '{"name": "a", "value": 1, "x": [[], [], [], [], [], []]}\n' * 900_000,
-    "data.js": lambda: history(900_000),
+    "data.js": lambda: history(500_000),
 }
 
 

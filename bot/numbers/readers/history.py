@@ -48,7 +48,7 @@ def is_history(file: BinaryIO) -> bool:
 def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[PastSeries]:
     """Every series that has a value. Raises BadFile."""
     try:
-        suites = _suites(whole_text(file, MAX_HISTORY_BYTES))
+        suites = _suites(file)
         found = {title: _values_by_series(entries, options) for title, entries in suites.items()}
     except (Unreadable, TooMany) as error:
         raise BadFile(name, None, str(error)) from None
@@ -61,8 +61,10 @@ def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[PastS
     ]
 
 
-def _suites(text: str) -> dict[str, list[Record]]:
-    documents, fault = parse_json(text[max(text.find("{"), 0) :], MAX_JSON_ITEMS)
+def _suites(file: BinaryIO) -> dict[str, list[Record]]:
+    text = whole_text(file, MAX_HISTORY_BYTES)
+    text = text[max(text.find("{"), 0) :]
+    documents, fault = parse_json(text, MAX_JSON_ITEMS)
     if not documents:
         raise fault or Unreadable("is empty")
     entries = documents[0].get("entries") if isinstance(documents[0], dict) else None

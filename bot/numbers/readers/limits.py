@@ -3,7 +3,7 @@
 MAX_VALUES = 20_000  # kept from one log or artifact
 MAX_FOUND = 10 * MAX_VALUES  # looked at, before `only` chooses among them
 MAX_DOCUMENT_BYTES = 64 * 1024**2  # JSON and CSV are read whole; other text streams
-MAX_HISTORY_BYTES = 256 * 1024**2  # of a dashboard's data.js
+MAX_HISTORY_BYTES = 128 * 1024**2  # of a dashboard's data.js; GitHub takes no file over 100 MiB
 MAX_HELD_BYTES = 32 * 1024**2  # of one table, or of the JSON in a log
 MAX_PRINTED_DOCUMENTS = 50_000  # of JSON in a log, that may be results
 MAX_DEPTH = 20  # of JSON

@@ -61,7 +61,8 @@ class FormatScanner:
                 if not (found := _WORTH_A_LOOK.search(text, position)):
                     break
                 position = line_at(text, found.start())[0]
-                self._cleaner.learn(text, position)
+                if found.start() > position:  # or else nothing stands before what was found
+                    self._cleaner.learn(text, position)
             end = text.find(b"\n", position) + 1 or len(text)
             line = self._without_labels(text[position:end])
             if not self._is_result_line(line[:_MAX_ROW], text, position):
