@@ -80,6 +80,6 @@ def stored(names: Sequence[str] = ()) -> Iterator[tuple["Store", list["Watch"]]]
 
 
 def names_a_file(target: str) -> bool:
-    """As against a watch. A missing file is still taken for one, so that the error fits."""
+    """Whether an argument names a file and not a watch, even a file that does not exist."""
     path = Path(target)
     return path.name != target or path.suffix.lower() in _FILE_ENDINGS or path.is_file()

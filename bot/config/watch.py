@@ -250,9 +250,14 @@ class Watch(WatchOptions):
     def issue_repo(self) -> str:
         return self.issue.repo or self.repo
 
+    @property
+    def quotes_logs(self) -> bool:
+        """Whether others may see what its logs say. Where there is a record, use `shown`."""
+        return self.issue.logs
+
     def shown(self, record: T) -> T:
         """The record as others may see it. This is where `issue.logs: false` takes effect."""
-        return record if self.issue.logs else without_log_text(record)
+        return record if self.quotes_logs else without_log_text(record)
 
     @model_validator(mode="after")
     def _has_a_name(self) -> Self:

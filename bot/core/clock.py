@@ -35,22 +35,6 @@ class Clock:
             self.correction = github_time - self.host_time()
 
 
-class SkewedClock(Clock):
-    """The clock of a host that is `ahead` of the `true` time, for tests and simulations."""
-
-    def __init__(self, true: Clock, ahead: timedelta) -> None:
-        self._true, self.ahead = true, ahead
-
-    def host_time(self) -> datetime:
-        return self._true.now() + self.ahead
-
-    def signing_time(self) -> datetime:
-        return super().signing_time() + self.ahead
-
-    def sleep(self, seconds: float) -> None:
-        self._true.sleep(seconds)
-
-
 class SimulatedClock(Clock):
     """Stands still until it is moved. Sleeping moves it. It is the true time of a simulation."""
 

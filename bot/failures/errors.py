@@ -1,7 +1,6 @@
 """Compares the errors of tests, and tells a fault of the machine from one of the code."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from bot.logs.diagnosis.signature import steady_words
@@ -55,10 +54,6 @@ def same_error(one: str, other: str) -> bool:
     if one == other or not one or not other:
         return True
     return any(a.endswith(_CUT) and b.startswith(a[:-1]) for a, b in ((one, other), (other, one)))
-
-
-def first_alike(signature: str, among: Iterable[str]) -> str | None:
-    return next((other for other in among if same_error(signature, other)), None)
 
 
 @lru_cache(maxsize=2_000)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from bot.config.watch import Watch
-from bot.core.errors import BadInput, BotError
+from bot.core.errors import BadFile, BadInput, BotError
 from bot.core.redact import clean
 from bot.core.runs import RECENT_RUNS, Run
 from bot.github.budget import Budget
@@ -58,6 +58,11 @@ def concluded(
     due_at = next_look(
         replace(snapshot, reported=replace(collected.tracker, issue=issue).reported), verdict, speed
     )
+    holds = [snapshot.watch.shown(hold) for hold in plan.holds]
+    try:
+        held = tuple(hold.words(templates) for hold in holds)
+    except BadFile as fault:  # the writes are made, so the rest of the result must not be lost
+        held, error = tuple(hold.words() for hold in holds), error or fault
     experiment = plan.experiment.record
     if error or (plan.writes and not actions) or (experiment and not experiment.wound_up):
         due_at = min(due_at, snapshot.now + speed.expectant)
@@ -79,13 +84,13 @@ def concluded(
         read_at=snapshot.now,
         due_at=error.until if isinstance(error, RateLimited) else due_at,
         actions=tuple(actions),
-        held=tuple(snapshot.watch.shown(hold).words(templates) for hold in plan.holds),
+        held=held,
         error=clean(str(error or "")),
         exit_code=error.exit_code if error else 0,
         bisect=experiment.status if experiment else None,
     )
     capped = _cause_to_group_by(collected) if CAPPED in plan.holds and plan.may_write else ""
-    notes = replace(notes, capped=capped)
+    notes = replace(notes, capped=capped, quoted_logs=snapshot.watch.quotes_logs)
     return PassResult(
         status, _overview(collected), notes, collected, left_unread=budget.refusals > 0
     )
@@ -121,8 +126,10 @@ def failed(
 def save(watches: WatchStore, stored: Stored, result: PassResult, now: datetime) -> None:
     """Stores the result, and logs what has changed since the pass before."""
     before, status = stored.status, result.status
-    if before and before.private and stored.notes.subject not in ("", result.notes.subject):
-        watches.forget_activity(status.name)  # the watch's new subject may be public
+    # The watch's new subject may be public, or it may no longer quote its logs.
+    moved = before and before.private and stored.notes.subject not in ("", result.notes.subject)
+    if moved or (stored.notes.quoted_logs and not result.notes.quoted_logs):
+        watches.forget_activity(status.name)
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)
     overview = with_recovery(overview, stored.overview, now)

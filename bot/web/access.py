@@ -197,14 +197,14 @@ class Visitor:
         work = partial(report, self.site.store, watches, now, period)
         if len(watches) <= FEW_WATCHES:
             return Dated(now, work())
-        basis = tuple((watch.name, watch.repo, watch.issue.logs) for watch in watches)
+        basis = tuple((watch.name, watch.repo, watch.quotes_logs) for watch in watches)
         return self.site.reports.get((report, period), basis, now, work)
 
     def _shown(self, name: str, record: T) -> T:
         return record if self.trusted else self._watches[name].shown(record)
 
     def _may_quote(self, name: str) -> bool:
-        return self.trusted or self._watches[name].issue.logs
+        return self.trusted or self._watches[name].quotes_logs
 
     def _failure_query(self, watches: Sequence[Status], words: str) -> FailureQuery:
         names = [one.name for one in watches]
@@ -225,6 +225,9 @@ class Visitor:
 def _for_anyone(status: Status) -> Status | None:
     if status.private:
         return None
+    if any(action.body for action in status.actions):  # a dry run's request may name a test
+        actions = tuple(replace(action, body="") for action in status.actions)
+        status = replace(status, actions=actions)
     if status.error:
         reason = WITHHELD_ERROR if status.reason == status.error else status.reason
         status = replace(status, reason=reason, error=WITHHELD_ERROR, actions=())

@@ -15,6 +15,12 @@ class Finding:
     line: str = ""
 
 
+@dataclass(frozen=True)
+class Quote:
+    line: int
+    text: str
+
+
 @wholly_public
 @dataclass(frozen=True)
 class Link:
@@ -27,6 +33,10 @@ FIELDS = {
     "text": (str, "secret", ""),
     "optional text": (str | None, "secret", ""),
     "a figure": (float, 0.7, 0.0),
+    "a figure that is a whole number": (float, 412, 0),
+    "an optional record": (Finding | None, QUOTING, Finding()),
+    "an optional record of text alone": (Quote | None, Quote(3, "secret"), None),
+    "a public mapping of records": (Public[dict[str, Finding]], {"a": QUOTING}, {"a": Finding()}),
     "a tuple of text": (tuple[str, ...], ("secret",), ()),
     "a mapping": (dict[str, str], {"torch": "2.9"}, {}),
     "a tuple of records": (tuple[Finding, ...], (QUOTING,), ()),

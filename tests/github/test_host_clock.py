@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from bot.core.clock import SkewedClock
 from bot.github import repos
 from bot.github.errors import RateLimited
+from tests.clocks import SkewedClock
 
 skews = pytest.mark.parametrize("hours", [-26, -0.2, 0.2, 26])
 

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from bot.core.clock import SkewedClock
 from bot.demo.standin import Job
 from bot.github import runs
 from bot.onboarding.network import check_clock, check_commands, check_log_storage
+from tests.clocks import SkewedClock
 
 
 def checked(story, check, *arguments):

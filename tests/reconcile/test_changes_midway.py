@@ -86,3 +86,13 @@ def test_runs_of_a_former_schedule_do_not_widen_the_grace(story):
     story.until(4)
     story.until(10, 1)
     assert story.poll_once().state == "missed"
+
+
+def test_a_broken_template_of_holds_is_reported_and_the_pass_keeps_its_result(story):
+    (story.folder / "mine").mkdir()
+    (story.folder / "mine/holds.md").write_text("{{ 1 / 0 }}")
+    watch = {"repo": "acme/gpu", "workflow": "nightly.yml", "name": "nightly", "open_after": 2}
+    story.configure({"templates": str(story.folder / "mine"), "watches": [watch]})
+    story.red_night()
+    status = story.poll_once()
+    assert status.state == "failing" and status.held and "holds.md" in status.error

@@ -9,6 +9,7 @@ import pytest
 from bot.core.daemon_health import Health
 from bot.demo.standin import Job
 from bot.experiments.records import Experiment, ExperimentState, Sought
+from bot.github.budget import Budget
 from bot.service.daemon import Daemon
 from bot.web import access
 from tests.story import broken, log
@@ -197,3 +198,26 @@ def test_kept_figures_are_renewed_and_never_outlast_a_watch_turning_private(stor
         assert runners_of(client) == {"secret", "added"}
         client.site.store.watches.hide("skunk")
         assert runners_of(client) == {"added"}
+
+
+def test_the_activity_goes_when_a_watch_stops_quoting_logs(story):
+    story.watch()
+    story.red_night()
+    story.poll_once()
+    with story.bot() as bot:
+        assert bot.store.watches.activity("nightly")
+    story.watch(issue={"logs": False})
+    story.wait(minutes=30)
+    story.poll_once()
+    with story.bot() as bot:
+        assert [one.kind for one in bot.store.watches.activity("nightly")] == ["edit"]
+
+
+def test_the_text_of_a_dry_run_needs_the_password(story):
+    story.watch()
+    story.red_night()
+    with story.bot() as bot:
+        bot.runner.pass_if_due(bot.config.watches[0], Budget(), dry_run=True)
+    with visit(story) as client:
+        (action,) = client.get("/api/watches").json()["watches"][0]["actions"]
+    assert action["kind"] == "open" and "body" not in action
