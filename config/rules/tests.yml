@@ -155,8 +155,6 @@
   kind: test
   weight: 76
   match: '^\[ERROR\] (Failures|Errors):$'
-  after: '^\[ERROR\] +\w'
-  within: 1
 
 - name: Perl's Test::More
   kind: test

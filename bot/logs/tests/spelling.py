@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from bot.core.redact import clean, is_surely_clean
 
@@ -14,18 +15,19 @@ _DOCTEST_LINE = re.compile(r" \(line \d+\)$")  # it moves with every edit above 
 _SIGNS = ("\\", "-packages/", "at 0x", " (line ")
 
 
-def spellings(printed: Collection[str]) -> dict[str, str]:
+def spellings(*printed: Collection[str]) -> dict[str, str]:
     """The name to keep for each of a job's printed names that needs a change.
 
-    Names that would become equal keep their addresses, or else get a number.
+    No name may be in two of the groups. Names that would become equal keep their addresses,
+    or else get a number.
     """
     alike: dict[str, list[str]] = defaultdict(list)
-    for name in _may_change(list(printed)):
+    for name in _may_change(list(chain(*printed))):
         if (short := spelled(name)) != name:
             alike[short].append(name)
     kept = {}
     for short, names in alike.items():
-        taken = {short} if short in printed else set()
+        taken = {short} if any(short in group for group in printed) else set()
         is_alone = len(names) + len(taken) == 1
         for number, name in enumerate(sorted(names, key=lambda name: (len(name), name)), 1):
             spelling = short if is_alone else _with_address(name)

@@ -77,13 +77,15 @@ class Tally:
         return self._kept.get(name, name) if name in self._all.failed else None
 
     def results(self) -> TestResults | None:
+        """Call it once, after the last session."""
         if not self._sessions:
             return None
         total = self._all
         flaky = [test for name, test in sorted(self._flaky.items()) if name not in total.failed]
-        passed = total.passed.difference(total.failed, self._flaky)
-        skipped = total.skipped.difference(total.failed, self._flaky, passed)
-        self._kept = spellings(passed.union(skipped, total.failed, self._flaky))
+        passed, skipped = total.passed, total.skipped  # changed in place, since they can be large
+        passed.difference_update(total.failed, self._flaky)
+        skipped.difference_update(total.failed, self._flaky, passed)
+        self._kept = spellings(passed, skipped, total.failed.keys() | self._flaky.keys())
         return TestResults(
             failed=self._respelled(total.failed.values()),
             flaky=self._respelled(flaky),
