@@ -1,6 +1,6 @@
-"""What it costs to take in one run's numbers, beside 180 nights of history.
+"""What it costs to take in one run's numbers, beside a history that fills every summary.
 
-    python -m benchmarks.numbers [--values 1000 10000] [--nights 180]
+    python -m benchmarks.numbers [--values 1000 10000] [--nights 65]
 
 The bot runs in this process against the stand-in, whose CPU time is left out.
 """
@@ -87,7 +87,7 @@ def measure(values, nights):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--values", type=int, nargs="+", default=[1000, 10_000])
-    parser.add_argument("--nights", type=int, default=180)
+    parser.add_argument("--nights", type=int, default=65)
     options = parser.parse_args()
     for count in options.values:
         measure(count, options.nights)

@@ -9,6 +9,7 @@ from bot.demo.standin import Job
 from bot.numbers.collect import NumberCollector
 from tests.numbers.test_regressions import PERF, SCORE, measured, scored
 from tests.story import broken, log
+from tests.web.visiting import visit, words
 
 WEEK = timedelta(days=7)
 REASON = "perf: busbw is 20% worse since run 13"
@@ -120,6 +121,9 @@ def test_a_leg_that_stops_uploading_is_told_though_another_job_is_always_red(sto
             story.poll_once()
     [comment] = story.comments
     assert "**Missing since [run 6]" in comment
+    with visit(story) as client:
+        assert "Missing since run 6" in words(client.get("/watches/nightly"))
+        assert "not measured" in words(client.get("/report"))
 
 
 def test_one_leg_that_is_listed_late_is_read(story):
@@ -166,6 +170,9 @@ def test_a_first_value_past_its_limit_has_no_level_before_it(story):
     assert "past its `limit` of 0.72" in story.issue.body and "→" not in story.issue.body
     for command in (("metrics", "nightly"), ("report",)):
         assert "0.5" in (out := story.cli(*command).out) and "→" not in out
+    with visit(story) as client:
+        for path in ("/", "/watches/nightly", "/report"):
+            assert "0.5" in (page := words(client.get(path))) and "0.72 →" not in page
 
 
 def test_a_crash_in_the_numbers_does_not_cost_a_red_run_its_issue(story, monkeypatch):
