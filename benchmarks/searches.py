@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.searches [CORPUS] [--searches 1000]
 
-A search gets no suspects and, but for one row, is told nothing about the noise. With CORPUS, the
+A search gets no suspects and, but for two rows, is told nothing about the noise. With CORPUS, the
 folder that `benchmarks.suspects` takes, real ranges are also searched with suspects and without.
 It exits with 1 if a target is missed.
 """
@@ -22,7 +22,6 @@ from bot.experiments.bisect import Search, advance
 from bot.experiments.records import Answer, Decision, ExperimentState
 
 GOOD = "good"
-COMMITS = [f"c{number}" for number in range(32)]
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,18 @@ class World:
     environment: bool = False  # every commit is bad today, the last good one too
     untestable: int = 0  # so many commits in a row give no answer
     known_flaky: bool = False  # the search is told that the failure comes and goes
+    has_flaked: bool = False  # or that it has done so before
+    commits: int = 32
 
 
 CLEAN, NOISY, MOVED = World(), World(good_fails=0.1), World(environment=True)
 WORLDS = {
     "Clean results": CLEAN,
+    "Clean results, six commits": World(commits=6),
     "One good run in ten fails": NOISY,
     "The environment changed": MOVED,
     "One bad run in ten passes": World(bad_passes=0.1),
+    "The same, and the test has flaked before": World(bad_passes=0.1, has_flaked=True),
     "Three bad runs in ten pass": World(bad_passes=0.3),
     "The same, and known to be flaky": World(bad_passes=0.3, known_flaky=True),
     "Four commits in a row cannot be tested": World(untestable=4),
@@ -58,7 +61,8 @@ def play(
     start = chance.randrange(len(commits) - world.untestable)
     silent = commits[start : start + world.untestable]
     trials: list[tuple[str, Answer]] = []
-    search = Search(GOOD, tuple(commits), dict(weights or {}), flaky=world.known_flaky)
+    known = {"flaky": world.known_flaky, "has_flaked": world.has_flaked}
+    search = Search(GOOD, tuple(commits), dict(weights or {}), failed_at=commits[-1], **known)
     while commit := (progress := advance(search, trials)).commit:
         fails = chance.random() < (1 - world.bad_passes if commit in bad else world.good_fails)
         answer = Answer.BAD if fails else Answer.GOOD
@@ -69,11 +73,11 @@ def play(
 def measure(world: World, searches: int) -> tuple[Counter[str], float]:
     """How the searches ended, and their mean number of runs."""
     endings: Counter[str] = Counter()
-    runs = []
+    runs, commits = [], [f"c{number}" for number in range(world.commits)]
     for seed in range(searches):
         chance = random.Random(seed)
-        culprit = chance.choice(COMMITS)
-        end, taken = play(world, COMMITS, culprit, chance)
+        culprit = chance.choice(commits)
+        end, taken = play(world, commits, culprit, chance)
         runs.append(taken)
         if end.state is ExperimentState.FOUND:
             endings["right" if end.culprit == culprit and not world.environment else "wrong"] += 1

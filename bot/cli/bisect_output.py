@@ -16,6 +16,7 @@ Show = Callable[[str], None]
 _ANSWERS = {
     None: "under way",
     Answer.GOOD: "good",
+    Answer.ABSENT: "good, since it is not there yet",
     Answer.BAD: "bad",
     Answer.NO_ANSWER: "no answer, since the test or step did not run",
     Answer.NOT_SENT: "cannot be dispatched",

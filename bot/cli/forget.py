@@ -15,7 +15,7 @@ def forget(
         bool, typer.Option("--dry-run", help="Show what would be closed, and change nothing.")
     ] = False,
 ) -> None:
-    """Close the issue of a watch that is no longer in the config, and drop its history.
+    """Close the issue of a watch that has left the config, end its bisect, and drop its history.
 
     Example: bot forget acme-gpu-nightly
     """

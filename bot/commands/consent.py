@@ -56,10 +56,10 @@ def _from_its_comment(
 
 
 def _dispatches_since(api: Api, experiment: Experiment, identity: str, since: datetime) -> int:
-    count, ours = 0, ("workflow_dispatch", experiment.ref, identity.casefold())
+    count = 0
     for page in runs.past(api, experiment.workflow):
         newer = [run for run in page.value if run.created_at >= since]
-        count += sum((run.event, run.branch, run.actor.casefold()) == ours for run in newer)
+        count += sum(experiment.may_have_started(run, identity) for run in newer)
         if len(newer) < len(page.value):
             break
     return count

@@ -1,19 +1,23 @@
 """Finds the run of the trial that is under way, and reads its answer."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from bot.core.runs import FAILED, Run, as_it_ran
 from bot.core.writes import SETTLING_TIME, Write
 from bot.database.connection import Database
 from bot.database.journal import Journal
 from bot.experiments.copies import later_copy
+from bot.experiments.judging import answer_by_level, answer_by_tests, was_there
 from bot.experiments.plan import ExperimentFacts
 from bot.experiments.records import Answer, Experiment, Stop
 from bot.experiments.store import ExperimentStore
-from bot.experiments.targets import Target, answer_by_level, answer_by_tests, find_target
+from bot.experiments.targets import Target, find_target
 from bot.failures.junit import read_junit
+from bot.failures.results import AttemptResults, results_of
 from bot.github import runs
 from bot.github.api import Api
+from bot.github.catalog import Catalog
 from bot.health.endings import WITH_A_LOG, job_endings
 from bot.issues.assessment import Assessment
 from bot.launches.retry_rules import possible_runs
@@ -22,8 +26,9 @@ from bot.logs.collect import UPLOAD_TIME, read_job
 from bot.logs.diagnosis.rules import Rules
 from bot.numbers.records import Series, source_key
 from bot.numbers.values import read_run, values_by_series
+from bot.render.reasons import Reason
 
-MOST_OTHER_LOGS = 3  # of the failed jobs that kept the sought one from running
+MOST_OTHER_LOGS = 3  # of failed jobs that may have blocked the sought one, or had its test
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class TrialReader:
     assessment: Assessment
     api: Api
     database: Database
+    catalog: Catalog
     rules: Rules
 
     def follow(self, before: Experiment) -> ExperimentFacts:
@@ -40,8 +46,12 @@ class TrialReader:
             experiment, write = self._with_its_run(before, write)
         trial, target = experiment.under_way, find_target(self.assessment, before.sought)
         if trial and trial.run and target and experiment.is_running:
-            answer, seconds = self._answer(runs.run(self.api, trial.run), experiment, target)
+            run = runs.run(self.api, trial.run)
+            answer, seconds = self._answer(run, experiment, target)
             experiment = experiment.answered(answer) if answer else experiment
+            if run and self._is_barred(run, target):
+                why = Reason("cannot_start", {"login": run.actor}).words()
+                experiment = experiment.answered(Answer.LOST).stopped(Stop.TROUBLE, why)
             write = replace(write, seconds=seconds) if write and seconds is not None else write
         settled = (write,) if write and write != entered else ()
         return ExperimentFacts(experiment.revised() if experiment != before else before, settled)
@@ -112,14 +122,36 @@ class TrialReader:
         return None if unread and now - run.updated_at < UPLOAD_TIME else Answer.NO_ANSWER
 
     def _by_its_tests(self, run: Run, target: Target, *, flaky: bool) -> Answer | None:
+        results = self._results(run, target)
+        answer = answer_by_tests(target, results, flaky=flaky)
+        if answer is Answer.ABSENT and target.good and (good := runs.run(self.api, target.good.id)):
+            before = self._results(runs.with_jobs(self.api, good), target)
+            return Answer.NO_ANSWER if was_there(target, results, before) else answer
+        return answer
+
+    def _results(self, run: Run, target: Target) -> AttemptResults:
         """Reads the sought job's log even if it is green, since it may have skipped the test."""
         snapshot = self.assessment.snapshot
         now, options = snapshot.now, snapshot.watch.tests
         jobs = [as_it_ran(job, run) for job in run.jobs or ()]
-        failed = [job for job in jobs if job.conclusion in FAILED][:MOST_OTHER_LOGS]
-        wanted = [job for job in jobs if job.name == target.sought.job and job.started] or failed
+        sought = [job for job in jobs if job.name == target.sought.job and job.started]
+        others = [job for job in jobs if job.conclusion in FAILED and job not in sought]
+        wanted = [*sought, *others[:MOST_OTHER_LOGS]]
         logs = {job.id: read_job(self.api, job, self.rules, now) for job in wanted}
         junit = read_junit(self.api, run, jobs, logs, options, now, None) if options else None
-        return answer_by_tests(
-            target, run, snapshot, logs, junit, self.rules.fingerprint, flaky=flaky
-        )
+        return results_of(run, run, snapshot, logs, junit, self.rules.fingerprint)
+
+    def _is_barred(self, run: Run, target: Target) -> bool:
+        """Whether a run could not start although its workflow file is one that has run before.
+
+        Then the fault is not that commit's, and the next trial would fare no better.
+        """
+        if run.conclusion != "startup_failure":
+            return False
+        snapshot = self.assessment.snapshot
+        started = (one.sha for one in snapshot.runs if one.conclusion != "startup_failure")
+        known = {*islice(started, 1), *(end.sha for end in (target.good, target.bad) if end)}
+        if not target.sought.job and not target.sought.is_number:  # it is itself a failure to start
+            known = {target.good.sha} if target.good else set()
+        own = self.catalog.versions(self.api, run.sha).get(run.path)
+        return any(self.catalog.versions(self.api, sha).get(run.path) == own for sha in known)

@@ -86,8 +86,7 @@ def cancel_trial(api: Api, experiment: Experiment, identity: str) -> bool:
     run_id = experiment.under_way.run if experiment.under_way else None
     if not run_id or not (run := runs.run(api, run_id)) or run.finished:
         return False
-    ours = (experiment.workflow, experiment.ref, "workflow_dispatch", identity.casefold())
-    if (run.workflow_id, run.branch, run.event, run.actor.casefold()) != ours:
+    if not experiment.may_have_started(run, identity):
         return False  # the record may come from a marker, which can be edited
     try:
         return writes.cancel(api, run_id)

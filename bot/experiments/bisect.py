@@ -10,7 +10,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from bot.core.repos import Commit
-from bot.experiments.odds import FLAKY, USUAL, Place, information, weigh
+from bot.experiments.odds import FLAKY, STEADY, USUAL, information, weigh
 from bot.experiments.records import (
     DEFAULT_MAX_RUNS,
     Answer,
@@ -22,13 +22,13 @@ from bot.experiments.records import (
 
 SURE = 0.945  # the probability at which a search stops
 SURE_ENOUGH = 0.7  # and that at which it still names a result when it cannot go on
+FAILURES_NEEDED = 2  # of a culprit, or of the last good commit if the environment is to blame
 
 # What is believed before the first trial.
 _ENVIRONMENT = 0.1
 _NOT_REPRODUCED = 0.03
 _TRUST_IN_SUSPECTS = 0.5  # of the rest, the share that goes to the suspects alone
 
-_CANDIDATES_COVER = 0.95
 _REHEARSALS = 32
 _MOST_REHEARSED = 32  # commits; beyond that each doubling is taken to cost one run
 _SILENT = (Answer.NO_ANSWER, Answer.NOT_SENT)
@@ -46,11 +46,14 @@ class Search:
     weights: dict[str, float] = field(default_factory=dict)  # the scores of any suspects, by commit
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go, so that one pass proves little
+    has_flaked: bool = False  # it has varied before, so that a pass may be worth repeating
+    failed_at: str = ""  # a commit at which one of the watch's own runs has failed
 
 
 def search_of(experiment: Experiment, commits: Sequence[Commit]) -> Search:
     shas = tuple(commit.sha for commit in commits)
-    return Search(experiment.good, shas, experiment.weights, experiment.max_runs, experiment.flaky)
+    known = (experiment.flaky, experiment.has_flaked, experiment.failed_at)
+    return Search(experiment.good, shas, experiment.weights, experiment.max_runs, *known)
 
 
 def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
@@ -66,20 +69,23 @@ def advance(search: Search, trials: Answers = ()) -> Decision:
     """
     commits, line = search.commits, [search.good, *search.commits]
     passed, failed, skipped = _tally(line, trials)
-    prior = _prior(commits, search.weights)
-    places = weigh(prior, passed, failed, FLAKY if search.flaky else USUAL)
+    failures = [count + (sha == search.failed_at) for sha, count in zip(line, failed, strict=True)]
+    varies = search.has_flaked or min(_contradictions(passed, failures)) > 0
+    noises = FLAKY if search.flaky else USUAL if varies else STEADY
+    places = weigh(_prior(commits, search.weights), passed, failed, noises)
     runs = sum(answer != Answer.NOT_SENT for _, answer in trials)
     best = max(range(len(places)), key=lambda place: places[place].chance)
-    # A place is shown by a failure of its commit and a pass of the parent, both in this search.
+    # A place is shown by a pass of the parent and two failures of its commit. The watch's own run
+    # can be only one of those.
     unshown = [best - 1] if best > 0 and not passed[best - 1] else []
-    unshown += [best] if best < len(line) and not failed[best] else []
+    unshown += [best] if best < len(line) and failures[best] < FAILURES_NEEDED else []
     silent = {commit for commit in skipped if not passed[commit] and not failed[commit]}
     sure = sum(places[place].chance for place in _alike(best, silent)) >= SURE
     choices = unshown if sure else range(len(line))
     if sure and silent.intersection(unshown):
         choices = []
     choices = [commit for commit in choices if commit not in skipped]
-    candidates = _candidates(line, places)
+    candidates = _candidates(search, passed, failed)
 
     if choices and runs < search.max_runs:
         bits = information(places)
@@ -117,15 +123,16 @@ def expected_runs(search: Search) -> float:
 def usual_runs(count: int) -> int:
     """About how many runs a search of that many commits takes, with no help from suspects."""
     rehearsed = min(count, _MOST_REHEARSED)
-    search = Search("good", tuple(map(str, range(rehearsed))), max_runs=100)
+    commits = tuple(map(str, range(rehearsed)))
+    search = Search("good", commits, max_runs=100, failed_at=commits[-1])
     return round(expected_runs(search) + math.log2(count / rehearsed))
 
 
 def _tally(line: Sequence[str], trials: Answers) -> tuple[list[int], list[int], set[int]]:
     """How often each commit passed and failed, and which are not to be tried again."""
     counts = Counter(trials)
-    passed = [counts.get((commit, Answer.GOOD), 0) for commit in line]
-    failed = [counts.get((commit, Answer.BAD), 0) for commit in line]
+    passed = [counts[commit, Answer.GOOD] + counts[commit, Answer.ABSENT] for commit in line]
+    failed = [counts[commit, Answer.BAD] for commit in line]
     skipped = {commit for commit, answer in counts if answer in _SILENT}
     return passed, failed, {number for number, commit in enumerate(line) if commit in skipped}
 
@@ -168,9 +175,19 @@ def _odds_of_an_answer(count: int, skipped: set[int], answered: set[int]) -> lis
     return odds
 
 
-def _candidates(line: Sequence[str], places: Sequence[Place]) -> tuple[str, ...]:
-    """The fewest commits that very likely hold the culprit, if there is one. Equals stay in."""
-    chances = [place.chance for place in places[1:-1]]
-    ranked = sorted(chances, reverse=True)
-    least = ranked[bisect_left(list(accumulate(ranked)), _CANDIDATES_COVER * sum(ranked))]
-    return tuple(sha for sha, chance in zip(line[1:], chances, strict=True) if chance >= least)
+def _candidates(search: Search, passed: Sequence[int], failed: Sequence[int]) -> tuple[str, ...]:
+    """The commits that the fewest answers speak against.
+
+    So only an answer that contradicts the others can bring a commit back. For a flaky failure it
+    takes two passes to speak against a commit.
+    """
+    passed = [count // 2 for count in passed] if search.flaky else passed
+    against = _contradictions(passed, failed)[1:-1]
+    fewest = min(against)
+    return tuple(sha for sha, count in zip(search.commits, against, strict=True) if count == fewest)
+
+
+def _contradictions(passed: Sequence[int], failed: Sequence[int]) -> list[int]:
+    """For each place, how many results would be wrong: failures before it, and passes from it."""
+    changes = (fails - passes for passes, fails in zip(passed, failed, strict=True))
+    return list(accumulate(changes, initial=sum(passed)))

@@ -49,7 +49,8 @@ def read_experiment(
         if (record := facts.record) and record.unconfirmed and record.is_running:
             facts = ExperimentFacts(confirmed(record, assessment, find_consent(record)))
         if facts.record and facts.record.under_way:
-            facts = TrialReader(assessment, api, guards.database, rules).follow(facts.record)
+            reader = TrialReader(assessment, api, guards.database, guards.preparer.catalog, rules)
+            facts = reader.follow(facts.record)
         facts = _with_automatic(facts, guards)
         if not (experiment := facts.proposed or facts.record):
             return facts, None

@@ -30,7 +30,10 @@ def _experiment_data(experiment: Experiment, assessment: Assessment) -> Data:
     trials = [
         _commit(home, trial.commit)
         | {
-            "answer": trial.answer.value if trial.answer else None,
+            "answer": "good"
+            if trial.answer is Answer.ABSENT
+            else trial.answer and trial.answer.value,
+            "absent": trial.answer is Answer.ABSENT,
             "run_url": Markup(f"{home}/actions/runs/{trial.run}" if trial.run else ""),
         }
         for trial in experiment.trials

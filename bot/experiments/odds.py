@@ -20,6 +20,7 @@ class Noise(NamedTuple):
     share: float  # of searches
 
 
+STEADY = (Noise(1e-9, 1e-9, 1),)  # each result is taken at its word
 USUAL = (
     Noise(0.02, 0.01, 0.55),
     Noise(0.15, 0.01, 0.30),

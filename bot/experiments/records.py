@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from bot.core.privacy import Public
 from bot.core.redact import clean
+from bot.core.runs import Run
 from bot.core.serialization import to_json, unless_damaged
 from bot.core.writes import Write
 from bot.health.status import ExperimentStatus
@@ -21,6 +22,7 @@ class Answer(StrEnum):
     """What a trial says about the failure that is sought, whatever the colour of its run."""
 
     GOOD = "good"
+    ABSENT = "absent"  # good as well: the test or its job has yet to be added or turned on
     BAD = "bad"
     NO_ANSWER = "no_answer"  # a run was spent, but the test or step did not run in it
     NOT_SENT = "not_sent"  # the commit cannot be dispatched, so no run was spent
@@ -129,7 +131,9 @@ class Experiment:
     scratch: bool = False  # `ref` is a scratch branch; otherwise an input takes the commit
     weights: dict[str, float] = field(default_factory=dict)  # the suspects' scores
     max_runs: int = DEFAULT_MAX_RUNS
-    flaky: bool = False
+    flaky: bool = False  # the failure is known to come and go
+    has_flaked: bool = False  # it is no flaky failure now, but its results have varied
+    failed_at: str = ""  # the commit of the first bad run, which counts as one failure there
     agreed: bool = False  # to the watch's `confirm`
     forced: bool = False  # trials and the scratch branch may start other workflows
     unconfirmed: bool = False  # only a marker tells that it was asked for, so it may start no run
@@ -182,6 +186,11 @@ class Experiment:
     def asked_by(self) -> str:
         """What started it: "command", "cli" or "auto"."""
         return self.key.partition(":")[0]
+
+    def may_have_started(self, run: Run, identity: str) -> bool:
+        """Whether the run is a dispatch of the bot's, of the trials' workflow and branch."""
+        ours = (self.workflow, self.ref, "workflow_dispatch", identity.casefold())
+        return (run.workflow_id, run.branch, run.event, run.actor.casefold()) == ours
 
     def as_marker(self) -> dict[str, Any]:
         return dict(json.loads(to_json(Experiment, self)))

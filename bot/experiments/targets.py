@@ -1,25 +1,18 @@
-"""What an experiment can be about, which of those it takes, and what a trial's run says of it.
+"""What an experiment can be about, and which of those it takes."""
 
-Of the experiments' modules, only this one knows what a failure or a regression looks like.
-"""
-
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from bot.changes.records import Range
 from bot.config.watch import Watch
 from bot.core.globs import matches
-from bot.core.runs import Run, RunRef
+from bot.core.runs import RunRef
 from bot.core.serialization import digest
-from bot.experiments.records import Answer, EarlierExperiments, Sought, latest
-from bot.failures.errors import error_signature, same_error
+from bot.experiments.records import EarlierExperiments, Sought, latest
 from bot.failures.news import parts_of
 from bot.failures.records import Leg, Mark
-from bot.failures.results import results_of
-from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
-from bot.logs.reports import JobReport, RunReports
 from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
@@ -35,7 +28,8 @@ class Target:
     sought: Sought
     good: RunRef | None
     bad: RunRef
-    subject: Leg | Regression  # not for use outside this module
+    subject: Leg | Regression
+    jobs: tuple[str, ...] = ()  # all those in which the failure has a leg
 
     @property
     def series(self) -> Series | None:
@@ -44,6 +38,12 @@ class Target:
     @property
     def flaky(self) -> bool:
         return isinstance(self.subject, Leg) and self.subject.status == "flaky"
+
+    @property
+    def has_flaked(self) -> bool:
+        """Whether this failure has come and gone before, or has passed on a retry."""
+        leg = self.subject
+        return isinstance(leg, Leg) and (leg.was_flaky or leg.returned or Mark.RETRIED in leg.marks)
 
     @property
     def is_new(self) -> bool:
@@ -137,51 +137,11 @@ def auto_allows(watch: Watch, target: Target, earlier: EarlierExperiments, now: 
     return lasting and leg.dated and bool(target.good and target.good.sha != target.bad.sha)
 
 
-def answer_by_tests(
-    target: Target,
-    run: Run,
-    snapshot: Snapshot,
-    logs: Mapping[int, JobReport],
-    junit: RunReports | None,
-    rules: str,
-    *,
-    flaky: bool,
-) -> Answer | None:
-    """What a trial's run says of a failure, whatever its colour. None until its log is read."""
-    failure, results = target.subject, results_of(run, run, snapshot, logs, junit, rules)
-    assert isinstance(failure, Leg)
-    mark, found = results.trial_of(failure)
-    if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
-        return _by_its_error(failure, found.error if found else "")
-    if mark in (Mark.PASSED, Mark.RETRIED):
-        return Answer.GOOD
-    if mark is Mark.UNREAD:
-        return None
-    faults = [job.diagnosis.transient for job in results.all_jobs() if job.fault]
-    # After a lost runner or a broken download, the same commit may well answer next time.
-    return Answer.LOST if faults and all(faults) else Answer.NO_ANSWER
-
-
-def answer_by_level(value: float, good: float, bad: float) -> Answer:
-    """What a trial's value says of a regressed number: the level that it is nearer to decides."""
-    if abs(value - good) == abs(value - bad):
-        return Answer.NO_ANSWER
-    return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
-
-
-def _by_its_error(leg: Leg, error: str) -> Answer:
-    """A test that was failing already is bad only with its new error, and good with the old."""
-    if not leg.error_changed or same_error(error, error_signature(leg.symptom.cause)):
-        return Answer.BAD
-    had_it = any(same_error(error, error_signature(spell.cause)) for spell in leg.spells)
-    return Answer.GOOD if had_it else Answer.NO_ANSWER
-
-
 def _unsorted(assessment: Assessment) -> Iterator[Target]:
     for failure, leg in parts_of(assessment.evidence.failures):
         if leg.status != "fixed":
             sought = Sought(leg.job, digest(failure.key), leg.symptom.test or "")
-            yield Target(sought, leg.last_good, leg.first, leg)
+            yield Target(sought, leg.last_good, leg.first, leg, failure.jobs)
     for worse in assessment.numbers.regressions:
         series, levels = worse.series, (worse.shift.before, worse.shift.after)
         sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)

@@ -1,4 +1,4 @@
-"""Closes the issue of a watch that has left the config, and drops what is stored of it."""
+"""Clears up after a watch that has left the config: its experiment, its issue and its rows."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -6,9 +6,13 @@ from dataclasses import dataclass, replace
 from bot.config.watch import Watch
 from bot.core.clock import Clock
 from bot.core.errors import BadInput, Refused, did_you_mean
+from bot.experiments.leftovers import Leftovers
+from bot.experiments.records import Stop, experiment_in
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
+from bot.github.errors import Rejected
 from bot.github.posting import Poster
+from bot.github.repos import workflows
 from bot.issues import listing, section
 from bot.issues.collect import Depth, IssueFinder
 from bot.issues.lifecycle import why_not_writable, with_news
@@ -56,10 +60,8 @@ class Forgetter:
         name, repo, notes = self._locate(typed, list(watches))
         with self.store.lock(name, LOCK_WAIT) as lease:
             poster = None if dry_run else Poster(self.store.journal, lease, self.clock)
-            done = self._close(name, repo, notes, poster) if repo else []
-            bisect = self.store.bisects.get(name)
-            if bisect and bisect.scratch and not bisect.wound_up:
-                done.append(f"Its bisect may have left the branch {bisect.ref}; delete that.")
+            done = self._end_experiment(name, repo, notes, dry_run=dry_run)
+            done += self._close(name, repo, notes, poster) if repo else []
             if not dry_run:
                 self.store.forget(name)
         return [*done, f"{'Would drop' if dry_run else 'Dropped'} what was stored of {name}."]
@@ -77,6 +79,31 @@ class Forgetter:
                 return stray.name, stray.repo, PassNotes(issue=stray.issue)
         gone = set(stored) - {watch.name for watch in watches}
         raise BadInput(f"nothing is known of a watch called {typed!r}{did_you_mean(typed, gone)}")
+
+    def _end_experiment(
+        self, name: str, repo: str, notes: PassNotes, *, dry_run: bool
+    ) -> list[str]:
+        """Cancels the run of the watch's experiment, and deletes its branch."""
+        experiment, marker = self.store.bisects.get(name), notes.issue and notes.issue.marker
+        if not experiment and marker and (marked := experiment_in(marker.bisect)):
+            experiment = replace(marked, unconfirmed=True)
+        if not experiment or experiment.wound_up:
+            return []
+        # A marker does not name the watched repository, but that is usually the issue's.
+        status = self.store.watches.get(name).status
+        try:
+            api, watched = self.catalog.repository(
+                self.github.repo(status.repo if status else repo)
+            )
+            if all(one.id != experiment.workflow for one in workflows(api)):
+                raise BadInput(f"its workflow is not in {watched.name}")
+            leftovers = Leftovers(api, watched, self.github.identity, self.store.journal)
+            return list(leftovers.clear(experiment, dry_run=dry_run))
+        except (BadInput, Rejected) as error:
+            left = f"a run and the branch {experiment.ref}" if experiment.scratch else "a run"
+            return [
+                f"Its {experiment.kind} may have left {left}; clear that up by hand, as {error}."
+            ]
 
     def _close(self, name: str, repo: str, notes: PassNotes, poster: Poster | None) -> list[str]:
         """Closes the watch's open issues. Without a poster it only says which they are."""
@@ -108,6 +135,8 @@ def _close_issue(writer: IssueWriter, issue: Issue, comment: str) -> None:
     if not issue.marker or issue.marker.v > MARKER_VERSION:
         raise Refused(f"a newer version of the bot keeps {issue.url}; upgrade")
     marker = replace(with_news(issue.marker, "ended"), phase="recovered")
+    if experiment := experiment_in(marker.bisect):  # or it would go on if the watch came back
+        marker = replace(marker, bisect=experiment.stopped(Stop.ASKED).revised().as_marker())
     key = f"news:{writer.tracker.repository.id}:{issue.number}:{marker.told}:forgotten"
     writer.comment_once(issue, key, comment)
     writer.edit(issue, lambda body: section.fence(marker, body.text), "dismiss")

@@ -1,0 +1,80 @@
+"""What a trial's run says of the failure or number that is sought, whatever its colour."""
+
+import re
+from dataclasses import replace
+
+from bot.experiments.records import Answer
+from bot.experiments.targets import Target
+from bot.failures.errors import error_signature, same_error
+from bot.failures.records import Leg, Mark
+from bot.failures.results import AttemptResults
+
+# How test runners say that a test which they were told to run does not exist.
+_NO_SUCH_TEST = re.compile(
+    r"ERROR: (?:file or directory )?not found: |\bno tests (?:were )?(?:found|to run)\b", re.I
+)
+
+
+def answer_by_tests(target: Target, results: AttemptResults, *, flaky: bool) -> Answer | None:
+    """The answer, or None until the log is read.
+
+    `ABSENT` says only that this run lacks the test; see `was_there`.
+    """
+    leg = target.subject
+    assert isinstance(leg, Leg)
+    mark, found = results.trial_of(leg)
+    if mark is Mark.ABSENT:  # it may have been in another shard then
+        others = (name for name in results.jobs or () if name not in target.jobs)
+        moved = (results.trial_of(replace(leg, job=name, began_in=None)) for name in others)
+        mark, found = next((one for one in moved if one[1] and leg.is_test), (mark, found))
+    if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
+        return _by_its_error(leg, found.error if found else "")
+    if mark in (Mark.PASSED, Mark.RETRIED):
+        return Answer.GOOD
+    if mark is Mark.UNREAD:
+        return None
+    if mark is Mark.ABSENT or _was_not_found(leg, results):
+        return Answer.ABSENT
+    faults = [job.diagnosis.transient for job in results.all_jobs() if job.fault]
+    # After a lost runner or a broken download, the same commit may well answer next time.
+    return Answer.LOST if faults and all(faults) else Answer.NO_ANSWER
+
+
+def was_there(target: Target, trial: AttemptResults, last_good: AttemptResults) -> bool:
+    """Whether the last good run had what the trial lacks.
+
+    Then it was taken out for a while, and the trial says nothing of its commit.
+    """
+    leg = target.subject
+    assert isinstance(leg, Leg)
+    names = [name for name in (leg.job, leg.began_in) if name]
+    jobs = [job for name in names if (job := last_good.job(name))]
+    if not any(map(trial.job, names)):
+        return bool(jobs)
+    return any(job.names_as_passed(leg.key) or leg.key in job.failures for job in jobs)
+
+
+def answer_by_level(value: float, good: float, bad: float) -> Answer:
+    """What a trial's value says of a regressed number: the level that it is nearer to decides."""
+    if abs(value - good) == abs(value - bad):
+        return Answer.NO_ANSWER
+    return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
+
+
+def _by_its_error(leg: Leg, error: str) -> Answer:
+    """A test that was failing already is bad only with its new error, and good with the old."""
+    if not leg.error_changed or same_error(error, error_signature(leg.symptom.cause)):
+        return Answer.BAD
+    had_it = any(same_error(error, error_signature(spell.cause)) for spell in leg.spells)
+    return Answer.GOOD if had_it else Answer.NO_ANSWER
+
+
+def _was_not_found(leg: Leg, results: AttemptResults) -> bool:
+    """Whether an input told the job to run just that test, and it failed for the lack of it."""
+    job = results.job(leg.job)
+    if not (job and leg.is_test and job.symptom.step == leg.symptom.step):
+        return False
+    found = job.diagnosis
+    return not found.failed_tests and bool(
+        _NO_SUCH_TEST.search(f"{job.symptom.cause}\n{found.excerpt}")
+    )
