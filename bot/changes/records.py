@@ -30,6 +30,8 @@ class Link(StrEnum):
     WORKFLOW = "workflow"  # it changes the workflow file
     WORDS = "words"  # its subject or its paths share words with the failure
     ONLY_COMMIT = "only_commit"  # nothing else landed
+    BISECT = "bisect"  # no guess: a bisect has shown it to be the culprit
+    SAME_RUN = "same_run"  # it is the culprit of something else that began in the same run
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Suspect:
     path: str = ""  # the changed file that ties it to the failure, if one does
     words: tuple[str, ...] = ()  # the shared words, for `Link.WORDS`
     strong: bool = False  # it stands out by changing a file that the failure names
+
+    @property
+    def is_culprit(self) -> bool:
+        return self.link is Link.BISECT
 
 
 @dataclass(frozen=True)

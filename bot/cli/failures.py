@@ -91,6 +91,7 @@ def _print_one(failure: "Failure") -> None:
         say(f"      the error points to {package.name} {moved}")
     for suspect in lead.suspects[:1] if lead.is_trouble else ():
         guess = "most likely" if suspect.strong else "may be related"
+        guess = "culprit" if suspect.is_culprit else guess
         say(f"      {guess}: {suspect.sha[:7]} {suspect.subject} ({suspect.why})")
     for leg in apart[:MOST_JOBS]:
         error = f": {leg.symptom.cause}" if leg.error != lead.error else ""

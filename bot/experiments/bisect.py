@@ -81,7 +81,9 @@ def advance(search: Search, trials: Answers = ()) -> Decision:
     unshown += [best] if best < len(line) and failures[best] < FAILURES_NEEDED else []
     silent = {commit for commit in skipped if not passed[commit] and not failed[commit]}
     sure = sum(places[place].chance for place in _alike(best, silent)) >= SURE
-    choices = unshown if sure else range(len(line))
+    # The last runs go to showing the likeliest place, since nothing else can bring a result.
+    last_chance = search.max_runs - runs <= len(unshown) and places[best].chance > 0.5
+    choices = unshown if sure or last_chance else range(len(line))
     if sure and silent.intersection(unshown):
         choices = []
     choices = [commit for commit in choices if commit not in skipped]

@@ -74,7 +74,5 @@ def _was_not_found(leg: Leg, results: AttemptResults) -> bool:
     job = results.job(leg.job)
     if not (job and leg.is_test and job.symptom.step == leg.symptom.step):
         return False
-    found = job.diagnosis
-    return not found.failed_tests and bool(
-        _NO_SUCH_TEST.search(f"{job.symptom.cause}\n{found.excerpt}")
-    )
+    said = f"{job.symptom.cause}\n{job.diagnosis.excerpt}"
+    return not job.diagnosis.failed_tests and bool(_NO_SUCH_TEST.search(said))

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
 
-from bot.core.privacy import Public
+from bot.core.privacy import Public, without_log_text
 from bot.core.redact import clean
 from bot.core.runs import Run
 from bot.core.serialization import to_json, unless_damaged
@@ -16,6 +16,7 @@ from bot.issues.assessment import Assessment
 
 DEFAULT_MAX_RUNS = 12
 EARLIER_RUNS_REMEMBERED = 100  # the journal has the rest
+RESULTS_REMEMBERED = 10
 
 
 class Answer(StrEnum):
@@ -84,12 +85,23 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Result:
+    """What a bisect has shown of a failure or a number."""
+
+    sought: Sought
+    began_in: int  # the number of the first bad run
+    good: str
+    culprit: Candidate | None  # None if the good commit is bad today too
+
+
+@dataclass(frozen=True)
 class EarlierExperiments:
     """What must outlast the watch's earlier experiments."""
 
     runs: tuple[int, ...] = ()  # the ids of their trials' runs, which never count
     through: int = 0  # the number of the last run whose new failure had one
     automatic_at: datetime | None = None  # when `auto` last started one
+    results: tuple[Result, ...] = ()  # the last few, oldest first
 
     def joined(self, other: "EarlierExperiments") -> "EarlierExperiments":
         """All that either of the two remembers."""
@@ -97,6 +109,7 @@ class EarlierExperiments:
             tuple(dict.fromkeys((*other.runs, *self.runs)))[-EARLIER_RUNS_REMEMBERED:],
             max(self.through, other.through),
             max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
+            tuple(dict.fromkeys((*other.results, *self.results)))[-RESULTS_REMEMBERED:],
         )
 
 
@@ -178,6 +191,13 @@ class Experiment:
         return self.left[0] if self.state is ExperimentState.FOUND and self.left else None
 
     @property
+    def results(self) -> tuple[Result, ...]:
+        """Its result, if it has one, after those of the experiments before it."""
+        if not self.culprit and self.state is not ExperimentState.ENVIRONMENT:
+            return self.earlier.results
+        return (*self.earlier.results, Result(self.sought, self.began_in, self.good, self.culprit))
+
+    @property
     def status(self) -> ExperimentStatus:
         culprit = self.culprit.sha if self.culprit else None
         return ExperimentStatus(self.state.value, culprit, self.candidates, self.runs)
@@ -197,10 +217,13 @@ class Experiment:
 
     def as_earlier(self) -> EarlierExperiments:
         """What the watch's next experiment takes over from this one."""
+        results = self.results[-RESULTS_REMEMBERED:]
         return EarlierExperiments(
             self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             max(self.earlier.through, self.began_in),
             self.started_at if self.asked_by == "auto" else self.earlier.automatic_at,
+            # A name is not kept, since `issue.logs` may be turned off later.
+            tuple(replace(one, sought=without_log_text(one.sought)) for one in results),
         )
 
     def trial_key(self, repository_id: int) -> str:

@@ -58,6 +58,12 @@ class Target:
         """The suspects' scores, by commit."""
         return {one.sha: round(one.score, 3) for one in self.subject.suspects}
 
+    def is_the(self, sought: Sought) -> bool:
+        # Version 0.3 took the digest of a test's name with the parts that vary.
+        digests = (sought.digest, digest(steady_form(same_test(sought.name))))
+        began_in = self.subject.began_in if isinstance(self.subject, Leg) else None
+        return sought.job in (self.sought.job, began_in) and self.sought.digest in digests
+
 
 def targets(assessment: Assessment) -> list[Target]:
     """All that has not been fixed. The newest comes first, and what matters less comes last."""
@@ -71,13 +77,7 @@ def targets(assessment: Assessment) -> list[Target]:
 
 def find_target(assessment: Assessment, sought: Sought) -> Target | None:
     """The target of an experiment, even if its job has been renamed since."""
-    # Version 0.3 took the digest of a test's name with the parts that vary.
-    digests = (sought.digest, digest(steady_form(same_test(sought.name))))
-    for target in _unsorted(assessment):
-        began_in = target.subject.began_in if isinstance(target.subject, Leg) else None
-        if sought.job in (target.sought.job, began_in) and target.sought.digest in digests:
-            return target
-    return None
+    return next((one for one in _unsorted(assessment) if one.is_the(sought)), None)
 
 
 def is_unread(assessment: Assessment, sought: Sought) -> bool:

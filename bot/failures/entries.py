@@ -78,7 +78,7 @@ def by_onset(entries: Sequence[Entry]) -> list[list[Entry]]:
 def same_past(entry: Entry) -> Hashable:
     """Equal for entries with the same last good run, package and likeliest commit."""
     lead = entry.lead
-    likeliest = lead.suspects[0].sha if lead.suspects else None
+    likeliest = (lead.suspects[0].sha, lead.suspects[0].is_culprit) if lead.suspects else None
     good = lead.last_good.place if lead.last_good else None
     return good, lead.is_new_test, lead.error_changed, lead.package, likeliest
 

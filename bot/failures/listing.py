@@ -42,6 +42,7 @@ class WatchFailure:
             "package": {name: getattr(package, name) for name in _OF_A_PACKAGE}
             if package
             else None,
+            "culprit": next((one.sha for one in lead.suspects if one.is_culprit), None),
             "suspects": [
                 {name: getattr(one, name) for name in _OF_A_SUSPECT} for one in lead.suspects
             ],

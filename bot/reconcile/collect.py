@@ -15,6 +15,7 @@ from bot.core.runs import FAILED, Job, Run
 from bot.core.writes import SETTLING_TIME
 from bot.database.connection import Damaged
 from bot.experiments.collect import latest_experiment
+from bot.experiments.culprits import with_culprits
 from bot.experiments.records import latest
 from bot.failures.collect import EvidenceCollector
 from bot.failures.evidence import Evidence
@@ -164,6 +165,7 @@ class Collector:
         if collected.watch.metrics or collected.tracker.open_regressions:
             collected = replace(collected, numbers=self._numbers(collected, collector, budget))
         if budget:
+            collected = self._with_culprits(collected)
             needed = [] if collected.numbers.rests_on is None else [collected.numbers.rests_on]
             collector.save([*collected.evidence.rests_on, *needed])
             collected = self._with_what_is_common(collected, budget)
@@ -212,6 +214,16 @@ class Collector:
             lambda: replace(store.evidence.get(name), findings=(), unfinished=True),
             name,
         )
+
+    def _with_culprits(self, collected: Collected) -> Collected:
+        """Stores what bisects have shown with the evidence, where every page and list reads it."""
+        revised, name, store = with_culprits(collected), collected.watch.name, self.store
+        # Storing says that all runs so far were taken in, so it waits until that is true.
+        if revised.evidence != collected.evidence and not store.evidence.is_behind(name):
+            store.evidence.put(name, revised.evidence, collected.evidence)
+        if revised.numbers != collected.numbers and store.numbers.oldest_unjudged(name) is None:
+            store.numbers.put(name, revised.numbers, {})
+        return revised
 
     def has_more_in_common(self, collected: Collected) -> bool:
         """Whether other watches' passes have changed what this one shares since that look."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.commands.records import Request, RunResult
 from bot.core.writes import Write
+from bot.experiments.culprits import with_culprits
 from bot.experiments.kinds import KINDS
 from bot.experiments.plan import ExperimentFacts, ExperimentPlan, plan_experiment
 from bot.experiments.records import Stop
@@ -60,7 +61,7 @@ def make_plan(templates: Templates, assessment: Assessment, facts: PlanFacts | N
     facts = facts or PlanFacts()
     experiment = plan_experiment(facts.experiment, assessment)
     if experiment.record:
-        assessment = replace(assessment, experiment=experiment.record.as_marker())
+        assessment = with_culprits(replace(assessment, experiment=experiment.record.as_marker()))
     wording = _adopting(WatchWording(templates, assessment))
     assessment = wording.assessment
     snapshot, tracker = assessment.snapshot, assessment.tracker

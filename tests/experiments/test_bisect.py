@@ -1,7 +1,9 @@
 """How a bisect chooses its trials, and when it names a culprit."""
 
 import random
+from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 import pytest
@@ -52,6 +54,33 @@ def test_a_good_commit_that_fails_once_does_not_mislead():
     assert end.culprit == "25"
 
 
+@pytest.mark.parametrize("culprit", range(1, 7))
+def test_the_culprit_fails_twice_with_the_nightly_and_no_pass_is_repeated(culprit):
+    _, trials = play(search_over(6, failed_at="6"), broken_by(culprit))
+    repeated = [trial for trial, count in Counter(trials).items() if count > 1]
+    assert repeated == ([] if culprit == 6 else [(str(culprit), Answer.BAD)])
+
+
+def test_a_pass_is_repeated_if_the_test_has_flaked():
+    _, trials = play(search_over(6, has_flaked=True), broken_by(3))
+    assert trials.count(("2", Answer.GOOD)) > 1
+
+
+@pytest.mark.parametrize("options", [{}, {"flaky": True}, {"weights": {"9": 5.0}}, {"max_runs": 4}])
+def test_the_candidates_only_become_fewer_while_the_answers_agree(options):
+    search = search_over(40, **options)
+    for culprit in range(1, 41, 3):
+        _, trials = play(search, broken_by(culprit))
+        left = [set(advance(search, trials[:n]).candidates) for n in range(len(trials) + 1)]
+        assert all(str(culprit) in after and after <= before for before, after in pairwise(left))
+
+
+def test_an_answer_that_is_contradicted_gives_its_commits_back():
+    fluke = [("4", Answer.BAD), ("3", Answer.GOOD)]
+    assert advance(search_over(6), fluke).candidates == ("4",)
+    assert advance(search_over(6), [*fluke, ("4", Answer.GOOD)]).candidates == ("4", "5", "6")
+
+
 def test_a_failure_known_to_be_flaky_takes_more_passes_to_clear_the_parent():
     usual, flaky = (play(search_over(4, flaky=known), broken_by(3))[1] for known in (False, True))
     assert flaky.count(("2", Answer.GOOD)) > usual.count(("2", Answer.GOOD))
@@ -94,17 +123,20 @@ def test_a_search_that_is_out_of_runs_lists_what_is_left():
     assert len(end.candidates) < 32
 
 
-def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_two_runs():
+def test_whatever_the_answers_the_limit_holds_and_a_culprit_has_its_three_runs():
     named = 0
     for seed in range(200):
         chance = random.Random(seed)
         search = search_over(chance.randint(1, 12), max_runs=chance.randint(1, 12))
-        end, trials = play(search, lambda _, c=chance: c.choices(list(Answer), (4, 4, 1, 1, 1))[0])
+        end, trials = play(
+            search, lambda _, c=chance: c.choices(list(Answer), (3, 1, 4, 1, 1, 1))[0]
+        )
         assert sum(answer != Answer.NOT_SENT for _, answer in trials) <= search.max_runs
         if end.culprit:
             named += 1
             parent = str(int(end.culprit) - 1)
-            assert {(end.culprit, Answer.BAD), (parent, Answer.GOOD)} <= set(trials)
+            assert trials.count((end.culprit, Answer.BAD)) >= 2
+            assert {(parent, Answer.GOOD), (parent, Answer.ABSENT)} & set(trials)
     assert named > 10
 
 

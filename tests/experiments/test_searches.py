@@ -1,10 +1,13 @@
 """A bisect from its start to its end, against the stand-in."""
 
+import pytest
+
 from bot.demo.standin import Job
 from bot.fleet.spending import spending
 from tests import workflows
 from tests.experiments.breakage import BY_BRANCH, BY_INPUT, KNOWN, SOUGHT, Breakage, pytest_job
 from tests.story import START, broken, log
+from tests.web.visiting import visit, words
 
 
 def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(story):
@@ -27,6 +30,13 @@ def test_a_comment_starts_a_search_that_judges_red_probes_by_the_test_it_seeks(s
     assert "4 commits" in reply
     shown = [run for run in scene.probes if f"{run.html_url})" in result]
     assert {run.tested for run in shown} == {scene.culprit, scene.culprit.parent}
+    assert "**The culprit**:" in story.issue.body
+    listed = story.cli("failures", "--json").json["failures"]
+    assert {one["test"]: one["culprit"] for one in listed} == {SOUGHT: found.culprit, KNOWN: None}
+    assert f"culprit: {found.culprit[:7]} Step 2" in story.cli("failures").out
+    with visit(story) as site:
+        for page in ("/failures", "/watches/nightly"):
+            assert f"found by a bisect, is {found.culprit[:7]}" in words(site.get(page))
     assert story.poll().reason == before.reason, "a probe counted"
     assert "would settle it" not in story.issue.body
     assert story.cli("status", "--json").json["watches"][0]["bisect"] == found.as_json()
@@ -151,7 +161,7 @@ def test_a_probe_waits_for_a_run_that_it_would_cancel_and_a_stop_ends_the_search
 def test_auto_searches_once_for_a_new_failure(story):
     scene = Breakage(story, BY_INPUT | {"auto": True, "max_runs": 1})
     assert story.poll_once().bisect.runs == 1
-    assert scene.play().state == "inconclusive"
+    assert scene.play(between=story.lose_database).state == "inconclusive"
     assert "it has used its 1 run" in story.comments[-1]
     story.wait(hours=25)
     story.lose_database()
@@ -176,4 +186,75 @@ def test_for_a_number_the_nearer_level_decides(story):
     )
     assert story.cli("bisect", "nightly", "--wait", "--json").json["culprit"] == culprit.sha
     assert "is at the worse level" in story.comments[-1]
+    assert "**The culprit**:" in story.issue.body
+    assert [one.sha for one in story.kept("numbers").regressions[0].suspects] == [culprit.sha]
+    with visit(story) as site:
+        assert f"found by a bisect, is {culprit.sha[:7]}" in words(site.get("/watches/nightly"))
     assert story.issue.body.index("found the commit") < story.issue.body.index("The runs pass")
+
+
+def verbose_job(*passed, failed=()):
+    lines = [f"{name} PASSED [ 50%]" for name in passed] + [
+        f"{name} FAILED [100%]" for name in failed
+    ]
+    lines += [
+        "=== short test summary info ===",
+        *(f"FAILED {name} - KeyError: 3" for name in failed),
+    ]
+    counts = f"{len(failed)} failed, " * bool(failed) + f"{len(passed)} passed"
+    text = log("=== test session starts ===", *lines, f"====== {counts} in 9.00s ======")
+    return Job("test", log=text, failed_step="Unit tests" if failed else None)
+
+
+NOT_FOUND = log(
+    "=== test session starts ===",
+    "collected 0 items",
+    "====== no tests ran in 0.01s ======",
+    f"ERROR: not found: /work/{SOUGHT}",
+    "##[error]Process completed with exit code 4.",
+)
+
+
+@pytest.mark.parametrize(
+    ("last_good", "earlier", "state"),
+    [
+        (verbose_job(KNOWN), verbose_job(KNOWN), "found"),
+        (verbose_job(KNOWN), Job("test", failed_step="Unit tests", log=NOT_FOUND), "found"),
+        (verbose_job(KNOWN, SOUGHT), verbose_job(KNOWN), "inconclusive"),
+    ],
+    ids=["added", "added, and asked for by name", "taken out for a while"],
+)
+def test_a_commit_from_before_the_test_was_added_is_good(story, last_good, earlier, state):
+    story.watch(bisect=BY_BRANCH)
+    story.hub.permit(contents="write")
+    good = story.night(jobs=[last_good]).commit
+    _, culprit = story.repo.commit(), story.repo.commit()
+    story.night(jobs=[red := verbose_job(KNOWN, failed=[SOUGHT])])
+    jobs = {good: last_good, culprit: red}
+    story.nightly.on_dispatch = lambda run: run.finish(jobs=[jobs.get(run.commit, earlier)])
+    result = story.cli("bisect", "nightly", "--wait", "--json").json
+    assert result["state"] == state
+    if state == "found":
+        assert (result["culprit"], result["runs"]) == (culprit.sha, 2)
+        assert "is absent or skipped" in story.comments[-1]
+
+
+def test_a_probe_that_a_policy_bars_stops_the_search(story):
+    scene = Breakage(story)
+    story.nightly.on_dispatch = lambda run: run.finish("startup_failure")
+    assert story.cli("bisect", "nightly", "--wait", "--json").json["state"] == "stopped"
+    assert (len(scene.probes), "an Actions policy may bar" in story.comments[-1]) == (1, True)
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+def test_forgetting_a_watch_cancels_its_probe_and_removes_its_branch(story, loses_database):
+    scene = Breakage(story, BY_BRANCH)
+    story.cli("bisect", "nightly")
+    story.configure({"watches": [{"name": "other", "repo": "acme/gpu", "workflow": "nightly.yml"}]})
+    if loses_database:
+        story.lose_database()
+    said = story.cli("forget", "nightly", "--dry-run").out
+    assert ("Would cancel" in said, "Would delete" in said) == (True, True)
+    assert (scene.probes[0].conclusion, len(story.repo.git.branches)) == (None, 2)
+    assert story.cli("forget", "nightly").code == 0
+    assert (scene.probes[0].conclusion, list(story.repo.git.branches)) == ("cancelled", ["main"])

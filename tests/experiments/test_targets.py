@@ -82,7 +82,7 @@ def test_auto_takes_a_new_lasting_failure_once_a_day(found, hours_since_the_last
 
 
 def test_the_runs_that_the_issue_promises_grow_by_one_with_each_doubling():
-    assert [usual_runs(count) for count in (16, 32, 64, 1024)] == [6, 7, 8, 12]
+    assert [usual_runs(count) for count in (16, 32, 64, 1024)] == [5, 6, 7, 11]
 
 
 @pytest.mark.parametrize(

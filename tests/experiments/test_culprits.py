@@ -1,0 +1,45 @@
+"""What a bisect has shown takes the place of the guesses."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.changes.records import Change, Suspect
+from bot.experiments.culprits import with_culprits
+from bot.experiments.records import Candidate, ExperimentState
+from tests.experiments.test_plan import BISECT
+from tests.experiments.test_targets import assessed, failure
+
+GUESSES = (Suspect("strong", "", "", "", 2, strong=True), Suspect("weak", "", "", "", 1))
+AS_GUESSED, PROVEN = [("strong", "words"), ("weak", "words")], [("c", "bisect")]
+FOUND = replace(BISECT, good="sha8", state=ExperimentState.FOUND, left=(Candidate("c", "Fuse"),))
+MOVED = replace(BISECT, good="sha8", state=ExperimentState.ENVIRONMENT)
+
+
+def guessed(test="t", **how):
+    one = failure(test, **how)
+    leg = replace(one.lead, suspects=GUESSES, package=Change("torch", "1", "2"))
+    return replace(one, legs=(leg,))
+
+
+@pytest.mark.parametrize(
+    ("experiment", "looked_at", "suspects"),
+    [
+        (FOUND, guessed(), PROVEN),
+        (FOUND, guessed(job="mi300"), PROVEN),
+        (replace(BISECT, key="cli:2", earlier=FOUND.as_earlier()), guessed(), PROVEN),
+        (FOUND, guessed("other"), [("c", "same_run"), ("strong", "words")]),
+        (FOUND, guessed("other", run=5), AS_GUESSED),
+        (replace(FOUND, began_in=5), guessed(), AS_GUESSED),
+        (BISECT, guessed(), AS_GUESSED),
+        (MOVED, guessed(), []),
+        (MOVED, guessed("other"), AS_GUESSED),
+        (replace(MOVED, good="chosen"), guessed(), AS_GUESSED),
+    ],
+)
+def test_which_guesses_a_result_replaces(experiment, looked_at, suspects):
+    revised = with_culprits(assessed(guessed(), looked_at, experiment=experiment.as_marker()))
+    leg = revised.evidence.failures[1].lead
+    assert [(one.sha, one.link) for one in leg.suspects] == suspects
+    assert bool(leg.package) is (suspects != PROVEN)
+    assert with_culprits(revised) == revised
