@@ -1,7 +1,6 @@
 """What of a watch's regressions is news to its issue, who hears it, and what the marker keeps."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from bot.config.watch import Watch
 from bot.core.globs import matches
@@ -55,8 +54,5 @@ def owners_of_numbers(regressions: Sequence[Regression], watch: Watch) -> tuple[
 
 
 def _remembered(one: Regression) -> RememberedRegression:
-    shift = one.shift
-    is_withheld = shift.before == shift.after == 0 and shift.kind != "missing"
-    shift = replace(shift, kind="unread") if is_withheld else shift
     place, name = (text[:NAME_REMEMBERED] for text in (one.series.place, one.series.name))
-    return RememberedRegression(one.series.id, shift, place, name)
+    return RememberedRegression(one.series.id, one.shift, place, name)

@@ -1,7 +1,7 @@
 """A watch's series of numbers, their regressions, and the levels that people have accepted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from bot.changes.records import Range, Suspect
@@ -141,10 +141,17 @@ class Acceptance:
 class RememberedRegression:
     """What a marker keeps of one regression, to follow it when its early points are gone."""
 
-    series: str  # the id
+    series: Public[str]  # the id
     shift: Shift
-    place: str = ""
+    place: Public[str] = ""
     name: str = ""
+
+    @property
+    def known_shift(self) -> Shift:
+        """The shift, which is `unread` if `issue.logs: false` has kept its levels out."""
+        shift = self.shift
+        is_withheld = shift.before == shift.after == 0 and shift.kind != "missing"
+        return replace(shift, kind="unread") if is_withheld else shift
 
 
 @dataclass(frozen=True)
@@ -152,11 +159,11 @@ class RegressionsTold:
     """Which regressions an issue has told of. It is part of the issue's marker."""
 
     through: int  # the number of the latest measured run
-    since: tuple[int, ...]  # the runs in which they began
-    series: tuple[str, ...]  # the ids of the worst
+    since: Public[tuple[int, ...]]  # the runs in which they began
+    series: Public[tuple[str, ...]]  # the ids of the worst
     rests_on: int  # as in Numbers
-    worst: tuple[RememberedRegression, ...] = ()
-    subject: str = ""  # as in Numbers
+    worst: Public[tuple[RememberedRegression, ...]] = ()
+    subject: Public[str] = ""  # as in Numbers
 
 
 @dataclass(frozen=True)

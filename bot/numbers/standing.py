@@ -30,7 +30,8 @@ def open_before(stored: Numbers, told: RegressionsTold | None, subject: str) -> 
         return {}
     since = min(told.since, default=told.through)
     unread = Shift(since, since, None, 0.0, 0.0, True, "unread")
-    return dict.fromkeys(told.series, unread) | {one.series: one.shift for one in told.worst}
+    remembered = {one.series: one.known_shift for one in told.worst}
+    return dict.fromkeys(told.series, unread) | remembered
 
 
 def worsenings(

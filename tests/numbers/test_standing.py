@@ -6,13 +6,14 @@ from datetime import timedelta
 import pytest
 
 from bot.commands.accept import names_and_reason
+from bot.core.privacy import without_log_text
 from bot.numbers.detector import Criteria
 from bot.numbers.following import with_open_regression
 from bot.numbers.missing import find_missing, known_retention, should_have_had
 from bot.numbers.readings import ReadingRecord
-from bot.numbers.records import Acceptance, Shift
+from bot.numbers.records import Acceptance, Numbers, RegressionsTold, RememberedRegression, Shift
 from bot.numbers.shifts import judge
-from bot.numbers.standing import worsenings
+from bot.numbers.standing import open_before, worsenings
 
 WEEK = timedelta(days=7)
 HIGHER = Criteria("higher")
@@ -95,6 +96,16 @@ def test_an_open_regression_ends_only_when_a_value_is_back(
 def test_the_regression_of_a_hidden_series_stays_until_it_is_accepted(told):
     assert worsenings({}, {}, {}, {"a": told}, ())
     assert not worsenings({}, {}, {}, {"a": told}, [Acceptance(30, everything=True)])
+
+
+@pytest.mark.parametrize(("shift", "kind"), [(FALL, "unread"), (MISSING, "missing")])
+def test_a_marker_without_log_text_keeps_its_regressions_but_no_name_or_level(shift, kind):
+    told = RegressionsTold(
+        12, (10,), ("a",), 3, (RememberedRegression("a", shift, "job", "bw"),), "s"
+    )
+    shown, blank = without_log_text(told), replace(shift, before=0, after=0)
+    assert shown == replace(told, worst=(RememberedRegression("a", blank, "job"),))
+    assert open_before(Numbers(unjudged=True), shown, "s") == {"a": replace(blank, kind=kind)}
 
 
 def test_the_worst_comes_first():
