@@ -1,6 +1,5 @@
 """`bot accept`: take a regressed number's new level as its baseline."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -18,7 +17,8 @@ def accept(
     ] = None,
     reason: Annotated[str, typer.Option(help="Why, for the issue to say.")] = "",
     by: Annotated[
-        str, typer.Option(metavar="NAME", help="Who accepts. Default: your login or user name.")
+        str,
+        typer.Option(metavar="NAME", help="Who accepts. Default: the person whose token it is."),
     ] = "",
 ) -> None:
     """Take the new level of regressed numbers as their baseline.
@@ -35,7 +35,7 @@ def accept(
         if numbers.unjudged:
             numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).numbers
         login = bot.github.identity
-        by = by or (os.environ.get("USER", "") if is_bot(login) else login)
+        by = by or ("" if is_bot(login) else login)
         for one in command.accept(
             bot.store, chosen, numbers, names or (), by=by, reason=reason, in_a_comment=False
         ):
