@@ -49,6 +49,7 @@ def as_text(data: bytes, source: object) -> str:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         raise BadFile(source, error.object.count(b"\n", 0, error.start) + 1, problem) from None
+    text = text.rstrip("\0")  # a file may be padded to a whole block
     if "\0" in text:
         raise BadFile(source, None, problem)
     text = text.lstrip("\ufeff")  # some tools add a mark to a file that has one

@@ -140,6 +140,33 @@ class TestCsv:
         assert cause in reading.problems[0]
 
 
+class TestEncodings:
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+    @pytest.mark.parametrize(
+        ("name", "text"), [("a.csv", "name,value\na,1\n"), ("a.json", '{"a": 1}')]
+    )
+    def test_padding_at_the_end_of_a_file_is_ignored(self, name, text, encoding):
+        assert read(f"{text}\0\0".encode(encoding), name) == read(text, name)
+
+    def test_a_pattern_reads_across_a_byte_that_is_not_utf_8(self):
+        reading = read(
+            "café time: 2\n".encode("cp1252"), "a.log", match=r"(?P<name>.+): (?P<value>.+)"
+        )
+        assert figures(reading) == {"caf\ufffd time": 2}
+
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16-be"])
+    @pytest.mark.parametrize(
+        ("text", "is_history"),
+        [
+            ("\nwindow.BENCHMARK_DATA = {}", True),
+            ('{"lastUpdate": 1, "entries": {}}', True),
+            ('{"entries": 3}', False),
+        ],
+    )
+    def test_a_history_is_known_in_any_encoding(self, text, is_history, encoding):
+        assert numbers.is_history(io.BytesIO(f"\ufeff{text}".encode(encoding))) == is_history
+
+
 class TestNames:
     @pytest.mark.parametrize(
         ("name", "stable"),

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import BinaryIO
 
+import webencodings
+
 from bot.config.metrics import Better, MetricSource
 from bot.core.errors import BadFile
 from bot.numbers.readers.digits import measured
@@ -36,13 +38,11 @@ class PastSeries:
 
 
 def is_history(file: BinaryIO) -> bool:
+    """Whether a file begins as `data.js` does, or as the bare JSON in it."""
     file.seek(0)
-    head = file.read(2000).replace(b"\0", b"")
+    head = webencodings.decode(file.read(2000), "utf-8")[0]
     file.seek(0)
-    is_bare_json = b'"entries"' in head and b'"lastUpdate"' in head
-    return is_bare_json or head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith(
-        b"window.BENCHMARK_DATA"
-    )
+    return "window.BENCHMARK_DATA" in head[:100] or ('"entries"' in head and '"lastUpdate"' in head)
 
 
 def read_history(file: BinaryIO, name: str, options: MetricSource) -> list[PastSeries]:

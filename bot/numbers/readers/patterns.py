@@ -26,6 +26,7 @@ class PatternScanner:
         self._cleaner = Cleaner()
 
     def add(self, block: bytes) -> None:
+        block = block.decode(errors="replace").encode()  # RE2's `.` matches no invalid byte
         self._search(as_printed(block), self._latest)
         if not self._latest:
             self._search(self._cleaner.clean(block), self._without_labels)
