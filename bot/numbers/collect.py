@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from bot.changes.collect import CommitReader
 from bot.config.watch import Watch
@@ -94,7 +95,8 @@ class NumberCollector:
         judge = SeriesJudge(self._store, self._watch, by_number)
         before = open_before(stored, self._told, subject)
         judge.update(since, accepted, before)
-        worse = worsenings(judge.summaries, judge.criteria, judge.missing(), before, accepted)
+        missing = judge.missing(cache(lambda n: self._evidence.skipped_jobs(by_number[n].id)))
+        worse = worsenings(judge.summaries, judge.criteria, missing, before, accepted)
         if stored.unjudged and self._told and self._awaits_downloads(runs) and not judge.changed:
             return stored
         found = self._numbers([self._regression(one, judge, by_number) for one in worse], runs[0])

@@ -50,6 +50,15 @@ class RunEvidence:
         [whole] = self._jobs.with_jobs(self._jobs.with_attempts([run]))
         return [as_it_ran(job, whole) for job in whole.jobs or ()]
 
+    def skipped_jobs(self, run_id: int) -> set[str] | None:
+        """The names of a run's skipped jobs, or None if its jobs cannot be had now."""
+        try:
+            run = self.stored_run(run_id)
+            jobs = self.jobs(run, Detail.PRESENT) if run else None
+        except Postponed:
+            return None
+        return None if jobs is None else {job.name for job in jobs if job.conclusion == "skipped"}
+
     def read_log(self, run: Run, job: Job, report: JobReport | None, detail: Detail) -> JobReport:
         """Reads a log and stores its numbers, unless `report` says to wait. Raises Postponed."""
         if report and report.download.again_at and not report.download.is_due(self.now):

@@ -1,7 +1,7 @@
 """Brings the stored summaries of a watch's series up to date with their points."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache
 
@@ -11,7 +11,14 @@ from bot.database.connection import in_batches
 from bot.numbers.detector import Criteria, SeriesSummary
 from bot.numbers.following import NO_POINTS, continues, follow, is_accepted, with_open_regression
 from bot.numbers.identity import source_of
-from bot.numbers.missing import RUNS_WITHOUT, find_missing, known_retention, should_have_had
+from bot.numbers.missing import (
+    POINTS_NEEDED,
+    RUNS_WITHOUT,
+    find_missing,
+    known_retention,
+    may_have_been_skipped,
+    should_have_had,
+)
 from bot.numbers.readers.directions import is_time_or_rate
 from bot.numbers.readings import ReadingRecord
 from bot.numbers.records import Acceptance, Series, Shift, source_key
@@ -61,8 +68,11 @@ class SeriesJudge:
                 self.changed[id_] = summary
         self.summaries |= self.changed
 
-    def missing(self) -> dict[str, Shift]:
-        """The series that have gone missing, each with the shift that says since when."""
+    def missing(self, skipped_in: Callable[[int], Set[str] | None]) -> dict[str, Shift]:
+        """The series that have gone missing, each with the shift that says since when.
+
+        `skipped_in` gives the skipped jobs of the run with that number. It may cost a request.
+        """
         latest = sorted(self._counted)[-RUNS_WITHOUT:]
         absent = {
             id_: summary.state
@@ -83,13 +93,24 @@ class SeriesJudge:
             retention = known_retention(records.values())
             return {n for n, record in records.items() if should_have_had(place, record, retention)}
 
+        @cache
+        def excused(place: str, key: str, measured: tuple[int, ...]) -> set[int]:
+            usual = {job for n in measured if n in self._counted for job in skipped_in(n) or ()}
+            later = (n for n in expected(place, key) if n > measured[-1])
+            records = by_source[key]
+            return {
+                n for n in later if may_have_been_skipped(place, records[n], skipped_in(n), usual)
+            }
+
         found = {}
         for id_, state in absent.items():
             if origin := self.series[id_].origin:
-                keys = self.series[id_].source_keys
+                keys, measured = self.series[id_].source_keys, state.runs[-POINTS_NEEDED:]
                 runs = {number for key in keys for number in expected(origin.place, key)}
-                if shift := find_missing(state, runs):
-                    found[id_] = shift
+                if find_missing(state, runs):  # only then are the runs' jobs worth a request
+                    runs -= {n for key in keys for n in excused(origin.place, key, measured)}
+                    if shift := find_missing(state, runs):
+                        found[id_] = shift
         return found
 
     def _counting(self, points: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:

@@ -1,6 +1,6 @@
 """Decides when a series has gone missing: runs that should have measured it did not."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from datetime import timedelta
 from itertools import groupby
 from statistics import median_low
@@ -36,6 +36,19 @@ def should_have_had(place: str, record: ReadingRecord, retention: timedelta) -> 
     if green != other:
         return green > other and (place in record.read or is_complete)
     return place in record.read or (is_complete and not record.other_jobs)
+
+
+def may_have_been_skipped(
+    place: str, record: ReadingRecord, skipped: Set[str] | None, usually_skipped: Set[str]
+) -> bool:
+    """Whether a green run may lack this place because it skipped a job that usually runs.
+
+    Names cannot tell which job that is: an artifact names none, and a skipped matrix is listed
+    without its legs. `skipped` has the names of the run's skipped jobs, or is None if unknown.
+    """
+    if place in record.read or record.other_jobs:
+        return False
+    return skipped is None or not skipped <= usually_skipped
 
 
 def find_missing(state: DetectorState, expected: Collection[int]) -> Shift | None:

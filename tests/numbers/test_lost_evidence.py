@@ -126,6 +126,21 @@ def test_a_leg_that_stops_uploading_is_told_though_another_job_is_always_red(sto
         assert "not measured" in words(client.get("/report"))
 
 
+def test_nothing_goes_missing_while_its_job_is_skipped(story):
+    story.watch(metrics=[PERF, {"job": "bench*", "duration": True}])
+    others = [Job("test"), Job("notify", conclusion="skipped")]
+    for _ in range(5):
+        story.night(jobs=[*others, Job("bench (a)")]).upload("perf-a", {"a.json": '{"bw": 1}'})
+    for bench, state in (
+        (Job("bench", conclusion="skipped"), "passing"),
+        (Job("bench (a)"), "regressed"),
+    ):
+        for _ in range(3):
+            story.night(jobs=[*others, bench])
+        assert story.poll_once().state == state
+    assert "**Missing since [run 9]" in story.issue.body
+
+
 def test_one_leg_that_is_listed_late_is_read(story):
     story.watch(metrics=[PERF | {"limit": 100}])
     legs(story, a=9, b=400)

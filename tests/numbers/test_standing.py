@@ -9,7 +9,12 @@ from bot.commands.accept import names_and_reason
 from bot.core.privacy import without_log_text
 from bot.numbers.detector import Criteria
 from bot.numbers.following import with_open_regression
-from bot.numbers.missing import find_missing, known_retention, should_have_had
+from bot.numbers.missing import (
+    find_missing,
+    known_retention,
+    may_have_been_skipped,
+    should_have_had,
+)
 from bot.numbers.readings import ReadingRecord
 from bot.numbers.records import Acceptance, Numbers, RegressionsTold, RememberedRegression, Shift
 from bot.numbers.shifts import judge
@@ -64,6 +69,20 @@ def test_only_evidence_that_was_read_counts(record, counts):
         should_have_had("a", record, known_retention([ReadingRecord(read=("a",), age=WEEK)]))
         == counts
     )
+
+
+@pytest.mark.parametrize(
+    ("record", "skipped", "is_excused"),
+    [
+        (ReadingRecord(), {"bench", "notify"}, True),
+        (ReadingRecord(), None, True),
+        (ReadingRecord(), {"notify"}, False),
+        (ReadingRecord(read=("a",)), {"bench"}, False),
+        (ReadingRecord(other_jobs=("lint", "deploy")), {"deploy"}, False),
+    ],
+)
+def test_a_job_that_is_newly_skipped_excuses_a_green_run(record, skipped, is_excused):
+    assert may_have_been_skipped("a", record, skipped, {"notify"}) == is_excused
 
 
 @pytest.mark.parametrize(
