@@ -8,7 +8,7 @@ one run would get the same series, the one that has it keeps it, and each other 
 import base64
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -16,7 +16,7 @@ from bot.config.metrics import MetricSource
 from bot.core.serialization import digest
 from bot.numbers.readers.names import series_key
 from bot.numbers.readers.units import in_unit, split_unit
-from bot.numbers.readings import Naming, PlacedReading, Value
+from bot.numbers.readings import Naming, PlacedReading, Reading, Value
 from bot.numbers.records import Series, SeriesOrigin, method_of, source_key
 
 SOURCES_REMEMBERED = 10  # for one series, so that undoing an edit of the config shows it again
@@ -32,7 +32,8 @@ def series_id(place: str, key: str) -> str:
 
 def candidate_ids(placed: PlacedReading) -> set[str] | None:
     """The ids of the series that a reading's values may belong to. None if it may be any."""
-    place, values, method = placed.naming, placed.reading.values, method_of(placed.source)
+    place, method = placed.naming, method_of(placed.source)
+    values = (*placed.reading.values, *placed.reading.totals)
     if place.is_shared or place.exact != place.stable or any(one.naming for one in values):
         return None
     ids = {series_id(place.stable, series_key(one.name)) for one in values}
@@ -50,6 +51,22 @@ def values_by_series(placed: PlacedReading, known: Mapping[str, Series]) -> dict
         if converted := in_unit(value, series.unit):
             values[series] = converted.value
     return values
+
+
+def totals_by_series(
+    placed: PlacedReading, known: Mapping[str, Series], regressed: Collection[str]
+) -> dict[Series, float]:
+    """The same for those of a reading's totals that have a series to go on with.
+
+    A row that once did not sum up the others is a measurement, also on a night when it seems to.
+    0.3 followed every total. Such a series goes on while it is `regressed`, so that this can end.
+    """
+    as_values = replace(placed, reading=Reading(placed.reading.totals))
+    return {
+        series if stored.origin else replace(series, origin=None): value
+        for series, value in values_by_series(as_values, known).items()
+        if (stored := known.get(series.id)) and (stored.origin or series.id in regressed)
+    }
 
 
 def source_of(series: Series, sources: Mapping[str, MetricSource]) -> MetricSource | None:

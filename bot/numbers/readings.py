@@ -34,6 +34,8 @@ class Value:
     """It is left out where both names are `name`."""
     former_name: str = field(default="", compare=False)
     """The name under which its series may have been stored, if the reader has changed it."""
+    is_total: bool = field(default=False, compare=False)
+    """Its row sums up the other rows of its table."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Reading:
     """Sentences that say what could not be read. There is at least one if there are no values."""
     is_whole: bool = True
     """False if something had expired or was refused, so that an absent value proves nothing."""
+    totals: tuple[Value, ...] = ()
+    """The values that sum up others, unless `only` names them. They begin no series."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport
 from bot.logs.store import LogStore
 from bot.numbers import readers
-from bot.numbers.identity import candidate_ids
+from bot.numbers.identity import candidate_ids, totals_by_series
 from bot.numbers.identity import values_by_series as values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, ReadingRecord
@@ -136,6 +136,9 @@ def store_reading(store: NumberStore, watch: str, run: Run, placed: PlacedReadin
     points, problems = values_by_series(placed, known), reading.problems
     if unfit := len(reading.values) - len(points):
         problems += (f"{unfit} values changed to a unit of another kind",)
+    if reading.totals:
+        regressed = {one.series.id for one in store.get(watch).regressions}
+        points |= totals_by_series(placed, known, regressed)
     new = sum(one.id not in known for one in points)
     if new and store.count_series(watch) + new > MOST_SERIES:
         points = {one: value for one, value in points.items() if one.id in known}

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.config.metrics import MetricSource
-from bot.numbers.identity import values_by_series
+from bot.numbers.identity import totals_by_series, values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, Value
 from tests.numbers.test_readers import artifact, figures, read
@@ -96,6 +96,26 @@ def test_a_series_of_0_3_keeps_its_unit_unless_that_was_misread(name, stored, un
     known = {series.id: replace(series, unit=stored, origin=None)}
     [(kept, point)] = values_by_series(placed, known).items()
     assert (kept.id, kept.unit, point) == (series.id, unit, value)
+
+
+@pytest.mark.parametrize(
+    ("stored", "is_regressed", "goes_on"),
+    [
+        (None, False, False),
+        ("as a measurement", False, True),
+        ("by 0.3", False, False),
+        ("by 0.3", True, True),
+    ],
+)
+def test_a_total_only_goes_on_with_a_series(stored, is_regressed, goes_on):
+    def table(rows):
+        return replace(places(1, {"perf": 0})[0], reading=read(f"name,value\n{rows}", "a.csv"))
+
+    *_, series = values_by_series(table("a,1\nb,2\ntotal,4"), {})
+    series = replace(series, origin=None) if stored == "by 0.3" else series
+    known, regressed = {series.id: series} if stored else {}, [series.id] * is_regressed
+    found = totals_by_series(table("a,1\nb,2\ntotal,3"), known, regressed)
+    assert found == ({series: 3} if goes_on else {})
 
 
 def test_namesakes_are_shown_with_the_words_of_their_patterns():

@@ -257,11 +257,27 @@ def test_a_collective_takes_only_its_own_programs_name(before, after, program):
         ("a,1\nSubtotal fwd,1\nb,2\nSum,3", "a b"),
         ("load,1\nrun,2\ntotal,9", "load run total"),
         ("mean,2\np99,9", "mean p99"),
+        ("min,1\nmean,2\nmax,3", "min mean max"),
         ("total_time,3\na,1\nb,2", "total_time a b"),
     ],
 )
 def test_a_row_that_sums_up_the_others_is_no_series(rows, names):
     assert list(figures(read(f"name,value\n{rows}", "a.csv"))) == names.split()
+
+
+@pytest.mark.parametrize(
+    ("only", "names"),
+    [("overall", "Overall"), (["*overall*", "math"], "math Overall"), ("*", "math logic")],
+)
+def test_a_total_is_kept_if_only_names_it(only, names):
+    reading = read("task,score\nmath,70\nlogic,80\nOverall,75", "a.csv", only=only)
+    assert list(figures(reading)) == names.split()
+
+
+def test_a_total_is_named_like_the_other_rows():
+    reading = read("layer,time_ms\nfwd,1\nbwd,2\nTotal,3", "a.csv")
+    assert list(figures(reading)) == ["layer=fwd time_ms", "layer=bwd time_ms"]
+    assert [one.name for one in reading.totals] == ["layer=Total time_ms"]
 
 
 def test_a_row_of_zeros_is_a_failed_measurement_but_one_zero_is_a_value():

@@ -23,7 +23,7 @@ from bot.numbers.readers.keys import (
 )
 from bot.numbers.readers.limits import MAX_DEPTH, MAX_FOUND, PastLimit, TooMany
 from bot.numbers.readers.suffixes import unit_in
-from bot.numbers.readers.totals import without_totals
+from bot.numbers.readers.totals import find_totals
 from bot.numbers.readings import Value
 
 _FAILED = re.compile(r"(?i)-?(nan|inf\w*)|fail\w*|error|oom|timeout|crash\w*")
@@ -36,8 +36,20 @@ def read_records(records: Sequence[Record], stated: Record | None = None) -> lis
     """
     if len(records) > MAX_FOUND:
         raise TooMany
+    totals = find_totals(records)
+    values = _read_rows([one for at, one in enumerate(records) if at not in totals], stated)
+    if not totals:
+        return values
+    own = {value.name for value in values}
+    labels = {_label(records[at]) for at in totals}
+    # A total is named together with the rows of its label, since its name must differ from theirs.
+    with_totals = _read_rows([one for one in records if _label(one) in labels], stated)
+    return values + [replace(one, is_total=True) for one in with_totals if one.name not in own]
+
+
+def _read_rows(records: Sequence[Record], stated: Record | None) -> list[Value]:
     alike: dict[str, list[Record]] = defaultdict(list)
-    for record in without_totals(records):
+    for record in records:
         alike[_label(record)].append(record)
     values: list[Value] = []
     for label, group in alike.items():

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from bot.config.metrics import MetricSource
@@ -18,6 +19,7 @@ from bot.numbers.readers.names import (
     series_key,
     stable_name,
 )
+from bot.numbers.readers.totals import names_a_total
 from bot.numbers.readings import Naming, Reading, Value
 
 MAX_NAME = 300
@@ -67,9 +69,11 @@ class FoundValues:
         self._drop_outdated_files()
         if not self.options.only and self.count > MAX_VALUES:
             raise TooMany
-        values, problems = [], list(self.problems)
+        values, totals, problems = [], [], list(self.problems)
         for value in self._chosen():
-            if math.isnan(value.value):
+            if value.is_total:
+                totals += [] if math.isnan(value.value) else [value]
+            elif math.isnan(value.value):
                 problems.append(f"the value of {value.name!r} is not a measured number")
             else:
                 values.append(value)
@@ -80,7 +84,7 @@ class FoundValues:
         aimless = next((value for value in values if not value.better), None)
         if aimless and self.options.limit is not None:
             problems.append(f"`limit` cannot apply to {aimless.name} until `better` is given")
-        return Reading(tuple(values), shortened(problems), self.is_whole)
+        return Reading(tuple(values), shortened(problems), self.is_whole, tuple(totals))
 
     def _drop_outdated_files(self) -> None:
         for file in outdated_files(self._by_file, self._marks):
@@ -102,10 +106,14 @@ class FoundValues:
         for value, own, stable, exact in named:
             is_shared = bool(value.former_name) or len(exact_names[series_key(stable)]) > 1
             naming = Naming(numbered(stable, stable_uses), numbered(exact, exact_uses), is_shared)
-            if is_chosen((naming.shown, self._with_prefix(own), own), options.only):
+            if is_chosen(names := (naming.shown, self._with_prefix(own), own), options.only):
                 unit, better = value.unit and _unit(value.unit), options.better or value.better
                 is_plain = naming.stable == naming.exact and not is_shared
-                yield Value(naming.shown, value.value, unit, better, None if is_plain else naming)
+                chosen = Value(
+                    naming.shown, value.value, unit, better, None if is_plain else naming
+                )
+                is_left_out = value.is_total and not _asks_for_total(names, options.only)
+                yield replace(chosen, is_total=True) if is_left_out else chosen
 
     def _named(self) -> Iterator[tuple[Value, str, str, str]]:
         """Each value with its own name, and with its stable and exact names in full."""
@@ -142,6 +150,10 @@ class FoundValues:
         if self.options.match:
             return "has no line in which `match` finds a number"
         return "has no numbers in a known format; a `match` pattern can read other text"
+
+
+def _asks_for_total(names: Sequence[str], only: Sequence[str]) -> bool:
+    return any(names_a_total(glob) and is_chosen(names, [glob]) for glob in only)
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""Leaves out a table's row of totals or averages, which moves whenever a row is added."""
+"""Finds a table's row of totals or averages, which moves whenever a row is added."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from statistics import fmean, geometric_mean, median
 
 from bot.numbers.readers.digits import parse
 from bot.numbers.readers.json_text import Record
+from bot.numbers.readers.keys import is_statistic
 
 _LABEL = re.compile(
     r"\W*(?:(?P<always>sub-? ?totals?|grand total)\b.*|(?:(?P<total>totals?|sum|summe|gesamt)"
@@ -17,25 +18,30 @@ _WAYS: tuple[Callable[[Sequence[float]], float], ...] = (fsum, fmean, median)
 _MOST_CHECKED = 20  # rows with such a label; more of them are data
 
 
-def without_totals(records: Sequence[Record]) -> Sequence[Record]:
-    """The records, less each that is labelled like a total and does sum up the others."""
-    labelled = {at: label for at, one in enumerate(records) if (label := _label_of(one))}
+def find_totals(records: Sequence[Record]) -> set[int]:
+    """The positions of the records that are labelled like a total and do sum up the others."""
+    labelled = {
+        at: label for at, one in enumerate(records) if (label := _LABEL.fullmatch(_first_text(one)))
+    }
     if not labelled or len(labelled) > _MOST_CHECKED:
-        return records
+        return set()
     others = [one for at, one in enumerate(records) if at not in labelled]
-    totals = {
+    if all(is_statistic(_first_text(one)) for one in others):  # as `mean` beside `min` and `max`
+        return set()
+    return {
         at
         for at, label in labelled.items()
         if label["always"] or _sums_up(records[at], others, is_total=bool(label["total"]))
     }
-    return [one for at, one in enumerate(records) if at not in totals]
 
 
-def _label_of(record: Record) -> re.Match[str] | None:
-    for cell in record.values():
-        if isinstance(cell, str) and cell:
-            return _LABEL.fullmatch(cell[:100])
-    return None
+def names_a_total(glob: str) -> bool:
+    """Whether a glob of `only` asks for a total by its label, as `*overall*` does."""
+    return any(map(_LABEL.fullmatch, re.findall(r"[^\W_]+", glob)))
+
+
+def _first_text(record: Record) -> str:
+    return next((cell[:100] for cell in record.values() if isinstance(cell, str) and cell), "")
 
 
 def _sums_up(row: Record, others: Sequence[Record], *, is_total: bool) -> bool:
