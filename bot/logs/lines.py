@@ -63,13 +63,13 @@ def line_at(data: bytes, position: int) -> tuple[int, int]:
     return data.rfind(b"\n", 0, position) + 1, data.find(b"\n", position) + 1 or len(data)
 
 
-def lines_with(patterns: Iterable[Any], data: bytes) -> Iterator[tuple[int, int]]:
-    """Where the lines that match start and end, pattern by pattern.
+def lines_with(patterns: Iterable[Any], data: bytes, first: int = 0) -> Iterator[tuple[int, int]]:
+    """Where the lines that match start and end, from `first` on, pattern by pattern.
 
     RE2 skips quickly to a fixed first character, so many searches beat one for all the patterns.
     """
     for pattern in patterns:
-        end = 0
+        end = first
         while match := pattern.search(data, end):
             start, end = line_at(data, match.start())
             yield start, end

@@ -89,10 +89,6 @@ def _words(candidate: Candidate) -> set[str]:
     return set(steady_words(message).split())
 
 
-def _of_a_test(candidate: Candidate) -> bool:
-    return any(rating.rule.kind == "test" for rating in candidate.ratings)
-
-
 def _scored(scanner: StepScanner) -> Iterator[tuple[MatchGroup, float]]:
     groups = scanner.groups()
     ceiling = _ceiling_on_tests(scanner, groups)

@@ -19,10 +19,10 @@ _JOB_FAILED = re.compile(
     rb"Done\. Your build exited with [1-9]|Your build has been stopped|ERROR: Job failed"
     rb"|The build has been terminated|Finished: (?:FAILURE|UNSTABLE|ABORTED)$"
 )
-# What finds all these in raw lines. Fixed texts compile a hundred times as fast as patterns.
-MARKS = (
-    *("xited with ", "returned exit code", "Process completed"),
-    *("Job failed", "Job succeeded", "Finished: ", "build has been "),
+# What finds all these in raw lines.
+SIGN = (
+    rb"xited with |returned exit code|Process completed"
+    rb"|Job failed|Job succeeded|Finished: |build has been "
 )
 
 

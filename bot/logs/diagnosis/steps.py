@@ -7,17 +7,15 @@ from dataclasses import dataclass
 from bot.logs.diagnosis import services
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.scanner import HELD_BYTES, StepScanner
-from bot.logs.lines import COLUMNS, ERROR, line_at, plain
-from bot.logs.marks import Marks
+from bot.logs.lines import COLUMNS, ERROR, line_at, lines_with, plain
+from bot.logs.patterns import regex
 
 _RUN = b"##[group]Run "
 _EXIT = b"##[error]Process completed with exit code"
 _CLEANUP = (b"Post job cleanup.", b"Cleaning up orphan processes")
 _SETTINGS = (b"with:", b"env:", b"shell: ", b"##[endgroup]")
 _COLUMNS = re.compile(COLUMNS)
-_MARKS = Marks(
-    (r"##\[group\]Run ", r"##\[error\]", "Post job cleanup", "Cleaning up orphan", *services.MARKS)
-)
+_SIGNS = (rb"##\[(?:group\]Run |error\])", rb"Post job cleanup", rb"Cleaning up orphan")
 _KEPT = 3
 
 
@@ -50,7 +48,8 @@ class LogSteps:
         """Returns the number of each step in the block, by where it starts."""
         position = 0
         numbers = {0: self._step.number}
-        for start, end, _ in _MARKS.lines(block):
+        signs = _SIGNS if self.is_githubs else (*_SIGNS, services.SIGN)
+        for start, end in sorted(set(lines_with(map(regex, signs), block))):
             line = plain(block[start:end])
             following = block[end : line_at(block, end)[1]]
             if self._ends_step(line, following):
@@ -94,9 +93,11 @@ class LogSteps:
             self._exited |= line.startswith(_EXIT)
             # After the exit code, the runner may add why the process ended.
             return self._exited and not plain(following).startswith(ERROR)
+        if self.is_githubs:  # what looks like another service's line is a program's output
+            return False
         if (verdict := services.job_failed(line)) is not None:
             self._conclude(failed=verdict)
-        failed = None if self.is_githubs else services.command_failed(line)
+        failed = services.command_failed(line)
         self._step.failed |= bool(failed)
         return failed is not None
 

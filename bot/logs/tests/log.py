@@ -4,7 +4,8 @@ import re
 from functools import cached_property
 from importlib import import_module
 
-from bot.logs.marks import Marks
+from bot.logs.lines import line_at, lines_with
+from bot.logs.patterns import all_matching, either, regex
 from bot.logs.tests.outcomes import Outcomes
 from bot.logs.tests.records import TestResults
 from bot.logs.tests.runners.base import Runner
@@ -36,15 +37,14 @@ RUNNERS: list[type[Runner]] = [
 
 _LINE_BYTES = 8 * 1024  # the rest of a longer line is not read
 _LESSONS = 8  # so many marked lines of a block are searched for an unknown prefix
-_STEP_END = r"##\[error\](?:Process completed|The operation was cancel|The action .*timed)"
+_STEP_END = rb"##\[error\](?:Process completed|The operation was cancel|The action .*timed)"
 # `timeout` exits with 124, and 130, 137 and 143 follow a signal to stop. Any other code is a crash.
 # Such an end may have cut short a session that had printed nothing, or kept one from starting.
 _KILLED = re.compile(rb"cancel|timed|exit code (?:124|1[3-5]\d|-?\d{4,})\b")
 _CRASH = re.compile(rb"exit code (?!(?:124|130|137|143)\b)(-?\d+)")
 
-_SIGNS = Marks([_STEP_END], first_only=[sign for kind in RUNNERS for sign in kind.signs])
-_WOKEN_BY = [None, *(n for n, kind in enumerate(RUNNERS) for _ in kind.signs)]  # by a mark's number
-_LINES = [Marks(kind.lines) for kind in RUNNERS]  # each is compiled when its runner first wakes
+_SIGNS = tuple(either(map(str.encode, kind.signs)) for kind in RUNNERS)
+_LINES = tuple(either(map(str.encode, kind.lines)) for kind in RUNNERS)
 
 
 class LogTests:
@@ -59,12 +59,11 @@ class LogTests:
         log = self._log
         offset = log.end
         log.add(block)
-        read_to, step_ends = self._wake(block)
+        read_to, step_ends = self._wake(block), set(lines_with([regex(_STEP_END)], block))
         wanted: dict[tuple[int, int], list[int]] = {line: [] for line in step_ends}
         for n, first in read_to.items():
-            for start, end, _ in _LINES[n].lines(block):
-                if start >= first:
-                    wanted.setdefault((start, end), []).append(n)
+            for place in lines_with([regex(_LINES[n])], block, first):
+                wanted.setdefault(place, []).append(n)
         for count, (start, end) in enumerate(sorted(wanted)):
             log.line_start, log.line_end = offset + start, offset + end
             if count < _LESSONS:
@@ -83,18 +82,13 @@ class LogTests:
         for n, start in read_to.items():
             self._runners[n].read_between(block[start:])
 
-    def _wake(self, block: bytes) -> tuple[dict[int, int], set[tuple[int, int]]]:
-        """Where in the block each runner that is needed begins to read, and where steps end."""
+    def _wake(self, block: bytes) -> dict[int, int]:
+        """Where in the block each runner that is needed begins to read."""
         begins = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
-        step_ends = set()
-        for start, end, marks in _SIGNS.lines(block):
-            for n in (_WOKEN_BY[mark] for mark in marks):
-                if n is None:
-                    step_ends.add((start, end))
-                elif n not in begins:
-                    begins[n] = start
-                    self._log.cleaner.learn(block, start)
-        return dict(sorted(begins.items())), step_ends
+        for n in sorted(set(all_matching(_SIGNS, block)) - begins.keys()):
+            begins[n] = line_at(block, regex(_SIGNS[n]).search(block).start())[0]
+            self._log.cleaner.learn(block, begins[n])
+        return dict(sorted(begins.items()))
 
     def _read_line(self, line: str, wanted: list[int]) -> None:
         outer = [runner for runner in self._outer if runner.session]
