@@ -15,7 +15,7 @@ from bot.logs.read import read_log
 from bot.logs.records import LogReport
 from bot.logs.reports import Download, JobReport, KeptTests
 from bot.logs.tests.log import LogTests
-from bot.logs.traces import Traces
+from bot.logs.uploads_and_retries import UploadsAndRetries
 
 SECONDS_PER_LOG = 45
 UPLOAD_TIME = timedelta(minutes=15)  # a log can be absent for a while after its job has ended
@@ -43,7 +43,7 @@ def read_job(
     """Downloads and reads the job's log. `before` is what an earlier try gave."""
     step = None if job.conclusion == "success" else job.failed_step or ""
     tests, tries = LogTests(), before.download if before else Download()
-    traces = Traces()
+    noted = UploadsAndRetries()
     try:
         with closing(logs.stream(api, job.id)) as chunks:
             read = read_log(
@@ -51,7 +51,7 @@ def read_job(
                 rules,
                 failed_step=step,
                 seconds=SECONDS_PER_LOG,
-                readers=[*readers, traces.add],
+                readers=[*readers, noted.add],
                 tests=tests,
             )
     except (Rejected, Unanswered) as error:
@@ -66,7 +66,7 @@ def read_job(
     download = _try_again(tries, now) if cut_short else Download()
     kept = KeptTests.of(results) if results else None
     return JobReport(
-        read, kept, rules.fingerprint, False, download, tuple(traces.uploads), traces.retries
+        read, kept, rules.fingerprint, False, download, tuple(noted.uploads), noted.retries
     )
 
 

@@ -6,7 +6,7 @@ from bot.core.runs import Artifact
 from bot.failures.uploader import uploader
 from bot.logs.reports import JobReport
 from bot.logs.tests.records import FailedTest, TestResults
-from bot.logs.traces import Traces
+from bot.logs.uploads_and_retries import UploadsAndRetries
 from tests.builders import HOUR, MINUTE, failed, job, rerun, run
 
 FAILING = TestResults(failed=(FailedTest("t"),))
@@ -31,11 +31,11 @@ def test_a_report_with_failures_goes_to(name, jobs, expected):
 
 
 def test_a_log_that_tells_of_the_upload_settles_it():
-    attempt, traces = run(1, failed("junit"), failed("other")), Traces()
-    traces.add(
+    attempt, noted = run(1, failed("junit"), failed("other")), UploadsAndRetries()
+    noted.add(
         b"Artifact junit has been successfully uploaded! Final size is 9 bytes. Artifact ID is 77"
     )
-    logs = {attempt.jobs[1].id: JobReport(uploads=tuple(traces.uploads))}
+    logs = {attempt.jobs[1].id: JobReport(uploads=tuple(noted.uploads))}
     artifact = Artifact(77, "junit", 9, attempt.updated_at)
     assert uploader(artifact, FAILING, attempt, attempt.jobs, logs).name == "other"
 

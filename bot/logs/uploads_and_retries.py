@@ -1,4 +1,4 @@
-"""Notes two things in passing as a log is read: what its job uploaded, and whether it retries."""
+"""Reads from a log which artifacts its job uploaded, and whether pytest tried a test again."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,7 +9,9 @@ _RETRIES = re.compile(rb"rerun in \d")  # in pytest's totals, even if every try 
 
 
 @dataclass
-class Traces:
+class UploadsAndRetries:
+    """Give `add` each block of a log."""
+
     uploads: list[int] = field(default_factory=list)  # the ids of artifacts
     retries: bool = False
 
