@@ -48,15 +48,17 @@
     - '(?i)network is unreachable|couldn.t connect to .https|failed to connect to \S+ port (443|80)\b|network connectivity|due to network'
     - 'Failed to make request after \d+ attempts: (Request timeout|Failed request: \((50[0234]|429))'
     # A transfer timed out. Each language joins these words its own way: ReadTimeout, read timed out.
-    - '(?i)\b(connect(ion)?|read|handshake|socket|network|transfer|headers|body|i/o) (has )?(timed out|timeout($|[.,)"'']|: \D| [a-z]))'
-    - '\b(Connect(ion)?|Read|Open|Socket|Headers|Body)Time(out|dOut)(Error|Exception)?\b[^=]|ERR_(SOCKET|CONNECT|BODY|HEADERS)_TIMEOUT|\bE(SOCKET)?TIMEDOUT'
-    - '(?i)(download|fetch|urlopen|reqwest|https://).*(timed ?out|deadline exceeded)|Client\.Timeout (exceeded|of)'
+    - '(?i)\b(connect(ion)?|read|handshake|socket|network|transfer|headers|body|i/o) (has )?(timed out|timeout($|[.,)"'']|: \D| (after|at|during|for|from|in|on|when|while|with|error|exceeded|expired|occurred|reached)\b))'
+    - '\b(Connect(ion)?|Read|Open|Socket|Headers|Body)Time(out|dOut)(Error|Exception)?(: \D|:$|[()]| \(http| with #)|ERR_(SOCKET|CONNECT|BODY|HEADERS)_TIMEOUT|\bE(SOCKET)?TIMEDOUT'
+    - '^(E +|Caused by: )?([a-z][\w.]*\.|Net::)(Connect|Read|Open|Socket)Timeout(Error|Exception)?$'
+    - '(?i)(download|\bfetch|urlopen|reqwest|https://).*(timed ?out|deadline exceeded)|Client\.Timeout (exceeded|of)'
     - '(?i)timeout was reached|operation too slow|request canceled while waiting for connection'
     # A transfer was cut short.
-    - '(?i)(connection|socket|transfer|response|download|body)[ _]?(was |has been |is )?(unexpectedly |forcibly )?(reset|aborted|broken|interrupted|hang up|ended (early|prem|unexp)|closed (with|before|prem|unexp|by (the )?remote))'
+    - '(?i)(connection|socket|transfer|response|download|body) (was |has been |is )?(unexpectedly |forcibly )?(reset|aborted|broken|interrupted|hang up|ended (early|prem|unexp)|closed (with|before|prem|unexp|by (the )?remote))'
     - '(?i)(incomplete|truncated)[ -]?(read\b|body|download|transfer|chunk)|(download|transfer) (was |is )?(incomplete|truncated)|\(IncompleteMessage'
     - '(?i)premature[ _](close|EOF|end of (chunk|Content-Length))|remote host terminated the handshake'
     - '(?i)(https://|\b(body|response|download\w*|ssl|tls|failed to copy|short read)\b).*(unexpected[ _]?(EOF|end of (file|stream)))|https://.*: EOF$'
+    - 'Connection(Reset|Aborted)(Error|Exception)[:(]|kind: Connection(Reset|Aborted)|ERR_CONNECTION_(RESET|ABORTED)'
     - 'ECONNRESET|UND_ERR_SOCKET|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
     - '(?i)forcibly closed by the remote|^Connection to \S+ closed by remote host|peer closed connection without|unexpected disconnect while'
     - '(?i)transferred a partial file|not enough bytes were (received|downloaded)|error reading a body from connection'
@@ -71,7 +73,11 @@
     - '\b(50[0234]|429)\b.*\b(Internal Server Error|Bad Gateway|Serv(ice|er) Unavailable|Gateway Time-?out|Too Many Requests)'
     - 'An error occurred \((50[0234]|SlowDown|ServiceUnavailable|InternalError|RequestTimeout)\)|: ERROR (50[0234]|429): '
     - '(?i)rate limit (exceeded|reached)|exceeded a secondary rate limit|pull rate limit'
-  unless: '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)'
+  unless:
+    - '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)'
+    # There such words are only a name in the code, or a test's.
+    - '\b(Import|Attribute|Name|Key|Syntax)Error: |undefined (reference|symbol)|imported but unused'
+    - '\.\w+:\d+(:\d+)?: (fatal )?error: |^error\[E\d|^--- FAIL: |^\[  FAILED  \] '
 
 - name: pip's last progress bar, if the download still had time to go
   kind: network

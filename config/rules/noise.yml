@@ -26,12 +26,16 @@
     - '^https?://\S+$|^info Visit '
   unless: '(?i)\bfailed\b'
 
-- name: advice, which gives way to the reason for it
+- name: advice, which gives way to any error
   at_most: 32
-  match:
+  match: &advice
     - '^(\W*(?i:error)\W+)?(Please|Try|Consider|See|Visit|Learn|Make sure|Did you (mean|forget)|You (can|may|might|should)) '
     - '^(\W*(?i:error)\W+)?(For (more|further|help)|To (fix|resolve|debug|reproduce|see|learn|get)|If (you|this|the (problem|error|issue))) '
     - '^(\W*(?i:error)\W+)?(Run|Re-?run|Use) (with|again|[`''"])|^Read .*https?://'
+
+- name: advice that does not call itself an error, whose reason is the sentence before it
+  match: *advice
+  unless: '^\W*(?i:error)\W'
   before: '\w\w \w\w'
   within: 2
 
@@ -39,7 +43,7 @@
   at_most: 32
   match:
     - '(?i)\b(fail\w*|error|unable|cannot|could not)( \w+){0,2}:? (clean(ing)? ?up|tear(ing)? ?down|shut(ting)? ?down)\b'
-    - '(?i)^\W*(clean-?up|tear-?down|shutdown)\b.{0,40}\b(fail|error)'
+    - '(?i)^\W*(clean-?up|tear-?down|shutdown)(\.sh)?[ :\]].{0,40}\b(fail|error)'
     - '^(rm|rmdir|umount): .*(No such file|not mounted)|kill: .*No such process|no process found$'
     - 'No such (container|object|image|network): '
   unless: '^E  |^FAILED |^ERROR \S+::'

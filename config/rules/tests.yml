@@ -9,15 +9,15 @@
 - name: pytest's summary, with a reason
   kind: test
   weight: 77
-  match: '^(FAILED|ERROR) (\[[\d.]+s\] )?([^\s\[]+(\.py|\.\w+::[^\s\[]+)(\[.*?\])?) - \S'
+  match: '^(FAILED|ERROR) (\[[\d.]+s\] )?[^\s\[]+(\.py|\.\w+::[^\s\[]+)(\[.*?\])? - \S'
 
 - name: pytest's summary and progress
   kind: test
   weight: 50
   match:
-    - '^(\[ *\d+%\] )?(FAILED|ERROR) (\[[\d.]+s\] )?([^\s\[]+(\.py|\.\w+::[^\s\[]+(\[.*\])?))$'
-    - '^([^\s\[]+\.py::[^\s\[]+(\[.*\])?) (FAILED|ERROR)\b'
-    - 'crashed while running .(.+).$'
+    - '^(\[ *\d+%\] )?(FAILED|ERROR) (\[[\d.]+s\] )?[^\s\[]+(\.py|\.\w+::[^\s\[]+(\[.*\])?)$'
+    - '^[^\s\[]+\.py::[^\s\[]+(\[.*\])? (FAILED|ERROR)\b'
+    - 'crashed while running \S'
 
 - name: pytest's place of failure, with or without an explanation
   kind: test
@@ -27,7 +27,7 @@
 - name: unittest
   kind: test
   weight: 85
-  match: '^(FAIL|ERROR)( \[[\d.]+s\])?: (\S+ \([\w.]+\))'
+  match: '^(FAIL|ERROR)( \[[\d.]+s\])?: \S+ \([\w.]+\)'
   after: '^(([A-Za-z_]\w*\.)+\w+|[A-Z]\w*)(: |:$)|^[\w.]*(Error|Exception)$'
   within: 150
 
@@ -47,9 +47,9 @@
   kind: test
   weight: 54
   match:
-    - '^\[  FAILED  \] ([\w/]+\.[\w/]+)'
-    - 'Test +#\d+: (\S+) \.* ?(\*\*\*(Failed|Timeout|Exception|Not Run)|\w+ aborted)'
-    - '^\d+ - (\S+) \((Failed|Timeout|SEGFAULT|ILLEGAL|\w+ aborted|Not Run)\)'
+    - '^\[  FAILED  \] [\w/]+\.[\w/]+'
+    - 'Test +#\d+: \S+ \.* ?(\*\*\*(Failed|Timeout|Exception|Not Run)|\w+ aborted)'
+    - '^\d+ - \S+ \((Failed|Timeout|SEGFAULT|ILLEGAL|\w+ aborted|Not Run)\)'
 
 - name: Catch2 and doctest
   kind: test
@@ -61,7 +61,7 @@
 - name: Go
   kind: test
   weight: 80
-  match: '^--- FAIL: (\S+)'
+  match: '^--- FAIL: \S'
   before: '^\w+\.go:\d+: \S'
   after: '^\w+\.go:\d+: \S|^panic: '
   within: 12
@@ -97,7 +97,7 @@
 - name: Jest
   kind: test
   weight: 85
-  match: '^● (Test suite failed to run|(\S.*))'
+  match: '^● \S'
   unless: '^● (Console$|Deprecation|Validation Warning|\S+\.service )'
   after: '\w'
 
@@ -116,7 +116,7 @@
 - name: Vitest
   kind: test
   weight: 85
-  match: '^FAIL +(.*\.[cm]?[jt]sx? > .+)'
+  match: '^FAIL +.*\.[cm]?[jt]sx? > .'
   after: '^\w*Error\b'
   within: 8
 
@@ -139,7 +139,7 @@
 - name: Gradle's tests
   kind: test
   weight: 84
-  match: '^([^\s>].* > .+) FAILED$'
+  match: '^[^\s>].* > .+ FAILED$'
   unless: '^> Task '
   after: '^[\w.$]+(Error|Exception|Failure)\b'
   within: 4
