@@ -142,3 +142,32 @@ def test_tests_whose_printed_names_differ_stay_apart(name):
     results = read(session(*lines, totals="1 failed, 2 passed"))
     assert len({*errors(results), *results.passed}) == 3
     assert not results.flaky
+
+
+@pytest.mark.parametrize(
+    ("ending", "complete"),
+    [
+        ("FAIL\n", True),
+        ("FAIL\ncoverage: 50.0% of statements\nexit status 1\n", True),
+        ("2026/01/02 03:04:05 no device\nexit status 1\n", False),
+        ("signal: killed\n", False),
+    ],
+)
+def test_a_go_program_that_exits_after_a_failure_hides_its_other_tests(ending, complete):
+    failure = "--- FAIL: TestSum (0.00s)\n    a_test.go:3: got 3\n"
+    log = f"{failure}FAIL\nFAIL\tring/a\t0.1s\n{failure}{ending}FAIL\tring/b\t0.1s\nFAIL\n"
+    assert read(log).complete == complete
+
+
+@pytest.mark.parametrize(("last", "complete"), [("pass", True), ("output", False)])
+def test_a_go_test_with_no_outcome_in_json_hides_those_after_it(last, complete):
+    events = [("run", "TestA"), ("fail", "TestA"), ("run", "TestB"), (last, "TestB"), ("fail", "")]
+    line = '{"Action":"%s","Package":"ring","Test":"%s"}\n'
+    assert read("".join(line % event for event in events)).complete == complete
+
+
+@pytest.mark.parametrize(("folder", "failed"), [("/src/ring", False), ("/src/tree", True)])
+def test_a_pass_in_another_of_vitests_folders_excuses_nothing(folder, failed):
+    name = "ring.test.js > ring > sums"
+    second = f" RUN  v4.1.12 {folder}\n ✓ {name} 1ms\n      Tests  1 passed (1)\n"
+    assert (name in errors(read(recorded("vitest-verbose"), second))) == failed

@@ -17,6 +17,8 @@ _PACKAGE = re.compile(r"(ok|FAIL) *\t(\S+)(?:\t(?:[\d.]+s|\(cached\))| \[(\w+) f
 DEATH = re.compile(r"(?m)^(?:panic|fatal error): .*")
 _RUNNING = re.compile(r"(?m)^\t\t(Test\S*) \(\w+\)$")
 _RUNS = re.compile(rb'=== RUN (?<!"=== RUN )')  # with the quote, it is inside a JSON event
+# A test program prints this after its last test, and so not if one of them made it exit.
+_RAN_ALL = re.compile(r"(?m)^FAIL$")
 _ANOTHER_TEST = re.compile(r"(?m)^ *(?:=== [A-Z]+ |--- [A-Z]+: |FAIL$)")
 
 
@@ -65,6 +67,8 @@ class Go(Runner):
         session = self.current()
         if failed and built:
             self._read_timeout()
+            own_lines = _PACKAGE.split(self.log.before(1024))[-1]
+            session.complete &= bool(_RAN_ALL.search(own_lines))
             session.complete &= bool(session.failed) and "-failfast" not in self.log.command()
         keep_leaves(session)
         session.failed = {

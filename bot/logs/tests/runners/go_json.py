@@ -57,6 +57,7 @@ class GoJson(Runner):
     def _end_package(self, package: str, *, failed: bool) -> None:
         session = self._packages.pop(package)
         for key in [key for key in self._running if key[0] == package]:
+            session.complete &= not failed  # the program exited during this test
             if death := DEATH.search(output := self._running.pop(key)):
                 session.fail(failed_test("::".join(key), output, death[0]))
                 session.complete = False

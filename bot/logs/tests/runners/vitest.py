@@ -8,7 +8,7 @@ from bot.logs.tests.failure import failed_test, message_line
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner, counts
 
-_BEGINS = re.compile(r" ?RUN  v\d+\.")
+_BEGINS = re.compile(r" ?RUN  v\d+\.\S* ?(.*)")
 _SECTION = re.compile(r"⎯+ (Failed Tests|Failed Suites|Unhandled Errors?)\b.*")
 _FAILED = re.compile(r" ?FAIL +(\S.*?)( \[ .* \])?")
 _TOTALS = re.compile(r" *Tests  (.*\((\d{1,9})\)|no tests)")
@@ -27,9 +27,9 @@ class Vitest(Runner):
     _sharing: tuple[str, ...] = ()  # tests with one error are listed together, above it
 
     def read_line(self, line: str) -> None:
-        if _BEGINS.match(line):
+        if match := _BEGINS.match(line):
             self.interrupt("")
-            self.current()
+            self.current().setting = match[1]  # its folder
         elif match := _SECTION.fullmatch(line):
             self.end_report()
             self._section = match[1]
