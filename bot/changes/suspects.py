@@ -135,8 +135,10 @@ def _undone(commits: Iterable[Commit]) -> set[str]:
     by_subject = defaultdict(list)
     for commit in commits:
         by_subject[commit.subject].append(commit.sha)
-    undone = set()
-    for subject, reverts in by_subject.items():
+    undone: set[str] = set()
+    # The longest first, since a revert that was itself reverted undoes nothing.
+    for subject in sorted(by_subject, key=len, reverse=True):
+        reverts = [sha for sha in by_subject[subject] if sha not in undone]
         reverted = _REVERT.fullmatch(subject)
         originals = by_subject.get(reverted[1], []) if reverted else []
         if len(originals) == len(reverts):  # otherwise it landed again

@@ -15,6 +15,7 @@ _GIT = re.compile(
 )
 _OF_HEAD = re.compile(rb"(?: --(?:short(?:=\d+)?|verify))* HEAD(?![\w~^:])")
 _ONE_COMMIT = re.compile(rb" (?:-1|-n ?1|--max-count=1)\b")
+_FORMAT_WITHOUT_HASH = re.compile(rb" --(?:format|pretty)=(?!.*%[hH]).*%")
 _ECHO = re.compile(rb"echo (?:-[en] )?([^$`]*)(?:\$\(|`)$")
 _GAP = rb"""[\s"']*+"""  # between the words of an echo, whose quotes may or may not be printed
 
@@ -69,7 +70,7 @@ class Script:
         label = b"".join(re.escape(word) + _GAP for word in echo[1].split()) if echo else b""
         if git["verb"] == b"rev-parse" and _OF_HEAD.match(git["rest"]):
             return label + HASH + (rb"\b" if label else b"$")
-        if git["verb"] in (b"log", b"show"):
+        if git["verb"] in (b"log", b"show") and not _FORMAT_WITHOUT_HASH.search(git["rest"]):
             self._lost = git["verb"] == b"log" and not _ONE_COMMIT.search(git["rest"])
             return label + rb"(?:commit )?" + HASH + rb"(?: |$)"
         return None

@@ -56,6 +56,10 @@ PRINTED = {
         f"{CLONING}\nc{{short}}\n{{long}}\nc{{short}}",
     ),
     "log": step(f"{CLONE}\ncd dep\ngit log -1", f"{CLONING}\ncommit {{long}} (HEAD -> main)"),
+    "after the project's date": step(
+        f"git log -1 --format=%cd\n{CLONE}\ncd dep\ngit rev-parse HEAD",
+        f"Mon Jan 5\n{CLONING}\n{{long}}",
+    ),
     "log, one line": step(f"{CLONE}\ncd dep\ngit log --oneline", f"{CLONING}\n{{short}} Fix"),
     "a script's trace": step("./ci.sh", f"{CLONING}\n+ cd dep\n+ git rev-parse HEAD\n{{long}}"),
     "a detached head": step(

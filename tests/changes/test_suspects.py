@@ -121,6 +121,14 @@ def test_a_commit_that_was_reverted_within_the_range_is_no_suspect():
     assert ranked(*undone, commit("Tidy", "ops/rotary.py"), tests=("test_rotary",)) == ["Tidy"]
 
 
+@pytest.mark.parametrize(
+    ("reverts", "left"), [(1, []), (2, ["Fuse rotary"]), (3, []), (4, ["Fuse rotary"])]
+)
+def test_a_revert_that_was_reverted_undoes_nothing(reverts, left):
+    subjects = ['Revert "' * n + "Fuse rotary" + '"' * n for n in range(reverts + 1)]
+    assert ranked(*(commit(one, "ops/a.py") for one in subjects), series="rotary") == left
+
+
 def test_a_commit_that_shares_nothing_or_only_the_projects_name_is_no_suspect():
     assert ranked(error="the engine failed with exit code 1") == []
 
