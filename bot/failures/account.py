@@ -7,21 +7,18 @@ It is made in four steps: follow each leg through the runs (`following`), cut it
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from bot.failures.erratic_jobs import joint_trails
-from bot.failures.errors import machine_fault
 from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
 from bot.failures.following import follow
 from bot.failures.ids import failure_id
 from bot.failures.legs import RunsInHand, leg_of
+from bot.failures.machine_faults import steadily_grouped
 from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
 from bot.failures.spells import TrailSpell, spells_of
 from bot.failures.trail import Trail
 
 Spells = dict[Trail, list[TrailSpell]]
-_OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
-_OF_THE_MACHINE = ("gpu", "runner", "network", "timeout", "disk", "memory")
 _COUNTED_FIRST = "FRP?!-_"  # which of its legs' marks stands for a failure
 
 
@@ -29,6 +26,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     """Every failure that is open, flaky, or was fixed within these runs, in the order shown."""
     if not runs.attempts:
         return []
+    runs = replace(runs, attempts=list(steadily_grouped(runs.attempts, stored)))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
     listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
     trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))
@@ -43,7 +41,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         and all(trail.key != UNEXPLAINED for trail in legs)
     ]
     since = runs.attempts[runs.recent_runs[0].start].at.number
-    judge = FlakeJudge(since, 1, partial(_is_explained, on_pushes=runs.on_pushes))
+    judge = FlakeJudge(since, 1, runs.on_pushes)
     judge = replace(judge, flaky_tests=sum(bool(judge.claims(legs)) for legs in doubtful))
     claims = {spell: claim for legs in doubtful for spell, claim in judge.claims(legs).items()}
     _add_erratic_jobs(by_failure, trails, claims, judge)
@@ -103,19 +101,6 @@ def _stands_alone(spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Clai
     return any(len(one.runs) > 1 for one in spells) or spells[-1] in claims
 
 
-def _is_explained(trail: Trail, spell: TrailSpell, *, on_pushes: bool) -> bool:
-    """Whether an error came with a commit and went with another, and is of a kind that does."""
-    before = trail.seen[spell.good].at if spell.good >= 0 else None
-    after = next((one.at for one in trail.seen[spell.end + 1 :] if one.mark in "FRP"), None)
-    if spell.first.sha in (before and before.sha, after and after.sha):
-        return False
-    symptom = spell.found.symptom
-    by_machine = (
-        symptom.transient or symptom.kind in _OF_THE_MACHINE or machine_fault(symptom.cause)
-    )
-    return symptom.kind in _OF_THE_CODE or (on_pushes and not by_machine)
-
-
 def _failures(watch: str, by_failure: Mapping[str, list[Leg]], start: int) -> Iterator[Failure]:
     explained = {
         leg.job
@@ -152,7 +137,7 @@ def _in_order(legs: Sequence[Leg]) -> tuple[Leg, ...]:
         return 1, leg.status == "fixed", order, not leg.is_open, -leg.latest.number
 
     def echoed(leg: Leg) -> Leg:
-        """A job that has just been added, or failed already, only shares what is known."""
+        """The leg as no news, if it has an older leg's error and had not been passing."""
         broke_here = leg.last_good and not (leg.is_new_test or leg.error_changed)
         if leg.is_trouble and not broke_here and began[leg.error][0] < leg.first.number:
             return replace(leg, status="known", is_echo=True)

@@ -40,8 +40,8 @@ class Entry:
     def older_legs(self) -> list[Leg]:
         """The legs that had this entry's error before it spread here."""
         lead, legs = self.lead, self.failure.legs
-        alike = (leg for leg in legs if leg.is_trouble and leg.error == lead.error)
-        return [leg for leg in alike if leg.first.number < lead.first.number]
+        sharing = (leg for leg in legs if leg.is_trouble and leg.error == lead.error)
+        return [leg for leg in sharing if leg.first.number < lead.first.number]
 
 
 def entries_of(failure: Failure) -> Iterator[Entry]:
@@ -52,14 +52,14 @@ def entries_of(failure: Failure) -> Iterator[Entry]:
     if not failure.lead.is_trouble:
         yield Entry(failure, failure.lead, failure.jobs)
         return
-    by_onset: dict[Hashable, list[Leg]] = defaultdict(list)
+    onsets: dict[Hashable, list[Leg]] = defaultdict(list)
     troubles = sorted((leg for leg in failure.legs if leg.is_trouble), key=lambda leg: leg.is_echo)
     for leg in troubles:
         oldest = next(other for other in troubles if other.error == leg.error)
-        by_onset[leg.error, (oldest if leg.is_echo else leg).recency].append(leg)
-    for alike in by_onset.values():
-        lead = max(alike, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
-        yield Entry(failure, lead, tuple(leg.job for leg in alike))
+        onsets[leg.error, (oldest if leg.is_echo else leg).recency].append(leg)
+    for together in onsets.values():
+        lead = max(together, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
+        yield Entry(failure, lead, tuple(leg.job for leg in together))
 
 
 def alike(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:

@@ -1,11 +1,11 @@
 """Decides whether a spell is a flake. That is a claim, which too long a streak refutes."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.core.runs import RunRef
-from bot.failures.errors import same_error
+from bot.failures.errors import machine_fault, same_error
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Trail
 
@@ -13,6 +13,8 @@ ALWAYS_BROKEN = 7  # failures in a row
 UNLIKELY = 0.01  # for a streak, divided by the watch's number of flaky tests
 RETURNS = 2  # how often a failure has to come back to be flaky
 PASSING_ERRORS = 3  # different ones, each gone by the next run, make a leg erratic
+_OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
+_OF_THE_MACHINE = ("gpu", "runner", "network", "timeout", "disk", "memory")
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ class FlakeJudge:
 
     since: int  # the number of the oldest run that counts as recent
     flaky_tests: int  # how many the watch has
-    # Whether the commits before and after a spell are explanation enough for it.
-    is_explained: Callable[[Trail, TrailSpell], bool]
+    on_pushes: bool  # each run has commits of its own
 
     def claims(self, legs: Mapping[Trail, Sequence[TrailSpell]]) -> dict[TrailSpell, Claim]:
         """The claims on one failure's spells. What one leg shows of an error holds for all."""
@@ -44,11 +45,15 @@ class FlakeJudge:
                 for leg, other in flakes
                 if same_error(other.error, spell.error) and other.first.number < spell.first.number
             ]
+            # A retry often prints no error, and a single one of those says nothing of this error.
+            if spell.error and not any(other.error for _, other in alike) and len(alike) < RETURNS:
+                alike = []
             claim = self._claim(spell, alike) or self._erratic(trail, spell, legs[trail])
             if claim:
                 claims[spell] = claim
             was_broken = claim.refuted_in if claim else len(spell.streak.runs) >= ALWAYS_BROKEN
-            if spell.streak.fixed_in and not was_broken:
+            was_mended = _is_of_the_code(spell) and _came_and_went_with_commits(trail, spell)
+            if spell.streak.fixed_in and not was_broken and not was_mended:
                 flakes.append((trail, spell))
         for trail, spell in flakes:  # with hindsight, the first ones were flakes too
             later = (c for s, c in claims.items() if same_error(s.error, spell.error))
@@ -106,8 +111,17 @@ class FlakeJudge:
         """Whether enough errors have come and gone in the streaks before this spell's."""
         before = [s for s in spells if s.streak.fixed_in and s.start < spell.start]
         brief = [s for s in (*before, *also) if len(s.runs) == 1 and self._is_recent(s)]
-        errors = {s.error for s in brief if s.error and not self.is_explained(trail, s)}
+        errors = {s.error for s in brief if s.error and not self._is_explained(trail, s)}
         return len(errors) >= PASSING_ERRORS and all(s in brief for s in also)
+
+    def _is_explained(self, trail: Trail, spell: TrailSpell) -> bool:
+        """Whether the commits before and after a spell are explanation enough for it."""
+        symptom = spell.found.symptom
+        by_machine = (
+            symptom.transient or symptom.kind in _OF_THE_MACHINE or machine_fault(symptom.cause)
+        )
+        plausible = _is_of_the_code(spell) or (self.on_pushes and not by_machine)
+        return plausible and _came_and_went_with_commits(trail, spell)
 
     def _is_recent(self, spell: TrailSpell) -> bool:
         return spell.runs[-1].number >= self.since
@@ -117,6 +131,17 @@ def may_be_flaky(spells: Sequence[TrailSpell]) -> bool:
     """A quick test, which spares most failures the judgement."""
     ended = [spell for spell in spells if spell.streak.fixed_in]
     return any(spell.retried for spell in spells) or len(_bouts(ended)) >= RETURNS
+
+
+def _is_of_the_code(spell: TrailSpell) -> bool:
+    return spell.found.symptom.kind in _OF_THE_CODE
+
+
+def _came_and_went_with_commits(trail: Trail, spell: TrailSpell) -> bool:
+    before = trail.seen[spell.good].at if spell.good >= 0 else None
+    after = next((one.at for one in trail.seen[spell.end + 1 :] if one.mark in "FRP"), None)
+    last = trail.seen[spell.end].at
+    return not ((before and before.sha == spell.first.sha) or (after and after.sha == last.sha))
 
 
 def _bouts(spells: Sequence[TrailSpell]) -> list[RunRef]:

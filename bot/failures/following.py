@@ -29,15 +29,14 @@ def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> lis
     causes = {at[:2]: one for at, one in by_last_failure.items() if not one[1].is_test}
     wanted = {place for place, _, _ in by_last_failure}
     for position, attempt in enumerate(attempts):
-        for trail in follower.take(position) if attempt.at.place in wanted else ():
+        failed = follower.take(position)
+        for trail in failed if attempt.at.place in wanted else ():
             known = by_last_failure.get((attempt.at.place, trail.job, trail.key))
             # Other rules give a cause another key, so it is known by its job and its run.
             known = known or (None if trail.is_test else causes.get((attempt.at.place, trail.job)))
             if known and not trail.stored and (known[1].is_open or known[1].key == trail.key):
                 trail.stored = known[1]
                 follower.keep_name(trail, known[0])
-        if attempt.at.place not in wanted:
-            follower.take(position)
     for trail in follower.trails:
         if trail.stored and trail.key != UNEXPLAINED:
             older = [one for one in _remembered(trail.stored) if one.at.number < start]
@@ -77,7 +76,7 @@ class _Follower:
         attempt, failed, missing = self._attempts[position], [], []
         fresh = attempt.failures()
         for trail in self.trails:
-            if found := fresh.pop((trail.job, trail.key), None):
+            if found := fresh.pop((trail.job, trail.key), None) or _ignored(trail, attempt):
                 trail.add(attempt, trail.job, trail.key, found)
                 failed.append(trail)
             else:
@@ -139,6 +138,12 @@ class _Follower:
                 if then.lacks(trail.key) or (shards and not then.tests):
                     return Mark.PASSED
         return mark
+
+
+def _ignored(trail: Trail, attempt: AttemptResults) -> Occurrence | None:
+    """A test that goes on failing in a job that has turned green. Few green logs are read."""
+    job = attempt.job(trail.job) if trail.is_open else None
+    return job.ignored_failures.get(trail.key) if job else None
 
 
 def _remembered(leg: Leg) -> Iterator[Observation]:

@@ -4,8 +4,10 @@ Absence is not a pass. A failure has passed only if its job is seen to have got 
 """
 
 import hashlib
+import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.core.runs import Job
@@ -27,6 +29,11 @@ _BY_ENDING = {
     Ending.BILLING: ("config", False),
     Ending.NO_RUNNER: ("runner", False),
 }
+_STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
+_GOES_WITH_TESTS = re.compile(  # the name of a step that runs tests, or passes on their results
+    r"(?i)test|check|spec|tox|\brun\b|report|result|publish|upload|summar|cover|fail|status|post"
+    r"|notif|clean|collect|archiv|verif"
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -47,6 +54,10 @@ class Occurrence:
         return self.subject
 
     @property
+    def test(self) -> str | None:
+        return self.subject.name if isinstance(self.subject, FailedTest) else self.subject.test
+
+    @property
     def is_stale(self) -> bool:
         """Whether it is a cause that other rules than today's have found."""
         return bool(self.job and self.job.is_stale and not self.symptom.test)
@@ -64,6 +75,8 @@ class JobResults:
     junit_awaited: bool = False
     rules: str = ""  # today's fingerprint
     junit_expired: bool = False
+    # For some errors, whether the tests that have them are one failure, whatever their number.
+    groupings: Mapping[str, bool] = field(default_factory=dict)
 
     @cached_property
     def failures(self) -> dict[str, Occurrence]:
@@ -78,7 +91,21 @@ class JobResults:
         if self.fault and self._has_a_cause_of_its_own():
             key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
+        if self.fault and results and results.failed:
+            found |= self._of_later_steps()
         return found
+
+    @cached_property
+    def ignored_failures(self) -> dict[str, Occurrence]:
+        """The tests that failed in the log of a green job, as after `|| true`."""
+        failed = self.tests.results.failed if self.tests and not self.fault else ()
+        return self._of_tests(failed, Mark.FAILED, allowed=True)
+
+    @cached_property
+    def machine_faults(self) -> dict[str, int]:
+        """How many tests failed with each error that may be the machine's, by its signature."""
+        failed = _by_error(self.tests.results.failed if self.tests else ())
+        return {e: len(alike) for e, alike in failed.items() if self._fault_of_the_machine(alike)}
 
     @cached_property
     def tests(self) -> KeptTests | None:
@@ -210,11 +237,10 @@ class JobResults:
         self, tests: tuple[FailedTest, ...], mark: Mark, allowed: bool
     ) -> dict[str, Occurrence]:
         """One for each test, but one for all those that a fault of the machine took with it."""
-        by_error, found = defaultdict(list), {}
-        for test in tests:
-            by_error[error_signature(test.error)].append(test)
-        for error, alike in by_error.items():
-            if kind := self._machine_fault(alike):
+        found = {}
+        for error, alike in _by_error(tests).items():
+            are_one = self.groupings.get(error, len(alike) >= MANY_TESTS)
+            if are_one and (kind := self._fault_of_the_machine(alike)):
                 lost = replace(self.symptom, cause=alike[0].error, files=(), tests_lost=len(alike))
                 lost = replace(lost, kind=kind, ending=Ending.FAILED)
                 found[UNEXPLAINED + digest(error)] = Occurrence(mark, "", allowed, self, lost)
@@ -225,8 +251,17 @@ class JobResults:
                 found[key] = Occurrence(mark, logged or error, allowed, self, test)
         return found
 
-    def _machine_fault(self, alike: list[FailedTest]) -> str | None:
-        if len(alike) < MANY_TESTS or not self.tests:
+    def _of_later_steps(self) -> dict[str, Occurrence]:
+        """One for each step that failed after the tests, unless it may have failed with them."""
+        failed = [step.name for step in self.job.steps if step.conclusion == "failure"]
+        found = {}
+        for step in (name for name in failed[1:] if not _GOES_WITH_TESTS.search(name)):
+            why = Symptom(cause=f"The step {step} failed too", step=step, job_url=self.job.url)
+            found[UNEXPLAINED + digest(step)] = Occurrence(Mark.FAILED, "", self.allowed, self, why)
+        return found
+
+    def _fault_of_the_machine(self, alike: list[FailedTest]) -> str | None:
+        if len(alike) < MANY_TESTS // 2 or not self.tests:
             return None
         most_tests = len(alike) >= self.tests.results.passed_count
         return machine_fault(alike[0].error, most_tests=most_tests)
@@ -236,7 +271,7 @@ class JobResults:
         results, found = self.tests.results if self.tests else None, self.diagnosis
         if not results or not results.failed:
             return True
-        if results.complete or found.kind not in ("crash", "timeout", "memory", "gpu", "runner"):
+        if results.complete or found.kind not in _STOPS_A_SESSION:
             return False
         line = found.cause.text if found.cause else ""
         return not any(test.error and test.error in line for test in results.failed)
@@ -270,3 +305,10 @@ class JobResults:
         ordered = sorted(self.job.steps, key=lambda step: step.conclusion != "skipped")
         steps = {step.name: step.conclusion for step in ordered}
         return steps | ({self.job.failed_step: "failure"} if self.job.failed_step else {})
+
+
+def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:
+    by_signature = defaultdict(list)
+    for test in tests:
+        by_signature[error_signature(test.error)].append(test)
+    return by_signature

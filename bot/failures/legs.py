@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from bot.core.runs import RECENT_RUNS, RunRef
 from bot.core.serialization import digest
@@ -71,12 +71,11 @@ def leg_of(
     trail: Trail, spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim], runs: RunsInHand
 ) -> Leg:
     """The leg as its latest spell leaves it."""
-    spell = _speaking(spells, claims, runs)
+    spell = _spell_shown(spells, claims, runs)
     streak, claim, seen = spell.streak, claims.get(spell), trail.seen
     refuted_in = claim.refuted_in if claim else None
-    start, good = spell.start, spell.good
-    if _is_one_breakage(spell, refuted_in):
-        start, good = streak.start, streak.good
+    beginning = _beginning(spell, refuted_in)
+    start, good = beginning.start, beginning.good
     first, marks = seen[start].at, runs.marks(trail)
     dating = _dating(trail, start, good, marks, runs)
     noticed = refuted_in or (claim.since if claim else first)
@@ -151,10 +150,10 @@ def _dating(trail: Trail, start: int, good: int, marks: str, runs: RunsInHand) -
     return found if certain else replace(found, dated=dated, certain=False)
 
 
-def _speaking(
+def _spell_shown(
     spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim], runs: RunsInHand
 ) -> TrailSpell:
-    """The latest spell. Once that is fixed and no longer listed, it is the latest flake."""
+    """The spell that the leg tells of: its latest or, a week after that was fixed, a flake."""
     fixed_in = spells[-1].streak.fixed_in
     if not fixed_in or runs.attempts[-1].at.at - fixed_in.at <= FIXED_LISTED_FOR:
         return spells[-1]
@@ -162,12 +161,15 @@ def _speaking(
     return (flakes or spells)[-1]
 
 
-def _is_one_breakage(spell: TrailSpell, refuted_in: RunRef | None) -> bool:
-    """Whether the whole streak is one trouble, though its error is another each time."""
+def _beginning(spell: TrailSpell, refuted_in: RunRef | None) -> TrailSpell:
+    """The spell with which the trouble began. A row of ever new errors is one trouble."""
     if len(spell.runs) > 1:
-        return False
-    brief = sum(len(one.runs) == 1 and one.start < spell.start for one in spell.streak.spells)
-    return bool(refuted_in) or brief >= PASSING_ERRORS
+        return spell
+    if refuted_in:
+        return spell.streak.spells[0]
+    before = [one for one in spell.streak.spells if one.start < spell.start]
+    brief = list(takewhile(lambda one: len(one.runs) == 1, reversed(before)))
+    return brief[-1] if len(brief) >= PASSING_ERRORS else spell
 
 
 def _status(

@@ -77,33 +77,26 @@ class FailureNews:
     def noted(self, *, afresh: bool) -> Told:
         """The marker's record once this has been told. `afresh`: the whole issue is news now."""
         evidence, told = self.evidence, self.told
-        untold = [] if afresh else [p for p in self._untold if id(p[1]) not in self._news_ids]
-        held = evidence.awaited and self.may_wait and not self.broken
-        waiting = {id(leg) for _, leg in untold if held or not leg.dated or self._waits_for_logs}
+        waiting = set() if afresh else self._waiting()
         parts = [part for part in self._troubles if id(part[1]) not in waiting]
         # A leg that was told stays so while it fails, even if it passes for flaky for a night.
         parts += [part for part in self._flaking if self._is_told(*part)]
-        digests = [digest for part in parts for digest in _digests(*part)]
-        if evidence.unfinished:  # what a lost database has not refilled yet must not be forgotten
-            digests += sorted(self._digests - self._settled_digests())
-        digests = list(dict.fromkeys(digests))
+        digests = self._digests_to_keep(parts)
         too_many = len(digests) > MOST_REMEMBERED
         through = self.deciding if afresh or not (waiting or evidence.awaited) else told.through
         if too_many:  # the digests cannot tell what is old, so the run has to
             fresh = (leg.news_in for _, leg in (parts if afresh or self.broken else ()))
             through = max(through, told.through, *fresh)
-        partial = too_many or (evidence.awaited and (through > told.through or not told.complete))
+        lacks_logs = evidence.awaited and (through > told.through or not told.complete)
         excused = [_digests(*part)[0] for part in self._flaking if not self._is_told(*part)]
-        flaky = dict.fromkeys(self._told_as_flaky)
-        flaky |= {_flaky_digest(*p): None for p in (self._flaking if afresh else self.flaky)}
         return Told(
             through=through,
             digests="".join(sorted(digests[:MOST_REMEMBERED])),
-            complete=not partial,
+            complete=not (too_many or lacks_logs),
             rules=evidence.rules,
             seen=max(evidence.newest, self.deciding),
             excused="".join(sorted(excused[:MOST_FLAKY_REMEMBERED])),
-            flaky="".join(list(flaky)[-MOST_FLAKY_REMEMBERED:]),
+            flaky=self._flaky_digests_with(self._flaking if afresh else self.flaky),
             reopened_by_a_flake=told.reopened_by_a_flake and not self._troubles,
         )
 
@@ -112,8 +105,24 @@ class FailureNews:
         left = self._digests - self._settled_digests()
         if not self.evidence.unfinished:
             left &= {digest for part in self._troubles for digest in _digests(*part)}
-        flaky = "".join(list(self._told_as_flaky)[-MOST_FLAKY_REMEMBERED:])
+        flaky = self._flaky_digests_with(())
         return replace(self.told, digests="".join(sorted(left)), excused="", flaky=flaky)
+
+    def _waiting(self) -> set[int]:
+        """The identities of the untold legs that may yet be told, when more has been read."""
+        held = self._waits_for_logs or (self.evidence.awaited and self.may_wait and not self.broken)
+        untold = {id(leg) for _, leg in self._untold if held or not leg.dated}
+        return untold - {id(leg) for _, leg in self.broken}
+
+    def _digests_to_keep(self, told: Iterable[Part]) -> list[str]:
+        digests = [digest for part in told for digest in _digests(*part)]
+        if self.evidence.unfinished:  # what a lost database has not refilled must not be forgotten
+            digests += sorted(self._digests - self._settled_digests())
+        return list(dict.fromkeys(digests))
+
+    def _flaky_digests_with(self, told: Iterable[Part]) -> str:
+        digests = self._told_as_flaky | {_flaky_digest(*part): None for part in told}
+        return "".join(list(digests)[-MOST_FLAKY_REMEMBERED:])
 
     @cached_property
     def _troubles(self) -> list[Part]:
@@ -129,10 +138,6 @@ class FailureNews:
     @cached_property
     def _untold(self) -> list[Part]:
         return [part for part in self._troubles if not part[1].is_echo and self._is_untold(*part)]
-
-    @cached_property
-    def _news_ids(self) -> set[int]:
-        return {id(leg) for _, leg in self.broken}
 
     @cached_property
     def _waits_for_logs(self) -> bool:

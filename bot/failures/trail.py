@@ -7,7 +7,7 @@ from bot.core.runs import RunRef
 from bot.failures.job_results import Occurrence
 from bot.failures.records import FAILING, PASSING, Leg, Mark
 from bot.failures.results import AttemptResults
-from bot.logs.tests.names import steady_form
+from bot.logs.tests.names import has_a_temporary_path, steady_form
 
 
 class Observation(NamedTuple):
@@ -30,7 +30,10 @@ class Trail:
     seen: list[Observation] = field(default_factory=list)  # oldest first
     failed_in: AttemptResults | None = None  # the attempt of `last`, if that is in hand
     is_open: bool = True  # it has not passed since `last`
-    name_repeats: bool = False  # two runs have had this very key, so it is no new one each time
+    name_repeats: bool = (
+        False  # it has had this very key on two days, so that is no new one each time
+    )
+    name_varied: bool = False  # it has had keys that differ only in what may vary
     stored: Leg | None = None  # the same leg after the last look
     remembered: int = 0  # how many of the observations come from that, and not from runs in hand
 
@@ -45,8 +48,12 @@ class Trail:
 
     def add(self, attempt: AttemptResults, job: str, key: str, found: Occurrence) -> None:
         """Notes that it failed in that attempt, under that job and key."""
-        in_another_run = self.failed_in and self.failed_in.at.id != attempt.at.id
-        self.name_repeats = key == self.key and (self.name_repeats or bool(in_another_run))
+        if key != self.key:
+            self.name_repeats = False
+            self.name_varied |= steady_form(key) == steady_form(self.key)
+        elif not self.name_repeats and self.failed_in and not self.name_varied:
+            on_another_day = self.failed_in.at.at.date() != attempt.at.at.date()
+            self.name_repeats = on_another_day and not has_a_temporary_path(key)
         self.job, self.key, self.failed_in = job, key, attempt
         self.is_open = found.mark is Mark.FAILED
         # A test that passed on a second try has no failed step to go by.

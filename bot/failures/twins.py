@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from operator import eq
 
 from bot.failures.errors import error_signature, same_error
@@ -14,9 +14,10 @@ from bot.failures.job_results import Occurrence
 from bot.failures.records import UNEXPLAINED, Mark
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Trail
-from bot.logs.tests.names import steady_form
+from bot.logs.tests.names import own_name, steady_form
 
 Address = tuple[str, str]  # a job's name and a key
+Sameness = Callable[[str, str, Occurrence], Hashable]  # what twins must have in common
 MOST_CANDIDATES = 50  # for one new name; thousands of tests may differ in a parameter alone
 
 # A small number or a letter that stands by itself. `MI300`, `py310` and `3.10` have none.
@@ -43,24 +44,26 @@ class Twins:
         self, missing: Sequence[Trail], fresh: Mapping[Address, Occurrence]
     ) -> Iterator[tuple[Trail, Address]]:
         """Each trail that the attempt does not name, with the new failure that is its twin."""
-        trails, left = dict.fromkeys(missing), dict(fresh)
-        rules: list[tuple[Callable[[str, str], Hashable], Callable[..., bool]]] = [
-            (lambda job, key: (job, steady_form(key)), self._is_named_anew_with_its_error),
-            (lambda job, key: (job, steady_form(key)), self._is_named_anew),
-            (lambda job, key: steady_form(key), self._has_moved),
-            (lambda job, key: (job, _own_name(key)), self._has_moved),
-            (lambda job, key: _own_name(key), self._has_moved),
-            (lambda job, key: job, self._is_diagnosed_anew),
+        left = dict(fresh)
+        rules: list[tuple[Sameness, Callable[..., bool]]] = [
+            (lambda job, key, _: (job, steady_form(key)), self._is_named_anew_with_its_error),
+            (lambda job, key, _: (job, steady_form(key)), self._is_named_anew),
+            (lambda job, key, _: steady_form(key), self._has_moved),
+            (lambda job, key, found: (job, own_name(found.test or key)), self._has_moved),
+            (lambda job, key, found: own_name(found.test or key), self._has_moved),
+            (lambda job, key, _: job, self._is_diagnosed_anew),
         ]
+        trails = dict.fromkeys(sorted(missing, key=lambda trail: not trail.is_open))
         for shared, is_twin in rules:
             alike: dict[Hashable, dict[Trail, None]] = defaultdict(dict)
             for trail in trails if left else ():
-                alike[shared(trail.job, trail.key)][trail] = None
+                alike[shared(trail.job, trail.key, trail.last)][trail] = None
             for address, found in list(left.items()):
-                some = zip(alike.get(shared(*address), ()), range(MOST_CANDIDATES), strict=False)
-                if fitting := [trail for trail, _ in some if is_twin(trail, *address, found)]:
+                candidates = alike[shared(*address, found)]
+                some = islice(candidates, MOST_CANDIDATES)
+                if fitting := [trail for trail in some if is_twin(trail, *address, found)]:
                     best = max(fitting, key=lambda trail: _likeness(trail, *address, found))
-                    del left[address], trails[best], alike[shared(*address)][best]
+                    del left[address], trails[best], candidates[best]
                     yield best, address
 
     def _is_named_anew_with_its_error(
@@ -72,7 +75,9 @@ class Twins:
     def _is_named_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
         """Whether it is a test whose name has a part that differs in each run."""
         results = self.attempts[self.position].job(job)
-        return trail.varies and not (results and results.names_as_passed(trail.key))
+        if not trail.varies:  # its name has stayed for a while
+            return trail.is_test and bool(results and results.lacks(trail.key))
+        return not (results and results.names_as_passed(trail.key))
 
     def _has_moved(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
         """Whether an open failure has left its place, and come with its error to a new one."""
@@ -116,13 +121,6 @@ class Twins:
 
 def _are_shards(one: str, other: str) -> bool:
     return without_shard_index(one) == without_shard_index(other)
-
-
-@lru_cache(maxsize=50_000)
-def _own_name(key: str) -> str:
-    """A test's name without its file and its class."""
-    path, bracket, parameters = steady_form(key).partition("[")
-    return path.rpartition(".")[2] + bracket + parameters
 
 
 def _likeness(trail: Trail, job: str, key: str, found: Occurrence) -> tuple[bool, bool, int, float]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from bot.core.runs import Step
 from bot.failures.account import account
 from bot.failures.legs import RunsInHand
 from bot.failures.results import results_of
@@ -34,9 +35,14 @@ class Ran:
     kind: str = "error"
     read: bool = True
     rules: str = RULES
+    green: bool = False  # whatever its tests did
+    failed_steps: tuple = ()
 
     def job(self):
-        return builders.job(self.name, "failure" if self.failed or self.cause else "success")
+        is_red = (self.failed or self.cause) and not self.green
+        job = builders.job(self.name, "failure" if is_red else "success")
+        steps = tuple(Step(name, "failure") for name in self.failed_steps)
+        return replace(job, steps=steps or job.steps)
 
     def report(self):
         if self.cause:

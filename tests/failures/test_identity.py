@@ -96,6 +96,48 @@ def test_a_failure_is_followed_through(before, after, expected):
     assert told(failures([green, before, after])) == expected
 
 
+NAMESAKES = [
+    ("MLIR :: Dialect/ops.mlir", "MLIR :: gpu/ops.mlir", "MLIR :: Dialect/vector.mlir"),
+    ("a.py::TestBert::test_run", "b/a.py::TestBert::test_run", "b.py::TestGpt::test_run"),
+    ("t.a.TestBert::test_run", "t.b.TestBert::test_run", "t.a.TestGpt::test_run"),
+    ("test_run (a.Bert.test_run)", "test_run (b.Bert.test_run)", "test_run (a.Gpt.test_run)"),
+    ("ring.RingTest.sums", "comm.ring.RingTest.sums", "ring.TreeTest.sums"),
+    ("ring/a::TestSum/bf16", "ring/b::TestSum/bf16", "ring/a::TestMax/bf16"),
+    ("a.test.ts > cart > works", "src/b.test.ts > cart > works", "a.test.ts > login > works"),
+    ("Inst/AllReduce.Sum/0", "Inst/AllReduce.Sum/0", "Inst/Broadcast.Big/0"),
+    ("cart > adds correctly", "cart > adds correctly", "login > ends correctly"),
+]
+
+
+@pytest.mark.parametrize(("name", "moved", "other"), NAMESAKES)
+def test_a_twin_differs_in_its_file_alone(name, moved, other):
+    def statuses(then):
+        return [one.status for one in failures([[Ran()], [fails(test=name)], [fails(test=then)]])]
+
+    assert (statuses(moved), statuses(other)) == (["known"], ["new", "fixed"])
+
+
+def test_a_moved_folder_is_followed_behind_many_fixed_namesakes():
+    def night(folder, numbers):
+        return [Ran(failed={f"{folder}/m{n}.py::test_run": A for n in numbers})]
+
+    nights = [night("a", range(80)), night("a", range(60, 80)), night("b", range(60, 80))]
+    assert [one.lead.first.number for one in failures(nights) if one.lead.is_open] == [1] * 20
+
+
+@pytest.mark.parametrize(
+    ("name", "passed", "values"),
+    [
+        ("t[/tmp/pytest-of-ci/pytest-{}/a0]", None, "7778"),
+        ("t[localhost:4321{}]", None, "3778"),
+        ("t[localhost:4321{}]", ["other"], "7778"),
+    ],
+)
+def test_a_name_that_varies_may_repeat(name, passed, values):
+    nights = [[fails(test=name.format(one), passed=passed)] for one in values]
+    assert told(failures([[Ran()], *nights])) == [("known", 2, 1, "test")]
+
+
 def test_the_id_stays_through_a_move_and_differs_between_watches():
     nights = [[Ran()], [fails()], *[[fails(test=MOVED)]] * 40]
     ids = {

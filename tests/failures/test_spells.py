@@ -1,5 +1,7 @@
 """Since when a test fails, with which error, and whether it is flaky."""
 
+from collections import Counter
+
 import pytest
 
 from bot.failures.errors import error_signature, machine_fault, same_error
@@ -48,6 +50,7 @@ HISTORIES = {
     "a fourth": (".A.B.C.D", ("flaky", 8, 7)),
     "the fourth twice running": (".A.B.C.DD", ("new", 8, 7)),
     "it never passes, with ever new errors": (".ABCDE", ("known", 2, 1)),
+    "a new error after a lasting one": (".ABC" + "D" * 20 + "E", ("new", 25, 24)),
 }
 
 
@@ -141,6 +144,40 @@ def test_a_fault_of_the_machine_is_one_failure_and_makes_no_test_flaky():
     assert (job.status, job.lead.symptom.tests_lost, job.lead.symptom.kind) == ("flaky", 200, "gpu")
 
 
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([10, 10, 9], {"known": 1}),
+        ([9, 9, 10], {"known": 9, "new": 1}),
+        ([9] + [10] * 40, {"known": 10}),
+        ([10] + [9] * 40, {"known": 1}),
+        ([10, 10, 2], {"fixed": 1, "new": 2}),
+        ([9, 9, 200], {"known": 9, "new": 1}),
+        ([10, 0, 9], {"fixed": 1, "new": 9}),
+    ],
+)
+def test_a_fault_of_about_ten_tests_stays_what_it_was(counts, expected):
+    found = night_by_night([[many(count, NO_GPU)] for count in (0, *counts)])
+    assert Counter(one.status for one in found) == expected
+
+
+@pytest.mark.parametrize(("retries", "status"), [(1, "new"), (2, "flaky")])
+def test_one_retry_that_printed_no_error_excuses_no_failure(retries, status):
+    nights = [[Ran(retried={TEST: ""})], [Ran()]] * retries + written("C")
+    assert failures(nights)[0].status == status
+
+
+def test_a_test_that_fails_on_in_a_green_job_is_not_fixed():
+    [failure] = failures([*written(".A"), [Ran(failed={TEST: ERRORS["A"]}, green=True)]])
+    assert (standing(failure.lead), failure.lead.allowed) == (("known", 2, 1), True)
+
+
+@pytest.mark.parametrize(("step", "new"), [("Build wheel", 1), ("Publish results", 0)])
+def test_a_known_test_does_not_hide_a_later_step(step, new):
+    both = Ran(failed={TEST: ERRORS["A"]}, failed_steps=("Pytest", step))
+    assert [one.status for one in failures([*written(".A"), [both]])] == ["new"] * new + ["known"]
+
+
 def test_a_fault_of_the_machine_hides_a_known_test():
     known = [Ran(failed={"t[0]": ERRORS["A"]})]
     [test] = of_tests(failures([[Ran()], known, [many(50, NO_GPU)], known]))
@@ -205,6 +242,7 @@ JOBS = {
     "three causes": (".A.B.C.", "network", [("flaky", 3)]),
     "a fourth": (".A.B.C.D", "network", [("flaky", 4)]),
     "a fourth, twice running": (".A.B.C.DD", "network", [("new", 2), ("flaky", 5)]),
+    "one compile error, mended each time": (".A.A.A.AA", "compile", [("known", 5)]),
     "commits explain compile errors": (".A.B.C", "compile", [("new", 1)] + [("fixed", 1)] * 2),
 }
 

@@ -1,4 +1,4 @@
-"""Takes out of a test's name what may differ each time that the test runs."""
+"""Takes out of a test's name what may differ each time that it runs, or when its file moves."""
 
 import re
 from functools import lru_cache
@@ -28,6 +28,9 @@ _VARYING = re.compile(
     """,
     re.VERBOSE,
 )
+_CLASS = re.compile(r"(?<![^.])[A-Z]\w*$")
+_PACKAGE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
+_FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
 _MAY_VARY = re.compile(r"\d{4}|[Tt]e?mp|0x|\d:\d|[0-9a-f]{7}|/shm|/folders|/run/|pytest-of|@")
 
 
@@ -46,6 +49,24 @@ def steady_form(key: str) -> str:
     if not _MAY_VARY.search(key):
         return key
     return _VARYING.sub("…", _TEMPORARY_PATH.sub(_file_name, key))
+
+
+def has_a_temporary_path(key: str) -> bool:
+    return bool(_MAY_VARY.search(key) and _TEMPORARY_PATH.search(key))
+
+
+@lru_cache(maxsize=50_000)
+def own_name(name: str) -> str:
+    """A test's name without its file or package. Its class, suite and titles stay."""
+    path, bracket, parameters = steady_form(name).partition("[")
+    place, separator, rest = path.partition("::")
+    if place.endswith(" ") and separator:  # lit's tests are files
+        own = rest.strip().rpartition("/")[2]
+    elif separator:  # a JUnit report has the class at the end of the module
+        own = same_test(f"{found[0]}::{rest}" if (found := _CLASS.search(place)) else rest)
+    else:
+        own = _PACKAGE.sub("", same_test(_FILE_BEFORE_TITLES.sub("", path)))
+    return own + bracket + parameters
 
 
 def _file_name(path: re.Match[str]) -> str:
