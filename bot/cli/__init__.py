@@ -27,7 +27,7 @@ from bot.cli import (
     snooze,
     status,
 )
-from bot.cli.help import Command, Group
+from bot.cli.help import Group, PlainCommand
 from bot.cli.output import fail
 from bot.core.errors import BadInput, BotError
 
@@ -48,7 +48,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
 }
 for _group, _commands in _GROUPS.items():
     for _command in _commands:
-        app.command(cls=Command, rich_help_panel=_group)(_command)
+        app.command(cls=PlainCommand, rich_help_panel=_group)(_command)
 app.add_typer(github_app.commands, name="app", cls=Group, rich_help_panel="Set it up")
 
 

@@ -108,12 +108,12 @@ def _like(
     bot: "Bot", url: str, name: str | None, ref: str | None, preset: str | None, given: "Inputs"
 ) -> "Launch":
     """A dispatch like that run. A watch that is named lends its inputs, beneath the run's own."""
-    from bot.commands.likeness import likeness
+    from bot.commands.earlier_run import earlier_run
 
     if not (address := run_address(url)):
         raise BadInput(f"{url!r} is not the URL of a run")
     repository = bot.catalog.repository(bot.github.repo(address.repo))[1]
-    found = likeness(bot.github, bot.store, repository, address.run, bot.watches)
+    found = earlier_run(bot.github, bot.store, repository, address.run, bot.watches)
     run, sent, typed = found.run, found.inputs, {one.casefold() for one in given}
     if sent and (lacking := [one for one in sent.withheld if one.casefold() not in typed]):
         raise BadInput(f"the bot did not keep {', '.join(lacking)}; give that again with -f or -F")

@@ -9,9 +9,9 @@ import typer
 from bot.cli.output import interactive, note
 from bot.config.watch import Watch
 from bot.core.errors import BotError, Refused
-from bot.experiments.keeper import Keeper
 from bot.experiments.proposal import Proposal
 from bot.experiments.records import Experiment
+from bot.experiments.writer import RecordWriter
 from bot.issues.assessment import Assessment
 from bot.issues.collect import Depth
 from bot.launches.follow import PATIENCE
@@ -25,13 +25,13 @@ def start(bot: Bot, assessment: Assessment, proposal: Proposal, *, yes: bool) ->
         yes = typer.confirm(f"This workflow {proposal.confirm}. Go ahead?", err=True)
         if not yes:
             raise Refused("nothing was sent")
-    with _keeper(bot, assessment) as keeper:
-        keeper.start(proposal.agreed(yes=yes))
+    with _record_writer(bot, assessment) as record_writer:
+        record_writer.start(proposal.agreed(yes=yes))
 
 
 def stop(bot: Bot, watch: Watch) -> None:
-    with _keeper(bot, bot.collector.look_now(watch, Depth.THOROUGH)) as keeper:
-        keeper.stop()
+    with _record_writer(bot, bot.collector.look_now(watch, Depth.THOROUGH)) as record_writer:
+        record_writer.stop()
 
 
 def advance(bot: Bot, watch: Watch) -> Experiment:
@@ -52,7 +52,7 @@ def follow(bot: Bot, watch: Watch, progress: Callable[[Experiment], Iterable[str
         while True:
             [status] = bot.poll([watch])
             # After a lost database, only a pass that could read GitHub has the record again.
-            found = bot.store.bisects.get(watch.name) if status.error else _stored(bot, watch)
+            found = bot.store.experiments.get(watch.name) if status.error else _stored(bot, watch)
             lines = [*(progress(found) if found else ()), *(f"held: {why}" for why in status.held)]
             lines += [f"{status.error}; still waiting"] if status.error else []
             if news := [line for line in lines if line not in shown]:
@@ -71,12 +71,12 @@ def follow(bot: Bot, watch: Watch, progress: Callable[[Experiment], Iterable[str
 
 
 @contextmanager
-def _keeper(bot: Bot, assessment: Assessment) -> Iterator[Keeper]:
+def _record_writer(bot: Bot, assessment: Assessment) -> Iterator[RecordWriter]:
     with bot.store.lock(assessment.watch.name, LOCK_WAIT) as lease:
-        yield Keeper(assessment, bot.store, lease)
+        yield RecordWriter(assessment, bot.store, lease)
 
 
 def _stored(bot: Bot, watch: Watch) -> Experiment:
-    if not (found := bot.store.bisects.get(watch.name)):
+    if not (found := bot.store.experiments.get(watch.name)):
         raise BotError(f"the database no longer has the search of {watch.name}")
     return found

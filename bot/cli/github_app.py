@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import typer
 
-from bot.cli.help import Command
+from bot.cli.help import PlainCommand
 from bot.cli.output import note, say
 from bot.core.errors import BadInput, BotError
 
@@ -23,7 +23,7 @@ PATIENCE = 3600  # seconds; GitHub gives the whole flow an hour
 commands = typer.Typer(help="Set the bot up as a GitHub App.", no_args_is_help=True)
 
 
-@commands.command(cls=Command)
+@commands.command(cls=PlainCommand)
 def create(
     org: Annotated[
         str | None, typer.Option(help="The organisation that owns the App. Default: you.")

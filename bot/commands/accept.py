@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.config.watch import Watch
 from bot.core.redact import clean
 from bot.database.connection import Database
@@ -36,14 +36,14 @@ def accept(
     return accepted
 
 
-def answer(asked: Invocation) -> Reply:
+def answer(asked: Invocation) -> CommandReply:
     """`/bot accept [NAME …] [because REASON]`"""
     watch, numbers, by = asked.assessment.watch, asked.assessment.numbers, asked.comment.author
     names, reason = names_and_reason(asked.command.words)
     accepted = accept(
         asked.database, watch, numbers, names, by=by, reason=reason, in_a_comment=True
     )
-    return Reply(
+    return CommandReply(
         {
             "accepted": [one.series.name for one in watch.shown(accepted) if one.series.name],
             "count": len(accepted),

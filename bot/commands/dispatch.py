@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.commands.launch import launch_once
 from bot.commands.parse import Command
 from bot.launches.launch import Launch
@@ -28,7 +28,7 @@ def preset_and_inputs(command: Command) -> tuple[str | None, dict[str, str]]:
     return preset, parse_inputs(words)
 
 
-def answer(asked: Invocation) -> Reply:
+def answer(asked: Invocation) -> CommandReply:
     """`/bot dispatch [PRESET] [name=value …]`"""
     assessment, (preset, given) = asked.assessment, preset_and_inputs(asked.command)
 

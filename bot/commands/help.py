@@ -1,8 +1,8 @@
 """`help`: lists the commands. reply.md has the list."""
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 
 
-def answer(asked: Invocation) -> Reply:
+def answer(asked: Invocation) -> CommandReply:
     """`/bot help`"""
-    return Reply({"presets": list(asked.assessment.watch.dispatch.presets)})
+    return CommandReply({"presets": list(asked.assessment.watch.dispatch.presets)})

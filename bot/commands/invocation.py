@@ -32,7 +32,7 @@ class Invocation:
 
 
 @dataclass(frozen=True)
-class Reply:
+class CommandReply:
     """What came of a command."""
 
     variables: Data = field(default_factory=dict)  # for reply.md; take them from `Watch.shown`

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.core.writes import SETTLING_TIME
 from bot.database.journal import Journal
 from bot.github import runs
@@ -15,7 +15,7 @@ from bot.launches.spending import spending_scope
 from bot.render.reasons import Refusal
 
 
-def launch_once(asked: Invocation, prepare: Callable[[], Launch]) -> Reply:
+def launch_once(asked: Invocation, prepare: Callable[[], Launch]) -> CommandReply:
     """Sends the launch, unless it was sent before. Raises BadInput, Refused or Rejected."""
     snapshot, journal, key = asked.assessment.snapshot, asked.sender.poster.journal, asked.key
     write = journal.get(key) or next((one for one in snapshot.spends if one.key == key), None)
@@ -28,7 +28,7 @@ def launch_once(asked: Invocation, prepare: Callable[[], Launch]) -> Reply:
         except Unanswered:
             if not (write := journal.get(key)):
                 raise
-    return Reply({"retry": write_data(write)}, write)
+    return CommandReply({"retry": write_data(write)}, write)
 
 
 def _refuse_repeat(launch: Launch, comment: Comment, snapshot: Snapshot, journal: Journal) -> None:

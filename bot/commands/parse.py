@@ -9,6 +9,7 @@ from bot.render.reasons import Mistake
 _PHONE_TYPOGRAPHY = str.maketrans(
     {"\u201c": '"', "\u201d": '"', "\u2018": "'", "\u2019": "'", "\xa0": " "}
 )
+_APOSTROPHE = re.compile(r"(?<=[^\W\d])'(?=(?:s|t|d|m|re|ve|ll)\b)")
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,9 @@ class Command:
 
 def parse_command(line: str) -> Command:
     """Raises BadInput."""
+    text = _APOSTROPHE.sub("\u2019", line.translate(_PHONE_TYPOGRAPHY))  # so that it opens no quote
     try:
-        words = shlex.split(line.translate(_PHONE_TYPOGRAPHY))[1:] or ["help"]
+        words = [word.replace("\u2019", "'") for word in shlex.split(text)[1:]] or ["help"]
     except ValueError:
         raise Mistake("open_quote") from None
     verb, *rest = (re.sub("^[\u2013\u2014]", "--", word) for word in words)

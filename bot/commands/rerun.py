@@ -1,6 +1,6 @@
 """`rerun`: runs a run's failed jobs again, or one job, or all."""
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.commands.launch import launch_once
 from bot.github.api import Api
 from bot.issues.assessment import Assessment
@@ -26,7 +26,7 @@ def just_one(launches: list[Launch], *, can_wait: bool) -> Launch:
     return launches[0]
 
 
-def answer(asked: Invocation) -> Reply:
+def answer(asked: Invocation) -> CommandReply:
     """`/bot rerun [JOB|all]`"""
     all_jobs = asked.command.says_just("all")
     job = None if all_jobs else asked.command.name("--job")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.config.watch import Watch
 from bot.core.durations import parse_duration
 from bot.database.connection import Database
@@ -27,10 +27,10 @@ def parse_span(words: Sequence[str]) -> timedelta:
         raise Mistake("bad_snooze", why=error) from None
 
 
-def answer(asked: Invocation) -> Reply:
+def answer(asked: Invocation) -> CommandReply:
     """`/bot snooze DURATION|off`"""
     snapshot, written = asked.assessment.snapshot, asked.comment.created_at
     span = parse_span(asked.command.words)
     if snapshot.snooze and snapshot.snooze.set_at > written:
         raise Refusal("snooze_changed")
-    return Reply({"until": snooze(asked.database, snapshot.watch, span, written)})
+    return CommandReply({"until": snooze(asked.database, snapshot.watch, span, written)})

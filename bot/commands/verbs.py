@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from bot.commands import accept, bisect, dispatch, help, rerun, snooze
-from bot.commands.invocation import Invocation, Reply
+from bot.commands.invocation import CommandReply, Invocation
 from bot.render.reasons import Mistake
 
-Verb = Callable[[Invocation], Reply]  # raises BadInput or Refused, which the reply then gives
+Verb = Callable[
+    [Invocation], CommandReply
+]  # raises BadInput or Refused, which the reply then gives
 
 VERBS: dict[str, Verb] = {
     "rerun": rerun.answer,

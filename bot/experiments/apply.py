@@ -7,8 +7,8 @@ from dataclasses import replace
 from bot.core.errors import Refused
 from bot.core.writes import Purpose
 from bot.experiments import scratch
-from bot.experiments.keeper import Keeper
 from bot.experiments.records import Answer, Experiment, Stop
+from bot.experiments.writer import RecordWriter
 from bot.github import runs, writes
 from bot.github.api import Api
 from bot.github.catalog import Catalog
@@ -19,23 +19,27 @@ from bot.render.reasons import Reason
 
 
 def send_trial(
-    experiment: Experiment, launch: Launch, sender: Sender, catalog: Catalog, keeper: Keeper
+    experiment: Experiment,
+    launch: Launch,
+    sender: Sender,
+    catalog: Catalog,
+    record_writer: RecordWriter,
 ) -> bool:
     """Sends the record's last trial, and returns whether it may be out. A refusal is recorded."""
     if refused := _refused(experiment, launch, sender, catalog):
-        keeper.save(refused.revised())
+        record_writer.save(refused.revised())
     return not refused
 
 
 def wind_up(
-    experiment: Experiment, api: Api, keeper: Keeper, tell_result: Callable[[], bool]
+    experiment: Experiment, api: Api, record_writer: RecordWriter, tell_result: Callable[[], bool]
 ) -> Iterator[Action]:
     """Cancels its run, removes its branch and tells its result.
 
     Each is safe to repeat, so the record is stored only when all are done.
     """
-    keeper.lease.check()
-    if cancel_trial(api, experiment, keeper.assessment.snapshot.identity):
+    record_writer.lease.check()
+    if cancel_trial(api, experiment, record_writer.assessment.snapshot.identity):
         yield Action("cancel", f"the {experiment.kind} has stopped")
     try:
         if scratch.remove(api, experiment):
@@ -45,7 +49,7 @@ def wind_up(
     if told:
         yield Action("comment", f"the {experiment.kind} has ended: {experiment.state}")
     closed = experiment.answered(Answer.LOST) if experiment.under_way else experiment
-    keeper.save(replace(closed, placed=(), wound_up=True).revised())
+    record_writer.save(replace(closed, placed=(), wound_up=True).revised())
 
 
 def _refused(

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from bot.experiments.bisect import usual_runs
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Answer, Candidate, Experiment, experiment_in, latest
+from bot.experiments.records import Answer, CandidateCommit, Experiment, experiment_in, latest
 from bot.experiments.targets import ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
@@ -75,7 +75,8 @@ def opening_data(experiment: Experiment, snapshot: Snapshot) -> Data:
 
 def bisect_offer(assessment: Assessment) -> Data | None:
     """What a bare `/bot bisect` would take. None if it is not worth offering."""
-    options, target = assessment.watch.bisect, next(iter(targets(assessment)), None)
+    options = assessment.watch.bisect
+    target = next(iter(targets(assessment)), None) if options else None
     if not (options and target and target.is_open):
         return None
     last = latest(assessment)
@@ -98,6 +99,6 @@ def _commit(home: str, sha: str) -> Data:
     return {"sha": sha, "url": Markup(f"{home}/commit/{quote(sha, safe='')}")}
 
 
-def _candidate(home: str, one: Candidate) -> Data:
+def _candidate(home: str, one: CandidateCommit) -> Data:
     pull = quiet_link(f"{home}/pull/{one.pull_request}") if one.pull_request else ""
     return asdict(one) | _commit(home, one.sha) | {"pull_request_url": Markup(pull)}

@@ -64,7 +64,8 @@ def _trial(stored: Trial | None, marked: Trial | None) -> Trial:
 
 def shown(watch: Watch, experiment: Experiment) -> Experiment:
     """The record as a marker may hold it. It may have begun while logs could be quoted."""
-    return replace(experiment, sought=watch.shown(experiment.sought))
+    sought, name, note = watch.shown(experiment.sought), experiment.sought.name, experiment.note
+    return replace(experiment, sought=sought, note=note.replace(name, sought.name))
 
 
 def refuse_a_second(last: Experiment | None) -> None:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from bot.changes.records import Link, Suspect
-from bot.experiments.records import Candidate, latest
+from bot.experiments.records import CandidateCommit, latest
 from bot.experiments.targets import Target, find_target, targets
 from bot.failures.records import Leg
 from bot.issues.assessment import Assessment
@@ -78,7 +78,7 @@ def _is_the_same_trouble(one: Target, other: Target) -> bool:
     return one.subject is other.subject
 
 
-def _suspect(culprit: Candidate, link: Link, home: str) -> Suspect:
+def _suspect(culprit: CandidateCommit, link: Link, home: str) -> Suspect:
     url = f"{home}/commit/{quote(culprit.sha, safe='')}"  # a marker can be edited
     return Suspect(
         culprit.sha,

@@ -8,7 +8,7 @@ from statistics import median
 from bot.core.repos import Commit
 from bot.core.writes import SETTLING_TIME, Purpose, Write
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Candidate, Decision, Experiment, Obstacle, Stop, Trial
+from bot.experiments.records import CandidateCommit, Decision, Experiment, Obstacle, Stop, Trial
 from bot.experiments.targets import find_target, is_unread
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
@@ -168,7 +168,9 @@ def _ended(experiment: Experiment, decision: Decision, facts: ExperimentFacts) -
         experiment,
         state=decision.state,
         obstacle=decision.obstacle,
-        left=tuple(Candidate(one.sha, one.subject[:100], facts.pull_request) for one in named),
+        left=tuple(
+            CandidateCommit(one.sha, one.subject[:100], facts.pull_request) for one in named
+        ),
         parent=next((one.parents[0] for one in named if one.sha == decision.culprit), ""),
         note=experiment.note if decision.obstacle is Obstacle.UNTESTABLE else "",
     )

@@ -78,7 +78,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateCommit:
     sha: str
     subject: str
     pull_request: int | None = None  # read for the culprit alone
@@ -91,7 +91,7 @@ class Result:
     sought: Sought
     began_in: int  # the number of the first bad run
     good: str
-    culprit: Candidate | None  # None if the good commit is bad today too
+    culprit: CandidateCommit | None  # None if the good commit is bad today too
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,9 @@ class Experiment:
     placed: tuple[str, ...] = ()  # the scratch branch is the bot's if it is at one of these
     state: ExperimentState = ExperimentState.RUNNING
     candidates: int = 0
-    left: tuple[Candidate, ...] = ()  # once it has ended: the culprit, or the first candidates
+    left: tuple[
+        CandidateCommit, ...
+    ] = ()  # once it has ended: the culprit, or the first candidates
     parent: str = ""  # of the culprit
     obstacle: Obstacle | None = None
     stop: Stop | None = None
@@ -187,7 +189,7 @@ class Experiment:
         return (*self.earlier.runs, *(trial.run for trial in self.trials if trial.run))
 
     @property
-    def culprit(self) -> Candidate | None:
+    def culprit(self) -> CandidateCommit | None:
         return self.left[0] if self.state is ExperimentState.FOUND and self.left else None
 
     @property

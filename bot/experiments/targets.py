@@ -61,8 +61,10 @@ class Target:
     def is_the(self, sought: Sought) -> bool:
         # Version 0.3 took the digest of a test's name with the parts that vary.
         digests = (sought.digest, digest(steady_form(same_test(sought.name))))
-        began_in = self.subject.began_in if isinstance(self.subject, Leg) else None
-        return sought.job in (self.sought.job, began_in) and self.sought.digest in digests
+        leg = self.subject if isinstance(self.subject, Leg) else None
+        if sought.job not in (self.sought.job, leg and leg.began_in):
+            return False
+        return self.sought.digest in digests or bool(leg and digest(leg.key) == sought.digest)
 
 
 def targets(assessment: Assessment) -> list[Target]:

@@ -8,6 +8,7 @@ from bot.logs.diagnosis.signature import steady_words
 MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
 _WORDS_COMPARED = 12  # later ones tend to be values
 _CUT = "…"  # ends the signature of an error that its runner cut short
+_HOST = re.compile(r"(?i)\b[\w-]*(?:node|host|worker|runner)-[\w-]*\d[\w-]*")
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})
 
 _MACHINE = {
@@ -20,6 +21,7 @@ _MACHINE = {
       | driver/library\ version\ mismatch | failed\ to\ initiali[sz]e\ (?:NVML|CUDA|HIP|ROCm|HSA)
       | fallen\ off\ the\ bus | uncorrectable\ ECC | GPU\ hang | /dev/(?:kfd|dri|nvidia)
       | invalid\ device\ ordinal | system\ not\ yet\ initialized | HSA_STATUS_ERROR_OUT_OF_RES""",
+    "runner": r"cannot\ connect\ to\ the\ docker\ daemon | slurm.{0,40}\ unable\ to\ contact",
     "disk": r"""
         no\ space\ left | disk\ (?:quota\ exceeded|is\ full) | \bENOSPC\b | not\ enough\ space
       | read-only\ file\ system | input/output\ error | stale\ (?:NFS\ )?file\ handle""",
@@ -40,7 +42,7 @@ _LOST_PEER = re.compile(r"(?i)\blost\b.{0,20}\bpeer|\bpeer\b.{0,20}\b(?:lost|gon
 def error_signature(error: str) -> str:
     """The same for one error on different nights: its first words, less those that vary."""
     error = re.sub(r"^AssertionError: (?=assert\b)", "", error)
-    words = steady_words(error).split()
+    words = steady_words(_HOST.sub("", error)).split()
     if words[:1] == ["assert"]:  # all that follows is the values of this night
         return "assert"
     words = [word for word in words if word not in _VALUES]

@@ -6,7 +6,7 @@ from functools import cached_property
 from bot.changes.records import Range
 from bot.core.privacy import Public
 from bot.core.runs import Job
-from bot.failures.records import Failure, Leg
+from bot.failures.records import Failure, Leg, Mark
 from bot.health.records import Ending
 from bot.logs.records import Diagnosis
 
@@ -83,6 +83,12 @@ class Evidence:
         """The jobs with open failures that the latest run lacks, and that are not yet gone."""
         legs = (leg for failure in self.failures for leg in failure.legs)
         return tuple(dict.fromkeys(leg.job for leg in legs if leg.is_trouble and leg.job_missing))
+
+    @property
+    def missing_tests(self) -> tuple[Leg, ...]:
+        """The open tests that the latest run's job skipped or lacks, and that are not yet gone."""
+        legs = (leg for failure in self.failures for leg in failure.legs if leg.is_trouble)
+        return tuple(leg for leg in legs if leg.marks.endswith(Mark.ABSENT) and not leg.job_missing)
 
     @property
     def signatures(self) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ class FlakeJudge:
             # A retry often prints no error, and a single one of those says nothing of this error.
             if spell.error and not any(other.error for _, other in alike) and len(alike) < RETURNS:
                 alike = []
-            claim = self._claim(spell, alike) or self._erratic(trail, spell, legs[trail])
+            claim = self._claim(trail, spell, alike) or self._erratic(trail, spell, legs[trail])
             if claim:
                 claims[spell] = claim
             was_broken = claim.refuted_in if claim else len(spell.streak.runs) >= ALWAYS_BROKEN
@@ -63,7 +63,9 @@ class FlakeJudge:
                 claims[spell] = Claim(spell.streak.fixed_in or spell.first, erratic=True)
         return claims
 
-    def _claim(self, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]) -> Claim | None:
+    def _claim(
+        self, trail: Trail, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]
+    ) -> Claim | None:
         """It failed and passed in one run, or has come back twice."""
         shown_in = [other.runs[-1] for _, other in alike if other.retried]
         bouts = _bouts([*(other for _, other in alike), spell])
@@ -71,8 +73,10 @@ class FlakeJudge:
         if not shown_in:
             return None
         runs, limit = spell.streak.runs, ALWAYS_BROKEN
-        if alike and len(spell.runs) > 1:
-            rate, bar = self._earlier_rate(spell, alike), UNLIKELY / max(self.flaky_tests, 1)
+        began_in_a_rerun = spell.good >= 0 and trail.seen[spell.good].at.id == spell.first.id
+        if (alike or began_in_a_rerun) and len(spell.runs) > 1:
+            rate = self._earlier_rate(spell, alike or [(trail, spell)])
+            bar = UNLIKELY / max(self.flaky_tests, 1)
             length = next((n for n in range(2, limit) if rate**n < bar), limit)
             runs, limit = (spell.runs, length) if len(spell.runs) >= length else (runs, limit)
         refuted_in = runs[limit - 1] if len(runs) >= limit else None

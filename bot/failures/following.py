@@ -22,9 +22,10 @@ def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> lis
             if leg.is_open and leg.latest.number < start and leg.key != UNEXPLAINED:
                 follower.resume(failure, leg)
     by_last_failure = {
-        (leg.latest.place, leg.job, leg.key): (failure, leg)
+        (leg.latest.place, job, leg.key): (failure, leg)
         for failure in stored
         for leg in failure.legs
+        for job in (leg.began_in or leg.job, leg.job)
     }
     causes = {at[:2]: one for at, one in by_last_failure.items() if not one[1].is_test}
     wanted = {place for place, _, _ in by_last_failure}
@@ -55,8 +56,9 @@ class _Follower:
             for name in attempt.jobs or ():
                 first = self._lifetimes.get(name, range(position, 0)).start
                 self._lifetimes[name] = range(first, position + 1)
-        self._siblings = defaultdict(list)
-        for name in self._lifetimes:
+        self._siblings, self._ending_at = defaultdict(list), defaultdict(list)
+        for name, lifetime in self._lifetimes.items():
+            self._ending_at[lifetime.stop].append(name)
             self._siblings[family_of(without_shard_index(name))].append(name)
 
     def resume(self, failure: Failure, leg: Leg) -> None:
@@ -83,8 +85,12 @@ class _Follower:
                 missing.append(trail)
         twins = Twins(self._attempts, position, self._lifetimes)
         moved = dict(twins.pairs(missing, fresh)) if fresh and missing else {}
+        taken = set(moved.values())
+        renamed = {t.job: job for t, (job, _) in moved.items() if twins.is_renamed(t.job, job)}
         for trail in missing:
-            if address := moved.get(trail):
+            trail.job = renamed.get(trail.job, trail.job)  # it goes where its neighbours went
+            address = moved.get(trail, (trail.job, trail.key))
+            if address in fresh and (trail in moved or address not in taken):
                 trail.add(attempt, *address, fresh.pop(address))
                 failed.append(trail)
             else:
@@ -101,9 +107,17 @@ class _Follower:
             known[key] = self._name(job, key)
         trail = Trail(known[key], job, key, found)
         for earlier in self._attempts[:position]:
-            trail.note(earlier.at, self._mark(trail, earlier, attempt))
+            mark = self._mark(trail, earlier, attempt)
+            is_renamed = mark is Mark.ABSENT and self._passed_in_a_former_job(trail, earlier)
+            trail.note(earlier.at, Mark.PASSED if is_renamed else mark)
         trail.add(attempt, job, key, found)
         return self._add(trail)
+
+    def _passed_in_a_former_job(self, trail: Trail, attempt: AttemptResults) -> bool:
+        """Whether the test passed in a job that was last seen just before its own job came."""
+        born = self._lifetimes.get(trail.job, range(0)).start
+        former = (attempt.job(name) for name in self._ending_at.get(born, ()))
+        return any(job and job.names_as_passed(trail.key) for job in former)
 
     def _name(self, job: str, key: str) -> str:
         """The key of a new failure. Tests that differ only in what varies are numbered."""

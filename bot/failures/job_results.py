@@ -19,7 +19,7 @@ from bot.health.records import Ending, JobEnding
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.names import key_of
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.records import FailedTest, TestResults
 
 # Where GitHub itself says why a job ended: its kind, and whether a retry could help.
 _BY_ENDING = {
@@ -162,7 +162,7 @@ class JobResults:
         )
 
     def symptom_of(self, test: FailedTest) -> Symptom:
-        whole = self.symptom
+        whole, results = self.symptom, self.tests.results if self.tests else None
         is_the_cause = bool(test.error) and test.error in whole.cause
         return Symptom(
             test=test.name,
@@ -172,7 +172,8 @@ class JobResults:
             files=test.files,
             step=whole.step,
             job_url=whole.job_url,
-            sessions=max(self.tests.results.sessions if self.tests else 0, 1),
+            sessions=max(results.sessions if results else 0, 1),
+            counts=(results.passed_count, results.skipped_count) if results else None,
         )
 
     def diagnosis_of(self, symptom: Symptom) -> Diagnosis:
@@ -196,8 +197,10 @@ class JobResults:
         if tests and tests.names_as_skipped(key):
             return Mark.ABSENT
         mark = self._mark_by_its_step(symptom)
-        unnamed = tests and tests.names_every_pass and (tests.forms is not None or not varies)
-        return Mark.ABSENT if mark is Mark.PASSED and unnamed else mark
+        if mark is not Mark.PASSED or not tests:
+            return mark
+        unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
+        return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests.results) else mark
 
     @property
     def retries_tests(self) -> bool:
@@ -305,6 +308,12 @@ class JobResults:
         ordered = sorted(self.job.steps, key=lambda step: step.conclusion != "skipped")
         steps = {step.name: step.conclusion for step in ordered}
         return steps | ({self.job.failed_step: "failure"} if self.job.failed_step else {})
+
+
+def _looks_skipped(symptom: Symptom, now: TestResults) -> bool:
+    """Whether more tests were skipped than when this one failed, and no more passed."""
+    passed, skipped = symptom.counts or (0, 0)
+    return now.skipped_count > skipped and now.passed_count <= passed
 
 
 def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:

@@ -16,6 +16,7 @@ from bot.github.budget import Budget, Detail
 from bot.health.collect import RunCollector
 from bot.health.endings import WITH_A_LOG
 from bot.health.job_store import JobStore
+from bot.health.jobs import spec_of
 from bot.health.records import StoredRun
 from bot.health.runs_to_read import MOST_RUNS_OPENED, SHOWN
 from bot.health.store import RunStore
@@ -118,10 +119,14 @@ class ResultReader:
         return read
 
     def read_for_retries(self) -> bool:
-        """Reads the recent green logs of the jobs that are seen to retry their tests."""
+        """Reads the recent green logs of the jobs that are seen, or told, to retry tests."""
         recent = [one for run in self.runs[:RECENT_RUNS] for one in self.of(run.id)]
         jobs = [(one.at, job) for one in recent for job in one.all_jobs()]
         retrying = {job.job.name for _, job in jobs if job.retries_tests}
+        file = self._collector.recent.snapshot.file
+        if file and any(spec.retries_tests for spec in file.jobs.values()):
+            specs = ((job.job.name, spec_of(job.job, file)) for _, job in jobs)
+            retrying |= {name for name, spec in specs if spec and spec.retries_tests}
         green = (
             (at, job.job.name)
             for at, job in jobs

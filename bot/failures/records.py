@@ -51,6 +51,7 @@ class Symptom:
     step: Public[str] = ""  # the one that failed
     job_url: Public[str] = ""
     sessions: int = 0  # how often the job started a test runner
+    counts: Public[tuple[int, int] | None] = None  # of the job's passed and its skipped tests
     tests_lost: int = 0  # how many tests a fault of the machine took with it
 
 

@@ -1,11 +1,11 @@
 """Recognises a failure under a new name: in a renamed job, a moved file or another shard."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 from operator import eq
 
@@ -14,7 +14,7 @@ from bot.failures.job_results import Occurrence
 from bot.failures.records import UNEXPLAINED, Mark
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Trail
-from bot.logs.tests.names import own_name, steady_form
+from bot.logs.tests.names import file_name, own_name, steady_form
 
 Address = tuple[str, str]  # a job's name and a key
 Sameness = Callable[[str, str, Occurrence], Hashable]  # what twins must have in common
@@ -87,7 +87,7 @@ class Twins:
             return False
         if trail.name_repeats and trail.key.partition("[")[2] != key.partition("[")[2]:
             return False  # its parameters only look as if they varied
-        if self._is_renamed(trail.job, job):
+        if self.is_renamed(trail.job, job):
             return True
         if not trail.is_test or not trail.failed_in:
             return False
@@ -98,10 +98,20 @@ class Twins:
         if old.lacks(trail.key):
             return trail.job == job or not new or new.lacks(key) or _are_shards(trail.job, job)
         # Its job names no passed tests, so the names of the two jobs have to tell.
-        unnamed = trail.mark_in(now) is Mark.PASSED
+        unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_mere_namesake(trail, found)
         return unnamed and (trail.job == job or _are_shards(trail.job, job))
 
-    def _is_renamed(self, old: str, new: str) -> bool:
+    def _is_a_mere_namesake(self, trail: Trail, found: Occurrence) -> bool:
+        """Whether the only sign of a renamed file would be one test's name, as `test_forward`."""
+        was, now = (file_name(one.test or "") for one in (trail.last, found))
+        return was != now and self._failures_by_file[now] == 1
+
+    @cached_property
+    def _failures_by_file(self) -> Counter[str]:
+        failures = self.attempts[self.position].failures().items()
+        return Counter(file_name(name) for name in {one.test or "" for _, one in failures})
+
+    def is_renamed(self, old: str, new: str) -> bool:
         """Whether one job is never seen again, and the other was never seen before."""
         was, now = self.lifetimes.get(old, range(0)), self.lifetimes.get(new, range(0))
         in_time = old != new and was.stop <= now.start <= self.position

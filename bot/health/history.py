@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot.core.runs import Run
 from bot.health.jobs import root_faults
 from bot.health.occasional import last_done
-from bot.health.outcome import judge, superseded_waits
+from bot.health.outcome import faults_that_stand, judge, superseded_waits
 from bot.health.records import Carryover, Outcome, State, SummedWait, Wait
 from bot.health.snapshot import Snapshot
 from bot.workflow import stands_for
@@ -63,6 +63,7 @@ def _judged_after(before: Carryover, run: Run, snapshot: Snapshot) -> Outcome:
         outcome, waits = _with_waits_summed(outcome, waits, snapshot)
     elif outcome.state:
         outcome, waits = _with_waits_continued(outcome, waits)
+    outcome, failed_unjudged = _with_lasting_faults(outcome, before.failed_unjudged, snapshot)
     if outcome.state is State.PASSING or outcome.detail == "absent":
         outcome = _held_against(unproven, outcome)
     if outcome.state:
@@ -78,7 +79,9 @@ def _judged_after(before: Carryover, run: Run, snapshot: Snapshot) -> Outcome:
     return replace(
         outcome,
         flaky=failed_before and outcome.state is State.PASSING,
-        carryover=Carryover(unproven, waits, last_done(run, before.last_done, snapshot)),
+        carryover=Carryover(
+            unproven, waits, last_done(run, before.last_done, snapshot), failed_unjudged
+        ),
     )
 
 
@@ -111,6 +114,24 @@ def _with_waits_continued(
         summed[wait.job.name] = SummedWait(since, (wait.job.completed_at or since) - since)
         waits.append(replace(wait, since=since))
     return replace(outcome, waits=tuple(waits)), summed
+
+
+def _with_lasting_faults(
+    outcome: Outcome, before: tuple[str, ...], snapshot: Snapshot
+) -> tuple[Outcome, tuple[str, ...]]:
+    """Calls a cancelled run failing if a job failed in it, and in the cancelled run before it.
+
+    On a busy branch no run may ever end. Scheduled runs that never end are `stuck` instead.
+    """
+    run = outcome.run
+    if outcome.state or outcome.detail != "cancelled" or run.event == "schedule":
+        return outcome, () if outcome.state else before
+    faults = tuple(faults_that_stand(run, snapshot))
+    if any(fault.job.name in before for fault in faults):
+        outcome = replace(outcome, state=State.FAILING, detail="jobs", endings=faults)
+    passed = {job.name for job in run.jobs or () if job.conclusion == "success"}
+    failed = (*before, *(fault.job.name for fault in faults))
+    return outcome, tuple(name for name in dict.fromkeys(failed) if name not in passed)
 
 
 def _held_against(unproven: Unproven, green: Outcome) -> Outcome:

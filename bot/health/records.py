@@ -73,8 +73,9 @@ class Carryover:
     # Jobs that failed or got no runner and have not run since, each with the step that failed.
     unproven: tuple[tuple[str, str], ...] = ()
     waits: dict[str, SummedWait] = field(default_factory=dict)  # by job name
-    # When each piece of work that only some runs do was last done. See `decide/occasional.py`.
+    # When each piece of work that only some runs do was last done. See `occasional.py`.
     last_done: dict[str, datetime] = field(default_factory=dict)
+    failed_unjudged: tuple[str, ...] = ()  # the jobs that have failed in cancelled runs since
 
 
 @dataclass(frozen=True)

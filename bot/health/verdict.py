@@ -173,7 +173,7 @@ def _why(snapshot: Snapshot, deciding: Outcome) -> str:
     if deciding.state is State.STUCK:
         return f"{run} was cancelled while {_waiting(deciding.waits)}"
     if deciding.detail == "no_jobs":
-        return f"{run} could not start; its workflow file may be broken"
+        return f"{run} could not start; its workflow file may be broken, or a policy bars it"
     faults = root_faults(deciding.endings, snapshot.file)
     return f"{run} failed" + (f" in {_some(c.job.name for c in faults)}" if faults else "")
 

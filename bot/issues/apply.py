@@ -64,7 +64,9 @@ def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
         key = f"news:{plan.tracker.repository.id}:{issue.number}:{plan.comment.key}"
         if writer.comment_once(issue, key, plan.comment.text):
             yield Action("comment", move.reason)
-    title = _new_title(issue, marker, wording) if move.kind == "reopen" else None
+    was = plan.tracker.marker.state if plan.tracker.marker else None
+    is_outdated = move.kind == "reopen" or bool(was and was != marker.state)
+    title = _new_title(issue, marker, wording) if is_outdated else None
     marker = replace(marker, title=digest(title)) if title else marker
     writer.edit(
         issue, lambda body: wording.section(marker, body.others_length), _state(move), title

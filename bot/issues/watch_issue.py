@@ -93,7 +93,8 @@ class WatchTopic:
 
     def is_over(self, marker: Marker) -> bool:
         seen, needed = greens(self.snapshot, self.verdict, marker)
-        proven = seen >= needed and not self.assessment.evidence.missing_jobs
+        evidence = self.assessment.evidence
+        proven = seen >= needed and not (evidence.missing_jobs or evidence.missing_tests)
         return proven or bool(self.snapshot.ended)
 
     def comments_on(self, marker: Marker) -> bool:

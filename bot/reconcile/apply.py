@@ -8,7 +8,7 @@ from bot.commands.answer import Responder
 from bot.core.errors import Refused
 from bot.core.writes import Purpose
 from bot.experiments.apply import send_trial, wind_up
-from bot.experiments.keeper import Keeper
+from bot.experiments.writer import RecordWriter
 from bot.github.catalog import Catalog
 from bot.github.errors import GitHubError, Unanswered
 from bot.github.posting import Poster
@@ -24,7 +24,7 @@ from bot.launches.records import PlannedLaunch
 from bot.notify.news import notice_of
 from bot.reconcile.rounds import Round
 from bot.reconcile.store import Store
-from bot.reconcile.watch_store import Stored
+from bot.reconcile.watch_store import StoredWatch
 from bot.render.templates import Templates
 
 
@@ -46,7 +46,10 @@ class Applier:
         collected, tracker = this.collected, this.plan.issue.tracker
         self._round, self._collected, self._plan = this, collected, this.plan
         self._store, self._catalog = store, catalog
-        self._sender, self._keeper = Sender(poster, store), Keeper(collected, store, poster.lease)
+        self._sender, self._record_writer = (
+            Sender(poster, store),
+            RecordWriter(collected, store, poster.lease),
+        )
         self._writer = IssueWriter(collected.issue_api, tracker, poster, store, catalog, templates)
         self._responder = Responder(collected, collected.api, preparer, self._sender, self._writer)
 
@@ -55,7 +58,7 @@ class Applier:
         for write in self._plan.settled:
             self._store.journal.record(write)
         if (facts := self._round.facts.experiment).record:
-            self._keeper.save(facts.record, facts.settled)
+            self._record_writer.save(facts.record, facts.settled)
 
     def answer_commands(self) -> Iterator[Action]:
         for request in self._plan.requests:
@@ -68,7 +71,7 @@ class Applier:
     def write_issue(self) -> Iterator[Action]:
         """Stores the experiment's record, and then writes the issue, whose marker has it too."""
         if experiment := self._plan.experiment.record:
-            self._keeper.save(experiment)
+            self._record_writer.save(experiment)
         if self._plan.may_write:
             yield from issue_plans.apply(self._plan.issue, self._writer)
 
@@ -79,7 +82,7 @@ class Applier:
             False,
         )
         if planned.purpose is Purpose.TRIAL and experiment:
-            sent = send_trial(experiment, launch, self._sender, self._catalog, self._keeper)
+            sent = send_trial(experiment, launch, self._sender, self._catalog, self._record_writer)
         else:
             with suppress(Unanswered, Refused):  # the journal has it, and the issue will tell
                 sent = self._sender.send_retry(launch, planned.key)
@@ -95,7 +98,7 @@ class Applier:
             )
 
         if experiment := self._plan.experiment.record:
-            yield from wind_up(experiment, self._collected.api, self._keeper, tell)
+            yield from wind_up(experiment, self._collected.api, self._record_writer, tell)
 
     def notes_after(self) -> PassNotes:
         """The notes, with the issue as it stands now that the plan is written."""
@@ -113,7 +116,7 @@ class Applier:
                 return replace(notes, issue=issue, last_issue=max(issue.number, notes.last_issue))
         return notes
 
-    def tell_chat(self, before: Stored, status: Status, notes: PassNotes) -> None:
+    def tell_chat(self, before: StoredWatch, status: Status, notes: PassNotes) -> None:
         """Queues a notice, if the issue has had news since the last pass."""
         notice = notice_of(self._collected, before.notes.issue, notes.issue, before.status, status)
         if notice:

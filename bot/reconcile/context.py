@@ -12,7 +12,7 @@ from markupsafe import Markup
 from bot.config.watch import Watch
 from bot.experiments.context import experiment_context
 from bot.failures.context import FailureData
-from bot.failures.news import owners_of
+from bot.failures.news import owners_of, parts_of
 from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
@@ -84,6 +84,7 @@ def issue_context(
         "lacking": deciding.lacking if deciding else (),
         "removed": [name for outcome in verdict.streak[:seen] for name in outcome.removed],
         "missing_jobs": evidence.missing_jobs,
+        "missing_tests": [leg.symptom.test or leg.job for leg in evidence.missing_tests],
         "unproven": run_data(unproven),
         "waits": [
             job_data(wait.job) | {"since": wait.since, "guessed": wait.guessed}
@@ -113,10 +114,13 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
     )
     unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
     owners = (*owners_of(news.broken, shown.watch), *owners_of_numbers(unheard, shown.watch))
+    # An issue that is reopened says what fails, even if that is no news.
+    troubles = [part for part in parts_of(assessment.evidence.failures) if part[1].is_trouble]
+    broken = news.broken or [p for p in troubles if marker.news == "reopened" and p[1].ran]
     return {
         "news": marker.news,
         "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
-        **FailureData(shown.evidence, home).of_the_news(news.broken, news.flaky),
+        **FailureData(shown.evidence, home).of_the_news(broken, news.flaky),
         "new_regressions": regression_data(worse, shown.numbers, home),
         "mentions": [Markup(owner) for owner in dict.fromkeys(owners)],
     }

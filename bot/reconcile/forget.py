@@ -84,7 +84,7 @@ class Forgetter:
         self, name: str, repo: str, notes: PassNotes, *, dry_run: bool
     ) -> list[str]:
         """Cancels the run of the watch's experiment, and deletes its branch."""
-        experiment, marker = self.store.bisects.get(name), notes.issue and notes.issue.marker
+        experiment, marker = self.store.experiments.get(name), notes.issue and notes.issue.marker
         if not experiment and marker and (marked := experiment_in(marker.bisect)):
             experiment = replace(marked, unconfirmed=True)
         if not experiment or experiment.wound_up:

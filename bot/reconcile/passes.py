@@ -23,7 +23,7 @@ from bot.reconcile.collect import Collector
 from bot.reconcile.pace import Pace
 from bot.reconcile.rounds import Round, plan_round
 from bot.reconcile.summing_up import PassResult
-from bot.reconcile.watch_store import Stored
+from bot.reconcile.watch_store import StoredWatch
 from bot.render.reasons import Hold
 from bot.render.templates import Templates
 
@@ -44,7 +44,13 @@ class Reconciler:
     tells_chat: bool = False
 
     def run(
-        self, watch: Watch, stored: Stored, lease: Lease, budget: Budget, *, dry_run: bool = False
+        self,
+        watch: Watch,
+        stored: StoredWatch,
+        lease: Lease,
+        budget: Budget,
+        *,
+        dry_run: bool = False,
     ) -> PassResult:
         """One pass. An error ends up in the result's status, and is not raised."""
         return _Pass(self, watch, stored, lease, budget).run(dry_run)
@@ -52,7 +58,7 @@ class Reconciler:
 
 class _Pass:
     def __init__(
-        self, parts: Reconciler, watch: Watch, stored: Stored, lease: Lease, budget: Budget
+        self, parts: Reconciler, watch: Watch, stored: StoredWatch, lease: Lease, budget: Budget
     ) -> None:
         self._parts, self._watch, self._stored, self._budget = parts, watch, stored, budget
         self._collector, self._store = parts.collector, parts.collector.store

@@ -22,7 +22,7 @@ from bot.reconcile.collect import Collected
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.plan import Plan
 from bot.reconcile.recent import recent_changes, with_recovery, with_turn
-from bot.reconcile.watch_store import Stored, WatchStore
+from bot.reconcile.watch_store import StoredWatch, WatchStore
 from bot.render.templates import Templates
 from bot.workflow import WorkflowFile, slots_after
 
@@ -98,7 +98,7 @@ def concluded(
 
 def failed(
     watch: Watch,
-    stored: Stored,
+    stored: StoredWatch,
     error: BotError,
     now: datetime,
     speed: Pace,
@@ -123,7 +123,7 @@ def failed(
     return PassResult(status, stored.overview, stored.notes)
 
 
-def save(watches: WatchStore, stored: Stored, result: PassResult, now: datetime) -> None:
+def save(watches: WatchStore, stored: StoredWatch, result: PassResult, now: datetime) -> None:
     """Stores the result, and logs what has changed since the pass before."""
     before, status = stored.status, result.status
     # The watch's new subject may be public, or it may no longer quote its logs.

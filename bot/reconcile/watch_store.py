@@ -18,7 +18,7 @@ _ROW = select(watches).where(watches.c.name == bindparam("name"))
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredWatch:
     """A watch's row. A record in it that is damaged reads as if there had been no pass yet."""
 
     status: Status | None = None
@@ -35,12 +35,12 @@ class Stored:
 
 
 class WatchStore(StatusStore):
-    def get(self, name: str) -> Stored:
+    def get(self, name: str) -> StoredWatch:
         with self._database.transaction() as connection:
             row = connection.execute(_ROW, {"name": name}).first()
         if not row:
-            return Stored()
-        return Stored(
+            return StoredWatch()
+        return StoredWatch(
             status=unless_damaged(Status, row.status),
             overview=unless_damaged(Overview, row.overview) or Overview(),
             notes=unless_damaged(PassNotes, row.memory) or PassNotes(),

@@ -29,6 +29,8 @@ Context = Mapping[str, Any]
 MAX_TITLE = 256
 MAX_LABEL = 50
 
+_BUNDLED = "bundled:"  # before a file's name, asks for the bundled file even if it is overridden
+_MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+)")
 _FRONT_MATTER = re.compile(
     r"(\s*---[ \t]*\n.*?)^(?:---|\.\.\.)[ \t]*$\s*", re.DOTALL | re.MULTILINE
 )
@@ -36,7 +38,7 @@ _FRONT_MATTER = re.compile(
 
 @dataclass(frozen=True)
 class Heading:
-    """An issue's title, labels, assignees and milestone. They are set only on creation."""
+    """An issue's title, labels, assignees and milestone. All but the title are set only once."""
 
     title: str
     labels: tuple[str, ...] = ()
@@ -133,7 +135,7 @@ class Templates:
         environment.filters.update(
             date=format_date,
             duration=format_duration,
-            figure=figure,
+            figure=lambda number, digits=6: "" if number is None else figure(number, digits),
             code=markdown.code,
             block=markdown.block,
         )
@@ -151,10 +153,22 @@ class Templates:
 
         Its front matter becomes a comment of as many lines, so that errors name the right line.
         """
+        if name.startswith(_BUNDLED):
+            path = self._folders[-1] / name.removeprefix(_BUNDLED)
+            return read_text(path), str(path), None
         path, text = self._source(name)
         if front := _FRONT_MATTER.match(text):
             text = "{#" + "\n" * front[0].count("\n") + "#}" + text[front.end() :]
-        return text, str(path), None
+        return text + self._macros_left_out(name, text), str(path), None
+
+    def _macros_left_out(self, name: str, text: str) -> str:
+        """Tags that give a file of macros those of the bundled file which it does not define."""
+        own = self._folders[-1] / name
+        if not name.endswith("words.md") or not own.is_file():
+            return ""
+        lacking = sorted(set(_MACRO.findall(read_text(own))) - set(_MACRO.findall(text)))
+        tags = "".join(f"{{% set {macro} = bundled.{macro} %}}" for macro in lacking)
+        return f'{{% import "{_BUNDLED}{name}" as bundled %}}{tags}' if lacking else ""
 
     def _parse_front_matter(self, name: str) -> tuple[Document, dict[str, list[Template]]]:
         path, text = self._source(name)

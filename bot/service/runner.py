@@ -11,11 +11,11 @@ from bot.github.budget import Budget, Detail
 from bot.health.status import Status
 from bot.reconcile import summing_up
 from bot.reconcile.collect import LOCK_WAIT
-from bot.reconcile.forecast import within_the_cap
+from bot.reconcile.dry_run_cap import within_the_cap
 from bot.reconcile.passes import Reconciler
 from bot.reconcile.summary import SummaryKeeper
 from bot.reconcile.summing_up import PassResult
-from bot.reconcile.watch_store import Stored
+from bot.reconcile.watch_store import StoredWatch
 from bot.service.watch_set import WatchSet
 from bot.service.workers import MOST_THREADS, PassLimiter
 
@@ -113,9 +113,9 @@ class PassRunner:
                 return result
         except BotError as error:
             speed = self.reconciler.pace(1)
-            return summing_up.failed(watch, Stored(), error, collector.clock.now(), speed)
+            return summing_up.failed(watch, StoredWatch(), error, collector.clock.now(), speed)
 
-    def _save(self, watch: Watch, stored: Stored, result: PassResult) -> None:
+    def _save(self, watch: Watch, stored: StoredWatch, result: PassResult) -> None:
         collector = self.reconciler.collector
         summing_up.save(collector.store.watches, stored, result, collector.clock.now())
         if result.concerns_the_summary:

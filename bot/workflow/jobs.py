@@ -14,6 +14,7 @@ from bot.workflow.values import to_number
 _ON_SCHEDULE = re.compile(
     r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
 )
+_RETRIES_TESTS = re.compile(r"--reruns|--retries\b|--force-flaky|until-pass|rerunFailingTestsCount")
 
 
 def read_jobs(node: Node) -> dict[str, JobSpec]:
@@ -63,6 +64,7 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         calls=calls,
         only_on=tuple(a or b for a, b in _ON_SCHEDULE.findall(job["if"].text())),
         may_fail=job["continue-on-error"].text().lower() == "true",
+        retries_tests=bool(_RETRIES_TESTS.search(repr(job["steps"].value))),
         matrix=_matrix(strategy["matrix"]) if literal else {},
     )
 

@@ -44,6 +44,7 @@ class JobSpec:
     matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
     only_on: tuple[str, ...] = ()  # the `cron` lines to which its `if:` ties it
     may_fail: bool = False  # it has `continue-on-error: true`
+    retries_tests: bool = False  # one of its commands tells a test runner to try failed tests again
 
 
 @dataclass(frozen=True)

@@ -114,3 +114,15 @@ def test_a_command_is_read_as_people_type_and_paste_it(line, meaning):
 def test_a_mistake_is_named(line, said):
     with pytest.raises(BadInput, match=said):
         read(line)
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("because it's intended", ("because", "it's", "intended")),
+        ("because we don\u2019t care", ("because", "we", "don't", "care")),
+        ("'a b' because \"it's so\"", ("a b", "because", "it's so")),
+    ],
+)
+def test_an_apostrophe_opens_no_quote(typed, words):
+    assert parse_command(f"/bot accept {typed}").words == words

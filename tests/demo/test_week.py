@@ -53,7 +53,7 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
     texts = {action.text for action in actions}
     assert "builder-3 is suspect" in texts
     assert "the same error as deepspeed-mi200; transformers moved in both" in texts
-    search = stage.bot.store.bisects.get("atom-mmstar")
+    search = stage.bot.store.experiments.get("atom-mmstar")
     assert (search.state, search.culprit.subject) == ("found", "Quantize the vision tower to FP8")
     mori = stage.workflows["mori-nightly"]
     assert mori.dispatches == []

@@ -6,13 +6,15 @@ import pytest
 
 from bot.changes.records import Change, Suspect
 from bot.experiments.culprits import with_culprits
-from bot.experiments.records import Candidate, ExperimentState
+from bot.experiments.records import CandidateCommit, ExperimentState
 from tests.experiments.test_plan import BISECT
 from tests.experiments.test_targets import assessed, failure
 
 GUESSES = (Suspect("strong", "", "", "", 2, strong=True), Suspect("weak", "", "", "", 1))
 AS_GUESSED, PROVEN = [("strong", "words"), ("weak", "words")], [("c", "bisect")]
-FOUND = replace(BISECT, good="sha8", state=ExperimentState.FOUND, left=(Candidate("c", "Fuse"),))
+FOUND = replace(
+    BISECT, good="sha8", state=ExperimentState.FOUND, left=(CandidateCommit("c", "Fuse"),)
+)
 MOVED = replace(BISECT, good="sha8", state=ExperimentState.ENVIRONMENT)
 
 

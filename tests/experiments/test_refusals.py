@@ -14,7 +14,7 @@ def test_a_dry_run_shows_the_range_and_the_cost_and_writes_nothing(story):
     assert result.json["runner_hours"] == round(result.json["expected_runs"] / 6, 1)
     assert f"{scene.good.sha[:7]}..{scene.commits[-1].sha[:7]}, 4 commits" in result.err
     assert "Needs --yes" in result.err
-    assert (story.hub.writes, story.kept("bisects")) == ([], None)
+    assert (story.hub.writes, story.kept("experiments")) == ([], None)
 
 
 def test_each_obstacle_is_named_with_what_to_do(story):
@@ -23,7 +23,7 @@ def test_each_obstacle_is_named_with_what_to_do(story):
     def refusal(*flags):
         result = story.cli("bisect", "nightly", *flags)
         assert result.code != 0
-        assert (story.hub.writes, story.kept("bisects")) == ([], None)
+        assert (story.hub.writes, story.kept("experiments")) == ([], None)
         return result.err
 
     assert "Add `bisect: {commit_input: commit}`" in refusal()

@@ -7,10 +7,11 @@ import pytest
 
 from bot.core.errors import BadInput
 from bot.core.runs import RunRef
+from bot.core.serialization import digest
 from bot.experiments.bisect import usual_runs
 from bot.experiments.proposal import likely_commit_input
 from bot.experiments.records import Experiment, Sought
-from bot.experiments.targets import automatic_target, choose_target
+from bot.experiments.targets import automatic_target, choose_target, find_target
 from bot.failures.evidence import Evidence
 from bot.failures.records import Failure, Leg, Symptom
 from bot.workflow import parse_workflow
@@ -116,3 +117,9 @@ def test_which_triggers_a_scratch_branch_sets_off(on, starts):
 )
 def test_the_input_that_looks_as_if_it_takes_a_commit(inputs, name):
     assert likely_commit_input(workflow(f"{{workflow_dispatch: {{inputs: {inputs}}}}}")) == name
+
+
+def test_a_search_of_an_earlier_release_finds_a_withheld_test_whose_name_may_vary():
+    dated = replace(failure("t[2026-03-03]"), key="t[…]")
+    found = find_target(assessed(dated), Sought("test", digest("t[2026-03-03]")))
+    assert found.subject == dated.lead

@@ -37,6 +37,7 @@ class Ran:
     rules: str = RULES
     green: bool = False  # whatever its tests did
     failed_steps: tuple = ()
+    counts: tuple = (100, 0)  # of the passed and the skipped tests, where they are not named
 
     def job(self):
         is_red = (self.failed or self.cause) and not self.green
@@ -53,7 +54,8 @@ class Ran:
             flaky=tuple(FailedTest(*one) for one in self.retried.items()),
             passed=frozenset(self.passed or ()),
             skipped=frozenset(self.skipped),
-            passed_count=100 if self.passed is None else len(self.passed),
+            passed_count=self.counts[0] if self.passed is None else len(self.passed),
+            skipped_count=self.counts[1] or len(self.skipped),
         )
         return JobReport(LogReport(Diagnosis(signature="s")), KeptTests.of(results), self.rules)
 

@@ -9,7 +9,7 @@ from bot.logs.tests.names import key_of, steady_form
 from tests.failures.histories import ERRORS, TEST, Ran, failures, in_hand, night_by_night, standing
 
 A, B = ERRORS["A"], ERRORS["B"]
-MOVED, OTHER = "tests/comm/test_rings.py::test_sum", "tests/test_io.py::test_load"
+MOVED, OTHER = "tests/comm/test_ring.py::test_sum", "tests/test_io.py::test_load"
 COMPUTED = """
 on: {schedule: [{cron: "0 3 * * *"}]}
 jobs:
@@ -86,6 +86,36 @@ CHANGES = {
         [fails("a"), fails("b")],
         [("known", 2, 1, "a"), ("known", 3, 2, "b")],
     ),
+    "a renamed file, with several tests": (
+        [Ran(failed={"a.py::test_x": A, "a.py::test_y": A})],
+        [Ran(failed={"b.py::test_x": A, "b.py::test_y": A})],
+        [("known", 2, 1, "test")] * 2,
+    ),
+    "one namesake in another file": (
+        [fails(test="llama.py::test_forward")],
+        [fails(test="qwen.py::test_forward")],
+        [("fixed", 2, 1, "test"), ("new", 3, 2, "test")],
+    ),
+    "one of two passes in the renamed job": (
+        [Ran("t (6.4)", {TEST: A, OTHER: B})],
+        [fails("t (6.5)")],
+        [("fixed", 2, 1, "t (6.5)"), ("known", 2, 1, "t (6.5)")],
+    ),
+    "one of two has another error in the renamed job": (
+        [Ran("unit", {TEST: A, OTHER: B})],
+        [Ran("units", {TEST: A, OTHER: A})],
+        [("known", 2, 1, "units"), ("new", 3, 2, "units")],
+    ),
+    "one more is skipped, and no more pass": (
+        [fails()],
+        [Ran(counts=(100, 1))],
+        [("known", 2, 1, "test")],
+    ),
+    "one more is skipped, and one more passes": (
+        [fails()],
+        [Ran(counts=(101, 1))],
+        [("fixed", 2, 1, "test")],
+    ),
     "it is skipped": ([fails()], [Ran(skipped=[TEST])], [("known", 2, 1, "test")]),
 }
 
@@ -103,7 +133,7 @@ NAMESAKES = [
     ("test_run (a.Bert.test_run)", "test_run (b.Bert.test_run)", "test_run (a.Gpt.test_run)"),
     ("ring.RingTest.sums", "comm.ring.RingTest.sums", "ring.TreeTest.sums"),
     ("ring/a::TestSum/bf16", "ring/b::TestSum/bf16", "ring/a::TestMax/bf16"),
-    ("a.test.ts > cart > works", "src/b.test.ts > cart > works", "a.test.ts > login > works"),
+    ("a.test.ts > cart > works", "src/a.test.ts > cart > works", "a.test.ts > login > works"),
     ("Inst/AllReduce.Sum/0", "Inst/AllReduce.Sum/0", "Inst/Broadcast.Big/0"),
     ("cart > adds correctly", "cart > adds correctly", "login > ends correctly"),
 ]
@@ -136,6 +166,11 @@ def test_a_moved_folder_is_followed_behind_many_fixed_namesakes():
 def test_a_name_that_varies_may_repeat(name, passed, values):
     nights = [[fails(test=name.format(one), passed=passed)] for one in values]
     assert told(failures([[Ran()], *nights])) == [("known", 2, 1, "test")]
+
+
+def test_a_test_that_passed_in_a_job_before_its_renaming_is_no_new_test():
+    [failure] = failures([[Ran("unit", passed=[TEST])], [fails("units")]])
+    assert (standing(failure.lead), failure.lead.is_new_test) == (("new", 2, 1), False)
 
 
 def test_the_id_stays_through_a_move_and_differs_between_watches():

@@ -33,7 +33,7 @@ def test_a_new_error_is_news_with_its_own_commits_and_is_quoted_once(story):
     [comment] = map(lead, story.comments)
     assert comment.startswith(f"**New in run 4:**\n\n- `{MOE}` in `test` (log): `TypeError")
     assert (
-        "Last had its earlier error in run 3, 1 commit" in comment and "Rewrite the gate" in comment
+        "It still had the old error in run 3, 1 commit" in comment and "Rewrite the gate" in comment
     )
     assert lead(story.issue.body).count("TypeError: wrong operand") == 1
     assert "1 known failure, since run 2 (2026-03-04, 2 days)" in story.issue.body
@@ -125,3 +125,31 @@ def test_a_reopened_issue_is_named_for_its_present_state_unless_a_person_named_i
     assert story.issue.title == (
         "Ask the storage team" if retitled else "Nightly did not run on main"
     )
+
+
+def test_retries_are_found_in_a_job_that_is_always_green_if_its_command_asks_for_them(story):
+    story.nightly.edit(
+        'on: {schedule: [{cron: "0 3 * * *"}]}\n'
+        "jobs: {test: {runs-on: gpu, steps: [{run: pytest -v --reruns 2}]}}"
+    )
+    for night in range(4):
+        retry = [f"{IO} RERUN [ 50%]", f"{IO} PASSED [ 50%]"] * (night % 2)
+        story.night(jobs=[pytest_job(progress=retry)])
+    story.poll_once()
+    assert statuses(story) == {IO: "flaky"}
+
+
+def test_a_green_run_that_skipped_the_failed_test_closes_nothing(story):
+    play(story, [[], [IO]])
+    story.night(jobs=[pytest_job(progress=[f"{IO} SKIPPED (no GPU) [ 50%]"])])
+    story.poll()
+    assert story.issue.state == "open" and f"skipped or lacked `{IO}`" in story.issue.body
+    play(story, [[]])
+    assert story.issue.state == "closed"
+
+
+def test_an_issue_that_a_person_closed_is_reopened_with_the_tests_name(story):
+    play(story, [[], [IO]])
+    story.issue.close()
+    play(story, [[IO]])
+    assert lead(story.comments[-1]).startswith(f"**Red again in run 3:**\n\n- `{IO}`")

@@ -111,6 +111,12 @@ def test_a_rerun_that_passes_makes_it_flaky_and_one_that_fails_is_no_second_run(
     assert (standing(failure.lead), failure.failed_runs) == (("new", 2, 1), 1)
 
 
+def test_a_breakage_that_begins_in_a_rerun_is_soon_no_flake():
+    [red], [green] = written("A"), written(".")
+    [failure] = failures([green] * 20 + [(green, red), red])
+    assert standing(failure.lead) == ("new", 21, 21)
+
+
 LEGS = {
     "it spreads": (".AAA", "...A", ("known", 2, 1), ["known", "new"], 3),
     "another error on another GPU": (".AA.", "...B", ("new", 4, 3), ["new", "fixed"], 3),
@@ -224,6 +230,7 @@ def test_which_errors_are_the_machines(error, kind):
         ("OSError: cannot lock /tmp/a1/x", "OSError: cannot lock /tmp/zz9/x", True),
         ("ValueError: the loss is nan", "ValueError: the loss is 7.5", True),
         ("AssertionError: Tensor-likes are not close!", "AssertionError: Tensor-li...", True),
+        ("OSError: node-a0 is down", "OSError: node-b1 is down", True),
         ("KeyError: 'rank'", "", True),
         ("KeyError: 'rank'", "KeyError: 'world'", False),
         ("TypeError: no", "ValueError: no", False),

@@ -137,9 +137,9 @@ def test_a_dry_run_shows_the_next_trial_and_writes_no_record(story, loses_databa
     scene.answer(scene.probes[0])
     if loses_database:
         story.lose_database()
-    before, written = story.kept("bisects"), len(story.hub.writes)
+    before, written = story.kept("experiments"), len(story.hub.writes)
     assert "probe" in [action.kind for action in story.poll_once(dry_run=True).actions]
-    assert (story.kept("bisects"), story.hub.writes[written:]) == (before, [])
+    assert (story.kept("experiments"), story.hub.writes[written:]) == (before, [])
 
 
 def test_a_marker_alone_starts_nothing(story):

@@ -169,3 +169,19 @@ def test_a_streak_goes_on_into_the_runs_that_are_not_loaded(
 def test_a_workflow_that_cannot_run_is_disabled_whatever_else_holds(differs, detail):
     verdict = assess(snapshot(red(), run(2, running()), after=3 * DAY, **differs))
     assert (verdict.state, verdict.detail) == ("disabled", detail)
+
+
+@pytest.mark.parametrize(
+    ("first_jobs", "state"),
+    [
+        ([failed], "passing"),
+        ([failed, failed], "failing"),
+        ([failed, superseded, failed], "failing"),
+        ([failed, job, failed], "passing"),
+    ],
+)
+def test_a_job_that_fails_on_in_superseded_pushes_decides(first_jobs, state):
+    pushes = [(job(),), *((make("a"), superseded("b")) for make in first_jobs)]
+    runs = [run(n, *jobs, event="push") for n, jobs in enumerate(pushes, 1)]
+    runs[1:] = [replace(one, conclusion="cancelled") for one in runs[1:]]
+    assert assess(snapshot(*runs, file=workflows.ON_PUSH)).state == state

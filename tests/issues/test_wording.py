@@ -114,7 +114,7 @@ COMMENTS = {
     "a failed job that was removed": (
         snapshot(run(1, job("build"), failed("old")), run(2, job("build"))),
         OPEN,
-        "removed from the workflow, not seen to pass: `old`",
+        "no longer run, and was not seen to pass: `old`",
     ),
     "a relapse": (
         snapshot(red(3)),

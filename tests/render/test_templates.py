@@ -115,3 +115,10 @@ def test_a_bundled_template_is_overridden_file_by_file(story):
     story.poll()
     assert "Red for 1 run" in story.issue.body
     assert "Ask in the channel about run 1." in story.issue.body
+
+
+def test_a_file_of_macros_need_only_have_those_that_it_changes(tmp_path):
+    (tmp_path / "words.md").write_text("{% macro link(run) %}mine{% endmacro %}")
+    page = '{% import "words.md" as say %}{{ say.link(1) }}, {{ say.count(2, "run") }}'
+    (tmp_path / "page.md").write_text(page + "{{ none | figure(4) }}")
+    assert Templates(tmp_path).part("page.md", {}) == "mine, 2 runs"

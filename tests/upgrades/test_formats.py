@@ -67,7 +67,7 @@ def test_the_one_status_and_the_cached_runs_and_logs_become_records_and_rows(sto
         memory, evidence = plain(stored.notes), plain(store.evidence.get("nightly"))
         rows = store.runs.since("nightly")
         runs = store.jobs.with_jobs(store.jobs.with_attempts([row.run for row in rows]))
-        logs = store.diagnoses.of_runs([run.id for run in runs])
+        logs = store.logs.of_runs([run.id for run in runs])
     whole = memory | plain(stored.overview) | plain(stored.status)
     assert leaves(status) - leaves(whole | {"memory": memory, "evidence": evidence}) == set()
     assert [plain(run) for run in runs] == cached["runs:nightly"]

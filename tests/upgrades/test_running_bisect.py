@@ -38,7 +38,7 @@ def test_its_record_is_read_whole(story, saved):
     with closing(sqlite3.connect(story.database)) as database:
         [(record,)] = database.execute("SELECT data FROM bisects")
     assert_nothing_dropped(Experiment, record)
-    assert [bool(trial.answer) for trial in story.kept("bisects").trials] == [True, False]
+    assert [bool(trial.answer) for trial in story.kept("experiments").trials] == [True, False]
 
 
 @each_release
@@ -50,7 +50,7 @@ def test_it_takes_up_the_trial_that_is_under_way_and_finds_the_culprit(story, sa
     status = story.poll_once()
     assert (status.error, status.bisect.state, status.bisect.runs) == ("", "running", 2)
     assert (scene.probes, len(story.comments)) == ([], 2)
-    assert story.kept("bisects").run_ids == tuple(run.id for run in trials)
+    assert story.kept("experiments").run_ids == tuple(run.id for run in trials)
     scene.answer(trials[1])
     found = scene.play()
     assert (found.culprit, found.runs) == (scene.culprit.sha, 2 + len(scene.probes))

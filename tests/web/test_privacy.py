@@ -91,7 +91,7 @@ def test_a_watch_moved_from_a_private_repository_brings_nothing_along(story):
         search = Experiment(
             "cli:1", bot.clock.now(), Sought("secret-job", ""), "a", "b", 1, 2, 1, ""
         )
-        bot.store.bisects.put(
+        bot.store.experiments.put(
             "nightly", replace(search, state=ExperimentState.FOUND, wound_up=True)
         )
     story.watch()

@@ -9,7 +9,7 @@ import pytest
 from bot.demo.standin import Job
 from bot.experiments.records import (
     Answer,
-    Candidate,
+    CandidateCommit,
     Experiment,
     ExperimentState,
     Obstacle,
@@ -156,7 +156,7 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
         "cli:1", now, Sought("test", "", "test_ring"), "a" * 40, "f" * 40, 1, 37, 1, ""
     )
     search = replace(search, probes=probes, candidates=9)
-    left = (Candidate(sha, "Fuse the ring", 12),)
+    left = (CandidateCommit(sha, "Fuse the ring", 12),)
     ends = {
         "9 candidates left after 2 of at most 12 runs": {},
         "The culprit is ccccccc Fuse the ring ( pull request 12 )": {
@@ -173,7 +173,7 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
     }
     with visit(story) as client:
         for phrase, changes in ends.items():
-            client.site.store.bisects.put("nightly", replace(search, **changes))
+            client.site.store.experiments.put("nightly", replace(search, **changes))
             page = client.get("/watches/nightly")
             assert phrase in words(page)
     assert re.findall(r'href="([^"]+)">its run', page.text) == [run.html_url]

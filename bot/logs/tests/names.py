@@ -31,6 +31,7 @@ _VARYING = re.compile(
 _CLASS = re.compile(r"(?<![^.])[A-Z]\w*$")
 _PACKAGE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 _FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
+_FILE = re.compile(r"(?:\S*/)?([^\s/]+\.[a-z]+)(?:::| [>\u203a] )")
 _MAY_VARY = re.compile(r"\d{4}|[Tt]e?mp|0x|\d:\d|[0-9a-f]{7}|/shm|/folders|/run/|pytest-of|@")
 
 
@@ -48,7 +49,7 @@ def steady_form(key: str) -> str:
     """
     if not _MAY_VARY.search(key):
         return key
-    return _VARYING.sub("…", _TEMPORARY_PATH.sub(_file_name, key))
+    return _VARYING.sub("…", _TEMPORARY_PATH.sub(_kept_of, key))
 
 
 def has_a_temporary_path(key: str) -> bool:
@@ -69,7 +70,12 @@ def own_name(name: str) -> str:
     return own + bracket + parameters
 
 
-def _file_name(path: re.Match[str]) -> str:
+def file_name(name: str) -> str:
+    """The name of a test's file without its folder, or nothing if the test's name has no file."""
+    return found[1] if (found := _FILE.match(name)) else ""
+
+
+def _kept_of(path: re.Match[str]) -> str:
     """What is kept of a temporary path: the name of a file inside a folder there."""
     found = _FILE_IN_A_FOLDER.search(path[0])
     return f"…{found[1]}" if found else "…"

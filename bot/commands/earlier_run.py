@@ -21,19 +21,19 @@ from bot.launches.spending import spending_scope
 
 
 @dataclass(frozen=True)
-class Likeness:
+class EarlierRun:
     run: Run
     inputs: SentInputs | None  # None if the bot did not send it, or no longer knows with what
     private: frozenset[str]  # as in Launch
 
 
-def likeness(
+def earlier_run(
     github: GitHub,
     database: Database,
     repository: Repository,
     run_id: int,
     watches: Iterable[Watch],
-) -> Likeness:
+) -> EarlierRun:
     """Raises BadInput if there is no such run, or its branch is not in the repository."""
     run = runs.named_run(github.repo(repository.name), run_id)
     if run.from_fork:
@@ -46,7 +46,7 @@ def likeness(
         typed = _typed_in_its_comment(github, write, watches)
         again = {name: typed[name.casefold()] for name in sent.withheld if name.casefold() in typed}
         sent = SentInputs(sent.values | again, tuple(n for n in sent.withheld if n not in again))
-    return Likeness(run, sent, private)
+    return EarlierRun(run, sent, private)
 
 
 def _typed_in_its_comment(github: GitHub, write: Write, watches: Iterable[Watch]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from bot.render.reasons import Refusal
 
 
 @dataclass(frozen=True)
-class Keeper:
+class RecordWriter:
     """Writes one watch's record, for as long as the watch's lock is held."""
 
     assessment: Assessment
