@@ -34,7 +34,8 @@ def candidate_ids(placed: PlacedReading) -> set[str] | None:
     """The ids of the series that a reading's values may belong to. None if it may be any."""
     place, method = placed.naming, method_of(placed.source)
     values = (*placed.reading.values, *placed.reading.totals)
-    if place.is_shared or place.exact != place.stable or any(one.naming for one in values):
+    has_other_names = any(one.naming or one.former_name for one in values)
+    if place.is_shared or place.exact != place.stable or has_other_names:
         return None
     ids = {series_id(place.stable, series_key(one.name)) for one in values}
     return ids | {series_id(id_, method) for id_ in ids}
@@ -94,6 +95,7 @@ class _SeriesFinder:
             for id_, one in known.items()
             if one.origin and one.origin.exact and one.origin.method == self._method
         }
+        self._renamed = {one.origin.stands_for: id_ for id_, one in known.items() if one.origin}
 
     def series_of(self, value: Value) -> Series:
         """The value's series, as it is to be stored from now on."""
@@ -101,6 +103,8 @@ class _SeriesFinder:
         id_, origin = self._by_names(naming)
         is_apart = self._needs_its_own(id_)
         id_ = series_id(id_, self._method) if is_apart else id_
+        if former_id := self._renamed.get(id_) or self._by_former_name(value):
+            id_, origin = former_id, replace(origin, stands_for=id_)
         id_ = self._by_exact_names.get(origin.exact, id_)
         stored = self._known.get(id_)
         if stored and stored.origin and stored.origin.is_shared:
@@ -128,11 +132,19 @@ class _SeriesFinder:
             is_free = place.inherits and value.inherits
         else:
             is_contested = origin.is_shared or holder.origin.is_shared
-            is_free = holder.origin.exact == exact or not is_contested
+            is_same = holder.origin.exact == exact or not is_contested
+            is_free = is_same and not holder.origin.stands_for
         if is_free:
             return stable_id, origin
         exact_id = series_id(f"={place.exact}", series_key(value.exact))
         return exact_id, replace(origin, is_shared=True)
+
+    def _by_former_name(self, value: Value) -> str | None:
+        """The id of the series that 0.3 stored for this value under another name, if any."""
+        if not (value.former_name and self._place.inherits):
+            return None
+        stored = self._known.get(series_id(self._place.stable, series_key(value.former_name)))
+        return stored.id if stored and not stored.origin else None
 
     def _needs_its_own(self, id_: str) -> bool:
         """Whether this source needs a series of its own, since another has or may have this one."""

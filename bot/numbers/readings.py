@@ -33,7 +33,7 @@ class Value:
     naming: Naming | None = field(default=None, compare=False)
     """It is left out where both names are `name`."""
     former_name: str = field(default="", compare=False)
-    """The name under which its series may have been stored, if the reader has changed it."""
+    """The name under which 0.3 stored its series, if the reader has changed it since."""
     is_total: bool = field(default=False, compare=False)
     """Its row sums up the other rows of its table."""
 

@@ -58,6 +58,7 @@ class SeriesOrigin:
     exact: str = ""  # a digest of the exact names, if they are not the stable ones
     method: str = ""  # the source's `method_of`
     is_shared: bool = False  # as in Naming
+    stands_for: str = ""  # the id that its name gives, if it was stored under a former name
 
 
 @dataclass(frozen=True, slots=True)

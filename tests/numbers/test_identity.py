@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.config.metrics import MetricSource
-from bot.numbers.identity import totals_by_series, values_by_series
+from bot.numbers.identity import series_id, totals_by_series, values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, Value
+from bot.numbers.records import Series
 from tests.numbers.test_readers import artifact, figures, read
 
 ANY = MetricSource(artifact="*")
@@ -116,6 +117,41 @@ def test_a_total_only_goes_on_with_a_series(stored, is_regressed, goes_on):
     known, regressed = {series.id: series} if stored else {}, [series.id] * is_regressed
     found = totals_by_series(table("a,1\nb,2\ntotal,3"), known, regressed)
     assert found == ({series: 3} if goes_on else {})
+
+
+JMH = {"benchmark": "Sort.run", "mode": "thrpt", "threads": 1, "params": {"n": "8"}}
+TIMED = {"command": "ls", "mean": 2, "times": [2]}
+BUSBW = "# size count type redop root time algbw busbw #wrong\n# Avg bus bandwidth : 2\n"
+RENAMED = [
+    ("Sort.run n=8 threads=1 primaryMetric.score", "a.json", JMH | {"primaryMetric": {"score": 2}}),
+    ("results mean", "a.json", {"results": [TIMED]}),
+    ("results command=ls mean", "a.json", {"results": [TIMED, TIMED | {"command": "du"}]}),
+    ("Avg bus bandwidth", "a.log", f"+ ./all_reduce_perf_mpi\n{BUSBW}"),
+    ("copy (NOW)", "a.log", "Name (time in us)  Min  Mean\ncopy (NOW)  1.0  2.0\n"),
+]
+
+
+@pytest.mark.parametrize("was_stored", [True, False])
+@pytest.mark.parametrize(("former", "file", "content"), RENAMED)
+def test_a_renamed_number_stays_one_series_and_fits_only(former, file, content, was_stored):
+    old = Series(series_id("perf", former), "", "perf", former)
+    known = {old.id: old} if was_stored else {}
+    for day in (1, 2, 3):
+        [placed] = places(day, {"perf-3fa9c1{day}": 0})
+        placed = replace(placed, reading=read(content, file, only=former))
+        [series] = values_by_series(placed, known)
+        known[series.id] = series
+    assert len(known) == 1
+
+
+def test_a_former_name_that_is_in_use_again_is_another_series():
+    old = Series(series_id("perf", "Avg bus bandwidth"), "", "perf", "Avg bus bandwidth")
+    known, [placed] = {old.id: old}, places(1, {"perf": 0})
+    for text in (f"+ ./all_reduce_perf_mpi\n{BUSBW}", BUSBW) * 2:
+        [series] = values_by_series(replace(placed, reading=read(text, "a.log")), known)
+        known[series.id] = series
+        assert (series.id == old.id) == (text != BUSBW)
+    assert len(known) == 2
 
 
 def test_namesakes_are_shown_with_the_words_of_their_patterns():

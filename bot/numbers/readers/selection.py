@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from bot.config.metrics import MetricSource
@@ -100,23 +99,28 @@ class FoundValues:
         """The values that `only` keeps, under their final names."""
         named, options = list(self._named()), self.options
         exact_names = defaultdict(set)
-        for _, _, stable, exact in named:
+        for _, _, stable, exact, _ in named:
             exact_names[series_key(stable)].add(series_key(exact))
         stable_uses, exact_uses = Counter[str](), Counter[str]()
-        for value, own, stable, exact in named:
-            is_shared = bool(value.former_name) or len(exact_names[series_key(stable)]) > 1
+        for value, own, stable, exact, former in named:
+            is_shared = len(exact_names[series_key(stable)]) > 1
             naming = Naming(numbered(stable, stable_uses), numbered(exact, exact_uses), is_shared)
-            if is_chosen(names := (naming.shown, self._with_prefix(own), own), options.only):
-                unit, better = value.unit and _unit(value.unit), options.better or value.better
-                is_plain = naming.stable == naming.exact and not is_shared
-                chosen = Value(
-                    naming.shown, value.value, unit, better, None if is_plain else naming
+            names = [naming.shown, self._with_prefix(own), own]
+            if former := former and numbered(former, stable_uses):
+                names += former, value.former_name
+            if is_chosen(names, options.only):
+                yield Value(
+                    naming.shown,
+                    value.value,
+                    value.unit and _unit(value.unit),
+                    options.better or value.better,
+                    naming if is_shared or naming.stable != naming.exact else None,
+                    former,
+                    value.is_total and not _asks_for_total(names, options.only),
                 )
-                is_left_out = value.is_total and not _asks_for_total(names, options.only)
-                yield replace(chosen, is_total=True) if is_left_out else chosen
 
-    def _named(self) -> Iterator[tuple[Value, str, str, str]]:
-        """Each value with its own name, and with its stable and exact names in full."""
+    def _named(self) -> Iterator[tuple[Value, str, str, str, str]]:
+        """Each value with its own name, and with its stable, exact and former names in full."""
         marks = RunMarks((), self._marks.sha, self._marks.at)  # a value's size is no run's number
         for file, values in self._by_file.items():
             label = label_of(file)
@@ -128,13 +132,12 @@ class FoundValues:
                     # A secret is hidden first, since one with a part taken out would go unnoticed.
                     cleaned = clean(cleaned)
                     own = stable_name(cleaned) or cleaned
-                former = value.former_name and stable_name(clean(value.former_name))
-                stable = self._in_full(stable_file, former or own)
-                if own == cleaned and stable_file == exact_file and not former:
-                    yield value, own, stable, stable
-                else:
+                stable = exact = self._in_full(stable_file, own)
+                if own != cleaned or stable_file != exact_file:
                     exact = self._in_full(exact_file, exact_name(cleaned, marks) or cleaned)
-                    yield value, own, stable, exact
+                if former := value.former_name[: 20 * MAX_NAME]:
+                    former = self._in_full(stable_file, stable_name(clean(former)))
+                yield value, own, stable, exact, former
 
     def _with_prefix(self, name: str) -> str:
         return " ".join(filter(None, (self.options.name, name))) or "value"

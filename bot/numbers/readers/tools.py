@@ -40,13 +40,24 @@ def read_known_tool(document: Record) -> list[Value] | None:
         return _asv(as_object(results), as_list(document["result_columns"]))
     for mark, name, time in _TIMED_RESULTS:
         if runs := [one for one in objects_in(results) if mark in one and name in one]:
-            return [value for one in runs for value in measured(str(one[name]), one.get(time), "s")]
+            return _timed_results(runs, name, time)
     if document.get("reason") in ("benchmark-complete", "group-complete"):  # cargo-criterion
         typical = as_object(document.get("typical"))
         return measured(str(document.get("id")), typical.get("estimate"), typical.get("unit"))
     if "point_estimate" in (mean := as_object(document.get("mean"))):  # Criterion's estimates.json
         return measured("mean", mean["point_estimate"], "ns")
     return _of_a_model(document)
+
+
+def _timed_results(runs: Sequence[Record], name: str, time: str) -> list[Value]:
+    """The results of hyperfine or nanobench. `name` and `time` are keys."""
+    values: list[Value] = []
+    for one in runs:
+        words = (f"command={one[name]}",) if len(runs) > 1 else ()
+        former = " ".join(("results", *words, time)) if name == "command" else ""
+        found = measured(str(one[name]), one.get(time), "s")
+        values += (replace(value, former_name=former) for value in found)
+    return values
 
 
 def _of_a_model(document: Record) -> list[Value] | None:
@@ -116,16 +127,21 @@ def _asv(results: Record, columns: Sequence[object]) -> list[Value]:
 
 def _jmh(document: Record) -> list[Value]:
     name, mode = str(document.get("benchmark")), str(document.get("mode"))
-    settings = dict(as_object(document.get("params")))
+    parameters = as_object(document.get("params"))
+    settings = dict(parameters)
     if document.get("threads", 1) != 1:
         settings["threads"] = document["threads"]
-    secondary = as_object(document.get("secondaryMetrics")).items()
-    scores = {name: document["primaryMetric"]} | {f"{name}:{key}": one for key, one in secondary}
-    return [
-        value
-        for label, one in ((label, as_object(one)) for label, one in scores.items())
-        for value in jmh_score(label, mode, settings, one.get("score"), one.get("scoreUnit"))
-    ]
+
+    def read(label: str, metric: object) -> list[Value]:
+        score, unit = (as_object(metric).get(key) for key in ("score", "scoreUnit"))
+        return jmh_score(label, mode, settings, score, unit)
+
+    pairs = [*sorted(parameters.items()), ("threads", document.get("threads"))]
+    former = " ".join((name, *(f"{key}={value}" for key, value in pairs), "primaryMetric.score"))
+    values = [replace(one, former_name=former) for one in read(name, document["primaryMetric"])]
+    for key, metric in as_object(document.get("secondaryMetrics")).items():
+        values += read(f"{name}:{key}", metric)
+    return values
 
 
 def jmh_score(name: str, mode: str, settings: Record, score: object, unit: object) -> list[Value]:
