@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.core.runs import RunRef
 from bot.failures.errors import error_signature
-from bot.failures.job_results import Occurrence
+from bot.failures.occurrences import Occurrence
 from bot.failures.records import UNEXPLAINED, Failure, Leg, Mark, Symptom
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Observation, Trail
@@ -107,6 +108,10 @@ class _Follower:
             known[key] = self._name(job, key)
         trail = Trail(known[key], job, key, found)
         for earlier in self._attempts[:position]:
+            if found.test and (then := earlier.job(job)) and then.once_named(found.test):
+                failed = replace(found, mark=Mark.FAILED, error="")
+                trail.seen.append(Observation(earlier.at, Mark.FAILED, job, failed))
+                continue
             mark = self._mark(trail, earlier, attempt)
             is_renamed = mark is Mark.ABSENT and self._passed_in_a_former_job(trail, earlier)
             trail.note(earlier.at, Mark.PASSED if is_renamed else mark)

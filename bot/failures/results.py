@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from bot.core.runs import Job, Run, RunRef, as_it_ran
-from bot.failures.job_results import JobResults, Occurrence
+from bot.failures.job_results import JobResults
+from bot.failures.occurrences import Occurrence
 from bot.failures.records import WHOLE_RUN, Leg, Mark, Symptom
 from bot.health.jobs import decides, root_faults, spec_of
 from bot.health.outcome import faults_that_stand, judge

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from bot.core.runs import RECENT_RUNS, RunRef
 from bot.failures.errors import same_error
-from bot.failures.job_results import Occurrence
+from bot.failures.occurrences import Occurrence
 from bot.failures.records import Mark
 from bot.failures.trail import Observation
 

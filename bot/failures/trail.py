@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.core.runs import RunRef
-from bot.failures.job_results import Occurrence
+from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, PASSING, Leg, Mark
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import has_a_temporary_path, steady_form

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from operator import eq
 
 from bot.failures.errors import error_signature, same_error
-from bot.failures.job_results import Occurrence
+from bot.failures.occurrences import Occurrence
 from bot.failures.records import UNEXPLAINED, Mark
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Trail

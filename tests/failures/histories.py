@@ -48,6 +48,7 @@ class Ran:
     def report(self):
         if self.cause:
             found = Diagnosis(Cause(1, self.cause), self.kind, signature=self.rules + self.cause)
+            found = replace(found, excerpt=self.cause)
             return JobReport(LogReport(found), rules=self.rules, last_read=True)
         results = TestResults(
             failed=tuple(FailedTest(*one) for one in self.failed.items()),

@@ -252,3 +252,19 @@ def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
     old = Ran(cause="fatal: rank 3 hangs", rules="earlier")
     [failure] = failures([[Ran()], [old], [old], [replace(old, rules="rules")]])
     assert (standing(failure.lead), failure.lead.first_is_certain) == (("known", 2, 1), True)
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [("a.test.js > cart > adds items", ("known", 2, 1)), ("cart.CartTest.empties", ("new", 4, 1))],
+)
+def test_a_test_keeps_the_date_of_the_cause_that_stood_for_it_under_earlier_rules(test, expected):
+    old = Ran(cause="FAIL cart > adds items", rules="earlier")
+    [failure] = failures([[Ran()], [old], [old], [fails(test=test)]])
+    assert standing(failure.lead) == expected
+
+
+def test_a_parent_is_not_fixed_while_its_subtest_fails():
+    parent, child = "ring::TestSum", "ring::TestSum/bf16/big"
+    found = failures([[Ran(failed={parent: A, child: A})], [fails(test=child)]])
+    assert [one.status for one in found] == ["known", "known"]

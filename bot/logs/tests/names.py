@@ -32,6 +32,7 @@ _CLASS = re.compile(r"(?<![^.])[A-Z]\w*$")
 _PACKAGE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 _FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
 _FILE = re.compile(r"(?:\S*/)?([^\s/]+\.[a-z]+)(?:::| [>\u203a] )")
+_BEFORE_LAST_TITLE = re.compile(r"^(?:.*(?: [>\u203a] |::)|\S*\.)")
 _MAY_VARY = re.compile(r"\d{4}|[Tt]e?mp|0x|\d:\d|[0-9a-f]{7}|/shm|/folders|/run/|pytest-of|@")
 
 
@@ -68,6 +69,11 @@ def own_name(name: str) -> str:
     else:
         own = _PACKAGE.sub("", same_test(_FILE_BEFORE_TITLES.sub("", path)))
     return own + bracket + parameters
+
+
+def last_title(name: str) -> str:
+    """The part of a test's name that every way of spelling it has."""
+    return _BEFORE_LAST_TITLE.sub("", name.partition("[")[0]).removesuffix("()") or name
 
 
 def file_name(name: str) -> str:

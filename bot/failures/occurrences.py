@@ -1,0 +1,139 @@
+"""The failures that one job names: its tests, a fault of its machine, or its cause."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from bot.core.serialization import digest
+from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
+from bot.failures.read_job import ReadJob
+from bot.failures.records import UNEXPLAINED, Mark, Symptom
+from bot.health.records import Ending
+from bot.logs.tests.names import key_of
+from bot.logs.tests.records import FailedTest
+
+_STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
+_GOES_WITH_TESTS = re.compile(  # the name of a step that runs tests, or passes on their results
+    r"(?i)test|check|spec|tox|\brun\b|report|result|publish|upload|summar|cover|fail|status|post"
+    r"|notif|clean|collect|archiv|verif"
+)
+
+
+@dataclass(slots=True, eq=False)
+class Occurrence:
+    """A failure as one job shows it. A run has thousands, so a test's symptom is made on demand."""
+
+    mark: Mark  # FAILED or RETRIED
+    error: str  # the signature of a test's error; empty for a cause, whose key is its signature
+    allowed: bool
+    job: ReadJob | None  # None if the run had no jobs, or is no longer in hand
+    subject: FailedTest | Symptom
+
+    @property
+    def symptom(self) -> Symptom:
+        if isinstance(self.subject, FailedTest):
+            assert self.job
+            self.subject = self.job.symptom_of(self.subject)
+        return self.subject
+
+    @property
+    def test(self) -> str | None:
+        return self.subject.name if isinstance(self.subject, FailedTest) else self.subject.test
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether it is a cause that other rules than today's have found."""
+        return bool(self.job and self.job.is_stale and not self.symptom.test)
+
+
+@dataclass(frozen=True)
+class JobFailures(ReadJob):
+    # For some errors, whether the tests that have them are one failure, whatever their number.
+    groupings: Mapping[str, bool] = field(default_factory=dict)
+
+    @cached_property
+    def failures(self) -> dict[str, Occurrence]:
+        """The failures that it names, by their keys."""
+        results = self.tests.results if self.tests else None
+        allowed = self.allowed or not self.fault
+        found: dict[str, Occurrence] = {}
+        if results:
+            found |= self._of_tests(results.flaky, Mark.RETRIED, self.allowed)
+        if results and (self.fault or self.junit):
+            found |= self._of_tests(results.failed, Mark.FAILED, allowed)
+        if self.fault and self._has_a_cause_of_its_own():
+            key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
+            found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
+        if self.fault and results and results.failed:
+            found |= self._of_later_steps()
+        return found
+
+    @cached_property
+    def ignored_failures(self) -> dict[str, Occurrence]:
+        """The tests that failed in the log of a green job, as after `|| true`."""
+        failed = self.tests.results.failed if self.tests and not self.fault else ()
+        return self._of_tests(failed, Mark.FAILED, allowed=True)
+
+    @cached_property
+    def machine_faults(self) -> dict[str, int]:
+        """How many tests failed with each error that may be the machine's, by its signature."""
+        failed = _by_error(self.tests.results.failed if self.tests else ())
+        return {e: len(alike) for e, alike in failed.items() if self._fault_of_the_machine(alike)}
+
+    def _of_tests(
+        self, tests: tuple[FailedTest, ...], mark: Mark, allowed: bool
+    ) -> dict[str, Occurrence]:
+        """One for each test, but one for all those that a fault of the machine took with it."""
+        found = {}
+        for error, alike in _by_error(tests).items():
+            are_one = self.groupings.get(error, len(alike) >= MANY_TESTS)
+            if are_one and (kind := self._fault_of_the_machine(alike)):
+                lost = replace(self.symptom, cause=alike[0].error, files=(), tests_lost=len(alike))
+                lost = replace(lost, kind=kind, ending=Ending.FAILED)
+                found[UNEXPLAINED + digest(error)] = Occurrence(mark, "", allowed, self, lost)
+                continue
+            for test in alike:
+                key = key_of(test.name)
+                logged = self._logged_errors.get(key)
+                found[key] = Occurrence(mark, logged or error, allowed, self, test)
+        return found
+
+    def _of_later_steps(self) -> dict[str, Occurrence]:
+        """One for each step that failed after the tests, unless it may have failed with them."""
+        failed = [step.name for step in self.job.steps if step.conclusion == "failure"]
+        found = {}
+        for step in (name for name in failed[1:] if not _GOES_WITH_TESTS.search(name)):
+            why = Symptom(cause=f"The step {step} failed too", step=step, job_url=self.job.url)
+            found[UNEXPLAINED + digest(step)] = Occurrence(Mark.FAILED, "", self.allowed, self, why)
+        return found
+
+    def _fault_of_the_machine(self, alike: list[FailedTest]) -> str | None:
+        if len(alike) < MANY_TESTS // 2 or not self.tests:
+            return None
+        most_tests = len(alike) >= self.tests.results.passed_count
+        return machine_fault(alike[0].error, most_tests=most_tests)
+
+    def _has_a_cause_of_its_own(self) -> bool:
+        """Whether the job failed for more than its tests, as when it crashed among them."""
+        results, found = self.tests.results if self.tests else None, self.diagnosis
+        if not results or not results.failed:
+            return True
+        if results.complete or found.kind not in _STOPS_A_SESSION:
+            return False
+        line = found.cause.text if found.cause else ""
+        return not any(test.error and test.error in line for test in results.failed)
+
+    @cached_property
+    def _logged_errors(self) -> dict[str, str]:
+        """The log's words for each error. They are compared, as a night may have no report."""
+        failed = self._logged.results.failed if self.junit and self._logged else ()
+        return {key_of(test.name): error_signature(test.error) for test in failed}
+
+
+def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:
+    by_signature = defaultdict(list)
+    for test in tests:
+        by_signature[error_signature(test.error)].append(test)
+    return by_signature

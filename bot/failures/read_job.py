@@ -1,0 +1,133 @@
+"""One job of one attempt, with its tests and its cause, as far as they have been read."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from bot.core.runs import Job
+from bot.failures.records import Mark, Symptom
+from bot.health.endings import WITH_A_LOG
+from bot.health.records import Ending, JobEnding
+from bot.logs.records import Cause, Diagnosis, LogReport
+from bot.logs.reports import JobReport, KeptTests
+from bot.logs.tests.names import last_title
+from bot.logs.tests.records import FailedTest
+
+# Where GitHub itself says why a job ended: its kind, and whether a retry could help.
+_BY_ENDING = {
+    Ending.TIMEOUT: ("timeout", False),
+    Ending.RUNNER_LOST: ("runner", True),
+    Ending.GITHUB_FAULT: ("runner", True),
+    Ending.BILLING: ("config", False),
+    Ending.NO_RUNNER: ("runner", False),
+}
+
+
+@dataclass(frozen=True)
+class ReadJob:
+    job: Job
+    fault: JobEnding | None = None  # None unless it failed in a way that is tracked
+    allowed: bool = False
+    report: JobReport | None = None
+    junit: KeptTests | None = None
+    junit_awaited: bool = False
+    rules: str = ""  # today's fingerprint
+    junit_expired: bool = False
+
+    @cached_property
+    def tests(self) -> KeptTests | None:
+        """Its tests. A report has taken in what the log adds to it, so it wins."""
+        if self.junit_awaited and self.fault:
+            return None
+        return self.junit or self._logged
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """The log's diagnosis, or GitHub's own word where it says why the job ended."""
+        if not self.fault:
+            return Diagnosis()
+        log = self.report.log if self.report else LogReport(unread="later")
+        if self.fault.ending in _BY_ENDING:
+            kind, transient = _BY_ENDING[self.fault.ending]
+            excerpt = log.diagnosis.excerpt
+            return Diagnosis(None, kind, transient, self.fault.ending.value, excerpt=excerpt)
+        if not log.diagnosis.cause and not log.unread:  # the step is all that tells faults apart
+            step = (self.fault.job.failed_step or "").encode()
+            return replace(log.diagnosis, signature=hashlib.sha256(step).hexdigest()[:12])
+        return log.diagnosis
+
+    @cached_property
+    def is_stale(self) -> bool:
+        """Whether its cause comes from a log that was read by other rules than today's."""
+        from_its_log = self.fault and self.fault.ending is Ending.FAILED
+        return bool(from_its_log and self.report and self.report.rules != self.rules)
+
+    @cached_property
+    def unread(self) -> Mark | None:
+        """The mark for what its log would tell, if that has not been read by today's rules."""
+        report = self.report
+        if not self.fault or self.fault.ending not in WITH_A_LOG:
+            return None
+        if not report or report.download.awaited or self.junit_awaited:
+            return Mark.UNREAD
+        if report.rules != self.rules:
+            return Mark.UNKNOWN if report.last_read else Mark.UNREAD
+        return None if self.diagnosis.signature else Mark.UNKNOWN
+
+    @cached_property
+    def symptom(self) -> Symptom:
+        """How the job as a whole failed."""
+        found = self.diagnosis
+        return Symptom(
+            cause=found.cause.text if found.cause else "",
+            kind=found.kind,
+            ending=self.fault.ending if self.fault else Ending.FAILED,
+            transient=found.transient,
+            files=found.files,
+            step=self.job.failed_step or "",
+            job_url=self.job.url,
+        )
+
+    def symptom_of(self, test: FailedTest) -> Symptom:
+        whole, results = self.symptom, self.tests.results if self.tests else None
+        is_the_cause = bool(test.error) and test.error in whole.cause
+        return Symptom(
+            test=test.name,
+            cause=test.error,
+            kind=whole.kind if is_the_cause else "test",
+            transient=whole.transient and is_the_cause,
+            files=test.files,
+            step=whole.step,
+            job_url=whole.job_url,
+            sessions=max(results.sessions if results else 0, 1),
+            counts=(results.passed_count, results.skipped_count) if results else None,
+        )
+
+    def diagnosis_of(self, symptom: Symptom) -> Diagnosis:
+        """The job's diagnosis, narrowed to one of its tests if the symptom is a test's."""
+        found = self.diagnosis
+        if not symptom.test or (found.cause and symptom.cause in found.cause.text):
+            return found
+        return Diagnosis(Cause(0, symptom.cause), symptom.kind, files=symptom.files)
+
+    @property
+    def retries_tests(self) -> bool:
+        passed_a_retry = self._logged and self._logged.results.flaky_count
+        return bool(passed_a_retry or (self.report and self.report.retries))
+
+    def once_named(self, test: str) -> bool:
+        """Whether earlier rules, which could not read its runner's tests, named this one."""
+        if not self.is_stale or self.tests:
+            return False
+        found = self.diagnosis
+        return any(last_title(test) in text for text in (*found.failed_tests, found.excerpt))
+
+    @property
+    def _is_diagnosed(self) -> bool:
+        """Whether its cause is known, if only by earlier rules."""
+        waits = self.junit_awaited or (self.report and self.report.download.awaited)
+        return not self.unread or bool(self.report and not waits)
+
+    @property
+    def _logged(self) -> KeptTests | None:
+        return self.report.tests if self.report and not self.report.download.awaited else None
