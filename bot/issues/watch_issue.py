@@ -123,7 +123,8 @@ class WatchTopic:
         )
         # What was told stays so while all is well, as it may return before the issue closes.
         if not (numbers := self.assessment.shown.numbers).unjudged:
-            told = old.regressions if verdict.state.healthy else regressions_told(numbers)
+            before = snapshot.watch.shown(old.regressions)
+            told = before if verdict.state.healthy else regressions_told(numbers)
             marker = replace(marker, accepted=acceptances_to_keep(numbers), regressions=told)
         if verdict.state.healthy:
             has_passed = verdict.state is State.PASSING and marker.failures
