@@ -19,10 +19,10 @@ _JOB_FAILED = re.compile(
     rb"Done\. Your build exited with [1-9]|Your build has been stopped|ERROR: Job failed"
     rb"|The build has been terminated|Finished: (?:FAILURE|UNSTABLE|ABORTED)$"
 )
-# What finds all these in raw lines.
-SIGN = (
-    rb"xited with |returned exit code|Process completed"
-    rb"|Job failed|Job succeeded|Finished: |build has been "
+# What a raw line must hold to be one of these.
+SIGNS = (
+    *(rb"xited with ", rb"returned exit code", rb"Process completed"),
+    *(rb"Job (?:failed|succeeded)", rb"Finished: ", rb"build has been "),
 )
 
 

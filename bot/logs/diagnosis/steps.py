@@ -48,7 +48,7 @@ class LogSteps:
         """Returns the number of each step in the block, by where it starts."""
         position = 0
         numbers = {0: self._step.number}
-        signs = _SIGNS if self.is_githubs else (*_SIGNS, services.SIGN)
+        signs = _SIGNS if self.is_githubs else (*_SIGNS, *services.SIGNS)
         for start, end in sorted(set(lines_with(map(regex, signs), block))):
             line = plain(block[start:end])
             following = block[end : line_at(block, end)[1]]
