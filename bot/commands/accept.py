@@ -45,7 +45,7 @@ def answer(asked: Invocation) -> CommandReply:
     )
     return CommandReply(
         {
-            "accepted": [one.series.name for one in watch.shown(accepted) if one.series.name],
+            "accepted": [one.series.name for one in watch.public(accepted) if one.series.name],
             "count": len(accepted),
             "by": by,
             "reason": _one_line(reason),

@@ -35,5 +35,5 @@ class Invocation:
 class CommandReply:
     """What came of a command."""
 
-    variables: Data = field(default_factory=dict)  # for reply.md; take them from `Watch.shown`
+    variables: Data = field(default_factory=dict)  # for reply.md; take them from `Watch.public`
     started: Write | None = None  # the dispatch or re-run that it asked for

@@ -252,10 +252,10 @@ class Watch(WatchOptions):
 
     @property
     def quotes_logs(self) -> bool:
-        """Whether others may see what its logs say. Where there is a record, use `shown`."""
+        """Whether others may see what its logs say. Where there is a record, use `public`."""
         return self.issue.logs
 
-    def shown(self, record: T) -> T:
+    def public(self, record: T) -> T:
         """The record as others may see it. This is where `issue.logs: false` takes effect."""
         return record if self.quotes_logs else without_log_text(record)
 

@@ -9,7 +9,7 @@ from bot.database.connection import Database
 from bot.experiments.answers import TrialReader
 from bot.experiments.authority import Consent, confirmed
 from bot.experiments.commits import read_commits
-from bot.experiments.copies import later_copy, shown
+from bot.experiments.copies import later_copy, public_copy
 from bot.experiments.guards import Guards
 from bot.experiments.plan import ExperimentFacts, plan_experiment
 from bot.experiments.proposal import Choices, propose
@@ -32,7 +32,7 @@ def latest_experiment(
     """The stored record, or the marker's if that is later."""
     stored = ExperimentStore(database).get(snapshot.watch.name)
     found = later_copy(snapshot.watch, marker, stored) or stored
-    return shown(snapshot.watch, found) if found else None
+    return public_copy(snapshot.watch, found) if found else None
 
 
 def read_experiment(

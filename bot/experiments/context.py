@@ -63,7 +63,7 @@ def _experiment_data(experiment: Experiment, assessment: Assessment) -> Data:
 def opening_data(experiment: Experiment, snapshot: Snapshot) -> Data:
     """What is known of an experiment from its start. The reply to `/bot bisect` has just this."""
     return {
-        "name": snapshot.watch.shown(experiment.sought).name,
+        "name": snapshot.watch.public(experiment.sought).name,
         "job": experiment.sought.job,
         "is_number": experiment.sought.is_number,
         "good": _commit(snapshot.repository.url, experiment.good),

@@ -48,7 +48,7 @@ def _caught_up(watch: Watch, stored: Experiment, marked: Experiment) -> Experime
         wound_up=marked.wound_up and not marked.is_running,
         revision=marked.revision,
     )
-    return merged if shown(watch, merged) == shown(watch, marked) else merged.revised()
+    return merged if public_copy(watch, merged) == public_copy(watch, marked) else merged.revised()
 
 
 def _trial(stored: Trial | None, marked: Trial | None) -> Trial:
@@ -62,9 +62,9 @@ def _trial(stored: Trial | None, marked: Trial | None) -> Trial:
     return replace(stored, run=stored.run or marked.run, answer=answer)
 
 
-def shown(watch: Watch, experiment: Experiment) -> Experiment:
+def public_copy(watch: Watch, experiment: Experiment) -> Experiment:
     """The record as a marker may hold it. It may have begun while logs could be quoted."""
-    sought, name, note = watch.shown(experiment.sought), experiment.sought.name, experiment.note
+    sought, name, note = watch.public(experiment.sought), experiment.sought.name, experiment.note
     return replace(experiment, sought=sought, note=note.replace(name, sought.name))
 
 

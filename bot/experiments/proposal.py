@@ -70,7 +70,7 @@ def propose(guards: Guards, key: str, choices: Choices, target: Target | None = 
     experiment = Experiment(
         key,
         snapshot.now,
-        snapshot.watch.shown(target.sought),
+        snapshot.watch.public(target.sought),
         good,
         bad,
         began_in=target.bad.number,

@@ -70,7 +70,7 @@ class FailureData:
         jobs, flakes = defaultdict(set), {failure.id: leg.job for failure, leg in flaky}
         for failure, leg in broken:
             jobs[failure.id].add(leg.job)
-        failures = self._evidence.failures  # the parts themselves have not been through `shown`
+        failures = self._evidence.failures  # the parts themselves have not been through `public`
         entries = [
             entry
             for failure in failures

@@ -75,6 +75,6 @@ def list_failures(
     by_name = {watch.name: watch for watch in watches}
     query = FailureQuery(by_name, now, fixed_within=fixed_within)
     return [
-        WatchFailure(watch, group if quote_all else by_name[watch].shown(group))
+        WatchFailure(watch, group if quote_all else by_name[watch].public(group))
         for watch, group in FailureSearch(database).find(query)
     ]

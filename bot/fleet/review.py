@@ -156,7 +156,7 @@ def as_markdown(found: Review, templates: Templates) -> str:
 
 
 def _regressed(watch: Watch, regression: Regression) -> Regressed:
-    shown = watch.shown(regression)
+    shown = watch.public(regression)
     series, shift = shown.series, shown.shift
     levels = (shift.measured_before, shift.measured_after)
     quoted = (series.name, *levels, series.unit) if series.name else ()

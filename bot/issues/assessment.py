@@ -32,7 +32,7 @@ class Assessment:
         return self.snapshot.watch
 
     @cached_property
-    def shown(self) -> Self:
+    def public(self) -> Self:
         """The same, with only what an issue, a comment or chat may say. Word them from this."""
-        show = self.watch.shown
+        show = self.watch.public
         return replace(self, evidence=show(self.evidence), numbers=show(self.numbers))

@@ -122,8 +122,8 @@ class WatchTopic:
             own=tuple(run.id for run in snapshot.runs if run.id in snapshot.own),
         )
         # What was told stays so while all is well, as it may return before the issue closes.
-        if not (numbers := self.assessment.shown.numbers).unjudged:
-            before = snapshot.watch.shown(old.regressions)
+        if not (numbers := self.assessment.public.numbers).unjudged:
+            before = snapshot.watch.public(old.regressions)
             told = before if verdict.state.healthy else regressions_told(numbers)
             marker = replace(marker, accepted=acceptances_to_keep(numbers), regressions=told)
         if verdict.state.healthy:

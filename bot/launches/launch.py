@@ -103,7 +103,7 @@ class Sender:
             except Rejected as error:
                 reason = explain_refusal(error, api.repo)
                 if launch.watch and purpose is Purpose.TRIAL:  # GitHub may quote a test's name
-                    reason = launch.watch.shown(reason)
+                    reason = launch.watch.public(reason)
                 return replace(write, outcome="refused", refusal=reason.words())
             url = f"{launch.repository.url}/actions/runs/{made}" if made else ""
             return replace(write, outcome="done", made=made, url=url)

@@ -33,11 +33,11 @@ def notice_of(
     read_before = before and before.read_at
     if not known and not status.actions and not (read_before and issue.is_open):
         return None  # old news, found with a new database
-    reason, shown = status.reason, assessment.shown
+    reason, public = status.reason, assessment.public
     if status.state is State.FAILING:
-        reason += _new_failures(shown.evidence)
+        reason += _new_failures(public.evidence)
     if known and issue.marker.news == "changed":
-        worse = untold(shown.numbers, known.marker.open_regressions if known.marker else None)
+        worse = untold(public.numbers, known.marker.open_regressions if known.marker else None)
         reason += _listed("Newly worse", [one.series.name for one in worse if one.series.name])
     key, news = f"{issue.url}:{issue.marker.told}", issue.marker.news
     return Notice(key, status.checked_at, news, status.name, status.state.value, reason, issue.url)

@@ -18,7 +18,7 @@ from bot.github.client import GitHub
 from bot.launches.chains import chain_after, started_by_writing
 from bot.onboarding.inputs import dispatched_file, input_problems, some_runs, value_problems
 from bot.onboarding.results import CheckResult, fault
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 from bot.workflow import missing_inputs
 
 _SOME_COMMIT = "0123456789abcdef" * 2 + "01234567"

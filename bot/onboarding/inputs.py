@@ -10,7 +10,7 @@ from bot.core.errors import BadInput
 from bot.github.catalog import Catalog
 from bot.health.context import run_data
 from bot.onboarding.results import CheckResult, fault
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 from bot.render.inputs import is_template, render_input, syntax_problem
 from bot.workflow import BadInputs, Input, WorkflowFile, check_inputs, missing_inputs, with_defaults
 

@@ -8,7 +8,7 @@ from bot.logs.diagnosis.rules import Rules
 from bot.numbers.records import source_name
 from bot.numbers.values import read_run
 from bot.onboarding.results import CheckResult
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 
 
 def check_numbers(collected: Collected, rules: Rules) -> Iterator[CheckResult]:

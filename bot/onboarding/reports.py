@@ -10,7 +10,7 @@ from bot.github import artifacts
 from bot.github.errors import NotFound, Unanswered
 from bot.logs.tests.junit import read_reports
 from bot.onboarding.results import CheckResult
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 
 ARTIFACTS_TRIED = 3
 

@@ -12,7 +12,7 @@ from bot.core.errors import BadFile, did_you_mean
 from bot.health.records import State
 from bot.issues.records import MARKER_VERSION, Marker
 from bot.onboarding.results import CheckResult, fault
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 from bot.reconcile.wording import WatchWording
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates

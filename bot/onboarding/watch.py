@@ -17,7 +17,8 @@ from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
 from bot.onboarding.results import CheckResult, caught, fault
 from bot.onboarding.templates import check_sample, render_sample
-from bot.reconcile.collect import Collected, Collector
+from bot.reconcile.collect import Collector
+from bot.reconcile.collected import Collected
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
 from bot.workflow.triggers import started_by_push

@@ -3,41 +3,34 @@
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TypeVar
 
 from bot.changes.collect import CommitReader
 from bot.config.watch import Watch
 from bot.core.clock import Clock
 from bot.core.errors import BotError
-from bot.core.repos import ACTIONS_BOT, Repository
-from bot.core.runs import FAILED, Job, Run
-from bot.core.writes import SETTLING_TIME
+from bot.core.runs import Job, Run
 from bot.database.connection import Damaged
-from bot.experiments.collect import latest_experiment
 from bot.experiments.culprits import with_culprits
 from bot.experiments.records import latest
 from bot.failures.collect import EvidenceCollector
 from bot.failures.evidence import Evidence
 from bot.fleet.causes.collect import in_common, share_causes
 from bot.fleet.causes.records import Common
-from bot.github import refs, runs
+from bot.github import refs
 from bot.github.api import Api
-from bot.github.budget import RESERVE, Budget, Detail, no_details
+from bot.github.budget import Budget, Detail, no_details
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.github.errors import RateLimited, Unanswered
 from bot.health.collect import RunCollector
 from bot.health.records import State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.health.status import Snooze
 from bot.health.verdict import assess
-from bot.health.workflow_file import schedule_start, with_workflow
-from bot.issues import listing
-from bot.issues.assessment import Assessment
-from bot.issues.collect import Depth, IssueFinder
-from bot.issues.records import Issue, PassNotes
-from bot.launches.retry_rules import wants_retry
+from bot.health.workflow_file import schedule_start
+from bot.issues.collect import Depth
+from bot.issues.records import PassNotes
 from bot.launches.spending import with_spends
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport
@@ -45,23 +38,16 @@ from bot.numbers.collect import NumberCollector
 from bot.numbers.records import Numbers
 from bot.numbers.values import read_and_store_log
 from bot.numbers.verdict import with_regressions
+from bot.reconcile.collected import Collected
+from bot.reconcile.plan_needs import with_what_a_plan_needs
 from bot.reconcile.store import Store
+from bot.reconcile.surroundings import look_around
 
 LOCK_WAIT = 180  # seconds that a command waits for a pass that is under way
 
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Collected(Assessment):
-    """An assessment, with the means to go on reading GitHub."""
-
-    api: Api
-    issue_api: Api
-    notes: PassNotes
-    crowded: bool = False  # as in Coverage
 
 
 @dataclass(frozen=True)
@@ -83,7 +69,9 @@ class Collector:
         budget: Budget | None,
     ) -> Collected:
         """Reads the watch, under its lock. With no budget it reads the verdict and no evidence."""
-        collected = self._look_around(watch, notes, snooze, depth)
+        parts = (self.github, self.catalog, self.store, self.clock)
+        collected = look_around(*parts, watch, notes, snooze, depth)
+        collected = replace(collected, only_watch=len(self.watches) <= 1)
         if not collected.snapshot.workflow:
             return collected
         try:
@@ -100,60 +88,6 @@ class Collector:
         with self.store.lock(watch.name, LOCK_WAIT):
             stored = self.store.watches.get(watch.name)
             return self.look(watch, stored.notes, stored.snooze, depth, budget)
-
-    def _look_around(
-        self, watch: Watch, notes: PassNotes, snooze: Snooze | None, depth: Depth
-    ) -> Collected:
-        """Reads the repositories, the issue and the workflow."""
-        fresh, catalog = depth >= Depth.FRESH, self.catalog
-        api = self.github.watched(watch, fresh=fresh)
-        if depth is Depth.ROUTINE and api.credential.quota.share_left < RESERVE:
-            raise RateLimited(api.credential.quota.resets_at)
-        api, repository = catalog.repository(api, fresh)
-        issue_api, issue_repository = api, repository
-        if watch.issue.repo:
-            issue_api = self.github.repo(watch.issue.repo, fresh=fresh)
-            issue_api, issue_repository = catalog.repository(issue_api, fresh)
-        if repository.private or issue_repository.private:
-            self.store.watches.hide(watch.name)
-        notes = _still_valid(notes, watch, repository, issue_repository)
-        trusted = (*watch.issue.previous_authors, *([ACTIONS_BOT] if watch.issue.adopt else []))
-        identity, now = self.github.identity, self.clock.now()
-        finder = IssueFinder(
-            issue_api, issue_repository, identity, catalog, self.store.journal, now
-        )
-        tracker = finder.find(watch.name, trusted, notes, depth)
-        tracker = tracker if watch.issue.adopt else replace(tracker, adoptable=())
-        snoozes = filter(None, (snooze, tracker.marker.snooze if tracker.marker else None))
-        snapshot = Snapshot(
-            watch=watch,
-            now=self.clock.now(),
-            repository=repository,
-            branch=watch.branch or repository.default_branch,
-            identity=identity,
-            reported=tracker.reported,
-            snooze=max(snoozes, key=lambda one: one.set_at, default=None),
-        )
-        experiment = latest_experiment(snapshot, tracker.marker, self.store)
-        snapshot = with_workflow(snapshot, catalog, api, seen=notes.workflow_seen, fresh=fresh)
-        notes = replace(
-            with_schedules_noted(notes, snapshot),
-            workflow_seen=True,
-            issue_repo=issue_repository.name,
-            issue=tracker.issue,
-            last_issue=tracker.last_issue,
-        )
-        snapshot = replace(snapshot, schedule_since=notes.schedules_changed_at)
-        return Collected(
-            snapshot=snapshot,
-            verdict=assess(snapshot),
-            tracker=tracker,
-            experiment=experiment.as_marker() if experiment else None,
-            only_watch=len(self.watches) <= 1,
-            api=api,
-            issue_api=issue_api,
-            notes=notes,
-        )
 
     def _look_at_runs(self, collected: Collected, depth: Depth, budget: Budget | None) -> Collected:
         collector = self._read_the_verdict(collected, depth, budget)
@@ -174,12 +108,11 @@ class Collector:
             since = schedule_start(snapshot, self.catalog, collected.api)
             verdict = assess(snapshot := replace(snapshot, schedule_since=since))
         verdict = with_regressions(
-            verdict, collected.watch.shown(collected.numbers), collected.tracker.open_regressions
+            verdict, collected.watch.public(collected.numbers), collected.tracker.open_regressions
         )
         crowded = collector.coverage.crowded
-        return self._with_what_a_plan_needs(
-            replace(collected, snapshot=snapshot, verdict=verdict, crowded=crowded)
-        )
+        collected = replace(collected, snapshot=snapshot, verdict=verdict, crowded=crowded)
+        return with_what_a_plan_needs(collected, self.catalog)
 
     def _read_the_verdict(
         self, collected: Collected, depth: Depth, budget: Budget | None
@@ -279,31 +212,6 @@ class Collector:
         behind = bool(found and found.status == "behind")
         return behind and refs.branch_tip(api, snapshot.branch) != run.sha
 
-    def _with_what_a_plan_needs(self, collected: Collected) -> Collected:
-        snapshot, verdict, api, issue_api = (
-            collected.snapshot,
-            collected.verdict,
-            collected.api,
-            collected.issue_api,
-        )
-        watch, tracker, run = snapshot.watch, collected.tracker, verdict.run
-        has_one = tracker.issue and tracker.issue.is_open
-        just_failed = (
-            run and run.conclusion in FAILED and snapshot.now - run.updated_at < SETTLING_TIME
-        )
-        if watch.issue.adopt and just_failed and not has_one:  # its step has only just filed
-            unlisted = (i for i in listing.unlisted(issue_api) if i.author == ACTIONS_BOT)
-            fresh = (issue for issue in unlisted if issue.is_open and not issue.marker)
-            tracker = replace(tracker, adoptable=(*tracker.adoptable, *fresh))
-        if watch.remind_after and tracker.issue and has_one and tracker.issue.comments:
-            tracker = replace(tracker, touched_at=_last_touched(issue_api, tracker.issue))
-        other = watch.dispatch.workflow if wants_retry(snapshot, verdict) else None
-        target = self.catalog.workflow(api, other) if other else None
-        nearby = tuple(runs.newest(api, target.id)) if target else ()
-        return replace(
-            collected, tracker=tracker, snapshot=replace(snapshot, dispatch_target_runs=nearby)
-        )
-
 
 def _unless_it_crashes(read: Callable[[], T], last_known: Callable[[], T], watch: str) -> T:
     """Reads a detail. A bug or a lack of memory in that must not cost the watch its issue."""
@@ -314,34 +222,3 @@ def _unless_it_crashes(read: Callable[[], T], last_known: Callable[[], T], watch
     except Exception:
         log.exception("%s: a detail could not be read, so what was known before stands", watch)
         return last_known()
-
-
-def _last_touched(api: Api, issue: Issue) -> datetime | None:
-    """When a person last commented. If GitHub does not say, the issue's last change stands in."""
-    try:
-        comments = listing.comments(api, issue.number, None)
-    except Unanswered:
-        return issue.updated_at
-    return max((one.created_at for one in comments if one.is_by_a_person), default=None)
-
-
-def _still_valid(
-    notes: PassNotes, watch: Watch, watched: Repository, target: Repository
-) -> PassNotes:
-    """What is left of the notes, if the config has pointed the watch elsewhere since."""
-    issues, subject = f"{target.id}:", f"{watched.id}:{watch.workflow}:{watch.branch or ''}"
-    if not notes.subject.startswith(issues):
-        return PassNotes(issues + subject)
-    if notes.subject != issues + subject:
-        return PassNotes(issues + subject, issue=notes.issue, last_issue=notes.last_issue)
-    return notes
-
-
-def with_schedules_noted(notes: PassNotes, snapshot: Snapshot) -> PassNotes:
-    """Notes when the `cron` lines were seen to change. A commit's date can be days before that."""
-    if not snapshot.file:
-        return notes
-    schedules = tuple(f"{one.cron} {one.timezone}" for one in snapshot.file.schedules)
-    if notes.schedules not in (None, schedules):
-        notes = replace(notes, schedules_changed_at=snapshot.now)
-    return replace(notes, schedules=schedules)

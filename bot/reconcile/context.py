@@ -35,12 +35,12 @@ def issue_context(
     withheld: Withheld | None,
 ) -> Data:
     """The variables of an issue. Each feature's `context.py` adds its own."""
-    shown = assessment.shown
+    public = assessment.public
     snapshot, verdict, evidence, numbers = (
-        shown.snapshot,
-        shown.verdict,
-        shown.evidence,
-        shown.numbers,
+        public.snapshot,
+        public.verdict,
+        public.evidence,
+        public.numbers,
     )
     home = snapshot.repository.url
     watch, deciding = snapshot.watch, verdict.deciding
@@ -48,11 +48,11 @@ def issue_context(
     seen, needed = greens(snapshot, verdict, marker)
     undecided = takewhile(lambda outcome: not outcome.state, verdict.history)
     unproven = next((outcome.run for outcome in undecided if outcome.detail == "unproven"), None)
-    retry, old = marker.retry, shown.tracker.marker
+    retry, old = marker.retry, public.tracker.marker
     return action_context(snapshot, verdict, marker) | {
         "watch": {
             "name": watch.name,
-            "alone": _is_alone(shown),
+            "alone": _is_alone(public),
             "repo": snapshot.repository.name,
             "file": file_name,
             "branch": snapshot.branch,
@@ -95,9 +95,9 @@ def issue_context(
         "number_problems": problem_data(numbers),
         **acceptance_data(numbers, marker.regressions, old.accepted if old else ()),
         "was_regressed": marker.state == State.REGRESSED,
-        **_common(shown),
+        **_common(public),
         "owners": [Markup(owner) for owner in marker.owners if owner in _configured(watch)],
-        **experiment_context(shown, marker),
+        **experiment_context(public, marker),
         "missing": evidence.missing,
         "report_problems": evidence.report_problems,
         "retry": write_data(retry) if retry and retry.at >= (marker.since or retry.at) else None,
@@ -107,28 +107,28 @@ def issue_context(
 
 def news_context(assessment: Assessment, marker: Marker) -> Data:
     """The variables that a comment has besides the issue's."""
-    shown, news, old = assessment.shown, failure_news(assessment), assessment.tracker.marker
+    public, news, old = assessment.public, failure_news(assessment), assessment.tracker.marker
     home, worse = (
-        shown.snapshot.repository.url,
-        untold(shown.numbers, shown.tracker.open_regressions),
+        public.snapshot.repository.url,
+        untold(public.numbers, public.tracker.open_regressions),
     )
     unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
-    owners = (*owners_of(news.broken, shown.watch), *owners_of_numbers(unheard, shown.watch))
+    owners = (*owners_of(news.broken, public.watch), *owners_of_numbers(unheard, public.watch))
     # An issue that is reopened says what fails, even if that is no news.
     troubles = [part for part in parts_of(assessment.evidence.failures) if part[1].is_trouble]
     broken = news.broken or [p for p in troubles if marker.news == "reopened" and p[1].ran]
     return {
         "news": marker.news,
         "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
-        **FailureData(shown.evidence, home).of_the_news(broken, news.flaky),
-        "new_regressions": regression_data(worse, shown.numbers, home),
+        **FailureData(public.evidence, home).of_the_news(broken, news.flaky),
+        "new_regressions": regression_data(worse, public.numbers, home),
         "mentions": [Markup(owner) for owner in dict.fromkeys(owners)],
     }
 
 
-def _common(shown: Assessment) -> Data:
-    common, texts = shown.common or Common(), {one.key: one.text for one in shown.causes}
-    site = shown.snapshot.repository.url.rsplit("/", 2)[0]
+def _common(public: Assessment) -> Data:
+    common, texts = public.common or Common(), {one.key: one.text for one in public.causes}
+    site = public.snapshot.repository.url.rsplit("/", 2)[0]
 
     def linked(other: OtherIssue) -> Data:
         # These may come from the marker, which people can edit.
@@ -145,10 +145,10 @@ def _common(shown: Assessment) -> Data:
     }
 
 
-def _is_alone(shown: Assessment) -> bool:
+def _is_alone(public: Assessment) -> bool:
     """Whether the default title needs no watch's name. For adoption, it must stay as it was."""
-    at_home = shown.snapshot.repository.id == shown.tracker.repository.id
-    return at_home and (shown.only_watch or shown.watch.issue.adopt)
+    at_home = public.snapshot.repository.id == public.tracker.repository.id
+    return at_home and (public.only_watch or public.watch.issue.adopt)
 
 
 def _configured(watch: Watch) -> set[str]:

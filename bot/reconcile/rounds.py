@@ -17,7 +17,8 @@ from bot.launches.prepare import Preparer
 from bot.launches.records import PlannedLaunch
 from bot.launches.retries import prepare_retry
 from bot.launches.retry_rules import Withheld, plan_retry
-from bot.reconcile.collect import Collected, Collector
+from bot.reconcile.collect import Collector
+from bot.reconcile.collected import Collected
 from bot.reconcile.plan import Plan, PlanFacts, make_plan
 from bot.render.templates import Templates
 

@@ -18,7 +18,7 @@ from bot.health.status_store import Activity
 from bot.issues.assessment import Assessment
 from bot.issues.lifecycle import CAPPED
 from bot.issues.records import PassNotes
-from bot.reconcile.collect import Collected
+from bot.reconcile.collected import Collected
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.plan import Plan
 from bot.reconcile.recent import recent_changes, with_recovery, with_turn
@@ -58,7 +58,7 @@ def concluded(
     due_at = next_look(
         replace(snapshot, reported=replace(collected.tracker, issue=issue).reported), verdict, speed
     )
-    holds = [snapshot.watch.shown(hold) for hold in plan.holds]
+    holds = [snapshot.watch.public(hold) for hold in plan.holds]
     try:
         held = tuple(hold.words(templates) for hold in holds)
     except BadFile as fault:  # the writes are made, so the rest of the result must not be lost
@@ -166,9 +166,9 @@ def _overview(collected: Collected) -> Overview:
         since_or_earlier=by_runs and verdict.streak_is_longer,
         next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
         snoozed_until=snapshot.snoozed_until,
-        cause=_leading_cause(collected.shown),
+        cause=_leading_cause(collected.public),
         runs=tuple(_summaries(collected)),
-        changes=recent_changes(collected.shown),
+        changes=recent_changes(collected.public),
     )
 
 

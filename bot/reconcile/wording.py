@@ -78,9 +78,9 @@ class WatchWording:
     @cached_property
     def _failures(self) -> Data:
         """The variable `failures`, which is costly to make and the same for any marker."""
-        shown = self.assessment.shown
-        return FailureData(shown.evidence, shown.snapshot.repository.url).of_the_issue(
-            shown.snapshot.now
+        public = self.assessment.public
+        return FailureData(public.evidence, public.snapshot.repository.url).of_the_issue(
+            public.snapshot.now
         )
 
     def _with_lists_to_fit(self, name: str, context: Data, room: int) -> str:
@@ -89,11 +89,11 @@ class WatchWording:
         for share in SHORTER_LISTS:
             if len(text) <= room:
                 break
-            shown = self.assessment.shown
-            shorter = FailureData(shown.evidence, shown.snapshot.repository.url, share)
+            public = self.assessment.public
+            shorter = FailureData(public.evidence, public.snapshot.repository.url, share)
             news = failure_news(self.assessment)
             lists = shorter.of_the_news(news.broken, news.flaky) if "news" in context else {}
-            lists["failures"] = shorter.of_the_issue(shown.snapshot.now)
+            lists["failures"] = shorter.of_the_issue(public.snapshot.now)
             text = self._part(name, context | lists)
         return text
 

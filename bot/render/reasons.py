@@ -15,7 +15,7 @@ _BUNDLED = Templates()
 
 @dataclass(frozen=True)
 class Reason:
-    """Pass it through `Watch.shown` before it is worded for anyone but the terminal's user."""
+    """Pass it through `Watch.public` before it is worded for anyone but the terminal's user."""
 
     template: ClassVar[str] = "refusals.md"
 
@@ -54,5 +54,5 @@ class Mistake(WordedError, BadInput):
 def public_words(error: Exception, watch: Watch, templates: Templates = _BUNDLED) -> str:
     """An error's message, as a reply, a hold or an issue may give it."""
     if isinstance(error, WordedError):
-        return watch.shown(error.reason).words(templates)
+        return watch.public(error.reason).words(templates)
     return str(error)

@@ -201,7 +201,7 @@ class Visitor:
         return self.site.reports.get((report, period), basis, now, work)
 
     def _shown(self, name: str, record: T) -> T:
-        return record if self.trusted else self._watches[name].shown(record)
+        return record if self.trusted else self._watches[name].public(record)
 
     def _may_quote(self, name: str) -> bool:
         return self.trusted or self._watches[name].quotes_logs

@@ -67,4 +67,4 @@ def test_a_withheld_field_gets_its_default():
 
 @pytest.mark.parametrize(("logs", "line"), [(True, "secret"), (False, "")])
 def test_a_watch_applies_it_unless_it_may_quote_logs(logs, line):
-    assert watch(issue={"logs": logs}).shown([QUOTING]) == [Finding(line=line)]
+    assert watch(issue={"logs": logs}).public([QUOTING]) == [Finding(line=line)]

@@ -37,7 +37,7 @@ EVIDENCE = {
     "a test that may fail": (of_a_test(allowed=True), False),
     "a test that did not run": (of_a_test(ran=False), False),
     "a test that is fixed": (of_a_test(status="fixed", fixed_in=failure().lead.latest), False),
-    "logs may not be quoted": (watch(issue={"logs": False}).shown(of_a_job()), False),
+    "logs may not be quoted": (watch(issue={"logs": False}).public(of_a_job()), False),
 }
 
 

@@ -20,7 +20,7 @@ def share_causes(database: Database, watch: Watch, evidence: Evidence) -> list[O
 
     A link would give a cause away, so a watch that may not quote its logs shares none.
     """
-    found = open_causes(watch.shown(evidence)) if evidence.findings else []
+    found = open_causes(watch.public(evidence)) if evidence.findings else []
     CauseStore(database).put(watch.name, found)
     return found
 

@@ -1,0 +1,46 @@
+"""The last part of a look: what is read only for certain verdicts and settings."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from bot.core.repos import ACTIONS_BOT
+from bot.core.runs import FAILED
+from bot.core.writes import SETTLING_TIME
+from bot.github import runs
+from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.github.errors import Unanswered
+from bot.issues import listing
+from bot.issues.records import Issue
+from bot.launches.retry_rules import wants_retry
+from bot.reconcile.collected import Collected
+
+
+def with_what_a_plan_needs(collected: Collected, catalog: Catalog) -> Collected:
+    """Adds the issues to adopt, when a person last commented, and the runs that bar a retry."""
+    snapshot, verdict = collected.snapshot, collected.verdict
+    api, issue_api = collected.api, collected.issue_api
+    watch, tracker, run = snapshot.watch, collected.tracker, verdict.run
+    has_one = tracker.issue and tracker.issue.is_open
+    just_failed = run and run.conclusion in FAILED and snapshot.now - run.updated_at < SETTLING_TIME
+    if watch.issue.adopt and just_failed and not has_one:  # its step has only just filed
+        unlisted = (i for i in listing.unlisted(issue_api) if i.author == ACTIONS_BOT)
+        fresh = (issue for issue in unlisted if issue.is_open and not issue.marker)
+        tracker = replace(tracker, adoptable=(*tracker.adoptable, *fresh))
+    if watch.remind_after and tracker.issue and has_one and tracker.issue.comments:
+        tracker = replace(tracker, touched_at=_last_touched(issue_api, tracker.issue))
+    other = watch.dispatch.workflow if wants_retry(snapshot, verdict) else None
+    target = catalog.workflow(api, other) if other else None
+    nearby = tuple(runs.newest(api, target.id)) if target else ()
+    return replace(
+        collected, tracker=tracker, snapshot=replace(snapshot, dispatch_target_runs=nearby)
+    )
+
+
+def _last_touched(api: Api, issue: Issue) -> datetime | None:
+    """When a person last commented. If GitHub does not say, the issue's last change stands in."""
+    try:
+        comments = listing.comments(api, issue.number, None)
+    except Unanswered:
+        return issue.updated_at
+    return max((one.created_at for one in comments if one.is_by_a_person), default=None)
