@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from bot.commands.dispatch import preset_and_inputs
 from bot.commands.parse import parse_command
 from bot.config.watch import Watch
-from bot.core.errors import BadInput
 from bot.core.repos import Repository
 from bot.core.runs import Run
 from bot.core.writes import SETTLING_TIME, Write
@@ -18,6 +17,7 @@ from bot.github.client import GitHub
 from bot.issues import listing
 from bot.launches.sent_inputs import SentInputs, sent_inputs
 from bot.launches.spending import spending_scope
+from bot.render.reasons import Mistake
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def earlier_run(
     """Raises BadInput if there is no such run, or its branch is not in the repository."""
     run = runs.named_run(github.repo(repository.name), run_id)
     if run.from_fork:
-        raise BadInput(f"run {run.number} is of a fork's branch, which cannot be dispatched here")
+        raise Mistake("run_of_a_fork", run=run.number)
     lately = Journal(database).since(spending_scope(repository), run.created_at - SETTLING_TIME)
     write = next((w for w in lately if w.kind == "dispatch" and w.made == run.id), None)
     sent = sent_inputs(Cache(database), write.key) if write else None

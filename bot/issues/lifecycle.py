@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 
 from bot.core.repos import Repository, is_bot
 from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Marker, News
-from bot.render.reasons import Hold
+from bot.render.reasons import Hold, Reason
 
 REOPEN_WITHIN = timedelta(days=7)
 DAILY_CAP = 10
@@ -93,21 +93,17 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
     return Move("open", topic.reason, topic.marker(first, opening=True))
 
 
-def why_not_writable(watched: Repository, tracker: IssueTracker) -> str:
+def why_not_writable(watched: Repository, tracker: IssueTracker) -> Reason | None:
     """Why nothing may be written to the issue repository, if so."""
     target, identity = tracker.repository, tracker.identity
-    if watched.private and not target.private:
-        return f"{watched.name} is private and {target.name} is not; change `issue.repo`"
-    if not is_bot(identity) and not target.can_triage:
-        return (
-            f"{identity} has no triage or write role in {target.name}, so nothing is filed there;"
-            " set `issue.repo` to a repository of yours"
-        )
-    if target.archived:
-        return f"{target.name} is archived and takes no issues; set `issue.repo`"
-    if not target.has_issues:
-        return f"{target.name} has issues turned off; turn them on, or set `issue.repo`"
-    return ""
+    bars = {
+        "issue_repo_public": watched.private and not target.private,
+        "issue_repo_foreign": not is_bot(identity) and not target.can_triage,
+        "issue_repo_archived": target.archived,
+        "issue_repo_without_issues": not target.has_issues,
+    }
+    names = {"watched": watched.name, "target": target.name, "identity": identity}
+    return next((Reason(code, names) for code, holds in bars.items() if holds), None)
 
 
 def with_news(marker: Marker, news: News) -> Marker:

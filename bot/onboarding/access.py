@@ -52,7 +52,7 @@ def check_access(github: GitHub, catalog: Catalog, watch: Watch) -> Iterator[Che
         if typed.casefold() != found.name.casefold():
             yield CheckResult("note", f"{typed} is now called {found.name}; both names work")
     if reason := why_not_writable(watched, IssueTracker(target, github.identity)):
-        yield fault(Refused(reason))
+        yield fault(Refused(reason.words()))
     yield from _check_writes(github, watch, api, issue_api)
 
 

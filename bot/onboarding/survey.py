@@ -91,7 +91,7 @@ def survey(
         bar := why_not_writable(repository, IssueTracker(target, github.identity))
     ):
         found.cautions.append(
-            Caution(repository.name, bar.replace(repository.name, "the repository"))
+            Caution(repository.name, bar.words().replace(repository.name, "the repository"))
         )
     return found
 

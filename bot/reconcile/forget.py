@@ -122,7 +122,7 @@ class Forgetter:
                 f"{one.url} stays open, since its repository is archived." for one in still_open
             ]
         if still_open and (bar := why_not_writable(repository, tracker)):
-            raise Refused(bar)
+            raise Refused(bar.words())
         if not poster:
             return [f"Would close {issue.url}" for issue in still_open]
         writer = IssueWriter(api, tracker, poster, self.store, self.catalog, self.templates)

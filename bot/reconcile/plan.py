@@ -84,7 +84,7 @@ def make_plan(templates: Templates, assessment: Assessment, facts: PlanFacts | N
         if not bar:
             plan = replace(plan, experiment_result=_experiment_result(wording, experiment))
         elif plan.issue.move or plan.holds:
-            plan = plan.with_holds([Hold("unwritable", {"why": bar})])
+            plan = plan.with_holds([Hold("unwritable", {"why": bar.words(templates)})])
     return plan.with_holds([*facts.experiment.holds, experiment.hold])
 
 

@@ -289,4 +289,4 @@ def test_the_summary_issue_follows_the_capped_watches_without_comments(
 def test_where_an_issue_may_go(private, target, identity, said):
     issues = tracker(repository=replace(REPO, **target), identity=identity)
     why = why_not_writable(replace(REPO, private=private), issues)
-    assert said in why if said else not why
+    assert said in why.words() if said else not why
