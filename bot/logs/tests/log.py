@@ -51,7 +51,8 @@ class LogTests:
     """Give `add` each block of a log, in whole UTF-8 lines, and then ask for the `results`."""
 
     def __init__(self) -> None:
-        self._log, self._tally = LogTail(), Tally()
+        self._log = LogTail()
+        self._tally = Tally(self._log)
         self._runners = [kind(self._log, self._tally) for kind in RUNNERS]
         self._outer = [runner for runner in self._runners if runner.repeats_others]
 
@@ -102,6 +103,7 @@ class LogTests:
         crash = _CRASH.search(line)
         for runner in self._runners:
             runner.interrupt(f"Exited with code {crash[1].decode()}" if crash else "")
+        self._tally.note_failed_step()
 
     def results(self) -> TestResults | None:
         """What the log said, or None if no test runner spoke. Call it at the log's end."""

@@ -8,6 +8,7 @@ from bot.logs.tests.records import FailedTest
 
 MAX_FAILED = 200_000  # failed tests that are kept; more are only counted
 MAX_NAMED = 1_000_000  # names of passed tests that are kept, and as many of skipped ones
+RETRY_NOTICE_BYTES = 4096  # a script says that it tries again this soon after a session
 
 _ABOUT_RETRIES = re.compile(r"(?i)retr[yi]|attempt|re-?run|again")
 _RETRYING = re.compile(

@@ -61,12 +61,16 @@ class LogTail:
                 return offset + block.rfind(b"\n", 0, found) + 1
         return None
 
+    def step_start(self) -> int | None:
+        """Where the current step began, if that is still held."""
+        return self.last(_STEP, WINDOW_BYTES)
+
     def command(self, since: int | None = None) -> str:
         """The script of the current step as GitHub echoed it, if that is still held.
 
         With `since`, only if the step had begun by that place.
         """
-        start = self.last(_STEP, WINDOW_BYTES)
+        start = self.step_start()
         if start is None or (since is not None and start > since):
             return ""
         echo = self.raw(start, start + 8192).partition(b"##[endgroup]")[0]

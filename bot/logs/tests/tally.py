@@ -5,17 +5,25 @@ from dataclasses import replace
 
 from bot.logs.tests.outcomes import Outcomes, Turns
 from bot.logs.tests.records import FailedTest, TestResults
+from bot.logs.tests.restarts import Restart, Restarts
 from bot.logs.tests.sessions import Session
 from bot.logs.tests.spelling import spelled, spellings
+from bot.logs.tests.tail import LogTail
+
+_NOT_TRIED_AGAIN = "\n"  # stands for a setting that no later session has
 
 
 class Tally:
     """The results of all the sessions that have ended."""
 
-    def __init__(self) -> None:
+    def __init__(self, log: LogTail | None = None) -> None:
+        self._restarts = Restarts(log or LogTail())
         self._all = Session()
         self._flaky: dict[str, FailedTest] = {}
-        self._failed_in: dict[str, set[str]] = {}  # a test's name: the settings where it fails
+        # A test's name: the settings where it fails, each with its latest session's start.
+        self._failed_in: dict[str, dict[str, int]] = {}
+        # By a session's start: its failures that ran again, with no sign that this was a retry.
+        self._in_doubt: dict[int, list[FailedTest]] = {}
         self._sessions = 0
         self._kept: dict[str, str] = {}  # a printed name: the name that is kept, if it differs
         self.outcomes = Outcomes(self._standing)
@@ -30,6 +38,8 @@ class Tally:
         if session.misread:  # any of its passes may be a failure in a form that was not understood
             session.passed.clear()
             session.complete = False
+        self._restarts.note(session, after_failure=bool(total.failed))
+        self._keep_failures_of_other_setups(session, repeats)
         self._excuse_earlier_failures(session, repeats if session.complete else None)
         for name, test in session.retried.items():
             if name in session.passed and name not in total.failed:
@@ -37,7 +47,7 @@ class Tally:
         for name, test in session.failed.items():
             total.fail(test)
             if name in total.failed:
-                self._failed_in.setdefault(name, set()).add(session.setting)
+                self._failed_in.setdefault(name, {})[session.setting] = session.start
         total.add_passed(session.passed)
         total.add_skipped(session.skipped)
         if not repeats:  # or the same tests would be counted twice
@@ -46,6 +56,27 @@ class Tally:
         total.unnamed_failures += session.unnamed_failures
         total.complete &= session.complete
         self.outcomes.add(session, repeats if session.complete else None, turns)
+
+    def _keep_failures_of_other_setups(self, session: Session, repeats: Session | None) -> None:
+        """Keeps a pass from excusing a failure of which it is no retry."""
+        failed = self._all.failed
+        for name in sorted(failed.keys() & session.passed | failed.keys() & session.failed.keys()):
+            earlier = self._failed_in[name].get(session.setting)
+            if earlier is None or (repeats and name in repeats.failed):
+                continue
+            restart = self._restarts.of(earlier)
+            if restart is Restart.OTHER_SETUP:
+                self._failed_in[name][_NOT_TRIED_AGAIN] = earlier
+            elif restart is Restart.UNKNOWN:
+                self._in_doubt.setdefault(earlier, []).append(failed[name])
+
+    def note_failed_step(self) -> None:
+        """Lets the step's doubtful failures stand, since they may be why it failed."""
+        for start in filter(self._restarts.is_in_this_step, self._in_doubt):
+            for test in self._in_doubt[start]:
+                self._all.fail(test)
+                self._failed_in.setdefault(test.name, {})[_NOT_TRIED_AGAIN] = start
+        self._in_doubt.clear()
 
     def _excuse_earlier_failures(self, session: Session, repeats: Session | None) -> None:
         for name in session.passed & self._all.failed.keys():
@@ -59,8 +90,8 @@ class Tally:
                 self._flaky.pop(name, None)
 
     def _passed_in(self, setting: str, name: str) -> None:
-        settings = self._failed_in.get(name, set())
-        settings.discard(setting)
+        settings = self._failed_in.get(name, {})
+        settings.pop(setting, None)
         if not settings:
             self.excuse(name)
 

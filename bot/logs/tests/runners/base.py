@@ -7,11 +7,9 @@ from typing import ClassVar
 
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
-from bot.logs.tests.sessions import Session, announces_retry
+from bot.logs.tests.sessions import RETRY_NOTICE_BYTES, Session, announces_retry
 from bot.logs.tests.tail import LogTail
 from bot.logs.tests.tally import Tally
-
-_RETRY_NOTICE_BYTES = 4096  # a script says that it tries again this soon after a session
 
 _ONLY_FAILURES = re.compile(r"--(?:lf|last-failed|rerun-failed)\b")
 _TWICE = re.compile(r"(?m)(?:^| )(\w[^|\n]{2,200}) \|\| \1 *(?:$|\|)")
@@ -114,5 +112,5 @@ class Runner(ABC):
             return earlier
         if session.size() == earlier.size() and _TWICE.search(command):
             return earlier
-        between = self.log.raw(earlier.end, min(session.start, earlier.end + _RETRY_NOTICE_BYTES))
+        between = self.log.raw(earlier.end, min(session.start, earlier.end + RETRY_NOTICE_BYTES))
         return earlier if announces_retry(self.log.plain(between)) else None
