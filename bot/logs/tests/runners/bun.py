@@ -39,7 +39,8 @@ class Bun(Runner):
         elif self.session and _RECAP.fullmatch(line):
             self._in_recap = True
         elif self.session and _ENDS.match(line):
-            self._read_totals(counts("\n".join(_FIGURES.findall(self.log.before(1024)))))
+            own = self.log.before(min(self.log.line_start - self.session.start + 1, 1024))
+            self._read_totals(counts("\n".join(reversed(_FIGURES.findall(own)))))
 
     def read_between(self, raw: bytes) -> None:
         if self._in_recap or not (self.session or b"(pass) " in raw):

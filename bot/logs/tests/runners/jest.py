@@ -11,8 +11,10 @@ from bot.logs.tests.runners.base import Runner, counts
 _BETWEEN = " \u203a "
 _ENDING = r"\.(?:[cm]?[jt]sx?|coffee|vue)"
 _FILE = re.compile(rf" ?(PASS|FAIL) +(?:(\S.*?) +)??(?:\./)?(\S+{_ENDING})(?: \(.*\))?")
-_HEADING = re.compile(r" {1,3}● (.+)")
-_NO_TEST = re.compile(r"Console$|Deprecation|Validation Warning|Cannot log after|process\.exit ")
+_HEADING = re.compile(r" {1,3}● (\S.*)")
+_NO_TEST = re.compile(
+    r"Console$|Deprecation|Validation Warning|Cannot log after|process\.exit called"
+)
 _SUITE_FAILED = "Test suite failed to run"
 _TOTALS = re.compile(r" *(Test Suites|Tests): +(\d.* total)")
 _LISTED = re.compile(r"( +)(?:([✓√✕\xd7○✎]) (?:skipped |todo )?)?(.+?)(?: \([\d.]+ ?m?s\))?")
@@ -24,6 +26,7 @@ class Jest(Runner):
     turns = Turns(passed_before=rf"PASS .*{_ENDING}", ends=rf"FAIL .*{_ENDING}|Test Suites: ")
 
     _file = ""
+    _has_passed = False  # that file passed, so no heading under it is a failed test
     _is_failed = False  # that file failed, and no test of it has been named yet
     _titles: list[str] | None = None  # while `--verbose` may be listing that file's tests
     _headings = 0
@@ -38,6 +41,7 @@ class Jest(Runner):
             self.current()
             self._file = " ".join(filter(None, (match[2], match[3].replace("\\", "/"))))
             self._is_failed, self._titles = match[1] == "FAIL", []
+            self._has_passed = not self._is_failed
         elif not self.session and (self._repeats_totals() or "Test Suites: " not in line):
             return
         elif (match := _HEADING.fullmatch(line)) and not _NO_TEST.match(match[1]):
@@ -73,7 +77,7 @@ class Jest(Runner):
         if title == _SUITE_FAILED:
             self.current().complete = False
             self.begin_report(partial(_describe, self._file))
-        else:
+        elif not self._has_passed:
             self._headings += not self._in_recap
             self.begin_report(partial(_describe, self._file + _BETWEEN + title))
 
@@ -81,7 +85,7 @@ class Jest(Runner):
         self.end_report()
         if self._is_failed:  # in a form that is not Jest's own, or over an obsolete snapshot
             self.current().fail(failed_test(self._file))
-        self._is_failed = False
+        self._is_failed = self._has_passed = False
 
     def _read_totals(self, of: str, totals: dict[str, int]) -> None:
         passed, failed = totals.get("passed", 0), totals.get("failed", 0)

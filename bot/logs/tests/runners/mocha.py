@@ -6,14 +6,17 @@ from functools import partial
 from bot.logs.tests.failure import failed_test, message_line
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner
+from bot.logs.tests.tail import EXCERPT_BYTES
 
 _PASSING = re.compile(r" +(\d{1,9}) passing \(\d+\w+\)")
 _FIGURE = re.compile(r" +(\d{1,9}) (pending|failing)")
 _NUMBERED = re.compile(r" {1,3}(\d{1,9})\)(?: (.*))?")
-_TITLES = re.compile(r"(.*?):\n", re.DOTALL)
+_TITLES = re.compile(r"(.*?):\n(?! {7,}\S)", re.DOTALL)  # an error is indented less than a title
 _FRAME = re.compile(rb"    at \S")
 _HOOK = re.compile(r'"(?:before|after) (?:all|each)" hook|Uncaught error outside')
-_LAST_TO_RUN = re.compile(r"(?:\n +1\) .*|[.\u2024]*!)\s*$")
+_FIRST_FAILURE = re.compile(r"(?m)^ +(?:1\) .*|\d+ passing \(.*)$")  # or an earlier session's end
+_LATER_PASS = re.compile(r"(?m)^ {2,}(?:[✔✓√] \S|[.,\u2024]*!(?:\n  )?,*[.\u2024][.,\u2024]*$)")
+_BAIL = re.compile(r"--bail\b(?![= ]false)|mocha\b.* -b\b")
 
 
 class Mocha(Runner):
@@ -21,15 +24,15 @@ class Mocha(Runner):
     lines = (*signs, r"\d pending", r"\d failing", r"  \d+\)\s")
 
     _passed = _pending = _failing = _listed = 0
-    _may_have_stopped = False
+    _went_on = False  # a test passed after the first failure
 
     def read_line(self, line: str) -> None:
         if match := _PASSING.fullmatch(line):
             self.interrupt("")
             self.current().end = self.log.line_end
             self._passed = int(match[1])
-            # Nothing says that `--bail` stopped the run, but then its one failure came last.
-            self._may_have_stopped = bool(_LAST_TO_RUN.search(self.log.before(1024)))
+            since_failure = _FIRST_FAILURE.split(self.log.before(EXCERPT_BYTES))[-1]
+            self._went_on = bool(_LATER_PASS.search(since_failure))
         elif not self.session:
             return
         elif match := _FIGURE.fullmatch(line):
@@ -37,6 +40,7 @@ class Mocha(Runner):
                 self._pending = int(match[1])
             else:
                 self._failing = int(match[1])
+                self.session.complete &= not _BAIL.search(self.log.command())
         elif (match := _NUMBERED.fullmatch(line)) and self._listed < int(match[1]) <= self._failing:
             self._listed += 1
             self.begin_report(partial(self._describe, match[2] or ""))
@@ -54,7 +58,8 @@ class Mocha(Runner):
             session.set_totals(
                 passed=self._passed, failed=self._failing, skipped=self._pending, seen=self._listed
             )
-            self.end(complete=not (self._failing == 1 and self._may_have_stopped))
+            # Mocha never says that `--bail` stopped it, so the log must show that it went on.
+            self.end(complete=len(session.failed) != 1 or self._went_on)
         self._pending = self._failing = self._listed = 0
 
     def _describe(self, first_title: str, report: str) -> FailedTest:

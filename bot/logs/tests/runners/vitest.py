@@ -10,7 +10,7 @@ from bot.logs.tests.runners.base import Runner, counts
 
 _BEGINS = re.compile(r" ?RUN  v\d+\.\S* ?(.*)")
 _SECTION = re.compile(r"⎯+ (Failed Tests|Failed Suites|Unhandled Errors?)\b.*")
-_FAILED = re.compile(r" ?FAIL +(\S.*?)( \[ .* \])?")
+_FAILED = re.compile(r" ?FAIL +(\S.* > .*|\S.*?)(?: \[ .* \])?")  # a file's path is said twice
 _TOTALS = re.compile(r" *Tests  (.*\((\d{1,9})\)|no tests)")
 _VERBOSE = re.compile(
     r"(?m)^ *([✓↓□]) +((?:\S+ +)?\S+\.\w+ > .+?)"
