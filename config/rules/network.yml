@@ -52,15 +52,15 @@
     - '\b(Connect(ion)?|Read|Open|Socket|Headers|Body)Time(out|dOut)(Error|Exception)?(: \D|:$|[()]| \(http| with #)|ERR_(SOCKET|CONNECT|BODY|HEADERS)_TIMEOUT|\bE(SOCKET)?TIMEDOUT'
     - '^(E +|Caused by: )?([a-z][\w.]*\.|Net::)(Connect|Read|Open|Socket)Timeout(Error|Exception)?$'
     - '(?i)(download|\bfetch|urlopen|reqwest|https://).*(timed ?out|deadline exceeded)|Client\.Timeout (exceeded|of)'
-    - '(?i)timeout was reached|operation too slow|request canceled while waiting for connection'
+    - '(?i)timeout (of \d+ \w+ )?was reached|operation too slow|request canceled while waiting for connection'
     # A transfer was cut short.
-    - '(?i)(connection|socket|transfer|response|download|body) (was |has been |is )?(unexpectedly |forcibly )?(reset|aborted|broken|interrupted|hang up|ended (early|prem|unexp)|closed (with|before|prem|unexp|by (the )?remote))'
+    - '(?i)(connection|socket|transfer|response|download|body) (was |has been |is )?(unexpectedly |forcibly )?(reset|aborted|broken|interrupted|hang up|ended (early|prem|unexp)|closed (with|while|during|before|prem|unexp|by (the )?remote))'
     - '(?i)(incomplete|truncated)[ -]?(read\b|body|download|transfer|chunk)|(download|transfer) (was |is )?(incomplete|truncated)|\(IncompleteMessage'
-    - '(?i)premature[ _](close|EOF|end of (chunk|Content-Length))|remote host terminated the handshake'
+    - '(?i)premature[ _](close|EOF)|end of file before message length|unexpected EOF during chunk|remote host terminated the handshake'
     - '(?i)(https://|\b(body|response|download\w*|ssl|tls|failed to copy|short read)\b).*(unexpected[ _]?(EOF|end of (file|stream)))|https://.*: EOF$'
     - 'Connection(Reset|Aborted)(Error|Exception)[:(]|kind: Connection(Reset|Aborted)|ERR_CONNECTION_(RESET|ABORTED)'
     - 'ECONNRESET|UND_ERR_SOCKET|ChunkedEncodingError|ContentTooShortError|RemoteDisconnected|SSLEOFError|UNEXPECTED_EOF_WHILE_READING'
-    - '(?i)forcibly closed by the remote|^Connection to \S+ closed by remote host|peer closed connection without|unexpected disconnect while'
+    - '(?i)forcibly closed by the remote|^Connection to \S+ closed by remote host|unexpected disconnect while'
     - '(?i)transferred a partial file|not enough bytes were (received|downloaded)|error reading a body from connection'
     - '(?i)bytes did not match Content-Length|file should be of size \d+ but has size|Response payload is not completed'
     - '(?i)GnuTLS recv error|SSL_ERROR_SYSCALL|empty reply from server|stream (ID )?\d+.*(INTERNAL_ERROR|not closed cleanly)'
@@ -74,10 +74,21 @@
     - 'An error occurred \((50[0234]|SlowDown|ServiceUnavailable|InternalError|RequestTimeout)\)|: ERROR (50[0234]|429): '
     - '(?i)rate limit (exceeded|reached)|exceeded a secondary rate limit|pull rate limit'
   unless:
-    - '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)'
+    - '\bassert |AssertionError|(?i:\bexpected\b|insufficient_quota)|\bwant(ed)?:? "'
+    # A script ended too early, whatever it is called.
+    - '(?i)\b(syntax|parse) error\b|while looking for matching'
     # There such words are only a name in the code, or a test's.
     - '\b(Import|Attribute|Name|Key|Syntax)Error: |undefined (reference|symbol)|imported but unused'
     - '\.\w+:\d+(:\d+)?: (fatal )?error: |^error\[E\d|^--- FAIL: |^\[  FAILED  \] '
+
+- name: a transfer that was cut short, which may say how much was expected
+  kind: network
+  transient: true
+  weight: 52
+  match:
+    - '(?i)premature end of (chunk|Content-Length)|IncompleteRead\(\d+ bytes read|peer closed connection without'
+    - '(?i)downloaded length \d+ != reported length|\bdownload\w* .*\bexpected \d+ bytes\W+(but )?(got|received)'
+  unless: '\bassert |AssertionError|\bwant(ed)?:? "|(?i:\bexpected\b.*(premature|IncompleteRead|peer closed))'
 
 - name: pip's last progress bar, if the download still had time to go
   kind: network

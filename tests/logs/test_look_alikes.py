@@ -58,3 +58,24 @@ def test_such_a_name_is_a_network_fault_where_it_is_raised(output):
 )
 def test_advice_and_clean_up_give_way_only_to_a_reason(before, line, after):
     assert cause(failing(f"{before}\n{line}\n{after}")) == line.removeprefix("##[error]")
+
+
+@pytest.mark.parametrize(
+    ("output", "transient"),
+    [
+        ("./download.sh: line 40: syntax error: unexpected end of file", False),
+        ("./download.sh: line 4: unexpected EOF while looking for matching `)'", False),
+        ("PHP Parse error: unexpected end of file in response.php", False),
+        ('--- FAIL: TestGet (0.00s)\n    a_test.go:2: got nil, want "i/o timeout"', False),
+        ("Error: expected IncompleteRead(1 bytes read) to be raised", False),
+        ("[ERROR] Premature end of Content-Length delimited message body (expected: 9)", True),
+        ("Error: Premature end of chunk coded message body: closing chunk expected", True),
+        ("http.client.IncompleteRead: IncompleteRead(1 bytes read, 8 more expected)", True),
+        ("httpx.RemoteProtocolError: peer closed connection without a body (expected 9)", True),
+        ("error: error decoding response body: end of file before message length reached", True),
+        ("ClientException: Connection closed while receiving data", True),
+        ("Error in download.file(u) : failed\nURL 'u': Timeout of 60 seconds was reached", True),
+    ],
+)
+def test_an_early_end_is_transient_only_if_it_is_a_transfers(output, transient):
+    assert diagnosis(failing(output)).transient == transient
