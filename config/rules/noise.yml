@@ -5,6 +5,7 @@
   match:
     - '^##\[(debug|command|group|endgroup|notice|start-action|end-action)|^\[command\]|^travis_\w+:|^section_(start|end):'
     - '^\+{1,5} \S|^\$ \S|^(raise|except|throw|echo) |^>?\s*\d+ +\|'
+    - '(\|\||&&) (\{ )?echo ["'']::error'
     - '^(PASS(ED)?|XFAIL|XPASS|SKIP(PED)?|RERUN|ok)\b|^--- (PASS|SKIP)|^=== (RUN|PAUSE|CONT|NAME)'
     - '^(✓|✔|√|\((pass|skip|todo)\) )|^\[ +(OK|RUN|PASSED|SKIPPED) +\]| \.\.\. ?(ok|skipped.*|ignored)$'
     - '^ {4,}("""|# [A-Za-z]|(def|class|with|if|elif|for|while) .*:$)|^> {3,}\S|^# Subtest: '

@@ -44,6 +44,11 @@ def test_the_command_that_failed_is_searched_and_not_those_that_passed():
         "BUILD SUCCESS",
         "3 passed in 1s",
         "OK",
+        "# tests 5\n# pass 5\n# fail 0\n# duration_ms 30",
+        "ℹ pass 5\nℹ fail 0",  # noqa: RUF001
+        "40 examples, 0 failures",
+        "3 passed in 1s\nArtifacts uploaded successfully",
+        "ok  \texample.com/cache\t0.1s",
     ],
 )
 def test_a_log_that_ends_in_success_has_no_cause(closing):
@@ -53,3 +58,36 @@ def test_a_log_that_ends_in_success_has_no_cause(closing):
 @pytest.mark.parametrize("closing", FAILED)
 def test_another_services_words_in_a_green_log_of_githubs_fail_nothing(closing):
     assert cause(job(step("./show-old-log.sh", f"{ERROR}\n{closing}"))) is None
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Artifacts uploaded successfully",
+        "Cache saved successfully",
+        "Successfully removed 3 containers",
+        "Notification sent: success",
+        "Phase complete: POST_BUILD State: SUCCEEDED",
+        "Phase complete: UPLOAD_ARTIFACTS State: SUCCEEDED",
+        "Merged test suites, total number tests is 0, with 0 failures and 0 errors.",
+        "0 examples, 0 failures",
+    ],
+)
+def test_a_chore_that_went_well_does_not_take_an_error_back(closing):
+    assert cause(f"loading\n{ERROR}\n{closing}\n".encode()) == ERROR
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        "FAIL Required test coverage of 90% not reached. Total coverage: 71.00%",
+        'Jest: "global" coverage threshold for lines (90%) not met: 71%',
+        "Failure/Error: expect(1).to eq 2\n3 examples, 1 failure",
+    ],
+)
+def test_a_failed_check_is_not_taken_back_by_tests_that_passed(verdict):
+    assert cause(f"{verdict}\n=== 12 passed in 1s ===\n".encode()) == verdict.split("\n")[0]
+
+
+def test_a_script_that_would_report_an_error_is_none():
+    assert cause(b'type jq || { echo "::error ::jq is required"; exit 1; }\nready\n') is None

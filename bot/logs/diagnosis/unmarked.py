@@ -11,10 +11,24 @@ _CLEAR = 55  # a line that scores this much is not taken back by a mere "done"
 _LAST_LINES = 12
 _SUCCESS = re.compile(
     rb"(?i)\b(?:passed|\d+ passing|succe(?:ss|eded|ssful(?:ly)?))\b|^OK(?: \(|$)|^ok  \t|\b0 fail"
+    rb"|^\W*fail 0$"
+)
+# These go well after a failure too, so their success says nothing of the job.
+_CHORE = re.compile(
+    rb"(?i)(?:\b|_)(?:upload|artifact|report|cach(?:e|ing)|clean|tear.?down|archiv|notif|post[ _-]"
+    rb"|sav(?:e|ing)|sent\b|stopp|remov|delet|shut|logg(?:ed|ing) out|logout|(?:is|ran) 0\b)"
+)
+_TESTS_PASSED = re.compile(rb"(?i)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^ok  \t")
+_NO_TESTS = re.compile(rb"(?i)(?:^|: )0 (?:tests|examples|runs|passed|passing)\b")
+# A check's own verdict, which the success of another does not take back.
+_VERDICT = re.compile(
+    rb"(?i)^\W*(?:FAIL|ERROR)\b.*\bcoverage\b|\bcoverage\b.*\b(?:not met|not meet|below the)\b"
+    rb"|^[1-9]\d* (?:examples?|tests?|runs?|specs?),.* [1-9]\d* (?:failures?|errors?)\b"
+    rb"|^\W*fail [1-9]\d*$"
 )
 _FINISHED = re.compile(rb"(?i)(?:\[100%\] )?(?:ok|done|finished|built target)\b")
 _FAILURE = re.compile(
-    rb"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ing|ures?)?|errors?)\b(?![:=] ?0)"
+    rb"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ing|ures?)?|errors?)\b(?![:=] ?0| 0$)"
     rb"|(?:exit(?:ed)?|returned)(?: with)?(?: (?:exit )?(?:code|status))?:? -?[1-9]"
 )
 
@@ -22,26 +36,38 @@ _FAILURE = re.compile(
 def shows_a_failure(steps: LogSteps, scanner: StepScanner, candidate: Candidate) -> bool:
     """Whether the candidate can be blamed.
 
-    Whoever asks about a log thinks that it failed, so any error will do unless success follows it.
+    Whoever asks about a log thinks that it failed, so any error will do unless the work
+    is said to have succeeded after it.
     """
     if steps.job_failed:  # then even its last words will, though in GitHub's logs they mislead
         return candidate.score > LAST_WORDS or not steps.is_githubs
     if scanner.failed_tests():
         return True
     end = scanner.last_lines()
+    places = end.above(len(end.lines), _LAST_LINES)
+    if any(_VERDICT.search(end.message(index)[:500]) for index in places):
+        return True
     finished = False
-    for index in end.above(len(end.lines), _LAST_LINES):
+    for index in places:
         message = end.message(index)
         if _FAILURE.search(message) and not _is_idle(end, index):
             return True
         if end.first_line + index <= candidate.number and candidate.score > LAST_WORDS:
             break
+        if _is_beside_the_point(message):
+            continue
         if _SUCCESS.search(message):
             return False
         finished |= bool(_FINISHED.match(message))
     if candidate.score > LAST_WORDS:
         return candidate.score >= _CLEAR or not finished
     return False
+
+
+def _is_beside_the_point(message: bytes) -> bool:
+    """Whether a line is about a chore after the work, or about a run of no tests."""
+    is_a_chore = _CHORE.search(message) and not _TESTS_PASSED.search(message)
+    return bool(is_a_chore or _NO_TESTS.search(message))
 
 
 def _is_idle(end: Passage, index: int) -> bool:
