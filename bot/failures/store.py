@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -119,6 +120,14 @@ _OLDEST_UNTRACKED = select(func.min(runs.c.number)).where(*_UNTRACKED, runs.c.op
 _ANY_UNTRACKED = select(runs.c.id).where(*_UNTRACKED).limit(1)
 
 
+def _parsed(rows: tuple[str, ...]) -> tuple[Failure, ...]:
+    return tuple(filter(None, (unless_damaged(Failure, data) for data in rows)))
+
+
+# Parsing thousands of unchanged failures would be half the cost of an idle pass.
+_parsed_lately, _MANY_ROWS = lru_cache(maxsize=4)(_parsed), 1000
+
+
 class EvidenceStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -129,7 +138,7 @@ class EvidenceStore:
         with self._database.transaction() as connection:
             found = unless_damaged(Evidence, connection.scalar(_EVIDENCE, name))
             rows = connection.scalars(_FAILURES, name).all() if with_failures else ()
-        read = tuple(filter(None, (unless_damaged(Failure, data) for data in rows)))
+        read = (_parsed_lately if len(rows) >= _MANY_ROWS else _parsed)(tuple(rows))
         found = found or Evidence(unfinished=True)
         return replace(found, failures=read, unfinished=found.unfinished or len(read) < len(rows))
 
