@@ -5,19 +5,27 @@ from collections.abc import Callable
 
 from bot.logs.lines import line_at, plain, plain_lines, without_labels
 from bot.logs.patterns import regex
-from bot.logs.project import MAX_NAMES
+from bot.logs.project import MAX_NAMES, spelled
 from bot.logs.script import HASH, Script
 
 # What a line must hold for `Clones.read` to have a use for it.
 SIGNS = (
     rb"Cloning into '",
     rb"Syncing repository: ",
-    rb"git (?:-C |--no-pager |rev-parse|log|show)",
+    rb"git (?:clone |-C |--no-pager |rev-parse|log|show)",
 )
 MAX_SCRIPT_BYTES = 16 * 1024  # how far before a command its script's start is sought
 
 _SCRIPT_START, _SCRIPT_END = b"##[group]Run ", b"##[endgroup]"
 _CLONE = re.compile(rb"Cloning into '(?:.*[/\\])?([\w.-]{1,100})'")
+# Only the URL's last part is taken, so never the token that may stand before its host.
+_CLONE_COMMAND = regex(
+    rb"git clone [^;&|]*?(?:://|@)\S*/([\w.-]{1,100}?)(?:\.git)?/?"
+    rb"(?: +(?:-[bjoc]|--branch|--depth|--jobs|--origin|--filter) \S+"
+    rb"| +(?:--\S+=\S+|-[qnv]|--(?:quiet|recurs|single|no-|shallow-sub|sparse|progress)\S*))*"
+    rb" +(?:[^\s>]*/)?(\w[\w.-]{0,99})/?(?: *$| *[;&|)]| +(?:--[a-z]|-[a-z]|\d?>))"
+)
+_ASKS_FOR_A_COMMIT = re.compile(rb"git (?!clone )")
 _CHECKOUT = re.compile(rb"Syncing repository: [\w.-]+/([\w.-]{1,100})")
 _CHECKOUT_ASKS = re.compile(rb"\[command\].*git(?:\.exe\")? log -1 --format")
 _HAS_A_HASH = regex(rb"[0-9a-f]{7}(?:[^0-9a-fZ]|$)")  # a line's time ends in seven digits and a Z
@@ -42,6 +50,7 @@ class Clones:
 
     def __init__(self, found: Callable[[bytes, bytes], None]) -> None:
         self.names: set[bytes] = set()  # of what was cloned or checked out
+        self.repositories: dict[bytes, bytes] = {}  # by the folder that a command cloned each to
         self._found = found
         self._checkout = b""  # the repository that actions/checkout has last begun with
         self._fresh = b""  # the clone of which git is still speaking
@@ -59,13 +68,15 @@ class Clones:
     def read(self, line: bytes, end: int) -> None:
         """Takes a line that has one of the signs, and where it ends in the block."""
         self.follow(end)
+        if b"git clone " in line:
+            self._read_clone_commands(line)
         if clone := _CLONE.match(line):
             self._fresh = self._named(clone[1])
         elif checkout := _CHECKOUT.match(line):
             self._checkout = self._named(checkout[1])
         elif _CHECKOUT_ASKS.match(line):
             self._fresh = self._checkout
-        elif not self._script and b"git " in line:
+        elif not self._script and _ASKS_FOR_A_COMMIT.search(line):
             self._read_script_up_to(end)
 
     def follow(self, end: int) -> None:
@@ -74,6 +85,11 @@ class Clones:
             self._position = line_at(self._block, start)[1]
             self._take(without_labels(plain(self._block[start : self._position])))
         self._position = max(self._position, end)
+
+    def _read_clone_commands(self, line: bytes) -> None:
+        for command in _CLONE_COMMAND.finditer(line[:MAX_SCRIPT_BYTES].translate(None, b"\"'")):
+            if len(self.repositories) < MAX_NAMES:
+                self.repositories[spelled(self._named(command[2]))] = spelled(command[1])
 
     def _next_line(self, end: int) -> int | None:
         if self._in_script or self._fresh:
@@ -89,7 +105,8 @@ class Clones:
             self._in_script = line != _SCRIPT_END
             script.read(line)
         elif script and script.prints and (printed := script.prints[0].output.match(line)):
-            self._found(self._name_of(script.prints.popleft().folder), printed["hash"])
+            if not (command := script.prints.popleft()).is_left:
+                self._found(self._name_of(command.folder), printed["hash"])
         elif script and len(script.checkouts) == 1 and (moved := _MOVED.match(line)):
             self._found(self._name_of(min(script.checkouts)), moved["hash"])
         elif self._fresh and (commit := _COMMIT.match(line)):

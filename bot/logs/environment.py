@@ -79,7 +79,7 @@ class Inventory:
         for (name, version), step in self._replaced.items():
             replaced.setdefault(safe_text(name, 200), {})[safe_text(version, 100)] = step
         own = set(map(spelled, self._project.names))
-        built = self._commits.packages | self._project.built_in
+        built = self._clones.repositories | self._commits.packages | self._project.built_in
         known = {*map(spelled, self._clones.names), *self._packages}
         return Environment(
             packages=_shown(self._packages),

@@ -16,6 +16,9 @@ _GIT = re.compile(
 _OF_HEAD = re.compile(rb"(?: --(?:short(?:=\d+)?|verify))* HEAD(?![\w~^:])")
 _ONE_COMMIT = re.compile(rb" (?:-1|-n ?1|--max-count=1)\b")
 _FORMAT_WITHOUT_HASH = re.compile(rb" --(?:format|pretty)=(?!.*%[hH]).*%")
+# These leave HEAD where it is: they restore files, or begin a branch there.
+_STAYS = re.compile(rb".* -- |(?: +-[\w-]+)*(?: +(?:HEAD|\.))?[ )]*$|(?: -q)? -[bBcC] \S+$")
+_USES_THE_CODE = re.compile(rb"\b(?:install|build|develop|make|pytest)\b")
 _ECHO = re.compile(rb"echo (?:-[en] )?([^$`]*)(?:\$\(|`)$")
 _GAP = rb"""[\s"']*+"""  # between the words of an echo, whose quotes may or may not be printed
 
@@ -25,6 +28,8 @@ class Print(NamedTuple):
 
     folder: bytes  # from where the step starts, which is "."
     output: re.Pattern[bytes]  # matches the line that holds the hash
+    is_used: bool = False  # the script goes on to build or install something
+    is_left: bool = False  # before that, it moves the repository to another commit
 
 
 class Script:
@@ -59,8 +64,18 @@ class Script:
             folder = self._within(git["folder"] or b".")
             if git["verb"] in (b"checkout", b"switch", b"reset"):
                 self.checkouts.add(folder)
+                if not _STAYS.match(git["rest"]):
+                    self._leave_commit(folder)
             elif not self._lost and (output := self._output(command[: git.start()], git)):
                 self.prints.append(Print(folder, re.compile(output)))
+        elif _USES_THE_CODE.search(command) and not command.startswith(b"echo "):
+            self.prints = deque(one._replace(is_used=True) for one in self.prints)
+
+    def _leave_commit(self, folder: bytes) -> None:
+        self.prints = deque(
+            one._replace(is_left=True) if one.folder == folder and not one.is_used else one
+            for one in self.prints
+        )
 
     def _output(self, before: bytes, git: re.Match[bytes]) -> bytes | None:
         """The pattern of the line in which a command prints its commit, if it does."""

@@ -122,6 +122,13 @@ NO_DEPENDENCY = {
     "a clone that a release replaced": step(
         "./ci.sh", f"{CLONING}\n{{long}}\n{INSTALLED}\nSuccessfully installed dep-0.9"
     ),
+    "a tip that was left quietly": step(
+        f"{CLONE}\ncd dep\ngit rev-parse HEAD\ngit checkout -q v1\npip install .",
+        f"{CLONING}\n{{long}}\n{INSTALLED}",
+    ),
+    "a tip that was reset": step(
+        f"{CLONE}\ngit -C dep log -1\ngit -C dep reset -q --hard v1", f"{CLONING}\ncommit {{long}}"
+    ),
     "a tip that was left for a fixed commit": step(
         f"{CLONE}\ncd dep\ngit rev-parse HEAD\ngit checkout v1",
         f"{CLONING}\n{{long}}\nHEAD is now at ccccccc Release",
@@ -167,3 +174,37 @@ def test_a_record_from_before_commits_were_kept_invents_no_change(stored, change
 def test_a_commit_is_read_wherever_the_log_is_cut_into_blocks(room):
     filler = "\n".join(["." * 994] * (BLOCK_BYTES // 1024 - 1) + ["." * (994 - room)])
     assert moved(f"{filler}\n{PRINTED['after the install']}") == (Change("dep", OLD, NEW),)
+
+
+@pytest.mark.parametrize(
+    "clone",
+    [
+        f"git clone {URL}.git /tmp/src",
+        f'git clone --depth 1 -b main "{URL}" "$RUNNER_TEMP/src"',
+        f"git clone {URL} --branch main src && ls",
+        "git clone git@git.example:acme/dep.git src --depth 1",
+    ],
+)
+def test_a_clone_goes_by_its_repositorys_name_in_any_folder(clone):
+    text = step(f"{clone}\ncd /tmp/src\ngit rev-parse HEAD", "Cloning into '/tmp/src'...\n{long}")
+    assert moved(text) == (Change("dep", OLD, NEW),)
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        "git checkout -- setup.py",
+        "git checkout -b work",
+        "git reset --hard",
+        "git -C ../other checkout v1",
+        "pip install .\ngit checkout -q v1",
+    ],
+)
+def test_a_commit_counts_unless_it_is_left_before_it_is_used(then):
+    text = step(f"{CLONE}\ncd dep\ngit rev-parse HEAD\n{then}", f"{CLONING}\n{{long}}")
+    assert moved(text) == (Change("dep", OLD, NEW),)
+
+
+def test_an_options_value_is_no_clones_folder():
+    text = step(f"{CLONE} -b main\ncd main\ngit rev-parse HEAD", f"{CLONING}\n{{long}}")
+    assert moved(text) == ()
