@@ -17,6 +17,13 @@
     - '^\[  DEATH   \]'  # what a death test's child printed as it died
   unless: '^\d+ +\| ERROR +\| |Fatal Python error: '
 
+- name: what GitLab's runner says after a job's script
+  at_most: 0
+  match:
+    - '^(Uploading artifacts|Saving cache) for (failed|successful) job|^Uploading artifacts(\.\.\.| as ")'
+    - '^Cleaning up (project directory and )?file based variables|^Running after[_ ]script'
+    - '^\S+: found \d+ matching (artifact )?files|^ERROR: No files to upload|^Created cache$|^Creating cache \S+\.\.\.'
+
 - name: progress, and headings of captured output
   at_most: 30
   match:
@@ -31,6 +38,7 @@
   at_most: 32
   match: &advice
     - '^(\W*(?i:error)\W+)?(Please|Try|Consider|See|Visit|Learn|Make sure|Did you (mean|forget)|You (can|may|might|should)) '
+    - '^\W*(?i:error)\W+(please|try|consider|see|visit|make sure) '
     - '^(\W*(?i:error)\W+)?(For (more|further|help)|To (fix|resolve|debug|reproduce|see|learn|get)|If (you|this|the (problem|error|issue))) '
     - '^(\W*(?i:error)\W+)?(Run|Re-?run|Use) (with|again|[`''"])|^Read .*https?://'
 

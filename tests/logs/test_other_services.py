@@ -91,3 +91,16 @@ def test_a_failed_check_is_not_taken_back_by_tests_that_passed(verdict):
 
 def test_a_script_that_would_report_an_error_is_none():
     assert cause(b'type jq || { echo "::error ::jq is required"; exit 1; }\nready\n') is None
+
+
+@pytest.mark.parametrize(
+    "chore",
+    [
+        "Uploading artifacts for failed job\nUploading artifacts...\nERROR: No files to upload",
+        "Saving cache for failed job\nCreating cache main...\nCreated cache",
+        "Cleaning up project directory and file based variables",
+    ],
+)
+def test_gitlabs_own_lines_are_no_cause(chore):
+    log = f"$ ./check\nthe wheel is too big\n{chore}\nERROR: Job failed: exit code 1\n"
+    assert cause(log.encode()) == "the wheel is too big"

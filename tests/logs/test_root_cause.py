@@ -23,6 +23,10 @@ CONTEXTS = {
         "triton.CompilationError: at 2:8:\n    y = tl.dott(x)\n        ^\nNameError('dott')",
         ("NameError('dott')",),
     ),
+    "the rest of CMake's paragraph": (
+        "CMake Error at a.txt:2 (message):\n  The toolkit is 11.2, but this project\n  needs 12.1.",
+        ("CMake Error at a.txt:2 (message):", "needs 12.1."),
+    ),
     "nothing, if the line says it all": ("loading\nKeyError: 'lr'\nbye", ()),
 }
 
@@ -61,6 +65,14 @@ OTHERS = {
     "not the same error again": ("[rank0]: KeyError: 'lr' at 1\n[rank1]: KeyError: 'lr' at 2", []),
     "not its summary": ("E   KeyError: 'a'\nFAILED t.py::test_a - KeyError: 'a'\n1 failed", []),
     "not a wrapper": ("KeyError: 'lr'\nCalledProcessError: returned non-zero exit status 1", []),
+    "not advice": ("Error: the lock is stale\nError: please run `make lock` and commit", []),
+    "not a removal": ("KeyError: 'lr'\nrm: cannot remove '/run': Directory not empty", []),
+    "not clean-up": ("KeyError: 'lr'\nTearing down\nERROR: the cluster has no context", []),
+    "a removal that came first": (
+        "error: failed to remove the old build\nKeyError: 'lr'",
+        ["error: failed to remove the old build"],
+    ),
+    "not its own context": ("ERROR: Validation failed:\n\n  - field 'lr' must be positive", []),
     "not a far weaker line": ("could not find a cache\na.c:1:2: error: no such type", []),
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bot.logs.diagnosis.candidates import LAST_WORDS, Candidate, follow, last_words
+from bot.logs.diagnosis.context import context_places
 from bot.logs.diagnosis.matches import MatchGroup
 from bot.logs.diagnosis.rules import EXPLAINS, STRONG
 from bot.logs.diagnosis.scanner import StepScanner
@@ -25,6 +26,10 @@ _EXIT_REPORT = 45  # the ceiling of a wrapper that gives no more than a child's 
 _LEAST_OF_A_CHILD = 30
 _BARE_EXIT = ERROR + b"Process completed with exit code"
 _OWN_ERROR_LINES = 30  # how far before its exit a script may say why
+_CLEAN_UP = re.compile(
+    rb"(?i)^\W*(?:clean(?:ing)?[ -]?up|tear(?:ing)?[ -]?down|shutting down)\b"
+    rb"|^(?:rm|rmdir|umount|kill): |\b(?:failed|unable) to (?:delete|remove|stop|destroy)\b"
+)
 _SUMMARY = re.compile(r"^(?:FAILED|ERROR) \S.*? - ")
 
 
@@ -57,7 +62,14 @@ def close_candidates(scanner: StepScanner, cause: Candidate) -> list[Candidate]:
     if cause.score < _CLEAR and (last := last_words(scanner)):
         found.append(last)
     close = (one for one in found if one.score >= least and _is_an_error(one))
-    return sorted(close, key=lambda one: -one.score)
+    return sorted((one for one in close if not _cleans_up(one, cause)), key=lambda one: -one.score)
+
+
+def _cleans_up(other: Candidate, cause: Candidate) -> bool:
+    """Whether a line comes after the cause, and is of clean-up or just under its announcement."""
+    passage, index = other.passage, other.index
+    places = (index, *passage.above(index, min(2, other.number - cause.number - 1)))
+    return other.number > cause.number and passage.find(_CLEAN_UP, places) is not None
 
 
 def _is_an_error(candidate: Candidate) -> bool:
@@ -75,10 +87,11 @@ def _is_an_error(candidate: Candidate) -> bool:
 def different_errors(cause: Candidate, others: Iterable[Candidate]) -> list[Candidate]:
     """The first few of these that each say something that the cause and the others do not."""
     chosen, said = [], [_words(cause)]
+    shown = {cause.passage.first_line + place for place in (cause.index, *context_places(cause))}
     for other in others:
         words = _words(other)
         is_new = not any(words <= earlier or earlier <= words for earlier in said if earlier)
-        if is_new and other.number != cause.number and has_specific_words(" ".join(words)):
+        if is_new and other.number not in shown and has_specific_words(" ".join(words)):
             chosen.append(other)
             said.append(words)
     return chosen[:MAX_OTHERS]

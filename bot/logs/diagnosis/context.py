@@ -20,6 +20,12 @@ _TEXT = re.compile(rb"\w")
 
 
 def context_lines(candidate: Candidate) -> tuple[str, ...]:
+    """The lines that complete the cause, as they are shown."""
+    lines = (candidate.passage.lines[place] for place in context_places(candidate))
+    return tuple(safe_text(without_labels(x.removeprefix(ERROR)), EXCERPT_WIDTH) for x in lines)
+
+
+def context_places(candidate: Candidate) -> list[int]:
     """In the order of the log. The rules' `context` comes first in the choice."""
     passage, index = candidate.passage, candidate.index
     if _ONLY_A_PLACE.search(candidate.message):
@@ -27,15 +33,15 @@ def context_lines(candidate: Candidate) -> tuple[str, ...]:
         places = places[-MAX_LINES:] if places and _is_heading(passage, places[0]) else places
         places = places[:MAX_LINES]
     else:
+        is_unfinished = _is_heading(passage, index) or _is_wrapped(candidate)
         places = list(_named_by_rules(candidate)) or [
-            *islice(_continuation(passage, index, is_heading=_is_heading(passage, index)), 2)
+            *islice(_continuation(passage, index, is_heading=is_unfinished), 2)
         ]
         origin = passage.rating(candidate.origin)
         if origin and origin.kind and b"Traceback (most" not in passage.lines[candidate.origin]:
             places.append(candidate.origin)
         places = [place for place in dict.fromkeys(places) if place != index][:USUAL_LINES]
-    texts = (without_labels(passage.lines[place].removeprefix(ERROR)) for place in sorted(places))
-    return tuple(safe_text(text, EXCERPT_WIDTH) for text in texts)
+    return sorted(places)
 
 
 def _named_by_rules(candidate: Candidate) -> Iterator[int]:
@@ -49,6 +55,16 @@ def _named_by_rules(candidate: Candidate) -> Iterator[int]:
 
 def _is_heading(passage: Passage, index: int) -> bool:
     return goes_on(passage.message(index))
+
+
+def _is_wrapped(candidate: Candidate) -> bool:
+    """Whether the line begins a paragraph that is indented under its heading, as CMake's are."""
+    passage, index, heading = candidate.passage, candidate.index, candidate.origin
+    if not (heading < index < len(passage.lines) - 1 and passage.message(heading).endswith(b":")):
+        return False
+    is_aligned = passage.column(heading) < passage.column(index) == passage.column(index + 1)
+    is_traceback = b"Traceback (most" in passage.lines[heading]
+    return is_aligned and not is_traceback and not candidate.message.endswith((b".", b"!", b"?"))
 
 
 def _continuation(passage: Passage, index: int, *, is_heading: bool) -> Iterator[int]:
