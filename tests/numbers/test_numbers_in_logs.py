@@ -129,6 +129,22 @@ class TestMatch:
         reading = read(text, match=r"score: (?P<value>[\d.]+)", name="mmstar", better="higher")
         assert reading.values == (Value("mmstar", 0.75, None, "higher"),)
 
+    @pytest.mark.parametrize(
+        ("pattern", "text", "values"),
+        [
+            (r"loss (?P<value>[\d.]+)", "loss 9.5\nloss nan", []),
+            (r"loss (?P<value>[\d.]+)", "loss nan\nloss 9.5", [9.5]),
+            (r"(a|b) loss=(?P<value>\d+\.\d+),", "a loss=9.5,\nb loss=-Inf,", []),
+            (r"[(]\((?:loss) (\d+)", "((loss 9\n((loss None", []),
+            (r"took ([\d.]+)ms", "took 2ms\ntook NaNms", []),
+            (r"(?P<name>\w+)=(?P<value>\d+)", "a=1 b=2\na=nan b=3", [3]),
+            (r"loss ([\d.]+)", "loss 2\nloss info saved\nloss nans: 0\ntest_loss FAILED", [2]),
+            (r"loss.*?([\d.]+)", "loss (inf norm) 2", [2]),
+        ],
+    )
+    def test_a_last_line_without_a_number_is_a_failed_measurement(self, pattern, text, values):
+        assert list(figures(read(text, match=pattern)).values()) == values
+
     def test_it_may_capture_a_name_and_a_unit(self):
         pattern = r"^(?P<name>\w+) took (?P<value>\S+) (?P<unit>\S+)$"
         reading = read("load took 1,234.5 µs\nsave took nan ms", match=pattern)

@@ -1,6 +1,12 @@
 """Finds numbers in a log by a user's `match` pattern."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import re2
 
 from bot.config.metrics import compile_match
 from bot.logs.lines import as_printed
@@ -8,11 +14,21 @@ from bot.logs.prefixes import Cleaner
 from bot.numbers.readers.digits import measured
 from bot.numbers.readers.limits import MAX_FOUND, TooMany
 from bot.numbers.readers.selection import FoundValues
+from bot.numbers.readers.units import is_known
+
+# What programs print in a number's place. Any other word may be prose, as in `loss curve saved`.
+_NO_NUMBER = r"[-+]?\b(?i:nan|inf(?:inity)?|none|null|n/a)"
+_HAS_NO_NUMBER = re2.compile(_NO_NUMBER.encode())
+_SYNTAX = re.compile(
+    r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|(\(\?P?<value>)|(\((?!\?))"
+)
+_LETTERS = re.compile(rb"\w*")
 
 
 class PatternScanner:
     """Applies a user's `match`. Of the lines that give one name, the last counts.
 
+    So does a line with `nan` or the like in the number's place, though the pattern asks for digits.
     A pattern may name a label such as `[rank0]`. If it fits no line that has its labels, the lines
     without them count.
     """
@@ -20,6 +36,8 @@ class PatternScanner:
     def __init__(self, pattern: str, name: str | None) -> None:
         self._pattern = compile_match(pattern)
         self._groups = {group.decode(): n for group, n in self._pattern.groupindex.items()}
+        self._value = self._groups.get("value", 1)
+        self._lenient = re2.compile(f"(?m){_lenient(pattern)}".encode(), self._pattern.options)
         self._name = name or ""
         self._latest: dict[str, tuple[str, str]] = {}
         self._without_labels: dict[str, tuple[str, str]] = {}
@@ -32,13 +50,29 @@ class PatternScanner:
             self._search(self._cleaner.clean(block), self._without_labels)
 
     def _search(self, text: bytes, latest: dict[str, tuple[str, str]]) -> None:
-        for found in self._pattern.finditer(text):
+        for found in self._matches(text):
             texts = [(group or b"").decode(errors="replace").strip() for group in found.groups()]
             named = {group: texts[number - 1] for group, number in self._groups.items()}
             if written := named.get("value", texts[0]):
                 latest[named.get("name", "")] = written, named.get("unit", "")
             if len(latest) > MAX_FOUND:
                 raise TooMany
+
+    def _matches(self, text: bytes) -> Iterable[Any]:
+        """The pattern's matches in order, with those that fail only for want of a number."""
+        if not _HAS_NO_NUMBER.search(text):
+            return iter(self._pattern.finditer(text))
+        failed = (one for one in self._lenient.finditer(text) if self._has_no_number(one, text))
+        by_start = {one.start(): one for one in chain(failed, self._pattern.finditer(text))}
+        return (by_start[start] for start in sorted(by_start))
+
+    def _has_no_number(self, found: Any, text: bytes) -> bool:
+        """Whether the value is a whole word such as `inf`. Only its unit may cling to it."""
+        if not _HAS_NO_NUMBER.fullmatch(found.group(self._value) or b""):
+            return False
+        end = found.end(self._value)
+        rest = _LETTERS.match(text, end, end + 20)
+        return not (rest and rest[0]) or (found.end() > end and is_known(rest[0].decode()))
 
     def finish(self, found: FoundValues, file: str = "") -> None:
         values = []
@@ -48,3 +82,11 @@ class PatternScanner:
             if not read:
                 found.problems.append(f"`match` found {written[:40]!r}, which is not a number")
         found.add(values, file)
+
+
+def _lenient(pattern: str) -> str:
+    """The pattern, with its value's group taking `nan` and the like too."""
+    parts = list(_SYNTAX.finditer(pattern))
+    named, plain = ([one.end() for one in parts if one[group]] for group in (1, 2))
+    at = (named or plain)[0]
+    return f"{pattern[:at]}{_NO_NUMBER}|{pattern[at:]}"
