@@ -24,8 +24,9 @@ from bot.launches.retry_rules import possible_runs
 from bot.launches.spending import identify
 from bot.logs.collect import UPLOAD_TIME, read_job
 from bot.logs.diagnosis.rules import Rules
+from bot.numbers.identity import values_by_series
 from bot.numbers.records import Series, source_key
-from bot.numbers.values import read_run, values_by_series
+from bot.numbers.values import read_run
 from bot.render.reasons import Reason
 
 MOST_OTHER_LOGS = 3  # of failed jobs that may have blocked the sought one, or had its test

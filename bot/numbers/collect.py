@@ -32,7 +32,7 @@ from bot.numbers.records import (
     source_key,
     source_name,
 )
-from bot.numbers.standing import Worsening, open_before, worsenings
+from bot.numbers.standing import Worsening, is_any_allowed, open_before, worsenings
 from bot.numbers.store import NumberStore
 
 PLOTTED = 20  # the latest values of a regression
@@ -99,6 +99,10 @@ class NumberCollector:
         worse = worsenings(judge.summaries, judge.criteria, missing, before, accepted)
         if stored.unjudged and self._told and self._awaits_downloads(runs) and not judge.changed:
             return stored
+        ended = {id_: before[id_] for id_ in before.keys() - {one.series for one in worse}}
+        if stored.unjudged:  # with no levels to compare, nothing points to an edit
+            ended = {id_: one for id_, one in ended.items() if one.measured_after is not None}
+        is_allowed = is_edited and is_any_allowed(ended, judge.summaries, accepted)
         found = self._numbers([self._regression(one, judge, by_number) for one in worse], runs[0])
         found = replace(
             found,
@@ -108,6 +112,7 @@ class NumberCollector:
             subject=subject,
             sources=tuple(self._sources),
             counted_by=counted_by,
+            allowed_in=found.latest if is_allowed else stored.allowed_in,
         )
         self._store.put(self._name, found, judge.changed)
         return found

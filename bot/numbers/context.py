@@ -52,11 +52,12 @@ def regression_data(found: Sequence[Regression], numbers: Numbers, repo_url: str
 def acceptance_data(
     numbers: Numbers, told: RegressionsTold | None, noted: Sequence[Acceptance]
 ) -> Data:
-    """The variables `acceptances` and `closed_by_acceptance`. `noted` is the old marker's."""
+    """The variables that say how regressions ended. `noted` is the old marker's."""
     given = acceptances_of_issue(numbers, told)[-MOST_ACCEPTANCES:]
     return {
         "acceptances": [{"run": one.run, "by": one.by, "reason": one.reason} for one in given],
         "closed_by_acceptance": bool(closing_acceptance(numbers, noted)),
+        "allowed_by_config": bool(told and numbers.allowed_in >= min(told.since, default=1)),
     }
 
 

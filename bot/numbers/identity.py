@@ -96,6 +96,13 @@ class _SeriesFinder:
             if one.origin and one.origin.exact and one.origin.method == self._method
         }
         self._renamed = {one.origin.stands_for: id_ for id_, one in known.items() if one.origin}
+        others = {source_key(one) for one in placed.sources} - {self._key}
+        self._by_unnamed = {
+            (origin.unnamed or id_, origin.method): id_
+            for id_, one in known.items()
+            for origin in [one.origin or SeriesOrigin(one.place)]
+            if one.source not in others and not origin.is_shared
+        }
 
     def series_of(self, value: Value) -> Series:
         """The value's series, as it is to be stored from now on."""
@@ -106,6 +113,10 @@ class _SeriesFinder:
         if former_id := self._renamed.get(id_) or self._by_former_name(value):
             id_, origin = former_id, replace(origin, stands_for=id_)
         id_ = self._by_exact_names.get(origin.exact, id_)
+        unnamed = series_id(self._place.stable, series_key(_unnamed(naming.stable, self._source)))
+        if id_ not in self._known and not origin.is_shared:  # `name` may have been edited
+            id_ = self._by_unnamed.get((unnamed, self._method), id_)
+        origin = origin if unnamed == id_ else replace(origin, unnamed=unnamed)
         stored = self._known.get(id_)
         if stored and stored.origin and stored.origin.is_shared:
             origin = replace(origin, is_shared=True)
@@ -163,6 +174,17 @@ def _unit_of(stored: Series | None, value: Value) -> str | None:
         return value.unit
     is_from_the_name = not stored.origin and stored.unit == split_unit(value.name)[1]
     return value.unit if is_from_the_name and not in_unit(value, stored.unit) else stored.unit
+
+
+def _unnamed(name: str, source: MetricSource) -> str:
+    """What a value would be called if its source had no `name`."""
+    if source.duration:
+        return "duration"
+    if not source.name:
+        return name
+    prefix = re.escape(" ".join(source.name.split()))
+    rest = re.sub(rf"(^|: ){prefix}(?: |$)", r"\1", name, count=1)
+    return f"{rest}value" if not rest or rest.endswith(": ") else rest
 
 
 def _fixed_name(source: MetricSource) -> str | None:

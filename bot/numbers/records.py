@@ -59,6 +59,7 @@ class SeriesOrigin:
     method: str = ""  # the source's `method_of`
     is_shared: bool = False  # as in Naming
     stands_for: str = ""  # the id that its name gives, if it was stored under a former name
+    unnamed: str = ""  # the id that it would have without its source's `name`, if that is another
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +183,7 @@ class Numbers:
     subject: Public[str] = ""  # a digest of the workflow and the branch
     sources: Public[tuple[str, ...]] = ()  # the `source_key` of each entry of the config
     counted_by: Public[str] = ""  # a digest of all that decides which runs count
+    allowed_in: int = 0  # `latest` when an edit of the config last ended a regression
     unjudged: bool = False  # the past has yet to be read, so nothing can be said
     unfinished: bool = False  # commits or logs of a range remain to be read
 

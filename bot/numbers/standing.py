@@ -1,6 +1,7 @@
 """Decides which of a watch's series are regressed now.
 
 A regression that was open ends only when a measured value is back, or a person accepts it.
+An edit of `tolerance`, `limit` or `better` may also make it no regression.
 """
 
 from collections.abc import Mapping, Sequence
@@ -68,6 +69,20 @@ def worsenings(
         else:
             found.setdefault(id_, Worsening(id_, shift))
     return sorted(found.values(), key=lambda one: (-_size(one.shift), one.series))
+
+
+def is_any_allowed(
+    ended: Mapping[str, Shift],
+    summaries: Mapping[str, SeriesSummary],
+    accepted: Sequence[Acceptance],
+) -> bool:
+    """Whether any of these regressions ended with its number not back, and not accepted either."""
+    return any(
+        shift.measured_after is None or abs(last - shift.after) < abs(last - shift.before)
+        for id_, shift in ended.items()
+        if not is_accepted(id_, shift, accepted)
+        for last in summaries.get(id_, NO_POINTS).state.values[-1:]
+    )
 
 
 def _size(shift: Shift) -> float:

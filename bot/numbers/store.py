@@ -3,6 +3,7 @@
 Logs and artifacts expire, so points cannot be read again. They outlast the stored runs.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
@@ -148,6 +149,14 @@ class NumberStore:
                 for row in connection.scalars(q).all()
             ]
         return {one.id: one for row in rows if (one := unless_damaged(Series, row))}
+
+    def series_at(self, watch: str, place: str) -> dict[str, Series]:
+        """The series of one job or artifact, by id."""
+        names_it = series.c.data.contains(json.dumps(place, ensure_ascii=False), autoescape=True)
+        query = select(series.c.data).where(series.c.watch == watch, names_it)
+        with self._database.transaction() as connection:
+            found = [unless_damaged(Series, row) for row in connection.scalars(query)]
+        return {one.id: one for one in found if one and one.place == place}
 
     def count_series(self, watch: str) -> int:
         with self._database.transaction() as connection:

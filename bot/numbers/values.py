@@ -21,8 +21,7 @@ from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport
 from bot.logs.store import LogStore
 from bot.numbers import readers
-from bot.numbers.identity import candidate_ids, totals_by_series
-from bot.numbers.identity import values_by_series as values_by_series
+from bot.numbers.identity import candidate_ids, totals_by_series, values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, ReadingRecord
 from bot.numbers.records import source_key
@@ -134,6 +133,9 @@ def store_reading(store: NumberStore, watch: str, run: Run, placed: PlacedReadin
     reading, place = placed.reading, (placed.naming.stable,)
     known = store.series(watch, candidate_ids(placed))
     points, problems = values_by_series(placed, known), reading.problems
+    if any(one.id not in known for one in points):  # it may be stored under another `name`
+        known |= store.series_at(watch, placed.naming.stable)
+        points = values_by_series(placed, known)
     if unfit := len(reading.values) - len(points):
         problems += (f"{unfit} values changed to a unit of another kind",)
     if reading.totals:

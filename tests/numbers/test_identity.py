@@ -83,6 +83,19 @@ def test_two_sources_of_one_job(nights):
     assert series_of(*nights) == [[1, 1], [2, 2]]
 
 
+@pytest.mark.parametrize("names", [(None, "k", "k"), ("k", None, None), ("a", "b", "a")])
+@pytest.mark.parametrize(
+    ("file", "text", "match"), [("a.csv", "name,value\nx,1", None), ("a.log", "x 1", r"x (\d)")]
+)
+def test_an_edited_name_goes_on_with_its_series(names, file, text, match):
+    def night(name):
+        source = MetricSource(artifact="*", name=name, match=match)
+        reading = artifact({file: text}, name=name, match=match)
+        return [PlacedReading(source, 1, Naming("perf", "perf"), reading, (source,))]
+
+    assert series_of(*map(night, names)) == [[1, 1, 1]]
+
+
 def test_an_edited_pattern_goes_on_with_its_series():
     assert series_of(sources((LOSS, 1)), sources((ACCURACY, 1))) == [[1, 1]]
 

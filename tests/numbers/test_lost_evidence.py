@@ -51,6 +51,23 @@ def test_no_edit_of_the_config_deletes_a_point_or_ends_a_regression(expired):
         assert names is None or (listed(story), status.state) == (names, "regressed")
 
 
+def test_a_regression_ends_under_the_name_that_its_source_was_given_since(expired):
+    expired.watch(metrics=[PERF | {"name": "k"}])
+    assert expired.poll_once().state == "regressed"
+    measured(expired, 4, busbw=300, algbw=100)
+    assert expired.poll_once().state == "passing"
+    assert "every number is back" in expired.comments[0]
+
+
+@pytest.mark.parametrize("edit", [{"tolerance": "60%"}, {"better": "lower"}])
+def test_a_number_that_an_edit_allows_is_not_said_to_be_back(expired, edit):
+    expired.watch(metrics=[PERF | edit])
+    measured(expired, 1, busbw=240, algbw=100)
+    expired.poll_once()
+    [comment] = expired.comments
+    assert "the config has changed" in comment and "is back" not in comment
+
+
 @pytest.mark.parametrize("logs", [True, False])
 def test_a_regression_outlives_both_the_database_and_its_artifacts(expired, logs):
     story = expired
