@@ -274,6 +274,36 @@ def test_a_total_is_kept_if_only_names_it(only, names):
     assert list(figures(reading)) == names.split()
 
 
+@pytest.mark.parametrize(
+    ("content", "totals"),
+    [
+        ("x,a,5\nx,b,3\nx,Total,8", ["Total ms"]),
+        ("x,a,5\nx,b,3\nx,Mean,4\ny,c,70\ny,d,90", ["Mean ms"]),
+        (
+            "x,a,5\nx,Subtotal,5\ny,b,3\ny,Subtotal,3",
+            ["Subtotal suite=x ms", "Subtotal suite=y ms"],
+        ),
+        ("x,a,5\nx,b,3\nx,total,20", []),
+        ("x,sum,5\nx,prod,5.01", []),
+        ("x,min,1\nx,max,3\nx,mean,2", []),
+        ({"time_ms": {"a": 5, "b": 3, "total": 8}}, ["time_ms.total"]),
+        ({"a": {"ms": 5}, "b": {"ms": 3}, "Overall": {"ms": 4}}, ["Overall.ms"]),
+        ({"time_ms": {"load": 5, "run": 3, "total": 20}}, []),
+        ({"time_ms": {"min": 1, "max": 3, "average": 2}}, []),
+    ],
+)
+def test_a_total_is_found_in_any_column_and_among_keys(content, totals):
+    reading = (
+        read(f"suite,kernel,ms\n{content}", "a.csv") if isinstance(content, str) else read(content)
+    )
+    assert [one.name for one in reading.totals] == totals
+    assert not set(totals) & set(figures(reading))
+
+
+def test_a_total_among_keys_is_kept_if_only_names_it():
+    assert figures(read({"a": 5, "b": 3, "total": 8}, only="*total")) == {"total": 8}
+
+
 def test_a_total_is_named_like_the_other_rows():
     reading = read("layer,time_ms\nfwd,1\nbwd,2\nTotal,3", "a.csv")
     assert list(figures(reading)) == ["layer=fwd time_ms", "layer=bwd time_ms"]

@@ -23,7 +23,7 @@ from bot.numbers.readers.keys import (
 )
 from bot.numbers.readers.limits import MAX_DEPTH, MAX_FOUND, PastLimit, TooMany
 from bot.numbers.readers.suffixes import unit_in
-from bot.numbers.readers.totals import find_totals
+from bot.numbers.readers.totals import find_totals, total_keys
 from bot.numbers.readings import Value
 
 _FAILED = re.compile(r"(?i)-?(nan|inf\w*)|fail\w*|error|oom|timeout|crash\w*")
@@ -174,7 +174,9 @@ def _numbers(record: Record, path: str, stated: Record, depth: int) -> Iterator[
         )
     }
     main = _main_keys(fields) if stated else ()
-    for key, field in fields.items():
+    totals = total_keys(fields)
+
+    def under(key: str, field: object) -> Iterator[Value]:
         name = f"{path}{key.strip()}"
         if isinstance(field, dict) and "value" in field:
             yield from _measured(name, field["value"], "value", stated_in(field), is_main=True)
@@ -187,6 +189,10 @@ def _numbers(record: Record, path: str, stated: Record, depth: int) -> Iterator[
             yield from found
         elif _has_failed(key, field):
             yield Value(name, math.nan)
+
+    for key, field in fields.items():
+        values = under(key, field)
+        yield from (replace(one, is_total=True) for one in values) if key in totals else values
 
 
 def _has_failed(key: str, field: object) -> bool:

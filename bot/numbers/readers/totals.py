@@ -1,38 +1,78 @@
 """Finds a table's row of totals or averages, which moves whenever a row is added."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import islice
 from math import fsum, isclose
 from statistics import fmean, geometric_mean, median
 
 from bot.numbers.readers.digits import parse
 from bot.numbers.readers.json_text import Record
-from bot.numbers.readers.keys import is_statistic
+from bot.numbers.readers.keys import is_dimension, is_statistic
 
 _LABEL = re.compile(
     r"\W*(?:(?P<always>sub-? ?totals?|grand total)\b.*|(?:(?P<total>totals?|sum|summe|gesamt)"
     r"|overall|all|average|avg|mean|median|geo[-_ ]?mean)(?: \(.*\)| of .*)?\W*)",
     re.IGNORECASE,
 )
+_KEY = re.compile(r"(?i)(?:sub|grand)?[-_ ]?totals?|sum|overall|average|geo[-_ ]?mean")
+# Beside these keys, a total or an average is a statistic of one measurement.
+_SPREAD = re.compile(r"(?i)min|max|mean|median|low(er)?|high|upper|std\w*|count|[pq]\d+")
+_LABEL_WITHIN = 5  # cells with text
 _WAYS: tuple[Callable[[Sequence[float]], float], ...] = (fsum, fmean, median)
 _MOST_CHECKED = 20  # rows with such a label; more of them are data
 
 
 def find_totals(records: Sequence[Record]) -> set[int]:
-    """The positions of the records that are labelled like a total and do sum up the others."""
-    labelled = {
-        at: label for at, one in enumerate(records) if (label := _LABEL.fullmatch(_first_text(one)))
-    }
-    if not labelled or len(labelled) > _MOST_CHECKED:
+    """The positions of the records that are labelled like a total and do sum up the others.
+
+    A label after other words, as in `blas,Total`, is about the rows that begin with those words.
+    """
+    texts = [_texts(one) for one in records]
+    labelled: dict[tuple[str, ...], dict[int, re.Match[str]]] = defaultdict(dict)
+    others = []
+    for at, words in enumerate(texts):
+        for column, word in enumerate(words):
+            if label := _LABEL.fullmatch(word):
+                labelled[words[:column]][at] = label
+                break
+        else:
+            others.append(at)
+    groups = defaultdict(list)
+    for column in {len(start) for start in labelled}:
+        for at in others:
+            groups[texts[at][:column]].append(at)
+    totals = set()
+    for start, labels in labelled.items():
+        peers = groups.get(start) or (others if len(labelled) <= _MOST_CHECKED else [])
+        names = ("".join(texts[at][len(start) :][:1]) for at in peers)
+        # As `mean` beside `min` and `max`. A later column may also be a setting, such as `op`.
+        if (
+            len(labels) > _MOST_CHECKED
+            or not peers
+            or (any if start else all)(map(is_statistic, names))
+        ):
+            continue
+        rows = [records[at] for at in peers]
+        for at, label in labels.items():
+            is_total = bool(label["total"]) and (not start or "total" in label[0].lower())
+            if label["always"] or (
+                (is_total or not start or len(rows) > 1)
+                and _sums_up(records[at], rows, is_total=is_total)
+            ):
+                totals.add(at)
+    return totals
+
+
+def total_keys(fields: Record) -> set[str]:
+    """The keys of an object, such as `total`, whose numbers are worked out from the other keys'."""
+    labelled = [key for key in fields if _KEY.fullmatch(key)]
+    if not labelled or len(labelled) > _MOST_CHECKED or any(map(_SPREAD.fullmatch, fields)):
         return set()
-    others = [one for at, one in enumerate(records) if at not in labelled]
-    if all(is_statistic(_first_text(one)) for one in others):  # as `mean` beside `min` and `max`
-        return set()
-    return {
-        at
-        for at, label in labelled.items()
-        if label["always"] or _sums_up(records[at], others, is_total=bool(label["total"]))
-    }
+    rows = {key: one if isinstance(one, dict) else {"": one} for key, one in fields.items()}
+    others = [one for key, one in rows.items() if key not in labelled and not is_dimension(key)]
+    return {key for key in labelled if _sums_up(rows[key], others, is_total=False)}
 
 
 def names_a_total(glob: str) -> bool:
@@ -40,8 +80,9 @@ def names_a_total(glob: str) -> bool:
     return any(map(_LABEL.fullmatch, re.findall(r"[^\W_]+", glob)))
 
 
-def _first_text(record: Record) -> str:
-    return next((cell[:100] for cell in record.values() if isinstance(cell, str) and cell), "")
+def _texts(record: Record) -> tuple[str, ...]:
+    texts = (cell[:100] for cell in record.values() if isinstance(cell, str) and cell)
+    return tuple(islice(texts, _LABEL_WITHIN))
 
 
 def _sums_up(row: Record, others: Sequence[Record], *, is_total: bool) -> bool:
