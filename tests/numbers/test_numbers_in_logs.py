@@ -61,6 +61,20 @@ def test_a_serving_benchmark_gives_its_counts_no_direction():
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "failed"),
+    [
+        ("Namespace(backend='vllm', num_prompts=100, seed=0)", 36),
+        ("benchmark_args=Namespace(num_prompts=64)", 0),
+        ("Namespace(num_prompts=10)", None),
+        ("starting", None),
+    ],
+)
+def test_failed_requests_are_worked_out_only_from_that_benchmarks_arguments(before, failed):
+    found = figures(read(f"{before}\n{SERVING.format(rate=9)}{SERVING.format(rate=8)}"))
+    assert found.get("Failed requests") == failed and "Failed requests #2" not in found
+
+
 def test_a_table_printed_twice_counts_once_and_another_gets_a_number():
     text = "".join(SERVING.format(rate=rate) for rate in (900, 900, 700))
     assert figures(read(text, only="*throughput*")) == {

@@ -19,7 +19,7 @@ from bot.numbers.readers.limits import (
     TooMany,
     Unreadable,
 )
-from bot.numbers.readers.printed import TABLES, TRITON, Table
+from bot.numbers.readers.printed import PROMPTS, TABLES, TRITON, Table, with_failed_requests
 from bot.numbers.readers.result_lines import LINE_FORMATS, LineFormat, ResultLine
 from bot.numbers.readers.selection import FoundValues
 from bot.numbers.readings import Value
@@ -34,6 +34,7 @@ _STARTS = [
     *(table.start.pattern.removeprefix("^") for table in TABLES),
     *(one.line.pattern for one in LINE_FORMATS),
     PROGRAM.pattern,
+    PROMPTS.pattern,
     rf"(?:^|[]:|>)] ?|\d ){_JSON_START}",
 ]
 _WORTH_A_LOOK = re2.compile(f"(?m){'|'.join(_STARTS)}".encode(), _OPTIONS)
@@ -49,6 +50,7 @@ class FormatScanner:
         self._open: Table | None = None
         self._lines: list[str] = []  # of the open table, or else of an open JSON document
         self._strays = self._held = self._found = self._json_bytes = 0
+        self._prompts = 0  # that the serving benchmark now running was asked to send
         self._collectives = CollectiveNames()
         self._result_lines: dict[LineFormat, list[ResultLine]] = defaultdict(list)
         self._last_line = b""  # of the block before
@@ -113,6 +115,9 @@ class FormatScanner:
             self._begin(None, line)
             if line.endswith(("}", "]")):
                 self._close()
+        elif asked := PROMPTS.search(line, 0, 5 * _MAX_ROW):
+            self._close()
+            self._prompts = int(asked[1])
         elif PROGRAM.search(line, 0, _MAX_ROW) and " NCCL " not in line:
             self._close()
             self._collectives.hear(line[:_MAX_ROW])
@@ -170,6 +175,8 @@ class FormatScanner:
             return
         if "busbw" in lines[0] and table is not TRITON:
             self._collectives.name(values)
+        if self._prompts and "Serving Benchmark" in lines[0]:
+            values, self._prompts = with_failed_requests(values, self._prompts), 0
         self._count(len(values))
         if values:
             self._tables.append(values)

@@ -55,6 +55,17 @@ def _serving(lines: Sequence[str]) -> list[Value]:
     return values
 
 
+def with_failed_requests(table: list[Value], asked: int) -> list[Value]:
+    """Adds what older serving benchmarks do not print: how many of the `asked` requests failed."""
+    counts = {one.name: one.value for one in table}
+    failed = asked - counts.get("Successful requests", asked + 1)
+    if failed < 0 or "Failed requests" in counts:
+        return table
+    return table + measured("Failed requests", failed)
+
+
+# A serving benchmark begins by printing its arguments.
+PROMPTS = re.compile(r"Namespace\(.*\bnum_prompts=(\d{1,9})\b")
 _GOOGLE_ROW = re.compile(r"^(\S.*?) +([\d.e+]+) (ns|us|ms|s) +[\d.e+]+ (?:ns|us|ms|s) +\d")
 
 
