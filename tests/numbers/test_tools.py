@@ -46,6 +46,16 @@ def whole(reading):
         ("accuracy_drop", None, None),
         ("loss_scale", None, None),
         ("num_layers", None, None),
+        ("instructions_per_cycle", None, HIGH),
+        ("cycles_per_instruction", None, LOW),
+        ("time_saved_ms", "ms", None),
+        ("uptime_s", "s", None),
+        ("mtbf_hours", "hours", None),
+        ("mean_time_between_failures", None, None),
+        ("saved_model_load_ms", "ms", LOW),
+        ("gc_pauses_per_sec", "pauses/sec", LOW),
+        ("dropped_frames_per_second", "frames/second", None),
+        ("context_switches_per_sec", "switches/sec", None),
     ],
 )
 def test_a_name_gives_its_unit_and_its_direction(name, unit, better):

@@ -9,6 +9,7 @@ from bot.numbers.readers.units import is_rate, is_time, measure
 _BAD = (
     r"errors?|err|fail(?:s|ed|ures?)?|unsuccessful|loss|perplexity|ppl|wer|cer|miss(?:es|ed)?"
     r"|dropped|timeouts|timed out|retries|crash(?:es)?|mismatch(?:es)?|faults|rejected|wrong|ooms?"
+    r"|pauses|stalls|evictions|collisions|retransmi(?:ts|ssions)|exceptions|restarts|lost|drops"
 )
 _SPEED = r"throughput|tput|goodput|bandwidth|bw|busbw|algbw|speed|[gtp]?flops|qps|rps|tps|fps|iops"
 _TIME = r"latency|latencies|lat|time|duration|elapsed|runtime|walltime|ttft|tpot|itl|e2el"
@@ -16,6 +17,7 @@ _HIGHER = (
     rf"{_SPEED}|speedup|accuracy|acc|f1|auc|auroc|bleu|chrf|rouge\w*|precision|recall|exact match"
     r"|pass(?:ed)?|acceptance|success(?:ful|es)?|hits?|coverage|efficiency|mfu|top ?[15]|psnr|ssim"
     r"|m?iou|mrr|ndcg|reward|(?:free|available) mem(?:ory)?|free|per (?:s|sec|second)"
+    r"|(?:instructions?|insns?|u?ops|bytes) per (?:cycle|clock)"
 )
 _LOWER = (
     rf"{_TIME}|overhead|memory|mem|rss|vram|alloc\w*|cycles|instructions|cpu load|cost|mse|rmse|mae"
@@ -32,6 +34,15 @@ _OTHER_QUANTITY = re.compile(
 _BAD_RATE = re.compile(
     rf"^(?:{_BAD})$|\b(?:{_BAD}|alloc\w*)(?: (?:requests?|packets?|rate|per \w+|s|sec))+$"
 )
+# A rate of something that has a bad word further back, as `dropped_frames_per_second`, is in doubt.
+_DOUBTFUL_RATE = re.compile(
+    rf"\b(?:{_BAD}|gc|collections|interrupts|switches|late|skipped)(?: \w+)? per \w+$"
+)
+# More of these times, or of these bytes, may well be good.
+_WELCOME = re.compile(
+    r"\b(?:saved|savings?|gain(?:ed)?|reduction|improvement|up ?time|mtbf|mttf|remaining|headroom"
+    r"|slack|battery life|lifetime|between failures|to failure)(?: (?:time|in))?(?: \w+)?$"
+)
 _COST_PER = re.compile(r"(?:byte|alloc|cycle|instruction|j|joule)/")
 _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 
@@ -40,12 +51,16 @@ _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 def direction(name: str, unit: str | None) -> Better | None:
     """Which way is good, by the unit, or else by the last word of the name that tells."""
     if unit and is_time(unit):
-        return "lower"
+        return None if "/" not in unit and _WELCOME.search(_words(name[-60:])) else "lower"
     if unit and is_rate(unit):
-        return "lower" if _counts_something_bad(name, unit) else "higher"
+        if _counts_something_bad(name, unit):
+            return "lower"
+        return None if _is_doubtful_rate(name) else "higher"
     if is_setting(name):
         return None
     words = _words(f"{name} {unit or ''}")
+    if _WELCOME.search(_words(name[-60:])):
+        return None
     if last := max(_WORDS.finditer(words), key=re.Match.end, default=None):
         if _OTHER_QUANTITY.search(words, last.end()):
             return None
@@ -61,7 +76,7 @@ def is_time_or_rate(name: str, unit: str | None) -> bool:
     """Whether a series times something, so that zero can only be a failed measurement."""
     if unit and (is_time(unit) or is_rate(unit)):
         is_spread = _OTHER_QUANTITY.search(_words(name[-20:]))
-        return not is_spread and not (is_rate(unit) and _counts_something_bad(name, unit))
+        return not is_spread and direction(name, unit) == ("lower" if is_time(unit) else "higher")
     words = _words(name)
     last = max(_WORDS.finditer(words), key=re.Match.end, default=None)
     return bool(not unit and last and _IS_TIMED.match(last[0]) and direction(name, unit))
@@ -74,6 +89,10 @@ def is_setting(name: str) -> bool:
 
 def _words(name: str) -> str:
     return _BREAKS.sub(" ", name).lower().strip()
+
+
+def _is_doubtful_rate(name: str) -> bool:
+    return bool(_DOUBTFUL_RATE.search(_words(name[-60:].replace("/", " per "))))
 
 
 def _counts_something_bad(name: str, unit: str) -> bool:
