@@ -96,6 +96,26 @@ def test_an_edited_name_goes_on_with_its_series(names, file, text, match):
     assert series_of(*map(night, names)) == [[1, 1, 1]]
 
 
+@pytest.mark.parametrize(
+    ("number", "names", "shown"),
+    [
+        (8, "b-tp-8", "b-tp-8"),
+        (8, "x-4 x-8 logs-8", "x-4 x-8 logs"),
+        (3, "shard-3 shard-4", "shard-3 shard-4"),
+        (13, "m-2024-05-13 m-2024-08-06", "m-2024-05-13 m-2024-08-06"),
+        (11, "m-2024-11-20 m-2024-08-06", "m-2024-11-20 m-2024-08-06"),
+        (8, "b-tp-8-8", "b-tp-8"),
+        (412, "b-tp-412", "b-tp"),
+        (8, "x-4 x-7 x-8", "x-4 x-7 x"),
+    ],
+)
+def test_a_setting_that_equals_the_runs_number_stays_in_a_name(number, names, shown):
+    run = RunMarks((str(number),))
+    assert [one.shown for one in namings(names.split(), run)] == shown.split()
+    files = {f"{name}.json": '{"a": 1}' for name in names.split()}
+    assert list(figures(artifact(files, run))) == [f"{name}: a" for name in shown.split()]
+
+
 def test_an_edited_pattern_goes_on_with_its_series():
     assert series_of(sources((LOSS, 1)), sources((ACCURACY, 1))) == [[1, 1]]
 

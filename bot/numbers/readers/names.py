@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -30,6 +30,8 @@ _VARYING = re.compile(
 _MOMENT = re.compile(
     r"(?<!\d)(20[2-9]\d)[-_./]?(\d\d)[-_./]?(\d\d)(?:[-T_ ]?([0-2]\d)[-:_.]?([0-5]\d))?"
 )
+_SETTING = r"(?i)(?<![a-z])(?:[tped]p|bs|batch[-_ ]size|threads|gpus|nodes|ranks|concurrency)[-_ ]"
+_LONGEST_SETTING = 6  # digits
 _NEAR = timedelta(days=2)  # a date in a name may be in another time zone, or the night before
 
 
@@ -45,6 +47,10 @@ class RunMarks:
     def of(cls, run: Run) -> "RunMarks":
         words = (str(run.id), run.sha, run.sha[:7], str(run.number))
         return cls(words, run.sha, run.started_at)
+
+    def for_name(self, name: str, names: Collection[str]) -> "RunMarks":
+        """The marks without a number that is a setting in this name, one of a run's `names`."""
+        return replace(self, words=tuple(w for w in self.words if not _is_setting(w, name, names)))
 
     def is_near(self, moment: datetime) -> bool:
         return self.at is not None and abs(moment - self.at) <= _NEAR
@@ -80,7 +86,8 @@ def namings(
     names: Sequence[str], marks: RunMarks, *, last_inherits: bool = False, nameless: str = ""
 ) -> list[Naming]:
     """Names the jobs, artifacts or files of one run. Those that are still alike are numbered."""
-    stable = [stable_name(name, marks.words) or nameless or name for name in names]
+    own = {name: marks.for_name(name, names) for name in names}
+    stable = [stable_name(name, own[name].words) or nameless or name for name in names]
     alike = defaultdict(list)
     for position, name in enumerate(stable):
         alike[name].append(position)
@@ -89,7 +96,7 @@ def namings(
         tokens = ({one[0] for one in _VARYING.finditer(names[at])} for at in positions)
         in_all = set.intersection(*tokens) if len(positions) > 1 else ()
         for at in positions:
-            exact = numbered(exact_name(names[at], marks, in_all) or name, uses)
+            exact = numbered(exact_name(names[at], own[names[at]], in_all) or name, uses)
             inherits = at == positions[-1 if last_inherits else 0]
             found[at] = Naming(name, exact, len(positions) > 1, inherits)
     return [found[at] for at in range(len(names))]
@@ -117,11 +124,35 @@ def moment_in(name: str) -> tuple[datetime | None, bool]:
         return None, False
 
 
+def _is_setting(word: str, name: str, names: Collection[str]) -> bool:
+    """Whether a word that equals the run's number is a setting, as in `tp-8` or beside `x-4`.
+
+    In a folder that is kept between runs, earlier runs' numbers stand beside it too.
+    """
+    if not word.isdecimal() or len(word) > _LONGEST_SETTING or not (found := _last_use(word, name)):
+        return False
+    number, start, end = int(word), name[: found.end() - len(word)], name[found.end() :]
+    if number.bit_count() == 1 and re.search(f"{_SETTING}$", start):
+        return True
+    middles = (one.removeprefix(start).removesuffix(end) for one in names if one.startswith(start))
+    beside = {int(one) for one in middles if one.isdecimal() and len(one) <= _LONGEST_SETTING}
+    return max(beside, default=0) > number or (number / 2 in beside and number - 1 not in beside)
+
+
+def _last_use(word: str, name: str) -> re.Match[str] | None:
+    """Where a word last stands by itself in a name, and not as a part of a date or a version."""
+    if word not in name:
+        return None
+    dates = [range(*one.span()) for one in _VARYING.finditer(name) if not one["number"]]
+    uses = re.finditer(rf"(?:^|[-_ ]|(?<!\d)\.|(?<=/)){re.escape(word)}(?![^\W_]|\.\d)", name)
+    free = [one for one in uses if not any(one.end() - 1 in date for date in dates)]
+    return free[-1] if free else None
+
+
 def _without_words(name: str, words: Iterable[str]) -> str:
     for word in words:
-        if word in name:
-            pattern = rf"(.*)(?:^|[-_ ]|(?<!\d)\.|(?<=/)){re.escape(word)}(?![^\W_]|\.\d)"
-            name = re.sub(pattern, r"\1", name, count=1)
+        if found := _last_use(word, name):
+            name = name[: found.start()] + name[found.end() :]
     parts = (part.strip("-. ") for part in name.split("/"))
     return "/".join(part for part in parts if part)
 

@@ -122,10 +122,11 @@ class FoundValues:
     def _named(self) -> Iterator[tuple[Value, str, str, str, str]]:
         """Each value with its own name, and with its stable, exact and former names in full."""
         marks = RunMarks((), self._marks.sha, self._marks.at)  # a value's size is no run's number
-        for file, values in self._by_file.items():
-            label = label_of(file)
-            stable_file = stable_name(label, self._marks.words)
-            exact_file = stable_file if is_counted(file) else exact_name(label, self._marks)
+        labels = [*map(label_of, self._by_file)]
+        for label, (file, values) in zip(labels, self._by_file.items(), strict=True):
+            own_marks = self._marks.for_name(label, labels)
+            stable_file = stable_name(label, own_marks.words)
+            exact_file = stable_file if is_counted(file) else exact_name(label, own_marks)
             for value in values:
                 cleaned = value.name[: 20 * MAX_NAME]
                 if (own := stable_name(cleaned)) != cleaned:
