@@ -112,6 +112,13 @@ def test_an_accepted_level_closes_the_issue_and_outlives_the_database(story, reg
     assert story.poll_once().reason == "mmstar is 84% worse since run 17"
 
 
+def test_accepting_with_an_apps_token_names_nobody(story, app, regressed):
+    assert story.cli("accept", "nightly").code == 0
+    assert [one.by for one in story.kept("numbers").accepted] == [""]
+    [said] = story.comments
+    assert "was accepted" in said and "by `" not in said
+
+
 def test_a_value_past_its_limit_is_told_at_once_and_a_red_run_shares_the_issue(story):
     story.watch(metrics=[SCORE | {"limit": 0.72}])
     scored(story, 0.8)

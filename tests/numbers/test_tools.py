@@ -248,6 +248,9 @@ def test_a_tools_printed_results(text, expected, prefix):
         ("# Collective test starting: my_own", "", "my_own "),
         ("", "# Collective test concluded: gather_perf", "gather_perf "),
         ("# Collective test concluded: gather_perf", "", ""),
+        ("+ ./sendrecv_perf-mpi | tee -a all_reduce_perf.log", "", "sendrecv_perf "),
+        ("+ ./sendrecv_perf > out/all_reduce_perf.txt 2>&1", "", "sendrecv_perf "),
+        ("+ ./run.sh | tee gather_perf.log", "", "gather_perf "),
         ("+ for op in all_reduce_perf gather_perf", "", ""),
     ],
 )
@@ -312,6 +315,14 @@ def test_a_total_is_found_in_any_column_and_among_keys(content, totals):
 
 def test_a_total_among_keys_is_kept_if_only_names_it():
     assert figures(read({"a": 5, "b": 3, "total": 8}, only="*total")) == {"total": 8}
+
+
+@pytest.mark.parametrize("end", ["", " ", "\t "])
+def test_gos_packages_stay_apart_whatever_ends_their_lines(end):
+    text = "".join(
+        f"pkg: {p}{end}\nBenchmarkA-8 10 {len(p)} ns/op{end}\n" for p in ("a/x", "my-app")
+    )
+    assert figures(read(text, "go.txt")) == {"a/x BenchmarkA": 3, "my-app BenchmarkA": 6}
 
 
 def test_a_total_is_named_like_the_other_rows():

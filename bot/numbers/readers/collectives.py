@@ -11,6 +11,7 @@ _KINDS = "all|reduce|broadcast|gather|scatter|sendrecv|hypercube"
 PROGRAM = re.compile(
     rf"\b((?:{_KINDS})[a-z_]*?_perf)(\w*)|Collective test (?:starting|concluded): (\w+)"
 )
+_TO_A_FILE = re.compile(r"(?:\btee(?: +-\S+)* |>|--output\S*[= ]) *\S+")
 
 
 class CollectiveNames:
@@ -23,7 +24,8 @@ class CollectiveNames:
     def hear(self, line: str) -> None:
         """Takes a line in which `PROGRAM` finds something. One with several names tells nothing."""
         text = re.sub(r"Collective test \w+: (?=\w+_perf)", "", line)
-        found = PROGRAM.findall(text) or PROGRAM.findall(line)
+        command = _TO_A_FILE.sub("", text)
+        found = PROGRAM.findall(command) or PROGRAM.findall(text) or PROGRAM.findall(line)
         programs = {usual or other for usual, _, other in found}
         self._program = programs.pop() if len(programs) == 1 else ""
         self._has_suffix = not found[0][0] or bool(found[0][1])

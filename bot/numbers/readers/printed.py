@@ -160,7 +160,7 @@ _JMH_ROW = re.compile(
 _CATCH2_NAME = re.compile(r"(\S.*?) +\d+ +\d+ +[\d.]+ (?:ns|us|ms|s|m)$")
 _CATCH2_MEAN = re.compile(r"([\d.]+) (ns|us|ms|s) +[\d.]+ \w+ +[\d.]+ \w+$")
 
-TRITON = Table(re.compile(r"^[\w.=-]+:$"), re.compile(r"^\d+ +\S|^  +\S"), 0, _triton)
+TRITON = Table(re.compile(r"^[\w.=-]+:[ \t]*$"), re.compile(r"^\d+ +\S|^  +\S"), 0, _triton)
 TABLES = (
     TRITON,
     Table(re.compile(r"Benchmark +(?:\(\w+\) +)*Mode +Cnt +Score"), _JMH_ROW, 10, _jmh),

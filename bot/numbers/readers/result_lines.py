@@ -25,7 +25,9 @@ class LineFormat:
     """Reads all such lines of a log."""
 
 
-_GO = re.compile(r"\b(Benchmark\S*?)(-\d+)?[ \t]+\d+[ \t]+([\d.]+ \S+/\S+.*)|pkg: (\S+/\S+|\w+)$")
+_GO = re.compile(
+    r"\b(Benchmark\S*?)(-\d+)?[ \t]+\d+[ \t]+([\d.]+ \S+/\S+.*)|pkg: (\S+/\S+|[\w.-]+)[ \t]*$"
+)
 
 
 def _go(lines: Sequence[ResultLine]) -> list[Value]:
