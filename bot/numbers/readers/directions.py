@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 
 from bot.config.metrics import Better
-from bot.numbers.readers.units import is_rate, is_time, measure
+from bot.numbers.readers.units import is_known, is_rate, is_time, measure
 
 _BAD = (
     r"errors?|err|fail(?:s|ed|ures?)?|unsuccessful|loss|perplexity|ppl|wer|cer|miss(?:es|ed)?"
     r"|dropped|timeouts|timed out|retries|crash(?:es)?|mismatch(?:es)?|faults|rejected|wrong|ooms?"
-    r"|pauses|stalls|evictions|collisions|retransmi(?:ts|ssions)|exceptions|restarts|lost|drops"
+    r"|pauses|stalls|retransmi(?:ts|ssions)"
 )
 _SPEED = r"throughput|tput|goodput|bandwidth|bw|busbw|algbw|speed|[gtp]?flops|qps|rps|tps|fps|iops"
 _TIME = r"latency|latencies|lat|time|duration|elapsed|runtime|walltime|ttft|tpot|itl|e2el"
@@ -36,12 +36,13 @@ _BAD_RATE = re.compile(
 )
 # A rate of something that has a bad word further back, as `dropped_frames_per_second`, is in doubt.
 _DOUBTFUL_RATE = re.compile(
-    rf"\b(?:{_BAD}|gc|collections|interrupts|switches|late|skipped)(?: \w+)? per \w+$"
+    rf"\b(?:{_BAD}|collections|interrupts|switches|evictions|collisions|exceptions|restarts|drops"
+    r"|lost|late|skipped)(?: \w+)? per \w+$"
 )
-# More of these times, or of these bytes, may well be good.
+# More of these may well be good, though they are times or bytes.
 _WELCOME = re.compile(
-    r"\b(?:saved|savings?|gain(?:ed)?|reduction|improvement|up ?time|mtbf|mttf|remaining|headroom"
-    r"|slack|battery life|lifetime|between failures|to failure)(?: (?:time|in))?(?: \w+)?$"
+    rf"\b(?:saved(?: time)?|savings?|(?:{_TIME}) (?:gain(?:ed)?|reduction|improvement)|up ?time"
+    r"|mtbf|mttf|remaining|headroom|battery life|between failures|to failure)$"
 )
 _COST_PER = re.compile(r"(?:byte|alloc|cycle|instruction|j|joule)/")
 _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
@@ -51,7 +52,7 @@ _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 def direction(name: str, unit: str | None) -> Better | None:
     """Which way is good, by the unit, or else by the last word of the name that tells."""
     if unit and is_time(unit):
-        return None if "/" not in unit and _WELCOME.search(_words(name[-60:])) else "lower"
+        return None if "/" not in unit and _is_welcome(name) else "lower"
     if unit and is_rate(unit):
         if _counts_something_bad(name, unit):
             return "lower"
@@ -59,7 +60,7 @@ def direction(name: str, unit: str | None) -> Better | None:
     if is_setting(name):
         return None
     words = _words(f"{name} {unit or ''}")
-    if _WELCOME.search(_words(name[-60:])):
+    if _is_welcome(name):
         return None
     if last := max(_WORDS.finditer(words), key=re.Match.end, default=None):
         if _OTHER_QUANTITY.search(words, last.end()):
@@ -92,7 +93,15 @@ def _words(name: str) -> str:
 
 
 def _is_doubtful_rate(name: str) -> bool:
-    return bool(_DOUBTFUL_RATE.search(_words(name[-60:].replace("/", " per "))))
+    last = name.rpartition(" ")[2]
+    key = last if "_per_" in last else name  # without the name of its row
+    return bool(_DOUBTFUL_RATE.search(_words(key[-60:].replace("/", " per "))))
+
+
+def _is_welcome(name: str) -> bool:
+    words = _words(name[-60:])
+    stem, _, last = words.rpartition(" ")
+    return bool(_WELCOME.search(stem.removesuffix(" in") if is_known(last) else words))
 
 
 def _counts_something_bad(name: str, unit: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import re2
 
@@ -61,7 +61,7 @@ class PatternScanner:
     def _matches(self, text: bytes) -> Iterable[Any]:
         """The pattern's matches in order, with those that fail only for want of a number."""
         if not _HAS_NO_NUMBER.search(text):
-            return iter(self._pattern.finditer(text))
+            return cast(Iterable[Any], self._pattern.finditer(text))
         failed = (one for one in self._lenient.finditer(text) if self._has_no_number(one, text))
         by_start = {one.start(): one for one in chain(failed, self._pattern.finditer(text))}
         return (by_start[start] for start in sorted(by_start))

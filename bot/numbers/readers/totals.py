@@ -1,7 +1,7 @@
 """Finds a table's row of totals or averages, which moves whenever a row is added."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import islice
 from math import fsum, isclose
@@ -31,10 +31,11 @@ def find_totals(records: Sequence[Record]) -> set[int]:
     """
     texts = [_texts(one) for one in records]
     labelled: dict[tuple[str, ...], dict[int, re.Match[str]]] = defaultdict(dict)
-    others = []
+    others, uses = [], Counter(cell for words in texts for cell in enumerate(words))
     for at, words in enumerate(texts):
         for column, word in enumerate(words):
-            if label := _LABEL.fullmatch(word):
+            is_setting = column and uses[column, word] > len(records) / 2  # as `sum` under `op`
+            if not is_setting and (label := _LABEL.fullmatch(word)):
                 labelled[words[:column]][at] = label
                 break
         else:
@@ -56,7 +57,9 @@ def find_totals(records: Sequence[Record]) -> set[int]:
             continue
         rows = [records[at] for at in peers]
         for at, label in labels.items():
-            is_total = bool(label["total"]) and (not start or "total" in label[0].lower())
+            is_total = bool(label["total"]) and (
+                not start or (start in groups and "total" in label[0].lower())
+            )
             if label["always"] or (
                 (is_total or not start or len(rows) > 1)
                 and _sums_up(records[at], rows, is_total=is_total)
