@@ -87,7 +87,9 @@ class Reader:
         flakes = truth.may_be_flaky(spell.subject, spell.error) and not truth.may_be_broken(spell)
         plainly = flakes and truth.must_be_flaky(spell)
         # In a comment on several failures, the word may be meant for another one.
-        if post.has_word("flaky") and (plainly or (flakes and alone)):
+        below = post.text.partition(message(spell.error))[2].partition("\n")[2]
+        is_only_below = not alone and _flaky_words(below) == _flaky_words(post.text)
+        if post.has_word("flaky") and not is_only_below and (plainly or (flakes and alone)):
             return self._take_as_flaky(spell)
         troubles = [track.results[-1].trouble for track in spell.legs.values()]
         if all(trouble.undone_by == "retry" for trouble in troubles):
@@ -124,3 +126,7 @@ class Reader:
             if job.cause and message(job.cause.error) in post.text
             for case in job.cases
         }
+
+
+def _flaky_words(text: str) -> int:
+    return text.casefold().count("flaky")

@@ -98,7 +98,8 @@ def leg_of(
         spells=() if claim and not refuted_in else _records(earlier, trail),
         error_changed=good > streak.good,
         returned=any(
-            one.end <= streak.good and same_error(one.error, spell.error) for one in spells
+            one.end <= streak.good and not one.retried and same_error(one.error, spell.error)
+            for one in spells
         ),
         was_flaky=bool(refuted_in),
         erratic=bool(claim and claim.erratic and not refuted_in),
