@@ -47,7 +47,7 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
         "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
         "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
-        " passing commented commented closed dispatched",
+        " passing commented closed dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
     texts = {action.text for action in actions}
