@@ -129,7 +129,8 @@ class FailureData:
         own = leg.package.name if leg.package else None
         packages = tuple(replace(one, suspected=one.name == own) for one in found.packages)
         origin = origin_data(replace(found, packages=packages), leg.suspects, self._repo_url)
-        return origin | {"is_new_test": leg.is_new_test, "error_changed": leg.error_changed}
+        flags = ("is_new_test", "error_changed", "job_was_red")
+        return origin | {flag: getattr(leg, flag) for flag in flags}
 
 
 def _named(entries: Entries, most: int) -> set[Entry]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from bot.failures.occurrences import JobFailures
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
-from bot.logs.tests.names import key_of
+from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import TestResults
 
 
@@ -22,7 +22,7 @@ class JobResults(JobFailures):
         if key == UNEXPLAINED and self.fault:
             return Mark.FAILED
         tests = self.tests if symptom.test else None
-        if tests and key in self._lost:
+        if tests and self._lost and (steady_form(key) if varies else key) in self._lost:
             return Mark.NOT_RUN
         if tests and tests.names_as_passed(key, varies=varies):
             return Mark.PASSED
@@ -73,10 +73,11 @@ class JobResults(JobFailures):
 
     @cached_property
     def _lost(self) -> frozenset[str]:
-        """The keys of the tests that a fault of the machine took with it."""
+        """The keys, and their steady forms, of the tests that a fault of the machine took."""
         results = self.tests.results if self.tests else None
         names = (*results.failed, *results.flaky) if results and self.fault else ()
-        return frozenset(key_of(test.name) for test in names).difference(self.failures)
+        keys = frozenset(key_of(test.name) for test in names).difference(self.failures)
+        return keys.union(map(steady_form, keys))
 
     @cached_property
     def _steps(self) -> dict[str, str | None]:

@@ -97,6 +97,7 @@ def leg_of(
         began_in=seen[start].job if seen[start].job != trail.job else None,
         spells=() if claim and not refuted_in else _records(earlier, trail),
         error_changed=good > streak.good,
+        job_was_red=not trail.is_test and _job_failed_at(good, trail, runs),
         returned=any(
             one.end <= streak.good and not one.retried and same_error(one.error, spell.error)
             for one in spells
@@ -182,6 +183,13 @@ def _status(
         return "fixed"
     is_fresh = noticed.number >= runs.deciding and noticed.number == spell.runs[-1].number
     return "new" if dated and is_fresh else "known"
+
+
+def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:
+    if position < trail.remembered:
+        return position >= 0 and bool(trail.stored and trail.stored.job_was_red)
+    job = runs.attempts[position - trail.remembered].job(trail.seen[position].job)
+    return bool(job and job.fault)
 
 
 def _lacks_job(trail: Trail, runs: RunsInHand) -> bool:

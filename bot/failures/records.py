@@ -105,6 +105,7 @@ class Leg(_Counted):
     began_in: Public[str | None] = None  # the job of `first`, if the leg has moved since
     spells: Public[tuple[Spell, ...]] = ()  # the last few before this one, oldest first
     error_changed: bool = False  # in `last_good` it failed as well, with another error
+    job_was_red: bool = False  # it is a job's cause, and in `last_good` the job failed otherwise
     returned: bool = False  # it had this error before, and was fixed
     was_flaky: bool = False  # and has now failed too often in a row for that
     erratic: bool = False  # it is flaky in that its errors differ each time

@@ -184,6 +184,18 @@ def test_a_known_test_does_not_hide_a_later_step(step, new):
     assert [one.status for one in failures([*written(".A"), [both]])] == ["new"] * new + ["known"]
 
 
+def test_a_fault_of_the_machine_does_not_fix_a_test_whose_name_varies():
+    lost = Ran(failed=many(20, NO_GPU).failed | {"u[/tmp/b2]": NO_GPU})
+    [test] = of_tests(failures([[Ran(failed={"u[/tmp/a1]": ERRORS["A"]})], [lost]]))
+    assert (test.status, test.lead.ran) == ("known", False)
+
+
+@pytest.mark.parametrize(("letters", "was_red"), [("..-", False), (".A-", True)])
+def test_a_cause_knows_whether_its_job_passed_in_the_last_run_without_it(letters, was_red):
+    lead = failures(written(letters))[0].lead
+    assert (standing(lead), lead.job_was_red) == (("new", 3, 2), was_red)
+
+
 def test_a_fault_of_the_machine_hides_a_known_test():
     known = [Ran(failed={"t[0]": ERRORS["A"]})]
     [test] = of_tests(failures([[Ran()], known, [many(50, NO_GPU)], known]))
