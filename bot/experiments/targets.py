@@ -10,6 +10,7 @@ from bot.core.globs import matches
 from bot.core.runs import RunRef
 from bot.core.serialization import digest
 from bot.experiments.records import EarlierExperiments, Sought, latest
+from bot.failures.lookup import names_that_fit
 from bot.failures.news import parts_of
 from bot.failures.records import Leg, Mark
 from bot.issues.assessment import Assessment
@@ -101,14 +102,12 @@ def choose_target(assessment: Assessment, job: str | None, test: str | None) -> 
         raise Mistake("no_failed_job", typed=job, jobs=jobs)
     if not test:
         return found[0]
-    named = {one.sought.name: one for one in reversed(found) if one.sought.name}
+    legs = [leg for one in assessment.evidence.failures if one.id == test for leg in one.legs]
     names = list(dict.fromkeys(one.sought.name for one in found if one.sought.name))
-    exact = [name for name in names if same_test(name) == same_test(test)]
-    # The end of a name is tried before any part, so that `test_a` is not `test_all`.
-    ends = [name for name in names if matches(name, [f"*{test}", f"*{test}[*"])]
-    if not (fitting := exact or ends or [name for name in names if matches(name, [f"*{test}*"])]):
+    fitting = () if legs else names_that_fit(test, names)
+    if not (found := [one for one in found if one.subject in legs or one.sought.name in fitting]):
         raise Mistake("no_failed_test", typed=test, quoted=names)
-    return named[fitting[0]]
+    return found[0]
 
 
 def automatic_target(assessment: Assessment) -> Target | None:
