@@ -6,8 +6,17 @@ from collections.abc import Sequence
 from pydantic_core import ErrorDetails
 
 from bot.config.fields import Section
+from bot.config.fix import FixOptions, PinFile
+from bot.config.metrics import MetricSource
 from bot.config.patterns import Pattern
-from bot.config.watch import DispatchOptions, IssueOptions, MustRun, RetryOptions
+from bot.config.watch import (
+    BisectOptions,
+    DispatchOptions,
+    IssueOptions,
+    MustRun,
+    RetryOptions,
+    TestOptions,
+)
 from bot.core.errors import BadFile, did_you_mean, nearest
 from bot.core.yaml import Document, Location
 
@@ -29,6 +38,11 @@ _BLOCKS: dict[str, type[Section]] = {
     "dispatch": DispatchOptions,
     "retry": RetryOptions,
     "must_run": MustRun,
+    "tests": TestOptions,
+    "bisect": BisectOptions,
+    "fix": FixOptions,
+    "pins": PinFile,
+    "metrics": MetricSource,
 }
 
 

@@ -100,7 +100,8 @@ class Pattern(WatchOptions):
         if not self.branch:
             return branch == default_branch
         scratch = self.bisect and self.bisect.branch == branch
-        return not scratch and any(matches_branch(branch, glob) for glob in self.branch)
+        is_the_bots = scratch or (self.fix and self.fix.owns(branch))
+        return not is_the_bots and any(matches_branch(branch, glob) for glob in self.branch)
 
     def exclusions(self, repo: str, file: str = "") -> list[str]:
         """The globs in `exclude` that leave out a whole repository, or that file in it."""

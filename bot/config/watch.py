@@ -21,6 +21,7 @@ from bot.config.fields import (
     Words,
     WorkflowName,
 )
+from bot.config.fix import FixOptions
 from bot.config.metrics import MetricSource
 from bot.core.errors import did_you_mean
 from bot.core.names import repo_name, stem, workflow_name
@@ -226,6 +227,8 @@ class WatchOptions(Section):
     """Comment when no person has for this long, and wait twice as long each time."""
     bisect: BisectOptions | None = None
     """How to run the workflow at an older commit. Default: no search is possible."""
+    fix: FixOptions | None = None
+    """How to try reverts and pins, and propose them. Default: the bot writes no code."""
     metrics: OneOrMore[MetricSource] = ()
     """Where the numbers are that should not get worse."""
 
@@ -235,6 +238,8 @@ class WatchOptions(Section):
             raise ValueError("`confirm` needs a person and `retry` runs without one; remove either")
         if self.confirm and self.bisect and self.bisect.auto:
             raise ValueError("`confirm` needs a person and `bisect.auto` has none; remove either")
+        if self.confirm and self.fix and self.fix.auto:
+            raise ValueError("`confirm` needs a person and `fix.auto` has none; remove either")
         return self
 
 

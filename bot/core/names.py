@@ -61,6 +61,11 @@ def workflow_name(text: str) -> str:
     return name
 
 
+def is_workflow_path(path: str) -> bool:
+    """Whether a path of a repository lies in the folder of its workflows, or is that folder."""
+    return f"{path}/".casefold().startswith(".github/workflows/")
+
+
 def stem(file_name: str) -> str:
     return re.sub(r"\.ya?ml$", "", file_name.casefold())
 

@@ -8,6 +8,7 @@ from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
 from bot.config import Config, Settings, load_config
+from bot.config.fix import FixOptions, PinFile
 from bot.config.metrics import MetricSource
 from bot.config.patterns import Pattern
 from bot.config.schema import schema_text
@@ -82,6 +83,7 @@ def test_editors_mark_what_the_bot_refuses(text):
 def test_the_manual_has_every_key_and_variable():
     blocks = {"issue.": IssueOptions, "dispatch.": DispatchOptions, "retry.": RetryOptions}
     blocks |= {"tests.": TestOptions, "bisect.": BisectOptions, "metrics.": MetricSource}
+    blocks |= {"fix.": FixOptions, "fix.pins.": PinFile}
     names = [*Config.model_fields, *map(str.upper, Settings.model_fields)]
     names += [key for key in Pattern.model_fields if f"{key}." not in blocks]
     names += [prefix + key for prefix, block in blocks.items() for key in block.model_fields]
