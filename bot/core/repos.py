@@ -87,6 +87,10 @@ class PullRequest:
     branch: str
     base_branch: str
     from_fork: bool
+    author: str = ""
+    draft: bool = False
+    merge_commit: str | None = None  # the merge, the squashed commit, or the last rebased one
+    comments: int = 0  # known only if it was read by its number
 
 
 def is_bot(login: str) -> bool:

@@ -20,10 +20,10 @@ class Purpose(StrEnum):
 @dataclass(frozen=True)
 class Write:
     key: str
-    kind: Literal["issue", "comment", "dispatch", "rerun"]
+    kind: Literal["issue", "comment", "dispatch", "rerun", "pull_request"]
     at: datetime
     outcome: Literal["unknown", "done", "refused"] = "unknown"
-    made: int | None = None  # the issue's number or the run's id
+    made: int | None = None  # the number of the issue or pull request, or the run's id
     url: str = ""
     refusal: str = ""
     automatic: bool = False  # a retry; stored as a flag, since markers in issues have it so

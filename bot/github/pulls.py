@@ -14,24 +14,41 @@ from bot.github.errors import Forbidden, NotFound
 def pull_request(api: Api, number: int) -> PullRequest:
     """The pull request that a person named. Raises BadInput if there is none."""
     try:
-        return api.get(api.url(f"/pulls/{number}"), _pull_request, PullRequest)
+        return api.get(api.url(f"/pulls/{number}"), parse_pull_request, PullRequest)
     except NotFound:
         raise BadInput(f"{api.repo} has no pull request {number}") from None
 
 
-def number_for_commit(api: Api, sha: str) -> int | None:
-    """The pull request whose merge brought a commit in.
+def from_branch(api: Api, branch: str) -> list[PullRequest]:
+    """The pull requests from one of the repository's own branches, in any state, newest first."""
+    head = f"{api.repo.partition('/')[0]}:{branch}"  # without the owner, the filter is ignored
+    listed = api.all(
+        api.url("/pulls", head=head, state="all", per_page=100),
+        lambda items: [parse_pull_request(item) for item in items],
+        list[PullRequest],
+    )
+    return [pull for pull in listed if pull.branch == branch and not pull.from_fork]
 
-    Gives None for a direct push, and when the token lacks the permission Pull requests: read.
+
+def merged_with(api: Api, sha: str) -> list[PullRequest]:
+    """The merged pull requests that hold a commit, the earliest first.
+
+    There are none for a direct push, and when the token lacks the permission Pull requests: read.
     """
+
+    def merged(items: Any) -> list[PullRequest]:
+        in_order = sorted(items, key=lambda item: (item["merged_at"] or "", item["number"]))
+        return [parse_pull_request(item) for item in in_order if item["merged_at"]]
+
     try:
-        merged = api.get(
-            api.url(f"/commits/{sha}/pulls", per_page=100),
-            lambda items: sorted((i["merged_at"], i["number"]) for i in items if i["merged_at"]),
-        )
+        return api.get(api.url(f"/commits/{sha}/pulls", per_page=100), merged)
     except (Forbidden, NotFound):
-        return None
-    return merged[0][1] if merged else None
+        return []
+
+
+def number_for_commit(api: Api, sha: str) -> int | None:
+    """The pull request whose merge brought a commit in, if one is known."""
+    return next((pull.number for pull in merged_with(api, sha)), None)
 
 
 def latest_runs(api: Api, sha: str) -> list[Run]:
@@ -46,7 +63,7 @@ def latest_runs(api: Api, sha: str) -> list[Run]:
     return list({run.workflow_id: run for run in oldest_first}.values())
 
 
-def _pull_request(data: Any) -> PullRequest:
+def parse_pull_request(data: Any) -> PullRequest:
     head, base = data["head"], data["base"]
     return PullRequest(
         number=data["number"],
@@ -58,4 +75,9 @@ def _pull_request(data: Any) -> PullRequest:
         base_branch=base["ref"],
         # The head's repository is null once a fork is deleted.
         from_fork=(head.get("repo") or {}).get("id") != base["repo"]["id"],
+        author=(data.get("user") or {}).get("login", ""),
+        draft=data.get("draft", False),
+        # Before the merge, this field holds the commit on which GitHub tries it out.
+        merge_commit=data.get("merge_commit_sha") if data["merged_at"] else None,
+        comments=data.get("comments", 0) + data.get("review_comments", 0),
     )

@@ -1,8 +1,8 @@
-"""Every write to GitHub, each sent once through PyGithub."""
+"""The writes to issues, runs and branches, each sent once through PyGithub."""
 
 import logging
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
 
 from bot.github.api import Api
@@ -10,6 +10,8 @@ from bot.github.errors import Rejected, Unanswered
 
 if TYPE_CHECKING:
     from github.Repository import Repository
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +61,7 @@ def comment(api: Api, number: int, body: str) -> None:
 
 
 def edit_comment(api: Api, comment_id: int, body: str) -> None:
-    _send(api, "PATCH", api.url(f"/issues/comments/{comment_id}"), {"body": body})
+    send(api, "PATCH", api.url(f"/issues/comments/{comment_id}"), {"body": body})
 
 
 def dispatch(api: Api, workflow_id: int, ref: str, inputs: dict[str, str]) -> int | None:
@@ -79,7 +81,7 @@ def dispatch(api: Api, workflow_id: int, ref: str, inputs: dict[str, str]) -> in
 
 def rerun(api: Api, run_id: int, *, all_jobs: bool) -> None:
     """Runs a finished run again: all its jobs, or those that did not pass."""
-    _send(api, "POST", rerun_path(api, run_id, all_jobs=all_jobs))
+    send(api, "POST", rerun_path(api, run_id, all_jobs=all_jobs))
 
 
 def rerun_path(api: Api, run_id: int, *, all_jobs: bool) -> str:
@@ -91,7 +93,7 @@ def rerun_job(api: Api, job_id: int) -> None:
 
     This makes a new attempt with new job ids, so a second job must wait for it to end.
     """
-    _send(api, "POST", rerun_job_path(api, job_id))
+    send(api, "POST", rerun_job_path(api, job_id))
 
 
 def rerun_job_path(api: Api, job_id: int) -> str:
@@ -101,7 +103,7 @@ def rerun_job_path(api: Api, job_id: int) -> str:
 def cancel(api: Api, run_id: int) -> bool:
     """Asks GitHub to cancel a run. Gives False if it will not, as when the run has ended."""
     try:
-        _send(api, "POST", api.url(f"/actions/runs/{run_id}/cancel"))
+        send(api, "POST", api.url(f"/actions/runs/{run_id}/cancel"))
     except Rejected as error:
         if error.status != 409:
             raise
@@ -122,13 +124,13 @@ def create_branch(api: Api, branch: str, sha: str) -> bool:
 
 def move_branch(api: Api, branch: str, sha: str) -> None:
     """Points a branch at a commit by force. The caller must know that the branch is the bot's."""
-    _send(api, "PATCH", _branch_path(api, branch), {"sha": sha, "force": True})
+    send(api, "PATCH", _branch_path(api, branch), {"sha": sha, "force": True})
 
 
 def delete_branch(api: Api, branch: str) -> None:
     """Deletes a branch, unless it is gone already. The caller must know that it is the bot's."""
     try:
-        _send(api, "DELETE", _branch_path(api, branch))
+        send(api, "DELETE", _branch_path(api, branch))
     except Rejected as error:
         if "Reference does not exist" not in error.said:
             raise
@@ -138,9 +140,20 @@ def _branch_path(api: Api, branch: str) -> str:
     return api.url(f"/git/refs/heads/{quote(branch)}")
 
 
-def _send(api: Api, method: str, path: str, body: dict[str, Any] | None = None) -> None:
+def send(api: Api, method: str, path: str, body: dict[str, Any] | None = None) -> Any:
     """Sends a write for which PyGithub's own method would first fetch what it is about."""
-    _repo(api).requester.requestJsonAndCheck(method, path, input=body)
+    return _repo(api).requester.requestJsonAndCheck(method, path, input=body)[1]
+
+
+def create(api: Api, path: str, body: dict[str, Any], parse: Callable[[Any], T]) -> T:
+    """Sends a POST to a path of the repository, and makes a record from the reply."""
+    reply = send(api, "POST", api.url(path), body)
+    try:
+        return parse(reply)
+    except (KeyError, TypeError, AttributeError):
+        raise Unanswered(
+            f"GitHub's reply to POST {api.url(path)} does not say what it made"
+        ) from None
 
 
 def _repo(api: Api) -> "Repository":

@@ -37,7 +37,7 @@ def test_every_route_answers_as_described(prefix):
         repo.forbid(
             "release/*", "creation", "update", "deletion", "non_fast_forward", "pull_request"
         )
-        hub.permit(contents="write")
+        hub.permit(contents="write", pull_requests="write")
         app = hub.app()
         installation = app.install(repo)
         manifest = {"url": hub.url, "redirect_url": hub.url, "name": "Nightly App"}
@@ -48,6 +48,7 @@ def test_every_route_answers_as_described(prefix):
             headers = {"Authorization": f"Bearer {token}"}
             reply = client.request(method, url, json=body, headers=headers, **more)
             assert reply.status_code < 400, reply.text
+            return reply
 
         send("POST", "/graphql", {"query": "{viewer{login}}"})
         issue = {"title": "Red", "labels": ["ci"], "assignees": ["alice"], "milestone": 1}
@@ -67,12 +68,22 @@ def test_every_route_answers_as_described(prefix):
             send("POST", "actions/workflows/nightly.yml/dispatches", body)
         send("POST", "git/refs", {"ref": "refs/heads/bot/bisect", "sha": merged.sha})
         send("PATCH", "git/refs/heads/bot/bisect", {"sha": green.commit.sha, "force": True})
+        blob = send("POST", "git/blobs", {"content": "torch==2.5"}).json()["sha"]
+        entry = {"path": "ci/pins.txt", "mode": "100644", "type": "blob", "sha": blob}
+        base = send("GET", f"git/commits/{merged.sha}").json()["tree"]["sha"]
+        tree = send("POST", "git/trees", {"base_tree": base, "tree": [entry]}).json()["sha"]
+        pin = {"message": "Pin", "tree": tree, "parents": [merged.sha]}
+        head = send("POST", "git/commits", pin).json()["sha"]
+        send("POST", "merges", {"base": "bot/bisect", "head": head})
+        send("POST", "pulls", {"title": "Pin", "head": "bot/bisect", "base": "main", "draft": True})
+        send("POST", "pulls/5/requested_reviewers", {"reviewers": ["alice"]})
+        send("PATCH", "pulls/5", {"state": "closed"})
         send("DELETE", "git/refs/heads/bot/bisect")
         send("GET", "/installation/repositories", token=hub.actions_token(repo))
         for path in f"""
             /orgs/acme/repos /users/acme/repos /user/repos
             branches git/ref/heads/main git/matching-refs/heads/ma rules/branches/release/1
-            rulesets/1
+            rulesets/1 git/blobs/{blob} git/trees/{tree}?recursive=1 pulls?state=all
             pulls/{pull.number} commits/{merged.sha}/pulls actions/runs?head_sha={pull.head.sha}
             actions/runs/{red.id}/artifacts actions/artifacts/{artifact.id}/zip
             /user /rate_limit /repos/acme/gpu /repositories/{repo.id}

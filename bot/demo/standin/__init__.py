@@ -31,14 +31,19 @@ Code
     repo.commit(message, files=[paths] or {path: text}, branch=, by=)   .head(branch)
     repo.branch(name)  .delete_branch(name)  .tag(name)  .force_push(commit, branch=)
     repo.merge(branch, into=, squash=)   .write_commit([parents]) is on no branch
-    commit.sha .message .parent .parents .changed .contains(other)
+    commit.sha .message .parent .parents .changed .contains(other) .tree .text(path)
+    A file's content may be executable(text), symlink(target) or submodule(sha).
+    The script's merges never conflict: the source wins. The API's are made by real `git`.
     pull = repo.pull_request(title, files, base=, fork=, by=)   .number .head .html_url
     pull.push(message, files)   pull.merge(squash=True) gives the commit   pull.issue.close()
+    pull.rebase() merges it too, and gives the copies   pull.draft .reviewers .branch .commits
+    repo.pulls[number]   repo.has_drafts = False   repo.actions_may_open_pulls = True
+    Opening one through the API takes pull_requests="write", and starts `pull_request` workflows.
     repo.forbid("bot/*", "creation", "update", "deletion", "non_fast_forward") is a ruleset
     repo.forbid("bot/*", "pull_request", bypass=["nightly-bot"]) is one that a login may bypass
     repo.protect(branch) is classic protection, which the rules route does not show
     Writing a branch through the API takes contents="write", and workflows="write" too if the
-        commit's workflow files are not today's. It starts the workflows with a matching `push`,
+        commit's workflow files are on no branch. It starts the workflows with a matching `push`,
         `create` or `delete` trigger (path filters are ignored), and calls workflow.on_push(run).
 Runs (a conclusion left out follows from the jobs; `jobs=[]` is a run that could not start)
     workflow.run(conclusion, jobs, took=, event=, branch=, commit=, fork=, actor=, title=)
@@ -53,6 +58,7 @@ Runs (a conclusion left out follows from the jobs; `jobs=[]` is a run that could
     workflow.on_dispatch = workflow.on_rerun = lambda run: run.finish("success")
     run.tested is the commit that an input names, or else run.commit. To fail from a commit on:
         lambda run: run.finish("failure" if run.tested.contains(culprit) else "success")
+        To go by the files instead: "failure" if "bug" in run.tested.text("src/main.py") else ...
     workflow.cancels_in_progress = True   run.refuses_cancel = True answers a cancel with 409
     run.cancel("github-actions[bot]") is a run that cancels itself
     workflow.enqueue(jobs) starts a run, or leaves it pending and drops the one that was pending;
@@ -89,6 +95,7 @@ from bot.demo.standin.wire import Request
 from bot.demo.standin.world.issues import Issue
 from bot.demo.standin.world.jobs import Job
 from bot.demo.standin.world.runs import Run
+from bot.demo.standin.world.trees import executable, submodule, symlink
 from bot.demo.standin.world.workflows import Workflow
 
 __all__ = [
@@ -98,4 +105,7 @@ __all__ = [
     "Run",
     "StandIn",
     "Workflow",
+    "executable",
+    "submodule",
+    "symlink",
 ]

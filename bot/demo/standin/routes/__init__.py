@@ -8,6 +8,7 @@ from bot.demo.standin.routes import (  # noqa: F401
     dispatch,
     issues,
     jobs,
+    objects,
     owners,
     pulls,
     refs,

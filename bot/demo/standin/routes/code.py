@@ -6,7 +6,8 @@ from urllib.parse import quote
 from bot.demo.standin.routes.call import REPO, Call, Json, moment, route
 from bot.demo.standin.routes.shapes import stamp, user
 from bot.demo.standin.wire import Listing, Refusal
-from bot.demo.standin.world.git import Commit, blob_sha, differing
+from bot.demo.standin.world.git import Commit
+from bot.demo.standin.world.trees import blob_sha, differing
 
 COMPARED_COMMITS, FILES_A_PAGE, FILES_A_COMMIT = 250, 300, 3000
 

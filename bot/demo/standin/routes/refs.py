@@ -7,8 +7,10 @@ from bot.demo.standin.wire import Listing, Refusal, Reply, json_reply
 from bot.demo.standin.world.codebase import Rule
 from bot.demo.standin.world.core import ACTIONS_BOT
 from bot.demo.standin.world.git import Commit
-from bot.demo.standin.world.triggers import mapping, push_starts
+from bot.demo.standin.world.trees import Tree
+from bot.demo.standin.world.triggers import is_skipped, mapping, push_starts
 
+WORKFLOWS = ".github/workflows/"
 VIOLATIONS: dict[Rule, str] = {
     "creation": "Cannot create ref due to creations being restricted.",
     "update": "Cannot update this protected ref.",
@@ -52,19 +54,27 @@ def the_branch(call: Call) -> str:
 
 
 def the_target(call: Call) -> Commit:
-    """The commit in the body. It takes Workflows: write if its workflow files are not today's."""
+    """The commit in the body."""
     commit = call.repo.git.commits.get(str(call.body.get("sha")))
     if not commit:
         raise Refusal(422, "Object does not exist")
-    today = call.repo.head().tree
-    differs = any(
-        path.startswith(".github/workflows/") and today.get(path) != content
-        for path, content in commit.tree.items()
-    )
-    allowed = call.token.permissions.get("workflows") == "write" and call.token.login != ACTIONS_BOT
-    if differs and not allowed:
-        raise call.not_accessible("contents=write,workflows=write")
+    check_workflows(call, commit.tree)
     return commit
+
+
+def may_edit_workflows(call: Call) -> bool:
+    return call.token.permissions.get("workflows") == "write" and call.token.login != ACTIONS_BOT
+
+
+def check_workflows(call: Call, tree: Tree) -> None:
+    """It takes Workflows: write to put a workflow file on a branch, unless some branch has it."""
+    tips = call.repo.git.branches.values()
+    differs = any(
+        path.startswith(WORKFLOWS) and all(tip.tree.get(path) != content for tip in tips)
+        for path, content in tree.items()
+    )
+    if differs and not may_edit_workflows(call):
+        raise call.not_accessible("contents=write,workflows=write")
 
 
 def obey(call: Call, branch: str, rule: Rule) -> None:
@@ -77,7 +87,8 @@ def obey(call: Call, branch: str, rule: Rule) -> None:
 
 def fire(call: Call, event: str, branch: str) -> None:
     """Start the workflows that wait for this event, going by their files on that branch."""
-    if call.token.login == ACTIONS_BOT:
+    skipped = event == "push" and is_skipped(call.repo.head(branch).message)
+    if skipped or call.token.login == ACTIONS_BOT:
         return
     for workflow in call.repo.workflows:
         triggers = workflow.triggers(call.repo.head(branch))

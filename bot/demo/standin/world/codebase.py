@@ -8,7 +8,8 @@ from hashlib import sha1
 from typing import Literal
 
 from bot.demo.standin.world.core import BOT, PERSON, World, atomic
-from bot.demo.standin.world.git import Commit, Git, differing
+from bot.demo.standin.world.git import Commit, Git
+from bot.demo.standin.world.trees import Tree, differing
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 Files = Sequence[str] | Mapping[str, str | bytes | None]
@@ -25,6 +26,11 @@ class Ruleset:
 
 def at_least(role: str, needed: str) -> bool:
     return ROLES.index(role) >= ROLES.index(needed)
+
+
+def changes(before: Tree, after: Tree) -> dict[str, bytes | None]:
+    """The files that a commit must write to get from one tree to another."""
+    return {path: after.get(path) for path in differing(before, after)}
 
 
 @dataclass(eq=False, repr=False)
@@ -85,7 +91,7 @@ class Codebase:
     @atomic
     def force_push(self, to: Commit, branch: str | None = None) -> Commit:
         """Point a branch at any commit. The commits that it leaves can still be read by sha."""
-        self.git.branches[branch or self.default_branch] = to
+        self._point(branch or self.default_branch, to)
         self.pushed_at = self.world.now()
         return to
 
@@ -120,7 +126,7 @@ class Codebase:
         """Push a commit. `files` lists paths, or maps each to its content (None deletes it)."""
         parents = [self.head(branch)] if self.git.commits else []
         commit = self.write_commit(parents, message, files, by=by, ago=ago)
-        self.git.branches[branch or self.default_branch] = commit
+        self._point(branch or self.default_branch, commit)
         self.pushed_at = max(self.pushed_at, commit.at)
         return commit
 
@@ -137,8 +143,7 @@ class Codebase:
         """Merge a branch or commit. Where both sides changed a file, `source` wins."""
         ours, theirs = self.head(into), self.head(source) if isinstance(source, str) else source
         base = ours.merge_base(theirs)
-        changed = differing(base.tree if base else {}, theirs.tree)
-        files = {path: theirs.tree.get(path) for path in changed}
+        files = changes(base.tree if base else {}, theirs.tree)
         parents = [ours] if squash else [ours, theirs]
         return self.force_push(self.write_commit(parents, message, files, by=by), into)
 
@@ -167,3 +172,11 @@ class Codebase:
         commit = Commit(sha, message, by, at, tuple(parents), tuple(files), tree, serial)
         self.git.commits[sha] = commit
         return commit
+
+    def commit_tree(self, parents: Sequence[Commit], message: str, tree: Tree, by: str) -> Commit:
+        """Make a commit, on no branch, that has exactly these files."""
+        files = changes(parents[0].tree if parents else {}, tree)
+        return self.write_commit(parents, message, files, by=by)
+
+    def _point(self, branch: str, commit: Commit) -> None:
+        self.git.branches[branch] = commit

@@ -1,20 +1,10 @@
 """A repository's commits, branches and tags."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import sha1
 
-Tree = Mapping[str, bytes]
-
-
-def blob_sha(content: bytes) -> str:
-    return sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
-
-
-def differing(before: Tree, after: Tree) -> list[str]:
-    """The paths that were added, changed or removed, in order."""
-    return sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+from bot.demo.standin.world.trees import Objects, Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +23,10 @@ class Commit:
         """The first parent, which for a merge is the branch that it went into."""
         return self.parents[0] if self.parents else None
 
+    def text(self, path: str) -> str:
+        """A file's text at this commit, or nothing if there is no such file."""
+        return self.tree.get(path, b"").decode()
+
     def history(self) -> Iterator["Commit"]:
         """This commit and all its ancestors, merged branches included, newest first."""
         seen, waiting = {self}, [self]
@@ -46,6 +40,10 @@ class Commit:
         """Whether `other` is this commit or one of its ancestors."""
         return other in self.history()
 
+    def since(self, other: "Commit") -> list["Commit"]:
+        """The commits that this one contains and `other` does not, oldest first."""
+        return sorted(set(self.history()) - set(other.history()), key=lambda one: one.serial)
+
     def merge_base(self, other: "Commit") -> "Commit | None":
         """The newest commit that both contain."""
         theirs = set(other.history())
@@ -57,6 +55,7 @@ class Git:
     commits: dict[str, Commit] = field(default_factory=dict)
     branches: dict[str, Commit] = field(default_factory=dict)
     tags: dict[str, Commit] = field(default_factory=dict)
+    objects: Objects = field(default_factory=Objects)
 
     def named(self, ref: str) -> Commit | None:
         """The commit of a branch or tag, by its short or full name."""

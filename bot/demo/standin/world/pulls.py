@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.demo.standin.world.codebase import Files
+from bot.demo.standin.world.codebase import Files, changes
 from bot.demo.standin.world.core import BOT, PERSON, World, atomic
 from bot.demo.standin.world.git import Commit
 from bot.demo.standin.world.issues import Issue, Tracker
@@ -16,7 +16,9 @@ class PullRequest:
     base: str
     fork: bool
     commits: list[Commit]  # Oldest first.
-    merged_as: Commit | None = None
+    landed: list[Commit] = field(default_factory=list)  # What merging it added to the base.
+    draft: bool = False
+    reviewers: list[str] = field(default_factory=list)
 
     @property
     def number(self) -> int:
@@ -29,6 +31,11 @@ class PullRequest:
     @property
     def head(self) -> Commit:
         return self.commits[-1]
+
+    @property
+    def merged_as(self) -> Commit | None:
+        """The merge commit, the squashed commit, or the last of the rebased ones."""
+        return self.landed[-1] if self.landed else None
 
     @atomic
     def push(self, message: str = "Change something", files: Files = ("src/main.py",)) -> Commit:
@@ -48,9 +55,20 @@ class PullRequest:
         message = f"Merge pull request #{self.number} from {source}\n\n{title}"
         if squash:
             message = f"{title} (#{self.number})"
-        self.merged_as = repo.merge(self.head, message, into=self.base, squash=squash)
+        by = self.issue.author if squash else PERSON
+        self.landed = [repo.merge(self.head, message, into=self.base, squash=squash, by=by)]
         self.issue.close()
-        return self.merged_as
+        return self.landed[0]
+
+    @atomic
+    def rebase(self) -> list[Commit]:
+        """Merge it by copying each commit onto the base, and return the copies."""
+        for commit in self.commits:
+            files = changes(commit.parents[0].tree, commit.tree)
+            copy = self.issue.repo.commit(commit.message, files, branch=self.base, by=commit.author)
+            self.landed.append(copy)
+        self.issue.close()
+        return self.landed
 
 
 @dataclass(eq=False, repr=False)
@@ -58,6 +76,25 @@ class PullRequestHost(Tracker):
     """The part of a repository that holds its pull requests."""
 
     pulls: dict[int, PullRequest] = field(default_factory=dict)
+    has_drafts: bool = True
+    actions_may_open_pulls: bool = False  # A setting, which binds a workflow's own token.
+
+    def open_pulls_from(self, branch: str) -> list[PullRequest]:
+        from_here = (pull for pull in self.pulls.values() if pull.branch == branch)
+        return [pull for pull in from_here if not pull.fork and pull.issue.state == "open"]
+
+    @atomic
+    def delete_branch(self, name: str) -> None:
+        """Deleting a branch closes its pull requests."""
+        super().delete_branch(name)
+        for pull in self.open_pulls_from(name):
+            pull.issue.close()
+
+    def _point(self, branch: str, commit: Commit) -> None:
+        super()._point(branch, commit)
+        for pull in self.open_pulls_from(branch):
+            if commit is not pull.head:
+                pull.commits = commit.since(self.head(pull.base)) or pull.commits
 
     @atomic
     def pull_request(

@@ -24,6 +24,17 @@ def mapping(node: Any) -> dict[str, Any]:
     return node if isinstance(node, dict) else {}
 
 
+def is_skipped(message: str) -> bool:
+    """Whether a commit's message turns off `push` and `pull_request`, the only ones that it can."""
+    return bool(re.search(r"\[(skip ci|ci skip|no ci|skip actions|actions skip)]", message))
+
+
+def opening_starts(filters: dict[str, Any], base: str) -> bool:
+    """Whether a `pull_request` trigger takes in a new pull request. Its branches are bases."""
+    types = filters.get("types", "opened")
+    return "opened" in ([types] if isinstance(types, str) else types) and push_starts(filters, base)
+
+
 def push_starts(filters: dict[str, Any], branch: str) -> bool:
     """Whether a `push` trigger takes in a branch. Filters on paths are taken to match."""
     if "branches" in filters:

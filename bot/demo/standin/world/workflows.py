@@ -53,7 +53,9 @@ class Workflow:
     dispatches: list[Dispatch] = field(default_factory=list, repr=False)
     reruns: list[Run] = field(default_factory=list, repr=False)
     one_at_a_time: bool = False  # Dispatches go through `enqueue`.
-    on_push: Callable[[Run], object] | None = None  # A branch written through the API started it.
+    on_push: Callable[[Run], object] | None = (
+        None  # A branch or pull request of the API started it.
+    )
 
     @property
     def path(self) -> str:
