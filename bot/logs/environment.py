@@ -92,6 +92,7 @@ class Inventory:
             commits=self._commits.of_dependencies(known, own),
             built=_shown({name: one for name, one in built.items() if name not in self._packages}),
             hardware=self._machine.hardware.models(),
+            container=safe_text(self._machine.container, 200),
         )
 
     def _continue(self, block: bytes, position: int) -> int:

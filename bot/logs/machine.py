@@ -10,10 +10,12 @@ MAX_IMAGES = 50
 # What a line must hold for `Machine.read` to have a use for it.
 SIGNS = (
     *(rb"Digest: ", rb"FROM \S+@", rb"Current runner", rb"Runner Image\s*$"),
-    *(rb"Version: \d+\.\d", rb"ROCm version: ", *hardware.SIGNS),
+    *(rb"Version: \d+\.\d", rb"ROCm version: ", rb'--entrypoint "tail" ', *hardware.SIGNS),
 )
 _PULLED = re.compile(rb"Status: (?:Downloaded newer image|Image is up to date) for (\S+)")
 _BASE_IMAGE = re.compile(rb"FROM (\S+)@(sha256:\w+)")
+# This is how the runner starts a job's own container, as against a service.
+_CONTAINER = re.compile(rb'##\[command\].* create .* --entrypoint "tail" (\S+) "-f" "/dev/null"')
 _RUNNER = {
     b"runner version": re.compile(rb"^Current runner version: '([^']+)'"),
     b"NVIDIA driver": re.compile(rb"NVIDIA-SMI .* Driver Version: (\d[\d.]+)"),
@@ -25,6 +27,7 @@ class Machine:
     def __init__(self) -> None:
         self.images: dict[bytes, bytes] = {}  # name: digest
         self.runner: dict[bytes, bytes] = {}
+        self.container = b""
         self.hardware = hardware.Hardware()
         self._digest = b""
 
@@ -37,6 +40,8 @@ class Machine:
             return self._runner_image
         if image := _BASE_IMAGE.search(line):
             self._pull(*image.groups())
+        elif image := _CONTAINER.match(line):
+            self.container = image[1]
         else:
             self.hardware.read(line)
             for name, pattern in _RUNNER.items():

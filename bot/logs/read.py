@@ -51,4 +51,5 @@ def read_log(
     except StopReading as stop:
         unread = stop.reason
     diagnosis = diagnose(steps, tests.outcomes())
-    return LogReport(diagnosis, inventory.environment(steps.failed_in), unread)
+    failed_steps = steps.echoes.failed_steps(diagnosis.cause, tests.outcomes())
+    return LogReport(diagnosis, inventory.environment(steps.failed_in), unread, failed_steps)

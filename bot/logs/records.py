@@ -49,6 +49,28 @@ class Environment:
     built: dict[str, str] = field(default_factory=dict)  # repository: its package, if named apart
     # "CPU" or "GPU": {the tool that printed them: the models}
     hardware: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    container: str = ""  # the image of the job's `container:`
+
+
+@dataclass(frozen=True)
+class RunnerFailures:
+    """The tests that failed under one test runner, by the very names that it printed."""
+
+    runner: str  # the name of its module in `tests/runners`
+    names: str  # as checksums
+    home: str = ""  # as in Session
+
+
+@dataclass(frozen=True)
+class FailedStep:
+    """A step in which the job or some tests failed, as GitHub echoed it when it began."""
+
+    script: str = ""
+    is_cut: bool = False  # the script is longer than what is kept
+    shell: str = ""
+    action: str = ""  # what it `uses`, if it has no script
+    has_the_cause: bool = False
+    runners: tuple[RunnerFailures, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,3 +80,4 @@ class LogReport:
     # Why some or all of the log was not read: size, time, binary, broken, missing, expired,
     # forbidden, unavailable or jobs. Empty if it was read to its end.
     unread: str = ""
+    failed_steps: tuple[FailedStep, ...] = ()

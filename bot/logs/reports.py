@@ -1,11 +1,9 @@
 """What the bot keeps of a job's log and of a run's test reports."""
 
-import zlib
-from bisect import bisect_left
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from bot.logs.checksums import WIDTH, checksums, holds
 from bot.logs.records import LogReport
 from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import TestResults, same_test
@@ -28,18 +26,18 @@ class KeptTests:
         passed = [same_test(name) for name in results.passed]
         forms = (form for key in passed if (form := steady_form(key)) != key)
         skipped = map(same_test, results.skipped)
-        return cls(bare, _checksums(passed), _checksums(skipped), _checksums(forms))
+        return cls(bare, checksums(passed), checksums(skipped), checksums(forms))
 
     def names_as_passed(self, key: str, *, varies: bool = False) -> bool:
         """Whether the test passed. If its name `varies`, any name of the same form will do."""
-        return _holds(self.passed, key) or (varies and _holds(self.forms or "", steady_form(key)))
+        return holds(self.passed, key) or (varies and holds(self.forms or "", steady_form(key)))
 
     def names_as_skipped(self, key: str) -> bool:
-        return _holds(self.skipped, key)
+        return holds(self.skipped, key)
 
     @property
     def names_every_pass(self) -> bool:
-        return bool(self.passed) and len(self.passed) // _WIDTH >= self.results.passed_count
+        return bool(self.passed) and len(self.passed) // WIDTH >= self.results.passed_count
 
 
 @dataclass(frozen=True)
@@ -87,22 +85,3 @@ class RunReports:
     def awaits(self, job: int) -> bool:
         """Whether it is worth waiting for that job's report."""
         return self.download.awaited or job in self.lacking
-
-
-_WIDTH = 8  # hexadecimal digits in a checksum
-
-
-def _checksum(key: str) -> str:
-    return f"{zlib.crc32(key.encode(errors='replace')):08x}"
-
-
-def _checksums(keys: Iterable[str]) -> str:
-    return "".join(sorted(map(_checksum, keys)))
-
-
-def _holds(checksums: str, key: str) -> bool:
-    if not checksums:
-        return False
-    wanted, starts = _checksum(key), range(0, len(checksums), _WIDTH)
-    place = bisect_left(starts, wanted, key=lambda start: checksums[start : start + _WIDTH])
-    return checksums.startswith(wanted, place * _WIDTH)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bot.logs.diagnosis import services
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.scanner import HELD_BYTES, StepScanner
+from bot.logs.failed_steps import StepEchoes
 from bot.logs.lines import COLUMNS, ERROR, line_at, lines_with, plain
 from bot.logs.patterns import regex
 
@@ -34,6 +35,7 @@ class LogSteps:
         self.failed_in: int | None = None
         # Whether the job failed, if GitHub or the log's own end says so.
         self.job_failed: bool | None = None if failed_step is None else True
+        self.echoes = StepEchoes()
         self._is_told = failed_step is not None
         self._rules = rules
         self._hint = (failed_step or "").strip().encode(errors="replace")
@@ -48,6 +50,7 @@ class LogSteps:
         """Returns the number of each step in the block, by where it starts."""
         position = 0
         numbers = {0: self._step.number}
+        self.echoes.add(block)
         signs = _SIGNS if self.is_githubs else (*_SIGNS, *services.SIGNS)
         for start, end in sorted(set(lines_with(map(regex, signs), block))):
             line = plain(block[start:end])
@@ -59,6 +62,7 @@ class LogSteps:
             self._step.scanner.add(block[position:start])
             self._close()
             self._open(line, _COLUMNS.match(block, start))
+            self.echoes.add(block, start)
             position = start
             numbers[start] = self._step.number
         self._step.scanner.add(block[position:])
@@ -89,6 +93,7 @@ class LogSteps:
         """Notes what a line says of its step and its job, and whether it is the step's last."""
         if line.startswith(ERROR):
             self._step.failed = True
+            self.echoes.note_failure()
             self.failed_in = self.failed_in or self._step.number
             self._exited |= line.startswith(_EXIT)
             # After the exit code, the runner may add why the process ended.
@@ -110,6 +115,7 @@ class LogSteps:
         if title and self.is_githubs:
             self._conclude(failed=False if title in _CLEANUP else None)
         last = self._step.scanner
+        self.echoes.begin(last.end_place, last.following, echoed=title.startswith(_RUN))
         self._step = LogStep(
             StepScanner(self._rules, last.following, last.end_place, echoed=title.startswith(_RUN)),
             number=self._step.number + title.startswith(_RUN),

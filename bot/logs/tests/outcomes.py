@@ -32,6 +32,9 @@ class Stretch:
     failed: list[str]  # as printed, whether or not they passed later
     reports: list[tuple[str, int, int]]
     is_whole: bool  # it ran to its end, and named all its failures
+    runner: str  # this and `home` are as in Session
+    home: str
+    exact_names: list[str]  # of the tests that failed even once, as the runner itself gave them
     was_repeated: bool = False  # a later session ran its failures again
 
 
@@ -41,23 +44,25 @@ class Outcomes:
     def __init__(self, standing: Callable[[str], str | None]) -> None:
         """`standing` gives the kept name of a printed one, if that test has not passed since."""
         self._standing = standing
-        self._stretches: deque[Stretch] = deque(maxlen=MAX_SESSIONS)
+        self.stretches: deque[Stretch] = deque(maxlen=MAX_SESSIONS)
 
     def add(self, session: Session, repeats: Session | None, turns: Turns | None) -> None:
         if repeats:
-            earlier = (one for one in reversed(self._stretches) if one.start == repeats.start)
+            earlier = (one for one in reversed(self.stretches) if one.start == repeats.start)
             if stretch := next(earlier, None):
                 stretch.was_repeated = True
         is_whole = session.complete and not session.unnamed_failures and session.size() > 0
-        self._stretches.append(
+        exact = [name for name in session.failed | session.retried if name not in session.guessed]
+        self.stretches.append(
             Stretch(
-                session.start, session.end, turns, list(session.failed), session.reports, is_whole
+                *(session.start, session.end, turns, list(session.failed), session.reports),
+                *(is_whole, session.runner, session.home, exact),
             )
         )
 
     def between(self, start: int, end: int) -> "StepOutcomes":
         """The sessions of one step."""
-        inside = [one for one in self._stretches if one.start < end and one.end > start]
+        inside = [one for one in self.stretches if one.start < end and one.end > start]
         return StepOutcomes(inside, self._standing)
 
 

@@ -24,6 +24,9 @@ class Session:
     start: int = 0  # its place in the log
     end: int = 0  # of its last line, if that is not the line at which it is ended
     setting: str = ""  # a pass under another interpreter or in another folder excuses nothing
+    runner: str = ""  # the name of its reader's module
+    home: str = ""  # what a command must name to find its tests: CTest's folder, Gradle's task
+    guessed: set[str] = field(default_factory=set)  # names pieced together from tracebacks
     failed: dict[str, FailedTest] = field(default_factory=dict)
     retried: dict[str, FailedTest] = field(default_factory=dict)  # flaky, if they also passed
     passed: set[str] = field(default_factory=set)

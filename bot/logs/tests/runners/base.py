@@ -96,6 +96,7 @@ class Runner(ABC):
         self.end_report()
         if session := self.session:
             self.session = None
+            session.runner = type(self).__module__.rpartition(".")[2]
             session.complete &= complete
             session.end = session.end or self.log.line_end
             self.tally.add(session, self._repeated_by(session), self.turns)

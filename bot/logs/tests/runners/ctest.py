@@ -32,7 +32,7 @@ class CTest(Runner):
             self._read_result(match[2], match[3], match[4])
         elif match := _BEGINS.fullmatch(line):
             self.interrupt("")
-            self.current().setting = match[1]
+            self.current().setting = self.current().home = match[1]
         elif match := _ENDS.search(line):
             self.end_report()
             self._read_end(int(match[1] or 0), int(match[2]))

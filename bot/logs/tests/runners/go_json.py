@@ -29,7 +29,7 @@ class GoJson(Runner):
         except (ValueError, LookupError, TypeError, RecursionError):
             return
         session, name = (
-            self._packages.setdefault(package, Session(self.log.line_start)),
+            self._packages.setdefault(package, Session(self.log.line_start, runner="go")),
             f"{package}::{test}",
         )
         if not test:

@@ -27,6 +27,7 @@ class Gradle(Runner):
     turns = Turns(r" > .* STANDARD_(?:OUT|ERROR)", r" > .* PASSED", r" > .* (?:FAILED|SKIPPED)")
 
     _failures = 0
+    _failed_tasks: tuple[str, ...] = ()
     # Of all the tasks so far. They go to another stream, and so may come before their failures.
     _totals: tuple[dict[str, int], ...] = ()
 
@@ -39,6 +40,7 @@ class Gradle(Runner):
             self._open()
             self._totals += (counts(line.replace("test ", "tests ")),)
         elif self.session and (match := _FAILED_TASK.match(line)):
+            self._failed_tasks += (match[1],)
             # Without `--continue`, no task starts after one has failed.
             went_on = _TEST_TASK.search(match[1]) and "--continue" in self.log.command()
             self.session.complete &= bool(went_on)
@@ -72,8 +74,10 @@ class Gradle(Runner):
             # Tasks that passed have printed no totals, though they may have named their tests.
             passed = max(ran - failed - skipped, len(session.passed.difference(session.failed)))
             session.set_totals(passed=passed, failed=failed, skipped=skipped, seen=self._failures)
+        if self.session and len(set(self._failed_tasks)) == 1:
+            self.session.home = self._failed_tasks[0]
         self.end(complete=complete)
-        self._failures, self._totals = 0, ()
+        self._failures, self._totals, self._failed_tasks = 0, (), ()
 
 
 def _describe(name: str, report: str) -> FailedTest:

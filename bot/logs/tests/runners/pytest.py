@@ -229,6 +229,8 @@ class Pytest(Runner):
                 (names[head], at, to) for head, at, to in self._state.reports if head in names
             ]
             session.retried = {test.name: test for test in failures["RERUN"].tests()}
+            listed = {name for kind in failures.values() for name in kind.listed}
+            session.guessed = (session.failed.keys() | session.retried.keys()) - listed
             if complete and session.complete:  # only `-v` says that they passed in the end
                 session.passed.update(session.retried.keys() - session.skipped)
         self.end(complete=complete)

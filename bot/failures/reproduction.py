@@ -1,0 +1,78 @@
+"""How to make a failure happen again. This is a pure function of what is stored."""
+
+from dataclasses import dataclass, replace
+
+from bot.core.privacy import Public
+from bot.core.runs import Job, RunRef
+from bot.failures.records import Leg
+from bot.logs.checksums import holds
+from bot.logs.records import Environment, FailedStep, LogReport
+from bot.logs.tests.commands import Command, RunnerTest, command_for
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """What the run in which a leg last failed really used. All that is unknown is empty."""
+
+    failure: Public[str]  # its id
+    run: RunRef
+    job: Public[str]
+    step: Public[str] = ""  # the one that GitHub says failed
+    labels: Public[tuple[str, ...]] = ()  # the job's `runs-on`
+    container: str = ""  # with its digest, if the log gave that
+    runner_image: str = ""  # GitHub's own, with its version
+    script: str = ""  # of the step that printed the failure
+    script_is_cut: bool = False
+    shell: str = ""
+    action: str = ""  # what that step uses, if it has no script
+    command: Command | None = None
+
+
+def reproduction(failure: str, leg: Leg, job: Job | None, log: LogReport | None) -> Reproduction:
+    """`job` and `log` are those of the leg's job in the run `leg.latest`."""
+    found = Reproduction(failure, leg.latest, leg.job, leg.symptom.step, job.labels if job else ())
+    if not log:
+        return found
+    step, command = _step_and_command(leg, log)
+    if not leg.symptom.test and job and leg.symptom.step != (job.failed_step or ""):
+        step = FailedStep()  # it is a later step's failure, whose script is not kept
+    facts = log.environment.runner
+    return replace(
+        found,
+        container=_container(log.environment),
+        runner_image=" ".join(
+            facts[name] for name in ("runner image", "runner image version") if name in facts
+        ),
+        script=step.script,
+        script_is_cut=step.is_cut,
+        shell=step.shell,
+        action=step.action,
+        command=command,
+    )
+
+
+def _step_and_command(leg: Leg, log: LogReport) -> tuple[FailedStep, Command | None]:
+    """A test has a command only if its stored name is, to the letter, one that a runner printed."""
+    name, files = leg.symptom.test or "", leg.symptom.files
+    printed = [
+        (step, command_for(one.runner, RunnerTest(name, _whole(step), one.home, files)))
+        for step in log.failed_steps
+        for one in step.runners
+        if name and holds(one.names, name)
+    ]
+    blamed = next((step for step in log.failed_steps if step.has_the_cause), FailedStep())
+    # One runner can start another, and both name the test, as CTest and GoogleTest do.
+    return max(printed, key=lambda one: bool(one[1] and one[1].line), default=(blamed, None))
+
+
+def _whole(step: FailedStep) -> str:
+    return "" if step.is_cut else step.script
+
+
+def _container(environment: Environment) -> str:
+    name, pulled = environment.container, environment.images
+    # Docker prints a name with its default tag, and may add or drop its default registry.
+    bare = {one.removeprefix("docker.io/").removeprefix("library/"): one for one in pulled}
+    short = name.removeprefix("docker.io/").removeprefix("library/")
+    known = bare.get(short) or bare.get(f"{short}:latest")
+    return f"{name}@{pulled[known]}" if known else name
