@@ -33,11 +33,16 @@ class Entry:
 
 
 def commit(api: Api, sha: str) -> GitCommit | None:
-    """The commit with this full sha, or None if there is none. GitHub makes no diff for it."""
+    """The commit with this full sha, or None if there is none."""
     try:
-        return api.get(api.url(f"/git/commits/{sha}"), _commit)
+        return known_commit(api, sha)
     except NotFound:
         return None
+
+
+def known_commit(api: Api, sha: str) -> GitCommit:
+    """A commit that GitHub has named. It makes no diff for this, however large the commit."""
+    return api.get(api.url(f"/git/commits/{sha}"), _commit)
 
 
 def author(api: Api, sha: str) -> str | None:
