@@ -48,6 +48,10 @@ def create(
         bool,
         typer.Option("--bisect-branch", help="Also ask for Contents: write, for `bisect.branch`."),
     ] = False,
+    fix: Annotated[
+        bool,
+        typer.Option("--fix", help="Also ask for Contents and Pull requests: write, for `fix`."),
+    ] = False,
 ) -> None:
     """Register a GitHub App in the browser, and save its credentials in this folder.
 
@@ -71,6 +75,7 @@ def create(
         _endpoint(webhook_url),
         public=public,
         scratch_branch=bisect_branch,
+        fix=fix,
     )
     app_files.check_room(settings, webhook=bool(webhook_url))
     apps, state = apps_page(settings.web_url, org), secrets.token_hex(16)

@@ -1,5 +1,6 @@
 """What the bot may write in a repository, as far as GitHub tells that without a write."""
 
+from bot.config.fix import FixOptions
 from bot.config.watch import BisectOptions
 from bot.core.repos import is_bot
 from bot.github.api import Api
@@ -7,7 +8,7 @@ from bot.github.client import GitHub
 from bot.render.reasons import Refusal
 
 
-def check_may_experiment(github: GitHub, api: Api, options: BisectOptions) -> None:
+def check_may_experiment(github: GitHub, api: Api, options: BisectOptions | FixOptions) -> None:
     """Raises Refused if a permission is known to be lacking. A token's own are not known."""
     granted = github.app_permissions(api.repo)
     if granted is None:
@@ -17,6 +18,12 @@ def check_may_experiment(github: GitHub, api: Api, options: BisectOptions) -> No
     needed = ("actions", "contents") if options.branch else ("actions",)
     if lacking := [name.title() for name in needed if granted.get(name) != "write"]:
         raise Refusal("app_lacks", lacking=lacking, repo=api.repo)
+
+
+def may_open_drafts(github: GitHub, api: Api) -> bool:
+    """Whether it may open pull requests. A token is taken to, since its own are not known."""
+    granted = github.app_permissions(api.repo)
+    return granted is None or granted.get("pull_requests") == "write"
 
 
 def may_push(api: Api) -> bool:

@@ -33,19 +33,27 @@ class NewApp:
 
 
 def manifest(
-    name: str, homepage: str, webhook_url: str | None, *, public: bool, scratch_branch: bool = False
+    name: str,
+    homepage: str,
+    webhook_url: str | None,
+    *,
+    public: bool,
+    scratch_branch: bool = False,
+    fix: bool = False,
 ) -> dict[str, Any]:
     """The manifest from which GitHub creates the App.
 
-    With `scratch_branch` the App may write code, which only a bisect by a branch needs.
+    With `scratch_branch` the App may write code, which a bisect by a branch needs. With `fix` it
+    may do that and open pull requests.
     """
+    writes = ["contents", "pull_requests"] if fix else ["contents"] if scratch_branch else []
     hook = {"hook_attributes": {"url": webhook_url, "active": True}, "default_events": EVENTS}
     return {
         "name": name,
         "url": homepage,
         "description": "Keeps one issue for each unhealthy workflow, and says why it broke.",
         "public": public,
-        "default_permissions": PERMISSIONS | ({"contents": "write"} if scratch_branch else {}),
+        "default_permissions": PERMISSIONS | dict.fromkeys(writes, "write"),
         **(hook if webhook_url else {}),
     }
 

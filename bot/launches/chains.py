@@ -1,4 +1,4 @@
-"""Finds the other workflows that a dispatch, or a write to a branch, would start."""
+"""Finds the other workflows that a dispatch, a write to a branch or a draft would start."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.workflow import WorkflowFile
-from bot.workflow.triggers import started_by_branch, started_by_run
+from bot.workflow.triggers import started_by_branch, started_by_opening, started_by_run
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,18 @@ def started_by_writing(catalog: Catalog, api: Api, branch: str, commit: str) -> 
     default = catalog.repository(api)[1].default_branch
     started = [one for one in _active_files(catalog, api, commit) if started_by_branch(one, branch)]
     started += [one for one in _active_files(catalog, api, default) if "delete" in one.events]
+    return sorted(set(map(_file_name, started)))
+
+
+def started_by_draft(catalog: Catalog, api: Api, base: str) -> list[str]:
+    """The workflows that opening a draft pull request into the branch `base` starts."""
+    default = catalog.repository(api)[1].default_branch
+    started = (
+        file
+        for event, ref in (("pull_request", base), ("pull_request_target", default))
+        for file in _active_files(catalog, api, ref)
+        if started_by_opening(file, event, base)
+    )
     return sorted(set(map(_file_name, started)))
 
 

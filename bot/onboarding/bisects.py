@@ -3,7 +3,7 @@
 It also tells what else the bot's runs would start, whether they are probes or not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from bot.config.file import ConfigReading
@@ -19,7 +19,7 @@ from bot.launches.chains import chain_after, started_by_writing
 from bot.onboarding.inputs import dispatched_file, input_problems, some_runs, value_problems
 from bot.onboarding.results import CheckResult, fault
 from bot.reconcile.collected import Collected
-from bot.workflow import missing_inputs
+from bot.workflow import WorkflowFile, missing_inputs
 
 _SOME_COMMIT = "0123456789abcdef" * 2 + "01234567"
 _SOME_FAILURE = {"test": "tests/test_ring.py::test_allreduce", "job": "test"}
@@ -82,19 +82,31 @@ def _check_inputs(
     commit = {options.commit_input: _SOME_COMMIT} if options.commit_input else {}
     for problem in input_problems(file, commit):
         yield fault(reading.fault(watch, ("bisect", "commit_input"), problem))
-    for name, value in options.inputs.items():
-        for problem in value_problems(
-            file, name, value, some_runs(collected) | {"failure": _SOME_FAILURE}
-        ):
-            yield fault(reading.fault(watch, ("bisect", "inputs", name), problem))
-    if missing := missing_inputs(file, watch.dispatch.inputs | options.inputs | commit):
-        problem = f"the workflow requires {', '.join(missing)}; set a value in `bisect.inputs`"
-        yield fault(reading.fault(watch, ("bisect",), problem))
+    yield from check_trial_inputs(reading, collected, file, "bisect", options.inputs, commit)
     if file.publishes and not watch.confirm:
         publishers = ", ".join(file.publishes)
         yield CheckResult(
             "warning", f"a probe may publish an old commit ({publishers}); set `confirm`"
         )
+
+
+def check_trial_inputs(
+    reading: ConfigReading,
+    collected: Collected,
+    file: WorkflowFile,
+    block: str,
+    inputs: dict[str, str],
+    added: Collection[str] = (),
+) -> Iterator[CheckResult]:
+    """Checks the `inputs` of the config's block `block`. The bot itself sets those in `added`."""
+    watch, known = collected.watch, some_runs(collected) | {"failure": _SOME_FAILURE}
+    for name, value in inputs.items():
+        for problem in value_problems(file, name, value, known):
+            yield fault(reading.fault(watch, (block, "inputs", name), problem))
+    given = watch.dispatch.inputs | inputs | dict.fromkeys(added, _SOME_COMMIT)
+    if missing := missing_inputs(file, given):
+        problem = f"the workflow requires {', '.join(missing)}; set a value in `{block}.inputs`"
+        yield fault(reading.fault(watch, (block,), problem))
 
 
 def _check_branch(

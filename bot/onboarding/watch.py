@@ -12,6 +12,7 @@ from bot.github.budget import no_details
 from bot.health.snapshot import Snapshot
 from bot.onboarding import access, network
 from bot.onboarding.bisects import check_bisect
+from bot.onboarding.fixes import check_fix
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
 from bot.onboarding.reports import check_reports
@@ -58,6 +59,7 @@ def check_watch(
     yield from caught(check_reports(reading, collected))
     yield from caught(check_dispatch(catalog, reading, collected))
     yield from caught(check_bisect(collector.github, catalog, reading, collected))
+    yield from caught(check_fix(collector.github, catalog, reading, collected))
     yield from caught(_check_issue(templates, reading, collected))
 
 

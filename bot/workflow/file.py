@@ -10,6 +10,7 @@ from bot.workflow.specs import (
     Input,
     IssueStep,
     JobSpec,
+    PullTrigger,
     RunTrigger,
     Schedule,
 )
@@ -33,6 +34,7 @@ class WorkflowFile:
     switches: tuple[str, ...] = ()  # inputs that are off by default, and seem to turn all work off
     follows: RunTrigger | None = None
     dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
+    pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
 
     @property
     def dispatchable(self) -> bool:

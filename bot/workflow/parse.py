@@ -10,11 +10,12 @@ from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_concurrency, read_jobs
 from bot.workflow.nodes import Node
 from bot.workflow.slots import cron_problem, is_timezone
-from bot.workflow.specs import Input, RunTrigger, Schedule
+from bot.workflow.specs import Input, PullTrigger, RunTrigger, Schedule
 from bot.workflow.steps import find_issue_step, find_publishers
 from bot.workflow.switches import find_switches
 
 _INPUT_TYPES = ("string", "boolean", "number", "choice", "environment")
+_PULL_EVENTS = ("pull_request", "pull_request_target")
 
 
 def parse_workflow(text: str, path: str) -> WorkflowFile:
@@ -36,6 +37,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         push_branches=on["push"]["branches"].texts(),
         push_branches_ignored=on["push"]["branches-ignore"].texts(),
         pushes_of_tags_only="tags" in filters and "branches" not in filters,
+        pull_triggers={k: _pull_trigger(v) for k, v in on.entries().items() if k in _PULL_EVENTS},
         issue_step=find_issue_step(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
     )
@@ -56,6 +58,10 @@ def _run_trigger(file: WorkflowFile, trigger: Node, jobs: Node) -> RunTrigger | 
     return RunTrigger(
         workflows, branches, ignored, skips_runs_after("workflow_dispatch", file, jobs)
     )
+
+
+def _pull_trigger(trigger: Node) -> PullTrigger:
+    return PullTrigger(*(trigger[key].texts() for key in ("types", "branches", "branches-ignore")))
 
 
 def _triggers(on: Node) -> Node:

@@ -68,6 +68,15 @@ class RunTrigger:
 
 
 @dataclass(frozen=True)
+class PullTrigger:
+    """A `pull_request` or `pull_request_target` trigger. Its branches are those merged into."""
+
+    types: tuple[str, ...] = ()  # none means the usual ones, which include `opened`
+    branches: tuple[str, ...] = ()
+    branches_ignored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class IssueStep:
     """A step that uses JasonEtco/create-an-issue."""
 

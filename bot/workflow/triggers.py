@@ -1,4 +1,4 @@
-"""Whether writing a branch, or another workflow's run, starts a workflow."""
+"""Whether writing a branch, a pull request or another workflow's run starts a workflow."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -21,6 +21,17 @@ def started_by_push(file: WorkflowFile, branch: str) -> bool:
     if "push" not in file.events or file.pushes_of_tags_only:
         return False
     return _takes_branch(file.push_branches, file.push_branches_ignored, branch)
+
+
+def started_by_opening(file: WorkflowFile, event: str, base: str) -> bool:
+    """Whether opening a pull request into `base`, or asking for its review, starts it by `event`.
+
+    A draft counts as any other. Any path is taken to match.
+    """
+    if not (trigger := file.pull_triggers.get(event)):
+        return False
+    listens = not trigger.types or bool({"opened", "review_requested"} & set(trigger.types))
+    return listens and _takes_branch(trigger.branches, trigger.branches_ignored, base)
 
 
 def started_by_run(file: WorkflowFile, names: Collection[str], branch: str) -> bool:

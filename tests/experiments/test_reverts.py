@@ -89,6 +89,7 @@ def test_it_agrees_with_git_on_random_histories(story, revert, tmp_path):
     repo, seen, start = story.repo, Counter(), story.repo.head()
     for seed in range(HISTORIES):
         random, commits = Random(seed), []
+        story.wait(minutes=10)  # the bot limits its writes by the hour
         repo.force_push(start)
         repo.commit(files={f"src/f{n}": "".join(f"{n} {m}\n" for m in range(24)) for n in range(2)})
         for _ in range(random.randrange(2, 9)):

@@ -53,6 +53,15 @@ def read_pins(api: Api, files: Sequence[PinFile], ref: str) -> list[tuple[str, P
     return list(dict.fromkeys(pins))
 
 
+def read_pin_file(api: Api, tree: str, path: str) -> tuple[str, bytes] | None:
+    """A file's mode and content, or None if absent. Raises Refused for a link or folder."""
+    if not (found := objects.entry(api, tree, path)):
+        return None
+    if found.path != path or found.mode not in (PLAIN, EXECUTABLE):
+        raise Refusal("not_a_pin_file", file=path, found=found.path, mode=found.mode)
+    return found.mode, objects.blob(api, found.sha)
+
+
 class _Edit:
     """Changes to some files of a commit."""
 
@@ -64,11 +73,7 @@ class _Edit:
     def read(self, path: str) -> bytes:
         """The file as edited so far. One that is missing is empty."""
         if path not in self._before:
-            found = objects.entry(self._api, self._tip.tree, path)
-            if found and (found.path != path or found.mode not in (PLAIN, EXECUTABLE)):
-                raise Refusal("not_a_pin_file", file=path, found=found.path, mode=found.mode)
-            content = objects.blob(self._api, found.sha) if found else b""
-            self._before[path] = found.mode if found else PLAIN, content
+            self._before[path] = read_pin_file(self._api, self._tip.tree, path) or (PLAIN, b"")
         return self.contents.get(path, self._before[path][1])
 
     def commit(self, message: str) -> str | None:
