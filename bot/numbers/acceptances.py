@@ -53,6 +53,4 @@ def closing_acceptance(numbers: Numbers, noted: Sequence[Acceptance]) -> Accepta
 
 
 def _is_named(one: Regression, name: str) -> bool:
-    series = one.series
-    spellings = (series.name, series.name.partition(": ")[2], series.label, series.place)
-    return any(it and matches(it, [name]) for it in spellings)
+    return any(matches(it, [name]) for it in (*one.series.spellings, one.series.label))

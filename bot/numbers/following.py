@@ -1,6 +1,6 @@
 """Takes a run's points into a series, with what people accepted and what was already told."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from bot.numbers import levels
@@ -22,13 +22,19 @@ def follow(
     criteria: Criteria,
     series: str,
     accepted: Sequence[Acceptance] = (),
+    new_parts: Callable[[], Iterable[int]] = tuple,
 ) -> SeriesSummary:
-    """Takes more points into the series with this id, and applies the levels that were accepted."""
+    """Takes more points into the series with this id, and applies the levels that were accepted.
+
+    `new_parts` gives the runs in which a total gained a part. What begins there is its new level.
+    """
     state, shifts = summary.state, list(summary.shifts)
     for run, value in points:
-        is_first = not state.runs
+        is_first, was_regressed = not state.runs, bool(state.fall or state.alarm)
         state, shift = advance(state, run, value, criteria)
         shifts += [shift] if shift else []
+        if not was_regressed and state.regression and _begins_in(state.regression, new_parts()):
+            state = accept(state)
         if (worse := state.regression) and any(
             # The second test serves a history that begins only after a limit was accepted.
             one.run <= run and (one.covers(series, worse) or (is_first and series in one.series))
@@ -39,6 +45,13 @@ def follow(
     if state.regression and is_accepted(series, state.regression, accepted):
         state = accept(state)
     return SeriesSummary(tuple(shifts[-SHIFTS_KEPT:]), state)
+
+
+def _begins_in(shift: Shift, runs: Iterable[int]) -> bool:
+    """Whether a change of level began in one of these runs. A passed limit is no such change."""
+    if shift.kind == "limit" or shift.last_before is None:
+        return False
+    return any(shift.last_before < run <= shift.since for run in runs)
 
 
 def is_accepted(series: str, worse: Shift, accepted: Iterable[Acceptance]) -> bool:

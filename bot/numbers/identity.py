@@ -101,7 +101,7 @@ class _SeriesFinder:
             (origin.unnamed or id_, origin.method): id_
             for id_, one in known.items()
             for origin in [one.origin or SeriesOrigin(one.place)]
-            if one.source not in others and not origin.is_shared
+            if one.source not in others
         }
 
     def series_of(self, value: Value) -> Series:
@@ -113,13 +113,16 @@ class _SeriesFinder:
         if former_id := self._renamed.get(id_) or self._by_former_name(value):
             id_, origin = former_id, replace(origin, stands_for=id_)
         id_ = self._by_exact_names.get(origin.exact, id_)
-        unnamed = series_id(self._place.stable, series_key(_unnamed(naming.stable, self._source)))
-        if id_ not in self._known and not origin.is_shared:  # `name` may have been edited
-            id_ = self._by_unnamed.get((unnamed, self._method), id_)
-        origin = origin if unnamed == id_ else replace(origin, unnamed=unnamed)
+        stable_unnamed, exact_unnamed = self._unnamed_ids(naming)
+        if id_ not in self._known:  # `name` may have been edited
+            if not origin.is_shared:
+                id_ = self._by_unnamed.get((stable_unnamed, self._method), id_)
+            id_ = self._by_unnamed.get((exact_unnamed, self._method), id_)
         stored = self._known.get(id_)
         if stored and stored.origin and stored.origin.is_shared:
             origin = replace(origin, is_shared=True)
+        unnamed = exact_unnamed if origin.is_shared else stable_unnamed
+        origin = origin if unnamed == id_ else replace(origin, unnamed=unnamed)
         place = self._place.exact if origin.is_shared else self._place.stable
         name = naming.exact if origin.is_shared else value.name
         if is_apart or self._has_namesake:
@@ -128,6 +131,11 @@ class _SeriesFinder:
         earlier = [one for one in stored.source_keys if one != self._key] if stored else []
         sources = tuple(earlier[:SOURCES_REMEMBERED])
         return Series(id_, self._key, place, name, unit, value.better, sources, origin)
+
+    def _unnamed_ids(self, value: Naming) -> tuple[str, str]:
+        """The ids by the stable names and by the exact ones, if the source had no `name`."""
+        stable, exact = (_unnamed(name, self._source) for name in (value.stable, value.exact))
+        return series_id(self._place.stable, series_key(stable)), _exact_id(self._place, exact)
 
     def _by_names(self, value: Naming) -> tuple[str, SeriesOrigin]:
         """The id by the stable names, or by the exact ones if that series is another thing's."""
@@ -147,8 +155,7 @@ class _SeriesFinder:
             is_free = is_same and not holder.origin.stands_for
         if is_free:
             return stable_id, origin
-        exact_id = series_id(f"={place.exact}", series_key(value.exact))
-        return exact_id, replace(origin, is_shared=True)
+        return _exact_id(place, value.exact), replace(origin, is_shared=True)
 
     def _by_former_name(self, value: Value) -> str | None:
         """The id of the series that 0.3 stored for this value under another name, if any."""
@@ -166,6 +173,10 @@ class _SeriesFinder:
             return holder.origin.method in self._other_methods
         # Where 0.3 gave two sources one series, the points in it are the last source's.
         return self._has_namesake and not (holder and self._is_last_namesake)
+
+
+def _exact_id(place: Naming, name: str) -> str:
+    return series_id(f"={place.exact}", series_key(name))
 
 
 def _unit_of(stored: Series | None, value: Value) -> str | None:

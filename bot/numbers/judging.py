@@ -9,7 +9,14 @@ from bot.config.metrics import MetricSource
 from bot.config.watch import Watch
 from bot.database.connection import in_batches
 from bot.numbers.detector import Criteria, SeriesSummary
-from bot.numbers.following import NO_POINTS, continues, follow, is_accepted, with_open_regression
+from bot.numbers.following import (
+    NO_POINTS,
+    Points,
+    continues,
+    follow,
+    is_accepted,
+    with_open_regression,
+)
 from bot.numbers.identity import source_of
 from bot.numbers.missing import (
     POINTS_NEEDED,
@@ -19,6 +26,7 @@ from bot.numbers.missing import (
     may_have_been_skipped,
     should_have_had,
 )
+from bot.numbers.parts import parts_of
 from bot.numbers.readers.directions import is_time_or_rate
 from bot.numbers.readings import ReadingRecord
 from bot.numbers.records import Acceptance, Series, Shift, source_key
@@ -52,16 +60,16 @@ class SeriesJudge:
         """Takes in the points from that run on, if any. With 0, every series is judged afresh."""
         new = self._store.points(self._name, self.criteria, since) if since else {}
         afresh = []
-        for id_, criteria in self.criteria.items():
+        for id_ in self.criteria:
             summary, points = self.summaries.get(id_), self._counting(new.get(id_, ()))
             if since == 0 or not summary or not continues(summary.state, points):
                 afresh.append(id_)
             elif points or summary.state.regression:
-                self.changed[id_] = follow(summary, points, criteria, id_, accepted)
+                self.changed[id_] = self._follow(id_, summary, points, accepted)
         for batch in in_batches(afresh):
             for id_, every in self._store.points(self._name, batch).items():
                 criteria, told = self.criteria[id_], open_before.get(id_)
-                summary = follow(NO_POINTS, self._counting(every), criteria, id_, accepted)
+                summary = self._follow(id_, NO_POINTS, self._counting(every), accepted)
                 if told and not is_accepted(id_, told, accepted):
                     state = with_open_regression(summary.state, told, criteria)
                     summary = replace(summary, state=state)
@@ -113,5 +121,15 @@ class SeriesJudge:
                         found[id_] = shift
         return found
 
-    def _counting(self, points: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:
+    def _follow(
+        self, id_: str, summary: SeriesSummary, points: Points, accepted: Sequence[Acceptance]
+    ) -> SeriesSummary:
+        def new_parts() -> list[int]:
+            parts = parts_of(self.series[id_], self.series.values())
+            of_parts = map(self._counting, self._store.points(self._name, parts).values())
+            return [its_points[0][0] for its_points in of_parts if its_points]
+
+        return follow(summary, points, self.criteria[id_], id_, accepted, new_parts)
+
+    def _counting(self, points: Points) -> Points:
         return [point for point in points if point[0] in self._counted]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cache
 
 from bot.config.metrics import MetricSource
 from bot.core.runs import Job, Run
@@ -78,8 +79,9 @@ class RunMeasurer:
         self._evidence.spend(detail)
         api, again = self._evidence.api, Download()
         done = self._store.part_records(self._watch.name, run)
+        known = cache(lambda: self._store.series(self._watch.name).values())
         try:
-            listed = values.list_artifacts(api, run, sources)
+            listed = values.list_artifacts(api, run, sources, known)
         except (Rejected, Unanswered) as error:
             return _Progress(again=self._after(error, tries, run))
         for artifact, naming in listed:
@@ -88,7 +90,8 @@ class RunMeasurer:
                 continue
             self._evidence.spend(detail)
             try:
-                for placed in values.read_artifact(api, run, artifact, naming, self._watch.metrics):
+                read = values.read_artifact(api, run, artifact, naming, self._watch.metrics, known)
+                for placed in read:
                     values.store_reading(self._store, self._watch.name, run, placed)
             except (Rejected, Unanswered) as error:
                 again = self._after(error, tries, run)

@@ -43,12 +43,7 @@ def regressions_told(shown: Numbers) -> RegressionsTold | None:
 
 def owners_of_numbers(regressions: Sequence[Regression], watch: Watch) -> tuple[str, ...]:
     """The logins and teams that the config names for these numbers, their jobs or artifacts."""
-    names = {
-        name
-        for one in regressions
-        for name in (one.series.name, one.series.name.partition(": ")[2], one.series.place, one.job)
-        if name
-    }
+    names = {name for one in regressions for name in (*one.series.spellings, one.job) if name}
     owned = (glob for glob in watch.owners if any(matches(name, [glob]) for name in names))
     return tuple(dict.fromkeys(owner for glob in owned for owner in watch.owners[glob]))
 

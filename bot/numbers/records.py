@@ -80,6 +80,16 @@ class Series:
         return f"{self.place}: {self.name}"
 
     @property
+    def file(self) -> str:
+        """The path with which the name of a value from an artifact begins."""
+        return self.name.partition(": ")[0]
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """What a person may call it: by its name, by that without the file, or by its place."""
+        return tuple(filter(None, (self.name, self.name.partition(": ")[2], self.place)))
+
+    @property
     def source_keys(self) -> tuple[str, ...]:
         return (self.source, *self.earlier_sources)
 

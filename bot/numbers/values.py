@@ -1,7 +1,7 @@
 """Reads the values of one run from its logs, artifacts and jobs, and stores them as points."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import BinaryIO, cast
@@ -24,15 +24,23 @@ from bot.numbers import readers
 from bot.numbers.identity import candidate_ids, totals_by_series, values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, ReadingRecord
-from bot.numbers.records import source_key
+from bot.numbers.records import Series, source_key
 from bot.numbers.store import NumberStore
 
 MOST_SERIES = 50_000  # of one watch
 MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
 
+KnownSeries = Callable[[], Iterable[Series]]  # called only if a name holds the run's number
+SourceReadings = list[tuple[MetricSource, Reading]]
+
 
 def read_run(
-    api: Api, run: Run, sources: Sequence[MetricSource], rules: Rules, now: datetime
+    api: Api,
+    run: Run,
+    sources: Sequence[MetricSource],
+    rules: Rules,
+    now: datetime,
+    known: KnownSeries = tuple,
 ) -> Iterator[PlacedReading]:
     """Every value of a run whose jobs are loaded. Nothing is stored. Raises GitHubError."""
     named = job_namings(run, run.jobs or ())
@@ -42,8 +50,8 @@ def read_run(
             report, readings = _read_log(api, run, job, sources, rules, now, None)
             readings = readings or _unreadable(job, sources, report)
             yield from _of_job(job, named[job.id], sources, readings)
-    for artifact, naming in list_artifacts(api, run, sources):
-        yield from read_artifact(api, run, artifact, naming, sources)
+    for artifact, naming in list_artifacts(api, run, sources, known):
+        yield from read_artifact(api, run, artifact, naming, sources, known)
 
 
 def read_and_store_log(
@@ -95,22 +103,28 @@ def durations(job: Job, naming: Naming, sources: Sequence[MetricSource]) -> list
 
 
 def list_artifacts(
-    api: Api, run: Run, sources: Sequence[MetricSource]
+    api: Api, run: Run, sources: Sequence[MetricSource], known: KnownSeries
 ) -> list[tuple[Artifact, Naming]]:
     """The run's artifacts that any source names. With no such source it costs no request."""
     globs = [one.artifact for one in sources if one.artifact]
     listed = artifacts.latest(artifacts.of_run(api, run.id)) if globs else []
-    names = [one.name for one in listed]
-    named = namings(names, RunMarks.of(run), last_inherits=True, nameless="artifact")
+    marks = RunMarks.of(run, lambda: {one.place for one in known()})
+    named = namings([one.name for one in listed], marks, last_inherits=True, nameless="artifact")
     pairs = zip(listed, named, strict=True)
     return [pair for pair in pairs if matches(pair[0].name, globs)][:MOST_ARTIFACTS]
 
 
 def read_artifact(
-    api: Api, run: Run, artifact: Artifact, naming: Naming, sources: Sequence[MetricSource]
+    api: Api,
+    run: Run,
+    artifact: Artifact,
+    naming: Naming,
+    sources: Sequence[MetricSource],
+    known: KnownSeries,
 ) -> list[PlacedReading]:
     """Downloads an artifact once for all the sources that name it. Raises GitHubError."""
-    ours, marks = tuple(artifact_sources(artifact, sources)), RunMarks.of(run)
+    ours = tuple(artifact_sources(artifact, sources))
+    marks = RunMarks.of(run, lambda: {one.file for one in known() if one.place == naming.shown})
     try:
         with artifacts.download(api, artifact) as file:
             readings = [
@@ -150,9 +164,6 @@ def store_reading(store: NumberStore, watch: str, run: Run, placed: PlacedReadin
     read, excused = (place, ()) if reading.is_whole else ((), place)
     record = ReadingRecord(len(points), problems, run.attempt, read=read, excused=excused)
     store.put_record(watch, run, source_key(placed.source), placed.part, record)
-
-
-SourceReadings = list[tuple[MetricSource, Reading]]
 
 
 def _read_log(

@@ -10,6 +10,7 @@ from bot.numbers.identity import series_id, totals_by_series, values_by_series
 from bot.numbers.readers.names import RunMarks, namings
 from bot.numbers.readings import Naming, PlacedReading, Reading, Value
 from bot.numbers.records import Series
+from tests import builders
 from tests.numbers.test_readers import artifact, figures, read
 
 ANY = MetricSource(artifact="*")
@@ -114,6 +115,52 @@ def test_a_setting_that_equals_the_runs_number_stays_in_a_name(number, names, sh
     assert [one.shown for one in namings(names.split(), run)] == shown.split()
     files = {f"{name}.json": '{"a": 1}' for name in names.split()}
     assert list(figures(artifact(files, run))) == [f"{name}: a" for name in shown.split()]
+
+
+@pytest.mark.parametrize(
+    ("names", "known", "shown"),
+    [
+        ("gemm-8", "gemm-8", "gemm-8"),
+        ("gemm-8", "gemm", "gemm"),
+        ("gemm-8", "", "gemm"),
+        ("gemm-8-8", "gemm-8", "gemm-8"),
+        ("gemm-8-2026-03-04", "gemm-8", "gemm-8"),
+        ("gemm gemm-8", "gemm gemm-8", "gemm gemm-8"),
+        ("shard-7 shard-8", "shard-7 shard-8", "shard-7 shard-8"),
+        ("kept-7 kept-8", "kept kept-7 kept-8", "kept-7 kept"),
+        ("jdk-build-8 jdk-build-17", "jdk-build-8 jdk-build-17", "jdk-build-8 jdk-build-17"),
+    ],
+)
+def test_the_runs_number_stays_in_a_name_that_a_series_has(names, known, shown):
+    run = RunMarks(("8",), known=known.split)
+    assert [one.shown for one in namings(names.split(), run)] == shown.split()
+    files = {f"{name}.json": '{"a": 1}' for name in names.split()}
+    assert list(figures(artifact(files, run))) == [f"{name}: a" for name in shown.split()]
+
+
+@pytest.mark.parametrize("names", [(None, "k", "k"), ("k", None, None), ("a", "b", "a")])
+@pytest.mark.parametrize("pair", [(OLD, NEW), ("rev-3fa9c1d", "rev-77ab0e2"), ("m", "m-3fa9c1d")])
+@pytest.mark.parametrize("named", ["rows", "files", "artifacts"])
+def test_an_edited_name_keeps_apart_what_differs_in_a_date_or_hash(names, pair, named):
+    def night(name):
+        source, values = MetricSource(artifact="*", name=name), dict(zip(pair, (1, 2), strict=True))
+        rows = "".join(f"{one},{n}\n" for one, n in values.items())
+        uploads = {
+            "rows": {"perf": {"a.csv": f"name,value\n{rows}"}},
+            "files": {"perf": {f"{one}.json": f'{{"a": {n}}}' for one, n in values.items()}},
+            "artifacts": {one: {"a.json": f'{{"a": {n}}}'} for one, n in values.items()},
+        }[named]
+        return [
+            PlacedReading(source, 1, naming, artifact(files, marks(1), name=name), (source,))
+            for naming, files in zip(namings([*uploads], marks(1)), uploads.values(), strict=True)
+        ]
+
+    assert series_of(*map(night, names)) == [[1, 1, 1], [2, 2, 2]]
+
+
+def test_a_short_hash_of_only_digits_is_taken_out_of_a_name():
+    run = RunMarks.of(replace(builders.run(1), sha="12345678" + "a" * 32))
+    assert [*figures(artifact({"ci/12345678-py3.json": '{"a": 1}'}, run))] == ["ci/py3: a"]
 
 
 def test_an_edited_pattern_goes_on_with_its_series():

@@ -53,11 +53,12 @@ def test_an_evaluation_table_is_read_behind_any_launcher(prefix):
     )
 
 
-def test_a_serving_benchmark_gives_its_counts_no_direction():
+def test_a_serving_benchmark_that_counts_no_failures_must_not_complete_fewer_requests():
     assert read(SERVING.format(rate=900.25)).values == (
         Value("Successful requests", 64),
         Value("Output token throughput", 900.25, "tok/s", "higher"),
         Value("Mean TTFT", 41.5, "ms", "lower"),
+        Value("Completed requests", 64, None, "higher"),
     )
 
 
@@ -73,6 +74,7 @@ def test_a_serving_benchmark_gives_its_counts_no_direction():
 def test_failed_requests_are_worked_out_only_from_that_benchmarks_arguments(before, failed):
     found = figures(read(f"{before}\n{SERVING.format(rate=9)}{SERVING.format(rate=8)}"))
     assert found.get("Failed requests") == failed and "Failed requests #2" not in found
+    assert ("Completed requests #2" in found) == (failed is None)
 
 
 def test_a_table_printed_twice_counts_once_and_another_gets_a_number():
@@ -154,6 +156,15 @@ class TestMatch:
             (r"(?P<name>\w+)=(?P<value>\d+)", "a=1 b=2\na=nan b=3", [3]),
             (r"loss ([\d.]+)", "loss 2\nloss info saved\nloss nans: 0\ntest_loss FAILED", [2]),
             (r"loss.*?([\d.]+)", "loss (inf norm) 2", [2]),
+            (r"loss ([\d.]+)", "step 1 loss 2\nstep 2 loss FAILED (out of memory)", []),
+            (r"loss ([\d.]+)", "loss 2\nloss FAILED\nloss 3", [3]),
+            (r"loss: ([\d.]+)", "loss: 2\nloss: error", []),
+            (r"loss ([\d.]+)", "loss 2\nloss error bars saved\nloss ERRORS: 0", [2]),
+            (r"took ([\d.]+) ms", "took 2 ms\ntook OOM", []),
+            (r"([\d.]+) ms", "2 ms\nupload failed", [2]),
+            (r"score.*?([\d.]+)", "score: 2\nscore upload skipped", [2]),
+            (r"score.*?([\d.]+)", "score: 2\nscore: skipped", []),
+            (r"(?P<name>\w+)=(?P<value>\d+)", "a=1 b=2\na=crashed status=failed", [2]),
         ],
     )
     def test_a_last_line_without_a_number_is_a_failed_measurement(self, pattern, text, values):

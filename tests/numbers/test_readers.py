@@ -8,7 +8,9 @@ import pytest
 
 from bot.config.metrics import MetricSource
 from bot.numbers import readers as numbers
-from bot.numbers.readers.names import NO_MARKS, RunMarks
+from bot.numbers.readers import json_text, sheets
+from bot.numbers.readers.names import NO_MARKS, RunMarks, series_key, stable_name
+from bot.numbers.readers.units import in_unit
 from bot.numbers.readings import Value
 
 
@@ -175,12 +177,14 @@ class TestNames:
             ("out/results_2026-03-04T03-15-59.123456", "out/results"),
             ("20260304/perf-3fa9c1d", "perf"),
             ("perf-run-412", "perf"),
+            ("results/fv-az183-669/3fa9c1d0-py3.12", "results/py3.12"),
+            ("perf-pkrvmf6wy0o8zjz", "perf"),
             ("DeepSeek-R1-0528 1024/1024", "DeepSeek-R1-0528 1024/1024"),
             ("8589934592 float sum busbw", "8589934592 float sum busbw"),
         ],
     )
     def test_a_name_loses_what_belongs_to_one_run(self, name, stable):
-        assert numbers.stable_name(name) == stable
+        assert stable_name(name) == stable
 
     def test_an_artifact_gives_the_same_names_on_two_nights(self):
         for day, run in (("04", "412"), ("05", "413")):
@@ -203,14 +207,14 @@ class TestUnits:
         [("µs", "ms", 2), ("ns/iter", "us", 2), ("MB/s", "GB/s", 2), ("Gbps", "GB/s", 250)],
     )
     def test_a_new_unit_is_converted_to_the_earlier_one(self, unit, earlier, value):
-        assert numbers.in_unit(Value("a", 2000, unit), earlier) == Value("a", value, earlier)
+        assert in_unit(Value("a", 2000, unit), earlier) == Value("a", value, earlier)
 
     def test_a_time_does_not_convert_to_a_rate(self):
-        assert numbers.in_unit(Value("a", 1, "ms"), "tok/s") is None
+        assert in_unit(Value("a", 1, "ms"), "tok/s") is None
 
     def test_a_unit_in_the_name_does_not_make_another_series(self):
-        assert numbers.series_key("TTFT (ms)") == numbers.series_key("TTFT (µs)")
-        assert numbers.series_key("copy (ms)") != numbers.series_key("copy (GB/s)")
+        assert series_key("TTFT (ms)") == series_key("TTFT (µs)")
+        assert series_key("copy (ms)") != series_key("copy (GB/s)")
 
 
 class TestLimits:
@@ -237,8 +241,8 @@ class TestLimits:
 
 @pytest.mark.parametrize("number", ["3", "5"])
 def test_a_runs_number_is_not_taken_out_of_a_version(number):
-    assert numbers.stable_name(f"eval-Qwen-3.5-35B-{number}", [number]) == "eval-Qwen-3.5-35B"
-    assert numbers.stable_name("eval-Qwen-3.5-35B", [number]) == "eval-Qwen-3.5-35B"
+    assert stable_name(f"eval-Qwen-3.5-35B-{number}", [number]) == "eval-Qwen-3.5-35B"
+    assert stable_name("eval-Qwen-3.5-35B", [number]) == "eval-Qwen-3.5-35B"
 
 
 def test_no_part_of_a_secret_stays_in_a_name():
@@ -246,3 +250,23 @@ def test_no_part_of_a_secret_stays_in_a_name():
     rows = json.dumps([{"name": f"call {secret}", "value": 1}]).encode()
     [value] = numbers.read_file(io.BytesIO(rows), "a.json", MetricSource(artifact="*")).values
     assert "AbCdEfGh" not in value.name
+
+
+def test_two_columns_of_one_name_stay_apart():
+    assert figures(read("kernel,time,time\na,1,2", "a.csv")) == {"a time": 1, "a time #2": 2}
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "content", "name"),
+    [
+        (sheets, "MAX_CELLS", "k,a,b\nx,1,2\n", "a.csv"),
+        (json_text, "MAX_JSON_ITEMS", "[1,2,3,4,5]", "a.json"),
+        (json_text, "MAX_JSON_CONTAINERS", "[[[[]]]]", "a.json"),
+    ],
+)
+def test_what_is_past_a_limit_is_refused_and_proves_no_absence(
+    monkeypatch, module, limit, content, name
+):
+    monkeypatch.setattr(module, limit, 3)
+    reading = read(content, name)
+    assert "more than the limit of 3" in reading.problems[0] and not reading.is_whole

@@ -226,6 +226,30 @@ class TestManySeries:
         states |= dict.fromkeys("abc"[:dropping], judged([100] * 20 + [60] * nights).state)
         assert ("a" in worth_telling(states)) == is_told
 
+    @pytest.mark.parametrize(
+        ("jumping", "dropping", "steady", "nights", "is_told"),
+        [
+            (20, 1, 10, 3, True),
+            (900, 1, 10, 3, False),
+            (900, 1, 10, 10, True),
+            (900, 1, 30, 3, False),
+            (900, 1, 30, 4, True),
+            (900, 30, 10, 3, True),
+        ],
+    )
+    def test_a_fall_must_last_longer_where_many_series_jump_between_two_levels(
+        self, jumping, dropping, steady, nights, is_told
+    ):
+        states = dict.fromkeys(range(jumping), judged([100, 90] * 6).state)
+        fallen = judged([100] * steady + [90] * nights).state
+        states |= {f"fallen {n}": fallen for n in range(dropping)}
+        assert ("fallen 0" in worth_telling(states)) == is_told
+
+    def test_a_streak_that_was_held_back_is_not_told_once_the_series_jumps_again(self):
+        states = dict.fromkeys(range(900), judged([100, 90] * 6).state)
+        states["a"] = judged([100] * 10 + [90] * 4 + [100, 90, 90] * 9).state
+        assert states["a"].regression and worth_telling(states) == []
+
     def test_among_many_a_faint_shift_waits_until_it_has_lasted_and_a_clear_one_does_not(self):
         quiet = dict.fromkeys(map(str, range(900)), judged([1] * 5).state)
         faint = noisy((100, 40), (97, 25), sigma=1, seed=1)

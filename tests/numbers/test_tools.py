@@ -1,9 +1,7 @@
-"""What benchmark tools write, and the units and directions in people's own files."""
+"""What benchmark tools write."""
 
 import pytest
 
-from bot.numbers.readers import json_text, sheets
-from bot.numbers.readers.digits import measured
 from tests.numbers import test_numbers_in_logs as in_logs
 from tests.numbers.test_readers import artifact, figures, read
 
@@ -14,99 +12,15 @@ def whole(reading):
     return {one.name: (one.value, one.unit, one.better) for one in reading.values}
 
 
-@pytest.mark.parametrize(
-    ("name", "unit", "better"),
-    [
-        ("bits_per_byte", None, LOW),
-        ("tokens_per_sec", "tokens/sec", HIGH),
-        ("train_samples_per_second", "samples/second", HIGH),
-        ("requests_per_min", "requests/min", HIGH),
-        ("tokens/s/gpu", "tokens/s/gpu", HIGH),
-        ("bw_gb_s", "gb/s", HIGH),
-        ("tok_s", "tok/s", HIGH),
-        ("Triton (TFLOPS)", "TFLOPS", HIGH),
-        ("ms_per_token", "ms/token", LOW),
-        ("s/it", "s/it", LOW),
-        ("time_per_output_token_ms", "ms", LOW),
-        ("time_per_iter_s", "s", LOW),
-        ("step_s", "s", LOW),
-        ("decode_ms_p99", "ms", LOW),
-        ("Forward (us) mean", "us", LOW),
-        ("decodeMillis", "ms", LOW),
-        ("peak_MiB", "MiB", LOW),
-        ("errors_per_sec", "errors/sec", LOW),
-        ("cost_per_hour", "cost/hour", LOW),
-        ("tokens_per_gpu_sec", "tokens/gpu sec", HIGH),
-        ("num_failed", None, LOW),
-        ("error_count", None, LOW),
-        ("perplexity_score", None, LOW),
-        ("success_pct", "%", HIGH),
-        ("acc_stderr", None, None),
-        ("latency_reduction", None, None),
-        ("accuracy_drop", None, None),
-        ("loss_scale", None, None),
-        ("num_layers", None, None),
-        ("instructions_per_cycle", None, HIGH),
-        ("cycles_per_instruction", None, LOW),
-        ("time_saved_ms", "ms", None),
-        ("uptime_s", "s", None),
-        ("mtbf_hours", "hours", None),
-        ("mean_time_between_failures", None, None),
-        ("saved_model_load_ms", "ms", LOW),
-        ("reduction time_ms", "ms", LOW),
-        ("reduction throughput", None, HIGH),
-        ("loss tokens_per_sec", "tokens/sec", HIGH),
-        ("gc_pauses_per_sec", "pauses/sec", LOW),
-        ("dropped_frames_per_second", "frames/second", None),
-        ("context_switches_per_sec", "switches/sec", None),
-    ],
-)
-def test_a_name_gives_its_unit_and_its_direction(name, unit, better):
-    [value] = measured(name, 1)
-    assert (value.unit, value.better) == (unit, better)
-
-
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [
-        ({"name": "a", "mean": 2, "n": 9, "unit": "ms"}, {"a mean": "ms", "a n": None}),
-        ({"name": "a", "took": 2, "threads": 8, "units": "us"}, {"a threads=8 took": "us"}),
-        ({"fwd": 2, "fwd_unit": "ms", "n": 9}, {"fwd": "ms", "n": None}),
-        ({"fwd": 2, "n": 9, "units": {"fwd": "ms"}}, {"fwd": "ms", "n": None}),
-        ({"name": "a", "score": 2, "scoreUnit": "ms/op"}, {"a": "ms/op"}),
-        ({"unit": "ms", "results": [{"name": "a", "value": 2}]}, {"a": "ms"}),
-        ({"unit": "ms", "gemm": {"median": 2}}, {"gemm.median": "ms"}),
-        ("kernel,fwd,n\n,ms,\na,2,9", {"a fwd": "ms", "a n": None}),
-        ("command,mean,user,system\nls,2,x,y", {"ls mean": "s"}),
-        ("metric,mean,n\nTTFT (ms),2,9", {"TTFT (ms) mean": "ms", "TTFT (ms) n": None}),
-    ],
-)
-def test_a_unit_may_stand_beside_its_value(content, expected):
-    values = read(content, "a.csv" if isinstance(content, str) else "a.json").values
-    assert {one.name: one.unit for one in values} == expected
-    assert all(one.better == (one.unit and LOW) for one in values)
-
-
-@pytest.mark.parametrize(
-    ("stated", "better"),
-    [
-        ({"lower_is_better": True}, LOW),
-        ({"higherIsBetter": False}, LOW),
-        ({"smaller_is_better": False}, HIGH),
-        ({"direction": "minimize"}, LOW),
-        ({"direction": "lower_is_better"}, LOW),
-        ({"better": "up"}, HIGH),
-        ({"direction": "send"}, None),
-    ],
-)
-def test_a_direction_may_stand_beside_its_value(stated, better):
-    for document in ({"name": "a", "value": 1} | stated, {"a": {"value": 1} | stated}):
-        assert read(document).values[0].better == better
-
-
 JMH = {"benchmark": "x.Sort.run", "mode": "avgt", "params": {"n": "8"}, "threads": 1}
 GC = {"gc.alloc.rate": {"score": 9, "scoreUnit": "MB/sec"}}
-ASV = {"b.Sort.time_run": [[1, None], [["8", "9"]]], "b.peakmem_run": [[5], []]}
+ASV = {
+    "b.Sort.time_run": [[1, None], [["8", "9"]]],
+    "b.PeakMemRun": [[5], []],
+    "b.TimeSuite.track_rows": [[7], []],
+    "b.time_broken": [None, []],
+}
+ADD = {"title": "benchmark", "name": "add", "batch": 1, "complexityN": -1, "median(elapsed)": 2}
 SERVED = {"request_throughput": None, "completed": 700}
 
 
@@ -126,10 +40,19 @@ SERVED = {"request_throughput": None, "completed": 700}
         ),
         (
             {"result_columns": ["result", "params"], "results": ASV},
-            {"b.Sort.time_run(8)": (1, "s", LOW), "b.peakmem_run": (5, "B", LOW)},
+            {
+                "b.Sort.time_run(8)": (1, "s", LOW),
+                "b.PeakMemRun": (5, "B", LOW),
+                "b.TimeSuite.track_rows": (7, None, None),
+            },
         ),
+        ({"b.time_run": {"param_names": [], "rounds": 2}, "version": 2}, {}),
+        ({"machine": "ci", "num_cpu": "2", "ram": "16000", "version": 1}, {}),
         ({"results": [{"command": "ls", "mean": 2, "times": [2]}]}, {"ls": (2, "s", LOW)}),
-        ({"results": [{"name": "add", "median(elapsed)": 2}]}, {"add": (2, "s", LOW)}),
+        (
+            {"results": [ADD, ADD | {"batch": 4}, ADD | {"title": "set", "complexityN": 10}]},
+            {"add": (2, "s", LOW), "add #2": (0.5, "s", LOW), "set add N=10": (2, "s", LOW)},
+        ),
         (
             {"reason": "benchmark-complete", "id": "fib", "typical": {"estimate": 2, "unit": "ns"}},
             {"fib": (2, "ns", LOW)},
@@ -181,6 +104,11 @@ matmul-fp16:
        M      N  cuBLAS (TFLOPS)  Triton (TFLOPS)
 0  256.0  256.0            4.096            3.641
 done"""
+NANOBENCH = """\
+| complexityN |      ms/byte |       byte/s |    err% |     total | set
+|------------:|-------------:|-------------:|--------:|----------:|:----
+|          10 |     2,000.00 |         0.50 |    0.2% |      0.01 | `a | b`
+|          20 |       500.00 |         2.00 |   27.1% |      0.01 | :wavy_dash: `add` (Unstable)"""
 COMPARED = """\
 Name (time in us)          Min     Mean
 copy (0001_3fa9c1d)     9.0 (1.0)     10.5 (1.0)
@@ -230,6 +158,7 @@ copy (NOW)     9.0 (1.0)     12.5 (1.0)"""
             {"ls -l": (5.9, "ms", LOW)},
         ),
         ("fib x 11,465 ops/sec ±1.12% (91 runs sampled)", {"fib": (11465, "ops/sec", HIGH)}),
+        (NANOBENCH, {"set a | b N=10": (2, "s", LOW), "set add N=20": (0.5, "s", LOW)}),
         (COMPARED, {"copy": (12.5, "us", LOW)}),
         (
             "=== Serving Benchmark Result ===\nFailed requests:   300",
@@ -263,64 +192,6 @@ def test_a_collective_takes_only_its_own_programs_name(before, after, program):
     assert figures(reading) == {f"{program}Avg bus bandwidth": 2.5}
 
 
-@pytest.mark.parametrize(
-    ("rows", "names"),
-    [
-        ("a,1\nb,2\nTotal,3", "a b"),
-        ("TOTAL:,3.01\na,1\nb,2", "a b"),
-        ("a,1\nTotal,1", "a"),
-        ("a,1\nb,4\ngeomean,2\nAverage,2.5", "a b"),
-        ("a,1\nSubtotal fwd,1\nb,2\nSum,3", "a b"),
-        ("load,1\nrun,2\ntotal,9", "load run total"),
-        ("mean,2\np99,9", "mean p99"),
-        ("min,1\nmean,2\nmax,3", "min mean max"),
-        ("total_time,3\na,1\nb,2", "total_time a b"),
-    ],
-)
-def test_a_row_that_sums_up_the_others_is_no_series(rows, names):
-    assert list(figures(read(f"name,value\n{rows}", "a.csv"))) == names.split()
-
-
-@pytest.mark.parametrize(
-    ("only", "names"),
-    [("overall", "Overall"), (["*overall*", "math"], "math Overall"), ("*", "math logic")],
-)
-def test_a_total_is_kept_if_only_names_it(only, names):
-    reading = read("task,score\nmath,70\nlogic,80\nOverall,75", "a.csv", only=only)
-    assert list(figures(reading)) == names.split()
-
-
-@pytest.mark.parametrize(
-    ("content", "totals"),
-    [
-        ("x,a,5\nx,b,3\nx,Total,8", ["Total ms"]),
-        ("x,a,5\nx,b,3\nx,Mean,4\ny,c,70\ny,d,90", ["Mean ms"]),
-        (
-            "x,a,5\nx,Subtotal,5\ny,b,3\ny,Subtotal,3",
-            ["Subtotal suite=x ms", "Subtotal suite=y ms"],
-        ),
-        ("x,a,5\nx,b,3\nx,total,20", []),
-        ("a,sum,5\nb,sum,3\nTotal,all,8", ["all ms"]),
-        ("x,sum,5\nx,prod,5.01", []),
-        ("x,min,1\nx,max,3\nx,mean,2", []),
-        ({"time_ms": {"a": 5, "b": 3, "total": 8}}, ["time_ms.total"]),
-        ({"a": {"ms": 5}, "b": {"ms": 3}, "Overall": {"ms": 4}}, ["Overall.ms"]),
-        ({"time_ms": {"load": 5, "run": 3, "total": 20}}, []),
-        ({"time_ms": {"min": 1, "max": 3, "average": 2}}, []),
-    ],
-)
-def test_a_total_is_found_in_any_column_and_among_keys(content, totals):
-    reading = (
-        read(f"suite,kernel,ms\n{content}", "a.csv") if isinstance(content, str) else read(content)
-    )
-    assert [one.name for one in reading.totals] == totals
-    assert not set(totals) & set(figures(reading))
-
-
-def test_a_total_among_keys_is_kept_if_only_names_it():
-    assert figures(read({"a": 5, "b": 3, "total": 8}, only="*total")) == {"total": 8}
-
-
 @pytest.mark.parametrize("end", ["", " ", "\t "])
 def test_gos_packages_stay_apart_whatever_ends_their_lines(end):
     text = "".join(
@@ -329,44 +200,11 @@ def test_gos_packages_stay_apart_whatever_ends_their_lines(end):
     assert figures(read(text, "go.txt")) == {"a/x BenchmarkA": 3, "my-app BenchmarkA": 6}
 
 
-def test_a_total_is_named_like_the_other_rows():
-    reading = read("layer,time_ms\nfwd,1\nbwd,2\nTotal,3", "a.csv")
-    assert list(figures(reading)) == ["layer=fwd time_ms", "layer=bwd time_ms"]
-    assert [one.name for one in reading.totals] == ["layer=Total time_ms"]
-
-
-def test_a_row_of_zeros_is_a_failed_measurement_but_one_zero_is_a_value():
-    reading = read("model,latency_ms,mem_mb,errors\na,0,0,0\nb,2,5,0\nc,FAILED,5,1", "a.csv")
-    assert list(figures(reading)) == [
-        "b latency_ms",
-        "b mem_mb",
-        "b errors",
-        "c mem_mb",
-        "c errors",
-    ]
-    assert "'a latency_ms' is not a measured number" in reading.problems[0]
-
-
 def test_tritons_csv_has_its_unit_in_its_name():
     reading = read("M,N,Triton\n256.000000,64.000000,3.5\n512.000000,64.000000,7", "mm-TFLOPS.csv")
     assert {one.name for one in reading.values if one.better} == {"M=256 Triton", "M=512 Triton"}
 
 
-def test_two_columns_of_one_name_stay_apart():
-    assert figures(read("kernel,time,time\na,1,2", "a.csv")) == {"a time": 1, "a time #2": 2}
-
-
-@pytest.mark.parametrize(
-    ("module", "limit", "content", "name"),
-    [
-        (sheets, "MAX_CELLS", "k,a,b\nx,1,2\n", "a.csv"),
-        (json_text, "MAX_JSON_ITEMS", "[1,2,3,4,5]", "a.json"),
-        (json_text, "MAX_JSON_CONTAINERS", "[[[[]]]]", "a.json"),
-    ],
-)
-def test_what_is_past_a_limit_is_refused_and_proves_no_absence(
-    monkeypatch, module, limit, content, name
-):
-    monkeypatch.setattr(module, limit, 3)
-    reading = read(content, name)
-    assert "more than the limit of 3" in reading.problems[0] and not reading.is_whole
+def test_nanobenchs_csv_gives_only_its_times():
+    text = '"title";"name";"unit";"batch";"elapsed";"error %";"total"\n"set";"add";"op";4;2;0.1;9'
+    assert whole(read(text, "a.csv")) == {"set add": (0.5, "s", LOW)}

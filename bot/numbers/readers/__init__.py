@@ -1,7 +1,6 @@
 """Reads the numbers that a run measured, from its logs and artifacts. It uses no network."""
 
 from bot.numbers.readers.history import is_history, read_history
-from bot.numbers.readers.names import series_key, stable_name
 from bot.numbers.readers.sources import (
     DEFAULT_FILES,
     LogNumbers,
@@ -10,18 +9,14 @@ from bot.numbers.readers.sources import (
     read_file,
     read_files,
 )
-from bot.numbers.readers.units import in_unit
 
 __all__ = [
     "DEFAULT_FILES",
     "LogNumbers",
-    "in_unit",
     "is_history",
     "read_artifact",
     "read_duration",
     "read_file",
     "read_files",
     "read_history",
-    "series_key",
-    "stable_name",
 ]

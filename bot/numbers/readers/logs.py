@@ -19,7 +19,8 @@ from bot.numbers.readers.limits import (
     TooMany,
     Unreadable,
 )
-from bot.numbers.readers.printed import PROMPTS, TABLES, TRITON, Table, with_failed_requests
+from bot.numbers.readers.models import PROMPTS, with_failed_requests
+from bot.numbers.readers.printed import COLLECTIVE, SERVING, TABLES, TRITON, Table
 from bot.numbers.readers.result_lines import LINE_FORMATS, LineFormat, ResultLine
 from bot.numbers.readers.selection import FoundValues
 from bot.numbers.readings import Value
@@ -173,9 +174,9 @@ class FormatScanner:
         except Unreadable as error:
             self._problems[:] = [f"a printed table {error}"]
             return
-        if "busbw" in lines[0] and table is not TRITON:
+        if table is COLLECTIVE:
             self._collectives.name(values)
-        if self._prompts and "Serving Benchmark" in lines[0]:
+        if table is SERVING:
             values, self._prompts = with_failed_requests(values, self._prompts), 0
         self._count(len(values))
         if values:

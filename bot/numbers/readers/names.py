@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from bot.core.runs import Run
 from bot.numbers.readers.units import measure, split_unit
@@ -21,6 +21,7 @@ _VARYING = re.compile(
         [0-3]\d [-_.] [0-3]\d [-_.] 20[2-9]\d
       | (?P<uuid> [\da-f]{{8}} (?:-[\da-f]{{4}}){{3}} - [\da-f]{{12}} )
       | (?:run|build|attempt) [-_\ ]? (?:id|number)? [-_\ \#]? \d{{1,20}}
+      | fv-az \d+ - \d+ | (?:pkrvm|runnervm) [a-z\d]{{5,10}}  # the host names of GitHub's runners
       | (?P<number> \d{{9,20}} )
       | g? (?=[a-f]{{0,39}}\d) (?=\d{{0,39}}[a-f]) [\da-f]{{7,40}}
       ) (?![a-z\d])
@@ -42,15 +43,36 @@ class RunMarks:
     words: tuple[str, ...] = ()  # its id, hash and number, which look like any other number
     sha: str = ""
     at: datetime | None = None
+    known: Callable[[], Collection[str]] = tuple  # the names that stored series have
 
     @classmethod
-    def of(cls, run: Run) -> "RunMarks":
-        words = (str(run.id), run.sha, run.sha[:7], str(run.number))
-        return cls(words, run.sha, run.started_at)
+    def of(cls, run: Run, known: Callable[[], Collection[str]] = tuple) -> "RunMarks":
+        words = (str(run.id), run.sha, run.sha[:8], run.sha[:7], str(run.number))
+        return cls(words, run.sha, run.started_at, cache(known))
 
     def for_name(self, name: str, names: Collection[str]) -> "RunMarks":
         """The marks without a number that is a setting in this name, one of a run's `names`."""
-        return replace(self, words=tuple(w for w in self.words if not _is_setting(w, name, names)))
+        for word in self.words:
+            if word.isdecimal() and len(word) <= _LONGEST_SETTING and word in name:
+                rest = replace(self, words=tuple(one for one in self.words if one != word))
+                if _is_setting(word, name, names) or self._is_known_uncut(name, names, rest):
+                    return rest
+        return self
+
+    def _is_known_uncut(self, name: str, names: Collection[str], rest: "RunMarks") -> bool:
+        """Whether other runs gave this name with the number in it. `rest` lacks that number.
+
+        If they gave it without the number too, and nothing else in this run is called so, it is
+        a file in a kept folder, which a later run has listed.
+        """
+        for cut, uncut in (
+            (stable_name(name, self.words), stable_name(name, rest.words)),
+            (exact_name(name, self), exact_name(name, rest)),
+        ):
+            if uncut != cut and uncut in self.known():
+                others = (stable_name(one, rest.words) for one in names if one != name)
+                return cut not in self.known() or cut in others
+        return False
 
     def is_near(self, moment: datetime) -> bool:
         return self.at is not None and abs(moment - self.at) <= _NEAR
@@ -60,7 +82,7 @@ NO_MARKS = RunMarks()
 
 
 def stable_name(name: str, words: Iterable[str] = ()) -> str:
-    """A name without dates, run ids and commit hashes. `words` are as in RunMarks."""
+    """A name without dates, run ids, hashes and hosts. `words` are as in RunMarks."""
     return _without_words(_VARYING.sub(_unless_a_size, name), words)
 
 
@@ -129,7 +151,7 @@ def _is_setting(word: str, name: str, names: Collection[str]) -> bool:
 
     In a folder that is kept between runs, earlier runs' numbers stand beside it too.
     """
-    if not word.isdecimal() or len(word) > _LONGEST_SETTING or not (found := _last_use(word, name)):
+    if not (found := _last_use(word, name)):
         return False
     number, start, end = int(word), name[: found.end() - len(word)], name[found.end() :]
     if number.bit_count() == 1 and re.search(f"{_SETTING}$", start):

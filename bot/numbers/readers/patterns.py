@@ -17,8 +17,15 @@ from bot.numbers.readers.selection import FoundValues
 from bot.numbers.readers.units import is_known
 
 # What programs print in a number's place. Any other word may be prose, as in `loss curve saved`.
-_NO_NUMBER = r"[-+]?\b(?i:nan|inf(?:inity)?|none|null|n/a)"
-_HAS_NO_NUMBER = re2.compile(_NO_NUMBER.encode())
+_NOT_A_NUMBER = r"[-+]?\b(?i:nan|inf(?:inity)?|none|null|nil|undefined|n/a)"
+_FAILURE = (
+    r"\b(?:(?i:failed|crashed|aborted|killed|diverged|skipped|timed out|oom)"
+    r"|FAIL(?:URE)?|ERR(?:OR)?|TIMEOUT"
+    r"|(?i:fail(?:ure)?|error|timeout|crash|missing|unknown|unavailable)[.!]?[ \t]*(?m:$))"
+)
+_NO_NUMBER = f"{_NOT_A_NUMBER}|{_FAILURE}"
+_HAS_NO_NUMBER, _IS_FAILURE = re2.compile(_NO_NUMBER.encode()), re2.compile(_FAILURE.encode())
+_LAST_WORD = re.compile(r"(?<=\))(?:(?: |\\s)[*+?]?)?([\w/%]+)$")
 _SYNTAX = re.compile(
     r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|(\(\?P?<value>)|(\((?!\?))"
 )
@@ -28,7 +35,7 @@ _LETTERS = re.compile(rb"\w*")
 class PatternScanner:
     """Applies a user's `match`. Of the lines that give one name, the last counts.
 
-    So does a line with `nan` or the like in the number's place, though the pattern asks for digits.
+    So does one with `nan` or `FAILED` in the number's place, though the pattern asks for digits.
     A pattern may name a label such as `[rank0]`. If it fits no line that has its labels, the lines
     without them count.
     """
@@ -41,6 +48,7 @@ class PatternScanner:
         self._name = name or ""
         self._latest: dict[str, tuple[str, str]] = {}
         self._without_labels: dict[str, tuple[str, str]] = {}
+        self._lead_ins: dict[str, bytes] = {}  # by name, as of its last number
         self._cleaner = Cleaner()
 
     def add(self, block: bytes) -> None:
@@ -53,10 +61,31 @@ class PatternScanner:
         for found in self._matches(text):
             texts = [(group or b"").decode(errors="replace").strip() for group in found.groups()]
             named = {group: texts[number - 1] for group, number in self._groups.items()}
-            if written := named.get("value", texts[0]):
-                latest[named.get("name", "")] = written, named.get("unit", "")
+            name, written = named.get("name", ""), named.get("value", texts[0])
+            if not written:
+                continue
+            if found.re is self._pattern:
+                self._lead_ins[name] = self._lead_in(found, text)
+            elif _IS_FAILURE.fullmatch(written.encode()) and not self._repeats(name, found, text):
+                continue
+            latest[name] = written, named.get("unit", "")
             if len(latest) > MAX_FOUND:
                 raise TooMany
+
+    def _lead_in(self, found: Any, text: bytes) -> bytes:
+        """What stands before a match's value, from the start of the word in which it begins."""
+        start = found.start()
+        word = _LETTERS.match(text[max(start - 40, 0) : start][::-1])
+        return text[start - (word.end() if word else 0) : found.start(self._value)]
+
+    def _repeats(self, name: str, found: Any, text: bytes) -> bool:
+        """Whether a word like `FAILED` follows the same words as this name's last number did.
+
+        A log says it of much that is no measurement, as in pytest's `test_loss FAILED`.
+        """
+        lead_ins = self._lead_ins.get(name, b""), self._lead_in(found, text)
+        earlier, present = (re.findall(rb"[^\W\d]+", one) for one in lead_ins)
+        return bool(present) and present == earlier
 
     def _matches(self, text: bytes) -> Iterable[Any]:
         """The pattern's matches in order, with those that fail only for want of a number."""
@@ -85,7 +114,9 @@ class PatternScanner:
 
 
 def _lenient(pattern: str) -> str:
-    """The pattern, with its value's group taking `nan` and the like too."""
+    """The pattern, with its value's group taking `nan` and the like too, with or without a unit."""
+    if (last := _LAST_WORD.search(pattern)) and is_known(last[1]) and re.match(r"\^?\w\w", pattern):
+        pattern = f"{pattern[: last.start()]}(?:{last[0]})?"
     parts = list(_SYNTAX.finditer(pattern))
     named, plain = ([one.end() for one in parts if one[group]] for group in (1, 2))
     at = (named or plain)[0]

@@ -7,10 +7,11 @@ from itertools import pairwise, takewhile
 
 from bot.numbers.readers.collectives import read_collective
 from bot.numbers.readers.digits import measured, parse
+from bot.numbers.readers.models import read_eval_table, read_serving_table
 from bot.numbers.readers.sheets import read_sheet
 from bot.numbers.readers.suffixes import unit_in
-from bot.numbers.readers.tools import eval_score, google_benchmark, jmh_score
-from bot.numbers.readers.units import split_unit
+from bot.numbers.readers.tools import google_benchmark, jmh_score, nanobench
+from bot.numbers.readers.units import is_time, measure
 from bot.numbers.readings import Value
 
 
@@ -27,45 +28,6 @@ class Table:
     """Finds the last line, if the table has a known one."""
 
 
-def _lm_eval(lines: Sequence[str]) -> list[Value]:
-    header = [cell.strip().lower() for cell in lines[0].split("|")[1:-1]]
-    values, task, filter_name = [], "", ""
-    for line in lines[1:]:
-        cells = [cell.strip() for cell in line.split("|")[1:-1]]
-        if len(cells) != len(header):
-            continue
-        row = dict(zip(header, cells, strict=True))
-        task = cells[0].lstrip("- ") or task
-        filter_name = row.get("filter") or filter_name
-        higher = "↓" not in cells
-        values += eval_score(task, row.get("metric", ""), filter_name, row.get("value"), higher)
-    return values
-
-
-def _serving(lines: Sequence[str]) -> list[Value]:
-    values = []
-    for line in lines[1:]:
-        label, _, number = line.rpartition(":")
-        name, unit = split_unit(label.strip())
-        for value in measured(name, number, unit):
-            # The other counts, the duration and the rate asked for describe the load.
-            is_result = unit not in (None, "s") and "configured" not in name
-            is_result |= name == "Failed requests"
-            values.append(value if is_result else replace(value, better=None))
-    return values
-
-
-def with_failed_requests(table: list[Value], asked: int) -> list[Value]:
-    """Adds what older serving benchmarks do not print: how many of the `asked` requests failed."""
-    counts = {one.name: one.value for one in table}
-    failed = asked - counts.get("Successful requests", asked + 1)
-    if failed < 0 or "Failed requests" in counts:
-        return table
-    return table + measured("Failed requests", failed)
-
-
-# A serving benchmark begins by printing its arguments.
-PROMPTS = re.compile(r"Namespace\(.*\bnum_prompts=(\d{1,9})\b")
 _GOOGLE_ROW = re.compile(r"^(\S.*?) +([\d.e+]+) (ns|us|ms|s) +[\d.e+]+ (?:ns|us|ms|s) +\d")
 
 
@@ -127,6 +89,21 @@ def _catch2(lines: Sequence[str]) -> list[Value]:
     return values
 
 
+def _nanobench(lines: Sequence[str]) -> list[Value]:
+    """The first time in each row. The last column has the table's title over the rows' names."""
+    *columns, title = (cell.strip() for cell in lines[0].split("|")[1:])
+    time = next((column for column in columns if "/" in column), "")
+    unit, results = time.partition("/")[0], []
+    for line in lines[1:]:
+        *cells, name = line.split("|", len(columns) + 1)[1:]
+        row = dict(zip(columns, cells, strict=False))
+        if (figure := parse(row.get(time))) and "`" in name:
+            name = name[name.index("`") + 1 : name.rindex("`")]  # a warning may follow
+            seconds = figure[0] * measure(unit)[1]
+            results.append(row | {"title": title, "name": name, time: seconds})
+    return nanobench(results, time) if is_time(unit) else []
+
+
 def _triton(lines: Sequence[str]) -> list[Value]:
     """The data frame that `perf_report` prints under its plot's name."""
     rows = [line for line in lines[2:] if line[0].isdigit()]
@@ -161,6 +138,20 @@ _CATCH2_NAME = re.compile(r"(\S.*?) +\d+ +\d+ +[\d.]+ (?:ns|us|ms|s|m)$")
 _CATCH2_MEAN = re.compile(r"([\d.]+) (ns|us|ms|s) +[\d.]+ \w+ +[\d.]+ \w+$")
 
 TRITON = Table(re.compile(r"^[\w.=-]+:[ \t]*$"), re.compile(r"^\d+ +\S|^  +\S"), 0, _triton)
+SERVING = Table(
+    re.compile(r"=== ?Serving Benchmark Result"),
+    re.compile(r"^[A-Z][^:]{1,60}: +\S+$"),
+    10,
+    read_serving_table,
+    end=re.compile(r"^={20,}$"),
+)
+COLLECTIVE = Table(
+    re.compile(r"# +size +count .*busbw"),
+    re.compile(r"^ *\d+ +\d+ +[a-z]"),
+    5000,  # NCCL_DEBUG=INFO writes this much between two rows
+    read_collective,
+    end=re.compile(r"Avg bus bandwidth"),
+)
 TABLES = (
     TRITON,
     Table(re.compile(r"Benchmark +(?:\(\w+\) +)*Mode +Cnt +Score"), _JMH_ROW, 10, _jmh),
@@ -169,22 +160,11 @@ TABLES = (
         re.compile(r"\| *(?:Tasks?|Groups?) *\|.*\| *Metric *\|.*Value"),
         re.compile(r"\|.*\|"),
         5,
-        _lm_eval,
+        read_eval_table,
     ),
-    Table(
-        re.compile(r"=== ?Serving Benchmark Result"),
-        re.compile(r"^[A-Z][^:]{1,60}: +\S+$"),
-        10,
-        _serving,
-        end=re.compile(r"^={20,}$"),
-    ),
-    Table(
-        re.compile(r"# +size +count .*busbw"),
-        re.compile(r"^ *\d+ +\d+ +[a-z]"),
-        5000,  # NCCL_DEBUG=INFO writes this much between two rows
-        read_collective,
-        end=re.compile(r"Avg bus bandwidth"),
-    ),
+    SERVING,
+    COLLECTIVE,
+    Table(re.compile(r"\| +\S+/s \| +err% \|"), re.compile(r"^\|.*\|"), 5, _nanobench),
     Table(re.compile(r"Benchmark +Time +CPU +Iterations"), _GOOGLE_ROW, 50, _google),
     Table(re.compile(r"Name \(time in \w+\)  "), re.compile(r"\S  +\d"), 2, _pytest),
     Table(

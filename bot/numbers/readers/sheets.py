@@ -13,7 +13,7 @@ from bot.numbers.readers.limits import MAX_CELLS, MAX_FOUND, PastLimit, TooMany,
 from bot.numbers.readers.names import numbered
 from bot.numbers.readers.records import read_records
 from bot.numbers.readers.suffixes import unit_in
-from bot.numbers.readers.tools import google_benchmark
+from bot.numbers.readers.tools import google_benchmark, nanobench
 from bot.numbers.readers.units import is_known
 from bot.numbers.readings import Value
 
@@ -68,6 +68,8 @@ def read_sheet(text: str, title: str = "") -> list[Value]:
     ]
     if "real_time" in header:
         return google_benchmark(records)
+    if {"title", "batch", "elapsed", "error %"} <= set(header):
+        return nanobench(records, "elapsed")
     return read_records(records, {"units": units} if units else None)
 
 

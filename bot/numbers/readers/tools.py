@@ -1,24 +1,23 @@
-"""Reads the JSON results of the benchmark and evaluation tools that the bot knows."""
+"""Reads the JSON results of the benchmark tools that the bot knows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, product
 from statistics import median
 
-from bot.numbers.readers.digits import measured
+from bot.numbers.readers.digits import measured, parse
 from bot.numbers.readers.json_text import Record, as_list, as_object, objects_in
 from bot.numbers.readers.limits import MAX_FOUND
+from bot.numbers.readers.models import read_model_results
+from bot.numbers.readers.names import numbered
 from bot.numbers.readings import Value
 
 _TOOLS_KEYS = frozenset(
     ("benchmarks", "results", "primaryMetric", "reason", "mean", "completed", "mean_ttft_ms")
 )
-# For hyperfine and nanobench: a key that marks a result, and the keys of its name and its time.
-_TIMED_RESULTS = (("times", "command", "mean"), ("median(elapsed)", "name", "median(elapsed)"))
-_SERVING_KEY = re.compile(r"\w+_(throughput|goodput)|(mean|median|std|p[\d.]+)_\w+_ms|failed")
-_NOT_A_SCORE = re.compile(r"alias|name|samples?(_len|_count)?|.*_stderr.*")
+_ASV_PREFIX = re.compile(r"(?P<s>[Tt]ime(?:raw)?)[A-Z_]|(?P<B>(?:[Pp]eak)?[Mm]em)[A-Z_]")
 _CRITERION_OTHER = re.compile(
     r"(^|/)((base|change)/estimates|(new|base)/(benchmark|sample|tukey|raw))\.(json|csv)$"
 )
@@ -27,7 +26,7 @@ _CRITERION_OTHER = re.compile(
 def read_known_tool(document: Record) -> list[Value] | None:
     """The values of a JSON object that a known tool wrote. None if it is no such tool's."""
     if _TOOLS_KEYS.isdisjoint(document):
-        return None
+        return [] if _describes_asv(document) else None
     benchmarks, results = objects_in(document.get("benchmarks")), document.get("results")
     for mark, read in (("stats", _pytest_benchmark), ("real_time", google_benchmark)):
         if any(mark in one for one in benchmarks):
@@ -38,37 +37,40 @@ def read_known_tool(document: Record) -> list[Value] | None:
         return _jmh(document)
     if "result_columns" in document:
         return _asv(as_object(results), as_list(document["result_columns"]))
-    for mark, name, time in _TIMED_RESULTS:
-        if runs := [one for one in objects_in(results) if mark in one and name in one]:
-            return _timed_results(runs, name, time)
+    if timed := [one for one in objects_in(results) if "times" in one and "command" in one]:
+        return _hyperfine(timed)
+    if timed := [one for one in objects_in(results) if "median(elapsed)" in one]:
+        return nanobench(timed, "median(elapsed)")
     if document.get("reason") in ("benchmark-complete", "group-complete"):  # cargo-criterion
         typical = as_object(document.get("typical"))
         return measured(str(document.get("id")), typical.get("estimate"), typical.get("unit"))
     if "point_estimate" in (mean := as_object(document.get("mean"))):  # Criterion's estimates.json
         return measured("mean", mean["point_estimate"], "ns")
-    return _of_a_model(document)
+    return read_model_results(document)
 
 
-def _timed_results(runs: Sequence[Record], name: str, time: str) -> list[Value]:
-    """The results of hyperfine or nanobench. `name` and `time` are keys."""
+def _hyperfine(runs: Sequence[Record]) -> list[Value]:
     values: list[Value] = []
+    uses = Counter[str]()
     for one in runs:
-        words = (f"command={one[name]}",) if len(runs) > 1 else ()
-        former = " ".join(("results", *words, time)) if name == "command" else ""
-        found = measured(str(one[name]), one.get(time), "s")
-        values += (replace(value, former_name=former) for value in found)
+        words = (f"command={one['command']}",) if len(runs) > 1 else ()
+        found = measured(numbered(str(one["command"]), uses), one.get("mean"), "s")
+        values += (replace(it, former_name=" ".join(("results", *words, "mean"))) for it in found)
     return values
 
 
-def _of_a_model(document: Record) -> list[Value] | None:
-    """The values of an evaluation or a serving benchmark. None if the object is neither."""
-    tasks = as_object(document.get("results"))
-    has_filters = any("," in key for scores in tasks.values() for key in as_object(scores))
-    if has_filters or (tasks and ("versions" in document or "higher_is_better" in document)):
-        return _lm_eval(tasks, as_object(document.get("higher_is_better")))
-    if ("request_throughput" in document and "completed" in document) or "mean_ttft_ms" in document:
-        return _serving(document)
-    return None
+def nanobench(results: Sequence[Record], time: str) -> list[Value]:
+    """The median time for each unit of work. The key `time` has the seconds for a whole batch."""
+    values: list[Value] = []
+    uses = Counter[str]()
+    for one in results:
+        title = one.get("title", "") if one.get("title") != "benchmark" else ""  # its default
+        size, batch = parse(one.get("complexityN")), parse(one.get("batch"))
+        words = (title, one.get("name", ""), f"N={size[0]:.0f}" if size and size[0] > 0 else "")
+        name = numbered(" ".join(map(str, filter(None, words))), uses)
+        if seconds := parse(one.get(time)):
+            values += measured(name, seconds[0] / ((batch and batch[0]) or 1), "s")
+    return values
 
 
 def is_working_file(path: str) -> bool:
@@ -87,16 +89,6 @@ def median_of_each(values: Sequence[Value]) -> list[Value]:
     ]
 
 
-def _serving(document: Record) -> list[Value]:
-    """The results of vLLM's and SGLang's benchmarks. Older versions do not count what failed."""
-    asked, completed = document.get("num_prompts"), document.get("completed")
-    if isinstance(asked, int) and isinstance(completed, int):
-        document = {**document, "failed": document.get("failed", max(asked - completed, 0))}
-    keys = [*filter(_SERVING_KEY.fullmatch, document)]
-    values = [value for key in keys for value in measured(key, document[key])]
-    return values if "failed" in keys else values + measured("completed", completed, None, "higher")
-
-
 def _pyperf(benchmarks: Sequence[Record], shared: Record) -> list[Value]:
     values = []
     for one in benchmarks:
@@ -113,16 +105,26 @@ def _asv(results: Record, columns: Sequence[object]) -> list[Value]:
     values: list[Value] = []
     for name, cells in results.items():
         row = dict(zip(map(str, columns), as_list(cells), strict=False))
-        kind = name.rpartition(".")[2].partition("_")[0]
-        unit = {"time": "s", "timeraw": "s", "mem": "B", "peakmem": "B"}.get(kind)
+        function = name.rpartition(".")[2]  # a class such as `TimeSuite` may track anything
+        unit = prefix.lastgroup if (prefix := _ASV_PREFIX.match(function)) else None
         settings = islice(
             product(*map(as_list, as_list(row.get("params")))),
             MAX_FOUND + 1 - min(len(values), MAX_FOUND),
         )
         for setting, result in zip(settings, as_list(row.get("result")), strict=False):
             label = f"{name}({', '.join(map(str, setting))})" if setting else name
-            values += (replace(one, name=label) for one in measured(name, result, unit))
+            values += (replace(one, name=label) for one in measured(function, result, unit))
     return values
+
+
+def _describes_asv(document: Record) -> bool:
+    """Whether it is `machine.json` or `benchmarks.json`, which asv writes beside its results."""
+    if "version" not in document:
+        return False
+    is_machine = {"machine", "num_cpu", "ram"} <= document.keys() and not any(
+        isinstance(field, dict | list | float) for field in document.values()
+    )
+    return is_machine or any("param_names" in as_object(one) for one in document.values())
 
 
 def _jmh(document: Record) -> list[Value]:
@@ -186,26 +188,3 @@ def google_benchmark(benchmarks: Sequence[Record]) -> list[Value]:
             elif not summary and one.get("run_type") != "aggregate":
                 repetitions.append(value)
     return list((medians | {one.name: one for one in median_of_each(repetitions)}).values())
-
-
-def _lm_eval(tasks: Record, higher_is_better: Record) -> list[Value]:
-    values = []
-    for task, scores in tasks.items():
-        for key, score in as_object(scores).items():
-            metric, _, filter_name = key.partition(",")
-            if not _NOT_A_SCORE.fullmatch(metric):
-                stated = as_object(higher_is_better.get(task)).get(metric)
-                values += eval_score(task, metric, filter_name, score, stated)
-    return values
-
-
-def eval_score(
-    task: str, metric: str, filter_name: str, score: object, higher: object
-) -> list[Value]:
-    """One score of lm-eval or lmms-eval. `higher` is a bool if the tool says which way is good."""
-    name = " ".join(filter(None, (task, metric, filter_name)))
-    found = measured(metric, score, fallback="lower" if higher is False else "higher")
-    return [
-        replace(value, name=name, better="lower" if higher is False else value.better)
-        for value in found
-    ]
