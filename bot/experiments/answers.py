@@ -115,7 +115,7 @@ class TrialReader:
         sources = [one for one in watch.metrics if source_key(one) == series.source]
         run = replace(run, jobs=tuple(as_it_ran(job, run) for job in run.jobs or ()))
         unread = False
-        for found in read_run(self.api, run, sources, self.rules, now):
+        for found in read_run(self.api, run, sources, self.rules, now, lambda: [series]):
             for one, value in values_by_series(found, {series.id: series}).items():
                 if one.id == series.id:
                     return answer_by_level(value, *levels)
