@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli import session
+from bot.cli import session, verdicts
 from bot.cli.output import AsJson, fail, note, print_json, say
 from bot.core.errors import BadInput, BotError
 from bot.core.files import read_text, yaml_path
@@ -17,6 +17,7 @@ from bot.logs.records import Diagnosis, Environment, LogReport
 from bot.logs.tests.records import TestResults
 
 MOST_TESTS_PRINTED = 20
+_NOT_JUDGED = {"compared_with": None, "already_failing": (), "verdicts": (), "summary": None}
 
 if TYPE_CHECKING:
     from bot.logs.diagnosis.rules import Rules
@@ -28,8 +29,7 @@ class Explained:
     report: LogReport
     tests: TestResults | None = None
     green: Environment | None = None
-    compared_with: str = ""
-    already_failing: tuple[str, ...] = ()
+    judged: dict[str, Any] | None = None  # the fields about a pull request's verdicts
 
 
 def explain(
@@ -64,7 +64,10 @@ def explain(
             is_url = run_address(target) or pull_address(target)
             is_local = target == "-" or (not is_url and session.names_a_file(target))
             local = _local(target, loaded, packages=bool(baseline))
-            for one in local if is_local else _remote(target, loaded):
+            summary, found = ("", local) if is_local else _remote(target, loaded)
+            if summary and not as_json:
+                say(f"{summary}\n", bold=True)
+            for one in found:
                 green = _baseline_for(one.source, greens) or one.green
                 data = _as_json(one, green)
                 (print_json if as_json else _print)(data)
@@ -105,26 +108,31 @@ def _local(source: str, rules: "Rules", *, packages: bool) -> Iterator[Explained
         yield Explained(name, report, tests.results())
 
 
-def _remote(target: str, rules: "Rules") -> Iterator[Explained]:
+def _remote(target: str, rules: "Rules") -> tuple[str, list[Explained]]:
+    """The failed jobs, after the line that sums up their verdicts if they have any."""
     from bot.reconcile.explain import Explainer
 
     run, pull = run_address(target), pull_address(target)
     with session.running(needs_config=not (run or pull)) as bot:
         explainer = Explainer(replace(bot.collector, rules=rules), list(bot.watches))
         if run:
-            jobs = explainer.of_run(run)
+            runs = list(explainer.of_run(run))
         elif pull:
-            jobs = explainer.of_pull_request(pull)
+            runs = list(explainer.of_pull_request(pull))
         else:
-            jobs = explainer.of_watch(bot.config.watch(target))
-        found = False
-        for one in jobs:
-            found, source = True, f"{one.job.name} ({one.job.url})"
-            yield Explained(
-                source, one.log, one.tests, one.green, one.compared_with, one.already_failing
-            )
-        if not found:
-            note(f"{target} has no failed job to explain.")
+            runs = list(explainer.of_watch(bot.config.watch(target)))
+    judgements = [one for each in runs for one in each.judgements]
+    branch = next((each.branch for each in runs if each.branch), "")
+    summary = verdicts.summary(judgements, branch, bot.templates) if judgements else ""
+    found = []
+    for one in (job for each in runs for job in each.jobs):
+        own = [judgement for judgement in judgements if judgement.job_id == one.job.id]
+        judged = verdicts.as_json(own, branch, bot.templates) | {"summary": summary or None}
+        source = f"{one.job.name} ({one.job.url})"
+        found.append(Explained(source, one.log, one.tests, one.green, judged))
+    if not found:
+        note(f"{target} has no failed job to explain.")
+    return summary, found
 
 
 def _baseline_for(source: str, greens: dict[str, Environment]) -> Environment | None:
@@ -151,8 +159,7 @@ def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
         "failed_tests": list(errors) or diagnosis.failed_tests,
         "test_errors": errors,
         "tests": counts,
-        "compared_with": one.compared_with or None,
-        "already_failing": one.already_failing,
+        **(one.judged or _NOT_JUDGED),
         "excerpt": diagnosis.excerpt,
         **_changes(green, one.report),
         "unread": one.report.unread or None,
@@ -183,7 +190,8 @@ def _print(data: dict[str, Any]) -> None:
             else "  no failure is seen"
         )
     if data["kind"] != "unknown":
-        retry = "a retry could help" if data["transient"] else "a retry is unlikely to help"
+        may_pass = data["transient"] or any(one["verdict"] == "flaky" for one in data["verdicts"])
+        retry = "a retry could help" if may_pass else "a retry is unlikely to help"
         say(f"  kind: {data['kind']}; {retry}")
     if data["unread"]:
         say(f"  not read to its end: {data['unread']}", "yellow")
@@ -201,16 +209,10 @@ def _print_tests(data: dict[str, Any]) -> None:
     """Prints the counts and the failed tests, first those that the watched branch lacks."""
     if counts := data["tests"]:
         say(f"  tests: {', '.join(f'{count} {kind}' for kind, count in counts.items() if count)}")
-    branch, old = data["compared_with"], set(data["already_failing"])
-    failed = sorted(data["failed_tests"], key=lambda test: test in old)
-    for test in failed[:MOST_TESTS_PRINTED]:
+    failed = verdicts.labelled_tests(data)
+    for label, test in failed[:MOST_TESTS_PRINTED]:
         error = f": {error}" if (error := data["test_errors"].get(test)) else ""
-        say(f"  failed{f' on {branch} too' if test in old else ''}: {test}{error}")
+        say(f"  {label}: {test}{error}")
     if more := failed[MOST_TESTS_PRINTED:]:
         say(f"  and {len(more)} more; --json lists them all")
-    own = set(failed) - old
-    if branch and (own or not old):
-        what = f"{len(own)} of these failures" if own else "this failure"
-        say(f"  not seen on {branch}: {what}", "yellow")
-    elif branch:
-        say(f"  {branch} fails the same way", "green")
+    verdicts.print_reasons(data)

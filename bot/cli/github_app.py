@@ -52,6 +52,12 @@ def create(
         bool,
         typer.Option("--fix", help="Also ask for Contents and Pull requests: write, for `fix`."),
     ] = False,
+    pull_requests: Annotated[
+        bool,
+        typer.Option(
+            "--pull-requests", help="Also ask for Pull requests: write, to comment on them."
+        ),
+    ] = False,
 ) -> None:
     """Register a GitHub App in the browser, and save its credentials in this folder.
 
@@ -76,6 +82,7 @@ def create(
         public=public,
         scratch_branch=bisect_branch,
         fix=fix,
+        comments=pull_requests,
     )
     app_files.check_room(settings, webhook=bool(webhook_url))
     apps, state = apps_page(settings.web_url, org), secrets.token_hex(16)

@@ -163,6 +163,11 @@ class BisectOptions(Section):
         return self
 
 
+class PullRequestOptions(Section):
+    comment: bool = False
+    """Say on each pull request that fails this workflow whether the watched branch fails alike."""
+
+
 class RetryOptions(Section):
     rerun: AnyCase[
         Annotated[Rerun, BeforeValidator(_off_is_never, json_schema_input_type=Rerun | bool)]
@@ -229,6 +234,8 @@ class WatchOptions(Section):
     """How to run the workflow at an older commit. Default: no search is possible."""
     fix: FixOptions | None = None
     """How to try reverts and pins, and propose them. Default: the bot writes no code."""
+    pull_requests: PullRequestOptions = PullRequestOptions()
+    """What the bot does on pull requests. Default: nothing."""
     metrics: OneOrMore[MetricSource] = ()
     """Where the numbers are that should not get worse."""
 

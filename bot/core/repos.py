@@ -86,9 +86,11 @@ class PullRequest:
     head_sha: str
     branch: str
     base_branch: str
+    base_sha: str  # that branch's tip when the pull request was opened, or last pushed to
     from_fork: bool
     author: str = ""
     draft: bool = False
+    merged_at: datetime | None = None
     merge_commit: str | None = None  # the merge, the squashed commit, or the last rebased one
     comments: int = 0  # known only if it was read by its number
 

@@ -76,6 +76,7 @@ class Run:
     actor: str = ""
     triggering_actor: str = ""
     from_fork: bool = False
+    fork_owner: str = ""  # empty too if the fork has been deleted
     named_by_path: bool = False  # GitHub does this when it cannot read the workflow file
     outdated: bool = False  # its commit is older than that of a green run before it
     provisional: bool = False  # an earlier attempt or an annotation could not be read this time

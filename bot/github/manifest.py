@@ -40,20 +40,21 @@ def manifest(
     public: bool,
     scratch_branch: bool = False,
     fix: bool = False,
+    comments: bool = False,
 ) -> dict[str, Any]:
     """The manifest from which GitHub creates the App.
 
     With `scratch_branch` the App may write code, which a bisect by a branch needs. With `fix` it
-    may do that and open pull requests.
+    may do that and open pull requests. With `comments` it may comment on them.
     """
-    writes = ["contents", "pull_requests"] if fix else ["contents"] if scratch_branch else []
+    wanted = {"contents": fix or scratch_branch, "pull_requests": fix or comments}
     hook = {"hook_attributes": {"url": webhook_url, "active": True}, "default_events": EVENTS}
     return {
         "name": name,
         "url": homepage,
         "description": "Keeps one issue for each unhealthy workflow, and says why it broke.",
         "public": public,
-        "default_permissions": PERMISSIONS | dict.fromkeys(writes, "write"),
+        "default_permissions": PERMISSIONS | {name: "write" for name in wanted if wanted[name]},
         **(hook if webhook_url else {}),
     }
 

@@ -9,6 +9,7 @@ from bot.core.runs import Run
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, NotFound
+from bot.github.repos import moment
 
 
 def pull_request(api: Api, number: int) -> PullRequest:
@@ -21,13 +22,23 @@ def pull_request(api: Api, number: int) -> PullRequest:
 
 def from_branch(api: Api, branch: str) -> list[PullRequest]:
     """The pull requests from one of the repository's own branches, in any state, newest first."""
-    head = f"{api.repo.partition('/')[0]}:{branch}"  # without the owner, the filter is ignored
+    return [pull for pull in _from_head(api, "", branch) if not pull.from_fork]
+
+
+def of_run(api: Api, run: Run) -> list[PullRequest]:
+    """The pull requests from a run's branch, newest first. A fork's run does not name its own."""
+    found = _from_head(api, run.fork_owner, run.branch)
+    return [pull for pull in found if pull.from_fork == run.from_fork]
+
+
+def _from_head(api: Api, fork_owner: str, branch: str) -> list[PullRequest]:
+    owner = fork_owner or api.repo.partition("/")[0]  # without one, the filter is ignored
     listed = api.all(
-        api.url("/pulls", head=head, state="all", per_page=100),
+        api.url("/pulls", head=f"{owner}:{branch}", state="all", per_page=100),
         lambda items: [parse_pull_request(item) for item in items],
         list[PullRequest],
     )
-    return [pull for pull in listed if pull.branch == branch and not pull.from_fork]
+    return [pull for pull in listed if pull.branch == branch]
 
 
 def merged_with(api: Api, sha: str) -> list[PullRequest]:
@@ -73,10 +84,12 @@ def parse_pull_request(data: Any) -> PullRequest:
         head_sha=head["sha"],
         branch=head["ref"],
         base_branch=base["ref"],
+        base_sha=base["sha"],
         # The head's repository is null once a fork is deleted.
         from_fork=(head.get("repo") or {}).get("id") != base["repo"]["id"],
         author=(data.get("user") or {}).get("login", ""),
         draft=data.get("draft", False),
+        merged_at=moment(data["merged_at"]) if data["merged_at"] else None,
         # Before the merge, this field holds the commit on which GitHub tries it out.
         merge_commit=data.get("merge_commit_sha") if data["merged_at"] else None,
         comments=data.get("comments", 0) + data.get("review_comments", 0),

@@ -33,6 +33,12 @@ def past(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]]
     return api.pages(url, parse_runs)
 
 
+def by_the_hundred(api: Api, workflow_id: int, **filters: str) -> Iterator[Page[list[Run]]]:
+    """The same pages, revalidated by ETag, for a listing that is read again and again."""
+    url = api.url(f"/actions/workflows/{workflow_id}/runs", per_page=100, **filters)
+    return api.pages(url, parse_runs, list[Run])
+
+
 def newest(api: Api, workflow_id: int) -> list[Run]:
     return next(pages(api, workflow_id)).value
 
@@ -160,6 +166,8 @@ def _run(data: Any) -> Run:
     # Seen as `.github/workflows/x.yml`, with `@ref` behind it, and with `owner/repo/` before it.
     path = re.sub(r"^.*?(?=\.github/)|@.*$", "", data["path"])
     actor = (data.get("actor") or {}).get("login", "")
+    source = data.get("head_repository") or {}
+    from_fork = source.get("id") != data["repository"]["id"]
     return Run(
         id=data["id"],
         workflow_id=data["workflow_id"],
@@ -177,7 +185,8 @@ def _run(data: Any) -> Run:
         path=path,
         actor=actor,
         triggering_actor=(data.get("triggering_actor") or {}).get("login", actor),
-        from_fork=(data.get("head_repository") or {}).get("id") != data["repository"]["id"],
+        from_fork=from_fork,
+        fork_owner=source.get("full_name", "").partition("/")[0] if from_fork else "",
         named_by_path=data.get("name") == path,
     )
 

@@ -155,3 +155,4 @@ class PassNotes:
     capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
     schedules: tuple[str, ...] | None = None
     schedules_changed_at: datetime | None = None
+    comments_since: datetime | None = None  # when a pass first saw `pull_requests.comment`

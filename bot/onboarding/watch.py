@@ -15,6 +15,7 @@ from bot.onboarding.bisects import check_bisect
 from bot.onboarding.fixes import check_fix
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
+from bot.onboarding.pull_requests import check_pull_requests
 from bot.onboarding.reports import check_reports
 from bot.onboarding.results import CheckResult, caught, fault
 from bot.onboarding.templates import check_sample, render_sample
@@ -60,6 +61,7 @@ def check_watch(
     yield from caught(check_dispatch(catalog, reading, collected))
     yield from caught(check_bisect(collector.github, catalog, reading, collected))
     yield from caught(check_fix(collector.github, catalog, reading, collected))
+    yield from caught(check_pull_requests(collector.github, reading, collected.snapshot))
     yield from caught(_check_issue(templates, reading, collected))
 
 

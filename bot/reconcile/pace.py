@@ -50,7 +50,8 @@ def next_look(snapshot: Snapshot, verdict: Verdict, speed: Pace) -> datetime:
     if just_spent or any(run.is_live(now) for run in live_runs(snapshot, verdict)):
         return now + speed.live
     due = next_due(snapshot, verdict)
-    if not due or "push" in snapshot.events or snapshot.reported.is_open:
+    any_time = "push" in snapshot.events or snapshot.watch.pull_requests.comment
+    if not due or any_time or snapshot.reported.is_open:
         return now + speed.expectant  # a run or a command can come at any time
     # Each watch has its own place in the period, or a fleet that started together would stay so.
     place = speed.idle * (zlib.crc32(snapshot.watch.name.encode()) / 2**32)
@@ -72,6 +73,7 @@ def live_poll_ends(
     until = min(
         status.read_at + min(speed.idle, speed.live * LIVE_POLL_TICKS), max(stuck_from, soon)
     )
-    if status.issue_url or status.held:  # a command may come, or a hold may lapse
+    # A command may come, a hold may lapse, or a pull request's run may end.
+    if status.issue_url or status.held or watch.pull_requests.comment:
         until = min(until, soon)
     return until if until > status.due_at else None

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.config.watch import Watch
 from bot.core.errors import BotError
@@ -21,6 +21,7 @@ from bot.reconcile import summing_up
 from bot.reconcile.apply import Applier, rehearse
 from bot.reconcile.collect import Collector
 from bot.reconcile.pace import Pace
+from bot.reconcile.pull_requests import comment_on_pull_requests
 from bot.reconcile.rounds import Round, plan_round
 from bot.reconcile.summing_up import PassResult
 from bot.reconcile.watch_store import StoredWatch
@@ -73,7 +74,12 @@ class _Pass:
         error: BotError | None = None
         holds: list[Hold] = []
         try:
-            self._loop(dry_run)
+            try:
+                self._loop(dry_run)
+            except (Capped, Unsettled):  # what holds the issue back does not hold these
+                self._comment_on_pull_requests(dry_run)
+                raise
+            self._comment_on_pull_requests(dry_run)
         except Capped:
             holds.append(CAPPED)
         except Unsettled as waiting:
@@ -161,6 +167,17 @@ class _Pass:
             self._record(applier.wind_up())
             return True
         return plan.opens_the_way_for_an_experiment
+
+    def _comment_on_pull_requests(self, dry_run: bool) -> None:
+        wanted, parts = self._watch.pull_requests.comment, self._parts
+        since = (self._notes.comments_since or self._collector.clock.now()) if wanted else None
+        if not dry_run:
+            self._notes = replace(self._notes, comments_since=since)
+        if since and self._round:
+            notes = replace(self._notes, comments_since=since)
+            collected = replace(self._round.collected, notes=notes)
+            means = (self._collector, parts.templates, self._poster, self._budget)
+            self._record(comment_on_pull_requests(collected, *means, dry_run=dry_run))
 
     def _applier(self, this: Round) -> Applier:
         parts, catalog = self._parts, self._collector.catalog

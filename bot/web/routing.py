@@ -13,6 +13,7 @@ from bot.core.names import stem
 from bot.core.repos import ACTIONS_BOT, is_bot
 from bot.issues import section
 from bot.issues.command_line import command_line
+from bot.pulls.records import EVENTS as PULL_REQUEST_EVENTS
 from bot.reconcile.watch_store import WatchStore
 
 # Reading the statuses takes longer the more there are, so a large fleet's are kept for longer.
@@ -49,6 +50,8 @@ class Routing:
             case "workflow_run" if _text(payload, "workflow_run", "event") in EVENTS:
                 watching = self._current().watching.get(repo.casefold(), [])
                 return {watch.name for watch in watching if _follows(watch, payload)}
+            case "workflow_run" if _has_tested_a_pull_request(payload):
+                return self._commenting(repo, payload)
             case "issue_comment" if action == "created" and _is_command(payload):
                 return self._owning(repo, payload)
             case "issues" if action in ISSUE_ACTIONS and not _is_echo(payload):
@@ -56,6 +59,13 @@ class Routing:
             case "installation" | "installation_repositories":
                 return self._reached(payload)
         return set()
+
+    def _commenting(self, repo: str, payload: dict[str, Any]) -> set[str]:
+        if not any(watch.pull_requests.comment for watch in self._watches):
+            return set()  # without a look at the database, as such runs are many
+        watching = self._current().watching.get(repo.casefold(), [])
+        commenting = (watch for watch in watching if watch.pull_requests.comment)
+        return {watch.name for watch in commenting if _is_of_workflow(watch.workflow, payload)}
 
     def _owning(self, repo: str, payload: dict[str, Any]) -> set[str]:
         if _at(payload, "issue", "pull_request"):
@@ -108,17 +118,27 @@ def _indexed(watches: Sequence[Watch], stored: WatchStore, now: datetime) -> _In
     return index
 
 
-def _follows(watch: Watch, payload: dict[str, Any]) -> bool:
+def _has_tested_a_pull_request(payload: dict[str, Any]) -> bool:
+    ended = _text(payload, "action") == "completed"
+    return ended and _text(payload, "workflow_run", "event") in PULL_REQUEST_EVENTS
+
+
+def _is_of_workflow(name: str, payload: dict[str, Any]) -> bool:
     run, workflow = payload["workflow_run"], payload.get("workflow")
     # A run's path can end in @ref, and its name is its `run-name` where the file has one.
     path = _text(workflow, "path") or _text(run, "path").partition("@")[0]
     title = _text(workflow, "name") or _text(run, "name")
     file, aliases = stem(path.rpartition("/")[2]), (title.casefold(), str(run.get("workflow_id")))
+    return stem(name) == file or name.casefold() in aliases
+
+
+def _follows(watch: Watch, payload: dict[str, Any]) -> bool:
+    run = payload["workflow_run"]
     branch = watch.branch or _text(payload, "repository", "default_branch")
 
     def is_of(name: str, ref: str) -> bool:
         on_branch = not ref or _text(run, "head_branch") in (ref, "")
-        return on_branch and (stem(name) == file or name.casefold() in aliases)
+        return on_branch and _is_of_workflow(name, payload)
 
     if run["event"] == "workflow_dispatch":
         sent = watch.dispatch.workflow or watch.workflow, watch.dispatch.ref or branch

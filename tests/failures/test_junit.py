@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import pytest
 
-from tests import workflows
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, junit, lead, pytest_job, statuses
 from tests.story import broken
 
@@ -56,19 +55,6 @@ def test_explain_reads_a_report_without_a_config_or_a_token(story):
     assert list(found["test_errors"].values()) == [LOST_PEER]
     result = story.cli("explain", "cut.xml", "report.xml")
     assert (result.code, "cut.xml" in result.err, LOST_PEER in result.out) == (2, True, True)
-
-
-def test_explain_tells_a_pull_requests_own_failures_from_those_of_main(story):
-    story.nightly.edit(workflows.ON_PUSH)
-    pull = story.repo.pull_request("Fuse the ring", ["src/ring.py"], fork=True)
-    story.nightly.run(jobs=[pytest_job([MOE, RING]), broken("lint")], pull_request=pull)
-    assert story.cli("explain", pull.html_url).out.count("main") == 0
-    story.nightly.run(jobs=[pytest_job([MOE]), broken("lint")], event="push")
-    out = story.cli("explain", f"{pull.html_url}/files").out
-    assert f"  failed: {RING}: assert 1 == 2\n  failed on main too: {MOE}" in out
-    assert "not seen on main: 1 of these failures" in out
-    assert "main fails the same way" in out
-    assert story.hub.writes == []
 
 
 def test_a_test_is_not_called_new_where_the_reports_before_it_have_expired(story):

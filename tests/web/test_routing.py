@@ -86,6 +86,20 @@ def test_pull_requests_and_small_talk_do_not_even_read_the_database(story):
     assert reads == []
 
 
+@pytest.mark.parametrize(
+    ("file", "action", "wakes"),
+    [
+        ("nightly.yml", "completed", True),
+        ("nightly.yml", "in_progress", False),
+        ("other.yml", "completed", False),
+    ],
+)
+def test_the_end_of_a_pull_requests_run_wakes_a_watch_that_comments(story, file, action, wakes):
+    story.watch(pull_requests={"comment": True})
+    run = story.repo.workflow(file).run(pull_request=story.repo.pull_request(fork=True))
+    assert bool(concerned(story, of_run(run, action))) is wakes
+
+
 def test_a_large_fleets_statuses_are_read_once_for_many_deliveries(story):
     watches = [{"repo": "acme/gpu", "workflow": f"w{n}.yml", "name": f"w{n}"} for n in range(1000)]
     story.configure({"watches": watches})

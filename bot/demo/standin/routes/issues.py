@@ -21,13 +21,20 @@ def the_issue(call: Call) -> Issue:
         raise call.moved(f"{call.api}/repos/{moved.repo.full_name}/issues/{moved.number}{rest}")
     if issue.deleted:
         raise Refusal(410, "This issue was deleted")
-    require_tracker(call)
+    if not issue.is_pull_request:
+        require_tracker(call)
     return issue
 
 
 def require_tracker(call: Call) -> None:
     if not call.repo.has_issues:
         raise Refusal(410, "Issues are disabled for this repo")
+
+
+def require_access_to_pull_request(call: Call, issue: Issue) -> None:
+    """Issues: write alone has been seen to fail for a comment on a pull request."""
+    if issue.is_pull_request and call.token.permissions.get("pull_requests") != "write":
+        raise call.not_accessible("pull_requests=write")
 
 
 def milestone_json(call: Call, number: int) -> Json:
@@ -226,6 +233,7 @@ def list_comments(call: Call) -> Listing:
 @route("POST", ISSUE + "/comments", "issues")
 def create_comment(call: Call) -> Reply:
     issue, text = the_issue(call), str(call.body.get("body") or "")
+    require_access_to_pull_request(call, issue)
     if issue.locked:
         raise Refusal(403, "Unable to create comment because issue is locked.")
     if len(issue.comments) >= 2500:
@@ -240,7 +248,13 @@ def create_comment(call: Call) -> Reply:
 
 def the_comment(call: Call) -> Comment:
     wanted = call.number("comment_id")
-    comments = (c for issue in call.repo.issues for c in issue.comments if c.id == wanted)
+    comments = (
+        c
+        for issue in call.repo.numbered.values()
+        if not issue.gone
+        for c in issue.comments
+        if c.id == wanted
+    )
     return found(next(comments, None))
 
 
@@ -252,6 +266,7 @@ def get_comment(call: Call) -> Json:
 @route("PATCH", COMMENT, "issues")
 def update_comment(call: Call) -> Reply:
     comment = the_comment(call)
+    require_access_to_pull_request(call, comment.issue)
     if comment.author != call.token.login:
         call.require_role("write")
     comment.edit(str(call.body.get("body") or ""))

@@ -1,0 +1,133 @@
+"""Reads a run's jobs, logs and test reports, without entering it in any watch's history."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from bot.core.runs import Job, Run, as_it_ran
+from bot.core.serialization import digest
+from bot.database.connection import Database
+from bot.failures.junit import is_due, read_junit
+from bot.failures.reader import ResultReader
+from bot.failures.results import AttemptResults, results_of
+from bot.failures.twins import without_shard_index
+from bot.github import runs
+from bot.github.api import Api
+from bot.github.budget import Budget, Detail
+from bot.health.job_store import JobStore
+from bot.health.snapshot import Snapshot
+from bot.health.store import RunStore
+from bot.logs.collect import needs_reading, read_job
+from bot.logs.diagnosis.rules import Rules
+from bot.logs.reports import JobReport, RunReports
+from bot.logs.store import LogStore
+
+T = TypeVar("T")
+
+KEEP = timedelta(days=7)
+MOST_LOGS = 50  # of one run, in a pass. A fork decides how many jobs its run has
+
+
+class NoSpareQuota(Exception):
+    """The budget allows no more reads now. What was read is kept for the next pass."""
+
+
+@dataclass
+class RunReader:
+    """Takes what the watch has stored of a run, and reads the rest from GitHub.
+
+    A pass gives it a `budget`, and it then keeps what it reads in the cache. A command gives none.
+    """
+
+    api: Api
+    database: Database
+    rules: Rules
+    snapshot: Snapshot
+    budget: Budget | None = None
+    _read: dict[str, Any] = field(default_factory=dict)
+
+    def spend(self) -> None:
+        """Comes before each request. Raises NoSpareQuota if there is none to spare."""
+        if self.budget and not self.budget.allows(Detail.PAST, self.api.credential.quota):
+            raise NoSpareQuota
+
+    def opened(self, run: Run) -> Run:
+        """The run with its jobs and its earlier attempts."""
+        if run.jobs is not None and len(run.earlier) >= min(run.attempt - 1, 1):
+            return run
+        row = RunStore(self.database).by_id(self.snapshot.watch.name, [run.id]).get(run.id)
+        if row and row.opened and run.finished and row.run.progress == run.progress:
+            jobs = JobStore(self.database)
+            return jobs.with_jobs(jobs.with_attempts([row.run]))[0]
+        return self._once(
+            f"run:{run.id}:{digest(run.progress)}",
+            Run,
+            lambda kept: not kept.finished or kept.provisional,
+            lambda _: runs.with_jobs(self.api, runs.with_earlier_attempts(self.api, run)),
+        )
+
+    def results(
+        self, attempt: Run, latest: Run, names: Collection[str] | None = None
+    ) -> AttemptResults:
+        """What an attempt of the opened run `latest` shows.
+
+        With `names`, only those jobs' logs and their shards' are read, unless reports need all.
+        """
+        snapshot, rules = self.snapshot, self.rules.fingerprint
+        logs = LogStore(self.database).of_runs([attempt.id])
+        failed = ResultReader.failed_jobs(results_of(attempt, latest, snapshot, {}, None, rules))
+        if names is not None and not snapshot.watch.tests:
+            shards = set(map(without_shard_index, names))
+            failed = [job for job in failed if without_shard_index(job.name) in shards]
+        for job in failed[: MOST_LOGS if self.budget else None]:
+            if needs_reading(logs.get(job.id), self.rules, snapshot.now):
+                logs[job.id] = self.log(job)
+        junit = self.junit(attempt, latest, logs) if failed else None
+        return results_of(attempt, latest, snapshot, logs, junit, rules)
+
+    def log(self, job: Job) -> JobReport:
+        now = self.snapshot.now
+        return self._once(
+            f"log:{job.id}",
+            JobReport,
+            lambda kept: needs_reading(kept, self.rules, now),
+            lambda before: read_job(self.api, job, self.rules, now, before),
+        )
+
+    def junit(self, attempt: Run, latest: Run, logs: dict[int, JobReport]) -> RunReports | None:
+        """The attempt's test reports, if the watch says where they are."""
+        options, now = self.snapshot.watch.tests, self.snapshot.now
+        if not options:
+            return None
+        stored = LogStore(self.database).test_reports([attempt.id], digest(options))
+        if (found := stored.get((attempt.id, attempt.attempt))) and not is_due(attempt, found, now):
+            return found
+        jobs = [as_it_ran(job, latest) for job in attempt.jobs or ()]
+        later = (one for one in (latest, *latest.earlier) if one.attempt > attempt.attempt)
+        until = min((one.started_at for one in later), default=None)
+        return self._once(
+            f"reports:{attempt.id}:{attempt.attempt}:{digest(options)}",
+            RunReports,
+            lambda kept: is_due(attempt, kept, now),
+            lambda before: read_junit(self.api, attempt, jobs, logs, options, now, before, until),
+        )
+
+    def _once(
+        self,
+        name: str,
+        shape: type[T],
+        is_stale: Callable[[T], bool],
+        read: Callable[[T | None], T],
+    ) -> T:
+        key = f"pulls:{self.snapshot.repository.id}:{name}"
+        if key not in self._read:
+            found = self.api.cache.get(key, shape, KEEP) if self.budget else None
+            if found is None or is_stale(found):
+                self.spend()
+                found = read(found)
+                if self.budget:
+                    self.api.cache.put(key, shape, found, KEEP)
+            self._read[key] = found
+        kept: T = self._read[key]
+        return kept

@@ -1,0 +1,169 @@
+"""Judges each failure of a pull request by its test, error and leg.
+
+A false "not yours" is the worst answer. So `on_branch`, `flaky` and `fixed` all need the same
+error in the same job, and every doubt ends as `unknown`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.core.runs import FAILED, Run, RunRef, as_it_ran
+from bot.failures.flakiness import UNLIKELY
+from bot.failures.job_results import JobResults
+from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom
+from bot.failures.results import AttemptResults
+from bot.logs.tests.names import steady_form
+from bot.pulls.likeness import Likeness, compare_symptoms
+from bot.pulls.records import NOT_ITS_OWN, Branch, Judgement, Verdict
+from bot.pulls.sightings import OwnFailure, Shown
+
+Answer = tuple[Verdict, str, RunRef | None]  # with the reason, and the run that shows it
+Seen = Sequence[tuple[RunRef, Shown]]  # oldest first
+
+_WHY_NEW = {Shown.PASSED: "passed", Shown.OTHER: "other_error", Shown.LACKED: "new_test"}
+
+
+def judge(
+    run: Run, results: AttemptResults, branch: Branch, others: Sequence[Branch] = ()
+) -> list[Judgement]:
+    """A verdict on each failure of the run.
+
+    `others` are other workflows on that branch. They are asked about a job that this one does not
+    run there, as when pull requests have a workflow of their own.
+    """
+    found = []
+    for own in _failures(run, results):
+        judged = _judgement(own, branch)
+        if judged.why in ("no_runs", "no_job"):
+            seconds = (_judgement(own, other) for other in others)
+            telling = (j for j in seconds if j.verdict in NOT_ITS_OWN or j.why == "elsewhere")
+            judged = next(telling, judged)
+        found.append(judged)
+    cut = (job for job in results.all_jobs() if _may_hide_failures(job))
+    return found + [Judgement(j.job.name, j.job.id, _bare(j), "unknown", "cut") for j in cut]
+
+
+def verdict(own: OwnFailure, branch: Branch) -> Answer:
+    """Whose failure it is."""
+    symptom = own.found.symptom
+    if own.key == UNEXPLAINED:
+        return "unknown", "unread", None
+    if not branch.attempts:
+        return "unknown", "no_runs", None
+    if flaky := _by_flakiness(own, branch):
+        return flaky
+    answer = _by_runs(own, branch)
+    if answer[0] == "new" and not symptom.test and symptom.transient:
+        return "unknown", "machine", None
+    if answer[1] == "no_job" and own.jobs_with_it(branch.attempts[-1]):
+        return "unknown", "elsewhere", branch.attempts[-1].at
+    return answer
+
+
+def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
+    flaky = [leg for _, leg in _legs(own, branch) if leg.status == "flaky"]
+    alike = [leg for leg in flaky if _likeness(own, leg) is not Likeness.OTHER]
+    here = next((leg for leg in alike if leg.job == own.job), None)
+    if here and _likeness(own, here) is Likeness.SAME:
+        if own.tries > 1 and here.rate**own.tries < UNLIKELY:
+            return "unknown", "flaky_too_often", here.latest
+        return "flaky", "flaky", here.latest
+    if any(own.shown_by(one) is Shown.SAME for one in branch.attempts[-1:]):
+        return None
+    erratic = (leg for leg in flaky if leg.erratic and leg.job == own.job)
+    if doubt := next(iter(alike), None) or next(erratic, None):
+        return "unknown", "flaky_otherwise", doubt.latest
+    return None
+
+
+def _by_runs(own: OwnFailure, branch: Branch) -> Answer:
+    before, after = (
+        [(one.at, shown) for one in part if (shown := own.shown_by(one)) is not Shown.NOTHING]
+        for part in (branch.before, branch.after)
+    )
+    # The last run up to the base stands for it. An unread log does not undo the one before.
+    read = [one for one in before if one[1] is not Shown.UNREAD][-1:]
+    seen = read + [one for one in after if one[1] is not Shown.UNREAD]
+    at_base = bool(read) and read[0][0].sha == branch.base
+    if any(shown is Shown.SAME for _, shown in seen):
+        return _of_a_shared_failure(seen, branch, at_base=at_base)
+    if alike := next((at for at, shown in seen if shown is Shown.ALIKE), None):
+        return "unknown", "alike", alike
+    telling = before[-1:] if at_base else before[-1:] + after
+    if unread := next((at for at, shown in telling if shown is Shown.UNREAD), None):
+        return "unknown", "branch_unread", unread
+    if not seen:
+        jobs = (one.job(own.job) for one in branch.attempts)
+        has_job = any(job and job.job.conclusion != "skipped" for job in jobs)
+        return "unknown", "not_run" if has_job else "no_job", None
+    if not branch.reaches_base:
+        return "unknown", "old_base", None
+    if not at_base and seen == read:
+        return "unknown", "not_since_base", read[0][0]
+    at, shown = seen[0 if at_base else len(read)]
+    if any(other.sha == at.sha and was is Shown.SAME for other, was in before):
+        return "unknown", "came_and_went", at
+    return "new", _WHY_NEW[shown], at
+
+
+def _of_a_shared_failure(seen: Seen, branch: Branch, *, at_base: bool) -> Answer:
+    """The answer for a failure that the branch has had at the base, or since."""
+    same = [position for position, (_, shown) in enumerate(seen) if shown is Shown.SAME]
+    first, later = seen[same[0]][0], seen[same[-1] + 1 :]
+    if not later:
+        return "on_branch", "same", first
+    if not branch.reaches_base:  # so the pull request may have the fix already
+        return "unknown", "old_base", None
+    if at_base and same[0] > 0:
+        return "unknown", "came_and_went", first
+    if later[-1][1] not in (Shown.PASSED, Shown.LACKED):
+        return "on_branch", "same_before", first
+    return "fixed", "fixed", next(at for at, shown in later if shown is later[-1][1])
+
+
+def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
+    answer, job = verdict(own, branch), own.found.job
+    ids = (failure for failure, leg in _legs(own, branch) if leg.job == own.job)
+    shared = next(ids, "") if answer[0] in NOT_ITS_OWN else ""
+    return Judgement(own.job, job.job.id if job else 0, own.found.symptom, *answer, shared)
+
+
+def _legs(own: OwnFailure, branch: Branch) -> Sequence[tuple[str, Leg]]:
+    """The legs of the same test or cause in the branch's account, each with its failure's id."""
+    named = branch.legs.get(steady_form(own.key), ())
+    return [(name, leg) for name, leg in named if leg.key == own.key or leg.name_varies]
+
+
+def _likeness(own: OwnFailure, leg: Leg) -> Likeness:
+    return compare_symptoms(own.found.symptom, leg.symptom)
+
+
+def _failures(run: Run, results: AttemptResults) -> Iterator[OwnFailure]:
+    if results.could_not_start:
+        for (_, key), found in results.failures().items():
+            yield OwnFailure(results, WHOLE_RUN, key, found)
+    attempts = (as_it_ran(job, run) for one in (run, *run.earlier) for job in one.jobs or ())
+    failed = {(job.name, job.started_at) for job in attempts if job.conclusion in FAILED}
+    for job in failed_jobs(results):
+        tries = sum(name == job.job.name for name, _ in failed)
+        for key, found in job.failures.items():
+            if found.mark is Mark.FAILED:
+                yield OwnFailure(results, job.job.name, key, found, tries)
+
+
+def failed_jobs(results: AttemptResults) -> list[JobResults]:
+    """The jobs that made the run fail: not those that may fail, or that followed from another."""
+    return [job for job in results.all_jobs() if job.fault and not job.allowed]
+
+
+def _may_hide_failures(job: JobResults) -> bool:
+    """Whether more of its tests may have failed than it names."""
+    results = job.tests.results if job.tests and job.fault and not job.allowed else None
+    if not results or not results.failed or UNEXPLAINED in job.failures:
+        return False
+    is_cut = bool(job.report and job.report.log.unread and not job.junit)
+    return is_cut or results.failed_count > len(results.failed)
+
+
+def _bare(job: JobResults) -> Symptom:
+    return replace(job.symptom, cause="", files=())
