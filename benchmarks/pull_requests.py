@@ -1,7 +1,7 @@
 """What `pull_requests.comment` costs in a repository with 200 pull request runs a day.
 
-Usage: python -m benchmarks.pull_requests [DAYS]. The last day is measured, with and without the key.
-Exits 1 if a target is missed.
+Usage: python -m benchmarks.pull_requests [DAYS]. The last day is measured, with the key and
+without it. Exits 1 if a target is missed.
 """
 
 import random

@@ -190,7 +190,7 @@ def _print(data: dict[str, Any]) -> None:
             else "  no failure is seen"
         )
     if data["kind"] != "unknown":
-        may_pass = data["transient"] or any(one["verdict"] == "flaky" for one in data["verdicts"])
+        may_pass = data["transient"] or {one["verdict"] for one in data["verdicts"]} == {"flaky"}
         retry = "a retry could help" if may_pass else "a retry is unlikely to help"
         say(f"  kind: {data['kind']}; {retry}")
     if data["unread"]:

@@ -53,6 +53,11 @@ class Budget:
             one: min(self.seconds[one], SECONDS_BEFORE_A_FIRST_ISSUE[one]) for one in Detail
         }
 
+    def grant(self, detail: Detail, seconds: float) -> None:
+        """Leaves at least that much time from now on, for work that comes last in a pass."""
+        spent = time.monotonic() - self._began
+        self.seconds = self.seconds | {detail: max(self.seconds[detail], spent + seconds)}
+
     def allows(self, detail: Detail, quota: Quota, count: int = 2) -> bool:
         """Whether to read one more such detail now. `count` of them are waiting in all."""
         in_time = time.monotonic() - self._began < self.seconds[detail]

@@ -14,7 +14,7 @@ from bot.health.records import Ending
 from bot.logs.diagnosis.signature import steady_words
 
 FEWEST_WORDS = 3  # of an error that its runner cut short, for it to be recognised
-_OF_THE_SOURCE = ("compile", "link", "lint")  # kinds of cause of which one job can have many
+OF_THE_SOURCE = ("compile", "link", "lint")  # kinds of cause of which one job can have many
 _COMPLAINT = re.compile(r"([\w+-]+\.\w+)[:(]\d+(.*)")  # a file's name, a line, and what is wrong
 
 
@@ -64,7 +64,7 @@ def _files(symptom: Symptom) -> set[str]:
 
 def _complaints(found: Occurrence) -> set[tuple[str, str]]:
     """What a compiler or a linter says around the cause, which is only the first of its errors."""
-    if not found.job or found.test or found.symptom.kind not in _OF_THE_SOURCE:
+    if not found.job or found.test or found.symptom.kind not in OF_THE_SOURCE:
         return set()
     diagnosis = found.job.diagnosis
     lines = [*diagnosis.excerpt.splitlines(), *(one.text for one in diagnosis.other_causes)]

@@ -1,13 +1,14 @@
 """Reads a run's jobs, logs and test reports, without entering it in any watch's history."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, TypeVar
 
 from bot.core.runs import Job, Run, as_it_ran
 from bot.core.serialization import digest
 from bot.database.connection import Database
+from bot.failures.job_results import JobResults
 from bot.failures.junit import is_due, read_junit
 from bot.failures.reader import ResultReader
 from bot.failures.results import AttemptResults, results_of
@@ -16,12 +17,14 @@ from bot.github import runs
 from bot.github.api import Api
 from bot.github.budget import Budget, Detail
 from bot.health.job_store import JobStore
+from bot.health.records import Ending, JobEnding
 from bot.health.snapshot import Snapshot
 from bot.health.store import RunStore
 from bot.logs.collect import needs_reading, read_job
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport, RunReports
 from bot.logs.store import LogStore
+from bot.pulls.likeness import OF_THE_SOURCE
 
 T = TypeVar("T")
 
@@ -76,7 +79,9 @@ class RunReader:
         """
         snapshot, rules = self.snapshot, self.rules.fingerprint
         logs = LogStore(self.database).of_runs([attempt.id])
-        failed = ResultReader.failed_jobs(results_of(attempt, latest, snapshot, {}, None, rules))
+        unread = results_of(attempt, latest, snapshot, {}, None, rules)
+        failed = ResultReader.failed_jobs(unread)
+        failed += [job.job for job in unread.all_jobs() if _follows_a_failure(job)]
         if names is not None and not snapshot.watch.tests:
             shards = set(map(without_shard_index, names))
             failed = [job for job in failed if without_shard_index(job.name) in shards]
@@ -84,7 +89,9 @@ class RunReader:
             if needs_reading(logs.get(job.id), self.rules, snapshot.now):
                 logs[job.id] = self.log(job)
         junit = self.junit(attempt, latest, logs) if failed else None
-        return results_of(attempt, latest, snapshot, logs, junit, rules)
+        found = results_of(attempt, latest, snapshot, logs, junit, rules)
+        jobs = {name: list(map(_with_its_own_fault, js)) for name, js in (found.jobs or {}).items()}
+        return replace(found, jobs=jobs)
 
     def log(self, job: Job) -> JobReport:
         now = self.snapshot.now
@@ -131,3 +138,17 @@ class RunReader:
             self._read[key] = found
         kept: T = self._read[key]
         return kept
+
+
+def _follows_a_failure(job: JobResults) -> bool:
+    """Whether it failed after a job that it needs, as one with `if: always()` can."""
+    return not job.fault and job.job.conclusion == "failure"
+
+
+def _with_its_own_fault(job: JobResults) -> JobResults:
+    """Such a job mostly sums up the others. Where it tests or compiles, its failure counts."""
+    if not _follows_a_failure(job):
+        return job
+    own = replace(job, fault=JobEnding(job.job, Ending.FAILED))
+    has_failed_tests = own.tests and own.tests.results.failed
+    return own if has_failed_tests or own.diagnosis.kind in OF_THE_SOURCE else job

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bot.core.errors import Refused
 from bot.core.repos import is_bot
-from bot.github.budget import Budget
+from bot.github.budget import Budget, Detail
 from bot.github.posting import Poster
 from bot.health.status import Action
 from bot.pulls.branch import BranchReader
@@ -15,6 +15,8 @@ from bot.pulls.writer import CommentWriter
 from bot.reconcile.collect import Collector
 from bot.reconcile.collected import Collected
 from bot.render.templates import Templates
+
+SECONDS = 20.0  # of a pass, however long the look has taken
 
 
 def comment_on_pull_requests(
@@ -39,7 +41,10 @@ def comment_on_pull_requests(
     is_here = collected.tracker.repository.id == snapshot.repository.id
     issue = collected.notes.issue if is_here else None
     reader = RunReader(collected.api, collector.store, collector.rules, snapshot, budget)
-    branch = BranchReader(reader, snapshot.workflow.id, collected.evidence.failures)
+    # An account whose past is still being read may lack what is flaky.
+    account = None if budget.refusals else collected.evidence.failures
+    budget.grant(Detail.PAST, SECONDS)
+    branch = BranchReader(reader, snapshot.workflow.id, account)
     maker = PartMaker(branch, templates, issue.url if issue and issue.is_open else "")
     commenter = Commenter(maker, CommentWriter(collected.api, snapshot, poster), since, dry_run)
     yield from commenter.run()

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin import Job
+from bot.github.manifest import manifest
 from tests import workflows
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, junit, lead, plain, pytest_job
 from tests.pulls.scenes import opened, push, run_on
@@ -91,6 +92,12 @@ def test_a_502_or_a_lagging_list_makes_no_second_comment(story, reached):
     story.nightly.runs[-1].rerun(jobs=[pytest_job([IO])])
     story.poll_once()
     assert IO in said(pull)
+    story.lose_database()
+    story.wait(minutes=11)
+    story.poll_once()
+    run_on(story, pull, pytest_job([RING]))
+    story.poll_once()
+    assert RING in said(pull)
 
 
 def test_a_strangers_text_stays_text_and_a_copy_of_the_marker_is_not_the_bots(story):
@@ -194,3 +201,8 @@ def test_a_missing_permission_is_named_and_holds_no_issue_back(story, app):
     opened(story, pytest_job([MOE]))
     status = story.poll_once()
     assert (status.issue_url, "pull_requests=write" in status.error) == (story.issue.html_url, True)
+
+
+def test_a_new_app_may_write_to_pull_requests_only_on_request():
+    asked = (manifest("bot", "", None, public=False, comments=wanted) for wanted in (False, True))
+    assert [one["default_permissions"]["pull_requests"] for one in asked] == ["read", "write"]

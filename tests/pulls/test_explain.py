@@ -85,3 +85,11 @@ def test_a_lost_runner_is_not_blamed_on_the_change(story):
     push(story, pytest_job())
     out = story.cli("explain", opened(story, Job.lost_runner()).html_url).out
     assert out.startswith("Cannot tell whether this change")
+
+
+def test_a_job_that_runs_after_a_failed_one_counts_only_for_failures_of_its_own(story):
+    after = "  {}: {{needs: test, if: always(), runs-on: gpu, steps: [{{run: ./ci.sh}}]}}\n".format
+    story.nightly.edit(workflows.ON_PUSH + after("gate") + after("more"))
+    push(story, pytest_job([MOE]), broken("gate", "Error: a job failed"), pytest_job((), "more"))
+    jobs = pytest_job([MOE]), broken("gate", "Error: more jobs failed"), pytest_job([RING], "more")
+    assert verdicts(story, opened(story, *jobs).html_url) == {MOE: "on_branch", RING: "new"}
