@@ -1,20 +1,18 @@
 """Holds back the regressions that chance could explain, when a watch has many series."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
-from itertools import groupby, pairwise, takewhile
-from math import comb, lgamma, log, log10, sqrt
+from math import log10, sqrt
 
-from bot.config.metrics import DEFAULT_TOLERANCE
 from bot.numbers import levels
 from bot.numbers.detector import MEMORY, DetectorState
+from bot.numbers.jumps import beyond_jumps, has_two_levels
 from bot.numbers.levels import KNOWN, LASTING, SURE, USUAL, LevelChange, level_of
 from bot.numbers.records import Shift
 
 FEW = 20  # series in a watch, up to which every regression is told as soon as it is found
 TOGETHER = 3  # series that drop in the same run, which is no chance
-RISK = 0.02  # of a false regression in one run, from all the series that jump between two levels
 
 
 def worth_telling(states: Mapping[str, DetectorState]) -> list[str]:
@@ -43,42 +41,8 @@ def worth_telling(states: Mapping[str, DetectorState]) -> list[str]:
         return is_sure or _is_no_odd_spell(state, alarm, steady_points_needed())
 
     clear = {key: state for key, state in regressed.items() if is_clear(state)}
-    jumping = sum(_has_two_levels(state.values) for state in states.values()) if clear else 0
-    if jumping <= FEW:
-        return list(clear)
-    onsets = Counter(one.since for state in clear.values() if (one := state.regression))
-    return [
-        key
-        for key, state in clear.items()
-        if (worse := state.regression) and _is_no_jump(state, worse, jumping, onsets[worse.since])
-    ]
-
-
-def _has_two_levels(values: Sequence[float]) -> bool:
-    """Whether a series goes to and fro between two levels, as it may on two kinds of runner."""
-    inner = sorted(values)[1:-1]  # a single odd night is no level
-    low, high = max(pairwise(inner), key=lambda pair: pair[1] - pair[0], default=(0.0, 0.0))
-    if levels.is_tolerated(low, high, DEFAULT_TOLERANCE):
-        return False
-    is_wide = high - low > (inner[-1] - inner[0]) * 2 / 3
-    return is_wide and len(list(groupby(value > low for value in values))) > 3
-
-
-def _is_no_jump(state: DetectorState, worse: Shift, jumping: int, together: int) -> bool:
-    """Whether a regression is more than a streak of bad luck in one of the `jumping` series.
-
-    Any series may be such a one that has yet to show it, and then its bad nights fall in any
-    order. `together` counts the regressions that began in the same run as this one.
-    """
-    gap = worse.after - worse.before
-    if worse.kind == "limit" or not gap:
-        return True
-    is_bad = [(value - worse.before) / gap > 0.25 for value in state.values]
-    streak = len(list(takewhile(bool, reversed(is_bad))))
-    if streak >= USUAL:
-        return True
-    expected = jumping * comb(sum(is_bad), streak) / comb(len(is_bad), streak)
-    return together * log(expected) - lgamma(together + 1) < log(RISK)  # Poisson's tail
+    jumping = sum(has_two_levels(state.values) for state in states.values()) if clear else 0
+    return beyond_jumps(clear, jumping) if jumping > FEW else list(clear)
 
 
 def _has_lasted(state: DetectorState, fall: Shift) -> bool:

@@ -11,18 +11,20 @@ from bot.numbers.records import Series
 
 _TOTAL = re.compile(
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
-    r"(?i:(?:grand|sub)?[-_ ]?totals?|sum|overall|geo[-_ ]?mean)(?![a-z])"
+    r"(?i:(?P<sum>(?:grand|sub)?[-_ ]?totals?)|overall|geo[-_ ]?mean)(?![a-z])"
 )
 
 
 def parts_of(total: Series, others: Iterable[Series]) -> list[str]:
-    """The ids of the series that may be a part of this one. There are none unless it is a total.
+    """The ids of the series that can make this one worse by joining it. Only a total has any.
 
     A part has the total's place and unit, and its name begins alike: `gpt.fwd` for `gpt.total`.
     """
     own_name = total.name.find(": ") + 1  # after the file's path
     if not (word := _TOTAL.search(total.name, own_name)):
         return []
+    if word["sum"] and total.better == "higher":
+        return []  # a new part cannot make it worse, so it excuses nothing
     start = total.name[: word.start()]
     return [
         one.id

@@ -85,8 +85,8 @@ def test_a_total_is_named_like_the_other_rows():
         ("perf: total_ms", "other: gemm_ms", False),
         ("perf: total_ms", "perf: subtotal_ms", False),
         ("total: fwd_ms", "total: gemm_ms", False),
-        ("perf: checksum_ms", "perf: check_ms", False),
-        ("perf: summary_ms", "perf: gemm_ms", False),
+        ("perf: test_sum", "perf: test_sort", False),
+        ("perf: totally_ms", "perf: gemm_ms", False),
     ],
 )
 def test_the_parts_of_a_total_are_named_like_it(total, other, is_part):
@@ -96,6 +96,12 @@ def test_the_parts_of_a_total_are_named_like_it(total, other, is_part):
         Series("no time", "", "job", other, "MB"),
     ]
     assert parts_of(Series("total", "", "job", total, "ms"), others) == ["part"] * is_part
+
+
+@pytest.mark.parametrize(("name", "parts"), [("Total", []), ("Geomean", ["part"])])
+def test_a_new_part_explains_a_lower_mean_but_no_lower_sum(name, parts):
+    total, part = (Series(n, "", "job", n, "tok/s", "higher") for n in (name, "part"))
+    assert parts_of(total, [total, part]) == parts
 
 
 @pytest.mark.parametrize(
