@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from itertools import groupby
 
 from bot.logs import clones, commits, machine, project
-from bot.logs.lines import lines_with, plain, safe_text, without_labels
-from bot.logs.patterns import either, regex
+from bot.logs.line_search import LineSearch
+from bot.logs.lines import plain, safe_text, without_labels
 from bot.logs.project import spelled
 from bot.logs.records import Environment
 
@@ -28,17 +27,13 @@ _MAMBA = re.compile(rb"\+ " + _NAME + rb" +" + _VERSION)
 _CONDA_REMOVED = re.compile(_NAME + rb"-(?P<version>\d[\w.+!]{0,99})-\w+(?: None)?$")
 _MAMBA_REMOVED = re.compile(rb"- " + _NAME + rb" +" + _VERSION)
 _RULE = "─".encode()
-_ALL_SIGNS = {
+_SIGNS = (
     *(rb"Successfully (?:un)?installed ", rb"Requirement already", rb"==\d"),
     *(rb"Would (?:un)?install \d", rb"Version(?: +[BEL]|\s*$)"),
     *(rb"INSTALLED:", rb"UPDATED:", rb"DOWNGRADED:", rb"REMOVED:"),
     *(*project.SIGNS, *commits.SIGNS, *clones.SIGNS, *machine.SIGNS),
-}
-# RE2 skips quickly to a fixed first character, so the signs that share one are one search.
-_SIGNS = tuple(
-    regex(either(alike))
-    for _, alike in groupby(sorted(_ALL_SIGNS), key=lambda sign: sign.lstrip(b"\\")[0])
 )
+_SEARCH = LineSearch({"any": _SIGNS})
 
 
 class Inventory:
@@ -61,7 +56,8 @@ class Inventory:
         """`steps` has the number of each step in the block, by where it starts."""
         position = self._continue(block, 0)
         self._clones.begin_block(block)
-        for start, end in sorted({*lines_with(_SIGNS, block), *((at, at) for at in steps)}):
+        lines = [(start, end) for start, end, _ in _SEARCH.lines(block)]
+        for start, end in sorted([*lines, *((at, at) for at in steps)]):
             if start == end:
                 self._clones.follow(start)
                 if steps[start] != self._step:

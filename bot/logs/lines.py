@@ -6,10 +6,10 @@ labels such as `[rank0]:`. `prefixes.py` learns the labels that are not listed h
 
 import re
 import string
-from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bot.core.redact import MASK, clean
+from bot.logs.bulk import for_sub
 from bot.logs.patterns import regex
 
 LINE_BYTES = 16 * 1024  # of a longer line, this much is kept at each end
@@ -20,14 +20,10 @@ _TIME = rb"[-\d]{10}T[\d:.]{8,18}+Z(?: |$|(?=\r))"
 # `gh run view --log` puts the job and the step before the time.
 COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=%b%b)" % (_BOM, _TIME)
 _STAMP = re.compile(rb"%b|%b(?:%b%b|%b)?" % (_TIME, _BOM, COLUMNS, _BOM + _TIME, _TIME))
-# Its first choice is the runner's usual time, which is quicker to match by its width.
-_STAMPS = re.compile(rb"(?m)\n(?:2\d.{8}T\d.{14}\dZ |%b)" % _STAMP.pattern)
-_ECHO = re.compile(rb"\x1b\[36;1m(?<=Z .{7}).*")  # in this colour the runner echoes a step's script
-_COLOURS = (
-    (ord("\x1b"), re.compile(rb"\x1b[\[(][0-?]*+[@-~]")),
-    (ord("^"), re.compile(rb"\^\[[\[(][0-?]*+[@-~]")),  # gh prints the escape character as ^[
-)
-_COLOUR_BYTES = 100
+STAMP = rb"(?:%b)" % _STAMP.pattern  # it also matches where a line has none
+_STAMPS = for_sub(rb"\n" + STAMP)
+_ECHO = for_sub(rb"\x1b\[36;1m(?<=Z .{7}).*")  # in this colour the runner echoes a step's script
+_COLOUR = for_sub(rb"(?:\x1b|\^\[)[\[(][0-?]*+[@-~]")  # gh prints the escape character as ^[
 
 # One label, with the space that follows it. It is written for `re.VERBOSE`.
 LABEL = rb"""(?:
@@ -63,18 +59,6 @@ def line_at(data: bytes, position: int) -> tuple[int, int]:
     return data.rfind(b"\n", 0, position) + 1, data.find(b"\n", position) + 1 or len(data)
 
 
-def lines_with(patterns: Iterable[Any], data: bytes, first: int = 0) -> Iterator[tuple[int, int]]:
-    """Where the lines that match start and end, from `first` on, pattern by pattern.
-
-    RE2 skips quickly to a fixed first character, so many searches beat one for all the patterns.
-    """
-    for pattern in patterns:
-        end = first
-        while match := pattern.search(data, end):
-            start, end = line_at(data, match.start())
-            yield start, end
-
-
 def count_lines(data: bytes) -> int:
     return len(data) - len(data.replace(b"\n", b""))  # three times as fast as `count`
 
@@ -88,14 +72,8 @@ def clipped(line: bytes, keep: int) -> bytes:
 
 def uncoloured(data: bytes) -> bytes:
     """The text without a terminal's escape sequences."""
-    for first, colour in _COLOURS:
-        # Finding one byte is many times quicker than a regex, and most output has no colours.
-        if (start := data.find(first)) >= 0:
-            end = data.rfind(first) + _COLOUR_BYTES
-            coloured = data[start:end]
-            if len(bare := colour.sub(b"", coloured)) < len(coloured):
-                data = b"".join((data[:start], bare, data[end:]))
-    return data
+    has_colours = b"\x1b" in data or b"^" in data  # one byte is found far sooner than a pattern
+    return bytes(_COLOUR.sub(b"", data)) if has_colours else data
 
 
 def plain(line: bytes) -> bytes:
@@ -113,15 +91,16 @@ def _as_shown(line: bytes) -> bytes:
     return line if len(line) <= LINE_BYTES else clipped(line, LINE_BYTES)
 
 
-def as_printed(data: bytes) -> bytes:
+def as_printed(data: bytes, margins: Any = _STAMPS) -> bytes:
     """Whole lines as the job printed them, without the runner's echo of its script.
 
     Text that a carriage return would overwrite gets a line of its own, so line numbers change.
+    `margins` matches a newline and what is to go from the start of the next line.
     """
-    if b"\x1b" in data:
-        data = _ECHO.sub(b"", data)
-    data = _STAMPS.sub(b"\n", b"\n" + uncoloured(data))[1:]
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    data = uncoloured(_ECHO.sub(b"", data) if b"\x1b" in data else data)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return bytes(margins.sub(b"\n", b"\n" + data)[1:])
 
 
 def without_labels(line: bytes) -> bytes:

@@ -29,12 +29,7 @@ def either(patterns: Iterable[bytes]) -> bytes:
 
 def first_matching(patterns: tuple[bytes, ...], line: bytes) -> int | None:
     """The place of the first of a few patterns that matches, found in one search."""
-    return min(all_matching(patterns, line), default=None)
-
-
-def all_matching(patterns: tuple[bytes, ...], text: bytes) -> list[int]:
-    """The places of all those of a few patterns that match, found in one search."""
-    return _set_of(patterns).Match(text) or []
+    return min(_set_of(patterns).Match(line) or (), default=None)
 
 
 @cache

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import Any
 
-from bot.logs.lines import LABEL, as_printed, line_at, without_labels
+from bot.logs.bulk import for_sub
+from bot.logs.lines import LABEL, STAMP, as_printed, line_at, without_labels
 
 MAX_PREFIXES = 500
 _PREFIX_BYTES = 200
@@ -26,6 +28,7 @@ _SIGHT_BYTES = 4096  # how far from a line a Cleaner looks for that proof
 # No sentence goes on with nothing, with a rule across the page, or with a lone brace.
 _PROOF = rb"(?: *$| +(?:[=_-]{3}|\[[=-]{3}|\|[-:]{3}|[#{}]$))"
 _NAMES_A_SOURCE = re.compile(rb"[A-Za-z]|\d:\d|\d\]")  # unlike the `12 |` before a line of code
+_BETWEEN = b"\n\0\n"  # parts lines that are cleaned together
 _MAY_BE_PREFIXED = re.compile(rb"[\])}:|>] |\d:\d\d|INFO ")
 
 
@@ -41,10 +44,16 @@ class Cleaner:
         self._tries: dict[bytes, int] = {}
 
     def clean(self, data: bytes) -> bytes:
-        return self._pattern.sub(b"\n", b"\n" + as_printed(data))[1:]
+        return as_printed(data, self._pattern)
 
     def text(self, data: bytes) -> str:
         return self.clean(data).decode(errors="replace")
+
+    def lines(self, lines: list[bytes]) -> list[str]:
+        """What a terminal would show of each line. It is quicker to clean them all together."""
+        joined = _BETWEEN.join([line.replace(b"\0", b"") for line in lines])
+        texts = self.text(joined).split(_BETWEEN.decode()) if lines else []
+        return [text.rstrip().rpartition("\n")[2] for text in texts]
 
     def learn(self, block: bytes, position: int) -> None:
         """Looks for an unknown prefix on the line at this place, where a reader has found its tool.
@@ -71,8 +80,9 @@ class Cleaner:
         return self._tries[prefix] <= _MAX_TRIES
 
 
-def _at_each_line(labels: bytes) -> re.Pattern[bytes]:
-    return re.compile(rb"\n(?:%b)++" % labels, re.VERBOSE | re.MULTILINE)
+@lru_cache(maxsize=64)
+def _at_each_line(labels: bytes) -> Any:
+    return for_sub(rb"\n%b(?x:(?>%b))*+" % (STAMP, labels))
 
 
 def _is_proved(prefix: bytes, lines: bytes) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.core.errors import BadFile
-from bot.logs.diagnosis.prefilter import prefilter
+from bot.logs.diagnosis.prefilter import any_of
 from bot.logs.diagnosis.rule_file import parse_rules
 from bot.logs.diagnosis.rules import Rules, load_rules
 from bot.logs.patterns import regex
@@ -124,8 +124,8 @@ def test_the_prefilter_passes_every_line_that_its_pattern_matches(body, form, da
     pattern = form.format(body)
     alphabet = st.sampled_from("abcABC1. ")
     line = data.draw(st.from_regex(pattern, fullmatch=True, alphabet=alphabet))
-    assert regex(prefilter(pattern.encode())).search(f"{TIME}{line}\r\n".encode())
+    assert regex(any_of([pattern.encode(), b"^other"])).search(f"{TIME}{line}\r\n".encode())
 
 
 def test_a_group_with_no_fixed_text_keeps_its_place_in_the_prefilter():
-    assert regex(prefilter(rb"gpu(\d) lost")).search(b"gpu3 lost")
+    assert regex(any_of([rb"gpu(\d) lost"])).search(b"gpu3 lost")

@@ -8,7 +8,7 @@ letters on either side of it.
 from bisect import bisect
 from functools import cached_property
 
-from bot.logs.lines import lines_with
+from bot.logs.lines import line_at
 from bot.logs.patterns import either, first_matching, regex
 from bot.logs.tests.outcomes import StepOutcomes, Turns
 
@@ -93,7 +93,9 @@ class _Timeline:
     def _found(self) -> tuple[list[int], bytes]:
         starts, letters = [], ""
         names, marks = tuple(self._marks), tuple(self._marks.values())
-        for start, end in lines_with([regex(either(marks))], self._data):
+        any_mark, end = regex(either(marks)), 0
+        while match := any_mark.search(self._data, end):
+            start, end = line_at(self._data, match.start())
             starts.append(start)
             first = first_matching(marks, self._data[start:end])
             letters += "-" if first is None else names[first]

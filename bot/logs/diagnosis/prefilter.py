@@ -5,10 +5,12 @@ RE2 crawl. A prefilter may let too many lines through; it must never hold back o
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
+
+from bot.logs.patterns import either
 
 TOKEN = re.compile(
     rb"""\\Q.*?(?:\\E|$) | \\[pPx]\{\^?\w+\} | \\x\w\w | \\[pP]\w | \\[0-7]{1,3} | \\.
@@ -24,6 +26,7 @@ _OPTIONAL = re.compile(rb"[*?]|\{0")
 _LETTER = re.compile(rb"[^.]|\\\W")
 _TEXT = re.compile(rb"[\w :=,-]+")
 _CASELESS = re.compile(rb"\(\?[a-zA-Z]*i")
+_KEEPS_ITS_GROUP = re.compile(rb"\(\?[a-zA-Z-]+\)|\\Q")  # a flag or a quote reaches past a `|`
 _NARROW = (b" ", rb"\d", rb"\s")  # repeats of these keep the automaton small
 _ENOUGH = 3  # fewer fixed characters than this are on too many lines
 _MAX_GROUPS = 100  # with more, they might nest too deep to recurse into
@@ -49,6 +52,38 @@ def prefilter(pattern: bytes) -> bytes:
     if required.letters < _ENOUGH:
         return b"".join(_ANCHORS.get(token, token) for token in tokens)
     return b"(?i:%b)" % required.pattern if _CASELESS.search(pattern) else required.pattern
+
+
+def any_of(patterns: Iterable[bytes]) -> bytes:
+    """One prefilter for all the patterns.
+
+    RE2 joins neighbouring alternatives that begin alike, and then builds its automaton several
+    times as quickly. So the alternatives are taken out of their groups and sorted.
+    """
+    anchored, others = [], []
+    for one in sorted({one for each in patterns for one in _branches(either([prefilter(each)]))}):
+        if one.startswith(_START) and not _REPEAT.match(one, len(_START)):
+            anchored.append(one.removeprefix(_START))
+        else:
+            others.append(one)
+    return either([*others, b"%b(?:%b)" % (_START, either(anchored))] if anchored else others)
+
+
+def _branches(pattern: bytes) -> list[bytes]:
+    """The alternatives in a pattern that is one plain group, or else the pattern."""
+    tokens = TOKEN.findall(pattern) if pattern.startswith(b"(?:") else []
+    if not tokens or tokens.count(b")") > _MAX_GROUPS or _KEEPS_ITS_GROUP.search(pattern):
+        return [pattern]
+    branches, depth = [b""], 1
+    for token in tokens[1:]:
+        if not depth:
+            return [pattern]
+        depth += token.startswith(b"(") - (token == b")")
+        if depth == 1 and token == b"|":
+            branches.append(b"")
+        elif depth:
+            branches[-1] += token
+    return [one for branch in branches for one in _branches(branch)]
 
 
 def _group(tokens: Iterator[bytes]) -> _Part:

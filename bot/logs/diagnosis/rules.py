@@ -13,7 +13,7 @@ import yaml
 from bot.core.bundled import bundled
 from bot.core.errors import BadFile
 from bot.core.files import read_text
-from bot.logs.diagnosis.prefilter import TOKEN, prefilter
+from bot.logs.diagnosis.prefilter import TOKEN, any_of
 from bot.logs.patterns import PatternSet, either, regex
 from bot.logs.records import MAX_WEIGHT
 
@@ -117,8 +117,8 @@ class Rules:
                 for rule in self._rules
                 if rule.weight >= weight or rule.own or (rule.tests and weight < MAX_WEIGHT)
             )
-            patterns = (prefilter(pattern) for rule in rules for pattern in rule.patterns)
-            self._prefilters[weight] = regex(either(patterns))
+            patterns = (pattern for rule in rules for pattern in rule.patterns)
+            self._prefilters[weight] = regex(any_of(patterns))
         return self._prefilters[weight]
 
     def rate(self, *forms: bytes) -> Rating | None:

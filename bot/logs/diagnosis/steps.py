@@ -8,15 +8,17 @@ from bot.logs.diagnosis import services
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.scanner import HELD_BYTES, StepScanner
 from bot.logs.failed_steps import StepEchoes
-from bot.logs.lines import COLUMNS, ERROR, line_at, lines_with, plain
-from bot.logs.patterns import regex
+from bot.logs.line_search import LineSearch
+from bot.logs.lines import COLUMNS, ERROR, line_at, plain
 
 _RUN = b"##[group]Run "
 _EXIT = b"##[error]Process completed with exit code"
 _CLEANUP = (b"Post job cleanup.", b"Cleaning up orphan processes")
 _SETTINGS = (b"with:", b"env:", b"shell: ", b"##[endgroup]")
 _COLUMNS = re.compile(COLUMNS)
-_SIGNS = (rb"##\[(?:group\]Run |error\])", rb"Post job cleanup", rb"Cleaning up orphan")
+_SIGNS = (rb"##\[group\]Run ", rb"##\[error\]", rb"Post job cleanup", rb"Cleaning up orphan")
+_IN_GITHUBS = LineSearch({"any": _SIGNS})
+_IN_ANY_LOG = LineSearch({"any": (*_SIGNS, *services.SIGNS)})
 _KEPT = 3
 
 
@@ -51,8 +53,7 @@ class LogSteps:
         position = 0
         numbers = {0: self._step.number}
         self.echoes.add(block)
-        signs = _SIGNS if self.is_githubs else (*_SIGNS, *services.SIGNS)
-        for start, end in sorted(set(lines_with(map(regex, signs), block))):
+        for start, end, _ in (_IN_GITHUBS if self.is_githubs else _IN_ANY_LOG).lines(block):
             line = plain(block[start:end])
             following = block[end : line_at(block, end)[1]]
             if self._ends_step(line, following):

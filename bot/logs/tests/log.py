@@ -4,8 +4,7 @@ import re
 from functools import cached_property
 from importlib import import_module
 
-from bot.logs.lines import line_at, lines_with
-from bot.logs.patterns import all_matching, either, regex
+from bot.logs.line_search import LineSearch
 from bot.logs.tests.outcomes import Outcomes
 from bot.logs.tests.records import TestResults
 from bot.logs.tests.runners.base import Runner
@@ -43,8 +42,15 @@ _STEP_END = rb"##\[error\](?:Process completed|The operation was cancel|The acti
 _KILLED = re.compile(rb"cancel|timed|exit code (?:124|1[3-5]\d|-?\d{4,})\b")
 _CRASH = re.compile(rb"exit code (?!(?:124|130|137|143)\b)(-?\d+)")
 
-_SIGNS = tuple(either(map(str.encode, kind.signs)) for kind in RUNNERS)
-_LINES = tuple(either(map(str.encode, kind.lines)) for kind in RUNNERS)
+# A key of the search is a runner's place in RUNNERS for its lines, or one of these.
+_ENDS_STEP = len(RUNNERS)
+_WAKES = {_ENDS_STEP + 1 + n: n for n in range(len(RUNNERS))}  # for its signs
+_SEARCH = LineSearch(
+    {n: kind.lines for n, kind in enumerate(RUNNERS)}
+    | {key: RUNNERS[n].signs for key, n in _WAKES.items()}
+    | {_ENDS_STEP: [_STEP_END]},
+    once=_WAKES,
+)
 
 
 class LogTests:
@@ -57,45 +63,55 @@ class LogTests:
         self._outer = [runner for runner in self._runners if runner.repeats_others]
 
     def add(self, block: bytes) -> None:
-        log = self._log
+        log, runners = self._log, self._runners
         offset = log.end
         log.add(block)
-        read_to, step_ends = self._wake(block), set(lines_with([regex(_STEP_END)], block))
-        wanted: dict[tuple[int, int], list[int]] = {line: [] for line in step_ends}
-        for n, first in read_to.items():
-            for place in lines_with([regex(_LINES[n])], block, first):
-                wanted.setdefault(place, []).append(n)
-        for count, (start, end) in enumerate(sorted(wanted)):
+        read_to, wanted = self._find(block)
+        for start, _, _ in wanted[:_LESSONS]:
+            log.cleaner.learn(block, start)
+        lines = log.cleaner.lines(
+            [block[start : end - 1][:_LINE_BYTES] for start, end, _ in wanted]
+        )
+        for (start, end, readers), line in zip(wanted, lines, strict=True):
             log.line_start, log.line_end = offset + start, offset + end
-            if count < _LESSONS:
-                log.cleaner.learn(block, start)
-            ends_step = (start, end) in step_ends
-            for n in read_to if ends_step else wanted[start, end]:
-                if start > read_to[n]:
-                    self._runners[n].read_between(block[read_to[n] : start])
-                read_to[n] = max(end, read_to[n])
-            line = block[start : min(end, start + _LINE_BYTES)]
-            if ends_step:
-                self._end_step(line)
+            for n in readers or read_to:
+                if start >= read_to[n]:
+                    if start > read_to[n]:
+                        runners[n].read_between(block[read_to[n] : start])
+                    read_to[n] = end
+            if readers:
+                self._read_line(line, readers)
             else:
-                self._read_line(log.plain(line).rstrip().rpartition("\n")[2], wanted[start, end])
+                self._end_step(block[start:end])
         log.line_start = log.line_end = log.end
         for n, start in read_to.items():
-            self._runners[n].read_between(block[start:])
+            runners[n].read_between(block[start:])
 
-    def _wake(self, block: bytes) -> dict[int, int]:
-        """Where in the block each runner that is needed begins to read."""
+    def _find(self, block: bytes) -> tuple[dict[int, int], list[tuple[int, int, list[int]]]]:
+        """Where each runner that is needed begins to read, and the lines that are read one by one.
+
+        Each line has its start, its end and its readers. A line with no reader ends a step.
+        """
         begins = {n: 0 for n, runner in enumerate(self._runners) if runner.is_waiting()}
-        for n in sorted(set(all_matching(_SIGNS, block)) - begins.keys()):
-            begins[n] = line_at(block, regex(_SIGNS[n]).search(block).start())[0]
-            self._log.cleaner.learn(block, begins[n])
-        return dict(sorted(begins.items()))
+        wanted: list[tuple[int, int, list[int]]] = []
+        for start, end, keys in _SEARCH.lines(block):
+            for key in keys:
+                if key in _WAKES and _WAKES[key] not in begins:
+                    begins[_WAKES[key]] = start
+                    self._log.cleaner.learn(block, start)
+            if _ENDS_STEP in keys:
+                wanted.append((start, end, []))
+            elif readers := begins.keys() & keys:
+                wanted.append((start, end, sorted(readers)))
+        return dict(sorted(begins.items())), wanted
 
-    def _read_line(self, line: str, wanted: list[int]) -> None:
-        outer = [runner for runner in self._outer if runner.session]
-        for n in wanted:
-            if not outer or self._runners[n] in outer:
-                self._runners[n].read_line(line)
+    def _read_line(self, line: str, readers: list[int]) -> None:
+        runners = [self._runners[n] for n in readers]
+        for outer in self._outer:
+            if outer.session:
+                runners = [outer] if outer in runners else []
+        for runner in runners:
+            runner.read_line(line)
 
     def _end_step(self, line: bytes) -> None:
         if _KILLED.search(line):

@@ -35,7 +35,7 @@ class Restarts:
     def note(self, session: Session, *, after_failure: bool) -> None:
         if after_failure:
             end = min(session.start, self._last_end + RETRY_NOTICE_BYTES)
-            if announces_retry(self._log.plain(self._log.raw(self._last_end, end))):
+            if announces_retry(self._log.raw(self._last_end, end)):
                 self._announced = session.start
         self._last_end, self._known = session.end, {}
 

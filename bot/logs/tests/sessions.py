@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from bot.logs.lines import line_at, plain
 from bot.logs.tests.records import FailedTest
 
 MAX_FAILED = 200_000  # failed tests that are kept; more are only counted
 MAX_NAMED = 1_000_000  # names of passed tests that are kept, and as many of skipped ones
 RETRY_NOTICE_BYTES = 4096  # a script says that it tries again this soon after a session
 
-_ABOUT_RETRIES = re.compile(r"(?i)retr[yi]|attempt|re-?run|again")
+_ABOUT_RETRIES = (b"retry", b"retri", b"attempt", b"rerun", b"re-run", b"again")
 _RETRYING = re.compile(
-    r"(?i)retrying|re-?running|will retry|trying again|retry #?\d|attempt #?(?:[2-9]|\d+ failed)"
+    rb"(?i)retrying|re-?running|will retry|trying again|retry #?\d|attempt #?(?:[2-9]|\d+ failed)"
 )
-_GIVING_UP = re.compile(r"(?i)\b(?:not|no|non|final|last|giving up|exhausted|exceeded|reached)\b")
+_GIVING_UP = re.compile(rb"(?i)\b(?:not|no|non|final|last|giving up|exhausted|exceeded|reached)\b")
 
 
 @dataclass
@@ -84,7 +85,9 @@ class Session:
         return max(self.passed_count, len(self.passed)) + self.skipped_count + len(self.failed)
 
 
-def announces_retry(text: str) -> bool:
+def announces_retry(raw: bytes) -> bool:
     """Whether the last word on retries in a script's output is that one follows."""
-    line = next(filter(_ABOUT_RETRIES.search, reversed(text.split("\n"))), "")
+    lower = raw.lower()
+    place = max(map(lower.rfind, _ABOUT_RETRIES))
+    line = plain(raw[slice(*line_at(raw, place))]) if place >= 0 else b""
     return bool(_RETRYING.search(line)) and not _GIVING_UP.search(line)

@@ -114,4 +114,4 @@ class Runner(ABC):
         if session.size() == earlier.size() and _TWICE.search(command):
             return earlier
         between = self.log.raw(earlier.end, min(session.start, earlier.end + RETRY_NOTICE_BYTES))
-        return earlier if announces_retry(self.log.plain(between)) else None
+        return earlier if announces_retry(between) else None

@@ -3,13 +3,14 @@
 import re
 from functools import partial
 
+from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner
 
 _BEGINS = re.compile(r"-- Testing: (?:\d+ of )?\d+ tests")
 _FAILED = re.compile(r"(FAIL|XPASS|UNRESOLVED|TIMEOUT): (.+ :: .+) \(\d+ of \d+.*\)")
-_OTHER = re.compile(r"(?m)^(PASS|XFAIL|FLAKYPASS|UNSUPPORTED|SKIPPED): (.+ :: .+) \(\d+ of \d+")
+_OTHER = Rows(r"(PASS|XFAIL|FLAKYPASS|UNSUPPORTED|SKIPPED): ((?>.+? :: ).+) \(\d+ of \d+")
 _LISTED = re.compile(
     r"(?m)^(Failed|Failing|Unresolved|Timed Out|Unexpected\w* Pass\w+) Tests \(\d+\):\n"
     r"((?: +.+\n)+)"
@@ -36,7 +37,7 @@ class Lit(Runner):
             self.current()
             self.begin_report(partial(_describe, match[2], match[1]))
         elif line.startswith("XFAIL: ") and self.session:
-            self._read_outcomes(_OTHER.findall(line))
+            self._read_outcomes(line)
         elif line.startswith(("Testing Time: ", "Total Discovered Tests: ")) and self.session:
             self.end_report()
             self._summary = ""
@@ -50,7 +51,7 @@ class Lit(Runner):
             if re.search(r"(?m)^  \S.*\n(?!  ).*\n", self._summary) or len(self._summary) > 2048:
                 self.interrupt("")
         elif self.session and (b"PASS: " in raw or b"ED: " in raw):
-            self._read_outcomes(_OTHER.findall(self.log.plain(raw)))
+            self._read_outcomes(self.log.plain(raw))
 
     def interrupt(self, crash: str) -> None:
         self.end_report()
@@ -66,8 +67,8 @@ class Lit(Runner):
         self.end(complete=bool(figures) and "Skipped" not in figures)
         self._summary = self._lists_start = None
 
-    def _read_outcomes(self, outcomes: list[tuple[str, str]]) -> None:
-        session = self.current()
+    def _read_outcomes(self, text: str) -> None:
+        session, outcomes = self.current(), list(_OTHER.findall(text))
         not_run = ("UNSUPPORTED", "SKIPPED")
         session.add_passed(name for status, name in outcomes if status not in not_run)
         session.add_skipped(name for status, name in outcomes if status in not_run)

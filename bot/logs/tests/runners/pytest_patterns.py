@@ -2,6 +2,7 @@
 
 import re
 
+from bot.logs.bulk import Rows
 from bot.logs.patterns import regex
 from bot.logs.tests.outcomes import Turns
 
@@ -15,8 +16,16 @@ SIGNS = (
     ),
     *(r"(?:FAILED|ERROR)\S* (?:\S+ )?\S+\.py::", r"\.py::.* \S*FAILED"),
 )
-LINES = (
-    *(r"[ m]===", r"[a-z] =+\s?$", r" in \d+\.\d+ ?s", r"___ ", r"[^_] _+ ?(?:\x1b|\^|\r|$)"),
+LINES = (  # `Z === ` is left out: after the runner's time, it begins half of Go's lines
+    *(
+        r"[^Z] ===",
+        r"Z ====",
+        r"m===",
+        r"[a-z] =+\s?$",
+        r" in \d+\.\d+ ?s",
+        r"___ ",
+        r"[^_] _+ ?(?:\x1b|\^|\r|$)",
+    ),
     *(r"- Captured ", r"!!! ", r"Fatal Python error", r"\+ Timeout \+", r"ERROR> Traceback"),
 )
 TURNS = Turns(
@@ -42,11 +51,10 @@ STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
 ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
-_NODE = r"[^\ \t\n:\[]++::[^\ \t\n\[]++(?:\[.*?\](?:@\S+)?(?=\s))?"
-VERBOSE = re.compile(
-    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
-              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
-    re.VERBOSE | re.MULTILINE | re.ASCII,
+_NODE = r"[^\ \t\n:\[]++::[^\ \t\n\[]++(?:\[.*?\](?:@\S++)?(?=\s))?"
+VERBOSE = Rows(
+    rf"""(?x:   ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
+              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )"""
 )
 LISTED = re.compile(
     rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?
