@@ -49,12 +49,12 @@ class Merger:
         # The two have `last` as their merge base, as the sides of `git revert` have.
         ours = objects.create_commit(api, _MESSAGE, tip.tree, tip.sha)
         theirs = objects.create_commit(api, _MESSAGE, before.tree, last.sha)
+        if not writes.create_branch(api, branch, ours):
+            raise Refusal("foreign_branch", branch=branch)
         try:
-            if not writes.create_branch(api, branch, ours):
-                raise Refusal("foreign_branch", branch=branch)
             merge = objects.merge(api, branch, theirs, _MESSAGE)
         finally:
-            clear_merge_branch(api, self.branch)
+            writes.delete_branch(api, branch)
         return objects.known_commit(api, merge).tree if merge else None
 
     def _check(self, branch: str, tip: str) -> None:
