@@ -10,6 +10,7 @@ from bot.cli import (
     accept,
     bisect,
     check,
+    decide,
     demo,
     describe,
     dispatch,
@@ -41,7 +42,8 @@ app = typer.Typer(
 )
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Set it up": [demo.demo, init.init, check.check, describe.describe],
-    "Keep watch": [serve.serve, poll.poll, snooze.snooze, accept.accept, forget.forget],
+    "Keep watch": [serve.serve, poll.poll, forget.forget],
+    "Decide": [decide.known, decide.quarantine, accept.accept, snooze.snooze],
     "See how things stand": [status.status, failures.failures, runners.runners, report.report],
     "Find out why": [explain.explain, metrics.metrics, bisect.bisect],
     "Run things again": [dispatch.dispatch, rerun.rerun],

@@ -1,5 +1,6 @@
 """`bot failures`: each failing test or job that is stored, and since when it fails."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
@@ -80,12 +81,17 @@ def _print_one(failure: "Failure") -> None:
     jobs = [job for job in failure.jobs if job and all(job != leg.job for leg in apart)]
     more = f" and {len(jobs) - MOST_JOBS} more" if len(jobs) > MOST_JOBS else ""
     where = ", ".join(jobs[:MOST_JOBS]) + more or "the whole run"
-    remarks = " (allowed to fail)" * lead.allowed + " (not run lately)" * (not lead.ran)
+    remarks = " (allowed to fail)" * lead.allowed
+    if not lead.ran:
+        remarks += " (its latest log was not read)" if lead.was_unread else " (not run lately)"
     remarks += " (for varying reasons)" * lead.erratic
     remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")
     if symptom.cause or not symptom.test:
         say(f"      {symptom.cause or f'no cause line; kind: {symptom.kind}'}")
+    for decision, in_jobs in _decisions(failure).items():
+        only = "" if len(in_jobs) == len(failure.jobs) else f", in {', '.join(in_jobs)}"
+        say(f"      {decision}{only}")
     if lead.is_trouble and (package := lead.package):
         moved = f"{package.before or 'absent'} → {package.after or 'absent'}"
         say(f"      the error points to {package.name} {moved}")
@@ -98,3 +104,20 @@ def _print_one(failure: "Failure") -> None:
         say(f"      also in {leg.job}, since run {leg.first.number}{error}")
     if len(apart) > MOST_JOBS:
         say(f"      and in {len(apart) - MOST_JOBS} more jobs, which --json lists")
+
+
+def _decisions(failure: "Failure") -> dict[str, list[str]]:
+    """Each decision in words, with the jobs in which it holds."""
+    found = defaultdict(list)
+    for leg in failure.legs:
+        if aside := leg.quarantine:
+            found[f"quarantined until {aside.until:%Y-%m-%d}{_by(aside.by)}"].append(leg.job)
+        if link := leg.tracking:
+            found[f"tracked in {link.url}{_by(link.by)}{' (closed)' * link.is_closed}"].append(
+                leg.job
+            )
+    return found
+
+
+def _by(who: str) -> str:
+    return f" by {who}" if who else ""

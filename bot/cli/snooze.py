@@ -19,7 +19,7 @@ def snooze(
     Example: bot snooze nightly 3d
     """
     from bot.commands import snooze as command
-    from bot.reconcile.snooze import record_snooze
+    from bot.reconcile.by_hand import record_snooze
     from bot.reconcile.store import Store
 
     settings, config = session.load()

@@ -45,7 +45,7 @@ class Responder:
             if not request.permitted:
                 raise Refusal("no_role", repo=assessment.snapshot.repository.name)
             command = parse_command(comment.command)
-            means = (self.api, self.sender.database, self.preparer, self.sender)
+            means = (self.api, self.sender.database, self.preparer, self.sender, self.writer)
             reply = verb_called(command.verb)(Invocation(command, comment, assessment, *means))
             variables = {"verb": command.verb} | reply.variables
             if reply.started and reply.started.outcome == "done" and not request.replied:

@@ -31,7 +31,11 @@ def waiting_requests(
         return ()
     if why_not_writable(assessment.snapshot.repository, assessment.tracker):
         return ()
-    if not issue.is_open and now - issue.ended_at > AFTER_CLOSING:
+    if (
+        not issue.is_open
+        and now - issue.ended_at > AFTER_CLOSING
+        and not issue.keeps_a_quarantine(now)
+    ):
         return ()
     # The first read is cached and holds no command's text. Most passes stop after it.
     if not any(_unanswered(assessment, issue, api, issue_api, journal, text=False)):

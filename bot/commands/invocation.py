@@ -8,6 +8,7 @@ from bot.database.connection import Database
 from bot.github.api import Api
 from bot.issues.assessment import Assessment
 from bot.issues.records import Comment
+from bot.issues.writer import IssueWriter
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
 from bot.render.templates import Data
@@ -24,6 +25,7 @@ class Invocation:
     database: Database
     preparer: Preparer
     sender: Sender
+    writer: IssueWriter
 
     @property
     def key(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bot.commands import accept, bisect, dispatch, help, rerun, snooze
+from bot.commands import accept, bisect, decide_by_comment, dispatch, help, rerun, snooze
 from bot.commands.invocation import CommandReply, Invocation
 from bot.render.reasons import Mistake
 
@@ -15,6 +15,8 @@ VERBS: dict[str, Verb] = {
     "dispatch": dispatch.answer,
     "bisect": bisect.answer,
     "accept": accept.answer,
+    "known": decide_by_comment.known,
+    "quarantine": decide_by_comment.quarantine,
     "snooze": snooze.answer,
     "help": help.answer,
 }

@@ -134,7 +134,7 @@ def auto_allows(watch: Watch, target: Target, earlier: EarlierExperiments, now: 
         last and now - last < BETWEEN_AUTOMATIC_EXPERIMENTS
     ):
         return False
-    lasting = leg.is_trouble and not leg.symptom.transient
+    lasting = leg.calls_for_an_issue and not leg.symptom.transient
     return lasting and leg.dated and bool(target.good and target.good.sha != target.bad.sha)
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Protocol
 
 from bot.changes.collect import CommitReader, with_commits
 from bot.changes.records import Range
@@ -29,6 +30,15 @@ from bot.health.records import State
 from bot.logs.diagnosis.rules import Rules
 
 
+class Decisions(Protocol):
+    """What people have decided about the watch's failures."""
+
+    @property
+    def digest(self) -> str: ...
+
+    def noted(self, failure: Failure) -> Failure: ...
+
+
 class EvidenceCollector:
     """Serves one look at one watch. It reads the present first, and then the past."""
 
@@ -40,7 +50,9 @@ class EvidenceCollector:
         collector: RunCollector,
         budget: Budget,
         read_log: ReadLog,
+        decisions: Decisions,
     ) -> None:
+        self._decisions = decisions
         self._api, self._rules, self._collector, self._budget = api, rules, collector, budget
         self._recent, self._watch = collector.recent, collector.recent.snapshot.watch
         self._store = EvidenceStore(database)
@@ -82,7 +94,8 @@ class EvidenceCollector:
         live = (run for run in self._recent.snapshot.runs if not run.finished)
         ended = [job.id for run in live for job in run.jobs or () if job.conclusion]
         rules, failing = self._rules.fingerprint, verdict.state is State.FAILING
-        return digest(rules, self._watch.tests, deciding, failing, listed, ended, uploads)
+        settings = (rules, self._watch.tests, self._decisions.digest)
+        return digest(settings, deciding, failing, listed, ended, uploads)
 
     def _recent_uploads(self) -> list[int]:
         """The artifacts of the runs that may yet gain reports. Asking again costs no quota."""
@@ -111,7 +124,8 @@ class EvidenceCollector:
             from_the_start=coverage.complete and not results.has_older,
             on_pushes="push" in snapshot.events,
         )
-        self._failures = account(self._watch.name, runs, self._stored.failures)
+        found = account(self._watch.name, runs, self._stored.failures)
+        self._failures = [self._decisions.noted(failure) for failure in found]
 
     def _read_the_present(self) -> None:
         """Reads the newest runs, and goes back until it is clear which failures are new."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import chain, islice, zip_longest
 
@@ -13,13 +13,14 @@ from bot.changes.records import Range
 from bot.failures.entries import Entry, alike, by_onset, entries_of, same_past, same_story
 from bot.failures.evidence import Evidence
 from bot.failures.news import Part
-from bot.failures.records import WHOLE_RUN, Leg, listed
+from bot.failures.records import WHOLE_RUN, Leg, Quarantine, Tracking, listed
 from bot.health.context import run_ref_data
 from bot.render.markdown import shortened
 from bot.render.templates import Data
 
 Entries = Sequence[Entry]
 
+_FOLDS = ("quarantined", "flaky", "fixed", "allowed")
 MOST_LEADING = 10  # failures that an issue or a comment leads with; more are folded
 MOST_FOLDED = 100  # failures in each fold
 MOST_ONSETS = 10  # in the fold of known failures
@@ -46,23 +47,25 @@ class FailureData:
         for failure in listed(self._evidence.failures, now):
             for entry in entries_of(failure):
                 by_kind[entry.kind].append(entry)
-        by_kind["flaky"].sort(key=lambda entry: -entry.failure.rate)
+        by_kind["flaky"].sort(key=lambda entry: (entry.lead.is_decided, -entry.failure.rate))
         flaking = [entry for entry in by_kind["flaky"] if entry.lead.is_flaking]
         first, *earlier = by_onset(by_kind["open"]) or [[]]
         known = [entry for onset in earlier for entry in onset]
         each = max(1, self._folded // min(len(earlier) or 1, self._onsets))
         named = _named(first, self._leading)
+        decided = by_kind["quarantined"] or any(entry.lead.tracking for entry in first)
         return {
             "lead": self._onset(first, self._leading) if first else None,
             "rest_of_lead": _fold([entry for entry in first if entry not in named], self._folded),
-            "plain": not (known or flaking) and self._causes_tell_it_all(first),
+            "plain": not (known or flaking or decided) and self._causes_tell_it_all(first),
             "known": {
                 "count": len(known),
+                **_decided(known),
                 "oldest": _failure(min(known, key=_began)) if known else None,
                 "onsets": [self._onset(onset, each) for onset in earlier[: self._onsets]],
             },
             "flaking": _fold(flaking, self._leading),
-            **{kind: _fold(by_kind[kind], self._folded) for kind in ("flaky", "fixed", "allowed")},
+            **{kind: _fold(by_kind[kind], self._folded) for kind in _FOLDS},
         }
 
     def of_the_news(self, broken: Sequence[Part], flaky: Sequence[Part]) -> Data:
@@ -144,7 +147,29 @@ def _named(entries: Entries, most: int) -> set[Entry]:
 def _fold(entries: Entries, most: int) -> Data:
     named = _named(entries, most)
     lines = _lines(entries, named)
-    return {"count": len(entries), "failures": lines, "more": len(entries) - len(named)}
+    counts = {"count": len(entries), "more": len(entries) - len(named)}
+    return counts | _decided(entries) | {"failures": lines}
+
+
+def _decided(entries: Entries) -> Data:
+    """How many of these are tracked and quarantined, for the heading of their fold."""
+    tracked = [one.lead.tracking for one in entries if one.lead.tracking and one.lead.is_tracked]
+    ends = [one.lead.quarantine.until for one in entries if one.lead.quarantine]
+    return {
+        "tracked": len(tracked),
+        "tracked_in": sorted({one.number for one in tracked}),
+        "quarantined": len(ends),
+        "quarantined_until": sorted({end.date() for end in ends}),
+    }
+
+
+def decision_data(*notes: Quarantine | Tracking | None) -> Data:
+    """The variables `quarantine` and `tracking`, of a failure or of a reply."""
+    quarantine = next((asdict(one) for one in notes if isinstance(one, Quarantine)), None)
+    tracking = (
+        asdict(one) | {"url": Markup(one.url)} for one in notes if isinstance(one, Tracking)
+    )
+    return {"quarantine": quarantine, "tracking": next(tracking, None)}
 
 
 def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
@@ -184,6 +209,8 @@ def _failure(entry: Entry) -> Data:
         "spread_from": [leg.job for leg in older],
         "tests_lost": symptom.tests_lost,
         "ran": lead.ran,
+        "unread": lead.was_unread,
+        **decision_data(lead.quarantine, lead.tracking),
         "failed_runs": failure.failed_runs,
         "of_runs": failure.of_runs,
     }

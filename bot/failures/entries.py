@@ -6,8 +6,11 @@ An entry is the legs of one failure of which the same can be said: one error, si
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from bot.failures.records import Failure, Leg
+
+T = TypeVar("T")
 
 
 @dataclass(slots=True, eq=False)
@@ -22,15 +25,22 @@ class Entry:
         past = (
             (failure.failed_runs, failure.of_runs) if lead.status == "flaky" else lead.first.number
         )
-        turns = (lead.ran, lead.returned, lead.was_flaky, lead.error_changed, lead.fixed_in)
+        turns: tuple[object, ...] = (
+            lead.ran,
+            lead.returned,
+            lead.was_flaky,
+            lead.error_changed,
+            lead.fixed_in,
+        )
+        turns += (lead.quarantine, lead.tracking)
         self.story = (lead.symptom.cause, self.jobs, past, *turns) if lead.is_test else id(self)
 
     @property
     def kind(self) -> str:
-        """The list that it belongs in: open, allowed, flaky or fixed."""
+        """The list that it belongs in: open, quarantined, allowed, flaky or fixed."""
         if self.lead.status in ("flaky", "fixed"):
             return self.lead.status
-        return "allowed" if self.lead.allowed else "open"
+        return "allowed" if self.lead.allowed else "quarantined" if self.lead.quarantine else "open"
 
     @property
     def is_withheld(self) -> bool:
@@ -55,14 +65,18 @@ def entries_of(failure: Failure) -> Iterator[Entry]:
     onsets: dict[Hashable, list[Leg]] = defaultdict(list)
     troubles = sorted((leg for leg in failure.legs if leg.is_trouble), key=lambda leg: leg.is_echo)
     for leg in troubles:
-        oldest = next(other for other in troubles if other.error == leg.error)
-        onsets[leg.error, (oldest if leg.is_echo else leg).recency].append(leg)
+        oldest = next(other for other in troubles if _standing(other) == _standing(leg))
+        onsets[_standing(leg), (oldest if leg.is_echo else leg).recency].append(leg)
     for together in onsets.values():
         lead = max(together, key=lambda leg: (not leg.is_echo, leg.ran, bool(leg.suspects)))
         yield Entry(failure, lead, tuple(leg.job for leg in together))
 
 
-def alike(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[list[Entry]]:
+def _standing(leg: Leg) -> Hashable:
+    return leg.error, leg.quarantine, leg.tracking
+
+
+def alike(entries: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     by_key = defaultdict(list)
     for entry in entries:
         by_key[key(entry)].append(entry)

@@ -1,5 +1,6 @@
 """What is wrong with a watch in detail: each failure, its cause, and what changed before it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -54,7 +55,7 @@ class Evidence:
     def lead(self) -> Leg | None:
         """The leg that the issue is about: the freshest trouble, or else a flake of this run."""
         legs = [leg for failure in self.failures for leg in failure.legs]
-        troubles = [leg for leg in legs if leg.is_trouble and not leg.is_echo]
+        troubles = [leg for leg in legs if leg.calls_for_an_issue and not leg.is_echo]
         flakes = (leg for leg in legs if leg.is_flaking)
         return max(
             troubles or flakes, key=lambda leg: (leg.recency, bool(leg.suspects)), default=None
@@ -81,13 +82,12 @@ class Evidence:
     @property
     def missing_jobs(self) -> tuple[str, ...]:
         """The jobs with open failures that the latest run lacks, and that are not yet gone."""
-        legs = (leg for failure in self.failures for leg in failure.legs)
-        return tuple(dict.fromkeys(leg.job for leg in legs if leg.is_trouble and leg.job_missing))
+        return tuple(dict.fromkeys(leg.job for leg in self._troubles() if leg.job_missing))
 
     @property
     def missing_tests(self) -> tuple[Leg, ...]:
         """The open tests that the latest run's job skipped or lacks, and that are not yet gone."""
-        legs = (leg for failure in self.failures for leg in failure.legs if leg.is_trouble)
+        legs = self._troubles()
         return tuple(leg for leg in legs if leg.marks.endswith(Mark.ABSENT) and not leg.job_missing)
 
     @property
@@ -98,3 +98,6 @@ class Evidence:
     def transient(self) -> bool:
         """Whether a retry could help. Every cause must say so, as one lasting fault fails it."""
         return bool(self.findings) and all(f.diagnosis.transient for f in self.findings)
+
+    def _troubles(self) -> Iterator[Leg]:
+        return (leg for failure in self.failures for leg in failure.legs if leg.calls_for_an_issue)

@@ -57,6 +57,8 @@ def _history(leg: Leg, counted: Leg | Failure) -> dict[str, Any]:
         "last_good_run": leg.last_good.number if leg.last_good else None,
         "failed_runs": counted.failed_runs,
         "of_runs": counted.of_runs,
+        "tracked_in": leg.tracking.url if leg.tracking else None,
+        "quarantined_until": counted.quarantine.until.isoformat() if counted.quarantine else None,
     }
 
 

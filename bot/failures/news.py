@@ -48,13 +48,18 @@ class FailureNews:
             (failure, leg)
             for failure, leg in self._flaking
             if leg.latest.place > self.told.through
+            and not leg.quarantine
             and _flaky_digest(failure, leg) not in self._told_as_flaky
         ]
 
     @property
+    def calling_for_an_issue(self) -> list[Part]:
+        return [part for part in self._troubles if not part[1].quarantine]
+
+    @property
     def only_told_flakes(self) -> bool:
         """Whether the run is red for flaky failures alone, and the issue has told of those."""
-        ran = [part for part in self._troubles if part[1].ran]
+        ran = [part for part in self.calling_for_an_issue if part[1].ran]
         if self.evidence.unfinished and self.may_wait and self._told_as_flaky:
             # Until the past has been read again, a flaky failure looks like any other.
             unread = [part for part in ran if self._may_be_a_told_flake(*part)]
@@ -64,7 +69,7 @@ class FailureNews:
     @property
     def is_only_flaky(self) -> bool:
         """Whether nothing fails but flaky failures."""
-        return bool(self._flaking) and not self._troubles
+        return bool(self._flaking) and not self.calling_for_an_issue
 
     @property
     def found_late(self) -> list[Part]:
@@ -137,7 +142,8 @@ class FailureNews:
 
     @cached_property
     def _untold(self) -> list[Part]:
-        return [part for part in self._troubles if not part[1].is_echo and self._is_untold(*part)]
+        heard = (part for part in self.calling_for_an_issue if not part[1].is_echo)
+        return [part for part in heard if self._is_untold(*part)]
 
     @cached_property
     def _waits_for_logs(self) -> bool:

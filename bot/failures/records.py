@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Literal
 
 from bot.changes.records import Change, Suspect
-from bot.core.privacy import Public
+from bot.core.privacy import Public, wholly_public
 from bot.core.runs import RunRef
 from bot.health.records import Ending
 
@@ -63,6 +63,26 @@ class Spell:
     first: RunRef
     latest: RunRef
     fixed_in: RunRef | None = None  # None if another error took its place
+
+
+@wholly_public
+@dataclass(frozen=True, slots=True)
+class Quarantine:
+    """A person has set a leg aside for a time."""
+
+    until: datetime
+    by: str
+
+
+@wholly_public
+@dataclass(frozen=True, slots=True)
+class Tracking:
+    """A person has linked a leg to the issue that tracks it."""
+
+    number: int
+    url: str
+    by: str
+    is_closed: bool = False
 
 
 class _Counted:
@@ -119,6 +139,8 @@ class Leg(_Counted):
     allowed: bool = False  # its job may fail, so it opens no issue
     suspects: Public[tuple[Suspect, ...]] = ()
     package: Change | None = None  # one that moved before `first`, and that the error points to
+    quarantine: Quarantine | None = None
+    tracking: Tracking | None = None
 
     @property
     def is_test(self) -> bool:
@@ -135,6 +157,24 @@ class Leg(_Counted):
         return self.status in ("new", "known") and not self.allowed
 
     @property
+    def calls_for_an_issue(self) -> bool:
+        return self.is_trouble and not self.quarantine
+
+    @property
+    def is_tracked(self) -> bool:
+        return bool(self.tracking and not self.tracking.is_closed)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether somebody has looked at it, and has quarantined it or tracks it in an issue."""
+        return bool(self.quarantine) or self.is_tracked
+
+    @property
+    def was_unread(self) -> bool:
+        """Whether the log that would tell how it did in the latest run has not been read."""
+        return self.marks.endswith((Mark.UNREAD, Mark.UNKNOWN))
+
+    @property
     def is_flaking(self) -> bool:
         """Whether it is flaky, and failed the last time that it ran."""
         return self.status == "flaky" and self.is_open and self.ran and not self.allowed
@@ -145,9 +185,9 @@ class Leg(_Counted):
         return self.noticed or self.first.place
 
     @property
-    def recency(self) -> tuple[bool, int]:
+    def recency(self) -> tuple[bool, bool, int]:
         """A key that puts legs in order of how fresh they are as news."""
-        return self.status == "new", self.first.number
+        return not self.is_decided, self.status == "new", self.first.number
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +213,12 @@ class Failure(_Counted):
         """The jobs in which it is not fixed, or all if it is fixed everywhere."""
         legs = [leg for leg in self.legs if leg.status != "fixed"] or self.legs
         return tuple(dict.fromkeys(leg.job for leg in legs))
+
+    @property
+    def quarantine(self) -> Quarantine | None:
+        """The quarantine that ends first, if one holds for each leg that is not fixed."""
+        found = [leg.quarantine for leg in self.legs if leg.status != "fixed"]
+        return min(filter(None, found), key=lambda one: one.until) if found and all(found) else None
 
 
 @dataclass(frozen=True)

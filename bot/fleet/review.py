@@ -82,6 +82,7 @@ class Review:
     new_failures: list[WatchFailure]  # those that began in the period and still fail
     fixed_failures: list[WatchFailure]
     flaky: list[WatchFailure]  # the flakiest first
+    decided: list[WatchFailure]  # those that are quarantined or tracked, by when that ends
     regressions: list[Regressed]  # those that are open, the newest first
     suspect_runners: list[RunnerRecord]
     runner_hours: float
@@ -110,6 +111,7 @@ class Review:
             "new_failures": [one.as_json() for one in self.new_failures],
             "fixed_failures": [one.as_json() for one in self.fixed_failures],
             "flaky": [one.as_json() for one in self.flaky],
+            "decided": [one.as_json() for one in self.decided],
             "regressions": [vars(one) for one in self.regressions],
             "suspect_runners": [one.as_json() for one in self.suspect_runners],
             "runner_hours": round(self.runner_hours, 1),
@@ -141,6 +143,7 @@ def review(
         new_failures=[one for one in troubles if _began_after(one, since)],
         fixed_failures=[one for one in failures if one.lead.status == "fixed"],
         flaky=[one for one in failures if one.lead.status == "flaky"],
+        decided=sorted(filter(_is_decided, failures), key=lambda one: _ends(one, now)),
         regressions=[_regressed(*pair) for pair in list_regressions(database, watches)],
         suspect_runners=[
             record for record in list_runners(database, watches, now) if record.suspect
@@ -153,6 +156,16 @@ def review(
 
 def as_markdown(found: Review, templates: Templates) -> str:
     return re.sub(r"\n{3,}", "\n\n", templates.part("report.md", {"report": found}))
+
+
+def _is_decided(one: WatchFailure) -> bool:
+    return any(leg.quarantine or leg.tracking for leg in one.group.legs)
+
+
+def _ends(one: WatchFailure, now: datetime) -> timedelta:
+    """How long it is until its first quarantine ends."""
+    left = (leg.quarantine.until - now for leg in one.group.legs if leg.quarantine)
+    return min(left, default=timedelta.max)
 
 
 def _regressed(watch: Watch, regression: Regression) -> Regressed:

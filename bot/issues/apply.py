@@ -26,11 +26,7 @@ def apply(plan: IssuePlan, writer: IssueWriter) -> Iterator[Action]:
         return
     if plan.remark:
         writer.remark(issue, plan.remark)
-        old, new = issue.marker, plan.remark
-        what = "bisect" if old and old.accepted == new.accepted else "accepted level"
-        yield Action(
-            "edit", f"recorded the {what if old and old.snooze == new.snooze else 'snooze'}"
-        )
+        yield Action("edit", f"recorded the {_what_changed(issue.marker, plan.remark)}")
     for duplicate in () if plan.quiet else plan.tracker.duplicates:
         writer.close_duplicate(duplicate, issue)
         yield Action("close_duplicate", f"{duplicate.url} repeats {issue.url}")
@@ -74,6 +70,14 @@ def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
     yield Action(move.kind, move.reason)
 
 
+def _what_changed(old: Marker | None, new: Marker) -> str:
+    if not old or old.snooze != new.snooze:
+        return "snooze"
+    if old.accepted != new.accepted:
+        return "accepted level"
+    return "decisions" if old.decisions != new.decisions else "experiment"
+
+
 def _new_title(issue: Issue, marker: Marker, wording: Wording) -> str | None:
     """The title for the present state, unless a person has chosen the one that the issue has."""
     if (title := wording.heading(marker).title) == issue.title:
@@ -85,5 +89,5 @@ def _new_title(issue: Issue, marker: Marker, wording: Wording) -> str | None:
 
 def _state(move: Move) -> Literal["keep", "reopen", "close", "dismiss"]:
     if move.kind == "close":
-        return "dismiss" if move.marker.news == "ended" else "close"
+        return "close" if move.marker.news == "recovered" else "dismiss"
     return "reopen" if move.kind == "reopen" else "keep"

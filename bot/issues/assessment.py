@@ -5,6 +5,10 @@ from functools import cached_property
 from typing import Any, Self
 
 from bot.config.watch import Watch
+from bot.decisions.in_force import InForce
+from bot.decisions.news import Ended, untold_endings
+from bot.decisions.records import Decision, Offer
+from bot.decisions.subjects import Subject, subjects_of
 from bot.failures.evidence import Evidence
 from bot.fleet.causes.records import Common, OpenCause
 from bot.health.records import Verdict
@@ -25,11 +29,29 @@ class Assessment:
     causes: tuple[OpenCause, ...] = ()  # those that other watches may have too
     common: Common | None = None  # what it does have in common with them
     experiment: dict[str, Any] | None = None  # the latest, in the form that a marker holds
+    decisions: tuple[Decision, ...] = ()  # also those that have lapsed, until the issue has told so
+    offers: tuple[Offer, ...] = ()
     only_watch: bool = True  # the bot has no other
 
     @property
     def watch(self) -> Watch:
         return self.snapshot.watch
+
+    @cached_property
+    def in_force(self) -> InForce:
+        snapshot = self.snapshot
+        return InForce(self.decisions, snapshot.now, snapshot.repository, self.tracker.repository)
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """All that people can decide about: the failures' legs, and jobs that get no runner."""
+        return list(subjects_of(self.evidence.failures, self.verdict.waits))
+
+    @cached_property
+    def ended_decisions(self) -> list[Ended]:
+        """Those that have ended while their failures go on, until the issue has told so."""
+        subjects = self.subjects if self.decisions else []
+        return list(untold_endings(self.decisions, subjects, self.snapshot.now))
 
     @cached_property
     def public(self) -> Self:

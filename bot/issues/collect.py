@@ -11,6 +11,7 @@ from bot.database.journal import Journal
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.issues import listing
+from bot.issues.dismissal import DISMISSED_FOR
 from bot.issues.records import (
     MARKER_VERSION,
     SUMMARY,
@@ -20,7 +21,6 @@ from bot.issues.records import (
     Marker,
     PassNotes,
 )
-from bot.issues.watch_issue import DISMISSED_FOR
 
 DAY = timedelta(days=1)
 CLOSED_ISSUES_REACH = timedelta(days=180)
@@ -172,7 +172,8 @@ def _refreshed(
     fetch: Fetch, known: Issue, listed: Issue | None, now: datetime, depth: Depth
 ) -> Issue | None:
     long_closed = not known.is_open and not listed and now - known.updated_at > DAY
-    silencing = known.dismissed and now - known.updated_at < DISMISSED_FOR
+    dismissed = known.dismissed and now - known.updated_at < DISMISSED_FOR
+    silencing = dismissed or known.keeps_a_quarantine(now)
     if depth is Depth.ROUTINE and (listed == known or (long_closed and not silencing)):
         return known
     current = fetch(known.number)

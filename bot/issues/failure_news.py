@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from bot.failures.news import FailureNews, owners_of, parts_of
+from bot.failures.news import FailureNews, owners_of
 from bot.failures.records import Told
 from bot.health.records import State
 from bot.issues.assessment import Assessment
@@ -35,10 +35,9 @@ def with_failures(
     """The marker of an unhealthy watch, with its failures noted and their owners."""
     failing = assessment.verdict.state is State.FAILING
     # No comment tells of these failures, so their owners are mentioned in the body.
-    troubles = (part for part in parts_of(assessment.evidence.failures) if part[1].is_trouble)
-    silent = list(troubles) if opening else news.found_late
+    silent = news.calling_for_an_issue if opening else news.found_late
     owners = dict.fromkeys((*marker.owners, *owners_of(silent, assessment.watch)))
-    told = news.noted(afresh=opening or old.state != assessment.verdict.state)
+    told = news.noted(afresh=opening or old.state != marker.state)
     if not failing or (old.reopened and not old.state):
         told = replace(told, reopened_by_a_flake=failing and news.is_only_flaky)
     return replace(marker, owners=tuple(owners), failures=told)

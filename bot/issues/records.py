@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from bot.core.repos import Repository, is_bot
 from bot.core.writes import Write
+from bot.decisions.keeping import credible
+from bot.decisions.records import Decision
 from bot.failures.records import Told
 from bot.fleet.causes.records import Common
 from bot.health.records import RunMark
@@ -17,7 +19,9 @@ MARKER_VERSION = 1
 SUMMARY = "(summary)"  # in place of a watch's name; no watch can be called this
 
 Phase = Literal["failing", "recovered", "duplicate"]
-News = Literal["opened", "changed", "reopened", "recovered", "ended", "retried", "reminded"]
+News = Literal[
+    "opened", "changed", "reopened", "recovered", "ended", "quarantined", "retried", "reminded"
+]
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Marker:
     bisect: dict[str, Any] | None = None  # the latest experiment, which `experiments` reads
     regressions: RegressionsTold | None = None
     accepted: tuple[Acceptance, ...] = ()
+    decisions: tuple[Decision, ...] = ()
     common: Common | None = None
     title: str = ""  # a digest of the title that the bot last gave the issue
 
@@ -89,6 +94,11 @@ class Issue:
     def closed_by_a_person(self) -> bool:
         """The bot changes the phase as it closes an issue, and a person does not."""
         return not self.is_open and bool(self.marker and self.marker.phase == "failing")
+
+    def keeps_a_quarantine(self, now: datetime) -> bool:
+        """Whether its marker has one that has yet to end. People may change that after a close."""
+        decisions = credible(self.marker.decisions, now) if self.marker else ()
+        return any(one.until and one.until > now for one in decisions)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,28 @@
 """The topic of a watch's issue: when its verdict calls for one, ends it, or is news."""
 
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import cached_property
 
 from bot.core.runs import Run
+from bot.decisions.news import after_telling
 from bot.failures.news import FailureNews
 from bot.health.records import RunMark, State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
+from bot.issues.dismissal import dismissal
 from bot.issues.failure_news import failure_news, with_failures
 from bot.issues.lifecycle import Move, with_news
+from bot.issues.quarantined import (
+    may_be_quarantined,
+    only_quarantined_are_left,
+    others_have_passed,
+    state_is_quarantined,
+)
 from bot.issues.records import MARKER_VERSION, Issue, Marker, News, Reminders
 from bot.numbers.acceptances import acceptances_to_keep, closing_acceptance
 from bot.numbers.news import owners_of_numbers, regressions_told, untold
 from bot.render.reasons import Hold
 
-DISMISSED_FOR = timedelta(days=14)
 GREENS_AFTER_REOPENING = 3
 CAUSES_REMEMBERED = 30
 
@@ -52,7 +58,7 @@ class WatchTopic:
 
     @property
     def closing_news(self) -> News:
-        return "ended" if self.snapshot.ended else "recovered"
+        return "ended" if self.snapshot.ended else "quarantined" if self.troubled else "recovered"
 
     def doubt(self) -> Hold | None:
         if self.verdict.state is State.REGRESSED and self.assessment.numbers.unjudged:
@@ -64,6 +70,10 @@ class WatchTopic:
         verdict, marker = self.verdict, self.assessment.tracker.marker
         if verdict.detail == "manual":
             return Hold("disabled_by_a_person")
+        if only_quarantined_are_left(self.assessment) and not self.news.flaky:
+            return Hold("quarantined")
+        if may_be_quarantined(self.assessment):
+            return Hold("quarantine_unread")
         if verdict.state not in (State.FAILING, State.HOLLOW) or not verdict.run:
             return None
         closing = marker.run if marker and marker.phase == "recovered" else None
@@ -80,20 +90,13 @@ class WatchTopic:
         )
 
     def dismissal(self, closed: Issue) -> Hold | None:
-        told = self.assessment.tracker.open_regressions
-        if told and closed.dismissed and self.verdict.state is State.REGRESSED:
-            # Its runs were green all along, so one more of them changes nothing.
-            fresh = any(
-                one.falls[-1].first.number > told.through
-                for one in self.assessment.numbers.regressions
-            )
-            if not fresh and self.snapshot.now - closed.ended_at < DISMISSED_FOR:
-                return Hold("regression_dismissed", {"days": DISMISSED_FOR.days})
-        return dismissal(self.snapshot, self.verdict, closed)
+        return dismissal(self.assessment, closed)
 
     def is_over(self, marker: Marker) -> bool:
         seen, needed = greens(self.snapshot, self.verdict, marker)
         evidence = self.assessment.evidence
+        if only_quarantined_are_left(self.assessment):
+            return others_have_passed(self.assessment, needed)
         proven = seen >= needed and not (evidence.missing_jobs or evidence.missing_tests)
         return proven or bool(self.snapshot.ended)
 
@@ -115,6 +118,9 @@ class WatchTopic:
             run=RunMark.of(verdict.run) if verdict.run else old.run,
             snooze=snapshot.snooze,
             common=self.assessment.common,
+            decisions=after_telling(
+                self.assessment.decisions, self.assessment.ended_decisions, snapshot.now
+            ),
             bisect=self.assessment.experiment,
             # A new issue takes the accepted levels over.
             accepted=(self.assessment.tracker.marker or old).accepted,
@@ -131,9 +137,12 @@ class WatchTopic:
             return replace(marker, failures=self.news.after_a_green_run()) if has_passed else marker
         if old.reopened and not old.state and snapshot.watch.remind_after:
             marker = replace(marker, reminders=Reminders(0, snapshot.now))
+        # What is quarantined makes no comment, so it must not change the state that was told.
+        is_unchanged = old.state and state_is_quarantined(self.assessment)
+        marker = replace(marker, state=old.state if is_unchanged else verdict.state.value)
         since = verdict.since or snapshot.now
-        start_unknown = verdict.streak_is_longer or not verdict.since
-        if old.state == verdict.state and old.since and start_unknown:
+        start_unknown = verdict.streak_is_longer or not verdict.since or old.state != verdict.state
+        if old.state == marker.state and old.since and start_unknown:
             since = min(since, old.since)
         if opening:  # no comment tells of these regressions, so the body mentions their owners
             owners = owners_of_numbers(self.assessment.numbers.regressions, snapshot.watch)
@@ -141,7 +150,6 @@ class WatchTopic:
         known = [cause for cause in old.causes if cause not in causes]
         return replace(
             with_failures(self.news, self.assessment, marker, old, opening=opening),
-            state=verdict.state.value,
             since=since,
             green=verdict.last_green.id if verdict.last_green else old.green,
             causes=(*known, *sorted(set(causes)))[-CAUSES_REMEMBERED:],
@@ -159,6 +167,8 @@ class WatchTopic:
         if old.state and (worse := untold(self.assessment.numbers, old.open_regressions)):
             what = "a number" if len(worse) == 1 else f"{len(worse)} numbers"
             return Move("edit", f"{what} regressed: {self.reason}", changed, comment=True)
+        if self.assessment.ended_decisions:
+            return Move("edit", f"a decision has ended: {self.reason}", changed, comment=True)
         retry = new.retry
         if retry and retry.automatic and (not old.retry or old.retry.key != retry.key):
             started = retry.outcome != "refused"
@@ -178,19 +188,6 @@ class WatchTopic:
             last = Reminders(0, tracker.touched_at)
         due = snapshot.now - last.at >= snapshot.watch.remind_after * 2 ** min(last.count, 10)
         return Reminders(last.count + 1, snapshot.now) if due else None
-
-
-def dismissal(snapshot: Snapshot, verdict: Verdict, issue: Issue) -> Hold | None:
-    """Whether a person's closing of the issue still stands."""
-    if not issue.closed_by_a_person:
-        return None
-    closed = issue.ended_at
-    green_since = verdict.last_green and verdict.last_green.updated_at > closed
-    if issue.dismissed and not green_since and snapshot.now - closed < DISMISSED_FOR:
-        return Hold("dismissed", {"days": DISMISSED_FOR.days})
-    if not verdict.latest_at or verdict.latest_at <= closed:
-        return Hold("closed")
-    return None
 
 
 def is_behind(snapshot: Snapshot, verdict: Verdict) -> bool:

@@ -18,6 +18,7 @@ from bot.issues import listing, section
 from bot.issues.collect import DAY, creation_key, creation_scope, journalled_today, own_comments
 from bot.issues.lifecycle import DAILY_CAP
 from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Marker
+from bot.render.markdown import fit
 from bot.render.templates import Heading, Templates
 
 _STATES = {
@@ -124,6 +125,8 @@ class IssueWriter:
             )
         if current.marker and issue.marker and current.marker.bisect != issue.marker.bisect:
             raise BotError(f"another process has just advanced the bisect of {issue.url}")
+        if current.marker and issue.marker and current.marker.decisions != issue.marker.decisions:
+            raise BotError(f"another process has just changed the decisions in {issue.url}")
         text = body.with_section(new_section(body))
         if len(text) > section.MAX_BODY:
             raise BotError(f"{issue.url} has no room left for the bot's section; shorten its text")
@@ -133,8 +136,13 @@ class IssueWriter:
         listing.forget_open_issues(self.catalog, self.api, issue.author)
 
     def remark(self, issue: Issue, marker: Marker) -> None:
-        """Changes the marker and nothing that shows."""
-        self.edit(issue, lambda body: section.fence(marker, body.text))
+        """Changes the marker. What shows stays, as far as there is room for it."""
+
+        def with_marker(body: section.Body) -> str:
+            room = section.room_for(marker, body.others_length)
+            return section.fence(marker, fit(body.text.strip(), room))
+
+        self.edit(issue, with_marker)
 
     def close_duplicate(self, issue: Issue, original: Issue) -> None:
         text = self.templates.part("duplicate.md", {"original": original.number})

@@ -12,8 +12,10 @@ from bot.health.jobs import root_faults
 from bot.health.records import State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
+from bot.issues.dismissal import dismissal
 from bot.issues.lifecycle import DAILY_CAP
-from bot.issues.watch_issue import dismissal, is_behind
+from bot.issues.quarantined import state_is_quarantined
+from bot.issues.watch_issue import is_behind
 from bot.launches.records import PlannedLaunch
 
 DAY = timedelta(days=1)
@@ -120,13 +122,15 @@ def _only_watched_jobs_failed(run: Run, snapshot: Snapshot, verdict: Verdict) ->
 
 
 def _objection(assessment: Assessment, runs: list[Run], at: datetime) -> Withheld | None:
-    snapshot, verdict, tracker = assessment.snapshot, assessment.verdict, assessment.tracker
+    snapshot, tracker = assessment.snapshot, assessment.tracker
     watch, issue = snapshot.watch, tracker.issue
     branches = (snapshot.branch, watch.dispatch.ref)
     here = [run for run in runs if run.branch in branches and not run.from_fork]
     if snapshot.snoozed_until:
         return Withheld("snoozed")
-    if issue and dismissal(snapshot, verdict, issue):
+    if state_is_quarantined(assessment):
+        return Withheld("quarantined")
+    if issue and dismissal(assessment, issue):
         return Withheld("dismissed")
     if snapshot.now - at > DAY:
         return Withheld("too_old")

@@ -36,8 +36,10 @@ _TITLES = {
     "reminded": "{watch} is still {state}, and nobody has answered",
     "recovered": "{watch} has recovered",
     "ended": "{watch} has nothing left to watch",
+    "quarantined": "{watch} is {state}, but only in what is quarantined",
     "unreadable": "The nightly health bot cannot read GitHub",
 }
+_KINDS = {"recovered": "success", "ended": "info", "quarantined": "info", "unreadable": "warning"}
 # Services differ in what they escape, so nothing that any of them acts on is left in:
 # <!channel>, <at>, HTML, @here and [links](…).
 _DEFUSED = str.maketrans(
@@ -145,9 +147,7 @@ def _send(service: "Apprise", notice: Notice, now: datetime) -> bool:
     reason = _defused(reason)
     if now - notice.at > LATE:
         reason += f" (as of {notice.at:%Y-%m-%d %H:%M} UTC)"
-    kind = {"recovered": "success", "ended": "info", "unreadable": "warning"}.get(
-        notice.news, "failure"
-    )
+    kind = _KINDS.get(notice.news, "failure")
     return _notify(service, title, f"{reason}\n{notice.url}".strip(), kind, "text")
 
 

@@ -46,7 +46,7 @@ def notice_of(
 def _new_failures(evidence: Evidence) -> str:
     """Lists the newly failing tests, and the new causes of a job that had failed before."""
     leads = [one.lead for one in evidence.failures if one.lead.is_open and not one.lead.allowed]
-    new = [lead.symptom for lead in leads if lead.status == "new"]
+    new = [lead.symptom for lead in leads if lead.status == "new" and not lead.quarantine]
     alone = len(new) == len(leads)
     return _listed("New", [name for one in new if (name := one.test or (not alone and one.cause))])
 

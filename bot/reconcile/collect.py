@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import TypeVar
 
 from bot.changes.collect import CommitReader
@@ -12,6 +13,8 @@ from bot.core.clock import Clock
 from bot.core.errors import BotError
 from bot.core.runs import Job, Run
 from bot.database.connection import Damaged
+from bot.decisions.collect import read_offers, with_issue_states
+from bot.decisions.keeping import standing
 from bot.experiments.culprits import with_culprits
 from bot.experiments.records import latest
 from bot.failures.collect import EvidenceCollector
@@ -94,7 +97,9 @@ class Collector:
         if budget:
             if not collector.recent.verdict.state.healthy and not collected.tracker.is_open:
                 budget.hurry()
+            collected = _with_tracking_issues(collected)
             collected = replace(collected, evidence=self._evidence(collected, collector, budget))
+            collected = _with_standing_decisions(collected, budget)
         # A regression stays open even if the config no longer has any `metrics`.
         if collected.watch.metrics or collected.tracker.open_regressions:
             collected = replace(collected, numbers=self._numbers(collected, collector, budget))
@@ -140,7 +145,9 @@ class Collector:
             return read_and_store_log(api, store, collected.watch, run, job, rules, now, before)
 
         collector.read_details()
-        evidence = EvidenceCollector(api, store, rules, collector, budget, read_log)
+        evidence = EvidenceCollector(
+            api, store, rules, collector, budget, read_log, collected.in_force
+        )
         name = collected.watch.name
         return _unless_it_crashes(
             lambda: evidence.collect(refusals),
@@ -211,6 +218,25 @@ class Collector:
         # Where the branch itself was set back to that commit, the run is not late.
         behind = bool(found and found.status == "behind")
         return behind and refs.branch_tip(api, snapshot.branch) != run.sha
+
+
+def _with_tracking_issues(collected: Collected) -> Collected:
+    """Notes which of the issues that track failures have been closed. Only an issue can tell so."""
+    if collected.verdict.state.healthy and not collected.tracker.is_open:
+        return collected
+    apis, now = (collected.api, collected.issue_api), collected.snapshot.now
+    return replace(collected, decisions=tuple(with_issue_states(collected.decisions, *apis, now)))
+
+
+def _with_standing_decisions(collected: Collected, budget: Budget) -> Collected:
+    """Keeps the decisions that still stand, and finds the issues that could track a failure."""
+    api, evidence, now = collected.issue_api, collected.evidence, collected.snapshot.now
+    collected = replace(collected, decisions=standing(collected.decisions, evidence, now))
+    if collected.verdict.state.healthy and not collected.tracker.is_open:
+        return collected
+    may_read = partial(budget.allows, Detail.PAST, api.credential.quota)
+    offers = read_offers(api, collected.watch.name, evidence.failures, now, may_read)
+    return replace(collected, offers=offers)
 
 
 def _unless_it_crashes(read: Callable[[], T], last_known: Callable[[], T], watch: str) -> T:

@@ -10,9 +10,11 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from bot.config.watch import Watch
+from bot.decisions.context import ending_data, offer_data
+from bot.decisions.subjects import Subject
 from bot.experiments.context import experiment_context
-from bot.failures.context import FailureData
-from bot.failures.news import owners_of, parts_of
+from bot.failures.context import FailureData, decision_data
+from bot.failures.news import owners_of
 from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
@@ -87,9 +89,15 @@ def issue_context(
         "missing_tests": [leg.symptom.test or leg.job for leg in evidence.missing_tests],
         "unproven": run_data(unproven),
         "waits": [
-            job_data(wait.job) | {"since": wait.since, "guessed": wait.guessed}
+            job_data(wait.job)
+            | {"since": wait.since, "guessed": wait.guessed}
+            | decision_data(*public.in_force.notes_on(Subject(wait.job.name)))
             for wait in verdict.waits
         ],
+        "only_quarantined": marker.phase == "recovered" and marker.news == "quarantined",
+        "tracking_offers": offer_data(
+            public.offers, evidence.failures, public.tracker.repository.url
+        ),
         **failed_run_data(verdict, evidence),
         "regressions": regression_data(numbers.regressions, numbers, home),
         "number_problems": problem_data(numbers),
@@ -115,13 +123,14 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
     unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
     owners = (*owners_of(news.broken, public.watch), *owners_of_numbers(unheard, public.watch))
     # An issue that is reopened says what fails, even if that is no news.
-    troubles = [part for part in parts_of(assessment.evidence.failures) if part[1].is_trouble]
+    troubles = news.calling_for_an_issue
     broken = news.broken or [p for p in troubles if marker.news == "reopened" and p[1].ran]
     return {
         "news": marker.news,
         "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
         **FailureData(public.evidence, home).of_the_news(broken, news.flaky),
         "new_regressions": regression_data(worse, public.numbers, home),
+        "ended_decisions": ending_data(assessment.ended_decisions, public.in_force, public.watch),
         "mentions": [Markup(owner) for owner in dict.fromkeys(owners)],
     }
 

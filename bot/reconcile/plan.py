@@ -112,13 +112,15 @@ def _with_retry_and_issue(
 
 
 def marker_to_record(assessment: Assessment) -> Marker | None:
-    """The issue's marker with the present snooze, experiment and acceptances, if it lacks one."""
+    """The issue's marker with the present snooze, experiment and decisions, if it lacks one."""
     snapshot, numbers, marker = assessment.snapshot, assessment.numbers, assessment.tracker.marker
     if not marker or marker.v > MARKER_VERSION:
         return None
     outdated = marker.snooze and marker.snooze.until > snapshot.now
     snooze = snapshot.snooze if snapshot.snoozed_until or outdated else marker.snooze
-    current = replace(marker, snooze=snooze, bisect=assessment.experiment)
+    current = replace(
+        marker, snooze=snooze, bisect=assessment.experiment, decisions=assessment.decisions
+    )
     if numbers.accepted and not numbers.unjudged:
         current = replace(current, accepted=acceptances_to_keep(numbers))
     return current if current != marker else None

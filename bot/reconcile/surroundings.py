@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.config.watch import Watch
 from bot.core.clock import Clock
 from bot.core.repos import ACTIONS_BOT, Repository
+from bot.decisions.keeping import credible
 from bot.experiments.collect import latest_experiment
 from bot.github.budget import RESERVE
 from bot.github.catalog import Catalog
@@ -73,6 +74,7 @@ def look_around(
         verdict=assess(snapshot),
         tracker=tracker,
         experiment=experiment.as_marker() if experiment else None,
+        decisions=credible(tracker.marker.decisions, now) if tracker.marker else (),
         api=api,
         issue_api=issue_api,
         notes=notes,

@@ -1,0 +1,44 @@
+"""Whether a person's closing of a watch's issue still stands."""
+
+from datetime import timedelta
+
+from bot.health.records import State
+from bot.issues.assessment import Assessment
+from bot.issues.failure_news import failure_news
+from bot.issues.quarantined import state_is_quarantined
+from bot.issues.records import Issue
+from bot.render.reasons import Hold
+
+DISMISSED_FOR = timedelta(days=14)
+
+
+def dismissal(assessment: Assessment, issue: Issue) -> Hold | None:
+    """Closing it as "not planned" or "duplicate" silences what it had told, and nothing else."""
+    if not issue.closed_by_a_person:
+        return None
+    verdict, closed = assessment.verdict, issue.ended_at
+    if issue.dismissed and _has_untold_trouble(assessment, issue):
+        return None
+    if issue.dismissed and assessment.snapshot.now - closed < DISMISSED_FOR:
+        if verdict.state is State.REGRESSED and assessment.tracker.open_regressions:
+            # Its runs were green all along, so one more of them changes nothing.
+            return Hold("regression_dismissed", {"days": DISMISSED_FOR.days})
+        if not verdict.last_green or verdict.last_green.updated_at <= closed:
+            return Hold("dismissed", {"days": DISMISSED_FOR.days})
+    if not verdict.latest_at or verdict.latest_at <= closed:
+        return Hold("closed")
+    return None
+
+
+def _has_untold_trouble(assessment: Assessment, issue: Issue) -> bool:
+    """Whether there is a new failure, a new fall of a number, or another kind of trouble."""
+    assert issue.marker
+    state, told = assessment.verdict.state, assessment.tracker.open_regressions
+    falls = (one.falls[-1].first.number for one in assessment.numbers.regressions)
+    # A watch that is failing again may have only failures that the issue has told of.
+    is_another_kind = state not in (issue.marker.state, State.FAILING, State.REGRESSED)
+    return (
+        bool(failure_news(assessment).broken)
+        or any(not told or run > told.through for run in falls)
+        or (is_another_kind and not state_is_quarantined(assessment))
+    )
