@@ -273,3 +273,9 @@ def test_a_job_that_fails_for_varying_reasons_is_one_flaky_failure(letters, kind
 
 def test_on_pushes_commits_explain_a_tests_errors():
     assert failures(written(".A.B.C.D"), on_pushes=True)[0].status == "new"
+
+
+@pytest.mark.parametrize(("letters", "unread"), [(".A?", True), (".A-", False)])
+def test_a_log_that_was_not_read_is_told_from_a_test_that_did_not_run(letters, unread):
+    [failure] = of_tests(failures(written(letters)))
+    assert (failure.lead.ran, failure.lead.was_unread) == (False, unread)

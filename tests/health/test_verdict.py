@@ -185,3 +185,6 @@ def test_a_job_that_fails_on_in_superseded_pushes_decides(first_jobs, state):
     runs = [run(n, *jobs, event="push") for n, jobs in enumerate(pushes, 1)]
     runs[1:] = [replace(one, conclusion="cancelled") for one in runs[1:]]
     assert assess(snapshot(*runs, file=workflows.ON_PUSH)).state == state
+    # An upgrade opens no issue for runs that an earlier release has judged.
+    judged = {one.id: Result(None, "cancelled") for one in runs[1:]}
+    assert assess(snapshot(*runs, file=workflows.ON_PUSH, results=judged)).state == "passing"
