@@ -44,6 +44,8 @@ def as_json(
                 "verdict": one.verdict,
                 "why": unescape(templates.part("pull_request_why.md", why_context(one, branch))),
                 "run_url": one.run.url if one.run else None,
+                "tracked_in": one.tracking.url if one.tracking else None,
+                "quarantined_until": one.quarantine.until.isoformat() if one.quarantine else None,
             }
             for one in judgements
         ],
@@ -60,9 +62,15 @@ def labelled_tests(data: dict[str, Any]) -> list[tuple[str, str]]:
 
 def print_reasons(data: dict[str, Any]) -> None:
     """Prints each reason once, with the number of failures that have it."""
-    reasons = [(one["verdict"], one["why"]) for one in data["verdicts"]]
+    reasons = [(one["verdict"], _reason(one)) for one in data["verdicts"]]
     for verdict, why in sorted(dict.fromkeys(reasons), key=lambda r: list(_LABELS).index(r[0])):
         _, label, colour = _LABELS[verdict]
         count = reasons.count((verdict, why))
         which = f"{count} of these failures; " if count < len(reasons) else ""
         say(f"  {label.format(branch=data['compared_with'])}: {which}{why}", colour)
+
+
+def _reason(entry: dict[str, Any]) -> str:
+    url, until = entry["tracked_in"], entry["quarantined_until"]
+    notes = (entry["why"], url and f"tracked in {url}", until and f"quarantined until {until[:10]}")
+    return "; ".join(filter(None, notes))

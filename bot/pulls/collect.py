@@ -1,7 +1,7 @@
 """Lists a watched workflow's runs on pull requests, and makes the watch's part of each comment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from bot.core.repos import PullRequest
@@ -17,7 +17,7 @@ from bot.pulls.comment import Part
 from bot.pulls.context import part_context
 from bot.pulls.following import FOLLOWED_FOR, Following
 from bot.pulls.reader import RunReader
-from bot.pulls.records import EVENTS, tally
+from bot.pulls.records import EVENTS, Judgement, tally
 from bot.pulls.verdict import failed_jobs, judge
 from bot.render.templates import Templates
 
@@ -68,8 +68,10 @@ class PartMaker:
         snapshot, failures = self.reader.snapshot, self.branch.failures or ()
         ended = [(run.id, run.attempt) for run in self.branch.runs if run.finished]
         flaky = [one.id for one in failures if one.status == "flaky"]
+        legs = (leg for one in failures for leg in one.legs if leg.quarantine or leg.tracking)
+        decided = [(leg.job, leg.key, leg.quarantine, leg.tracking) for leg in legs]
         rules, hour = self.reader.rules.fingerprint, f"{snapshot.now:%F %H}"
-        return digest(ended, flaky, snapshot.watch, rules, hour)
+        return digest(ended, flaky, decided, snapshot.watch, rules, hour)
 
     def awaits_logs(self, run: Run) -> bool:
         """Whether the run has only just failed, and GitHub has yet to hand out a log."""
@@ -97,7 +99,7 @@ class PartMaker:
                 branch = self.branch.around(run, pull, jobs)
                 if again and not branch.reaches_base:
                     return None
-                judgements = watch.public(judge(run, results, branch))
+                judgements = [self._shown(one) for one in judge(run, results, branch)]
         failed = [job for job in run.jobs or () if job.conclusion in FAILED]
         unjudged = tuple(job.id for job in failed if not decides(watch, job))
         workflow = snapshot.workflow.file_name
@@ -109,10 +111,22 @@ class PartMaker:
             tally=tally(judgements),
             judged=tuple(job.id for job in failed if decides(watch, job)),
             unjudged=unjudged,
-            gist=digest([(j.job, j.symptom.test, j.symptom.cause, j.verdict) for j in judgements]),
+            gist=digest(list(map(_gist, judgements))),
             text=self.templates.part("pull_request.md", context | {"whole": not unjudged}),
         )
 
     def lead(self, parts: Sequence[Part], pull: PullRequest) -> str:
         context = comment.totals(parts, pull.head_sha) | {"branch": pull.base_branch}
         return self.templates.part("pull_request_lead.md", context)
+
+    def _shown(self, judgement: Judgement) -> Judgement:
+        """The judgement as strangers may see it. An issue in another repository may be private."""
+        snapshot, tracking = self.reader.snapshot, judgement.tracking
+        if tracking and not tracking.url.startswith(f"{snapshot.repository.url}/"):
+            judgement = replace(judgement, tracking=None)
+        return snapshot.watch.public(judgement)
+
+
+def _gist(one: Judgement) -> tuple[object, ...]:
+    """What is worth an edit of the comment. That another run shows the same is not."""
+    return one.job, one.symptom.test, one.symptom.cause, one.verdict, one.quarantine, one.tracking

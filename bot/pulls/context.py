@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 from markupsafe import Markup
 
 from bot.core.runs import Run, RunRef
+from bot.failures.context import decision_data
 from bot.pulls.records import VERDICTS, Judgement
 from bot.render.markdown import shortened
 from bot.render.templates import Data
@@ -48,7 +49,15 @@ def _entries(judgements: Sequence[Judgement], branch: str) -> list[Data]:
     alike = defaultdict(list)
     for one in judgements:
         symptom = one.symptom
-        alike[symptom.cause, symptom.test, symptom.kind, symptom.ending, one.why].append(one)
+        alike[
+            symptom.cause,
+            symptom.test,
+            symptom.kind,
+            symptom.ending,
+            one.why,
+            one.quarantine,
+            one.tracking,
+        ].append(one)
     by_error = defaultdict(list)
     for (cause, *_), same in alike.items():
         first, symptom = same[0], same[0].symptom
@@ -61,6 +70,7 @@ def _entries(judgements: Sequence[Judgement], branch: str) -> list[Data]:
                 "jobs": list(dict.fromkeys(shortened(one.job) for one in same if one.job)),
                 "url": Markup(symptom.job_url),
                 **why_context(first, branch),
+                **decision_data(first.quarantine, first.tracking),
             }
         )
     return list(filter(None, chain.from_iterable(zip_longest(*by_error.values()))))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from bot.core.privacy import Public
 from bot.core.runs import RunRef
-from bot.failures.records import Failure, Leg, Symptom
+from bot.failures.records import Failure, Leg, Quarantine, Symptom, Tracking
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
 
@@ -35,12 +35,12 @@ class Branch:
         return [*self.before, *self.after]
 
     @cached_property
-    def legs(self) -> dict[str, list[tuple[str, Leg]]]:
-        """The account's legs with their failures' ids, by the steady form of their keys."""
+    def legs(self) -> dict[str, list[Leg]]:
+        """The account's legs, by the steady form of their keys."""
         found = defaultdict(list)
         for failure in self.failures:
             for leg in failure.legs:
-                found[steady_form(leg.key)].append((failure.id, leg))
+                found[steady_form(leg.key)].append(leg)
         return found
 
 
@@ -54,7 +54,9 @@ class Judgement:
     verdict: Public[Verdict]
     why: Public[str]  # a code, which pull_request_why.md words
     run: RunRef | None = None  # the run of the branch that shows it
-    failure: Public[str] = ""  # the id of the branch's failure, if it is the same one
+    # What people have decided about the branch's failure, if this is the same one.
+    quarantine: Quarantine | None = None
+    tracking: Tracking | None = None
 
 
 def tally(judgements: Sequence[Judgement]) -> dict[Verdict, int]:

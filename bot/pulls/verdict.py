@@ -61,7 +61,7 @@ def verdict(own: OwnFailure, branch: Branch) -> Answer:
 
 
 def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
-    flaky = [leg for _, leg in _legs(own, branch) if leg.status == "flaky"]
+    flaky = [leg for leg in _legs(own, branch) if leg.status == "flaky"]
     alike = [leg for leg in flaky if _likeness(own, leg) is not Likeness.OTHER]
     here = next((leg for leg in alike if leg.job == own.job), None)
     if here and _likeness(own, here) is Likeness.SAME:
@@ -123,15 +123,18 @@ def _of_a_shared_failure(seen: Seen, branch: Branch, *, at_base: bool) -> Answer
 
 def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
     answer, job = verdict(own, branch), own.found.job
-    ids = (failure for failure, leg in _legs(own, branch) if leg.job == own.job)
-    shared = next(ids, "") if answer[0] in NOT_ITS_OWN else ""
-    return Judgement(own.job, job.job.id if job else 0, own.found.symptom, *answer, shared)
+    judged = Judgement(own.job, job.job.id if job else 0, own.found.symptom, *answer)
+    here = (leg for leg in _legs(own, branch) if leg.job == own.job)
+    leg = next((leg for leg in here if _likeness(own, leg) is Likeness.SAME), None)
+    if not leg or judged.verdict not in ("on_branch", "flaky"):
+        return judged
+    return replace(judged, quarantine=leg.quarantine, tracking=leg.tracking)
 
 
-def _legs(own: OwnFailure, branch: Branch) -> Sequence[tuple[str, Leg]]:
-    """The legs of the same test or cause in the branch's account, each with its failure's id."""
+def _legs(own: OwnFailure, branch: Branch) -> list[Leg]:
+    """The legs of the same test or cause in the branch's account."""
     named = branch.legs.get(steady_form(own.key), ())
-    return [(name, leg) for name, leg in named if leg.key == own.key or leg.name_varies]
+    return [leg for leg in named if leg.key == own.key or leg.name_varies]
 
 
 def _likeness(own: OwnFailure, leg: Leg) -> Likeness:

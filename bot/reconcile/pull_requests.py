@@ -41,8 +41,8 @@ def comment_on_pull_requests(
     is_here = collected.tracker.repository.id == snapshot.repository.id
     issue = collected.notes.issue if is_here else None
     reader = RunReader(collected.api, collector.store, collector.rules, snapshot, budget)
-    # An account whose past is still being read may lack what is flaky.
-    account = None if budget.refusals else collected.evidence.failures
+    # An account whose past is still being read may lack what is flaky, but it alone has decisions.
+    account = None if budget.refusals and not collected.decisions else collected.evidence.failures
     budget.grant(Detail.PAST, SECONDS)
     branch = BranchReader(reader, snapshot.workflow.id, account)
     maker = PartMaker(branch, templates, issue.url if issue and issue.is_open else "")

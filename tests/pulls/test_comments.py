@@ -120,6 +120,8 @@ def test_a_strangers_text_stays_text_and_a_copy_of_the_marker_is_not_the_bots(st
 def test_neither_a_private_issue_repository_nor_a_withheld_log_is_named(story):
     story.hub.repo("acme/secret-ops", private=True)
     begin(story, issue={"repo": "acme/secret-ops"})
+    theirs = story.hub.repo("acme/secret-ops").open_issue("The gate is off", "", by="bob")
+    assert story.cli("known", "nightly", "test_top2", "--issue", theirs.number).code == 0
     pull = opened(story, pytest_job({MOE: "assert 1 == 2", RING: LOST_PEER}))
     story.poll()
     assert ("secret" in pull.issue.comments[0].body, LOST_PEER in said(pull)) == (False, True)
@@ -129,6 +131,23 @@ def test_neither_a_private_issue_repository_nor_a_withheld_log_is_named(story):
     assert [w for w in ("secret", "test_ring", "test_gate", "peer") if w in said(pull)] == []
 
 
+def test_what_people_have_decided_about_the_branchs_failure_is_shown(story):
+    begin(story, pytest_job([MOE, IO]))
+    pull = opened(story, pytest_job({MOE: "assert 1 == 2", IO: LOST_PEER}))
+    story.poll_once()
+    theirs = story.repo.open_issue("The gate is off", "", by="bob")
+    story.cli("known", "nightly", "test_top2", "--issue", theirs.number)
+    story.cli("quarantine", "nightly", "*test_*", "10d")
+    story.poll()
+    [new, shared] = [line for line in said(pull).splitlines() if line.startswith("- ")]
+    assert "quarantined until 2026-03-12" in shared
+    assert f"tracked in issue {theirs.number}" in shared
+    assert (IO in new, "quarantined" in new) == (True, False)
+    found = story.cli("explain", pull.html_url, "--json").json["verdicts"]
+    assert {one["test"]: one["tracked_in"] for one in found} == {MOE: theirs.html_url, IO: None}
+
+
+@pytest.mark.slow
 def test_two_workflows_share_the_comment_and_its_leading_line(story):
     lint = story.repo.workflow("lint.yml", workflows.ON_PUSH)
     begin(story)
@@ -149,6 +168,7 @@ def test_two_workflows_share_the_comment_and_its_leading_line(story):
     assert "**Not this change: main has this failure too.**" in said(pull)
 
 
+@pytest.mark.slow
 def test_a_job_that_the_watch_does_not_follow_is_not_passed_over_in_silence(story):
     begin(story, ignore_jobs="docs")
     pull = opened(story, pytest_job([MOE]), broken("docs"))
@@ -157,6 +177,7 @@ def test_a_job_that_the_watch_does_not_follow_is_not_passed_over_in_silence(stor
     assert "1 other job failed too" in said(pull)
 
 
+@pytest.mark.slow
 def test_tests_are_read_from_the_reports_of_a_pull_request_too(story):
     begin(story, pytest_job(), tests={"artifacts": "junit"})
     pull = opened(story, Job(failed_step="Run tests"))
@@ -177,6 +198,7 @@ def test_it_waits_for_spare_quota_and_a_dry_run_only_shows_it(story):
     assert pull.issue.comments[0].body == action.body
 
 
+@pytest.mark.slow
 def test_a_deleted_comment_stays_away_until_the_next_failure_and_a_lock_is_no_error(story):
     begin(story)
     pull, locked = opened(story, pytest_job([MOE])), opened(story, pytest_job([MOE]))
