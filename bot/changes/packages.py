@@ -23,8 +23,7 @@ def changed(
     Where a package's commit has moved, the commits stand for its versions.
     With the failed job's `diagnosis`, the package that its error points to is first and marked.
     """
-    after = red.packages | _replaced_after(red, red.failed_in)
-    before = green.packages | _not_yet_replaced(green, red.failed_in, after)
+    before, after = as_of_the_failure(green, red), _when_it_failed(red)
     names = before.keys() & after.keys()
     # The green job ran to its end, so what it never mentions is new, unless it only said less.
     if before and (green.listed or not red.listed):
@@ -44,6 +43,11 @@ def changed(
     return (*marked, *(each for each in changes if each.name != suspect))
 
 
+def as_of_the_failure(green: Environment, red: Environment) -> dict[str, str]:
+    """The versions that the green job had at the point where the red one failed."""
+    return green.packages | _not_yet_replaced(green, red.failed_in, _when_it_failed(red))
+
+
 def changed_platform(green: Environment, red: Environment) -> tuple[Change, ...]:
     """The hardware, images and facts about the runner that both logs give, and that differ."""
     before, after = green.images | green.runner, red.images | red.runner
@@ -52,6 +56,10 @@ def changed_platform(green: Environment, red: Environment) -> tuple[Change, ...]
         for name, value in after.items()
         if before.get(name, value) != value
     )
+
+
+def _when_it_failed(job: Environment) -> dict[str, str]:
+    return job.packages | _replaced_after(job, job.failed_in)
 
 
 def _replaced_after(job: Environment, step: int | None) -> dict[str, str]:

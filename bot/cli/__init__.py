@@ -9,6 +9,7 @@ import typer
 from bot.cli import (
     accept,
     bisect,
+    brief,
     check,
     decide,
     demo,
@@ -45,7 +46,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Keep watch": [serve.serve, poll.poll, forget.forget],
     "Decide": [decide.known, decide.quarantine, accept.accept, snooze.snooze],
     "See how things stand": [status.status, failures.failures, runners.runners, report.report],
-    "Find out why": [explain.explain, metrics.metrics, bisect.bisect],
+    "Find out why": [explain.explain, brief.brief, metrics.metrics, bisect.bisect],
     "Run things again": [dispatch.dispatch, rerun.rerun],
 }
 for _group, _commands in _GROUPS.items():

@@ -14,10 +14,12 @@ from bot.failures.evidence import Evidence
 from bot.failures.findings import findings
 from bot.failures.junit import may_gain_reports
 from bot.failures.legs import RunsInHand
+from bot.failures.lookup import find_failure
 from bot.failures.pattern import find_pattern
 from bot.failures.ranges import RangeReader, jobs_compared, legs_by_range
 from bot.failures.reader import ReadLog, ResultReader
 from bot.failures.records import Failure, Leg, Mark
+from bot.failures.reproduction import Reproduction, reproduction
 from bot.failures.results import AttemptResults
 from bot.failures.store import EvidenceStore
 from bot.github import artifacts
@@ -75,6 +77,7 @@ class EvidenceCollector:
         missing = {*self._collector.missing, *(["commits"] if self._commits.failed else ())}
         found = replace(
             found,
+            reproduction=self._reproduction(found),
             missing=tuple(sorted(missing)),
             rules=self._rules.fingerprint,
             basis=self._basis(uploads),
@@ -220,6 +223,14 @@ class EvidenceCollector:
             pattern=find_pattern(failed, verdict, file, evidence.failures),
             awaited=deciding.jobs is None or unread,
         )
+
+    def _reproduction(self, evidence: Evidence) -> Reproduction | None:
+        if not (lead := evidence.lead):
+            return None
+        its_id, read = find_failure(evidence).id, self._results.job(lead.latest, lead.job)
+        if not read or read.job.url != lead.symptom.job_url:  # two jobs can have one name
+            return reproduction(its_id, lead, None, None)
+        return reproduction(its_id, lead, read.job, read.report.log if read.report else None)
 
     def _deciding_results(self) -> AttemptResults | None:
         run = self._recent.verdict.run

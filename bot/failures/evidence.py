@@ -8,6 +8,7 @@ from bot.changes.records import Range
 from bot.core.privacy import Public
 from bot.core.runs import Job
 from bot.failures.records import Failure, Leg, Mark
+from bot.failures.reproduction import Reproduction
 from bot.health.records import Ending
 from bot.logs.records import Diagnosis
 
@@ -41,6 +42,7 @@ class Evidence:
     pattern: FailurePattern = field(default_factory=FailurePattern)
     failures: Public[tuple[Failure, ...]] = ()
     ranges: Public[tuple[Range, ...]] = ()  # of the open failures, the newest first
+    reproduction: Reproduction | None = None  # of the leading leg
     missing: Public[tuple[str, ...]] = ()  # what could not be read: jobs, earlier_jobs or commits
     report_problems: tuple[str, ...] = ()  # a sentence for each test report that was not used
     rules: Public[str] = ""  # the fingerprint of the rules behind the causes

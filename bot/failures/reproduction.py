@@ -1,5 +1,6 @@
 """How to make a failure happen again. This is a pure function of what is stored."""
 
+import shlex
 from dataclasses import dataclass, replace
 
 from bot.core.privacy import Public
@@ -8,6 +9,8 @@ from bot.failures.records import Leg
 from bot.logs.checksums import holds
 from bot.logs.records import Environment, FailedStep, LogReport
 from bot.logs.tests.commands import Command, RunnerTest, command_for
+from bot.render.markdown import shortened
+from bot.render.templates import Data
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Reproduction:
     job: Public[str]
     step: Public[str] = ""  # the one that GitHub says failed
     labels: Public[tuple[str, ...]] = ()  # the job's `runs-on`
+    test: str = ""
     container: str = ""  # with its digest, if the log gave that
     runner_image: str = ""  # GitHub's own, with its version
     script: str = ""  # of the step that printed the failure
@@ -30,11 +34,12 @@ class Reproduction:
 
 def reproduction(failure: str, leg: Leg, job: Job | None, log: LogReport | None) -> Reproduction:
     """`job` and `log` are those of the leg's job in the run `leg.latest`."""
-    found = Reproduction(failure, leg.latest, leg.job, leg.symptom.step, job.labels if job else ())
+    symptom, labels = leg.symptom, job.labels if job else ()
+    found = Reproduction(failure, leg.latest, leg.job, symptom.step, labels, symptom.test or "")
     if not log:
         return found
     step, command = _step_and_command(leg, log)
-    if not leg.symptom.test and job and leg.symptom.step != (job.failed_step or ""):
+    if not symptom.test and job and symptom.step != (job.failed_step or ""):
         step = FailedStep()  # it is a later step's failure, whose script is not kept
     facts = log.environment.runner
     return replace(
@@ -49,6 +54,33 @@ def reproduction(failure: str, leg: Leg, job: Job | None, log: LogReport | None)
         action=step.action,
         command=command,
     )
+
+
+def reproduction_data(how: Reproduction, watch: str) -> Data:
+    """The variable `reproduce` of an issue, and that field of a brief."""
+    command = how.command or Command()
+    texts = {
+        "test": shortened(how.test),
+        "job": how.job,
+        "step": how.step,
+        "container": how.container,
+        "runner_image": how.runner_image,
+        "script": how.script,
+        "shell": how.shell,
+        "action": how.action,
+        "runner": command.runner,
+        "command": command.line,
+        "option": command.option,
+    }
+    return {
+        "run": how.run.number,
+        "commit": how.run.sha,
+        "runs_on": list(how.labels),
+        **{name: text or None for name, text in texts.items()},
+        "script_is_cut": how.script_is_cut,
+        "all_cases": command.all_cases,
+        "brief": shlex.join(("bot", "brief", watch, how.failure)),
+    }
 
 
 def _step_and_command(leg: Leg, log: LogReport) -> tuple[FailedStep, Command | None]:

@@ -65,10 +65,16 @@ class StepEchoes:
             step = bisect_right(starts, place, key=lambda one: one.place) - 1
             named[step][session.runner, session.home].update(session.exact_names)
         return tuple(
-            replace(_step(starts[n].echo), has_the_cause=n == blamed, runners=_runners(named[n]))
+            replace(_step(self._echo_of(n)), has_the_cause=n == blamed, runners=_runners(named[n]))
             for n in islice(dict.fromkeys((blamed, *named)), MAX_STEPS)
             if n >= 0 and (starts[n].echo or named[n])
         )
+
+    def _echo_of(self, step: int) -> bytes:
+        """A runner on Kubernetes starts each script through a hook, which is echoed after it."""
+        echo = self._starts[step].echo
+        is_a_hook = b"".join(plain_lines(echo + b"\n")[1:2]).startswith(b"shell: ")
+        return self._starts[step - 1].echo if is_a_hook and _COLOUR not in echo else echo
 
 
 def _runners(named: dict[tuple[str, str], set[str]]) -> tuple[RunnerFailures, ...]:

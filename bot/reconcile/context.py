@@ -15,6 +15,7 @@ from bot.decisions.subjects import Subject
 from bot.experiments.context import experiment_context
 from bot.failures.context import FailureData, decision_data
 from bot.failures.news import owners_of
+from bot.failures.reproduction import reproduction_data
 from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
@@ -99,6 +100,7 @@ def issue_context(
             public.offers, evidence.failures, public.tracker.repository.url
         ),
         **failed_run_data(verdict, evidence),
+        "reproduce": evidence.reproduction and reproduction_data(evidence.reproduction, watch.name),
         "regressions": regression_data(numbers.regressions, numbers, home),
         "number_problems": problem_data(numbers),
         **acceptance_data(numbers, marker.regressions, old.accepted if old else ()),

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bot.core.redact import MASK, clean
-from bot.logs.tests.invocations import invocation, options
+from bot.logs.tests.invocations import Uncertain, invocation, options
 from bot.logs.tests.names import steady_form
 
-_VALUE = r"""[= ](?:[\w,./:+-]+|"[\w,./:+ -]+"|'[\w,./:+ -]+')"""
+_VALUE = r"""[= ](?:"[^"]*"|'[^']*'|[^\s"'])+"""
 _CARGO_OPTIONS = (
     rf"--(?:workspace|all|all-features|no-default-features|release)"
     rf"|(?:-p|-F|--package|--exclude|--features|--manifest-path|--target){_VALUE}"
@@ -50,7 +50,10 @@ def command_for(runner: str, test: RunnerTest) -> Command | None:
     # What varies from run to run selects nothing. pytest and Go can leave that part out.
     if runner not in ("pytest", "go") and _varies(test.name):
         return None
-    found = make(test)
+    try:
+        found = make(test)
+    except Uncertain:
+        return None
     if not found or clean(text := found.line + found.option) != text:
         return None
     return Command(runner, found.line, found.option, found.all_cases)
@@ -152,7 +155,7 @@ def _maven(test: RunnerTest) -> Command | None:
     cases = found[4] or ""
     only = f"-Dtest={found[1]}#{found[3]}{'[*]' * cases.startswith('[')}"
     program = "./mvnw" if "./mvnw " in test.script else "mvn"
-    flags = options(test.script, r"\bmvnw?\b", rf"-P[\w,-]+|(?:-P|-f|--file){_VALUE}")
+    flags = options(test.script, r"\bmvnw?\b", rf"-P[\w,$-]+|(?:-P|-f|--file){_VALUE}")
     in_any_module = ("-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false")
     return _line(program, *flags, "test", only, *in_any_module, all_cases="[" in cases)
 

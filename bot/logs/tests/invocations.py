@@ -9,6 +9,10 @@ _NEEDS_A_SHELL = re.compile(r"[$`(){}<~\\]|\*\*\*")  # the last is a masked secr
 _STARTS_NO_TEST = re.compile(r"#|echo |.*\binstall ")
 
 
+class Uncertain(Exception):
+    """The script has options that decide which tests exist, and they cannot be told."""
+
+
 def invocation(script: str, start: str) -> list[str]:
     """The words of the script's one command in which the pattern `start` is found.
 
@@ -26,10 +30,15 @@ def invocation(script: str, start: str) -> list[str]:
 
 
 def options(script: str, start: str, wanted: str) -> list[str]:
-    """The options of that command which match the pattern `wanted`, with their values."""
-    commands = _commands(script, start)
-    found = re.findall(rf"(?<= )(?:{wanted})(?= |$)", commands[0]) if len(commands) == 1 else []
-    return [word for option in found for word in shlex.split(option)]
+    """The options of such commands which match the pattern `wanted`, with their values.
+
+    Raises Uncertain if the commands differ in them, or if only a shell could tell them.
+    """
+    pattern = re.compile(rf"(?<= )(?:{wanted})(?= |$)")
+    found = {" ".join(pattern.findall(command)) for command in _commands(script, start)} or {""}
+    if len(found) > 1 or _NEEDS_A_SHELL.search(text := found.pop()):
+        raise Uncertain
+    return shlex.split(text)
 
 
 def _commands(script: str, start: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Runs the commands of `bot brief` against the real test runners."""
