@@ -67,6 +67,8 @@ def brief_data(brief: Brief) -> Data:
                 for one in leg.spells
             ],
         },
+        "tracked_by": leg.tracking.by if leg.tracking else None,
+        "quarantined_by": leg.quarantine.by if leg.quarantine else None,
         "experiments": list(brief.experiments),
         "gaps": list(brief.gaps),
     }

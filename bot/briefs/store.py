@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bot.briefs.records import Brief, LoggedJob
 from bot.config.watch import Watch
-from bot.core.runs import RunRef, as_it_ran
+from bot.core.runs import Job, RunRef, Step, as_it_ran
 from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.experiments.store import ExperimentStore
@@ -73,10 +73,19 @@ def _logged(database: Database, watch: Watch, leg: Leg, at: RunRef | None, name:
     attempts = (one for one in (run, *run.earlier) if one.attempt == at.attempt)
     found = [as_it_ran(job, run) for one in attempts for job in one.jobs or ()]
     showed_it = [job for job in found if job.url == leg.symptom.job_url]
-    if not (found := showed_it or [job for job in found if job.name == name]):
+    named = [job for job in found if job.name == name]
+    if not (found := showed_it or named or _in_a_live_run(leg, at)):
         return LoggedJob()
     report = LogStore(database).of_runs([at.id]).get(found[0].id)
     return LoggedJob(found[0], report.log if report else None)
+
+
+def _in_a_live_run(leg: Leg, at: RunRef) -> list[Job]:
+    """A run's jobs are stored once it has ended. Until then, the leg tells enough of its own."""
+    url, step = leg.symptom.job_url, Step(leg.symptom.step, "failure")
+    if at != leg.latest or not (its_id := url.rpartition("/job/")[2]).isdecimal():
+        return []
+    return [Job(int(its_id), leg.job, "completed", "failure", url, at.at, at.at, steps=(step,))]
 
 
 def _experiments(database: Database, status: Status, failure: Failure) -> Iterator[Data]:
