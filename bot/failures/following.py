@@ -107,8 +107,10 @@ class _Follower:
         if key == UNEXPLAINED or key not in known:
             known[key] = self._name(job, key)
         trail = Trail(known[key], job, key, found)
-        for earlier in self._attempts[:position]:
-            if found.test and (then := earlier.job(job)) and then.once_named(found.test):
+        hidden_from = self._first_that_may_hide_tests(position, job)
+        for n, earlier in enumerate(self._attempts[:position]):
+            then = earlier.job(job)
+            if then and found.test and (n >= hidden_from or then.once_named(found.test)):
                 failed = replace(found, mark=Mark.FAILED, error="")
                 trail.seen.append(Observation(earlier.at, Mark.FAILED, job, failed))
                 continue
@@ -117,6 +119,18 @@ class _Follower:
             trail.note(earlier.at, Mark.PASSED if is_renamed else mark)
         trail.add(attempt, job, key, found)
         return self._add(trail)
+
+    def _first_that_may_hide_tests(self, position: int, job: str) -> int:
+        """Where the attempts begin, just before this one, in which any test may have failed.
+
+        The first tests that can be read after an upgrade are taken to have failed in those too.
+        """
+        while position:
+            then = self._attempts[position - 1].job(job)
+            if then and not then.may_hide_failed_tests:
+                break
+            position -= 1
+        return position
 
     def _passed_in_a_former_job(self, trail: Trail, attempt: AttemptResults) -> bool:
         """Whether the test passed in a job that was last seen just before its own job came."""

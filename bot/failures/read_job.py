@@ -123,6 +123,12 @@ class ReadJob:
         return any(last_title(test) in text for text in (*found.failed_tests, found.excerpt))
 
     @property
+    def may_hide_failed_tests(self) -> bool:
+        """Whether earlier rules saw tests fail, and could not read which they all were."""
+        found = self.diagnosis
+        return self.is_stale and not self.tests and bool(found.failed_tests or found.kind == "test")
+
+    @property
     def _is_diagnosed(self) -> bool:
         """Whether its cause is known, if only by earlier rules."""
         waits = self.junit_awaited or (self.report and self.report.download.awaited)

@@ -268,3 +268,12 @@ def test_a_parent_is_not_fixed_while_its_subtest_fails():
     parent, child = "ring::TestSum", "ring::TestSum/bf16/big"
     found = failures([[Ran(failed={parent: A, child: A})], [fails(test=child)]])
     assert [one.status for one in found] == ["known", "known"]
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"), [([], ("known", 2, 1)), ([[fails(test="a")]], ("new", 4, 3))]
+)
+def test_the_first_tests_read_after_an_upgrade_may_have_failed_unnamed_before(between, expected):
+    old = Ran(cause="expected 1, got 2", kind="test", rules="earlier")
+    found = failures([[Ran()], [old], *between, [fails(test="b")]])
+    assert [standing(one.lead) for one in found if one.lead.symptom.test == "b"] == [expected]
