@@ -12,7 +12,7 @@ from bot.logs.script import HASH, Script
 SIGNS = (
     rb"Cloning into '",
     rb"Syncing repository: ",
-    rb"git (?:clone |-C |--no-pager |rev-parse|log|show)",
+    rb"git (?:clone |-C |--no-pager |rev-parse|log|show|checkout|switch|reset)",
 )
 MAX_SCRIPT_BYTES = 16 * 1024  # how far before a command its script's start is sought
 
@@ -48,10 +48,14 @@ class Clones:
     echoes, or else because nothing but git has spoken since that folder was cloned.
     """
 
-    def __init__(self, found: Callable[[bytes, bytes], None]) -> None:
+    def __init__(
+        self, found: Callable[[bytes, bytes], None], left: Callable[[bytes], None]
+    ) -> None:
+        """`left` is told of a folder that a later step moves before its commit was used."""
         self.names: set[bytes] = set()  # of what was cloned or checked out
         self.repositories: dict[bytes, bytes] = {}  # by the folder that a command cloned each to
-        self._found = found
+        self._tell, self._left = found, left
+        self._unused: set[bytes] = set()  # the folders whose last commit nothing is seen to use
         self._checkout = b""  # the repository that actions/checkout has last begun with
         self._fresh = b""  # the clone of which git is still speaking
         self._script: Script | None = None
@@ -104,9 +108,11 @@ class Clones:
         if script and self._in_script:
             self._in_script = line != _SCRIPT_END
             script.read(line)
+            if not self._in_script:
+                self._leave(script.left_at_once)
         elif script and script.prints and (printed := script.prints[0].output.match(line)):
             if not (command := script.prints.popleft()).is_left:
-                self._found(self._name_of(command.folder), printed["hash"])
+                self._found(self._name_of(command.folder), printed["hash"], is_used=command.is_used)
         elif script and len(script.checkouts) == 1 and (moved := _MOVED.match(line)):
             self._found(self._name_of(min(script.checkouts)), moved["hash"])
         elif self._fresh and (commit := _COMMIT.match(line)):
@@ -115,6 +121,18 @@ class Clones:
                 self._fresh = b""
         elif not (_GIT_TALK.match(line) or self._stays_in_the_clone(line)):
             self._fresh = b""
+
+    def _found(self, name: bytes, commit: bytes, *, is_used: bool = False) -> None:
+        self._tell(name, commit)
+        if is_used:
+            self._unused.discard(name)
+        elif len(self._unused) < MAX_NAMES:
+            self._unused.add(name)
+
+    def _leave(self, folders: set[bytes]) -> None:
+        for name in self._unused.intersection(map(self._name_of, folders)):
+            self._unused.remove(name)
+            self._left(name)
 
     def _name_of(self, folder: bytes) -> bytes:
         """A folder that a variable names is taken for the clone that was just made."""

@@ -60,6 +60,12 @@ class Commits:
             del commits[next(iter(commits))]
         self._versions.pop(name, None)
 
+    def leave(self, repository: bytes) -> None:
+        """Forgets the commit that a repository has moved away from, unless it was installed."""
+        name = spelled(repository)
+        if self._seen.get(name) and name not in self._versions:
+            self._seen[name].popitem()
+
     def note_install(self, package: bytes, version: bytes) -> None:
         """Forgets a package's commits once another version replaces the one built from them."""
         if package in self._seen and self._versions.setdefault(package, version) != version:

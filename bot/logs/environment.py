@@ -8,6 +8,7 @@ from bot.logs.line_search import LineSearch
 from bot.logs.lines import plain, safe_text, without_labels
 from bot.logs.project import spelled
 from bot.logs.records import Environment
+from bot.logs.script import HASH
 
 MAX_PACKAGES = 2000
 _MAX_REPLACED = 500
@@ -19,6 +20,11 @@ _PINNED = re.compile(rb"(?:[+~] )?" + _NAME + rb"==" + _VERSION + rb"(?: \(from 
 # One space before the dash tells what uv has removed from an item of a YAML list.
 _UV_REMOVED = re.compile(rb"(?:#\d+ [\d.]+ )? ?- " + _NAME + rb"==" + _VERSION)
 _SATISFIED = re.compile(rb"Requirement already satisfied: %b.* \(%b\)$" % (_NAME, _VERSION))
+# Poetry follows a version with the commit, folder or URL that it was built from, if there is one.
+_POETRY = re.compile(
+    rb"(?:-|\xe2\x80\xa2) (?:Install|Updat|Downgrad)ing %b \((?:.* -> )?%b(?: %b)?\)(?::|$)"
+    % (_NAME, _VERSION, HASH)
+)
 _TABLE = re.compile(rb"Package +Version(?:$| +(?:Editable|Location))|#? ?Name +Version +Build")
 _ROW = re.compile(_NAME + rb" +" + _VERSION + rb"(?: |$)")
 _PLAN = re.compile(rb"The following .*packages will be |Package +Version +Build")
@@ -30,6 +36,7 @@ _RULE = "─".encode()
 _SIGNS = (
     *(rb"Successfully (?:un)?installed ", rb"Requirement already", rb"==\d"),
     *(rb"Would (?:un)?install \d", rb"Version(?: +[BEL]|\s*$)"),
+    *(rb" Installing \S+ \(", rb" Updating \S+ \(", rb" Downgrading \S+ \("),
     *(rb"INSTALLED:", rb"UPDATED:", rb"DOWNGRADED:", rb"REMOVED:"),
     *(*project.SIGNS, *commits.SIGNS, *clones.SIGNS, *machine.SIGNS),
 )
@@ -46,7 +53,10 @@ class Inventory:
         self._project = project.Project()
         self._machine = machine.Machine()
         self._commits = commits.Commits()
-        self._clones = clones.Clones(lambda name, sha: self._commits.add(name, sha, self._step))
+        self._clones = clones.Clones(
+            found=lambda name, sha: self._commits.add(name, sha, self._step),
+            left=self._commits.leave,
+        )
         self._step = 0
         self._rows = 0
         # Reads a line that continues the one before it, and says whether it did.
@@ -112,11 +122,12 @@ class Inventory:
             self._install(*package.groups())
         elif line.startswith(b"Successfully installed "):
             for name, version in _WHEEL.findall(line):
-                self._install(name, version)
-                self._commits.note_install(spelled(name), version)
+                self._install_anew(name, version)
         elif line.startswith(b"Successfully uninstalled "):
             for name, _ in _WHEEL.findall(line):
                 self._remove(spelled(name))
+        elif poetry := _POETRY.match(line):
+            self._install_anew(*poetry.groups())
         elif removed := _UV_REMOVED.match(labelled):
             self._uninstall(*removed.groups())
         elif line.startswith((b"Would install ", b"Would uninstall ")):  # uv's dry run
@@ -154,6 +165,12 @@ class Inventory:
             self._remove(name)
             if len(self._packages) < MAX_PACKAGES:
                 self._packages[name] = version
+
+    def _install_anew(self, name: bytes, version: bytes, commit: bytes | None = None) -> None:
+        self._install(name, version)
+        if commit:
+            self._commits.add(name, commit, self._step)
+        self._commits.note_install(spelled(name), version)
 
     def _uninstall(self, name: bytes, version: bytes) -> None:
         """Removes a package, unless another version has already taken this one's place."""

@@ -38,6 +38,8 @@ class Script:
     def __init__(self) -> None:
         self.prints: deque[Print] = deque()  # in the order of their output
         self.checkouts: set[bytes] = set()  # the folders that it moves to another commit
+        self.left_at_once: set[bytes] = set()  # those that it moves before it uses any code
+        self._has_used_code = False
         self._folder = b"."
         self._former: list[bytes] = []
         self._commands = 0
@@ -69,9 +71,12 @@ class Script:
             elif not self._lost and (output := self._output(command[: git.start()], git)):
                 self.prints.append(Print(folder, re.compile(output)))
         elif _USES_THE_CODE.search(command) and not command.startswith(b"echo "):
+            self._has_used_code = True
             self.prints = deque(one._replace(is_used=True) for one in self.prints)
 
     def _leave_commit(self, folder: bytes) -> None:
+        if not self._has_used_code:
+            self.left_at_once.add(folder)
         self.prints = deque(
             one._replace(is_left=True) if one.folder == folder and not one.is_used else one
             for one in self.prints

@@ -34,6 +34,14 @@
     - '^https?://\S+$|^info Visit '
   unless: '(?i)\bfailed\b'
 
+- name: a cache that missed, a check that found nothing, and notes for debugging
+  at_most: 0
+  match:
+    - '(?i)\bcache (is |was )?not found\b|^(Failed|Unable) to (restore|save)\b.*cache'
+    - "^Unable to find image '.*' locally|(?i:not found\\W+(it )?will be (installed|created|built|downloaded))"
+    - '(?i)\bno (offenses|problems|issues|violations) (were )?(detected|found)|^DEBUG \S+: '
+  unless: '^##\[error\]|^E  |Error: |fail-on-cache-miss'
+
 - name: advice, which gives way to any error
   at_most: 32
   match: &advice

@@ -73,6 +73,8 @@ PRINTED = {
     "pip freeze, over ssh": "dep @ git+ssh://git@git.example/acme/dep.git@{long}#subdirectory=py",
     "pip freeze, editable": f"-e git+{URL}.git@{{long}}#egg=dep",
     "uv": f" + dep==1.0 (from git+{URL}@{{long}})\n - dep==0.9 (from git+{URL}@{'c' * 40})",
+    "Poetry": "  - Installing dep (1.0.dev0 {short})",
+    "Poetry, updating": "  • Updating dep (1.0.dev0 ccccccc -> 1.0.dev0 {short})",
     "uv, fetching": f"    Updated {URL} ({{short}})",
 }
 
@@ -126,6 +128,9 @@ NO_DEPENDENCY = {
         f"{CLONE}\ncd dep\ngit rev-parse HEAD\ngit checkout -q v1\npip install .",
         f"{CLONING}\n{{long}}\n{INSTALLED}",
     ),
+    "a tip that a later step left quietly": PRINTED["rev-parse"]
+    + "\n"
+    + step("cd dep\ngit checkout -q v1\npip install .", INSTALLED),
     "a tip that was reset": step(
         f"{CLONE}\ngit -C dep log -1\ngit -C dep reset -q --hard v1", f"{CLONING}\ncommit {{long}}"
     ),
@@ -203,6 +208,18 @@ def test_a_clone_goes_by_its_repositorys_name_in_any_folder(clone):
 def test_a_commit_counts_unless_it_is_left_before_it_is_used(then):
     text = step(f"{CLONE}\ncd dep\ngit rev-parse HEAD\n{then}", f"{CLONING}\n{{long}}")
     assert moved(text) == (Change("dep", OLD, NEW),)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        step("git checkout -q v1"),
+        step("pip install -q ./dep\ngit -C dep checkout -q v1"),
+        step("./install.sh", INSTALLED) + "\n" + step("git -C dep checkout -q v1"),
+    ],
+)
+def test_a_later_checkout_does_not_take_back_a_commit_that_was_used(later):
+    assert moved(f"{PRINTED['rev-parse']}\n{later}") == (Change("dep", OLD[:9], NEW[:9]),)
 
 
 def test_an_options_value_is_no_clones_folder():

@@ -44,6 +44,10 @@ The following packages will be UPDATED:
   + flash-attn  2.7      py311  main     1MB
   - torch       2.8.0    py311  main     1GB
   + torch       2.9.0+rocm7  py311  main  1GB""",
+    "Poetry": """\
+  - Installing flash-attn (2.7)
+  - Downgrading torch (3.0 -> 2.9.0+rocm7): Installing...
+  - Installing ours (0.1 /home/runner/work/app/app)""",
     "docker build": "#9 41.2 Successfully installed flash-attn-2.7 torch-2.9.0+rocm7",
 }
 

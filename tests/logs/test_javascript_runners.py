@@ -75,3 +75,19 @@ def test_each_of_buns_sessions_has_its_own_totals(figures, complete):
     results = read(f"{first}{begins}b.test.js:\n(pass) b\n{figures}{ends}")
     found = (results.passed_count, results.failed_count, results.skipped_count, results.complete)
     assert found == (1, 1, 1, complete)
+
+
+@pytest.mark.parametrize(
+    ("printed", "title"),
+    [
+        ("Console", "Console"),
+        ("Deprecation is announced", "Deprecation is announced"),
+        ("adds\n  two\nnumbers", "adds two numbers"),
+    ],
+)
+def test_a_title_of_jests_may_be_a_notices_or_have_several_lines(printed, title):
+    results = read(
+        f"FAIL a.test.js\n  ● Console\n\n    console.log\n      hi\n\n  ● {printed}\n\n    no\n\n"
+        "Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n"
+    )
+    assert (errors(results), results.complete) == ({f"a.test.js \u203a {title}": "no"}, True)

@@ -89,6 +89,11 @@ def test_a_failed_check_is_not_taken_back_by_tests_that_passed(verdict):
     assert cause(f"{verdict}\n=== 12 passed in 1s ===\n".encode()) == verdict.split("\n")[0]
 
 
+def test_a_cache_miss_that_fails_its_step_is_the_cause():
+    error = "Failed to restore cache entry. Exiting as fail-on-cache-miss is set."
+    assert cause(job(step("actions/cache@v4", f"loading\n##[error]{error}"))) == error
+
+
 def test_a_script_that_would_report_an_error_is_none():
     assert cause(b'type jq || { echo "::error ::jq is required"; exit 1; }\nready\n') is None
 
@@ -104,3 +109,34 @@ def test_a_script_that_would_report_an_error_is_none():
 def test_gitlabs_own_lines_are_no_cause(chore):
     log = f"$ ./check\nthe wheel is too big\n{chore}\nERROR: Job failed: exit code 1\n"
     assert cause(log.encode()) == "the wheel is too big"
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Login Succeeded",
+        "Connection to db 5432 port [tcp] succeeded!",
+        "Successfully installed codecov-2.1",
+        "The health probe passed",
+        "Docker image for the build was pushed successfully",
+    ],
+)
+def test_an_unrelated_success_does_not_take_an_error_back(closing):
+    assert cause(f"loading\n{ERROR}\n{closing}\n".encode()) == ERROR
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Cache not found for input keys: linux-1",
+        "Failed to restore: Cache service responded with 400",
+        "Unable to find image 'mongo:4' locally",
+        "ninja not found, it will be downloaded",
+        "DEBUG config: Failed to load local config",
+        "10 files inspected, no offenses detected",
+        "fatal: ref HEAD is not a symbolic ref",
+        "a must be built because the last build failed\nyarn: Done in 2s",
+    ],
+)
+def test_what_tools_say_in_any_run_is_no_failure(output):
+    assert cause(f"loading\n{output}\nready\n".encode()) is None

@@ -75,3 +75,36 @@ def test_a_retry_in_one_setup_does_not_excuse_the_failure_in_another(runner):
 def test_a_later_steps_failure_is_not_laid_on_a_flaky_test():
     tests = step("./ci.sh", "".join(OUTPUTS["pytest"]))
     assert verdict(tests, step("./upload.sh", code=1)) == "flaky"
+
+
+@pytest.mark.parametrize(
+    ("second", "code", "expected"),
+    [("a", 1, "flaky"), ("ab", 1, "failed"), ("ab", 0, "flaky"), ("abc", 0, "failed")],
+)
+def test_the_tests_that_run_again_tell_what_a_silent_script_does(second, code, expected):
+    first = session("a.py::a FAILED [ 50%]", "a.py::b PASSED [100%]", totals="1 failed, 1 passed")
+    passes = (f"a.py::{name} PASSED [100%]" for name in second)
+    again = session(*passes, totals=f"{len(second)} passed")
+    assert verdict(step("./ci.sh", first + again, code=code)) == expected
+
+
+@pytest.mark.parametrize(
+    "death",
+    [
+        " Exception during run: Error: Cannot find module 'nope'",
+        "Error: no\n    at async exports.handler (/w/node_modules/mocha/lib/cli/run.js:375:5)",
+        "● Validation Error:",
+        "⎯⎯⎯⎯⎯⎯⎯ Startup Error ⎯⎯⎯⎯⎯⎯⎯⎯",
+        "No test files found, exiting with code 1",
+        "ImportError while loading conftest '/w/it/conftest.py'.",
+    ],
+)
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_start_that_dies_and_fails_its_step_has_hidden_tests(death, code):
+    output = f"  ✔ a\n\n  1 passing (34ms)\n\n{death}"
+    assert read(job(step("./ci.sh", output, code=code)).decode()).complete == (not code)
+
+
+def test_a_test_may_print_the_words_of_a_start_that_died():
+    output = session("No tests found", "a.py::a FAILED [100%]", totals="1 failed")
+    assert read(job(step("pytest", output, code=1)).decode()).complete

@@ -167,3 +167,29 @@ def test_the_environment_can_be_left_unread():
     whole, quick = report(log), report(log, environment=False)
     assert (whole.environment.packages, quick.environment.packages) == ({"numpy": "2.0.0"}, {})
     assert quick.diagnosis == whole.diagnosis
+
+
+def raised(exception, *functions, source="work()"):
+    frames = "".join(f'  File "a.py", line 3, in {name}\n    {source}\n' for name in functions)
+    return f"Traceback (most recent call last):\n{frames}{exception}\n"
+
+
+KEY, NAME = "KeyError: 'lr'", "NameError: name 'logger' is not defined"
+DENIED, TYPE = "PermissionError: [Errno 13] Permission denied: 'w.bin'", "TypeError: lr is needed"
+
+
+@pytest.mark.parametrize(
+    ("chain", "expected"),
+    [
+        ([raised(KEY, "f", "get"), raised(NAME, "main", "f")], KEY),
+        ([raised(KEY, "f"), raised(TYPE, "f", source="raise TypeError(why)")], TYPE),
+        ([raised(KEY, "cached"), raised(NAME, "cached", "compute")], NAME),
+        ([raised(DENIED, "f"), raised(NAME, "f")], DENIED),
+        ([raised(KEY, "f"), raised(NAME, "main", "f"), raised(TYPE, "main")], KEY),
+        ([raised(KEY, "f"), raised(DENIED, "main", "f", "load"), raised(NAME, "main")], DENIED),
+    ],
+    ids=["a slip", "on purpose", "a fallback", "no routine", "two slips", "the middle of three"],
+)
+def test_a_routine_exception_is_the_cause_only_if_its_handler_slipped(chain, expected):
+    between = "\nDuring handling of the above exception, another exception occurred:\n\n"
+    assert cause(failing(between.join(chain))) == expected

@@ -11,6 +11,9 @@ _EXCEPTION = re.compile(
 )
 # Programs catch these in the ordinary course of things, to raise one that says more.
 _ROUTINE = re.compile(rb"(?:Key|Index|Attribute|Lookup)Error|Stop(?:Async)?Iteration")
+_SLIP = re.compile(rb"(?:Name|UnboundLocal|Attribute|Type)Error: ")
+_RAISE = re.compile(rb"raise\b")
+_FRAME = re.compile(rb'File "(.+)", line \d+, in (.+)')
 _NEXT_REPORT = re.compile(rb"___|===|--- ")
 _MAY_END_A_TRACEBACK = re.compile(
     rb"Error|Exception|Exit|Interrupt|Iteration|\w:(?: |$)|___|===|--- "
@@ -79,9 +82,22 @@ def _says_more(passage: Passage, inner: int, outer: int) -> bool:
         return bool(earlier and earlier.names_a_fault and earlier.kind in ("disk", "memory"))
     # A library that handles one error of the system by another call, as `mkdir -p` does.
     both_of_the_system = b"[Errno " in text and b"[Errno " in passage.message(outer)
-    return bool(earlier and earlier.names_a_fault) or not (
-        _ROUTINE.match(text) or both_of_the_system
-    )
+    if (earlier and earlier.names_a_fault) or _slipped_in_handler(passage, inner, outer):
+        return True
+    return not (_ROUTINE.match(text) or both_of_the_system)
+
+
+def _slipped_in_handler(passage: Passage, inner: int, outer: int) -> bool:
+    """Whether the later exception is a mistake in the very `except` block that caught the first."""
+    lines = [passage.message(place) for place in range(inner + 1, outer)]
+    if not _SLIP.match(passage.message(outer)) or any(_RAISE.match(line) for line in lines[-4:]):
+        return False
+    frames = [frame.groups() for line in lines if (frame := _FRAME.match(line))]
+    for place in passage.above(inner, _TRACEBACK_LINES):
+        if passage.message(place).startswith(b"Traceback "):  # its first frame caught it
+            first = _FRAME.match(passage.message(place + 1))
+            return first is not None and [first.groups()] == frames[-1:]
+    return False
 
 
 def deepest_reason(passage: Passage, index: int) -> int:

@@ -8,10 +8,15 @@ from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.steps import LogSteps
 
 _CLEAR = 55  # a line that scores this much is not taken back by a mere "done"
+_NOISE = 30  # the ceiling of progress, and of what tools say in any run
 _LAST_LINES = 12
-_SUCCESS = re.compile(
-    rb"(?i)\b(?:passed|\d+ passing|succe(?:ss|eded|ssful(?:ly)?))\b|^OK(?: \(|$)|^ok  \t|\b0 fail"
-    rb"|^\W*fail 0$"
+_SUCCESS = re.compile(rb"(?i)\b(?:passed|succe(?:ss|eded|ssful(?:ly)?))\b")
+# Only a verdict on the work itself takes back a clear error.
+_WORK = rb"(?:build|compil(?:e|ed|ation)|tests?|checks?|job|pipeline|all \w+)"
+_WORK_SUCCEEDED = re.compile(
+    rb"(?i)\b\d+ (?:\w+ )?pass(?:ed|ing)\b|^OK(?: \(|$)|^ok  \t|\b0 fail|^\W*fail 0$"
+    rb"|^\W*(?:passed|success)\W*$|^\W*(?:\w+\W+){0,2}%b\W+(?:\w+ ){0,2}(?:passed|succe)"
+    rb"|^\W*successfully (?:built|compiled)\b" % _WORK
 )
 # These go well after a failure too, so their success says nothing of the job.
 _CHORE = re.compile(
@@ -26,7 +31,9 @@ _VERDICT = re.compile(
     rb"|^[1-9]\d* (?:examples?|tests?|runs?|specs?),.* [1-9]\d* (?:failures?|errors?)\b"
     rb"|^\W*fail [1-9]\d*$"
 )
-_FINISHED = re.compile(rb"(?i)(?:\[100%\] )?(?:ok|done|finished|built target)\b")
+_FINISHED = re.compile(
+    rb"(?i)(?:\[100%\] )?(?:ok|done|finished|built target)\b|.*\bDone (?:in|with) "
+)
 _FAILURE = re.compile(
     rb"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ing|ures?)?|errors?)\b(?![:=] ?0| 0$)"
     rb"|(?:exit(?:ed)?|returned)(?: with)?(?: (?:exit )?(?:code|status))?:? -?[1-9]"
@@ -50,18 +57,20 @@ def shows_a_failure(steps: LogSteps, scanner: StepScanner, candidate: Candidate)
     finished = False
     for index in places:
         message = end.message(index)
-        if _FAILURE.search(message) and not _is_idle(end, index):
+        is_reached = end.first_line + index <= candidate.number and candidate.score > LAST_WORDS
+        if _FAILURE.search(message) and not _is_idle(end, index) and not (is_reached and finished):
             return True
-        if end.first_line + index <= candidate.number and candidate.score > LAST_WORDS:
+        if is_reached:
             break
         if _is_beside_the_point(message):
             continue
-        if _SUCCESS.search(message):
+        if _WORK_SUCCEEDED.search(message):
             return False
-        finished |= bool(_FINISHED.match(message))
-    if candidate.score > LAST_WORDS:
-        return candidate.score >= _CLEAR or not finished
-    return False
+        finished |= bool(_FINISHED.match(message) or _SUCCESS.search(message))
+    rating = candidate.passage.rating(candidate.index)
+    if candidate.score <= LAST_WORDS or (rating and rating.at_most <= _NOISE):
+        return False
+    return candidate.score >= _CLEAR or not finished
 
 
 def _is_beside_the_point(message: bytes) -> bool:

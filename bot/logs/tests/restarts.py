@@ -3,6 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from bot.logs.tests.sessions import RETRY_NOTICE_BYTES, Session, announces_retry
 from bot.logs.tests.tail import LogTail
@@ -23,6 +24,11 @@ class Restart(Enum):
     UNKNOWN = auto()
 
 
+class _Extent(NamedTuple):
+    size: int | None  # how many tests a session had, if it ran them all
+    failed: frozenset[str]
+
+
 class Restarts:
     """Give `note` each session as it ends, and then ask how it stands to an earlier one."""
 
@@ -31,25 +37,39 @@ class Restarts:
         self._last_end = 0
         self._announced = -1  # the start of the latest session that was announced as a retry
         self._known: dict[int, Restart] = {}
+        self._latest = Session()
+        self._failed: dict[int, _Extent] = {}  # the sessions with failures, by their starts
 
     def note(self, session: Session, *, after_failure: bool) -> None:
         if after_failure:
             end = min(session.start, self._last_end + RETRY_NOTICE_BYTES)
             if announces_retry(self._log.raw(self._last_end, end)):
                 self._announced = session.start
-        self._last_end, self._known = session.end, {}
+        self._last_end, self._known, self._latest = session.end, {}, session
+        if session.failed:
+            size = session.size() if session.complete else None
+            self._failed[session.start] = _Extent(size, frozenset(session.failed))
 
     def of(self, earlier: int) -> Restart:
         """What the latest session is to the one that began at this place."""
         if earlier < self._announced:
             return Restart.RETRY
         if earlier not in self._known:
-            self._known[earlier] = (
-                restart_in(self._log.command())
-                if self.is_in_this_step(earlier)
-                else Restart.OTHER_SETUP
-            )
+            self._known[earlier] = self._judge(earlier)
         return self._known[earlier]
+
+    def _judge(self, earlier: int) -> Restart:
+        """Where the script does not tell, the tests that ran may."""
+        if not self.is_in_this_step(earlier):
+            return Restart.OTHER_SETUP
+        restart, latest = restart_in(self._log.command()), self._latest
+        size, failed = self._failed[earlier]
+        if restart is not Restart.UNKNOWN or size is None:
+            return restart
+        if latest.size() > size:  # a retry runs no test that the first try did not
+            return Restart.OTHER_SETUP
+        ran_only_those = latest.size() == len(failed) and failed == {*latest.passed, *latest.failed}
+        return Restart.RETRY if ran_only_those and len(failed) < size else restart
 
     def is_in_this_step(self, place: int) -> bool:
         return (self._log.step_start() or 0) <= place

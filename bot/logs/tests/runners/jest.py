@@ -13,8 +13,12 @@ _ENDING = r"\.(?:[cm]?[jt]sx?|coffee|vue)"
 _FILE = re.compile(rf" ?(PASS|FAIL) +(?:(\S.*?) +)??(?:\./)?(\S+{_ENDING})(?: \(.*\))?")
 _HEADING = re.compile(r" {1,3}● (\S.*)")
 _NO_TEST = re.compile(
-    r"Console$|Deprecation|Validation Warning|Cannot log after|process\.exit called"
+    r"(?:Deprecation|Validation) Warning:?$|Cannot log after tests are|process\.exit called with"
 )
+_PRINTED = re.compile(
+    r"\s*console\.\w+\b"
+)  # under the heading `Console`, which a test may have too
+_MORE_OF_A_TITLE = re.compile(r"(?:.+\n){1,20}(?=\n {4}\S)")
 _SUITE_FAILED = "Test suite failed to run"
 _TOTALS = re.compile(r" *(Test Suites|Tests): +(\d.* total)")
 _LISTED = re.compile(r"( +)(?:([✓√✕\xd7○✎]) (?:skipped |todo )?)?(.+?)(?: \([\d.]+ ?m?s\))?")
@@ -73,13 +77,22 @@ class Jest(Runner):
         self._finish(complete=False)
 
     def _read_heading(self, title: str) -> None:
-        self._is_failed = False
         if title == _SUITE_FAILED:
+            self._is_failed = False
             self.current().complete = False
             self.begin_report(partial(_describe, self._file))
         elif not self._has_passed:
-            self._headings += not self._in_recap
-            self.begin_report(partial(_describe, self._file + _BETWEEN + title))
+            self.begin_report(partial(self._describe_test, self._file, title))
+
+    def _describe_test(self, file: str, title: str, report: str) -> FailedTest | None:
+        """An empty line follows the title, which may have several lines itself."""
+        if title == "Console" and _PRINTED.match(report):
+            return None
+        if more := _MORE_OF_A_TITLE.match(report):
+            title, report = " ".join([title, *more[0].split()]), report[more.end() :]
+        self._headings += not self._in_recap
+        self._is_failed = False
+        return _describe(file + _BETWEEN + title, report)
 
     def _end_file(self) -> None:
         self.end_report()
