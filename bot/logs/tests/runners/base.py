@@ -24,8 +24,8 @@ class Runner(ABC):
     """Follows one test runner's sessions through a log.
 
     It sleeps until a block has one of its `signs`. From there it is given the lines that match
-    its `lines`, one by one, and the text between them in bulk. Both are RE2 patterns for raw
-    lines, which still have their times, colours and prefixes.
+    its `lines`, one by one, and the text between them in bulk. Both are patterns for raw
+    lines, which still have their times, colours and prefixes. They can have no lookaround.
     """
 
     signs: ClassVar[tuple[str, ...]]
