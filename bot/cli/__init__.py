@@ -22,6 +22,7 @@ from bot.cli import (
     init,
     metrics,
     poll,
+    replay,
     report,
     rerun,
     runners,
@@ -42,7 +43,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Set it up": [demo.demo, init.init, check.check, describe.describe],
+    "Set it up": [demo.demo, replay.replay, init.init, check.check, describe.describe],
     "Keep watch": [serve.serve, poll.poll, forget.forget],
     "Decide": [decide.known, decide.quarantine, accept.accept, snooze.snooze],
     "See how things stand": [status.status, failures.failures, runners.runners, report.report],
