@@ -27,13 +27,20 @@ def accept(
     """
     from bot.commands import accept as command
     from bot.github.budget import Budget
+    from bot.github.errors import GitHubError
+    from bot.reconcile.by_hand import at_the_issue
 
     with session.running() as bot:
         chosen = bot.config.watch(watch)
         # What is accepted is what the person has seen, so only a first look reads new runs.
         numbers = bot.store.numbers.get(chosen.name)
-        if numbers.unjudged:
-            numbers = bot.collector.look_now(chosen, budget=Budget.unhurried()).numbers
+        budget = Budget.unhurried() if numbers.unjudged else None
+        try:
+            with at_the_issue(chosen, bot.collector, bot.templates, budget) as (collected, _):
+                numbers = collected.numbers if budget else numbers
+        except GitHubError:  # the database keeps an acceptance until GitHub answers again
+            if budget:
+                raise
         login = bot.github.identity
         by = by or ("" if is_bot(login) else login)
         for one in command.accept(

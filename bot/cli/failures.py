@@ -36,16 +36,17 @@ def failures(
     with session.stored(watches or ()) as (store, chosen):
         found = list_failures(store, chosen, session.clock.now(), quote_all=True)
         unread = [one.name for one in store.watches.statuses(chosen) if not one.read_at]
+        unread = [name for name in unread if not store.runs.newest(name, 1)]  # by a dry run
     found = [one for one in found if one.lead.status == "flaky" or not flaky]
     if as_json:
         print_json({"failures": [one.as_json() for one in found]})
     elif found:
         _print(found)
-    else:
+    elif len(unread) < len(chosen):
         say("No flaky test or job is known." if flaky else "No failure is known.")
     if unread:
         who = unread[0] if len(unread) == 1 else f"{len(unread)} watches"
-        note(f"Nothing has been read yet for {who}; run `bot poll` first.")
+        note(f"Nothing has been read yet for {who}; run `bot poll --dry-run`, which only reads.")
 
 
 def _print(found: Sequence["WatchFailure"]) -> None:

@@ -67,6 +67,7 @@ def _print_forecast(
     statuses: Sequence["Status"], repos: Sequence[str], templates: "Templates"
 ) -> None:
     """Says how many issues a real poll would open. `repos` has the repository of each."""
+    from bot.issues.backlog import FILED_A_DAY, IN_BACKLOG
     from bot.issues.lifecycle import CAPPED
 
     places = {repo.casefold(): repo for repo in repos}
@@ -77,3 +78,6 @@ def _print_forecast(
     hold = CAPPED.words(templates)
     if capped := sum(hold in status.held for status in statuses):
         say(f"The daily cap would hold back {capped} more, and list them in a summary issue.")
+    hold = IN_BACKLOG.words(templates)
+    if waiting := sum(hold in status.held for status in statuses):
+        say(f"{waiting} more with old trouble would wait, and be filed {FILED_A_DAY} a day.")

@@ -9,6 +9,11 @@ from bot.cli import session
 from bot.cli.output import note, say
 from bot.core.errors import BotError
 
+_ONLY_HERE = (
+    "It has no issue to record that in, so this holds only for a bot that uses this database,"
+    " and not for one that runs in a workflow."
+)
+
 
 def snooze(
     watch: Annotated[str, typer.Argument(metavar="WATCH")],
@@ -19,18 +24,26 @@ def snooze(
     Example: bot snooze nightly 3d
     """
     from bot.commands import snooze as command
+    from bot.health.status import Snooze
     from bot.reconcile.by_hand import record_snooze
     from bot.reconcile.store import Store
+    from bot.render.reasons import Refusal
 
     settings, config = session.load()
     chosen, span = config.watch(watch), command.parse_span(duration)
+    now = session.clock.now()
+    try:
+        with session.running() as bot:
+            recorded = record_snooze(chosen, Snooze(now, now + span), bot.collector, bot.templates)
+        caveat = "" if recorded else _ONLY_HERE
+    except Refusal:
+        raise
+    except BotError as error:
+        caveat = f"It is in the database; the next pass copies it into the issue. ({error})"
     with closing(Store(settings.database_url, session.clock)) as store:
-        until = command.snooze(store, chosen, span, session.clock.now())
+        until = command.snooze(store, chosen, span, now)
         store.watches.wake([chosen.name])
     state = f"snoozed until {until:%Y-%m-%d %H:%M} UTC" if until else "no longer snoozed"
     say(f"{chosen.name} is {state}")
-    try:
-        with session.running() as bot:
-            record_snooze(chosen, bot.collector, bot.templates)
-    except BotError as error:
-        note(f"It is in the database; the next pass copies it into the issue. ({error})")
+    if caveat:
+        note(caveat)

@@ -4,12 +4,19 @@ from datetime import datetime
 
 from bot.core.errors import BotError
 
+_NO_PERMISSION = ("resource not accessible by", "must have admin rights", "must have push access")
+
 
 class GitHubError(BotError):
     def __init__(self, text: str, *, status: int = 0, said: str = "") -> None:
         super().__init__(text)
         self.status = status
         self.said = said  # GitHub's own words
+
+    @property
+    def lacks_a_permission(self) -> bool:
+        """Whether GitHub says so. A 403 has other causes too, such as SAML or an IP allow list."""
+        return self.status == 403 and any(words in self.said.lower() for words in _NO_PERMISSION)
 
 
 class Unanswered(GitHubError):

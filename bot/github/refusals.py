@@ -36,7 +36,8 @@ def error_for(status: int, headers: Mapping[str, str], said: str, request: str) 
         text = f"GitHub rejected the credentials ({said}); check GITHUB_TOKEN, or the App's key"
     elif status == 403:
         kind = Forbidden
-        if needed := headers.get("x-accepted-github-permissions"):
+        needed = headers.get("x-accepted-github-permissions")
+        if needed and Forbidden(text, status=status, said=said).lacks_a_permission:
             text += f"; grant the token {needed}"
     elif status in (404, 410):
         kind = NotFound

@@ -96,6 +96,15 @@ def may_write(api: Api, login: str) -> bool:
         return False
 
 
+def is_assignable(api: Api, login: str) -> bool:
+    """Whether a person has any role in the repository, so that an issue can be assigned to them."""
+    try:
+        api.transport.send("GET", api.url(f"/assignees/{quote(login, safe='')}"), api.credential)
+    except NotFound:
+        return False
+    return True
+
+
 def parse_repository(data: Any) -> Repository:
     granted = data.get("permissions") or {}
     return Repository(

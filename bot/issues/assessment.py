@@ -31,6 +31,7 @@ class Assessment:
     experiment: dict[str, Any] | None = None  # the latest, in the form that a marker holds
     decisions: tuple[Decision, ...] = ()  # also those that have lapsed, until the issue has told so
     offers: tuple[Offer, ...] = ()
+    waits_its_turn: bool = False  # its trouble is of the backlog, and may not be filed yet
     only_watch: bool = True  # the bot has no other
 
     @property

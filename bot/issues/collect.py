@@ -12,6 +12,7 @@ from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.issues import listing
 from bot.issues.dismissal import DISMISSED_FOR
+from bot.issues.other_bots import issue_of_another_bot
 from bot.issues.records import (
     MARKER_VERSION,
     SUMMARY,
@@ -83,18 +84,36 @@ class IssueFinder:
         ranked = _ranked(found)
         issue = ranked[0] if ranked else None
         unmarked = [i for i in still_open if not i.marker and i.number not in found]
-        opened = frozenset() if issue and issue.is_open else self._opened_today(lately)
+        is_open = bool(issue and issue.is_open)
+        opened = frozenset() if is_open else self._opened_today(lately)
+        elsewhere = None if is_open else self._kept_elsewhere(name, authors, notes, depth)
         return IssueTracker(
             repository=self.repository,
             identity=self.identity,
             issue=issue,
             duplicates=tuple(ranked[1:]),
+            kept_elsewhere=elsewhere,
             adoptable=tuple(i for i in unmarked if i.author == ACTIONS_BOT),
             last_issue=max([last, *found]),
             opened_today=opened - {write.key for write in confirmed},
             summary_open=any(belongs(issue, SUMMARY) for issue in still_open),
             confirmed=confirmed,
         )
+
+    def _kept_elsewhere(
+        self, name: str, authors: Sequence[str], notes: PassNotes, depth: Depth
+    ) -> Issue | None:
+        """The watch's open issue from another bot. Only a thorough look searches for a new one."""
+
+        def is_one(issue: Issue) -> bool:
+            is_own = issue.author.casefold() in map(str.casefold, authors)
+            return issue.is_open and belongs(issue, name) and not is_own
+
+        known = self._fetch(notes.kept_elsewhere) if notes.kept_elsewhere else None
+        if known and is_one(known):
+            return known
+        is_sought = depth is Depth.THOROUGH and name != SUMMARY  # each bot has its own summary
+        return issue_of_another_bot(self.api, is_one) if is_sought else None
 
     def _opened_today(self, shown: Sequence[Issue]) -> frozenset[int | str]:
         return journalled_today(self.journal, self.repository, self.now) | {

@@ -95,6 +95,8 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
 
 def why_not_writable(watched: Repository, tracker: IssueTracker) -> Reason | None:
     """Why nothing may be written to the issue repository, if so."""
+    if elsewhere := why_kept_elsewhere(tracker):
+        return elsewhere
     target, identity = tracker.repository, tracker.identity
     bars = {
         "issue_repo_public": watched.private and not target.private,
@@ -104,6 +106,12 @@ def why_not_writable(watched: Repository, tracker: IssueTracker) -> Reason | Non
     }
     names = {"watched": watched.name, "target": target.name, "identity": identity}
     return next((Reason(code, names) for code, holds in bars.items() if holds), None)
+
+
+def why_kept_elsewhere(tracker: IssueTracker) -> Reason | None:
+    """Says so if another bot keeps the watch's issue, and what to set."""
+    issue = tracker.kept_elsewhere
+    return Reason("kept_elsewhere", {"url": issue.url, "author": issue.author}) if issue else None
 
 
 def with_news(marker: Marker, news: News) -> Marker:

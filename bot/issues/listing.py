@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial
+from itertools import islice
 from typing import Any, Literal
 from urllib.parse import urlencode
 
@@ -18,6 +19,7 @@ from bot.issues.command_line import command_line
 from bot.issues.records import Comment, Issue
 
 MAX_PASSED_OVER = 300  # pull requests and issues without a marker, in a listing of closed issues
+MAX_PAGES_OF_OPEN = 5  # of everyone's open issues and pull requests
 MAX_UNLISTED = 10  # the newest numbers that are read one by one
 MAX_GAP = 10  # numbers in a row that answer 404, before no later one is expected
 
@@ -57,18 +59,40 @@ def forget_open_issues(catalog: Catalog, api: Api, author: str) -> None:
     catalog.forget(("issues", api.repo, author))
 
 
+def lately_changed(api: Api) -> tuple[list[Issue], bool]:
+    """Anyone's open issues of interest among those that changed last, and whether that is all."""
+
+    def read(url: str) -> tuple[list[Issue], bool]:
+        pages = list(islice(api.pages(url, _of_interest, list[Issue]), MAX_PAGES_OF_OPEN))
+        return [issue for page in pages for issue in page.value], not pages[-1].next
+
+    url = api.url("/issues", state="open", sort="updated", per_page=100)
+    return api.with_page_that_fits(url, read)
+
+
+def searched_for_markers(api: Api) -> list[Issue]:
+    """Anyone's open issues that search finds by the marker's name."""
+    return _search(api, ["state:open", "in:body", '"nightly-health-bot"'])
+
+
 def _of_interest(items: Any) -> list[Issue]:
     issues = (_issue(item) for item in items if not item.get("pull_request"))
     return [issue for issue in issues if issue.marker or issue.author == ACTIONS_BOT]
 
 
 def _searched(api: Api, author: str, state: str, since: datetime | None) -> list[Issue]:
-    """The same issues from search, which leaves pull requests out. Empty if search is refused."""
+    """The same issues from search, which leaves pull requests out."""
     login = f"app/{author.removesuffix('[bot]')}" if author.endswith("[bot]") else author
-    terms = [f"repo:{api.repo}", "is:issue", f"author:{login}"]
+    terms = [f"author:{login}"]
     terms += [f"state:{state}"] if state != "all" else []
     terms += [f"updated:>={_stamp(since)}"] if since else []
-    query = urlencode({"q": " ".join(terms), "sort": "updated", "per_page": 100})
+    return _search(api, terms)
+
+
+def _search(api: Api, terms: list[str]) -> list[Issue]:
+    """The issues of interest that fit the terms. Empty if search is refused."""
+    words = " ".join([f"repo:{api.repo}", "is:issue", *terms])
+    query = urlencode({"q": words, "sort": "updated", "per_page": 100})
     try:
         return api.all(f"/search/issues?{query}", lambda data: _of_interest(data["items"]))
     except Rejected:

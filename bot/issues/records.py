@@ -125,6 +125,7 @@ class IssueTracker:
     identity: str
     issue: Issue | None = None  # the open one, or else the last
     duplicates: tuple[Issue, ...] = ()
+    kept_elsewhere: Issue | None = None  # open, with this watch's marker, from another bot
     adoptable: tuple[Issue, ...] = ()  # open, from github-actions[bot], without a marker
     last_issue: int = 0
     opened_today: frozenset[int | str] = frozenset()  # numbers, or keys while they are unknown
@@ -161,6 +162,9 @@ class PassNotes:
     workflow_seen: bool = False
     issue_repo: str = ""  # as GitHub spells it today
     issue: Issue | None = None
+    kept_elsewhere: int | None = None  # the number of the issue that another bot keeps for it
+    first_pass_at: datetime | None = None
+    backlog_since: datetime | None = None  # when its trouble began, while it waits in the backlog
     last_issue: int = 0  # the highest number that the watch's issues have had
     capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
     schedules: tuple[str, ...] | None = None

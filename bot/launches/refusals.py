@@ -24,8 +24,10 @@ def explain_refusal(error: Rejected, repo: str) -> Reason:
     for words, code in _BY_WORDS.items():
         if words in error.said.lower():
             return Reason(code)
-    if error.status in (403, 404):
+    if error.lacks_a_permission or error.status == 404:
         return Reason("may_not_launch", {"repo": repo})
+    if error.status == 403:  # it quotes no input, so its words are never withheld
+        return Reason("github_forbade", {"said": error.said})
     return Reason("github_refused", quoted=(error.said,))
 
 

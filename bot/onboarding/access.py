@@ -1,14 +1,13 @@
 """Credentials and permissions, as far as GitHub tells them without a write."""
 
 from collections.abc import Callable, Iterator, Sequence
-from urllib.parse import quote
 
 from bot.config.watch import Watch
 from bot.core.errors import Refused
 from bot.core.repos import is_bot
 from bot.core.runs import Run
 from bot.experiments.permissions import may_push
-from bot.github import runs
+from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
@@ -73,7 +72,10 @@ def unreadable(github: GitHub, catalog: Catalog, watch: Watch) -> list[CheckResu
         try:
             read()
         except Forbidden as error:
-            lacking.append(fault(Refused(f"{who} needs {needed} (GitHub: {error.said})")))
+            text = f"GitHub refuses {who}: {error.said}"
+            if error.lacks_a_permission:
+                text = f"{who} needs {needed} (GitHub: {error.said})"
+            lacking.append(fault(Refused(text)))
     return lacking
 
 
@@ -82,21 +84,18 @@ def check_annotations(api: Api, opened: Sequence[Run]) -> Iterator[CheckResult]:
     try:
         if job:
             runs.annotations(api, job.id)
-    except Forbidden:
+    except Forbidden as error:
+        lack = "Checks: read" if error.lacks_a_permission else f"annotations ({error.said})"
         yield CheckResult(
             "note",
-            f"without Checks: read in {api.repo}, timeouts and lost runners are inferred from"
+            f"without {lack} in {api.repo}, timeouts and lost runners are inferred from"
             " a job's steps and times",
         )
 
 
 def check_assignees(api: Api, logins: Sequence[str]) -> Iterator[CheckResult]:
     for login in filter(None, logins):
-        try:
-            api.transport.send(
-                "GET", api.url(f"/assignees/{quote(login, safe='')}"), api.credential
-            )
-        except NotFound:
+        if not repos.is_assignable(api, login):
             advice = "give them a role there, or remove them from the assignees"
             yield CheckResult("warning", f"{login} cannot be assigned in {api.repo}; {advice}")
 

@@ -63,10 +63,11 @@ def check_commands(api: Api, login: str) -> Iterator[CheckResult]:
     try:
         repos.may_write(api, login)
     except Forbidden as error:
+        advice = "; give its owner the write role there" if error.lacks_a_permission else ""
         yield CheckResult(
             "warning",
             f"`/bot` commands cannot be authorised in {api.repo}, because the token may not look up"
-            f" people's roles (GitHub: {error.said}); give its owner the write role there",
+            f" people's roles (GitHub: {error.said}){advice}",
         )
     else:
         yield CheckResult("ok", f"`/bot` commands can be authorised in {api.repo}")

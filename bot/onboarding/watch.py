@@ -10,6 +10,8 @@ from bot.core.runs import Run
 from bot.github import runs
 from bot.github.budget import no_details
 from bot.health.snapshot import Snapshot
+from bot.issues.collect import Depth
+from bot.issues.lifecycle import why_kept_elsewhere
 from bot.onboarding import access, network
 from bot.onboarding.bisects import check_bisect
 from bot.onboarding.fixes import check_fix
@@ -40,7 +42,7 @@ def check_watch(
             yield from lacking
             return
         key = "workflow"
-        collected = collector.look_now(watch, budget=no_details())
+        collected = collector.look_now(watch, Depth.THOROUGH, no_details())
     except BadInput as error:
         yield fault(reading.fault(watch, (key,), str(error)))
         return
@@ -54,6 +56,8 @@ def check_watch(
     yield CheckResult(
         "ok", f"read from GitHub as {collected.verdict.state}: {collected.verdict.reason}"
     )
+    if elsewhere := why_kept_elsewhere(collected.tracker):
+        yield CheckResult("warning", elsewhere.words())
     yield from _check_events(reading, collected.snapshot)
     yield from caught(_check_runs(reading, collected))
     yield from caught(check_numbers(collected, collector.rules))

@@ -13,6 +13,7 @@ from bot.github.posting import Poster, Unsettled
 from bot.health.records import State
 from bot.health.status import Action
 from bot.issues.apply import Capped
+from bot.issues.backlog import FILED_A_DAY, IN_BACKLOG, is_old
 from bot.issues.collect import Depth
 from bot.issues.lifecycle import CAPPED
 from bot.launches.prepare import Preparer
@@ -52,18 +53,30 @@ class Reconciler:
         budget: Budget,
         *,
         dry_run: bool = False,
+        has_its_turn: bool = True,
     ) -> PassResult:
-        """One pass. An error ends up in the result's status, and is not raised."""
-        return _Pass(self, watch, stored, lease, budget).run(dry_run)
+        """One pass. An error ends up in the result's status, and is not raised.
+
+        Unless the watch `has_its_turn`, trouble that belongs to the backlog is not filed.
+        """
+        return _Pass(self, watch, stored, lease, budget, has_its_turn).run(dry_run)
 
 
 class _Pass:
     def __init__(
-        self, parts: Reconciler, watch: Watch, stored: StoredWatch, lease: Lease, budget: Budget
+        self,
+        parts: Reconciler,
+        watch: Watch,
+        stored: StoredWatch,
+        lease: Lease,
+        budget: Budget,
+        has_its_turn: bool,
     ) -> None:
         self._parts, self._watch, self._stored, self._budget = parts, watch, stored, budget
         self._collector, self._store = parts.collector, parts.collector.store
         self._poster = Poster(self._store.journal, lease, parts.collector.clock)
+        # So few watches cannot file more than a day's share of the backlog.
+        self._has_its_turn = has_its_turn or len(parts.collector.watches) <= FILED_A_DAY
         self._notes, self._snooze = stored.notes, stored.snooze
         self._round: Round | None = None  # the latest, unless its reading failed
         self._actions: list[Action] = []
@@ -127,8 +140,9 @@ class _Pass:
             self._watch, self._notes, self._snooze, depth if first else Depth.THOROUGH, self._budget
         )
         self._notes = collected.notes
+        of_backlog = is_old(collected.verdict.since, collected.notes.first_pass_at)
         self._round = plan_round(
-            collected,
+            replace(collected, waits_its_turn=of_backlog and not self._has_its_turn),
             self._collector,
             self._parts.preparer,
             self._parts.templates,
@@ -144,10 +158,11 @@ class _Pass:
             self._snooze = self._store.watches.get(self._watch.name).snooze
 
     def _needs_a_thorough_look(self, this: Round) -> bool:
-        """Whether to read again without shortcuts: before a write, and before calling it missed."""
+        """Whether to read again without shortcuts: before a write, a silence or the backlog."""
         was = self._stored.status.state if self._stored.status else None
         newly_silent = this.collected.verdict.state is State.MISSED and was is not State.MISSED
-        return this.plan.writes or newly_silent
+        newly_waiting = IN_BACKLOG in this.plan.holds and not self._stored.notes.backlog_since
+        return this.plan.writes or newly_silent or newly_waiting
 
     def _apply(self, this: Round, *, is_last: bool) -> bool:
         """Applies the plan up to the first write that outdates it, and returns whether one did."""

@@ -10,7 +10,8 @@ from bot.experiments.kinds import KINDS
 from bot.experiments.plan import ExperimentFacts, ExperimentPlan, plan_experiment
 from bot.experiments.records import Stop
 from bot.issues.assessment import Assessment
-from bot.issues.lifecycle import plan_issue, why_not_writable
+from bot.issues.backlog import IN_BACKLOG
+from bot.issues.lifecycle import Move, plan_issue, why_not_writable
 from bot.issues.plan import IssuePlan, NewComment
 from bot.issues.records import MARKER_VERSION, Marker
 from bot.issues.watch_issue import WatchTopic
@@ -79,6 +80,8 @@ def make_plan(templates: Templates, assessment: Assessment, facts: PlanFacts | N
     )
     if until := snapshot.snoozed_until:
         plan = plan.with_holds([Hold("snoozed", {"until": until})])
+    elif bar and tracker.kept_elsewhere:  # retries are the other bot's business too
+        plan = plan.with_holds([Hold("unwritable", {"why": bar.words(templates)})])
     else:
         plan = _with_retry_and_issue(plan, wording, facts.objection or plan_retry(assessment))
         if not bar:
@@ -98,6 +101,9 @@ def _with_retry_and_issue(
         wording, retry = replace(wording, withheld=retry), None
     topic = WatchTopic(assessment, waits_for_its_retry(snapshot, assessment.verdict, retry))
     move = plan_issue(topic, tracker, snapshot.now)
+    is_new = isinstance(move, Move) and move.kind == "open" and plan.may_write
+    if is_new and assessment.waits_its_turn:
+        move = IN_BACKLOG
     if isinstance(move, Hold):
         plan, move = plan.with_holds([move]), None
     comment = _comment(wording, move.marker) if move and move.comment else None

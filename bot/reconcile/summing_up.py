@@ -16,6 +16,7 @@ from bot.health.records import State
 from bot.health.status import Action, Overview, RunSummary, Status
 from bot.health.status_store import Activity
 from bot.issues.assessment import Assessment
+from bot.issues.backlog import IN_BACKLOG
 from bot.issues.lifecycle import CAPPED
 from bot.issues.records import PassNotes
 from bot.reconcile.collected import Collected
@@ -89,10 +90,24 @@ def concluded(
         exit_code=error.exit_code if error else 0,
         bisect=experiment.status if experiment else None,
     )
-    capped = _cause_to_group_by(collected) if CAPPED in plan.holds and plan.may_write else ""
-    notes = replace(notes, capped=capped, quoted_logs=snapshot.watch.quotes_logs)
+    notes = replace(
+        _with_what_waits(notes, collected, plan), quoted_logs=snapshot.watch.quotes_logs
+    )
     return PassResult(
         status, _overview(collected), notes, collected, left_unread=budget.refusals > 0
+    )
+
+
+def _with_what_waits(notes: PassNotes, collected: Collected, plan: Plan) -> PassNotes:
+    """Notes whether the watch belongs in the summary issue, and whether in the backlog."""
+    is_capped, is_held = CAPPED in plan.holds and plan.may_write, IN_BACKLOG in plan.holds
+    # An open summary keeps the backlog too, or it would close and reopen each day.
+    is_listed = is_capped or (is_held and collected.tracker.summary_open)
+    waits = is_held or (is_capped and collected.waits_its_turn)
+    return replace(
+        notes,
+        capped=_cause_to_group_by(collected) if is_listed else "",
+        backlog_since=collected.verdict.since if waits else None,
     )
 
 

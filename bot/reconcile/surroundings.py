@@ -66,15 +66,18 @@ def look_around(
         workflow_seen=True,
         issue_repo=issue_repository.name,
         issue=tracker.issue,
+        kept_elsewhere=tracker.kept_elsewhere.number if tracker.kept_elsewhere else None,
+        first_pass_at=notes.first_pass_at or now,
         last_issue=tracker.last_issue,
     )
+    decided = (tracker.kept_elsewhere and tracker.kept_elsewhere.marker) or tracker.marker
     snapshot = replace(snapshot, schedule_since=notes.schedules_changed_at)
     return Collected(
         snapshot=snapshot,
         verdict=assess(snapshot),
         tracker=tracker,
         experiment=experiment.as_marker() if experiment else None,
-        decisions=credible(tracker.marker.decisions, now) if tracker.marker else (),
+        decisions=credible(decided.decisions, now) if decided else (),
         api=api,
         issue_api=issue_api,
         notes=notes,

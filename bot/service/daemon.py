@@ -129,6 +129,7 @@ class Daemon:
 
     def chores(self) -> None:
         if not self._dry_run:
+            _or_warn(self._bot.runner.give_turns)
             self._bot.runner.update_summaries()
 
     def notify(self) -> None:

@@ -128,9 +128,9 @@ def test_a_renamed_repository_keeps_its_installation_and_its_issue(story, app):
 
 
 @pytest.mark.parametrize("database", ["kept", "lost"])
-@pytest.mark.parametrize(("previous", "issues"), [(["Nightly-Bot"], 1), ([], 2)])
+@pytest.mark.parametrize(("previous", "state"), [(["Nightly-Bot"], "closed"), ([], "open")])
 def test_previous_authors_carry_an_issue_from_a_token_to_the_app(
-    story, request, previous, issues, database
+    story, request, previous, state, database
 ):
     story.red_night()
     story.poll_once()
@@ -140,10 +140,9 @@ def test_previous_authors_carry_an_issue_from_a_token_to_the_app(
         story.lose_database()
     story.red_night()
     story.poll_once()
-    assert len(story.repo.issues) == issues
     story.night()
     story.poll_once()
-    assert story.repo.issues[-1].state == "closed"
+    assert story.issue.state == state
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 import bot
 from bot.core.errors import BotError, Refused
+from bot.github.errors import Rejected
 from bot.launches.conflicts import Conflict
 from bot.launches.launch import Launch
 from bot.launches.refusals import explain_refusal, refuse_rerun
@@ -67,11 +68,13 @@ def test_a_rerun_that_github_would_refuse_is_not_sent(earlier, days, all_jobs, w
         (403, "Repository was archived so is read-only", "is archived"),
         (422, "No ref found for: gone", "pass another with --ref"),
         (403, "Resource not accessible by integration", "in acme/gpu; the token or App needs"),
+        (403, "Resource protected by organization SAML enforcement.", "run: Resource protected"),
+        (403, "acme has an IP allow list enabled", "refused the run: acme has an IP allow list"),
         (422, "Something `new` & <odd>", "Something `new` & <odd>"),
     ],
 )
 def test_githubs_refusals_are_put_in_plain_words(status, said, words):
-    assert words in explain_refusal(SimpleNamespace(status=status, said=said), "acme/gpu").words()
+    assert words in explain_refusal(Rejected(said, status=status, said=said), "acme/gpu").words()
 
 
 JOBS = (failed("gpu (1)"), failed("gpu (2)"), job("gpu (3)"), failed("docs"), job("a1"), job("a2"))

@@ -1,0 +1,82 @@
+"""An open issue that another bot keeps for the watch is never doubled."""
+
+import pytest
+
+from bot.core.repos import ACTIONS_BOT
+from bot.issues import listing
+from tests.story import broken
+
+MARKER = '<!-- nightly-health-bot {"v":1,"watch":"Nightly","phase":"failing"} -->'
+
+
+@pytest.mark.parametrize("own_role", ["write", "triage"])
+@pytest.mark.parametrize(
+    ("author", "holds"),
+    [(ACTIONS_BOT, True), ("health[bot]", True), ("colleague", True), ("stranger", False)],
+)
+def test_only_an_insiders_marker_holds_the_issue_back(story, author, holds, own_role):
+    story.repo.grant("colleague", "write")
+    story.repo.grant("nightly-bot", own_role)
+    story.repo.open_issue("Nightly is failing", MARKER, by=author)
+    story.red_night()
+    held = story.poll_once().held
+    assert len(story.repo.issues) == (1 if holds else 2)
+    assert (f'issue.previous_authors: ["{author}"]' in "".join(held)) == holds
+
+
+@pytest.mark.parametrize("author", [ACTIONS_BOT, "health[bot]"])
+def test_it_is_found_under_more_issues_than_are_listed(story, author, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_PAGES_OF_OPEN", 1)
+    story.repo.open_issue("Nightly is failing", MARKER, by=author)
+    story.red_night()
+    for _ in range(101):
+        story.repo.open_issue()
+    story.poll_once()
+    assert story.hub.writes == []
+
+
+def test_nothing_is_retried_and_the_hold_ends_with_the_other_issue(story):
+    story.watch(retry={"rerun": "always"})
+    other = story.repo.open_issue("Nightly is failing", MARKER, by=ACTIONS_BOT)
+    story.red_night()
+    story.poll()
+    assert story.hub.writes == []
+    other.close()
+    story.poll()
+    assert (len(story.repo.open_issues), len(story.nightly.reruns)) == (1, 1)
+
+
+@pytest.fixture
+def laptop(app, story):
+    """An App has filed the issue and quarantined its job. Then a person's token takes over."""
+    story.red_night()
+    story.poll_once()
+    assert story.cli("quarantine", "nightly", "test", "--by", "ada").code == 0
+    story.night(jobs=[broken(), broken("lint", "KeyError: 7")])
+    story.poll_once()
+    story.delenv("BOT_APP_ID")
+    story.delenv("BOT_APP_PRIVATE_KEY")
+    story.setenv("GITHUB_TOKEN", story.hub.token)
+    story.lose_database()
+
+
+def test_commands_on_a_laptop_tell_the_truth(laptop, story):
+    written = len(story.hub.writes)
+    unread = story.cli("failures")
+    assert (unread.out, "bot poll --dry-run" in unread.err) == ("", True)
+    assert story.issue.html_url in story.cli("poll", "--dry-run").out
+    listed = story.cli("failures")
+    assert ("by ada" in listed.out, listed.err) == (True, "")
+    for words in (["snooze", "3d"], ["accept"], ["known", "test", "--off"], ["quarantine", "lint"]):
+        result = story.cli(words[0], "nightly", *words[1:])
+        assert (result.code, result.out) == (1, "")
+        assert "issue.previous_authors" in result.err
+    assert story.issue.html_url in story.cli("check").out
+    assert (story.kept("watches").snooze, story.hub.writes[written:]) == (None, [])
+    story.watch(issue={"previous_authors": [story.issue.author]})
+    assert story.cli("snooze", "nightly", "3d").err == ""
+    assert '"snooze":{' in story.issue.body
+
+
+def test_a_snooze_with_no_issue_says_whom_it_reaches(story):
+    assert "only for a bot that uses this database" in story.cli("snooze", "nightly", "3d").err
