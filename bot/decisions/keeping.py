@@ -30,7 +30,7 @@ def credible(decisions: Sequence[Decision], now: datetime) -> Decisions:
 def with_decision(decisions: Decisions, new: Decision, subjects: Iterable[Subject]) -> Decisions:
     """Binds the new decision to these subjects, in place of any of its kind. Raises Refused."""
     subjects = list(subjects)
-    bound = "".join(sorted({one.binding for one in subjects}))
+    bound = "".join(sorted({binding for one in subjects for binding in one.bindings}))
     kept = (*lifted(decisions, subjects, quarantine=bool(new.until)), replace(new, bound=bound))
     if len(kept) > MOST_DECISIONS or sum(len(one.bindings) for one in kept) > MOST_BOUND:
         raise Refusal("too_many_decisions", decisions=MOST_DECISIONS, legs=MOST_BOUND)
@@ -48,12 +48,13 @@ def standing(decisions: Decisions, evidence: Evidence, now: datetime) -> Decisio
     """What is left of them. A leg leaves for good when its error changes.
 
     It leaves a link a week after it was fixed, too. A quarantine lasts through passes, since its
-    test may be flaky.
+    test may be flaky. A leg that was renamed is bound under its new name as well.
     """
     if not decisions or evidence.unfinished:
         return decisions
-    failing, long_fixed = set(), set()
+    failing, long_fixed, renamed = set(), set(), []
     for one in subjects_of(evidence.failures):
+        renamed += [set(one.bindings)] if one.bindings[1:] else []
         if one.leg and one.leg.is_open:
             failing.update(one.bindings)
         elif one.leg and one.leg.status == "fixed" and now - one.leg.latest.at > FIXED_LISTED_FOR:
@@ -62,7 +63,10 @@ def standing(decisions: Decisions, evidence: Evidence, now: datetime) -> Decisio
 
     def left_of(one: Decision) -> Decision:
         changed = {b for b in one.bindings if b[:NAME_WIDTH] in names and b not in failing}
-        return _less(one, changed if one.until else changed | long_fixed)
+        bound = set(one.bindings)
+        bound = bound.union(*(aliases for aliases in renamed if aliases & bound))
+        ended = changed if one.until else changed | long_fixed
+        return replace(one, bound="".join(sorted(bound - ended)))
 
     return tuple(left for one in decisions if (left := left_of(one)).bound)
 

@@ -28,7 +28,7 @@ class Decision:
 
     by: str
     at: datetime
-    bound: str  # the `Subject.binding` of each leg, one after the other
+    bound: str  # the `Subject.bindings` of each leg, one after the other
     until: datetime | None = None
     issue: TrackingIssue | None = None
     closed_at: datetime | None = None  # of that issue

@@ -10,6 +10,7 @@ from bot.failures.ids import short_digest
 from bot.failures.lookup import names_that_fit, nearest_names
 from bot.failures.records import Failure, Leg
 from bot.health.records import Wait
+from bot.logs.tests.names import steady_form
 from bot.render.markdown import shortened
 from bot.render.reasons import Mistake
 
@@ -27,16 +28,14 @@ class Subject:
 
     @property
     def bindings(self) -> list[str]:
-        """Its digests: under the job in which it began and, after a rename, under today's."""
-        if not self.failure or not self.leg:
+        """Its digests, from the names that it first had to today's. Most have just one."""
+        if not (leg := self.leg) or not self.failure:
             return [_binding(self.job, _WAITING, _WAITING)]
-        error = "varying" if self.leg.erratic else self.leg.error
-        jobs = dict.fromkeys((self.leg.began_in or self.job, self.job))
-        return [_binding(job, self.failure.key, error) for job in jobs]
-
-    @property
-    def binding(self) -> str:
-        return self.bindings[0]
+        today = steady_form(leg.key) if leg.name_varies else leg.key
+        keys = dict.fromkeys((self.failure.key, *[today] * leg.is_test))
+        jobs = dict.fromkeys((leg.began_in or self.job, self.job))
+        error = "varying" if leg.erratic else leg.error
+        return [_binding(job, key, error) for job in jobs for key in keys]
 
     @property
     def test(self) -> str:

@@ -11,6 +11,10 @@ _CUT = "…"  # ends the signature of an error that its runner cut short
 _HOST = re.compile(r"(?i)\b[\w-]*(?:node|host|worker|runner)-[\w-]*\d[\w-]*")
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})
 
+_ASSERTION = re.compile(r"(?:AssertionError: )?assert\b ?(.*)")
+_OPERANDS = {"text": r"b?['\"]", "collection": r"[\[{]"}
+_COMPARISON = re.compile(r" ([=!<>]=|[<>]|(?:not )?in|is(?: not)?) ")
+
 _MACHINE = {
     "gpu": r"""
         \bno\b .{0,30} \b(?:GPUs?|devices?|accelerators?|driver)\b .{0,30}
@@ -41,14 +45,22 @@ _LOST_PEER = re.compile(r"(?i)\blost\b.{0,20}\bpeer|\bpeer\b.{0,20}\b(?:lost|gon
 @lru_cache(maxsize=20_000)
 def error_signature(error: str) -> str:
     """The same for one error on different nights: its first words, less those that vary."""
-    error = re.sub(r"^AssertionError: (?=assert\b)", "", error)
+    if claim := _ASSERTION.match(error):
+        return _shape_of(claim[1])
     words = steady_words(_HOST.sub("", error)).split()
-    if words[:1] == ["assert"]:  # all that follows is the values of this night
-        return "assert"
     words = [word for word in words if word not in _VALUES]
     if len(words) <= _WORDS_COMPARED and re.search(r"\w ?(?:\.\.\.|…)$", error):
         return " ".join(words) + _CUT
     return " ".join(words[:_WORDS_COMPARED])
+
+
+def _shape_of(claim: str) -> str:
+    """An assertion by what kind of thing it compares, and how. Its values are this night's."""
+    kind = next((kind for kind, start in _OPERANDS.items() if re.match(start, claim)), "value")
+    if operator := _COMPARISON.search(re.sub(r"'[^']*'|\"[^\"]*\"", "", claim)):
+        return f"assert {kind} {operator[1]}"
+    is_cut = claim.endswith(("...", _CUT))
+    return f"assert {kind}{_CUT * is_cut}" if claim.strip(". …") else f"assert{_CUT}"
 
 
 def same_error(one: str, other: str) -> bool:

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import BinaryIO, cast
 
 from bot.config.watch import TestOptions
 from bot.core.globs import matches
 from bot.core.runs import Artifact, Job, Run
+from bot.failures.records import REPORTS_LISTED_WITHIN
 from bot.failures.uploader import BEFORE_ANY_TEST, uploader
 from bot.github import artifacts
 from bot.github.api import Api
@@ -20,12 +21,11 @@ from bot.logs.tests.junit import read_reports
 from bot.logs.tests.records import TestResults, merge, prefer
 
 MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
-LISTED_WITHIN = timedelta(hours=2)  # of a run's end, its artifacts are looked for again
 
 
 def may_gain_reports(attempt: Run, at: datetime) -> bool:
     """Whether GitHub may list more artifacts than it did at that time."""
-    return not attempt.finished or at - attempt.updated_at < LISTED_WITHIN
+    return not attempt.finished or at - attempt.updated_at < REPORTS_LISTED_WITHIN
 
 
 def is_due(attempt: Run, before: RunReports | None, now: datetime) -> bool:

@@ -39,6 +39,14 @@ class FailureNews:
             return []
         return [part for part in self._untold if self._is_sure(*part)]
 
+    @property
+    def has_more_than_was_told(self) -> bool:
+        """Whether a leg is untold, even one that would get no comment of its own."""
+        untold = (leg for one, leg in self.calling_for_an_issue if self._is_untold(one, leg))
+        waits = self.may_wait and self.evidence.unfinished
+        settled = (leg for leg in untold if not waits or leg.first.place < self.deciding)
+        return bool(self.broken) or any(leg.first_is_certain for leg in settled)
+
     @cached_property
     def flaky(self) -> list[Part]:
         """The flaky failures that have just failed, and that the issue has never called flaky."""

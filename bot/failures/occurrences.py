@@ -15,9 +15,10 @@ from bot.logs.tests.names import key_of
 from bot.logs.tests.records import FailedTest
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
-_GOES_WITH_TESTS = re.compile(  # the name of a step that runs tests, or passes on their results
-    r"(?i)test|check|spec|tox|\brun\b|report|result|publish|upload|summar|cover|fail|status|post"
-    r"|notif|clean|collect|archiv|verif"
+# What the names of steps say.
+_RUNS_TESTS = re.compile(r"(?i)test|check|spec|tox|\brun\b|verif")
+_PASSES_RESULTS_ON = re.compile(
+    r"(?i)report|result|publish|upload|summar|cover|fail|status|post|notif|clean|collect|archiv"
 )
 
 
@@ -103,8 +104,15 @@ class JobFailures(ReadJob):
     def _of_later_steps(self) -> dict[str, Occurrence]:
         """One for each step that failed after the tests, unless it may have failed with them."""
         failed = [step.name for step in self.job.steps if step.conclusion == "failure"]
+        logged = self.report.log.failed_steps if self.report and not self.junit else ()
+        # The log shows in how many steps tests failed. Without it, any step may have had some.
+        with_tests = sum(bool(one.runners) for one in logged) or len(failed)
         found = {}
-        for step in (name for name in failed[1:] if not _GOES_WITH_TESTS.search(name)):
+        for position, step in enumerate(failed[1:], 1):
+            if _PASSES_RESULTS_ON.search(step) or (
+                _RUNS_TESTS.search(step) and position < with_tests
+            ):
+                continue
             why = Symptom(cause=f"The step {step} failed too", step=step, job_url=self.job.url)
             found[UNEXPLAINED + digest(step)] = Occurrence(Mark.FAILED, "", self.allowed, self, why)
         return found
@@ -118,7 +126,7 @@ class JobFailures(ReadJob):
     def _has_a_cause_of_its_own(self) -> bool:
         """Whether the job failed for more than its tests, as when it crashed among them."""
         results, found = self.tests.results if self.tests else None, self.diagnosis
-        if not results or not results.failed:
+        if not results or not results.failed or self.symptom.ending is not Ending.FAILED:
             return True
         if results.complete or found.kind not in _STOPS_A_SESSION:
             return False

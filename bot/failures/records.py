@@ -18,6 +18,7 @@ from bot.health.records import Ending
 FailureStatus = Literal["new", "known", "flaky", "fixed"]
 STATUSES: tuple[FailureStatus, ...] = ("new", "known", "flaky", "fixed")  # in the order shown
 FIXED_LISTED_FOR = timedelta(days=7)
+REPORTS_LISTED_WITHIN = timedelta(hours=2)  # of a run's end; GitHub may list an artifact late
 UNEXPLAINED = "cause:"  # the key of a failed job whose log has not told why
 WHOLE_RUN = ""  # in place of a job's name, for a run that could not start
 

@@ -31,14 +31,20 @@ def dismissal(assessment: Assessment, issue: Issue) -> Hold | None:
 
 
 def _has_untold_trouble(assessment: Assessment, issue: Issue) -> bool:
-    """Whether there is a new failure, a new fall of a number, or another kind of trouble."""
-    assert issue.marker
-    state, told = assessment.verdict.state, assessment.tracker.open_regressions
+    """Whether a failure, a fall of a number, a wait or the kind of trouble is new."""
+    marker, verdict, told = issue.marker, assessment.verdict, assessment.tracker.open_regressions
+    assert marker
     falls = (one.falls[-1].first.number for one in assessment.numbers.regressions)
+    has_fallen = any(not told or run > told.through for run in falls)
+    if not marker.failures or not marker.failures.seen:
+        # Under 0.3 a dismissal silenced all but a new fall, and an upgrade must reopen nothing.
+        return has_fallen and bool(told) and verdict.state is State.REGRESSED
+    told_until = issue.ended_at - assessment.watch.queued_limit
     # A watch that is failing again may have only failures that the issue has told of.
-    is_another_kind = state not in (issue.marker.state, State.FAILING, State.REGRESSED)
+    is_another_kind = verdict.state not in (marker.state, State.FAILING, State.REGRESSED)
+    is_new = is_another_kind or any(wait.since > told_until for wait in verdict.waits)
     return (
-        bool(failure_news(assessment).broken)
-        or any(not told or run > told.through for run in falls)
-        or (is_another_kind and not state_is_quarantined(assessment))
+        has_fallen
+        or failure_news(assessment).has_more_than_was_told
+        or (is_new and not state_is_quarantined(assessment))
     )

@@ -83,7 +83,7 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
         return None
     if held := topic.too_soon() or (issue and topic.dismissal(issue)):
         return held
-    if issue and marker and now - issue.ended_at <= REOPEN_WITHIN:
+    if issue and marker and now - _quiet_since(issue, now) <= REOPEN_WITHIN:
         earlier = replace(marker, state="", causes=(), reopened=marker.reopened + 1)
         told = with_news(topic.marker(earlier, opening=False), "reopened")
         return Move("reopen", topic.reason, told, comment=topic.comments_on(told))
@@ -130,6 +130,12 @@ def _while_open(topic: Topic, issue: Issue) -> Move | Hold:
     if not issue.marker:
         return Move("adopt", "github-actions[bot] opened it under the same title", new)
     return topic.edit(old, new)
+
+
+def _quiet_since(closed: Issue, now: datetime) -> datetime:
+    """An issue that was closed for a quarantine goes on when that ends, however long it lasts."""
+    is_set_aside = closed.marker and closed.marker.news == "quarantined"
+    return (is_set_aside and closed.quarantined_until(now)) or closed.ended_at
 
 
 def _blank(topic: Topic) -> Marker:

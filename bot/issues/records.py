@@ -95,10 +95,14 @@ class Issue:
         """The bot changes the phase as it closes an issue, and a person does not."""
         return not self.is_open and bool(self.marker and self.marker.phase == "failing")
 
-    def keeps_a_quarantine(self, now: datetime) -> bool:
-        """Whether its marker has one that has yet to end. People may change that after a close."""
+    def quarantined_until(self, now: datetime) -> datetime | None:
+        """When the last of the quarantines in its marker ends, or ended."""
         decisions = credible(self.marker.decisions, now) if self.marker else ()
-        return any(one.until and one.until > now for one in decisions)
+        return max((one.until for one in decisions if one.until), default=None)
+
+    def keeps_a_quarantine(self, now: datetime) -> bool:
+        """Whether one has yet to end. People may change it after the issue was closed."""
+        return (self.quarantined_until(now) or now) > now
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from bot.health.records import State
 from bot.issues.assessment import Assessment
 from bot.issues.create_an_issue import action_context
 from bot.issues.failure_news import failure_news
+from bot.issues.quarantined import hanging_jobs
 from bot.issues.records import Marker
 from bot.issues.watch_issue import greens
 from bot.launches.context import write_data
@@ -95,6 +96,7 @@ def issue_context(
             | decision_data(*public.in_force.notes_on(Subject(wait.job.name)))
             for wait in verdict.waits
         ],
+        "hanging": hanging_jobs(public) if verdict.waits else [],
         "only_quarantined": marker.phase == "recovered" and marker.news == "quarantined",
         "tracking_offers": offer_data(
             public.offers, evidence.failures, public.tracker.repository.url
@@ -124,12 +126,19 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
     )
     unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
     owners = (*owners_of(news.broken, public.watch), *owners_of_numbers(unheard, public.watch))
+    issue = assessment.tracker.issue
+    was_dismissed = bool(issue and issue.dismissed and issue.closed_by_a_person)
+    stayed_red = was_dismissed or bool(old and old.news == "quarantined")
     # An issue that is reopened says what fails, even if that is no news.
-    troubles = news.calling_for_an_issue
-    broken = news.broken or [p for p in troubles if marker.news == "reopened" and p[1].ran]
+    says_why = marker.news == "reopened" and not (
+        assessment.ended_decisions or (stayed_red and worse)
+    )
+    broken = news.broken or [part for part in news.calling_for_an_issue if says_why and part[1].ran]
+    phase = "failing" if old and old.news == "quarantined" else old and old.phase
     return {
         "news": marker.news,
-        "same_state": bool(old and (old.state, old.phase) == (marker.state, marker.phase)),
+        "same_state": bool(old and (old.state, phase) == (marker.state, marker.phase)),
+        "stayed_red": stayed_red,
         **FailureData(public.evidence, home).of_the_news(broken, news.flaky),
         "new_regressions": regression_data(worse, public.numbers, home),
         "ended_decisions": ending_data(assessment.ended_decisions, public.in_force, public.watch),

@@ -81,7 +81,7 @@ def test_a_quarantine_closes_the_issue_outlives_the_database_and_ends(story):
     night(story, {RING: LOST_PEER, MOE: "KeyError: 'x'"})
     one, other, closing = say(story, "/bot quarantine allreduce 4d", "/bot quarantine tests/moe/*")
     assert f"- `{RING}` in `test`: `{LOST_PEER}`" in one and "by `alice`" in other
-    assert "Closed, since all that is left is quarantined" in closing and MOE in closing
+    assert "All that is left is quarantined" in closing and MOE in closing
     assert listed(story, "quarantined_until")[RING].startswith("2026-03-07")
     assert "quarantined until 2026-03-07 by alice" in story.cli("report").out
     story.lose_database()

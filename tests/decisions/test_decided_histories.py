@@ -10,6 +10,7 @@ from bot.decisions.subjects import meant_by, subjects_of
 from bot.failures.account import account
 from bot.failures.evidence import Evidence
 from bot.issues.lifecycle import Move
+from bot.issues.quarantined import only_quarantined_are_left
 from bot.reconcile.plan import marker_to_record
 from bot.render.reasons import Mistake, Refusal
 from tests import builders
@@ -130,7 +131,7 @@ HISTORIES = {
     "it lapses weeks later": (
         written("." + "A" * 12),
         {2: quarantine(days=9)},
-        "quarantined 2, opened! 11",
+        "quarantined 2, reopened! 11",
     ),
     "it lapses after a fix": (written(".AA...."), {2: quarantine(days=3)}, "quarantined 2"),
     "it lapses in an open issue": (
@@ -160,6 +161,16 @@ HISTORIES = {
     "a dismissal silences what was told": (written(".AAAA"), {2: dismiss}, ""),
     "but not another error": (written(".AABB"), {2: dismiss}, "reopened 4"),
     "nor another test": (with_other(".AAAA", "...AA"), {2: dismiss}, "reopened 4"),
+    "nor a job that is new": (
+        written(".AA", "old") + side_by_side(old="AA", new="AA"),
+        {2: dismiss},
+        "reopened 4",
+    ),
+    "nor a job whose log cannot be read": (
+        side_by_side(test=".AAAA", docs="...!!"),
+        {2: dismiss},
+        "reopened 4",
+    ),
     "nor another job": (side_by_side(MI300=".AAAA", MI355="...AA"), {2: dismiss}, "reopened 4"),
 }
 
@@ -171,6 +182,35 @@ def test_what_is_told_after_the_issue_was_opened(nights, people, events):
 
 def test_close_after_holds_for_the_failures_that_are_not_quarantined():
     assert told(with_other(".AAAAA", ".BB..."), Q, close_after=2) == "quarantined 5"
+
+
+def test_a_decision_follows_a_rename_so_that_it_outlives_the_older_logs():
+    def evidence(nights):
+        return Evidence(failures=tuple(failures(nights)))
+
+    before, after = written(".A", "old"), written("A", "new")
+    found = builders.assessment(builders.snapshot(), builders.issue(builders.marker()))
+    made = quarantine()(replace(found, evidence=evidence(before))).marker.decisions
+    kept = replace(found, decisions=standing(made, evidence(before + after), START))
+    assert kept.in_force.noted(failures(after)[0]).quarantine
+
+
+def test_a_dismissal_that_was_made_under_an_earlier_release_silences_everything():
+    def dismiss_as_then(found):
+        issue = dismiss(found)
+        told_then = replace(issue.marker.failures, seen=None)
+        return replace(issue, marker=replace(issue.marker, failures=told_then))
+
+    assert told(written(".AABB"), {2: dismiss_as_then}) == ""
+
+
+@pytest.mark.parametrize(("hours", "is_held"), [(4, True), (13, False)])
+def test_a_parked_job_does_not_hide_that_another_hangs(hours, is_held):
+    live = builders.run(1, builders.running("a"), builders.queued("b"))
+    seen = builders.snapshot(live, after=hours * builders.HOUR)
+    found = builders.assessment(seen, builders.issue(builders.marker()))
+    parked = replace(found, decisions=quarantine("b")(found).marker.decisions)
+    assert only_quarantined_are_left(parked) == is_held
 
 
 def test_a_link_ends_for_good_when_the_error_changes():

@@ -34,18 +34,24 @@ class Ran:
     cause: str = ""  # of a job that fails before any test
     kind: str = "error"
     read: bool = True
+    expired: bool = False
     rules: str = RULES
     green: bool = False  # whatever its tests did
     failed_steps: tuple = ()
+    logged_steps: tuple = ()  # the same, as the log shows them
+    annotations: tuple = ()
     counts: tuple = (100, 0)  # of the passed and the skipped tests, where they are not named
 
     def job(self):
         is_red = (self.failed or self.cause) and not self.green
         job = builders.job(self.name, "failure" if is_red else "success")
+        job = replace(job, annotations=self.annotations)
         steps = tuple(Step(name, "failure") for name in self.failed_steps)
         return replace(job, steps=steps or job.steps)
 
     def report(self):
+        if self.expired:
+            return JobReport(LogReport(unread="expired"), rules=self.rules, last_read=True)
         if self.cause:
             found = Diagnosis(Cause(1, self.cause), self.kind, signature=self.rules + self.cause)
             found = replace(found, excerpt=self.cause)
@@ -58,18 +64,20 @@ class Ran:
             passed_count=self.counts[0] if self.passed is None else len(self.passed),
             skipped_count=self.counts[1] or len(self.skipped),
         )
-        return JobReport(LogReport(Diagnosis(signature="s")), KeptTests.of(results), self.rules)
+        log = LogReport(Diagnosis(signature="s"), failed_steps=self.logged_steps)
+        return JobReport(log, KeptTests.of(results), self.rules)
 
 
 def written(letters, name="test"):
     """One test's nights in one job.
 
     `.` passes, a capital fails with that error, and a small letter fails and passes on a retry.
-    `-` is a broken build, and `?` a failed job whose log has not been read.
+    `-` is a broken build, `?` a failed job whose log is unread, and `!` one whose log is gone.
     """
     special = {
         ".": Ran(name),
         "-": Ran(name, cause="a.cpp: error", kind="compile"),
+        "!": Ran(name, cause="unreadable", expired=True),
         "?": Ran(name, cause="unread", read=False),
     }
     how = {True: "failed", False: "retried"}

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from bot.failures.errors import error_signature, machine_fault, same_error
+from bot.logs.records import FailedStep, RunnerFailures
 from tests.failures.histories import (
     ERRORS,
     TEST,
@@ -184,6 +185,21 @@ def test_a_known_test_does_not_hide_a_later_step(step, new):
     assert [one.status for one in failures([*written(".A"), [both]])] == ["new"] * new + ["known"]
 
 
+@pytest.mark.parametrize(("names_tests", "new"), [(False, 1), (True, 0)])
+def test_a_later_step_of_tests_is_a_failure_unless_its_tests_are(names_tests, new):
+    with_tests = FailedStep("pytest", runners=(RunnerFailures("pytest", ""),))
+    logged = (with_tests,) * (1 + names_tests)
+    steps = {"failed_steps": ("Pytest", "Integration tests"), "logged_steps": logged}
+    found = failures([*written(".A"), [Ran(failed={TEST: ERRORS["A"]}, **steps)]])
+    assert [one.status for one in found] == ["new"] * new + ["known"]
+
+
+def test_a_known_test_does_not_hide_that_the_runner_was_lost_after_it():
+    said = ("The self-hosted runner: node-1 lost communication with the server.",)
+    lost, _ = failures([*written(".A"), [Ran(failed={TEST: ERRORS["A"]}, annotations=said)]])
+    assert (lost.status, lost.lead.symptom.ending) == ("new", "runner_lost")
+
+
 def test_a_fault_of_the_machine_does_not_fix_a_test_whose_name_varies():
     lost = Ran(failed=many(20, NO_GPU).failed | {"u[/tmp/b2]": NO_GPU})
     [test] = of_tests(failures([[Ran(failed={"u[/tmp/a1]": ERRORS["A"]})], [lost]]))
@@ -237,7 +253,11 @@ def test_which_errors_are_the_machines(error, kind):
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
-        ("assert 1 == 2", "AssertionError: assert 'a' in {'b'}", True),
+        ("assert 1 == 2", "AssertionError: assert nan == -0.5", True),
+        ("assert 'a < b' == 'c'", "assert 'xyz' == ''", True),
+        ("assert [1, 2] == [1, 3]", "assert [1, 2, 3, 4, 5...", True),
+        ("assert 200 == 404", "assert [] == [1, 2]", False),
+        ("assert 0.1 == 0.92", "assert 0.1 > 0.92", False),
         ("TimeoutError: rank 3 after 61.5s", "TimeoutError: rank 0 after 60.1s", True),
         ("OSError: cannot lock /tmp/a1/x", "OSError: cannot lock /tmp/zz9/x", True),
         ("ValueError: the loss is nan", "ValueError: the loss is 7.5", True),
