@@ -40,12 +40,15 @@ class FailureNews:
         return [part for part in self._untold if self._is_sure(*part)]
 
     @property
-    def has_more_than_was_told(self) -> bool:
-        """Whether a leg is untold, even one that would get no comment of its own."""
-        untold = (leg for one, leg in self.calling_for_an_issue if self._is_untold(one, leg))
+    def unmentioned(self) -> list[Part]:
+        """The untold legs, also those that would get no comment of their own."""
         waits = self.may_wait and self.evidence.unfinished
-        settled = (leg for leg in untold if not waits or leg.first.place < self.deciding)
-        return bool(self.broken) or any(leg.first_is_certain for leg in settled)
+        untold = (part for part in self.calling_for_an_issue if self._is_untold(*part))
+        return self.broken or [
+            (failure, leg)
+            for failure, leg in untold
+            if leg.first_is_certain and (not waits or leg.first.place < self.deciding)
+        ]
 
     @cached_property
     def flaky(self) -> list[Part]:

@@ -45,6 +45,6 @@ def _has_untold_trouble(assessment: Assessment, issue: Issue) -> bool:
     is_new = is_another_kind or any(wait.since > told_until for wait in verdict.waits)
     return (
         has_fallen
-        or failure_news(assessment).has_more_than_was_told
+        or bool(failure_news(assessment).unmentioned)
         or (is_new and not state_is_quarantined(assessment))
     )

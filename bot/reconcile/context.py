@@ -133,7 +133,9 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
     says_why = marker.news == "reopened" and not (
         assessment.ended_decisions or (stayed_red and worse)
     )
-    broken = news.broken or [part for part in news.calling_for_an_issue if says_why and part[1].ran]
+    broken = (news.unmentioned if was_dismissed else news.broken) or [
+        part for part in news.calling_for_an_issue if says_why and part[1].ran
+    ]
     phase = "failing" if old and old.news == "quarantined" else old and old.phase
     return {
         "news": marker.news,

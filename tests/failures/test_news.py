@@ -45,7 +45,7 @@ def test_one_new_test_among_many_known_ones_leads_the_issue_the_comment_and_the_
 def test_a_rare_error_is_named_however_many_new_failures_come_before_it(story):
     story.night(jobs=[pytest_job([IO])])
     story.poll_once()
-    story.night(jobs=[pytest_job({IO: "assert 0", **OLD, RING: LOST_PEER})])
+    story.night(jobs=[pytest_job({IO: "assert 1 == 0", **OLD, RING: LOST_PEER})])
     story.poll_once()
     [comment] = map(lead, story.comments)
     assert comment.startswith("**New in run 2 (86 failures):**\n\n- 85 tests in `test`")
@@ -191,7 +191,7 @@ def test_with_logs_off_new_tests_are_counted_and_a_lost_runner_has_no_suspect(st
     story.poll_once()
     story.repo.commit("Mend a typo")
     story.night(
-        jobs=[pytest_job({IO: "assert 0", **OLD, RING: LOST_PEER}), Job.lost_runner("other")]
+        jobs=[pytest_job({IO: "assert 1 == 0", **OLD, RING: LOST_PEER}), Job.lost_runner("other")]
     )
     story.poll_once()
     [comment] = map(lead, story.comments)
