@@ -18,7 +18,7 @@ from statistics import fmean
 
 from benchmarks.suspects import read_cases
 from bot.changes.suspects import CommitIndex
-from bot.experiments.bisect import Search, advance
+from bot.experiments.kinds.bisect import Search, advance
 from bot.experiments.records import Answer, Decision, ExperimentState
 
 GOOD = "good"

@@ -17,6 +17,7 @@ from bot.cli import (
     dispatch,
     explain,
     failures,
+    fixes,
     forget,
     github_app,
     init,
@@ -48,6 +49,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Decide": [decide.known, decide.quarantine, accept.accept, snooze.snooze],
     "See how things stand": [status.status, failures.failures, runners.runners, report.report],
     "Find out why": [explain.explain, brief.brief, metrics.metrics, bisect.bisect],
+    "Mend it": [fixes.revert, fixes.pin, fixes.unpin],
     "Run things again": [dispatch.dispatch, rerun.rerun],
 }
 for _group, _commands in _GROUPS.items():

@@ -5,10 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from bot.core.durations import format_duration
-from bot.experiments.bisect import advance, expected_runs, search_of
-from bot.experiments.plan import usual_duration
+from bot.experiments.kinds.bisect import advance, expected_runs, search_of
 from bot.experiments.proposal import Proposal
 from bot.experiments.records import Answer, Experiment, ExperimentState, Obstacle, Stop
+from bot.experiments.slots import usual_duration
 from bot.issues.assessment import Assessment
 
 Show = Callable[[str], None]
@@ -40,29 +40,39 @@ def print_proposal(
 
     The cost is that of runs like the latest, if a commit is to blame and no result is flaky.
     """
-    bisect, took = proposal.experiment, usual_duration(assessment.snapshot)
-    search, run = search_of(bisect, proposal.commits), assessment.verdict.run
+    bisect = proposal.experiment
+    search = search_of(bisect, proposal.terms.commits)
     first, runs = advance(search).commit or bisect.good, round(expected_runs(search))
-    subject = next((one.subject for one in proposal.commits if one.sha == first), "")
-    jobs = (job.duration for job in (run.jobs or () if run else ()) if job.started)
-    hours = runs * (sum(jobs, timedelta()) or took) / timedelta(hours=1)
+    subject = next((one.subject for one in proposal.terms.commits if one.sha == first), "")
     way = "the scratch branch" if bisect.scratch else "an input, on"
-    show(f"Sought:       {_sought(bisect)}")
+    show(f"Sought:       {sought_words(bisect)}")
     show(f"Range:        {bisect.good[:7]}..{bisect.bad[:7]}, {_count(bisect.total, 'commit')}")
     show(f"First probe:  {first[:7]} {subject} (by {way} {bisect.ref})")
-    show(f"Runs:         about {runs}, and at most {bisect.max_runs}")
+    cost = {"first_probe": first} | print_cost(proposal, assessment, runs, show, agreed=agreed)
+    assert bisect.status
+    return bisect.status.as_json() | {"good": bisect.good, "bad": bisect.bad} | cost
+
+
+def print_cost(
+    proposal: Proposal, assessment: Assessment, runs: int, show: Show, *, agreed: bool
+) -> dict[str, Any]:
+    """Shows what so many runs of any experiment would cost, and returns that for `--json`."""
+    took, run = usual_duration(assessment.snapshot), assessment.verdict.run
+    jobs = (job.duration for job in (run.jobs or () if run else ()) if job.started)
+    hours = runs * (sum(jobs, timedelta()) or took) / timedelta(hours=1)
+    show(f"Runs:         about {runs}, and at most {proposal.experiment.max_runs}")
     show(f"Cost:         about {hours:.1f} runner hours, over {format_duration(runs * took)}")
     if proposal.confirm and not agreed:
         show(f"Needs --yes: this workflow {proposal.confirm}.")
-    cost = {"first_probe": first, "expected_runs": runs, "runner_hours": round(hours, 1)}
-    return bisect.status.as_json() | {"good": bisect.good, "bad": bisect.bad} | cost
+    return {"expected_runs": runs, "runner_hours": round(hours, 1)}
 
 
 def progress_lines(bisect: Experiment) -> Iterator[str]:
     for number, trial in enumerate(bisect.trials, 1):
         run = f" (run id {trial.run})" if trial.run else ""
-        yield f"probe {number} at {trial.commit[:7]}: {_ANSWERS[trial.answer]}{run}"
-    if bisect.is_running:
+        base = " (the base)" if bisect.fix and not trial.parts else ""
+        yield f"probe {number} at {trial.commit[:7]}{base}: {_ANSWERS[trial.answer]}{run}"
+    if bisect.is_running and not bisect.fix:
         yield f"candidates left: {bisect.candidates} of {bisect.total}"
 
 
@@ -70,7 +80,7 @@ def print_result(bisect: Experiment, show: Show) -> None:
     runs = _count(bisect.runs, "run")
     if bisect.is_running:
         show(
-            f"Searching for {_sought(bisect)}: {_count(bisect.candidates, 'commit')} left,"
+            f"Searching for {sought_words(bisect)}: {_count(bisect.candidates, 'commit')} left,"
             f" {runs} of at most {bisect.max_runs} started."
         )
         show("`bot serve` or each `bot poll` takes it further, and --wait follows it here.")
@@ -88,7 +98,7 @@ def print_result(bisect: Experiment, show: Show) -> None:
             show(f"  and {bisect.candidates - len(bisect.left)} more")
 
 
-def _sought(bisect: Experiment) -> str:
+def sought_words(bisect: Experiment) -> str:
     sought = bisect.sought
     return " in ".join(filter(None, (sought.name or "the failure", sought.job)))
 

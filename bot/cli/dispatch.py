@@ -1,8 +1,9 @@
 """`bot dispatch`: start a workflow, with inputs checked beforehand."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +16,7 @@ from bot.core.names import repo_name, run_address, workflow_name
 from bot.core.redact import clean
 
 if TYPE_CHECKING:
+    from bot.core.runs import Run
     from bot.launches.launch import Launch
     from bot.launches.prepare import Inputs
     from bot.service.assembly import Bot
@@ -66,7 +68,7 @@ def dispatch(
         # What comes from a file or from standard input is kept off the command line for a reason.
         files = (pair.partition("=")[0].casefold() for pair in fields or () if "=@" in pair)
         launch = replace(launch, private=launch.private.union(files))
-        run_id, url, conclusion = None, None, None
+        run_id, url, conclusion, fared = None, None, None, None
         if dry_run:
             rehearse(launch, note if as_json else say)
         else:
@@ -77,14 +79,45 @@ def dispatch(
             else:
                 all_runs = f"{launch.repository.url}/actions"
                 note(f"Dispatched, but cannot tell which run it is: {all_runs}")
-            conclusion = wait_for(bot, launch, run_id).conclusion if wait and run_id else None
+            if wait and run_id:
+                conclusion = (run := wait_for(bot, launch, run_id)).conclusion
+                fared = _tell_how_failures_fared(bot, launch, run, note if as_json else say)
     if as_json:
-        found = {"run_id": run_id, "run_url": url, "conclusion": conclusion}
+        found: dict[str, Any] = {"run_id": run_id, "run_url": url, "conclusion": conclusion}
+        found |= {"failures": fared} if fared else {}
         print_json(found | {"ref": launch.ref, "inputs": launch.inputs})
     if wait and not dry_run and not run_id:
         raise BotError("cannot wait for a run that is not known")
     if wait and not dry_run and conclusion != "success":
         raise typer.Exit(1)
+
+
+def _tell_how_failures_fared(
+    bot: "Bot", launch: "Launch", run: "Run", show: Callable[[str], None]
+) -> dict[str, Any] | None:
+    """Says which of the watch's open failures pass on another branch, as `/bot try` does."""
+    from bot.cli.fix_output import plain
+    from bot.experiments.effects import effects_of_a_branch
+    from bot.experiments.fix_context import effects_data
+    from bot.experiments.reading import NotYet, RunReader
+    from bot.experiments.targets import targets
+    from bot.github.budget import Budget
+    from bot.issues.collect import Depth
+
+    watch = launch.watch
+    if not watch or launch.ref == (watch.branch or launch.repository.default_branch):
+        return None
+    try:
+        collected = bot.collector.look_now(watch, Depth.FRESH, Budget())
+        if not targets(collected):
+            return None
+        reader = RunReader(collected, collected.api, bot.rules)
+        data = effects_data(effects_of_a_branch(reader, run, bot.store), launch.repository.url)
+    except (BotError, NotYet) as error:  # the run's own result still stands
+        note(f"Cannot tell how the open failures fared there: {error}")
+        return None
+    show(plain(bot.templates.part("fix_effects.md", {"effects": data})))
+    return data
 
 
 def _prepared(

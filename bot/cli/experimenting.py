@@ -1,22 +1,91 @@
 """What the commands for experiments share: starting one, stopping it, and following it."""
 
-from collections.abc import Callable, Iterable, Iterator
+import uuid
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import typer
 
-from bot.cli.output import interactive, note
+from bot.cli import bisect_output, fix_output, session
+from bot.cli.bisect_output import progress_lines
+from bot.cli.output import interactive, note, print_json, say
 from bot.config.watch import Watch
-from bot.core.errors import BotError, Refused
-from bot.experiments.proposal import Proposal
-from bot.experiments.records import Experiment
+from bot.core.errors import BadInput, BotError, Refused
+from bot.experiments.guards import Guards
+from bot.experiments.proposal import Proposal, propose
+from bot.experiments.records import Experiment, ExperimentState, latest
+from bot.experiments.terms import Choices
 from bot.experiments.writer import RecordWriter
+from bot.github.budget import Budget
 from bot.issues.assessment import Assessment
 from bot.issues.collect import Depth
 from bot.launches.follow import PATIENCE
 from bot.reconcile.collect import LOCK_WAIT
 from bot.service.assembly import Bot
+
+_SUCCESSES = (ExperimentState.FOUND, ExperimentState.ENVIRONMENT, ExperimentState.PROVEN)
+
+
+@dataclass(frozen=True)
+class Flags:
+    dry_run: bool
+    wait: bool
+    yes: bool
+    stop: bool
+    as_json: bool
+
+
+def experiment(kind: str, name: str, choices: Choices, flags: Flags) -> None:
+    """Starts, stops or follows the watch's experiment, and prints how it stands."""
+    if flags.stop and _is_particular(choices, flags):
+        raise BadInput("--stop ends the search that is running, and takes no other choice")
+    show = note if flags.as_json else say
+    with session.running() as bot:
+        watch = bot.config.watch(name)
+        if not (
+            asked := stop(bot, watch) if flags.stop else _begin(bot, watch, kind, choices, flags)
+        ):
+            return
+        found = follow(bot, watch, asked.key) if flags.wait else advance(bot, watch)
+        status = found.fix_status if asked.fix else found.status
+        assert status
+        if flags.as_json:
+            print_json(status.as_json())
+        if found.key != asked.key:
+            show(f"The {asked.kind} has ended: {status}. A {found.kind} has followed it.")
+        elif found.fix:
+            fix_output.print_result(found, bot.collector.look_now(watch), bot.templates, show)
+        else:
+            bisect_output.print_result(found, show)
+    has_failed = status.state not in _SUCCESSES and (flags.wait or status.state != "running")
+    if has_failed and not flags.stop:
+        raise typer.Exit(1)
+
+
+def _begin(bot: Bot, watch: Watch, kind: str, choices: Choices, flags: Flags) -> Experiment | None:
+    """The experiment that is now running, or None after a dry run."""
+    collected = bot.collector.look_now(watch, Depth.THOROUGH, Budget())
+    last = latest(collected)
+    if last and last.is_running and last.kind == kind and not _is_particular(choices, flags):
+        return last
+    guards = Guards(collected, collected.api, bot.store, bot.preparer)
+    choices, key = replace(choices, trusts_the_record=True), f"cli:{uuid.uuid4()}"
+    proposal = propose(guards, bot.rules, kind, key, choices)
+    printer = fix_output if proposal.experiment.fix else bisect_output
+    show = say if flags.dry_run and not flags.as_json else note
+    summary = printer.print_proposal(proposal, collected, show, agreed=flags.yes)
+    if flags.dry_run:
+        if flags.as_json:
+            print_json(summary)
+        return None
+    start(bot, collected, proposal, yes=flags.yes)
+    return proposal.experiment
+
+
+def _is_particular(choices: Choices, flags: Flags) -> bool:
+    return flags.dry_run or replace(choices, force=False) != Choices()
 
 
 def start(bot: Bot, assessment: Assessment, proposal: Proposal, *, yes: bool) -> None:
@@ -29,9 +98,9 @@ def start(bot: Bot, assessment: Assessment, proposal: Proposal, *, yes: bool) ->
         record_writer.start(proposal.agreed(yes=yes))
 
 
-def stop(bot: Bot, watch: Watch) -> None:
+def stop(bot: Bot, watch: Watch) -> Experiment:
     with _record_writer(bot, bot.collector.look_now(watch, Depth.THOROUGH)) as record_writer:
-        record_writer.stop()
+        return record_writer.stop()
 
 
 def advance(bot: Bot, watch: Watch) -> Experiment:
@@ -44,7 +113,7 @@ def advance(bot: Bot, watch: Watch) -> Experiment:
     return _stored(bot, watch)
 
 
-def follow(bot: Bot, watch: Watch, progress: Callable[[Experiment], Iterable[str]]) -> Experiment:
+def follow(bot: Bot, watch: Watch, key: str) -> Experiment:
     """Makes passes until the experiment has ended, through GitHub's passing faults."""
     shown: set[str] = set()
     pause, last_read = timedelta(seconds=1), bot.clock.now()
@@ -53,12 +122,13 @@ def follow(bot: Bot, watch: Watch, progress: Callable[[Experiment], Iterable[str
             [status] = bot.poll([watch])
             # After a lost database, only a pass that could read GitHub has the record again.
             found = bot.store.experiments.get(watch.name) if status.error else _stored(bot, watch)
-            lines = [*(progress(found) if found else ()), *(f"held: {why}" for why in status.held)]
+            lines = [*progress_lines(found)] if found and found.key == key else []
+            lines += [f"held: {why}" for why in status.held]
             lines += [f"{status.error}; still waiting"] if status.error else []
             if news := [line for line in lines if line not in shown]:
                 note("\n".join(news))
                 shown.update(news)
-            if found and found.wound_up:
+            if found and (found.wound_up or found.key != key):  # `auto` may have started the next
                 return found
             last_read = last_read if status.error else bot.clock.now()
             if bot.clock.now() - last_read > PATIENCE:

@@ -96,6 +96,7 @@ def print_statuses(
             *(("held", reason) for reason in one.held),
             ("error", one.error if one.error != one.reason else ""),
             ("bisect", str(one.bisect or "")),
+            ("fix", str(one.fix or "")),
             ("issue", one.issue_url),
         ):
             if text:

@@ -20,6 +20,7 @@ from bot.issues.writer import IssueWriter
 from bot.launches.context import write_data
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
+from bot.logs.diagnosis.rules import Rules
 from bot.render.markdown import fit
 from bot.render.reasons import Refusal, public_words
 from bot.render.templates import Data
@@ -36,6 +37,7 @@ class Responder:
     preparer: Preparer
     sender: Sender
     writer: IssueWriter
+    rules: Rules
 
     def answer(self, request: Request) -> Iterator[Action]:
         """Carries out the command, or refuses it, and replies."""
@@ -46,7 +48,9 @@ class Responder:
                 raise Refusal("no_role", repo=assessment.snapshot.repository.name)
             command = parse_command(comment.command)
             means = (self.api, self.sender.database, self.preparer, self.sender, self.writer)
-            reply = verb_called(command.verb)(Invocation(command, comment, assessment, *means))
+            reply = verb_called(command.verb)(
+                Invocation(command, comment, assessment, *means, self.rules)
+            )
             variables = {"verb": command.verb} | reply.variables
             if reply.started and reply.started.outcome == "done" and not request.replied:
                 yield Action(reply.started.kind, f"{comment.author} asked for it")

@@ -5,12 +5,14 @@ from contextlib import suppress
 from datetime import datetime
 
 from bot.commands.collect import may_write
+from bot.commands.experiments import choices_of
 from bot.commands.parse import Command, parse_command
 from bot.core.errors import BadInput
 from bot.core.repos import is_bot
 from bot.experiments.authority import Consent
-from bot.experiments.plan import LONGEST_EXPERIMENT
+from bot.experiments.kinds import KINDS
 from bot.experiments.records import Experiment
+from bot.experiments.stopping import LONGEST_EXPERIMENT
 from bot.github import runs
 from bot.github.api import Api
 from bot.issues import listing
@@ -33,24 +35,29 @@ def find_consent(
     if not (commands := _from_its_comment(experiment, comments)):
         return None
     comment, command = commands[0]
+    if command.verb != experiment.kind or experiment.key != f"command:{comment.id}":
+        return None
     if snapshot.now - comment.created_at > LONGEST_EXPERIMENT or not may_write(api, comment.author):
         return None
     if any(may_write(api, one.author) for one, said in commands if said.says_just("stop")):
         return None
     sent = _dispatches_since(api, experiment, snapshot.identity, comment.created_at)
-    return Consent(command.yes, command.force, sent)
+    try:
+        return Consent(command.yes, command.force, choices_of(command).names, sent)
+    except BadInput:
+        return None
 
 
 def _from_its_comment(
     experiment: Experiment, comments: Iterable[Comment]
 ) -> list[tuple[Comment, Command]]:
-    """The commands of the experiment's kind, from the one that asked for it on."""
+    """The commands for experiments, from the one that asked for this on."""
     found: list[tuple[Comment, Command]] = []
     for one in comments:
         counts = one.command and one.author and not one.edited and not is_bot(one.author)
         if counts and (found or experiment.key == f"command:{one.id}"):
             with suppress(BadInput):
-                if (command := parse_command(one.command)).verb == experiment.kind:
+                if (command := parse_command(one.command)).verb in KINDS:
                     found.append((one, command))
     return found
 

@@ -11,6 +11,7 @@ from bot.issues.records import Comment
 from bot.issues.writer import IssueWriter
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
+from bot.logs.diagnosis.rules import Rules
 from bot.render.templates import Data
 
 
@@ -26,6 +27,7 @@ class Invocation:
     preparer: Preparer
     sender: Sender
     writer: IssueWriter
+    rules: Rules
 
     @property
     def key(self) -> str:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from bot.commands import accept, bisect, decide_by_comment, dispatch, help, rerun, snooze
+from bot.commands import accept, decide_by_comment, dispatch, experiments, help, rerun, snooze
 from bot.commands.invocation import CommandReply, Invocation
+from bot.experiments.kinds import KINDS
 from bot.render.reasons import Mistake
 
 Verb = Callable[
@@ -13,7 +14,7 @@ Verb = Callable[
 VERBS: dict[str, Verb] = {
     "rerun": rerun.answer,
     "dispatch": dispatch.answer,
-    "bisect": bisect.answer,
+    **dict.fromkeys(KINDS, experiments.answer),
     "accept": accept.answer,
     "known": decide_by_comment.known,
     "quarantine": decide_by_comment.quarantine,

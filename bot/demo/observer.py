@@ -45,9 +45,18 @@ class BotObserver:
         statuses = self.statuses()
         actions = [action for status in statuses for action in self._concluded(status)]
         for write in writes:
+            if write.path.split("/")[4] in ("git", "merges"):
+                continue  # the steps of making a commit, which its run and its draft stand for
             actions.append(self._written(self._writer(write, statuses), write))
         self._before = {status.name: status for status in statuses}
-        return actions
+        # One pass may edit an issue several times, around each run that it starts.
+        busy = {
+            action.watch
+            for action in actions
+            if action.verb in ("dispatched", "testing", "drafted")
+        }
+        told = (one for one in actions if one.verb != "edited" or one.watch not in busy)
+        return list(dict.fromkeys(told))
 
     def _writer(self, write: Request, statuses: list[Status]) -> Status:
         """The watch behind a write: the one whose issue it is, or else one that has just acted."""
@@ -106,7 +115,18 @@ class BotObserver:
             case ["actions", "workflows", key, "dispatches"] if flow := repo.find_workflow(key):
                 inputs = " ".join(f"{k}={v}" for k, v in sent.get("inputs", {}).items())
                 why = "".join(f" — {a.reason}" for a in status.actions if a.kind == "dispatch")
+                if sent["ref"].startswith("bot/"):
+                    change = repo.head(sent["ref"]).message.partition("\n")[0]
+                    return BotAction(name, "testing", f"{change}, on its own branch")
                 return BotAction(name, "dispatched", f"{flow.file} with {inputs}{why}")
+            case ["pulls"]:
+                return BotAction(
+                    name, "drafted", f"pull request #{max(repo.pulls)}: {sent['title']}"
+                )
+            case ["pulls", pull, "requested_reviewers"]:
+                return BotAction(name, "asked", f"the commit's author to review #{pull}")
+            case ["pulls", pull]:
+                return BotAction(name, "withdrew", f"its draft #{pull}, which is no longer needed")
         return BotAction(name, "sent", f"{write.method} {write.path}")
 
 

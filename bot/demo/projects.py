@@ -23,6 +23,8 @@ def outline(file: str) -> str:
 def install(hub: StandIn, watch: Watch) -> Workflow:
     """Makes the watch's repository, with its workflow and any other that it dispatches."""
     repo = hub.repo(watch.repo, default_branch=_DEFAULT_BRANCHES.get(watch.repo, "main"))
+    for entry in watch.fix.pins if watch.fix else ():
+        repo.commit("Add a file for pins", {entry.file: ""}, ago=timedelta(days=200))
     if other := watch.dispatch.workflow:
         repo.workflow(other, outline(other), ago=timedelta(days=200))
     return repo.workflow(watch.workflow, outline(watch.workflow), ago=timedelta(days=200))

@@ -33,6 +33,7 @@ def open_stage(config: Config, start: datetime) -> Iterator[Stage]:
         stack.enter_context(_own_environment())
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="bot-demo-"))
         hub = stack.enter_context(StandIn(now=clock.now))
+        hub.permit(contents="write", pull_requests="write")
         workflows = {watch.name: projects.install(hub, watch) for watch in config.watches}
         settings = Settings(
             github_api_url=hub.url,

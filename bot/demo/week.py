@@ -32,7 +32,7 @@ def scenes(workflows: Mapping[str, Workflow]) -> list[tuple[str, Scene]]:
 
 
 def _deepspeed(flow: Workflow) -> Iterator[Scene]:
-    """A package moves under it, and later its runner goes offline."""
+    """A package moves under it, and the bot proves a pin. Later its runner goes offline."""
 
     def break_and_report() -> None:
         red = run(flow, projects.deepspeed(logs.IMPORT_ERROR, "5.3.0"), 35)
@@ -40,9 +40,15 @@ def _deepspeed(flow: Workflow) -> Iterator[Scene]:
         title = "amd-mi200 CI test failure"
         flow.repo.open_issue(title, body, by="github-actions[bot]", labels=labels)
 
-    def mend() -> None:
-        flow.repo.commit("Stop importing LegacyCache", ago=timedelta(hours=9))
-        run(flow, projects.deepspeed(transformers="5.3.0"), 35)
+    def end_the_trial() -> None:
+        for trial in _live(flow):
+            is_held = "transformers==5.2.0" in trial.tested.text("constraints.txt")
+            moved = projects.deepspeed(logs.IMPORT_ERROR, "5.3.0")
+            trial.finish(jobs=projects.deepspeed() if is_held else moved)
+
+    def merge() -> None:
+        for pull in flow.repo.pulls.values():
+            pull.merge()
 
     queued = projects.unfinished(projects.deepspeed(), "queued")
     yield from routine(flow, projects.deepspeed, EARLIER, "00:55", 35, red=(-17, -16))
@@ -51,9 +57,12 @@ def _deepspeed(flow: Workflow) -> Iterator[Scene]:
         "The nightly fails with no new commit. Its own last step opens an issue.",
         break_and_report,
     )
-    yield Scene(at(TUE, "00:55"), "A fix has landed, and the nightly passes.", mend)
-    mended = partial(projects.deepspeed, transformers="5.3.0")
-    yield from routine(flow, mended, range(WED, SUN), "00:55", 35)
+    yield Scene(at(MON, "01:35"), "The run with the pin ends.", end_the_trial)
+    yield Scene(at(MON, "08:30"), "A maintainer merges the draft.", merge)
+    yield Scene(
+        at(TUE, "00:55"), "The nightly passes.", lambda: run(flow, projects.deepspeed(), 35)
+    )
+    yield from routine(flow, projects.deepspeed, range(WED, SUN), "00:55", 35)
     yield Scene(at(SUN, "00:20"), "", partial(flow.start, queued))
     yield Scene(at(SUN, "03:25"), "The runner is offline. No step runs, so none can report it.")
 
@@ -156,34 +165,34 @@ def _wheels(flow: Workflow) -> Iterator[Scene]:
 
 
 def _atom(flow: Workflow) -> Iterator[Scene]:
-    """It stays green while its score drops. A bisect finds the commit, and the drop is accepted."""
-    subjects = [
-        "Cache the rotary tables",
-        "Pin the tokenizer's threads",
-        "Overlap prefill with decode",
-        "Quantize the vision tower to FP8",
-        "Raise the scheduler's batch size",
-        "Skip empty image tiles",
-    ]
-    quantized: set[str] = set()  # the commits from the fourth of those on
+    """It stays green while its score drops. A bisect finds the commit, and a revert is proven."""
+    quantizer = "atom/vision_fp8.py"
+    commits = {
+        "Cache the rotary tables": "atom/rotary.py",
+        "Pin the tokenizer's threads": "atom/tokenizer.py",
+        "Overlap prefill with decode": "atom/engine.py",
+        "Quantize the vision tower to FP8": quantizer,
+        "Raise the scheduler's batch size": "atom/scheduler.py",
+        "Skip empty image tiles": "atom/tiles.py",
+    }
 
     def land_commits() -> None:
-        shas = [flow.repo.commit(subject, ["atom/engine.py"]).sha for subject in subjects]
-        quantized.update(shas[3:])
+        for subject, file in commits.items():
+            flow.repo.commit(subject, [file], by="maintainer")
 
     def report(made: Run) -> None:
-        score = (0.716 if made.tested.sha in quantized else 0.761) + made.number * 7 % 5 / 1000
+        score = (0.716 if quantizer in made.tested.tree else 0.761) + made.number * 7 % 5 / 1000
         name = f"mmstar-validation-Qwen3.5-35B-{made.id}"
         made.upload(name, {"atom_mmstar_client.log": logs.score_table(score)})
 
     def night() -> None:
         report(run(flow, projects.atom(), 240))
 
-    def live() -> list[Run]:
-        return [one for one in flow.runs if one.status != "completed"]
+    def is_live(on: str) -> bool:
+        return any(one.branch.startswith(on) for one in _live(flow))
 
     def finish() -> None:
-        report(live()[0].finish(jobs=projects.atom()))
+        report(_live(flow)[0].finish(jobs=projects.atom()))
 
     yield Scene(at(-3, "16:00"), "", land_commits)
     for day in [*EARLIER, WED, FRI, SAT, SUN]:
@@ -192,9 +201,13 @@ def _atom(flow: Workflow) -> Iterator[Scene]:
     yield command(flow, at(MON, "10:00"), "/bot bisect")
     for hours in (14, 18, 22, 26, 38, 42, 46):  # of which the bot uses as many as it needs
         when = at(MON, f"{hours}:00")
-        yield Scene(when, "The run at an older commit ends.", finish, lambda: bool(live()))
+        yield Scene(when, "The run at an older commit ends.", finish, partial(is_live, "main"))
     yield Scene(at(TUE, "09:40"), "The next nightly is as low.", night)
-    yield command(flow, at(WED, "11:00"), "/bot accept", "FP8 is worth it. The maintainer")
+    yield command(flow, at(WED, "10:00"), "/bot revert")
+    yield Scene(at(WED, "14:00"), "The run with the revert ends.", finish, partial(is_live, "bot/"))
+    yield command(
+        flow, at(WED, "16:00"), "/bot accept", "FP8 is worth it after all. The maintainer"
+    )
     yield Scene(at(THU, "11:05"), "GitHub has dropped the 05:00 slot. There is no run at all.")
     yield Scene(at(THU, "15:05"), "The run that was dispatched passes.", finish)
 
@@ -209,6 +222,10 @@ def _rccl(flow: Workflow) -> Iterator[Scene]:
     yield from routine(flow, projects.rccl, range(EARLIER.start, FRI), "19:30", 200, red=(-4, -3))
     yield Scene(at(FRI, "13:20"), "A run is green, but its only test was skipped.", skip_the_test)
     yield command(flow, at(FRI, "14:00"), "/bot dispatch --yes")
+
+
+def _live(flow: Workflow) -> list[Run]:
+    return [one for one in flow.runs if one.status != "completed"]
 
 
 _STORIES: dict[str, Callable[[Workflow], Iterator[Scene]]] = {

@@ -3,57 +3,110 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from bot.core.runs import FAILED, Run, as_it_ran
+from bot.core.runs import Run
 from bot.core.writes import SETTLING_TIME, Write
 from bot.database.connection import Database
 from bot.database.journal import Journal
 from bot.experiments.copies import later_copy
-from bot.experiments.judging import answer_by_level, answer_by_tests, was_there
+from bot.experiments.kinds import KINDS
+from bot.experiments.packages import has_installed, packages_of, versions_in
 from bot.experiments.plan import ExperimentFacts
-from bot.experiments.records import Answer, Experiment, Stop
+from bot.experiments.reading import NotYet, RunReader
+from bot.experiments.records import Answer, Experiment, Parts, Stop, Trial
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import Target, find_target
-from bot.failures.junit import read_junit
-from bot.failures.results import AttemptResults, results_of
-from bot.github import runs
+from bot.github import objects, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.health.endings import WITH_A_LOG, job_endings
+from bot.health.outcome import judge
+from bot.health.records import State
 from bot.issues.assessment import Assessment
 from bot.launches.retry_rules import possible_runs
 from bot.launches.spending import identify
-from bot.logs.collect import UPLOAD_TIME, read_job
-from bot.logs.diagnosis.rules import Rules
-from bot.numbers.identity import values_by_series
-from bot.numbers.records import Series, source_key
-from bot.numbers.values import read_run
 from bot.render.reasons import Reason
 
-MOST_OTHER_LOGS = 3  # of failed jobs that may have blocked the sought one, or had its test
+MOST_JOBS_FOR_A_VERSION = 20  # whose logs are read, where no one job is the failure's
 
 
 @dataclass(frozen=True)
 class TrialReader:
-    assessment: Assessment
-    api: Api
+    reader: RunReader
     database: Database
     catalog: Catalog
-    rules: Rules
+
+    @property
+    def assessment(self) -> Assessment:
+        return self.reader.assessment
+
+    @property
+    def api(self) -> Api:
+        return self.reader.api
+
+    def without_hearsay(self, experiment: Experiment) -> Experiment:
+        """The record, with each answer that only a marker has told read from its run instead."""
+        trials: list[Trial] = []
+        for number, trial in enumerate(experiment.trials, 1):
+            if trial.hearsay and self._can_judge(experiment):
+                is_repeat = trial.run in (*experiment.earlier.runs, *(one.run for one in trials))
+                run = runs.run(self.api, trial.run) if trial.run and not is_repeat else None
+                trial = self._borne_out(trial, run, experiment, number == len(experiment.trials))
+            trials.append(trial)
+        checked = experiment.with_trials(*trials)
+        as_told = [replace(one, hearsay=False) for one in experiment.trials]
+        is_same = as_told == [replace(one, hearsay=False) for one in trials]
+        return checked if is_same else checked.revised()
+
+    def _borne_out(
+        self, trial: Trial, run: Run | None, experiment: Experiment, is_last: bool
+    ) -> Trial:
+        if not trial.run and not trial.answer:
+            return trial  # its run has yet to be found
+        if not run and not trial.answer:
+            return self._judged(trial, run, experiment)  # it may be too new to be read
+        if not run or not self._is_its_run(run, trial, experiment):
+            return replace(trial, run=None, answer=Answer.LOST, ignored=(), hearsay=False)
+        if not trial.answer:
+            return replace(trial, hearsay=False)
+        read = self._judged(trial, run, experiment)
+        return replace(read, hearsay=False) if read.answer or is_last else trial
+
+    def _is_its_run(self, run: Run, trial: Trial, experiment: Experiment) -> bool:
+        if not experiment.may_have_started(run, self.assessment.snapshot.identity):
+            return False
+        if not (experiment.fix and experiment.scratch):
+            return True
+        if not trial.parts:
+            return run.sha == experiment.fix.base
+        commit = objects.commit(self.api, run.sha)
+        return bool(commit and commit.parents == (experiment.fix.base,))
+
+    def _can_judge(self, experiment: Experiment) -> bool:
+        has_target = find_target(self.assessment, experiment.sought)
+        if experiment.unconfirmed or not experiment.is_running:
+            return False
+        if KINDS[experiment.kind].seeks and not has_target:
+            return False
+        return packages_of(experiment, self.assessment) is not None
 
     def follow(self, before: Experiment) -> ExperimentFacts:
         """The record and the trial's journal entry, with its run and answer as far as known."""
         experiment, write = before, (entered := self._journal_entry(before))
         if not before.trials[-1].run:
             experiment, write = self._with_its_run(before, write)
-        trial, target = experiment.under_way, find_target(self.assessment, before.sought)
-        if trial and trial.run and target and experiment.is_running:
+            experiment = self.without_hearsay(experiment)
+        trial = experiment.under_way
+        if trial and trial.run and not trial.hearsay and self._can_judge(experiment):
             run = runs.run(self.api, trial.run)
-            answer, seconds = self._answer(run, experiment, target)
-            experiment = experiment.answered(answer) if answer else experiment
-            if run and self._is_barred(run, target):
+            run = self.reader.opened(run) if run and run.finished else run
+            judged = self._judged(trial, run, experiment)
+            experiment = experiment.with_trials(*experiment.trials[:-1], judged)
+            if run and self._is_barred(run, find_target(self.assessment, before.sought)):
                 why = Reason("cannot_start", {"login": run.actor}).words()
                 experiment = experiment.answered(Answer.LOST).stopped(Stop.TROUBLE, why)
-            write = replace(write, seconds=seconds) if write and seconds is not None else write
+            if write and run and run.finished:
+                took = (job.duration.total_seconds() for job in run.jobs or () if job.started)
+                write = replace(write, seconds=sum(took))
         settled = (write,) if write and write != entered else ()
         return ExperimentFacts(experiment.revised() if experiment != before else before, settled)
 
@@ -86,63 +139,62 @@ class TrialReader:
             write = found
         return experiment.with_trials(*before, replace(trial, run=write.made)), write
 
-    def _answer(
-        self, run: Run | None, experiment: Experiment, target: Target
-    ) -> tuple[Answer | None, float | None]:
-        """The trial's answer and its runner time in seconds, each once it is known."""
-        snapshot, trial = self.assessment.snapshot, experiment.trials[-1]
+    def _judged(self, trial: Trial, run: Run | None, experiment: Experiment) -> Trial:
+        """The trial with what its run says, which is no answer while it cannot be told."""
+        snapshot, trial = self.assessment.snapshot, replace(trial, answer=None, ignored=())
         if not run:  # too new to be read, or deleted
-            return None if snapshot.now - trial.at < SETTLING_TIME else Answer.LOST, None
+            return trial if snapshot.now - trial.at < SETTLING_TIME else _lost(trial)
         if run.is_live(snapshot.now):
-            return None, None
+            return trial
         if not run.finished or (experiment.scratch and run.sha != trial.commit):
-            return Answer.LOST, None
-        run = runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
-        if target.series and (levels := experiment.sought.levels or target.sought.levels):
-            answer = self._by_its_number(run, target.series, levels)
-        else:
-            answer = self._by_its_tests(run, target, flaky=experiment.flaky)
+            return _lost(trial)
+        run = self.reader.opened(run) if run.jobs is None else run
+        target = find_target(self.assessment, experiment.sought)
+        try:
+            answer = self._answer(run, experiment, target)
+            ran = answer in (Answer.GOOD, Answer.BAD)
+            ignored = self._ignored(run, trial, experiment, target) if ran else ()
+        except NotYet:
+            return trial
         if answer is Answer.NO_ANSWER and run.conclusion == "cancelled":
             # GitHub calls a run cancelled when a job runs out of time, too.
             endings = {ended.ending for ended in job_endings(run, snapshot.file)}
             answer = answer if endings.intersection(WITH_A_LOG) else Answer.LOST
-        return answer, sum(job.duration.total_seconds() for job in run.jobs or () if job.started)
+        return replace(trial, answer=answer, ignored=ignored)
 
-    def _by_its_number(
-        self, run: Run, series: Series, levels: tuple[float, float]
-    ) -> Answer | None:
-        watch, now = self.assessment.watch, self.assessment.snapshot.now
-        sources = [one for one in watch.metrics if source_key(one) == series.source]
-        run = replace(run, jobs=tuple(as_it_ran(job, run) for job in run.jobs or ()))
-        unread = False
-        for found in read_run(self.api, run, sources, self.rules, now, lambda: [series]):
-            for one, value in values_by_series(found, {series.id: series}).items():
-                if one.id == series.id:
-                    return answer_by_level(value, *levels)
-            unread |= found.place == series.place and bool(found.reading.problems)
-        return None if unread and now - run.updated_at < UPLOAD_TIME else Answer.NO_ANSWER
+    def _answer(self, run: Run, experiment: Experiment, target: Target | None) -> Answer:
+        if not target or not KINDS[experiment.kind].seeks:
+            state = judge(run, self.assessment.snapshot).state
+            by_state = {State.PASSING: Answer.GOOD, State.FAILING: Answer.BAD}
+            return by_state.get(state, Answer.NO_ANSWER) if state else Answer.NO_ANSWER
+        levels = experiment.sought.levels or target.sought.levels
+        target = replace(target, sought=replace(target.sought, levels=levels))
+        # A change has not mended a test that needs a second try.
+        return self.reader.answer(
+            run, target, retry_is_bad=experiment.flaky or bool(experiment.fix)
+        )
 
-    def _by_its_tests(self, run: Run, target: Target, *, flaky: bool) -> Answer | None:
-        results = self._results(run, target)
-        answer = answer_by_tests(target, results, flaky=flaky)
-        if answer is Answer.ABSENT and target.good and (good := runs.run(self.api, target.good.id)):
-            before = self._results(runs.with_jobs(self.api, good), target)
-            return Answer.NO_ANSWER if was_there(target, results, before) else answer
-        return answer
+    def _ignored(
+        self, run: Run, trial: Trial, experiment: Experiment, target: Target | None
+    ) -> Parts:
+        """Those of the trial's pins, or removals of pins, that its logs do not bear out."""
+        if not (trial.parts and (packages := packages_of(experiment, self.assessment))):
+            return ()
+        names = [job.name for job in run.jobs or ()][:MOST_JOBS_FOR_A_VERSION]
+        names = [target.job] if target and target.job in (j.name for j in run.jobs or ()) else names
+        results = self.reader.results(run, names, most_others=0)
+        jobs = [job for job in results.all_jobs() if job.job.name in names]
+        if target:
+            seen = [job.report.log.environment for job in jobs if job.report]
+            held = (n for n in trial.parts if any(has_installed(one, packages[n]) for one in seen))
+            return tuple(sorted({*trial.parts}.difference(held)))
+        # An unpin counts where a job got as far as its tests with another version.
+        through = (job for job in jobs if job.tests or job.job.conclusion == "success")
+        seen, [freed] = [job.report.log.environment for job in through if job.report], packages
+        moved = any(versions_in(one, freed.name) and not has_installed(one, freed) for one in seen)
+        return () if moved else trial.parts
 
-    def _results(self, run: Run, target: Target) -> AttemptResults:
-        """Reads the sought job's log even if it is green, since it may have skipped the test."""
-        snapshot = self.assessment.snapshot
-        now, options = snapshot.now, snapshot.watch.tests
-        jobs = [as_it_ran(job, run) for job in run.jobs or ()]
-        sought = [job for job in jobs if job.name == target.sought.job and job.started]
-        others = [job for job in jobs if job.conclusion in FAILED and job not in sought]
-        wanted = [*sought, *others[:MOST_OTHER_LOGS]]
-        logs = {job.id: read_job(self.api, job, self.rules, now) for job in wanted}
-        junit = read_junit(self.api, run, jobs, logs, options, now, None) if options else None
-        return results_of(run, run, snapshot, logs, junit, self.rules.fingerprint)
-
-    def _is_barred(self, run: Run, target: Target) -> bool:
+    def _is_barred(self, run: Run, target: Target | None) -> bool:
         """Whether a run could not start although its workflow file is one that has run before.
 
         Then the fault is not that commit's, and the next trial would fare no better.
@@ -151,8 +203,13 @@ class TrialReader:
             return False
         snapshot = self.assessment.snapshot
         started = (one.sha for one in snapshot.runs if one.conclusion != "startup_failure")
-        known = {*islice(started, 1), *(end.sha for end in (target.good, target.bad) if end)}
-        if not target.sought.job and not target.sought.is_number:  # it is itself a failure to start
+        ends = (target.good, target.bad) if target else ()
+        known = {*islice(started, 1), *(end.sha for end in ends if end)}
+        if target and not target.sought.job and not target.series:  # it is a failure to start
             known = {target.good.sha} if target.good else set()
         own = self.catalog.versions(self.api, run.sha).get(run.path)
         return any(self.catalog.versions(self.api, sha).get(run.path) == own for sha in known)
+
+
+def _lost(trial: Trial) -> Trial:
+    return replace(trial, answer=Answer.LOST, hearsay=False)

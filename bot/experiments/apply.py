@@ -7,7 +7,10 @@ from dataclasses import replace
 from bot.core.errors import Refused
 from bot.core.writes import Purpose
 from bot.experiments import scratch
-from bot.experiments.records import Answer, Experiment, Stop
+from bot.experiments.drafts import open_pull_request
+from bot.experiments.kinds import KINDS
+from bot.experiments.records import Answer, Experiment, OwnDraft, Stop
+from bot.experiments.reverts.merging import clear_merge_branch
 from bot.experiments.writer import RecordWriter
 from bot.github import runs, writes
 from bot.github.api import Api
@@ -41,8 +44,11 @@ def wind_up(
     record_writer.lease.check()
     if cancel_trial(api, experiment, record_writer.assessment.snapshot.identity):
         yield Action("cancel", f"the {experiment.kind} has stopped")
+    experiment = sparing_its_draft(api, experiment)
     try:
-        if scratch.remove(api, experiment):
+        if experiment.fix and experiment.fix.commit:
+            clear_merge_branch(api, experiment.ref)
+        if scratch.remove(api, experiment.ref, experiment.placed):
             yield Action("delete_branch", f"the {experiment.kind} no longer needs {experiment.ref}")
     finally:  # a branch that will not go must not hold up the result
         told = tell_result()
@@ -50,6 +56,20 @@ def wind_up(
         yield Action("comment", f"the {experiment.kind} has ended: {experiment.state}")
     closed = experiment.answered(Answer.LOST) if experiment.under_way else experiment
     record_writer.save(replace(closed, placed=(), wound_up=True).revised())
+
+
+def sparing_its_draft(api: Api, experiment: Experiment) -> Experiment:
+    """The record with no claim to a branch that has a pull request, which deleting it would close.
+
+    A fix has one without knowing it if it was stopped just after GitHub had opened its draft.
+    """
+    may_have_one = KINDS[experiment.kind].proposes and experiment.placed
+    if not may_have_one or not (pull := open_pull_request(api, experiment.ref)):
+        return experiment
+    about = (experiment.kind, experiment.sought, experiment.began_in, experiment.ref)
+    spared = replace(experiment, placed=())
+    is_its_own = pull.head_sha == experiment.placed[-1] and experiment.effects
+    return spared.with_draft(OwnDraft(*about, pull.head_sha, pull.number)) if is_its_own else spared
 
 
 def _refused(
@@ -64,7 +84,7 @@ def _refused(
     try:
         if experiment.scratch:
             sender.poster.lease.check()
-            scratch.place(api, experiment, commit)
+            scratch.place(api, experiment.ref, experiment.placed, commit)
     except Refused as error:  # the branch is someone else's
         return replace(given_up(error), placed=())
     except Rejected as error:

@@ -6,8 +6,10 @@ nothing on GitHub, so only the database can vouch for that.
 
 from dataclasses import dataclass, replace
 
+from bot.experiments.automatic import auto_allows, automatic_key
+from bot.experiments.kinds import KINDS
 from bot.experiments.records import Experiment, Stop
-from bot.experiments.targets import Target, auto_allows, find_target, is_unread
+from bot.experiments.targets import Target, find_target, is_unread
 from bot.issues.assessment import Assessment
 from bot.render.reasons import Reason
 
@@ -18,6 +20,7 @@ class Consent:
 
     yes: bool = False
     force: bool = False
+    names: tuple[str, ...] = ()  # the commit, the packages or the branch that it names
     runs_since: int = 0  # the bot's dispatches that GitHub shows since then, on the trials' branch
 
 
@@ -28,22 +31,20 @@ def confirmed(
 
     It stays unconfirmed while what it seeks has not been read.
     """
-
-    def stopped(why: str) -> Experiment:
-        words = Reason("only_in_marker", {"why": why}).words()
-        return replace(experiment, unconfirmed=False).stopped(Stop.TROUBLE, words).revised()
-
-    automatic = experiment.asked_by == "auto"
+    kind, automatic = KINDS[experiment.kind], experiment.asked_by == "auto"
     if not automatic and not consent:
-        return stopped(experiment.asked_by)
-    if not (target := find_target(assessment, experiment.sought)):
+        return unauthorised(experiment, experiment.asked_by)
+    if not (target := find_target(assessment, experiment.sought)) and kind.seeks:
         return experiment
-    ran = (target.good, target.bad, *assessment.snapshot.runs)
-    known_range = {experiment.good, experiment.bad} <= {run.sha for run in ran if run}
+    ran = (*((target.good, target.bad) if target else ()), *assessment.snapshot.runs)
+    ends = {experiment.good, experiment.bad} if kind.searches_commits else set()
+    known_range = ends <= {run.sha for run in ran if run}
     if not known_range or (automatic and not _auto_would_start(experiment, target, assessment)):
         unread = is_unread(assessment, experiment.sought)
-        return experiment if unread else stopped("auto" if known_range else "range")
-    consent, options = consent or Consent(), assessment.watch.bisect
+        return (
+            experiment if unread else unauthorised(experiment, "auto" if known_range else "range")
+        )
+    consent, way = consent or Consent(), kind.way(assessment.watch, experiment.sought)
     # Trials can be struck from a marker, but their runs stay on GitHub.
     unlisted = max(0, consent.runs_since - experiment.runs)
     return replace(
@@ -51,12 +52,21 @@ def confirmed(
         unconfirmed=False,
         agreed=experiment.agreed and consent.yes,
         forced=experiment.forced and consent.force,
-        max_runs=min(experiment.max_runs, max(0, options.max_runs - unlisted) if options else 0),
+        max_runs=min(experiment.max_runs, max(0, way.max_runs - unlisted) if way else 0),
     )
 
 
-def _auto_would_start(experiment: Experiment, target: Target, assessment: Assessment) -> bool:
-    its_own = (f"auto:{target.bad.id}", target.bad.number) == (experiment.key, experiment.began_in)
-    return its_own and auto_allows(
-        assessment.watch, target, experiment.earlier, assessment.snapshot.now
-    )
+def unauthorised(experiment: Experiment, why: str) -> Experiment:
+    data = {"why": why, "kind": experiment.kind, "section": KINDS[experiment.kind].section}
+    words = Reason("only_in_marker", data).words()
+    return replace(experiment, unconfirmed=False).stopped(Stop.TROUBLE, words).revised()
+
+
+def _auto_would_start(
+    experiment: Experiment, target: Target | None, assessment: Assessment
+) -> bool:
+    if not target:
+        return False
+    key = automatic_key(experiment.kind, target)
+    its_own = (key, target.bad.number) == (experiment.key, experiment.began_in)
+    return its_own and auto_allows(experiment.kind, assessment, target, experiment.earlier)

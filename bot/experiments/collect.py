@@ -7,15 +7,21 @@ from dataclasses import replace
 from bot.core.errors import BadInput, Refused
 from bot.database.connection import Database
 from bot.experiments.answers import TrialReader
-from bot.experiments.authority import Consent, confirmed
+from bot.experiments.authority import Consent, confirmed, unauthorised
+from bot.experiments.automatic import automatic_key, automatic_targets
 from bot.experiments.commits import read_commits
 from bot.experiments.copies import later_copy, public_copy
+from bot.experiments.drafts import follow_drafts
+from bot.experiments.effects import read_effects
 from bot.experiments.guards import Guards
+from bot.experiments.kinds import KINDS
 from bot.experiments.plan import ExperimentFacts, plan_experiment
-from bot.experiments.proposal import Choices, propose
-from bot.experiments.records import Experiment, latest
+from bot.experiments.proposal import propose
+from bot.experiments.reading import NotYet, RunReader
+from bot.experiments.records import Effects, Experiment, latest
 from bot.experiments.store import ExperimentStore
-from bot.experiments.targets import automatic_target
+from bot.experiments.targets import find_target, is_unread
+from bot.experiments.terms import TERMS, Choices
 from bot.github import pulls
 from bot.github.errors import Rejected, Unanswered
 from bot.health.snapshot import Snapshot
@@ -44,42 +50,82 @@ def read_experiment(
 ) -> tuple[ExperimentFacts, Launch | None]:
     """The facts, and the next trial if it is ready to send."""
     assessment, api = guards.assessment, guards.api
-    facts, launch = ExperimentFacts(latest(assessment)), None
+    reader, facts = RunReader(assessment, api, rules), ExperimentFacts(latest(assessment))
     try:
         if (record := facts.record) and record.unconfirmed and record.is_running:
-            facts = ExperimentFacts(confirmed(record, assessment, find_consent(record)))
-        if facts.record and facts.record.under_way:
-            reader = TrialReader(assessment, api, guards.database, guards.preparer.catalog, rules)
-            facts = reader.follow(facts.record)
-        facts = _with_automatic(facts, guards)
-        if not (experiment := facts.proposed or facts.record):
-            return facts, None
-        facts = replace(facts, commits=())
-        with suppress(Refused, Rejected):  # without its commits, the plan stops it
-            if experiment.is_running:
-                facts = replace(facts, commits=read_commits(api, experiment.good, experiment.bad))
-        while (plan := plan_experiment(facts, assessment)).unchecked and may_launch:
+            facts = ExperimentFacts(_confirmed(record, reader, find_consent(record)))
+        if record := facts.record:
+            trials = TrialReader(reader, guards.database, guards.preparer.catalog)
+            record = trials.without_hearsay(record)
+            facts = trials.follow(record) if record.under_way else ExperimentFacts(record)
+            record, needless = follow_drafts(facts.record or record, assessment, api)
+            facts = replace(facts, record=record, needless=needless)
+        facts = _with_automatic(facts, guards, rules)
+        return _with_what_its_plan_asks(facts, guards, reader, may_launch=may_launch)
+    except (Unanswered, Rejected, NotYet) as error:  # the issue matters more than the experiment
+        waiting = facts.proposed or facts.record
+        about = {"kind": waiting.kind if waiting else "experiment", "why": error}
+        return replace(facts, commits=None, holds=(Hold("experiment_waits", about),)), None
+
+
+def _confirmed(record: Experiment, reader: RunReader, consent: Consent | None) -> Experiment:
+    """A fix goes on only if its comment, or `auto`, would choose the very same change again."""
+    assessment = reader.assessment
+    found = confirmed(record, assessment, consent)
+    if not (told := found.fix) or found.unconfirmed or not found.is_running:
+        return found
+    target, names = find_target(assessment, found.sought), consent.names if consent else ()
+    with suppress(BadInput, Refused):
+        if not KINDS[found.kind].way(assessment.watch, found.sought):
+            return found  # the plan stops it, and says why
+        fix = TERMS[found.kind](reader, Choices(names=names, target=target, base=told.base)).fix
+        is_its_branch = found.scratch or (found.ref,) == names
+        if fix and is_its_branch and replace(fix, base_run=told.base_run) == told:
+            return found if fix.base_run else replace(found, fix=fix)
+    is_early = is_unread(assessment, found.sought) or assessment.numbers.unfinished
+    return record if is_early else unauthorised(found, "terms")
+
+
+def _with_what_its_plan_asks(
+    facts: ExperimentFacts, guards: Guards, reader: RunReader, *, may_launch: bool
+) -> tuple[ExperimentFacts, Launch | None]:
+    api, launch = guards.api, None
+    if not (experiment := facts.proposed or facts.record):
+        return facts, None
+    facts = replace(facts, commits=())
+    with suppress(Refused, Rejected):  # without its commits, the plan stops it
+        if experiment.is_running and KINDS[experiment.kind].searches_commits:
+            facts = replace(facts, commits=read_commits(api, experiment.good, experiment.bad))
+    while (plan := plan_experiment(facts, guards.assessment)).record:
+        if plan.unchecked and may_launch:
             check, launch = guards.check(experiment, plan.unchecked)
             facts = replace(facts, checks={**facts.checks, plan.unchecked: check})
-        if experiment.is_running and plan.record and (culprit := plan.record.culprit):
-            facts = replace(facts, pull_request=pulls.number_for_commit(api, culprit.sha))
-    except (Unanswered, Rejected) as error:  # the issue matters more than the experiment
-        waiting = facts.proposed or facts.record
-        hold = Hold(
-            "experiment_waits", {"kind": waiting.kind if waiting else "bisect", "why": error}
-        )
-        return replace(facts, commits=None, holds=(hold,)), None
+        elif plan.uncompared and facts.record:
+            read = read_effects(facts.record, plan.uncompared, reader, guards.database)
+            facts = (
+                replace(facts, effects=read)
+                if isinstance(read, Effects)
+                else replace(facts, record=read)
+            )
+        else:
+            break
+    if experiment.is_running and plan.record and (culprit := plan.record.culprit):
+        facts = replace(facts, pull_request=pulls.number_for_commit(api, culprit.sha))
     return facts, launch
 
 
-def _with_automatic(facts: ExperimentFacts, guards: Guards) -> ExperimentFacts:
+def _with_automatic(facts: ExperimentFacts, guards: Guards, rules: Rules) -> ExperimentFacts:
     assessment = guards.assessment
-    target = automatic_target(assessment)
-    if not target or why_not_writable(assessment.snapshot.repository, assessment.tracker):
+    if facts.needless or why_not_writable(assessment.snapshot.repository, assessment.tracker):
         return facts
-    try:
-        proposal = propose(guards, f"auto:{target.bad.id}", Choices(), target)
-        return replace(facts, proposed=proposal.agreed(yes=False))
-    except (BadInput, Refused, Rejected) as error:
-        why = public_words(error, assessment.watch).partition("\n")[0]
-        return replace(facts, holds=(Hold("not_started", {"kind": "bisect", "why": why}),))
+    for kind, target in automatic_targets(assessment):
+        try:
+            key = automatic_key(kind, target)
+            proposed = propose(guards, rules, kind, key, Choices(target=target)).agreed(yes=False)
+        except (BadInput, Refused, Rejected) as error:
+            why = public_words(error, assessment.watch).partition("\n")[0]
+            about = {"kind": kind, "section": KINDS[kind].section, "why": why}
+            facts = replace(facts, holds=(*facts.holds, Hold("not_started", about)))
+        else:
+            return replace(facts, proposed=proposed)
+    return facts

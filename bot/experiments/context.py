@@ -1,43 +1,46 @@
 """The template variables for a watch's experiment."""
 
 from dataclasses import asdict
-from urllib.parse import quote
 
-from markupsafe import Markup
-
-from bot.experiments.bisect import usual_runs
+from bot.experiments.common_context import (
+    candidate_data,
+    commit_data,
+    sought_data,
+    standing_data,
+    trial_data,
+)
+from bot.experiments.fix_context import drafts_data, fix_data
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Answer, CandidateCommit, Experiment, experiment_in, latest
-from bot.experiments.targets import ranges, targets
+from bot.experiments.kinds.bisect import usual_runs
+from bot.experiments.offers import fix_offer
+from bot.experiments.records import Answer, Experiment, experiment_in, latest
+from bot.experiments.targets import Target, range_of, ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.records import Marker
-from bot.render.markdown import quiet_link
 from bot.render.templates import Data
 
 
 def experiment_context(assessment: Assessment, marker: Marker) -> Data:
-    """A variable for each kind, and the offer. An experiment of earlier trouble is left out."""
-    found, variables = experiment_in(marker.bisect), dict.fromkeys(KINDS)
+    """The variables `bisect`, `fix` and `drafts`, and the offers.
+
+    An experiment of earlier trouble is left out.
+    """
+    found = experiment_in(marker.bisect)
     earlier = found and found.wound_up and marker.since and found.started_at < marker.since
-    if found and found.kind in KINDS and not earlier:
-        variables[found.kind] = _experiment_data(found, assessment)
-    return variables | {"bisect_offer": bisect_offer(assessment)}
+    shown = found if found and found.kind in KINDS and not earlier else None
+    return {
+        "bisect": _bisect_data(shown, assessment) if shown and not shown.fix else None,
+        "fix": fix_data(shown, assessment) if shown and shown.fix else None,
+        "drafts": drafts_data(found, assessment) if found else [],
+        "bisect_offer": bisect_offer(assessment),
+        "fix_offer": fix_offer(assessment),
+    }
 
 
-def _experiment_data(experiment: Experiment, assessment: Assessment) -> Data:
+def _bisect_data(experiment: Experiment, assessment: Assessment) -> Data:
     snapshot, home = assessment.snapshot, assessment.snapshot.repository.url
-    trials = [
-        _commit(home, trial.commit)
-        | {
-            "answer": "good"
-            if trial.answer is Answer.ABSENT
-            else trial.answer and trial.answer.value,
-            "absent": trial.answer is Answer.ABSENT,
-            "run_url": Markup(f"{home}/actions/runs/{trial.run}" if trial.run else ""),
-        }
-        for trial in experiment.trials
-    ]
+    trials = [trial_data(trial, home) for trial in experiment.trials]
 
     def last(sha: str, answer: Answer) -> Data | None:
         return next((p for p in trials[::-1] if (p["sha"], p["answer"]) == (sha, answer)), None)
@@ -45,29 +48,26 @@ def _experiment_data(experiment: Experiment, assessment: Assessment) -> Data:
     began = (one for one in ranges(assessment) if one.bad.number == experiment.began_in)
     moved = next(((*one.packages, *one.platform) for one in began), ())
     culprit = experiment.culprit
-    return opening_data(experiment, snapshot) | {
-        "state": experiment.state.value,
-        "candidates": experiment.candidates,
-        "runs": experiment.runs,
-        "probes": trials,
-        "left": [_candidate(home, one) for one in experiment.left],
-        "failed": last(culprit.sha if culprit else experiment.good, Answer.BAD),
-        "passed": last(experiment.parent, Answer.GOOD),
-        "moved": [asdict(change) for change in moved],
-        "obstacle": experiment.obstacle.value if experiment.obstacle else None,
-        "stop": experiment.stop.value if experiment.stop else None,
-        "note": experiment.note,
-    }
+    return (
+        standing_data(experiment, snapshot)
+        | opening_data(experiment, snapshot)
+        | {
+            "candidates": experiment.candidates,
+            "probes": trials,
+            "left": [candidate_data(home, one) for one in experiment.left],
+            "failed": last(culprit.sha if culprit else experiment.good, Answer.BAD),
+            "passed": last(experiment.parent, Answer.GOOD),
+            "moved": [asdict(change) for change in moved],
+        }
+    )
 
 
 def opening_data(experiment: Experiment, snapshot: Snapshot) -> Data:
-    """What is known of an experiment from its start. The reply to `/bot bisect` has just this."""
+    """What is known of a bisect from its start. The reply to `/bot bisect` has just this."""
     return {
-        "name": snapshot.watch.public(experiment.sought).name,
-        "job": experiment.sought.job,
-        "is_number": experiment.sought.is_number,
-        "good": _commit(snapshot.repository.url, experiment.good),
-        "bad": _commit(snapshot.repository.url, experiment.bad),
+        **sought_data(snapshot.watch.public(experiment.sought)),
+        "good": commit_data(snapshot.repository.url, experiment.good),
+        "bad": commit_data(snapshot.repository.url, experiment.bad),
         "total": experiment.total,
         "max_runs": experiment.max_runs,
     }
@@ -80,12 +80,9 @@ def bisect_offer(assessment: Assessment) -> Data | None:
     if not (options and target and target.is_open):
         return None
     last = latest(assessment)
-    if last and (last.is_running or (last.began_in == target.bad.number and not last.stop)):
+    if last and (last.is_running or _has_settled(last, target)):
         return None
-    ends = (target.good, target.bad)
-    commits = next(
-        (one.comparison for one in ranges(assessment) if (one.good, one.bad) == ends), None
-    )
+    commits = found.comparison if (found := range_of(assessment, target)) else None
     if not commits or commits.status != "ahead":
         return None
     runs = usual_runs(commits.total)
@@ -94,11 +91,11 @@ def bisect_offer(assessment: Assessment) -> Data | None:
     )
 
 
-def _commit(home: str, sha: str) -> Data:
-    """A marker can be edited, so a commit's name is made safe for the link."""
-    return {"sha": sha, "url": Markup(f"{home}/commit/{quote(sha, safe='')}")}
-
-
-def _candidate(home: str, one: CandidateCommit) -> Data:
-    pull = quiet_link(f"{home}/pull/{one.pull_request}") if one.pull_request else ""
-    return asdict(one) | _commit(home, one.sha) | {"pull_request_url": Markup(pull)}
+def _has_settled(last: Experiment, target: Target) -> bool:
+    """Whether a bisect has been made for it, or a draft mends it."""
+    number = target.bad.number
+    if any(one.began_in == number and one.state != "closed" for one in last.drafts):
+        return True
+    if last.fix:
+        return any(one.began_in == number for one in last.results)
+    return last.began_in == number and not last.stop

@@ -1,7 +1,8 @@
 """Which copy of a watch's one experiment holds: the store's or the marker's.
 
 Whoever may edit the issue can edit its marker. So a marker can tell how far an experiment has come,
-or end it, but it cannot give it runs.
+or stop it, but it cannot give it runs. An answer that only a marker has is hearsay until it has
+been read from its run again.
 """
 
 from dataclasses import replace
@@ -9,12 +10,16 @@ from itertools import zip_longest
 
 from bot.config.watch import Watch
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Answer, Experiment, Trial, experiment_in
+from bot.experiments.records import (
+    Answer,
+    Experiment,
+    ExperimentState,
+    OwnDraft,
+    Trial,
+    experiment_in,
+)
 from bot.issues.records import Marker
 from bot.render.reasons import Refusal
-
-# What a marker may tell of a stored experiment, besides its trials. The rest are its terms.
-_PROGRESS = ("state", "candidates", "left", "parent", "obstacle", "stop", "note")
 
 
 def later_copy(watch: Watch, marker: Marker | None, stored: Experiment | None) -> Experiment | None:
@@ -22,33 +27,60 @@ def later_copy(watch: Watch, marker: Marker | None, stored: Experiment | None) -
     marked = experiment_in(marker.bisect) if marker else None
     if not marked or marked.kind not in KINDS:
         return None
-    options = KINDS[marked.kind].options(watch)
-    if not options or marked.ref != options.branch:  # it has no claim to just any branch
+    way = KINDS[marked.kind].way(watch, marked.sought)
+    if not way or marked.ref != way.branch:  # it has no claim to just any branch
         marked = replace(marked, placed=())
     if stored and stored.key == marked.key:
         return _caught_up(watch, stored, marked) if marked.revision > stored.revision else None
     if stored and (stored.started_at, stored.revision) > (marked.started_at, marked.revision):
         return None
+    if not marked.stop and not marked.wound_up:  # a result is told only once it follows again
+        marked = replace(marked, state=ExperimentState.RUNNING, obstacle=None, left=())
     return replace(
         marked,
-        max_runs=min(marked.max_runs, options.max_runs if options else 0),
+        max_runs=min(marked.max_runs, way.max_runs if way else 0),
+        probes=tuple(_as_hearsay(one) if marked.is_running else one for one in marked.trials),
+        ready=None,
         unconfirmed=marked.is_running,
         earlier=marked.earlier.joined(stored.as_earlier()) if stored else marked.earlier,
+        drafts=_joined(stored.drafts if stored else (), marked.drafts),
     )
 
 
 def _caught_up(watch: Watch, stored: Experiment, marked: Experiment) -> Experiment:
-    """The stored record, with what a process with another database has done since."""
-    progress = {name: getattr(marked if stored.is_running else stored, name) for name in _PROGRESS}
+    """The stored record, with what a process with another database has done since.
+
+    A result is not taken over. It follows again from the trials, once their runs have been read.
+    """
+    trials = tuple(_trial(*pair) for pair in zip_longest(stored.trials, marked.trials))
+    merged = stored.stopped(marked.stop, marked.note) if marked.stop else stored
+    wound_up = marked.wound_up and not merged.is_running
+    placed = marked.placed if marked.ref == stored.ref and marked.placed else stored.placed
     merged = replace(
-        stored,
-        **progress,
-        probes=tuple(_trial(*pair) for pair in zip_longest(stored.trials, marked.trials)),
-        placed=marked.placed if marked.ref == stored.ref else stored.placed,
-        wound_up=marked.wound_up and not marked.is_running,
+        merged,
+        probes=trials,
+        candidates=marked.candidates if stored.is_running else stored.candidates,
+        placed=() if wound_up else placed,
+        wound_up=wound_up,
         revision=marked.revision,
     )
-    return merged if public_copy(watch, merged) == public_copy(watch, marked) else merged.revised()
+    if public_copy(watch, merged) != public_copy(watch, marked):
+        merged = merged.revised()
+    if not merged.is_running:
+        return merged
+    pairs = zip_longest(trials, stored.trials)
+    return merged.with_trials(*(one if one == known else _as_hearsay(one) for one, known in pairs))
+
+
+def _as_hearsay(trial: Trial) -> Trial:
+    return replace(
+        trial, hearsay=bool(trial.run) or trial.answer not in (Answer.LOST, Answer.NOT_SENT)
+    )
+
+
+def _joined(stored: tuple[OwnDraft, ...], marked: tuple[OwnDraft, ...]) -> tuple[OwnDraft, ...]:
+    still_open = (one for one in stored if one.state == "open")
+    return tuple({one.branch: one for one in (*still_open, *marked)}.values())
 
 
 def _trial(stored: Trial | None, marked: Trial | None) -> Trial:
@@ -65,7 +97,15 @@ def _trial(stored: Trial | None, marked: Trial | None) -> Trial:
 def public_copy(watch: Watch, experiment: Experiment) -> Experiment:
     """The record as a marker may hold it. It may have begun while logs could be quoted."""
     sought, name, note = watch.public(experiment.sought), experiment.sought.name, experiment.note
-    return replace(experiment, sought=sought, note=note.replace(name, sought.name))
+    return replace(
+        experiment,
+        sought=sought,
+        note=note.replace(name, sought.name),
+        pins=watch.public(experiment.pins),
+        effects=watch.public(experiment.effects),
+        drafts=tuple(replace(one, sought=watch.public(one.sought)) for one in experiment.drafts),
+        earlier=replace(experiment.earlier, fix=watch.public(experiment.earlier.fix)),
+    )
 
 
 def refuse_a_second(last: Experiment | None) -> None:

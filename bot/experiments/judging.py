@@ -1,14 +1,20 @@
 """What a trial's run says of the failure or number that is sought, whatever its colour."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from statistics import median
 
 from bot.experiments.records import Answer
 from bot.experiments.targets import Target
 from bot.failures.errors import error_signature, same_error
-from bot.failures.records import Leg, Mark
+from bot.failures.occurrences import Occurrence
+from bot.failures.records import FAILING, Leg, Mark
 from bot.failures.results import AttemptResults
+from bot.numbers.detector import Criteria
 
+_STEPS_TO_TELL_JITTER = 8
 # How test runners say that a test which they were told to run does not exist.
 _NO_SUCH_TEST = re.compile(
     r"ERROR: (?:file or directory )?not found: |\bno tests (?:were )?(?:found|to run)\b", re.I
@@ -54,11 +60,30 @@ def was_there(target: Target, trial: AttemptResults, last_good: AttemptResults) 
     return any(job.names_as_passed(leg.key) or leg.key in job.failures for job in jobs)
 
 
-def answer_by_level(value: float, good: float, bad: float) -> Answer:
-    """What a trial's value says of a regressed number: the level that it is nearer to decides."""
-    if abs(value - good) == abs(value - bad):
-        return Answer.NO_ANSWER
-    return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
+def newly_failing(
+    changed: AttemptResults, base: AttemptResults | None, *, unseen_counts: bool
+) -> dict[tuple[str, str], Occurrence]:
+    """The failures of a changed commit's run that its base does not have, by job and key.
+
+    One that the base never got as far as is not the change's doing, unless `unseen_counts`.
+    """
+    excuses = {*FAILING, *([] if unseen_counts else [Mark.NOT_RUN])}
+    return {
+        (job, key): one
+        for (job, key), one in changed.failures().items()
+        if one.mark is Mark.FAILED and not one.allowed
+        if not base or base.mark(job, key, one.symptom, allowed=False) not in excuses
+    }
+
+
+def has_worsened(value: float, base: float, history: Sequence[float], criteria: Criteria) -> bool:
+    """Whether a value is worse than the base's by more than the tolerance and its jitter."""
+    if criteria.is_past_limit(value) and not criteria.is_past_limit(base):
+        return True
+    steps = [abs(after - before) for before, after in pairwise(history)]
+    jitter = 3 * median(steps) if len(steps) >= _STEPS_TO_TELL_JITTER else 0
+    margin = max(criteria.tolerance * abs(base), jitter)
+    return criteria.is_worse(value, base) and abs(value - base) > margin
 
 
 def _by_its_error(leg: Leg, error: str) -> Answer:

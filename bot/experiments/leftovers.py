@@ -7,9 +7,10 @@ from bot.core.errors import Refused
 from bot.core.repos import Repository
 from bot.database.journal import Journal
 from bot.experiments import scratch
-from bot.experiments.apply import cancel_trial
+from bot.experiments.apply import cancel_trial, sparing_its_draft
 from bot.experiments.records import Experiment
-from bot.github import commits, refs, runs
+from bot.experiments.reverts.merging import clear_merge_branch
+from bot.github import commits, objects, refs, runs
 from bot.github.api import Api
 from bot.launches.spending import identify
 
@@ -26,6 +27,16 @@ class Leftovers:
     def clear(self, experiment: Experiment, *, dry_run: bool) -> Iterator[str]:
         """Cancels the run and deletes the branch, and says so in sentences."""
         experiment, branch = self._with_its_run(experiment), experiment.ref
+        experiment = sparing_its_draft(self.api, experiment)
+        for draft in (one for one in experiment.drafts if one.state == "open"):
+            url = f"{self.repository.url}/pull/{draft.number}"
+            yield (
+                f"The draft {url} stays open."
+                if draft.number
+                else f"The branch {draft.branch} stays."
+            )
+        if experiment.fix and experiment.fix.commit and not dry_run:
+            clear_merge_branch(self.api, branch)
         trial = experiment.under_way
         if trial and trial.run and (run := runs.run(self.api, trial.run)) and not run.finished:
             if dry_run:
@@ -44,7 +55,7 @@ class Leftovers:
             yield f"Would delete the branch {branch}."
         else:
             try:
-                scratch.remove(self.api, experiment)
+                scratch.remove(self.api, experiment.ref, experiment.placed)
                 yield f"Deleted the branch {branch}."
             except Refused as error:
                 yield f"Left over: {error}."
@@ -69,5 +80,7 @@ class Leftovers:
             for run in trials
         ):
             return False
+        if experiment.fix and objects.author(self.api, tip) == self.identity:
+            return True
         since = commits.compare(self.api, tip, self.repository.default_branch, limit=1)
         return bool(since and since.tip_contains_base)

@@ -3,12 +3,15 @@
 from bot.config.fix import FixOptions
 from bot.config.watch import BisectOptions
 from bot.core.repos import is_bot
+from bot.experiments.kinds import Way
 from bot.github.api import Api
 from bot.github.client import GitHub
 from bot.render.reasons import Refusal
 
 
-def check_may_experiment(github: GitHub, api: Api, options: BisectOptions | FixOptions) -> None:
+def check_may_experiment(
+    github: GitHub, api: Api, options: BisectOptions | FixOptions | Way
+) -> None:
     """Raises Refused if a permission is known to be lacking. A token's own are not known."""
     granted = github.app_permissions(api.repo)
     if granted is None:

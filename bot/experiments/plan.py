@@ -1,25 +1,33 @@
-"""What an experiment of any kind does now: start a trial, wait, or end. This is pure."""
+"""What an experiment of any kind does now: start a trial, wait, propose, or end. This is pure."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
-from statistics import median
 
 from bot.core.repos import Commit
 from bot.core.writes import SETTLING_TIME, Purpose, Write
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import CandidateCommit, Decision, Experiment, Obstacle, Stop, Trial
-from bot.experiments.targets import find_target, is_unread
-from bot.health.snapshot import Snapshot
+from bot.experiments.packages import packages_of
+from bot.experiments.records import (
+    CandidateCommit,
+    Decision,
+    Effects,
+    Experiment,
+    ExperimentState,
+    Obstacle,
+    OwnDraft,
+    Parts,
+    Stop,
+    Trial,
+)
+from bot.experiments.slots import yields_to_a_slot
+from bot.experiments.stopping import stopped_if_pointless
+from bot.experiments.targets import find_target, with_flakes
 from bot.issues.assessment import Assessment
 from bot.launches.records import PlannedLaunch
-from bot.render.reasons import Hold, Reason
-from bot.workflow import slots_after, slots_before
+from bot.render.reasons import Hold
 
-LONGEST_EXPERIMENT = timedelta(days=30)
 MOST_SKIPPED = 40  # commits that cannot be dispatched, in one experiment
 CANDIDATES_NAMED = 10
-LATE_START = timedelta(hours=1)  # for how long after a slot its run is waited for
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class ExperimentFacts:
     commits: tuple[Commit, ...] | None = None  # None if GitHub did not answer
     checks: Mapping[str, TrialCheck] = field(default_factory=dict)  # by commit
     pull_request: int | None = None  # of a culprit that has just been found
+    effects: Effects | None = None  # of a change that its trials have just proven
+    needless: tuple[OwnDraft, ...] = ()  # untouched drafts whose failures have been fixed otherwise
     holds: tuple[Hold, ...] = ()
 
 
@@ -50,15 +60,30 @@ class ExperimentPlan:
     record: Experiment | None = None  # as it is to be stored, with any new trial entered
     trial: PlannedLaunch | None = None
     unchecked: str | None = None  # the commit that it would run, once the guards have been asked
+    uncompared: Parts | None = None  # a change that has passed, whose effects must be read
+    makes: Parts | None = None  # the change whose commit its next trial needs
+    proposes: bool = False  # the commit last placed is proven, and gets its pull request
+    closes: tuple[OwnDraft, ...] = ()
     winds_up: bool = False  # it has ended: cancel its run, remove its branch and tell the result
     hold: Hold | None = None
+
+    @property
+    def advances_a_fix(self) -> bool:
+        return bool(self.makes or self.proposes or self.closes)
+
+    @property
+    def writes(self) -> bool:
+        """Whether it has anything to write besides a trial."""
+        return self.advances_a_fix or self.winds_up
 
 
 def plan_experiment(facts: ExperimentFacts, assessment: Assessment) -> ExperimentPlan:
     before = facts.proposed or facts.record
     if not before or facts.commits is None:
         return ExperimentPlan(before)
-    plan = _plan(_stopped_if_pointless(before, facts.commits, assessment), facts, assessment)
+    plan = _plan(stopped_if_pointless(before, facts.commits, assessment), facts, assessment)
+    if not assessment.snapshot.snoozed_until:
+        plan = replace(plan, closes=facts.needless)
     return (
         replace(plan, record=plan.record.revised())
         if plan.record and plan.record != before
@@ -73,26 +98,49 @@ def _plan(experiment: Experiment, facts: ExperimentFacts, assessment: Assessment
         trial = experiment.under_way
         unseen = trial and not trial.run and snapshot.now - trial.at < SETTLING_TIME
         return ExperimentPlan(experiment, winds_up=not experiment.wound_up and not unseen)
+    if target := find_target(assessment, experiment.sought):
+        experiment = with_flakes(experiment, target)
     decision = decide(experiment, facts.commits or ())
     experiment = replace(experiment, candidates=len(decision.candidates))
     if experiment.under_way:
         return ExperimentPlan(experiment)
     if snapshot.snoozed_until:
         return ExperimentPlan(experiment, hold=Hold("experiment_snoozed", about))
-    if not (commit := decision.commit) and not experiment.unconfirmed:
+    waiting = ExperimentPlan(experiment, hold=Hold("target_unread", about))
+    packages = packages_of(experiment, assessment)
+    if experiment.unconfirmed or packages is None or any(t.hearsay for t in experiment.trials):
+        return waiting
+    if packages and (decision.parts or decision.state is not ExperimentState.RUNNING):
+        pins = tuple(packages[part] for part in decision.parts)
+        experiment = replace(experiment, pins=snapshot.watch.public(pins))
+    if decision.state not in (ExperimentState.RUNNING, ExperimentState.PROVEN):
         return _plan(_ended(experiment, decision, facts), facts, assessment)
-    if not commit or experiment.unconfirmed or not find_target(assessment, experiment.sought):
-        return ExperimentPlan(experiment, hold=Hold("target_unread", about))
+    if KINDS[experiment.kind].seeks and not target:
+        return waiting
+    if decision.state is ExperimentState.PROVEN:
+        return _conclude(experiment, decision.parts, facts, assessment)
+    return _next_trial(experiment, decision, facts, assessment)
+
+
+def _next_trial(
+    experiment: Experiment, decision: Decision, facts: ExperimentFacts, assessment: Assessment
+) -> ExperimentPlan:
+    snapshot, made = assessment.snapshot, decision.commit or _commit_of(experiment, decision.parts)
     if hold := yields_to_a_slot(snapshot):
         return ExperimentPlan(experiment, hold=hold)
+    # No commit is made until the guards would let its base run.
+    commit = made or (experiment.fix.base if experiment.fix else "")
     if not (check := facts.checks.get(commit)):
         return ExperimentPlan(experiment, unchecked=commit)
     if check.wait:
         return ExperimentPlan(experiment, hold=check.wait)
     if check.stop:
         return _plan(experiment.stopped(Stop.TROUBLE, check.stop), facts, assessment)
+    if not made:
+        return ExperimentPlan(experiment, makes=decision.parts)
     newest = max((run.id for run in (*snapshot.recent, *snapshot.runs)), default=0)
-    experiment = experiment.with_trials(*experiment.trials, Trial(commit, snapshot.now, newest))
+    trial = Trial(commit, snapshot.now, newest, parts=decision.parts)
+    experiment = replace(experiment.with_trials(*experiment.trials, trial), ready=None)
     if check.skip:
         return _plan(experiment.skipped(check.skip), facts, assessment)
     placed = tuple(filter(None, (check.tip, commit))) if experiment.scratch else ()
@@ -103,6 +151,36 @@ def _plan(experiment: Experiment, facts: ExperimentFacts, assessment: Assessment
     return ExperimentPlan(replace(experiment, placed=placed), launch)
 
 
+def _commit_of(experiment: Experiment, parts: Parts) -> str | None:
+    """The commit that has been made for these parts. Only a run vouches for a trial's."""
+    if experiment.ready and experiment.ready[0] == parts:
+        return experiment.ready[1]
+    return next((trial.commit for trial in experiment.judged(parts)[::-1]), None)
+
+
+def _conclude(
+    experiment: Experiment, parts: Parts, facts: ExperimentFacts, assessment: Assessment
+) -> ExperimentPlan:
+    """A change that has passed is proposed, unless it breaks something else.
+
+    The record says "proven" only afterwards, so that no marker's word can open a pull request.
+    """
+    if not (effects := facts.effects):
+        return ExperimentPlan(experiment, uncompared=parts)
+    trial, proposes = experiment.judged(parts)[-1], KINDS[experiment.kind].proposes
+    experiment = replace(experiment, effects=assessment.watch.public(effects))
+    if effects.broken.count or not (proposes or effects.mended.count):
+        ended = replace(experiment, state=ExperimentState.DISPROVED)
+    elif trial.ignored:
+        ended = replace(experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.IGNORED)
+    elif not proposes:
+        ended = replace(experiment, state=ExperimentState.PROVEN)
+    else:
+        placed = (*dict.fromkeys((*experiment.placed, trial.commit)), trial.commit)
+        return ExperimentPlan(replace(experiment, placed=placed), proposes=True)
+    return _plan(ended, facts, assessment)
+
+
 def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
     """The kind's decision. After too many commits that cannot be run, it has to conclude."""
     kind = KINDS[experiment.kind]
@@ -110,54 +188,6 @@ def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
         return kind.decide(experiment, commits)
     last = kind.decide(replace(experiment, max_runs=0), commits)
     return replace(last, obstacle=Obstacle.UNTESTABLE) if last.obstacle else last
-
-
-def yields_to_a_slot(snapshot: Snapshot) -> Hold | None:
-    """Why a trial should wait for a scheduled run, which needs the same runners."""
-    now, took = snapshot.now, usual_duration(snapshot)
-    last = next(slots_before(snapshot.schedules, now), None)
-    slot = next(slots_after(snapshot.schedules, now), None)
-    # Where a run barely fits between two slots, no time would be better than now.
-    if not last or not slot or slot - last < 2 * (took + LATE_START):
-        return None
-    if now - last < LATE_START and all(run.created_at < last for run in snapshot.runs):
-        slot = last
-    elif now + took < slot:
-        return None
-    return Hold("trial_yields", {"slot": slot})
-
-
-def usual_duration(snapshot: Snapshot) -> timedelta:
-    """How long the watch's runs have lately taken."""
-    ended = [run for run in snapshot.runs if run.finished][:5]
-    seconds = [(run.updated_at - run.started_at).total_seconds() for run in ended]
-    return timedelta(seconds=median(seconds or [0]))
-
-
-def _stopped_if_pointless(
-    experiment: Experiment, commits: Sequence[Commit], assessment: Assessment
-) -> Experiment:
-    def given_up(code: str, **data: object) -> Experiment:
-        return experiment.stopped(Stop.TROUBLE, Reason(code, data).words())
-
-    if not experiment.is_running:
-        return experiment
-    snapshot, issue, sought = assessment.snapshot, assessment.tracker.issue, experiment.sought
-    if not snapshot.workflow:
-        return given_up("workflow_gone")
-    target = find_target(assessment, sought)
-    if not (target.is_open or experiment.flaky if target else is_unread(assessment, sought)):
-        return experiment.stopped(Stop.FIXED)
-    if issue and issue.closed_by_a_person and issue.ended_at > experiment.started_at:
-        return experiment.stopped(Stop.CLOSED)
-    options = KINDS[experiment.kind].options(snapshot.watch)
-    if not options or options.branch != (experiment.ref if experiment.scratch else None):
-        return given_up("config_changed", key=experiment.kind)
-    if not commits:
-        return given_up("commits_gone")
-    if snapshot.now - experiment.started_at > LONGEST_EXPERIMENT:
-        return given_up("took_too_long", days=LONGEST_EXPERIMENT.days)
-    return experiment
 
 
 def _ended(experiment: Experiment, decision: Decision, facts: ExperimentFacts) -> Experiment:

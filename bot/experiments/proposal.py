@@ -1,18 +1,21 @@
-"""Works out the bisect that a person or `bisect.auto` asks for, or refuses it. This only reads."""
+"""Works out the experiment that a person or `auto` asks for, or refuses it. This only reads."""
 
 import re
 from dataclasses import dataclass, replace
 
-from bot.core.repos import Commit
+from bot.core.serialization import digest
 from bot.experiments import scratch
-from bot.experiments.commits import read_commits
 from bot.experiments.copies import refuse_a_second
+from bot.experiments.drafts import left_behind, refuse_a_second_draft
 from bot.experiments.guards import Guards
+from bot.experiments.kinds import KINDS
+from bot.experiments.kinds.proof import runs_to_prove
 from bot.experiments.permissions import check_may_experiment
-from bot.experiments.records import EarlierExperiments, Experiment, latest
-from bot.experiments.targets import Target, choose_target
-from bot.github import repos
-from bot.github.api import Api
+from bot.experiments.reading import RunReader
+from bot.experiments.records import EarlierExperiments, Experiment, Sought, latest
+from bot.experiments.targets import with_flakes
+from bot.experiments.terms import TERMS, Choices, Terms
+from bot.logs.diagnosis.rules import Rules
 from bot.render.reasons import Mistake, Refusal
 from bot.workflow import WorkflowFile
 
@@ -21,23 +24,11 @@ _COMMIT_WORDS = ("commit", "sha", "revision", "rev", "ref")
 
 
 @dataclass(frozen=True)
-class Choices:
-    """What a person has chosen in place of the defaults."""
-
-    job: str | None = None
-    test: str | None = None
-    good: str | None = None
-    bad: str | None = None
-    max_runs: int | None = None
-    force: bool = False
-
-
-@dataclass(frozen=True)
 class Proposal:
     """An experiment that nothing stands in the way of, unless it is the watch's `confirm`."""
 
     experiment: Experiment
-    commits: tuple[Commit, ...]
+    terms: Terms
     confirm: str | None
 
     def agreed(self, *, yes: bool) -> Experiment:
@@ -47,48 +38,61 @@ class Proposal:
         return replace(self.experiment, agreed=yes)
 
 
-def propose(guards: Guards, key: str, choices: Choices, target: Target | None = None) -> Proposal:
-    """The bisect's first record. Raises BadInput or Refused, which say what to do."""
-    assessment, api = guards.assessment, guards.api
+def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices) -> Proposal:
+    """The first record of an experiment of that kind. Raises BadInput or Refused."""
+    assessment, api, kind = guards.assessment, guards.api, KINDS[name]
     snapshot, last = assessment.snapshot, latest(assessment)
-    if not (options := snapshot.watch.bisect):
-        raise _lacks_options(guards)
+    if not getattr(snapshot.watch, kind.section):
+        raise _lacks_options(guards, name)
     refuse_a_second(last)
-    target = target or choose_target(assessment, choices.job, choices.test)
     if snapshot.snoozed_until:
         raise Refusal("snoozed")
-    good = _commit(api, choices.good) or (target.good.sha if target.good else None)
-    bad = _commit(api, choices.bad) or target.bad.sha
-    if not good:
-        raise Refusal("no_good_run")
-    commits = read_commits(api, good, bad)
-    guards.check_origin(target, bad)
-    check_may_experiment(guards.preparer.github, api, options)
-    if options.branch:
-        scratch.check_branch(api, options.branch, guards.placed_by_others(options.branch))
-    launch = guards.launch(options, target, bad, forced=choices.force)
+    terms = TERMS[name](RunReader(assessment, api, rules), choices)
+    target, fix = terms.target, terms.fix
+    sought = target.sought if target else Sought("", digest(name, *(fix.packages if fix else ())))
+    way, commit = kind.way(snapshot.watch, sought), fix.base if fix else terms.bad
+    assert way
+    guards.check_origin(target, commit)
+    check_may_experiment(guards.preparer.github, api, way)
+    placed: tuple[str, ...] = ()
+    if way.branch and kind.proposes:
+        refuse_a_second_draft(api, way.branch)
+        waiting = (one for one in last.drafts if one.state == "open") if last else ()
+        if any(one.branch == way.branch and not one.number for one in waiting):
+            raise Refusal("has_a_branch", branch=way.branch)
+        placed = left_behind(api, way.branch, snapshot.identity)
+    if way.branch:
+        scratch.check_branch(api, way.branch, placed or guards.placed_by_others(way.branch))
+    theirs = fix.asked[0] if fix and not way.branch else None
+    launch = guards.launch(way, target, commit, forced=choices.force, ref=theirs)
     experiment = Experiment(
         key,
         snapshot.now,
-        snapshot.watch.public(target.sought),
-        good,
-        bad,
-        began_in=target.bad.number,
-        total=len(commits),
+        snapshot.watch.public(sought),
+        terms.good,
+        terms.bad,
+        began_in=target.bad.number if target else 0,
+        total=len(terms.commits or terms.packages),
         workflow=launch.workflow_id,
         ref=launch.ref,
-        scratch=bool(options.branch),
-        weights=target.weights,
-        max_runs=choices.max_runs or options.max_runs,
-        flaky=target.flaky,
-        has_flaked=target.has_flaked,
-        failed_at=target.bad.sha,
+        kind=name,
+        scratch=bool(way.branch),
+        max_runs=choices.max_runs or way.max_runs,
+        fix=fix,
         forced=choices.force,
         earlier=last.as_earlier() if last else EarlierExperiments(),
         revision=last.revision + 1 if last else 0,
-        candidates=len(commits),
+        placed=placed,
+        candidates=len(terms.commits),
+        drafts=tuple(one for one in last.drafts if one.state == "open") if last else (),
     )
-    return Proposal(experiment, commits, launch.confirm)
+    if target:
+        experiment = with_flakes(experiment, target)
+    if target and kind.searches_commits:
+        experiment = replace(experiment, weights=target.weights, failed_at=target.bad.sha)
+    if target and fix and (needed := runs_to_prove(experiment)) > experiment.max_runs:
+        raise Refusal("too_few_runs", needed=needed, flaky=experiment.flaky)
+    return Proposal(experiment, terms, launch.confirm)
 
 
 def likely_commit_input(file: WorkflowFile | None) -> str | None:
@@ -98,9 +102,11 @@ def likely_commit_input(file: WorkflowFile | None) -> str | None:
     return next((name for word in _COMMIT_WORDS for name in texts if word in words[name]), None)
 
 
-def _lacks_options(guards: Guards) -> Mistake:
-    """The error for a watch without `bisect`, with what to add for its workflow."""
+def _lacks_options(guards: Guards, kind: str) -> Mistake:
+    """The error for a watch whose config does not allow the kind, with what to add."""
     snapshot, catalog = guards.assessment.snapshot, guards.preparer.catalog
+    if KINDS[kind].section == "fix":
+        return Mistake("no_fix_options", watch=snapshot.watch.name)
     file = snapshot.file
     if other := snapshot.watch.dispatch.workflow:
         workflow = catalog.workflow(guards.api, other)
@@ -112,11 +118,3 @@ def _lacks_options(guards: Guards) -> Mistake:
         commit_input=likely_commit_input(file),
         lacks_trigger=bool(file and not file.dispatchable),
     )
-
-
-def _commit(api: Api, typed: str | None) -> str | None:
-    if typed is None:
-        return None
-    if not typed.strip() or not (sha := repos.head(api, typed.strip())):
-        raise Mistake("no_such_commit", repo=api.repo, typed=typed)
-    return sha

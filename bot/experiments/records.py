@@ -9,14 +9,19 @@ from typing import Any, Self
 from bot.core.privacy import Public, without_log_text
 from bot.core.redact import clean
 from bot.core.runs import Run
-from bot.core.serialization import to_json, unless_damaged
+from bot.core.serialization import digest, to_json, unless_damaged
 from bot.core.writes import Write
-from bot.health.status import ExperimentStatus
+from bot.experiments.reverts.records import Scope
+from bot.health.status import ExperimentStatus, FixStatus
 from bot.issues.assessment import Assessment
 
 DEFAULT_MAX_RUNS = 12
 EARLIER_RUNS_REMEMBERED = 100  # the journal has the rest
 RESULTS_REMEMBERED = 10
+
+# The parts of a fix that a trial has, by their places in `Fix.packages`. A revert and a person's
+# branch are one part, and the base has none.
+Parts = tuple[int, ...]
 
 
 class Answer(StrEnum):
@@ -34,6 +39,9 @@ class ExperimentState(StrEnum):
     RUNNING = "running"
     FOUND = "found"
     ENVIRONMENT = "environment"  # the last good commit fails today
+    PROVEN = "proven"
+    DISPROVED = "disproved"  # the change does not mend the failure, or it breaks something else
+    CONFLICT = "conflict"  # later work keeps a commit from being reverted
     INCONCLUSIVE = "inconclusive"
     STOPPED = "stopped"
 
@@ -43,7 +51,8 @@ class Obstacle(StrEnum):
 
     OUT_OF_RUNS = "out_of_runs"
     UNTESTABLE = "untestable"  # the commits that would decide it give no answer
-    NOT_REPRODUCED = "not_reproduced"  # the bad commit passes today
+    NOT_REPRODUCED = "not_reproduced"  # the bad commit, or a change's base, passes today
+    IGNORED = "ignored"  # the log does not show that the pin, or its removal, took effect
 
 
 class Stop(StrEnum):
@@ -75,6 +84,9 @@ class Trial:
     after: int = 0  # the newest run id beforehand
     run: int | None = None  # the id of its run, once that is known
     answer: Answer | None = None  # None while it is under way
+    parts: Parts = ()
+    ignored: Parts = ()  # those of its pins that its log does not bear out
+    hearsay: bool = False  # its answer is a marker's, and has yet to be read from its run
 
 
 @dataclass(frozen=True)
@@ -95,13 +107,77 @@ class Result:
 
 
 @dataclass(frozen=True)
+class Package:
+    """A package, and the version at which it is or would be pinned."""
+
+    name: str
+    version: str
+
+    @property
+    def id(self) -> str:
+        """Stands for it in the record, since its name and version may come from a log."""
+        return digest(self.name, self.version)[:8]
+
+
+@dataclass(frozen=True)
+class Fix:
+    """The terms of an experiment that tests a change, which is any but a bisect."""
+
+    base: str  # the watched branch's tip when it began
+    base_run: int | None = None  # a run of the watch's own that can stand for a trial of the base
+    asked: tuple[str, ...] = ()  # the commit, the packages or the branch that a person named
+    commit: CandidateCommit | None = None  # to revert
+    packages: tuple[str, ...] = ()  # the ids of those to pin or unpin, the likeliest first
+    pointed: bool = False  # the error points to the first of them
+    pinned_at: str = ""  # the version that an unpin sets free
+    has_numbers: bool = False  # so that even a green run without the pin must be compared
+
+
+@dataclass(frozen=True)
+class Some:
+    """A number of failures, and the first few of them."""
+
+    count: int = 0
+    first: Public[tuple[Sought, ...]] = ()
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a changed commit's run shows, beside a run without the change."""
+
+    run: int
+    base_run: int | None = None
+    broken: Some = Some()
+    mended: Some = Some()  # this and the next two share the watch's open failures among them
+    failing: Some = Some()
+    not_run: Some = Some()
+
+
+@dataclass(frozen=True)
+class OwnDraft:
+    """A proven change on a branch of the bot's."""
+
+    kind: str
+    sought: Sought
+    began_in: int
+    branch: str
+    commit: str
+    number: int | None = None  # of its pull request; None if the bot may not open one
+    state: str = "open"  # or "merged" or "closed"
+
+
+@dataclass(frozen=True)
 class EarlierExperiments:
     """What must outlast the watch's earlier experiments."""
 
     runs: tuple[int, ...] = ()  # the ids of their trials' runs, which never count
-    through: int = 0  # the number of the last run whose new failure had one
-    automatic_at: datetime | None = None  # when `auto` last started one
+    through: int = 0  # the number of the last run whose new failure had a bisect
+    automatic_at: datetime | None = None  # when `bisect.auto` last started one
     results: tuple[Result, ...] = ()  # the last few, oldest first
+    tried: tuple[tuple[str, int], ...] = ()  # the last few fixes' kinds and first bad runs
+    automatic_fix_at: datetime | None = None  # when `fix.auto` last started one
+    bisect: ExperimentStatus | None = None  # how the last bisect ended
+    fix: FixStatus | None = None  # and the last experiment of another kind
 
     def joined(self, other: "EarlierExperiments") -> "EarlierExperiments":
         """All that either of the two remembers."""
@@ -110,17 +186,22 @@ class EarlierExperiments:
             max(self.through, other.through),
             max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
             tuple(dict.fromkeys((*other.results, *self.results)))[-RESULTS_REMEMBERED:],
+            tuple(dict.fromkeys((*other.tried, *self.tried)))[-RESULTS_REMEMBERED:],
+            max(filter(None, (self.automatic_fix_at, other.automatic_fix_at)), default=None),
+            self.bisect or other.bisect,
+            self.fix or other.fix,
         )
 
 
 @dataclass(frozen=True)
 class Decision:
-    """What a kind makes of the trials so far: the commit to run next, or else its result."""
+    """What a kind makes of the trials so far: what to run next, or else its result."""
 
     state: ExperimentState
     candidates: tuple[str, ...] = ()  # the commits that may still be to blame, oldest first
     commit: str | None = None  # to run next
     obstacle: Obstacle | None = None
+    parts: Parts = ()  # of the next trial, whose commit may have yet to be made, or of the result
 
     @property
     def culprit(self) -> str | None:
@@ -129,12 +210,12 @@ class Decision:
 
 @dataclass(frozen=True)
 class Experiment:
-    """One experiment. Its commits are read from GitHub, as those between `good` and `bad`."""
+    """One experiment: its terms, and from `revision` on how far it has come."""
 
-    key: str  # names what started it: "command:ID", "cli:ID" or "auto:RUN"
+    key: str  # names what started it: "command:ID", "cli:ID" or "auto:RUN", with a fix's kind
     started_at: datetime
     sought: Sought
-    good: str
+    good: str  # a bisect searches the commits after this one, up to `bad`
     bad: str
     began_in: int  # the number of the first bad run
     total: int  # how many candidates it began with
@@ -146,6 +227,8 @@ class Experiment:
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go
     has_flaked: bool = False  # it is no flaky failure now, but its results have varied
+    rate: float = 1  # the share of runs in which a flaky failure shows
+    fix: Fix | None = None
     failed_at: str = ""  # the commit of the first bad run, which counts as one failure there
     agreed: bool = False  # to the watch's `confirm`
     forced: bool = False  # trials and the scratch branch may start other workflows
@@ -156,9 +239,12 @@ class Experiment:
     placed: tuple[str, ...] = ()  # the scratch branch is the bot's if it is at one of these
     state: ExperimentState = ExperimentState.RUNNING
     candidates: int = 0
-    left: tuple[
-        CandidateCommit, ...
-    ] = ()  # once it has ended: the culprit, or the first candidates
+    left: tuple[CandidateCommit, ...] = ()  # at its end: the culprit, or the first candidates
+    ready: tuple[Parts, str] | None = None  # the commit last made; never taken from a marker
+    pins: tuple[Package, ...] = ()  # those of its latest trial, or of its result
+    reverted: Scope | None = None  # what a revert's commit undoes
+    effects: Effects | None = None
+    drafts: tuple[OwnDraft, ...] = ()  # its own, after those of earlier experiments that are open
     parent: str = ""  # of the culprit
     obstacle: Obstacle | None = None
     stop: Stop | None = None
@@ -200,14 +286,42 @@ class Experiment:
         return (*self.earlier.results, Result(self.sought, self.began_in, self.good, self.culprit))
 
     @property
-    def status(self) -> ExperimentStatus:
+    def status(self) -> ExperimentStatus | None:
+        """That of the watch's latest bisect."""
+        if self.fix:
+            return self.earlier.bisect
         culprit = self.culprit.sha if self.culprit else None
         return ExperimentStatus(self.state.value, culprit, self.candidates, self.runs)
+
+    @property
+    def draft(self) -> OwnDraft | None:
+        """The one that this experiment has made."""
+        own = {trial.commit for trial in self.trials if trial.parts}
+        return next((one for one in self.drafts if one.commit in own), None)
+
+    @property
+    def fix_status(self) -> FixStatus | None:
+        """That of the watch's latest experiment other than a bisect."""
+        if not self.fix:
+            return self.earlier.fix
+        return FixStatus(
+            self.kind,
+            self.state.value,
+            self.runs,
+            self.fix.commit.sha if self.fix.commit else None,
+            tuple((one.name, one.version) for one in self.pins if one.name),
+            self.draft.number if self.draft else None,
+        )
 
     @property
     def asked_by(self) -> str:
         """What started it: "command", "cli" or "auto"."""
         return self.key.partition(":")[0]
+
+    def judged(self, parts: Parts) -> list[Trial]:
+        """The trials of these parts that have passed or failed."""
+        told = (Answer.GOOD, Answer.ABSENT, Answer.BAD)
+        return [trial for trial in self.trials if trial.parts == parts and trial.answer in told]
 
     def may_have_started(self, run: Run, identity: str) -> bool:
         """Whether the run is a dispatch of the bot's, of the trials' workflow and branch."""
@@ -219,14 +333,21 @@ class Experiment:
 
     def as_earlier(self) -> EarlierExperiments:
         """What the watch's next experiment takes over from this one."""
-        results = self.results[-RESULTS_REMEMBERED:]
-        return EarlierExperiments(
-            self.run_ids[-EARLIER_RUNS_REMEMBERED:],
-            max(self.earlier.through, self.began_in),
-            self.started_at if self.asked_by == "auto" else self.earlier.automatic_at,
+        results, automatic = self.results[-RESULTS_REMEMBERED:], self.asked_by == "auto"
+        earlier = replace(
+            self.earlier,
+            runs=self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             # A name is not kept, since `issue.logs` may be turned off later.
-            tuple(replace(one, sought=without_log_text(one.sought)) for one in results),
+            results=tuple(replace(one, sought=without_log_text(one.sought)) for one in results),
+            bisect=self.status,
+            fix=self.fix_status,
         )
+        if self.fix:
+            tried = (*earlier.tried, (self.kind, self.began_in))[-RESULTS_REMEMBERED:]
+            at = self.started_at if automatic else earlier.automatic_fix_at
+            return replace(earlier, tried=tried, automatic_fix_at=at)
+        at = self.started_at if automatic else earlier.automatic_at
+        return replace(earlier, through=max(earlier.through, self.began_in), automatic_at=at)
 
     def trial_key(self, repository_id: int) -> str:
         """The journal's key for the last trial."""
@@ -250,6 +371,11 @@ class Experiment:
         """The same, with this answer to its last trial."""
         return self.with_trials(*self.trials[:-1], replace(self.trials[-1], answer=answer))
 
+    def with_draft(self, draft: OwnDraft) -> Self:
+        """The same, with this in place of any draft on the same branch."""
+        others = (one for one in self.drafts if one.branch != draft.branch)
+        return replace(self, drafts=(*others, draft))
+
     def skipped(self, why: str) -> Self:
         """The same, with its last trial noted as one that cannot be dispatched."""
         return replace(self.answered(Answer.NOT_SENT), note=_first_line(why))
@@ -264,8 +390,14 @@ def experiment_in(data: dict[str, Any] | None) -> Experiment | None:
     """The record as a marker holds it, or None if someone has spoilt it."""
     if not data or not (found := unless_damaged(Experiment, json.dumps(data))):
         return None
-    times = (found.started_at, found.earlier.automatic_at, *(one.at for one in found.trials))
-    return found if all(time.tzinfo for time in times if time) else None
+    times = (found.started_at, found.earlier.automatic_at, found.earlier.automatic_fix_at)
+    if not all(time.tzinfo for time in (*times, *(one.at for one in found.trials)) if time):
+        return None
+    parts = range(max(1, len(found.fix.packages)) if found.fix else 0)
+    fits = all(part in parts for one in found.trials for part in (*one.parts, *one.ignored))
+    has_its_terms = bool(found.fix) is (found.kind != "bisect")
+    has_its_proof = found.effects or found.state is not ExperimentState.PROVEN
+    return found if fits and has_its_terms and has_its_proof else None
 
 
 def latest(assessment: Assessment) -> Experiment | None:

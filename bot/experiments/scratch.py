@@ -1,6 +1,5 @@
 """An experiment's scratch branch. The bot touches it only while it is where the bot has put it."""
 
-from bot.experiments.records import Experiment
 from bot.github import refs, writes
 from bot.github.api import Api
 from bot.github.errors import Rejected
@@ -31,22 +30,22 @@ def check_branch(api: Api, branch: str, placed: tuple[str, ...] = ()) -> None:
         raise Refusal("ruleset", repo=api.repo, rules=forbidden, branch=branch)
 
 
-def place(api: Api, experiment: Experiment, commit: str) -> None:
+def place(api: Api, branch: str, placed: tuple[str, ...], commit: str) -> None:
     """Creates the branch at the commit, or moves it there. Raises Refused or GitHubError."""
     # The last entry is this commit, at which it has yet to put the branch.
-    tip = own_tip(api, experiment.ref, experiment.placed[:-1])
-    if not tip and not writes.create_branch(api, experiment.ref, commit):
-        raise Refusal("foreign_branch", branch=experiment.ref)
+    tip = own_tip(api, branch, placed[:-1])
+    if not tip and not writes.create_branch(api, branch, commit):
+        raise Refusal("foreign_branch", branch=branch)
     if tip and tip != commit:
-        writes.move_branch(api, experiment.ref, commit)
+        writes.move_branch(api, branch, commit)
 
 
-def remove(api: Api, experiment: Experiment) -> bool:
+def remove(api: Api, branch: str, placed: tuple[str, ...]) -> bool:
     """Deletes the branch if it is the bot's, and returns whether it did."""
-    if not experiment.placed or refs.branch_tip(api, experiment.ref) not in experiment.placed:
+    if not placed or refs.branch_tip(api, branch) not in placed:
         return False
     try:
-        writes.delete_branch(api, experiment.ref)
+        writes.delete_branch(api, branch)
     except Rejected as error:
-        raise Refusal("branch_stays", branch=experiment.ref, said=error.said) from None
+        raise Refusal("branch_stays", branch=branch, said=error.said) from None
     return True

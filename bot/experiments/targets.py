@@ -1,15 +1,14 @@
 """What an experiment can be about, and which of those it takes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from bot.changes.records import Range
-from bot.config.watch import Watch
 from bot.core.globs import matches
 from bot.core.runs import RunRef
 from bot.core.serialization import digest
-from bot.experiments.records import EarlierExperiments, Sought, latest
+from bot.experiments.records import Answer, Experiment, Sought
 from bot.failures.lookup import names_that_fit
 from bot.failures.news import parts_of
 from bot.failures.records import Leg, Mark
@@ -18,8 +17,6 @@ from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
 from bot.render.reasons import Mistake, Refusal
-
-BETWEEN_AUTOMATIC_EXPERIMENTS = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,11 @@ class Target:
     good: RunRef | None
     bad: RunRef
     subject: Leg | Regression
-    jobs: tuple[str, ...] = ()  # all those in which the failure has a leg
+    legs: tuple[Leg, ...] = ()  # all of the failure's
+
+    @property
+    def jobs(self) -> set[str]:
+        return {leg.job for leg in self.legs if leg.status != "fixed"}
 
     @property
     def series(self) -> Series | None:
@@ -42,9 +43,29 @@ class Target:
 
     @property
     def has_flaked(self) -> bool:
-        """Whether this failure has come and gone before, or has passed on a retry."""
-        leg = self.subject
-        return isinstance(leg, Leg) and (leg.was_flaky or leg.returned or Mark.RETRIED in leg.marks)
+        """Whether anything at hand shows that it comes and goes, here or in another job."""
+        if isinstance(self.subject, Leg):
+            return any(map(_has_flaked, self.legs or [self.subject]))
+        shift = self.subject.shift
+        levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
+        return (Answer.BAD, Answer.GOOD) in pairwise(levels)
+
+    @property
+    def rate(self) -> float:
+        """The share of runs in which a flaky failure has shown, since it first did."""
+        if not (isinstance(self.subject, Leg) and self.flaky):
+            return 1
+        leg = replace(self.subject, marks=self.subject.marks.lstrip(Mark.PASSED))
+        return round(max(leg.failed_runs, 1) / (leg.of_runs + 1), 2)
+
+    @property
+    def job(self) -> str:
+        """The job that fails, or that measures the number. Empty if that is not known."""
+        return self.subject.job
+
+    @property
+    def culprit(self) -> str | None:
+        return next((one.sha for one in self.subject.suspects if one.is_culprit), None)
 
     @property
     def is_new(self) -> bool:
@@ -93,9 +114,22 @@ def ranges(assessment: Assessment) -> tuple[Range, ...]:
     return (*assessment.evidence.ranges, *assessment.numbers.ranges)
 
 
-def choose_target(assessment: Assessment, job: str | None, test: str | None) -> Target:
-    """The newest that fits a person's words. Raises Refused or BadInput."""
-    if not (found := targets(assessment)):
+def range_of(assessment: Assessment, target: Target) -> Range | None:
+    ends = (target.good, target.bad)
+    return next((one for one in ranges(assessment) if (one.good, one.bad) == ends), None)
+
+
+def choose_target(
+    assessment: Assessment,
+    job: str | None,
+    test: str | None,
+    suits: Callable[[Target], int] = lambda _: 0,
+) -> Target:
+    """The one that fits a person's words and suits best, or the newest of those.
+
+    Raises Refused or BadInput.
+    """
+    if not (found := sorted(targets(assessment), key=lambda one: (not one.is_open, -suits(one)))):
         raise Refusal("nothing_fails")
     jobs = list(dict.fromkeys(one.sought.job for one in found))
     if job and not (found := [one for one in found if matches(one.sought.job, [job])]):
@@ -110,40 +144,53 @@ def choose_target(assessment: Assessment, job: str | None, test: str | None) -> 
     return found[0]
 
 
-def automatic_target(assessment: Assessment) -> Target | None:
-    """The new failure for which `bisect.auto` starts an experiment now, if any."""
-    snapshot, tracker, last = assessment.snapshot, assessment.tracker, latest(assessment)
-    # Without an issue there is no marker, and a lost database would start the experiment again.
-    if not (snapshot.watch.bisect and tracker.is_open) or snapshot.snoozed_until:
+def own_run_of(base: str, assessment: Assessment, target: Target | None) -> int | None:
+    """The watch's own run that can stand for a trial of that commit, if it has one.
+
+    It cannot where trials are run in another way, or where the failure may have passed by itself.
+    """
+    watch, subject = assessment.watch, target.subject if target else None
+    if watch.dispatch.workflow or (watch.fix and watch.fix.inputs):
         return None
-    if (last and not last.wound_up) or tracker.summary_open:
-        return None
-    earlier = last.as_earlier() if last else EarlierExperiments()
-    new = (one for one in targets(assessment) if one.is_new)
-    return next(
-        (one for one in new if auto_allows(snapshot.watch, one, earlier, snapshot.now)), None
-    )
+    if isinstance(subject, Leg):
+        lasts = not subject.symptom.transient
+        return subject.latest.id if lasts and subject.latest.sha == base else None
+    run = assessment.verdict.run
+    if subject:
+        run = next((one for one in assessment.snapshot.runs if one.number == subject.latest), None)
+    return run.id if run and run.finished and run.sha == base else None
 
 
-def auto_allows(watch: Watch, target: Target, earlier: EarlierExperiments, now: datetime) -> bool:
-    """Whether `bisect.auto` covers a search for this, after the earlier ones."""
-    leg, last = target.subject, earlier.automatic_at
-    if not (watch.bisect and watch.bisect.auto and isinstance(leg, Leg)):
-        return False
-    if target.bad.number <= earlier.through or (
-        last and now - last < BETWEEN_AUTOMATIC_EXPERIMENTS
-    ):
-        return False
-    lasting = leg.calls_for_an_issue and not leg.symptom.transient
-    return lasting and leg.dated and bool(target.good and target.good.sha != target.bad.sha)
+def answer_by_level(value: float, good: float, bad: float) -> Answer:
+    """What a value says of a regressed number: the level that it is nearer to decides."""
+    if abs(value - good) == abs(value - bad):
+        return Answer.NO_ANSWER
+    return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
+
+
+def _has_flaked(leg: Leg) -> bool:
+    seen = [mark for mark in leg.marks if mark in (Mark.FAILED, Mark.PASSED)]
+    failed_just_once = "PFP" in "".join((Mark.PASSED, *seen))  # whatever its error was then
+    is_known_to = leg.status == "flaky" or leg.was_flaky or leg.returned
+    return is_known_to or failed_just_once or Mark.RETRIED in leg.marks
 
 
 def _unsorted(assessment: Assessment) -> Iterator[Target]:
     for failure, leg in parts_of(assessment.evidence.failures):
         if leg.status != "fixed":
             sought = Sought(leg.job, digest(failure.key), leg.symptom.test or "")
-            yield Target(sought, leg.last_good, leg.first, leg, failure.jobs)
+            yield Target(sought, leg.last_good, leg.first, leg, failure.legs)
     for worse in assessment.numbers.regressions:
         series, levels = worse.series, (worse.shift.before, worse.shift.after)
         sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)
         yield Target(sought, worse.last_good, worse.first, worse)
+
+
+def with_flakes(experiment: Experiment, target: Target) -> Experiment:
+    """The record with what the watch's own runs have shown so far of how little a pass proves."""
+    return replace(
+        experiment,
+        flaky=experiment.flaky or target.flaky,
+        has_flaked=experiment.has_flaked or target.has_flaked,
+        rate=min(experiment.rate, target.rate),
+    )

@@ -36,11 +36,12 @@ class RecordWriter:
         refuse_a_second(self.current())
         self._put(experiment)
 
-    def stop(self) -> None:
+    def stop(self) -> Experiment:
         """Marks it as stopped. The next round cancels its run and removes its branch."""
         if not (experiment := self.current()) or experiment.wound_up:
             raise Refusal("no_experiment")
-        self._put(experiment.stopped(Stop.ASKED).revised())
+        self._put(stopped := experiment.stopped(Stop.ASKED).revised())
+        return stopped
 
     def current(self) -> Experiment | None:
         """The stored record, once it has caught up with the marker's."""

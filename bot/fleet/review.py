@@ -68,6 +68,18 @@ class Regressed:
 
 
 @dataclass(frozen=True)
+class Pinned:
+    """A pin of the bot's. Only a watch that may quote logs gives its package."""
+
+    watch: str
+    file: str
+    name: str | None
+    version: str | None
+    since: str  # a date
+    days: int
+
+
+@dataclass(frozen=True)
 class Review:
     """All that `bot report` says about one period."""
 
@@ -84,6 +96,7 @@ class Review:
     flaky: list[WatchFailure]  # the flakiest first
     decided: list[WatchFailure]  # those that are quarantined or tracked, by when that ends
     regressions: list[Regressed]  # those that are open, the newest first
+    pins: list[Pinned]  # the oldest first
     suspect_runners: list[RunnerRecord]
     runner_hours: float
     lost_hours: float  # in jobs that failed
@@ -113,6 +126,7 @@ class Review:
             "flaky": [one.as_json() for one in self.flaky],
             "decided": [one.as_json() for one in self.decided],
             "regressions": [vars(one) for one in self.regressions],
+            "pins": [vars(one) for one in self.pins],
             "suspect_runners": [one.as_json() for one in self.suspect_runners],
             "runner_hours": round(self.runner_hours, 1),
             "lost_hours": round(self.lost_hours, 1),
@@ -145,6 +159,7 @@ def review(
         flaky=[one for one in failures if one.lead.status == "flaky"],
         decided=sorted(filter(_is_decided, failures), key=lambda one: _ends(one, now)),
         regressions=[_regressed(*pair) for pair in list_regressions(database, watches)],
+        pins=sorted(_pins(database, watches, now), key=lambda one: one.since),
         suspect_runners=[
             record for record in list_runners(database, watches, now) if record.suspect
         ],
@@ -174,6 +189,15 @@ def _regressed(watch: Watch, regression: Regression) -> Regressed:
     levels = (shift.measured_before, shift.measured_after)
     quoted = (series.name, *levels, series.unit) if series.name else ()
     return Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
+
+
+def _pins(database: Database, watches: Sequence[Watch], now: datetime) -> Iterator[Pinned]:
+    pinning = [watch for watch in watches if watch.fix and watch.fix.pins]
+    overviews = StatusStore(database).overviews(pinning, runs=False)
+    for watch, overview in zip(pinning, overviews, strict=True):
+        for one in watch.public(overview.pins):
+            age = one.since.isoformat(), (now.date() - one.since).days
+            yield Pinned(watch.name, one.file, one.name or None, one.version or None, *age)
 
 
 def _began_after(failure: WatchFailure, since: datetime) -> bool:

@@ -1,9 +1,10 @@
 """What a pass leaves behind, in one record for each kind of reader."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
+from bot.core.privacy import Public
 from bot.health.records import State
 
 
@@ -12,7 +13,7 @@ class Action:
     """Something that the bot did, or in a dry run would do."""
 
     # open, adopt, edit, reopen, close, close_duplicate, comment, rerun, dispatch, reply, probe,
-    # edit_reply, cancel or delete_branch;
+    # edit_reply, cancel, delete_branch, commit, pull_request or close_pull_request;
     # in a dry run also preview, for an issue that may not be filed
     kind: str
     reason: str
@@ -22,7 +23,7 @@ class Action:
 
 @dataclass(frozen=True)
 class ExperimentStatus:
-    """How far a watch's latest experiment has got."""
+    """How far a watch's latest bisect has got."""
 
     state: str = "running"
     culprit: str | None = None
@@ -36,6 +37,29 @@ class ExperimentStatus:
     def as_json(self) -> dict[str, Any]:
         """`bot bisect --json`, and `bisect` in the rows of `bot poll` and `bot status`."""
         return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class FixStatus:
+    """How far a watch's latest revert, pin, unpin or trial of a branch has got."""
+
+    kind: Public[str]
+    state: Public[str] = "running"
+    runs: int = 0
+    commit: Public[str | None] = None  # the one that is reverted
+    pins: tuple[tuple[str, str], ...] = ()  # names and versions
+    pull_request: int | None = None
+
+    def __str__(self) -> str:
+        names = [name for name, _ in self.pins]
+        what = ", ".join(names) if len(names) < 4 else f"{len(names)} packages"
+        draft = f", pull request {self.pull_request}" if self.pull_request else ""
+        subject = f"{self.kind} {(self.commit or '')[:7] or what}".strip()
+        return f"{subject}: {self.state} (runs: {self.runs}{draft})"
+
+    def as_json(self) -> dict[str, Any]:
+        """`bot pin --json` and its like, and `fix` in the rows of `bot poll` and `bot status`."""
+        return vars(self) | {"pins": dict(self.pins)}
 
 
 @dataclass(frozen=True)
@@ -59,6 +83,7 @@ class Status:
     error: str = ""
     exit_code: int = 0
     bisect: ExperimentStatus | None = None  # of the watch's latest search
+    fix: FixStatus | None = None
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""
@@ -74,6 +99,7 @@ class Status:
             "actions": [{k: v for k, v in vars(a).items() if v} for a in self.actions],
             "held": list(self.held),
             "bisect": self.bisect.as_json() if self.bisect else None,
+            "fix": self.fix.as_json() if self.fix else None,
             "error": self.error or None,
             "checked_at": self.checked_at.isoformat() if self.checked_at else None,
         }
@@ -105,6 +131,16 @@ class RecentChange:
 
 
 @dataclass(frozen=True)
+class HeldPackage:
+    """A pin that the bot has written, and that the watched branch still has."""
+
+    file: Public[str]
+    since: Public[date]
+    name: str = ""
+    version: str = ""
+
+
+@dataclass(frozen=True)
 class Overview:
     """What pages and reports show of a watch, as of the last pass that could read GitHub."""
 
@@ -120,6 +156,7 @@ class Overview:
     cause: str = ""  # the leading cause's line; empty where the watch may not quote logs
     runs: tuple[RunSummary, ...] = ()  # newest first
     changes: tuple[RecentChange, ...] = ()
+    pins: tuple[HeldPackage, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Assessment:
     decisions: tuple[Decision, ...] = ()  # also those that have lapsed, until the issue has told so
     offers: tuple[Offer, ...] = ()
     waits_its_turn: bool = False  # its trouble is of the backlog, and may not be filed yet
+    draft_starts: tuple[str, ...] = ()  # the workflows that a draft pull request would start
     only_watch: bool = True  # the bot has no other
 
     @property

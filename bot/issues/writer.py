@@ -124,7 +124,7 @@ class IssueWriter:
                 f"{issue.url} was opened or closed during the pass; the next one goes on"
             )
         if current.marker and issue.marker and current.marker.bisect != issue.marker.bisect:
-            raise BotError(f"another process has just advanced the bisect of {issue.url}")
+            raise BotError(f"another process has just advanced the experiment of {issue.url}")
         if current.marker and issue.marker and current.marker.decisions != issue.marker.decisions:
             raise BotError(f"another process has just changed the decisions in {issue.url}")
         text = body.with_section(new_section(body))

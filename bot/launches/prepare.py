@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from bot.config.watch import BisectOptions, Watch
+from bot.config.watch import Watch
 from bot.core.clock import Clock
 from bot.core.errors import BadInput
 from bot.core.names import stem
@@ -69,17 +69,17 @@ class Preparer:
         launch = self._dispatch(self.github.repo(repo), workflow, ref, given, ask)
         return self._with_watch(launch, repo, None)
 
-    def trial(self, watch: Watch, way: BisectOptions, known: Data, commit: str) -> Launch:
-        """A dispatch at one commit. A scratch branch need not be there yet."""
-        given = way.inputs | ({way.commit_input: commit} if way.commit_input else {})
-        values = _configured_inputs(watch, None, given) | given
+    def trial(
+        self, watch: Watch, given: Inputs, known: Data, ref: str | None, sha: str | None
+    ) -> Launch:
+        """An experiment's dispatch. With `sha`, the branch `ref` has yet to be put there."""
+        values = {**_configured_inputs(watch, None, given), **given}
         inputs = {name: render_input(name, value, known) for name, value in values.items()}
         api, target = self.github.watched(watch), watch.dispatch.workflow or watch.workflow
-        ref, sha = (
-            (way.branch, commit) if way.branch else (watch.dispatch.ref or watch.branch, None)
+        ref = ref or watch.dispatch.ref or watch.branch
+        return self._with_watch(
+            self._dispatch(api, target, ref, inputs, None, sha), watch.repo, watch
         )
-        launch = self._dispatch(api, target, ref, inputs, None, sha)
-        return self._with_watch(launch, watch.repo, watch)
 
     def rerun(self, api: Api, run_id: int, watch: Watch | None, *, all_jobs: bool) -> Launch:
         asked_as = api.repo

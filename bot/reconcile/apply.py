@@ -8,6 +8,7 @@ from bot.commands.answer import Responder
 from bot.core.errors import Refused
 from bot.core.writes import Purpose
 from bot.experiments.apply import send_trial, wind_up
+from bot.experiments.fixing import Fixer, rehearse_a_fix
 from bot.experiments.writer import RecordWriter
 from bot.github.catalog import Catalog
 from bot.github.errors import GitHubError, Unanswered
@@ -21,6 +22,7 @@ from bot.issues.writer import IssueWriter
 from bot.launches.launch import Sender
 from bot.launches.prepare import Preparer
 from bot.launches.records import PlannedLaunch
+from bot.logs.diagnosis.rules import Rules
 from bot.notify.news import notice_of
 from bot.reconcile.rounds import Round
 from bot.reconcile.store import Store
@@ -42,6 +44,7 @@ class Applier:
         catalog: Catalog,
         templates: Templates,
         preparer: Preparer,
+        rules: Rules,
     ) -> None:
         collected, tracker = this.collected, this.plan.issue.tracker
         self._round, self._collected, self._plan = this, collected, this.plan
@@ -50,8 +53,13 @@ class Applier:
             Sender(poster, store),
             RecordWriter(collected, store, poster.lease),
         )
+        self._fixer = Fixer(
+            collected, collected.api, catalog, templates, poster, self._record_writer
+        )
         self._writer = IssueWriter(collected.issue_api, tracker, poster, store, catalog, templates)
-        self._responder = Responder(collected, collected.api, preparer, self._sender, self._writer)
+        self._responder = Responder(
+            collected, collected.api, preparer, self._sender, self._writer, rules
+        )
 
     def keep_findings(self) -> None:
         """Stores what the look has found out about earlier writes, so that it is read once."""
@@ -88,6 +96,18 @@ class Applier:
                 sent = self._sender.send_retry(launch, planned.key)
         if sent:
             yield Action(planned.kind, planned.reason)
+
+    def advance_the_fix(self) -> Iterator[Action]:
+        """Makes the commit for a trial, opens a draft, or closes the needless ones."""
+        plan = self._plan.experiment
+        assert plan.record
+        if plan.makes:
+            yield from self._fixer.make_commit(plan.record, plan.makes)
+        elif plan.proposes:
+            yield from self._fixer.propose(plan.record)
+        else:
+            for draft in plan.closes:
+                yield from self._fixer.close(plan.record, draft)
 
     def wind_up(self) -> Iterator[Action]:
         issue, result = self._plan.issue.tracker.issue, self._plan.experiment_result
@@ -127,4 +147,5 @@ def rehearse(this: Round) -> Iterator[Action]:
     """The actions that applying the plan would take, with their text."""
     for launch in this.plan.launches:
         yield Action(launch.kind, launch.reason, body=this.ready[launch.key].request())
+    yield from rehearse_a_fix(this.plan.experiment)
     yield from issue_plans.rehearse(this.plan.issue, may_write=this.plan.may_write)

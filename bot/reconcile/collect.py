@@ -42,7 +42,7 @@ from bot.numbers.records import Numbers
 from bot.numbers.values import read_and_store_log
 from bot.numbers.verdict import with_regressions
 from bot.reconcile.collected import Collected
-from bot.reconcile.plan_needs import with_what_a_plan_needs
+from bot.reconcile.plan_needs import with_what_a_plan_needs, with_what_fixes_need
 from bot.reconcile.store import Store
 from bot.reconcile.surroundings import look_around
 
@@ -117,6 +117,7 @@ class Collector:
         )
         crowded = collector.coverage.crowded
         collected = replace(collected, snapshot=snapshot, verdict=verdict, crowded=crowded)
+        collected = with_what_fixes_need(collected, self.catalog, depth)
         return with_what_a_plan_needs(collected, self.catalog)
 
     def _read_the_verdict(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bot.github.api import Api
+from bot.health.status import HeldPackage
 from bot.issues.assessment import Assessment
 from bot.issues.records import PassNotes
 
@@ -15,3 +16,4 @@ class Collected(Assessment):
     issue_api: Api
     notes: PassNotes
     crowded: bool = False  # as in Coverage
+    pins: tuple[HeldPackage, ...] = ()

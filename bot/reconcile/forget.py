@@ -87,7 +87,7 @@ class Forgetter:
         experiment, marker = self.store.experiments.get(name), notes.issue and notes.issue.marker
         if not experiment and marker and (marked := experiment_in(marker.bisect)):
             experiment = replace(marked, unconfirmed=True)
-        if not experiment or experiment.wound_up:
+        if not experiment or (experiment.wound_up and not experiment.drafts):
             return []
         # A marker does not name the watched repository, but that is usually the issue's.
         status = self.store.watches.get(name).status

@@ -178,6 +178,9 @@ class _Pass:
             self._tried.add(launch.key)
             self._record(applier.launch(launch))
             return True
+        if plan.experiment.advances_a_fix and not is_last:
+            self._record(applier.advance_the_fix())
+            return True
         if plan.experiment.winds_up and not is_last:
             self._record(applier.wind_up())
             return True
@@ -196,7 +199,8 @@ class _Pass:
 
     def _applier(self, this: Round) -> Applier:
         parts, catalog = self._parts, self._collector.catalog
-        return Applier(this, self._poster, self._store, catalog, parts.templates, parts.preparer)
+        means = (parts.templates, parts.preparer, self._collector.rules)
+        return Applier(this, self._poster, self._store, catalog, *means)
 
     def _record(self, actions: Iterable[Action]) -> None:
         for action in actions:  # one by one, since the next may raise

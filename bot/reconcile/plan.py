@@ -50,7 +50,7 @@ class Plan:
 
     @property
     def writes(self) -> bool:
-        others = self.requests or self.results or self.launches or self.experiment.winds_up
+        others = self.requests or self.results or self.launches or self.experiment.writes
         return bool(others or (self.may_write and self.issue.writes))
 
     def with_holds(self, holds: Iterable[Hold | None]) -> "Plan":
@@ -95,7 +95,8 @@ def _with_retry_and_issue(
     plan: Plan, wording: WatchWording, retry: PlannedLaunch | Withheld | None
 ) -> Plan:
     assessment = wording.assessment
-    snapshot, tracker, options = assessment.snapshot, assessment.tracker, assessment.watch.bisect
+    snapshot, tracker, watch = assessment.snapshot, assessment.tracker, assessment.watch
+    has_auto = any(options and options.auto for options in (watch.bisect, watch.fix))
     if isinstance(retry, Withheld):
         plan = plan.with_holds([Hold("not_retried", {"withheld": retry})])
         wording, retry = replace(wording, withheld=retry), None
@@ -113,7 +114,7 @@ def _with_retry_and_issue(
         plan,
         issue=issue if issue.move else replace(issue, remark=plan.issue.remark),
         launches=(retry, *plan.launches) if retry else plan.launches,
-        opens_the_way_for_an_experiment=bool(opens and options and options.auto),
+        opens_the_way_for_an_experiment=bool(opens and has_auto),
     )
 
 
@@ -143,9 +144,10 @@ def _comment(wording: WatchWording, marker: Marker) -> NewComment:
 def _experiment_result(wording: WatchWording, plan: ExperimentPlan) -> NewComment | None:
     """An experiment's one comment. Its end is no news after a person's stop, or a fix."""
     tracker, ended = wording.assessment.tracker, plan.record
-    if not (ended and plan.winds_up and tracker.issue and tracker.is_open and tracker.marker):
+    if not (ended and plan.winds_up and tracker.issue and tracker.marker):
         return None
-    if ended.stop not in (None, Stop.TROUBLE):
+    is_awaited = tracker.is_open or (ended.fix and ended.asked_by == "command")
+    if not is_awaited or ended.stop not in (None, Stop.TROUBLE):
         return None
     key = f"{ended.kind}:{tracker.repository.id}:{tracker.issue.number}:{ended.key}"
     marker = replace(tracker.marker, bisect=ended.as_marker())

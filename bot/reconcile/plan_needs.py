@@ -1,17 +1,23 @@
 """The last part of a look: what is read only for certain verdicts and settings."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from bot.core.errors import BadInput
 from bot.core.repos import ACTIONS_BOT
 from bot.core.runs import FAILED
 from bot.core.writes import SETTLING_TIME
+from bot.experiments.pins.commits import read_pins
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
-from bot.github.errors import Unanswered
+from bot.github.errors import Rejected, Unanswered
+from bot.health.status import HeldPackage
 from bot.issues import listing
+from bot.issues.collect import Depth
 from bot.issues.records import Issue
+from bot.launches.chains import started_by_draft
 from bot.launches.retry_rules import wants_retry
 from bot.reconcile.collected import Collected
 
@@ -35,6 +41,23 @@ def with_what_a_plan_needs(collected: Collected, catalog: Catalog) -> Collected:
     return replace(
         collected, tracker=tracker, snapshot=replace(snapshot, dispatch_target_runs=nearby)
     )
+
+
+def with_what_fixes_need(collected: Collected, catalog: Catalog, depth: Depth) -> Collected:
+    """Adds the bot's pins, and the workflows that a draft starts. Neither holds up the issue."""
+    options, api, branch = collected.watch.fix, collected.api, collected.snapshot.branch
+    if not options:
+        return collected
+    with suppress(BadInput, Rejected, Unanswered):
+        found = read_pins(api, options.pins, branch)
+        pins = (HeldPackage(file, pin.since, pin.name, pin.version) for file, pin in found)
+        collected = replace(collected, pins=tuple(pins))
+    with suppress(BadInput, Rejected, Unanswered):
+        if depth is Depth.THOROUGH or collected.evidence.failures or collected.numbers.regressions:
+            collected = replace(
+                collected, draft_starts=tuple(started_by_draft(catalog, api, branch))
+            )
+    return collected
 
 
 def _last_touched(api: Api, issue: Issue) -> datetime | None:

@@ -89,6 +89,7 @@ def concluded(
         error=clean(str(error or "")),
         exit_code=error.exit_code if error else 0,
         bisect=experiment.status if experiment else None,
+        fix=experiment.fix_status if experiment else None,
     )
     notes = replace(
         _with_what_waits(notes, collected, plan), quoted_logs=snapshot.watch.quotes_logs
@@ -184,6 +185,7 @@ def _overview(collected: Collected) -> Overview:
         cause=_leading_cause(collected.public),
         runs=tuple(_summaries(collected)),
         changes=recent_changes(collected.public),
+        pins=snapshot.watch.public(collected.pins),
     )
 
 

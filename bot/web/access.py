@@ -131,6 +131,7 @@ class Visitor:
     def bisect(self, status: Status) -> Experiment | None:
         """The watch's latest search. Its note may be the text of an error."""
         found = self.site.store.experiments.get(status.name)
+        found = None if found and found.fix else found
         if not found or self.trusted:
             return found
         return replace(found, sought=self._shown(status.name, found.sought), note="")

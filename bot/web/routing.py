@@ -143,6 +143,8 @@ def _follows(watch: Watch, payload: dict[str, Any]) -> bool:
     if run["event"] == "workflow_dispatch":
         sent = watch.dispatch.workflow or watch.workflow, watch.dispatch.ref or branch
         probed = sent[0], (watch.bisect.branch if watch.bisect else None) or sent[1]
+        if watch.fix and is_of(sent[0], ""):  # a fix has its own branch, and a try anybody's
+            return True
         return is_of(watch.workflow, branch) or is_of(*sent) or is_of(*probed)
     return is_of(watch.workflow, branch) and run["event"] in (watch.events or EVENTS)
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 def test_the_demo_watches_what_the_example_config_watches():
     def spending_nothing(path):
         watches = load_config(path).watches
-        return [watch.model_dump(exclude={"retry", "bisect"}) for watch in watches]
+        return [watch.model_dump(exclude={"retry", "bisect", "fix"}) for watch in watches]
 
     example = Path(__file__).parents[2] / "config" / "bot.yml"
     assert spending_nothing(projects.CONFIG) == spending_nothing(example)
@@ -39,22 +39,22 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         if action.verb not in ("cause", "drift", "edited", "shared", "runner"):
             told[action.watch].append(action.verb)
 
-    probes = len(stage.workflows["atom-mmstar"].dispatches) - 1
+    probes = len(stage.workflows["atom-mmstar"].dispatches) - 2
     assert {name: " ".join(verbs) for name, verbs in told.items()} == {
-        "deepspeed-mi200": "passing failing adopted passing commented closed"
-        " stuck commented reopened",
+        "deepspeed-mi200": "passing failing adopted testing drafted commented"
+        " passing commented closed stuck commented reopened",
         "mori-nightly": "failing opened commented commented",
         "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
         "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
         "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
-        " passing commented closed dispatched",
+        " commented testing drafted asked commented passing commented closed withdrew dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
     texts = {action.text for action in actions}
     assert "builder-3 is suspect" in texts
     assert "the same error as deepspeed-mi200; transformers moved in both" in texts
-    search = stage.bot.store.experiments.get("atom-mmstar")
-    assert (search.state, search.culprit.subject) == ("found", "Quantize the vision tower to FP8")
+    assert 'pull request #2: Revert "Quantize the vision tower to FP8"' in texts
+    assert "pull request #2: Hold back transformers at 5.2.0" in texts
     mori = stage.workflows["mori-nightly"]
     assert mori.dispatches == []
     [issue] = mori.repo.issues

@@ -6,18 +6,24 @@ import pytest
 
 from bot.experiments.authority import Consent, confirmed
 from bot.experiments.copies import later_copy
-from bot.experiments.records import Answer, EarlierExperiments, Stop, Trial
+from bot.experiments.records import Answer, EarlierExperiments, ExperimentState, Stop, Trial
 from bot.failures.evidence import Evidence
 from tests.builders import DAY, HOUR, assessment, marker, snapshot, watch
 from tests.experiments.test_plan import BISECT, NOW, WATCH
 from tests.experiments.test_targets import failure
 
 SENT, PASSED = Trial("50", NOW, run=7), Trial("50", NOW, run=7, answer=Answer.GOOD)
+FOUND = ExperimentState.FOUND
+NEXT = Trial("75", NOW)
 STOPPED = BISECT.stopped(Stop.ASKED)
 
 
 def copy(*trials, of=BISECT, **changes):
     return replace(of.with_trials(*trials), **changes)
+
+
+def heard(trial):
+    return replace(trial, hearsay=True)
 
 
 def later(*trials, **changes):
@@ -33,7 +39,8 @@ def corrected(*trials, **changes):
     ("stored", "marked", "taken"),
     [
         # A process with another database has taken it further, or has stopped it.
-        (copy(SENT), later(PASSED, Trial("75", NOW)), later(PASSED, Trial("75", NOW))),
+        (copy(SENT), later(PASSED, NEXT), later(heard(PASSED), heard(NEXT))),
+        (copy(PASSED), later(PASSED, NEXT), later(PASSED, heard(NEXT))),
         (BISECT, later(placed=("50",)), later(placed=("50",))),
         (BISECT, later(of=STOPPED), later(of=STOPPED)),
         (later(), later(), None),
@@ -46,9 +53,14 @@ def corrected(*trials, **changes):
         (
             copy(SENT),
             later(replace(SENT, answer=Answer.NOT_SENT)),
-            corrected(replace(SENT, answer=Answer.LOST)),
+            corrected(heard(replace(SENT, answer=Answer.LOST))),
         ),
         (STOPPED, later(), corrected(of=STOPPED)),
+        # A result has to follow from the runs again, and a commit to run is never its word.
+        (copy(PASSED), later(PASSED, state=FOUND, wound_up=True), corrected(PASSED)),
+        (None, later(PASSED, state=FOUND), later(heard(PASSED), unconfirmed=True)),
+        (BISECT, later(ready=((0,), "a fork's")), corrected()),
+        (None, later(ready=((0,), "a fork's")), later(unconfirmed=True)),
         # One that the database does not have has yet to be confirmed.
         (None, later(placed=("50",)), later(placed=("50",), unconfirmed=True)),
         (None, later(of=STOPPED), later(of=STOPPED)),
@@ -57,7 +69,10 @@ def corrected(*trials, **changes):
         (
             copy(PASSED, key="auto:1"),
             later(),
-            later(unconfirmed=True, earlier=EarlierExperiments((7,), 9, NOW)),
+            later(
+                unconfirmed=True,
+                earlier=EarlierExperiments((7,), 9, NOW, bisect=copy(PASSED).status),
+            ),
         ),
         (copy(key="cli:2", started_at=NOW + HOUR), later(), None),
         (None, later(kind="unheard of"), None),

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pytest
 
-from bot.experiments.bisect import Search, advance, expected_runs
+from bot.experiments.kinds.bisect import Search, advance, expected_runs
 from bot.experiments.records import Answer, ExperimentState, Obstacle
 
 

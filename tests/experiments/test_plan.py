@@ -7,16 +7,10 @@ import pytest
 from bot.core.repos import Commit
 from bot.core.serialization import digest
 from bot.experiments.copies import refuse_a_second
-from bot.experiments.kinds import KINDS, Kind
-from bot.experiments.plan import (
-    MOST_SKIPPED,
-    ExperimentFacts,
-    TrialCheck,
-    decide,
-    plan_experiment,
-    yields_to_a_slot,
-)
+from bot.experiments.kinds import KINDS
+from bot.experiments.plan import MOST_SKIPPED, ExperimentFacts, TrialCheck, decide, plan_experiment
 from bot.experiments.records import Answer, Decision, Experiment, ExperimentState, Sought, Trial
+from bot.experiments.slots import yields_to_a_slot
 from bot.failures.evidence import Evidence
 from bot.health.status import Snooze
 from bot.render.reasons import Hold, Refusal
@@ -146,7 +140,7 @@ def test_another_kind_needs_only_its_function(monkeypatch):
         found = Decision(ExperimentState.FOUND, ("100",))
         return found if experiment.trials else Decision(experiment.state, commit=commits[-1].sha)
 
-    monkeypatch.setitem(KINDS, "once", Kind(once, "once.md", lambda watch: watch.bisect))
+    monkeypatch.setitem(KINDS, "once", replace(KINDS["bisect"], decide=once))
     first = plan(replace(BISECT, kind="once"))
     assert first.trial.reason == "run 1 of the once, at 100"
     last = plan(first.record.answered(Answer.GOOD))

@@ -8,10 +8,11 @@ import pytest
 from bot.core.errors import BadInput
 from bot.core.runs import RunRef
 from bot.core.serialization import digest
-from bot.experiments.bisect import usual_runs
+from bot.experiments.automatic import automatic_targets
+from bot.experiments.kinds.bisect import usual_runs
 from bot.experiments.proposal import likely_commit_input
 from bot.experiments.records import Experiment, Sought
-from bot.experiments.targets import automatic_target, choose_target, find_target
+from bot.experiments.targets import choose_target, find_target
 from bot.failures.evidence import Evidence
 from bot.failures.records import Failure, Leg, Symptom
 from bot.workflow import parse_workflow
@@ -79,7 +80,7 @@ def test_words_that_fit_nothing_are_answered_with_what_there_is():
 def test_auto_takes_a_new_lasting_failure_once_a_day(found, hours_since_the_last, starts):
     now = NOON + timedelta(hours=hours_since_the_last)
     known = assessed(found, now=now, experiment=replace(SEARCH, wound_up=True).as_marker())
-    assert bool(automatic_target(known)) is starts
+    assert any(automatic_targets(known)) is starts
 
 
 def test_the_runs_that_the_issue_promises_grow_by_one_with_each_doubling():

@@ -174,6 +174,20 @@ def test_striking_trials_from_the_marker_renews_no_runs(story, loses_database):
     assert len(scene.probes) == 2
 
 
+@pytest.mark.parametrize("loses_database", [False, True])
+def test_an_answer_in_the_marker_is_read_from_its_run_again(story, loses_database):
+    scene = searching(story, max_runs=12)
+    story.poll_once()
+    scene.answer(first := scene.probes[0])
+    lie = "good" if first.tested.contains(scene.culprit) else "bad"
+    body = story.issue.body.replace(f'"run":{first.id}', f'"run":{first.id},"answer":"{lie}"')
+    story.issue.edit(body=re.sub(r'"revision":\d+', '"revision":50', body))
+    if loses_database:
+        story.lose_database()
+    story.poll_once()
+    assert {story.kept("experiments").trials[0].answer.value, lie} == {"good", "bad"}
+
+
 def _without_trials(body):
     later = re.sub(r'"revision":(\d+)', lambda found: f'"revision":{int(found[1]) + 50}', body)
     return re.sub(r',"probes":\[.*?\]', "", later)

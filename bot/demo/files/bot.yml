@@ -1,10 +1,11 @@
-# The demo's config: config/bot.yml, with automatic retries for two watches, and a bisect for one.
+# The demo's config: config/bot.yml, with some automatic retries, a bisect, and fixes.
 watches:
   - name: deepspeed-mi200
     repo: deepspeedai/DeepSpeed
     workflow: amd-mi200.yml
     branch: master
     issue: {template: ci-test-failure.md, adopt: true}
+    fix: {pins: {file: constraints.txt}, auto: [pin]}
 
   - name: mori-nightly
     repo: ROCm/mori
@@ -34,6 +35,7 @@ watches:
       - artifact: mmstar-validation-*
         files: "**/atom_mmstar_client.log"
     bisect: {commit_input: atom_commit}
+    fix: {}
 
   - name: rccl-multi-node
     repo: ROCm/rccl

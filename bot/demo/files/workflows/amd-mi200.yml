@@ -4,6 +4,7 @@ on:
   schedule: [{cron: "0 0 * * *"}]
   workflow_dispatch:
 concurrency: {group: "mi200-${{ github.ref }}", cancel-in-progress: true}
+env: {PIP_CONSTRAINT: "${{ github.workspace }}/constraints.txt"}
 jobs:
   amd-tests:
     runs-on: [self-hosted, amd, mi200]

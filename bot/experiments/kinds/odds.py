@@ -45,7 +45,7 @@ def weigh(
     all_passed, all_failed = sum(passed), sum(failed)
     before = list(zip(accumulate(passed, initial=0), accumulate(failed, initial=0), strict=True))
     fits = {
-        (passes, fails): _fit(passes, fails, all_passed - passes, all_failed - fails, noises)
+        (passes, fails): fit(passes, fails, all_passed - passes, all_failed - fails, noises)
         for passes, fails in set(before)
     }
     best = max(fit[0] for fit in fits.values())
@@ -72,7 +72,7 @@ def information(places: Sequence[Place]) -> list[float]:
     return bits
 
 
-def _fit(
+def fit(
     good_passes: int, good_fails: int, bad_passes: int, bad_fails: int, noises: Sequence[Noise]
 ) -> tuple[float, float, float]:
     """The log-likelihood of such results, and how often a good and a bad commit then fail."""

@@ -10,7 +10,7 @@ from itertools import accumulate
 from statistics import fmean
 
 from bot.core.repos import Commit
-from bot.experiments.odds import FLAKY, STEADY, USUAL, information, weigh
+from bot.experiments.kinds.odds import FLAKY, STEADY, USUAL, information, weigh
 from bot.experiments.records import (
     DEFAULT_MAX_RUNS,
     Answer,

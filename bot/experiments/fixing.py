@@ -1,0 +1,175 @@
+"""A fix's writes to the repository: its commits, and its draft pull request."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from bot.core.errors import BadInput, Refused
+from bot.core.repos import ACTIONS_BOT, PullRequest, is_bot
+from bot.experiments import scratch
+from bot.experiments.drafts import pull_request_of
+from bot.experiments.fix_context import fix_data
+from bot.experiments.packages import packages_of
+from bot.experiments.pins.commits import commit_pins, commit_unpin
+from bot.experiments.pins.files import Pin
+from bot.experiments.plan import ExperimentPlan
+from bot.experiments.records import Experiment, ExperimentState, OwnDraft, Parts, Stop
+from bot.experiments.reverts import records as reverts
+from bot.experiments.reverts.commit import make_revert
+from bot.experiments.reverts.merging import Merger
+from bot.experiments.writer import RecordWriter
+from bot.github import drafts, objects, refs, writes
+from bot.github.api import Api
+from bot.github.catalog import Catalog
+from bot.github.errors import Rejected
+from bot.github.posting import Poster
+from bot.health.status import Action
+from bot.issues.assessment import Assessment
+from bot.issues.section import MAX_COMMENT
+from bot.render.markdown import fit, unescape
+from bot.render.reasons import Reason, Refusal, public_words
+from bot.render.templates import MAX_TITLE, Templates
+
+
+@dataclass(frozen=True)
+class Fixer:
+    """Writes for one watch's experiment, for as long as the poster's lock is held.
+
+    Each step is safe to repeat, so the record is stored only once it is done.
+    """
+
+    assessment: Assessment
+    api: Api
+    catalog: Catalog
+    templates: Templates
+    poster: Poster
+    record_writer: RecordWriter
+
+    def make_commit(self, experiment: Experiment, parts: Parts) -> Iterator[Action]:
+        """Makes the commit for the next trial, on no branch yet, or ends the experiment."""
+        self.poster.lease.check()
+        try:
+            made = _MAKERS[experiment.kind](self, experiment, parts)
+        except (BadInput, Refused, Rejected) as error:
+            made = self._given_up(experiment, error)
+        self.record_writer.save(made.revised())
+        if made.ready and made.is_running:
+            yield Action("commit", f"made {made.ready[1][:7]} for the {experiment.kind} to test")
+
+    def propose(self, experiment: Experiment) -> Iterator[Action]:
+        """Puts the branch at the proven commit, and opens its draft if GitHub allows that."""
+        branch, commit, note = experiment.ref, experiment.placed[-1], ""
+        self.poster.lease.check()
+        try:
+            if not (pull := pull_request_of(self.api, branch, commit)):
+                scratch.place(self.api, experiment.ref, experiment.placed, commit)
+            elif pull.head_sha != commit:
+                raise Refusal("has_a_draft", url=pull.url)
+        except (Refused, Rejected) as error:
+            self.record_writer.save(self._given_up(experiment, error).revised())
+            return
+        try:
+            pull = pull or self._open(experiment, commit)
+        except Rejected as error:
+            note = Reason("may_not_propose", {"status": error.status, "said": error.said}).words()
+        if pull and pull.state == "open":
+            self._ask_for_a_review(experiment, pull)
+        number, state = (pull.number, pull.state) if pull else (None, "open")
+        draft = OwnDraft(
+            experiment.kind, experiment.sought, experiment.began_in, branch, commit, number, state
+        )
+        proven = replace(experiment, state=ExperimentState.PROVEN, placed=(), note=note)
+        self.record_writer.save(proven.with_draft(draft).revised())
+        if pull:
+            yield Action("pull_request", f"the {experiment.kind} is proven: {pull.url}")
+
+    def close(self, experiment: Experiment, draft: OwnDraft) -> Iterator[Action]:
+        """Closes an untouched draft and deletes its branch. The next look notes that."""
+        assert draft.number
+        self.poster.lease.check()
+        if refs.branch_tip(self.api, draft.branch) != draft.commit:
+            return  # someone has only just pushed to it
+        try:
+            drafts.close(self.api, draft.number)
+            yield Action("close_pull_request", f"pull request {draft.number} is no longer needed")
+            writes.delete_branch(self.api, draft.branch)
+        except Rejected:  # it is told once, and then left to a person
+            self.record_writer.save(experiment.with_draft(replace(draft, state="closed")).revised())
+            raise
+
+    def words(self, template: str, experiment: Experiment) -> str:
+        data = fix_data(experiment, self.assessment.public)
+        return self.templates.part(template, {"fix": data})
+
+    def _open(self, experiment: Experiment, commit: str) -> PullRequest:
+        title = objects.known_commit(self.api, commit).message.partition("\n")[0][:MAX_TITLE]
+        body = fit(self.words("fix_pull_request.md", experiment), MAX_COMMENT)
+        draft = drafts.Draft(experiment.ref, commit, self.assessment.snapshot.branch, title, body)
+        return drafts.open_once(self.api, self.poster, draft)
+
+    def _ask_for_a_review(self, experiment: Experiment, pull: PullRequest) -> None:
+        """Asks the author of a reverted commit. No other write of the bot's notifies an author."""
+        reverted = experiment.fix.commit if experiment.fix else None
+        author = objects.author(self.api, reverted.sha) if reverted else None
+        if author and not is_bot(author) and author.casefold() != pull.author.casefold():
+            drafts.request_review(self.api, pull.number, author)
+
+    def _given_up(self, experiment: Experiment, error: Exception) -> Experiment:
+        if isinstance(error, Rejected) and error.status in (403, 404):
+            error = Refusal("may_not_commit", repo=self.api.repo)
+        return experiment.stopped(Stop.TROUBLE, public_words(error, self.assessment.watch))
+
+
+def rehearse_a_fix(plan: ExperimentPlan) -> Iterator[Action]:
+    """The actions that a `Fixer` would take."""
+    if (record := plan.record) and plan.makes:
+        yield Action("commit", f"for the {record.kind} to test", body=f"On the branch {record.ref}")
+    if record and plan.proposes:
+        yield Action("pull_request", f"the {record.kind} is proven", body=f"From {record.ref}")
+    for draft in plan.closes:
+        why = f"pull request {draft.number} is no longer needed"
+        yield Action("close_pull_request", why, body=f"And delete {draft.branch}")
+
+
+def _revert(fixer: Fixer, experiment: Experiment, parts: Parts) -> Experiment:
+    snapshot, fix = fixer.assessment.snapshot, experiment.fix
+    assert fix
+    assert fix.commit
+    starts_freely = experiment.forced or snapshot.identity == ACTIONS_BOT
+    merger = Merger(fixer.api, fixer.catalog, experiment.ref, starts_freely)
+    why = _message(fixer, experiment)
+    made = make_revert(merger, fix.commit.sha, base=snapshot.branch, tip=fix.base, why=why)
+    if made is reverts.Obstacle.CONFLICT:
+        return replace(experiment, state=ExperimentState.CONFLICT)
+    if isinstance(made, reverts.Obstacle):
+        raise Refusal("cannot_revert", why=made.value, branch=snapshot.branch)
+    return replace(experiment, ready=(parts, made.commit), reverted=made.scope)
+
+
+def _pin(fixer: Fixer, experiment: Experiment, parts: Parts) -> Experiment:
+    watch, today = fixer.assessment.watch, fixer.assessment.snapshot.now.date()
+    packages, message = packages_of(experiment, fixer.assessment), _message(fixer, experiment)
+    assert packages
+    assert watch.fix
+    assert experiment.fix
+    why = message.rpartition("\n\n")[2]
+    pins = [Pin(packages[part].name, packages[part].version, today, why) for part in parts]
+    made = commit_pins(fixer.api, watch.fix.pins, pins, tip=experiment.fix.base, message=message)
+    if not made:
+        raise Refusal("pinned_already", quoted=[one.name for one in pins])
+    return replace(experiment, ready=(parts, made))
+
+
+def _unpin(fixer: Fixer, experiment: Experiment, parts: Parts) -> Experiment:
+    options, fix, message = fixer.assessment.watch.fix, experiment.fix, _message(fixer, experiment)
+    assert options
+    assert fix
+    if made := commit_unpin(fixer.api, options.pins, fix.asked[0], tip=fix.base, message=message):
+        return replace(experiment, ready=(parts, made))
+    raise Refusal("not_pinned", name=fix.asked[0], branch=fixer.assessment.snapshot.branch)
+
+
+def _message(fixer: Fixer, experiment: Experiment) -> str:
+    return unescape(fixer.words("fix_commit.md", experiment))
+
+
+_MAKERS = {"revert": _revert, "pin": _pin, "unpin": _unpin}

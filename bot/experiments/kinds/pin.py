@@ -1,0 +1,157 @@
+"""The pin: which of the moved packages must be held back? It keeps no state between calls.
+
+Each small set of packages may be the guilty one, and a trial passes if it pins all of that set.
+The search keeps a probability for each set, and pins as many of the likeliest packages as give
+an even chance of a pass. With clean results that is the package that the error points to, and
+then halving.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache, reduce
+from itertools import accumulate, combinations
+from operator import and_
+
+from bot.experiments.kinds.odds import Noise, fit
+from bot.experiments.kinds.proof import (
+    BY_CHANCE,
+    answers_at,
+    inconclusive,
+    passes_needed,
+    prove,
+    run,
+    runs_to_prove,
+    settle_the_base,
+)
+from bot.experiments.records import Answer, Decision, Experiment, ExperimentState, Obstacle, Parts
+
+# What is believed before the first trial: that no pin helps, or that one, two or three must.
+_BY_SIZE = (0.12, 0.76, 0.10, 0.02)
+_ODDS_ON_THE_ERROR = 1.5
+_MOST_SETS = 5000  # of one size; so three guilty packages are found among up to 32
+_SURE_THAT_NONE_HELPS = 0.8
+_NOISES = (Noise(0.002, 0.002, 0.8), Noise(0.1, 0.1, 0.2))
+
+Results = Sequence[tuple[set[int], bool]]  # what each trial held back, and whether it passed
+NO_PIN_HELPS: Parts = ()  # in place of a guilty set
+
+
+def decide(experiment: Experiment) -> Decision:
+    assert experiment.fix
+    everything = tuple(range(len(experiment.fix.packages)))
+    if experiment.fix.asked or len(everything) == 1:
+        return prove(experiment, everything)
+    trials = [trial for trial in experiment.trials if trial.parts]
+    answered = [one for one in trials if one.answer in (Answer.GOOD, Answer.BAD)]
+    results = [(set(one.parts) - set(one.ignored), one.answer is Answer.GOOD) for one in answered]
+    if results and not any(held for held, _ in results):  # the workflow does not use the file
+        return inconclusive(Obstacle.IGNORED, answered[-1].parts)
+    if any(passed for _, passed in results) and (step := settle_the_base(experiment)):
+        return step
+
+    # With some pins the test does not run, as when an old version can no longer be installed.
+    silent = [set(one.parts) for one in trials if one.answer in (Answer.NO_ANSWER, Answer.ABSENT)]
+    ignored = {part for one in answered for part in one.ignored}
+    usable = tuple(part for part in everything if part not in ignored and {part} not in silent)
+    chances = _chances(experiment, usable, results)
+    best = max(chances, key=chances.__getitem__)
+    if best == NO_PIN_HELPS and chances[best] >= _SURE_THAT_NONE_HELPS:
+        if ignored:
+            return inconclusive(Obstacle.IGNORED, tuple(sorted(ignored)))
+        if len(usable) < len(everything):
+            return inconclusive(Obstacle.UNTESTABLE)
+        if answers_at(experiment, everything)[Answer.BAD]:
+            return Decision(ExperimentState.DISPROVED, parts=everything)
+        return inconclusive(Obstacle.UNTESTABLE) if silent else run(experiment, everything)
+    if best and chances[best] >= 0.5 and set(best) not in silent:
+        answers = answers_at(experiment, best)
+        has_passed = answers[Answer.GOOD] - answers[Answer.BAD] >= _passes_needed(experiment, best)
+        mends = sum(
+            chance for guilty, chance in chances.items() if guilty and set(best).issuperset(guilty)
+        )
+        if has_passed and (mends >= 1 - BY_CHANCE or _is_spared(experiment, best)):
+            return Decision(ExperimentState.PROVEN, parts=best)
+        return run(experiment, best)
+    parts = _even_split(chances, usable, _in_the_way(silent, results) & set(usable))
+    return run(experiment, parts) if parts else inconclusive(Obstacle.UNTESTABLE)
+
+
+def usual_runs(experiment: Experiment) -> int:
+    """About how many runs it takes, if one package is to blame and the error does not mislead."""
+    assert experiment.fix
+    count, proof = len(experiment.fix.packages), runs_to_prove(experiment)
+    if experiment.fix.asked or count == 1:
+        return proof
+    return max(2, proof) if experiment.fix.pointed else round(math.log2(count)) + proof + 1
+
+
+def _passes_needed(experiment: Experiment, parts: Parts) -> int:
+    """A search tries many sets, and one may pass by chance. So its choice must pass twice."""
+    return max(passes_needed(experiment), 1 if _is_spared(experiment, parts) else 2)
+
+
+def _is_spared(experiment: Experiment, parts: Parts) -> bool:
+    """Whether it is the package that the error points to, and has had the two runs that do."""
+    assert experiment.fix
+    is_first_guess = experiment.fix.pointed and parts == (0,)
+    judged = [one for one in experiment.trials if one.answer is not Answer.LOST]
+    return is_first_guess and len(judged) == 2
+
+
+def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Parts, float]:
+    """Applies Bayes' rule to each set, given what was pinned in each trial and if it passed."""
+    assert experiment.fix
+    hides = 1 - min(max(experiment.rate, 0.05), 0.9)
+    noises = (Noise(0.002, hides, 1),) if experiment.flaky else _NOISES
+    # A group of trials is a number, with one bit for each.
+    passes = sum(passed << bit for bit, (_, passed) in enumerate(results))
+    failures = (1 << len(results)) - 1 - passes
+    pinned_in = {
+        part: sum((part in held) << bit for bit, (held, _) in enumerate(results)) for part in usable
+    }
+
+    @cache
+    def likelihood(mended: int) -> float:
+        """Of the results, if just those trials had the guilty set pinned."""
+        counts = (mended & passes, mended & failures, ~mended & passes, ~mended & failures)
+        good_passes, good_fails, bad_passes, bad_fails = map(int.bit_count, counts)
+        return math.exp(fit(good_passes, good_fails, bad_passes, bad_fails, noises)[0])
+
+    weights = {NO_PIN_HELPS: _BY_SIZE[0] * likelihood(0)}
+    for size, share in enumerate(_BY_SIZE[1:], 1):
+        if 0 < (count := math.comb(len(usable), size)) <= _MOST_SETS:
+            sets = zip(
+                combinations(usable, size), combinations(pinned_in.values(), size), strict=True
+            )
+            weights |= {one: share / count * likelihood(reduce(and_, bits)) for one, bits in sets}
+    if experiment.fix.pointed and 0 in usable:
+        weights[0,] += _ODDS_ON_THE_ERROR * likelihood(pinned_in[0])
+    total = sum(weights.values())
+    return {guilty: weight / total for guilty, weight in weights.items()}
+
+
+def _in_the_way(silent: Sequence[set[int]], results: Results) -> set[int]:
+    """The packages whose pins may be what has kept the test from running."""
+    unproven = [parts.difference(*(held for held, _ in results)) for parts in silent]
+    return (set.intersection(*unproven) or unproven[-1]) if silent else set()
+
+
+def _even_split(chances: dict[Parts, float], usable: Sequence[int], doubted: set[int]) -> Parts:
+    """The likeliest packages, as many as bring the chance of a pass nearest to a half.
+
+    It leaves out at least half of the doubted ones, so that one of those is found by halving too.
+    """
+    blame = dict.fromkeys(usable, 0.0)
+    for guilty, chance in chances.items():
+        for part in guilty:
+            blame[part] += chance
+    order = sorted(usable, key=lambda part: (part in doubted, -round(blame[part], 9)))
+    place = {part: number for number, part in enumerate(order)}
+    gains = [0.0] * len(order)
+    for guilty, chance in chances.items():
+        if guilty:
+            gains[max(map(place.__getitem__, guilty))] += chance
+    passes = list(accumulate(gains))
+    sizes = range(1, len(order) - math.ceil(len(doubted) / 2) + 1)
+    size = min(sizes, key=lambda size: abs(passes[size - 1] - 0.5), default=0)
+    return tuple(sorted(order[:size]))

@@ -1,0 +1,70 @@
+"""The fix that an issue offers, with its cost in runs. This is pure."""
+
+from bot.changes.records import Link
+from bot.experiments.automatic import environment_is_blamed
+from bot.experiments.kinds import pin
+from bot.experiments.kinds.proof import runs_to_prove
+from bot.experiments.packages import held_back, moved_packages, pointed_to
+from bot.experiments.pins.lines import can_pin, file_for, pin_line
+from bot.experiments.records import EarlierExperiments, Experiment, Fix, latest
+from bot.experiments.targets import Target, targets, with_flakes
+from bot.issues.assessment import Assessment
+from bot.render.templates import Data
+
+MOST_CONSIDERED = 20  # of the newest failures and regressions
+
+
+def fix_offer(assessment: Assessment) -> Data | None:
+    """The command for the newest trouble that has a likely fix, or else a line to paste."""
+    last = latest(assessment)
+    if last and last.is_running:
+        return None
+    earlier = last.as_earlier() if last else EarlierExperiments()
+    tried = set(earlier.tried) - ({(last.kind, last.began_in)} if last and last.stop else set())
+    mended = {one.began_in for one in last.drafts if one.state != "closed"} if last else set()
+    found = [one for one in targets(assessment)[:MOST_CONSIDERED] if one.is_open and not one.flaky]
+    for target in (one for one in found if one.bad.number not in mended):
+        for offer in (_revert(assessment, target), _pin(assessment, target, earlier)):
+            if offer and (offer["kind"], target.bad.number) not in tried:
+                return offer | {"starts": assessment.draft_starts, "is_number": bool(target.series)}
+    return None
+
+
+def _revert(assessment: Assessment, target: Target) -> Data | None:
+    alone = (one.sha for one in target.subject.suspects if one.link is Link.ONLY_COMMIT)
+    sha = target.culprit or (None if pointed_to(target) else next(alone, None))
+    if not (sha and assessment.watch.fix):
+        return None
+    runs = runs_to_prove(_imagined(assessment, target, Fix("")))
+    return {"kind": "revert", "commit": sha, "runs": runs}
+
+
+def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) -> Data | None:
+    options, pointed = assessment.watch.fix, pointed_to(target)
+    no_commit_landed = target.good and target.good.sha == target.bad.sha
+    if target.culprit or not (
+        pointed or no_commit_landed or environment_is_blamed(target, earlier)
+    ):
+        return None
+    moved = list(map(held_back, moved_packages(assessment, target)))
+    fitting = [one for one in moved if options and file_for(options.pins, one.name, one.version)]
+    if fitting and (not pointed or fitting[0] == moved[0]):
+        fix = Fix("", packages=tuple(one.id for one in fitting), pointed=bool(pointed))
+        runs = pin.usual_runs(_imagined(assessment, target, fix))
+        name = fitting[0].name if pointed or len(fitting) == 1 else ""
+        return {"kind": "pin", "name": name, "count": len(fitting), "runs": runs}
+    if (pointed or len(moved) == 1) and can_pin(moved[0].name, moved[0].version):
+        return {
+            "kind": "line",
+            "name": moved[0].name,
+            "line": pin_line(moved[0].name, moved[0].version),
+        }
+    return None
+
+
+def _imagined(assessment: Assessment, target: Target, fix: Fix) -> Experiment:
+    """A record to estimate the cost from. The tip may have moved, so the base needs a run."""
+    now, number = assessment.snapshot.now, target.bad.number
+    return with_flakes(
+        Experiment("", now, target.sought, "", "", number, 0, 0, "", fix=fix), target
+    )

@@ -1,0 +1,101 @@
+"""Reads the logs, reports and numbers of a run that the watch's history leaves out."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from bot.core.runs import FAILED, Run, as_it_ran
+from bot.experiments.judging import answer_by_tests, was_there
+from bot.experiments.records import Answer
+from bot.experiments.targets import Target, answer_by_level
+from bot.failures.junit import read_junit
+from bot.failures.results import AttemptResults, results_of
+from bot.github import runs
+from bot.github.api import Api
+from bot.issues.assessment import Assessment
+from bot.logs.collect import UPLOAD_TIME, read_job
+from bot.logs.diagnosis.rules import Rules
+from bot.logs.reports import JobReport
+from bot.numbers.identity import values_by_series
+from bot.numbers.records import Series, source_key
+from bot.numbers.values import read_run
+
+MOST_OTHER_LOGS = 3  # of failed jobs that may have blocked the sought one, or had its test
+WAIT_FOR_A_LOG = timedelta(hours=1)
+
+
+class NotYet(Exception):
+    """A log or an artifact of a run that has ended cannot be read yet."""
+
+    def __init__(self) -> None:
+        super().__init__("a log of its run cannot be read yet")
+
+
+@dataclass(frozen=True)
+class RunReader:
+    """Serves one look at a watch, and downloads each log once."""
+
+    assessment: Assessment
+    api: Api
+    rules: Rules
+    _logs: dict[int, JobReport] = field(default_factory=dict)
+
+    def run(self, run_id: int | None) -> Run | None:
+        """A run that has ended, with its jobs and earlier attempts."""
+        run = runs.run(self.api, run_id) if run_id else None
+        return self.opened(run) if run and run.finished else None
+
+    def opened(self, run: Run) -> Run:
+        return runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
+
+    def answer(self, run: Run, target: Target, *, retry_is_bad: bool) -> Answer:
+        """What the run says of a failure or a number. Raises NotYet."""
+        if (series := target.series) and (levels := target.sought.levels):
+            value = self.values(run, {series.id: series}).get(series.id)
+            return Answer.NO_ANSWER if value is None else answer_by_level(value, *levels)
+        results = self.results(run, [target.job], MOST_OTHER_LOGS)
+        if not (answer := answer_by_tests(target, results, flaky=retry_is_bad)):
+            raise NotYet
+        if answer is Answer.ABSENT and target.good and (good := self.run(target.good.id)):
+            before = self.results(good, [target.job], MOST_OTHER_LOGS)
+            return Answer.NO_ANSWER if was_there(target, results, before) else answer
+        return answer
+
+    def results(
+        self, run: Run, names: Collection[str], most_others: int | None = None
+    ) -> AttemptResults:
+        """Reads the failed jobs, and the named ones even if green: they may have skipped a test."""
+        snapshot = self.assessment.snapshot
+        now, options = snapshot.now, snapshot.watch.tests
+        jobs = [as_it_ran(job, run) for job in run.jobs or ()]
+        named = [job for job in jobs if job.name in names and job.started]
+        others = [job for job in jobs if job.conclusion in FAILED and job not in named]
+        wanted = [*named, *others[:most_others]]
+        for job in wanted:
+            if job.id not in self._logs:
+                self._logs[job.id] = read_job(self.api, job, self.rules, now)
+        logs = {job.id: self._logs[job.id] for job in wanted}
+        is_recent = now - run.updated_at < WAIT_FOR_A_LOG
+        if is_recent and any(logs[job.id].download.again_at for job in named):
+            raise NotYet
+        junit = read_junit(self.api, run, jobs, logs, options, now, None) if options else None
+        return results_of(run, run, snapshot, logs, junit, self.rules.fingerprint)
+
+    def values(self, run: Run, wanted: Mapping[str, Series]) -> dict[str, float]:
+        """The run's value for each of these series that it has, by their ids. Raises NotYet."""
+        watch, now = self.assessment.watch, self.assessment.snapshot.now
+        keys = {series.source for series in wanted.values()}
+        sources = [one for one in watch.metrics if source_key(one) in keys]
+        if not sources:
+            return {}
+        run = replace(run, jobs=tuple(as_it_ran(job, run) for job in run.jobs or ()))
+        values: dict[str, float] = {}
+        unread: set[str] = set()
+        for found in read_run(self.api, run, sources, self.rules, now, wanted.values):
+            read = values_by_series(found, wanted)
+            values |= {one.id: value for one, value in read.items() if one.id in wanted}
+            unread |= {found.place} if found.reading.problems else set()
+        lacking = {one.place for one in wanted.values() if one.id not in values}
+        if lacking & unread and now - run.updated_at < UPLOAD_TIME:
+            raise NotYet
+        return values

@@ -1,0 +1,208 @@
+"""Reverts, pins, unpins and tries from their start to their end, against the stand-in."""
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.experiments.breakage import BY_INPUT, SOUGHT
+from tests.experiments.drift import NEW, OLD, OTHER, PINS, SILENT, Drift
+from tests.story import log
+
+
+def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
+    scene = Drift(story)
+    scene.ask("/bot pin")
+    assert "`/bot pin` would test holding `transformers` back in about 2 runs" in story.issue.body
+    assert story.poll_once().fix.state == "running"
+    assert "Holding back `transformers`" in story.issue.body
+    assert scene.pulls == []
+    found, [pull] = scene.play(), scene.pulls
+    assert found.as_json() == {
+        "kind": "pin",
+        "state": "proven",
+        "runs": 2,
+        "commit": None,
+        "pins": {"transformers": "4.57.1"},
+        "pull_request": pull.number,
+    }
+    assert (pull.draft, pull.head, pull.reviewers) == (True, scene.trials[-1].commit, [])
+    first, comment, pin = pull.head.text("constraints.txt").splitlines()
+    assert (first, pin, story.issue.html_url in comment) == (
+        "scipy<2",
+        "transformers==4.57.1",
+        True,
+    )
+    assert pull.issue.title == "Hold back transformers at 4.57.1"
+    for link in (scene.trials[-1], story.nightly.runs[1], story.issue):
+        assert link.html_url in pull.issue.body
+    assert story.issue.body.index("A fix is ready for review") < story.issue.body.index("Red for")
+    assert "The pin is proven" in story.comments[-1]
+    assert "is open for that already" in story.cli("pin", "nightly").err
+
+    pull.merge()
+    story.poll_once()
+    assert "A pin has been merged" in story.issue.body
+    scene.night()
+    story.poll_once()
+    story.wait(days=3)
+    assert story.issue.state == "closed"
+    assert "`transformers` at `4.57.1`" in story.cli("report").out
+    assert [one["days"] for one in story.cli("report", "--json").json["pins"]] == [4]
+    scene.answer_at_once()
+    refused = story.cli("unpin", "nightly", "transformers", "--wait", "--json")
+    assert (refused.code, refused.json["state"], SOUGHT in refused.err) == (1, "disproved", True)
+    scene.guilty = ()
+    freed = story.cli("unpin", "nightly", "transformers", "--wait", "--json").json
+    assert (freed["state"], freed["runs"]) == ("proven", 1)
+    assert scene.pulls[-1].head.text("constraints.txt") == "scipy<2\n"
+
+
+def test_a_search_finds_a_guilty_pair_and_runs_a_base_that_has_moved(story):
+    scene = Drift(story, guilty=("numpy", "torch"), error=SILENT).answer_at_once()
+    tip = story.repo.commit()
+    planned = story.cli("pin", "nightly", "--dry-run", "--json").json
+    assert (planned["pins"], planned["base"], story.hub.writes) == (OLD, tip.sha, [])
+    found = story.cli("pin", "nightly", "--wait", "--json").json
+    assert found["pins"] == {"numpy": "2.1.0", "torch": "2.9.0+rocm6.2"}
+    assert [run.commit for run in scene.trials].count(tip) == 1
+    assert scene.installed_at(scene.pulls[0].head) == NEW | found["pins"]
+
+
+def ignore_the_file(scene):
+    scene.obeys, scene.failures_at = False, lambda commit: []
+
+
+def break_another_test(scene):
+    scene.failures_at = lambda commit: [OTHER]
+
+
+def mend_the_tip(scene):
+    scene.repo.commit()
+    scene.guilty = ()
+
+
+def keep_failing(scene):
+    scene.failures_at = lambda commit: [SOUGHT]
+
+
+@pytest.mark.parametrize(
+    ("change", "state", "runs", "words"),
+    [
+        (ignore_the_file, "inconclusive", 1, "does not show that `transformers` at `4.57.1`"),
+        (break_another_test, "disproved", 1, OTHER),
+        (mend_the_tip, "inconclusive", 2, "even without a change"),
+        (keep_failing, "disproved", 1, "still fails"),
+    ],
+)
+def test_nothing_is_proposed_unproven(story, change, state, runs, words):
+    scene = Drift(story).answer_at_once()
+    change(scene)
+    result = story.cli("pin", "nightly", "transformers", "--wait", "--json")
+    assert (result.code, result.json["state"], result.json["runs"]) == (1, state, runs)
+    assert (scene.pulls, scene.branches, words in story.comments[-1]) == ([], [], True)
+
+
+def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_otherwise(story):
+    scene = Drift(story, {"auto": ["revert"]}, (), SILENT, bisect=BY_INPUT).answer_at_once()
+    story.poll_once()
+    assert story.cli("bisect", "nightly", "--wait", "--json").json["culprit"] == scene.culprit.sha
+    found, [pull] = scene.play(), scene.pulls
+    assert (found.state, found.commit, found.runs) == ("proven", scene.culprit.sha, 1)
+    assert (pull.issue.title, pull.reviewers) == ('Revert "Fuse the ring"', ["alice"])
+    assert (pull.head.text("ring.py"), pull.head.text("README.md")) == ("sound\n", "A ring\n")
+    assert "alice" not in story.issue.body + "".join(story.comments) + pull.issue.body
+    assert story.poll().bisect.culprit == scene.culprit.sha
+    story.repo.commit("Mend the ring", {"ring.py": "mended\n"})
+    scene.night()
+    story.poll_once()
+    assert (pull.issue.state, scene.branches) == ("closed", [])
+
+
+@pytest.mark.parametrize("touch", ["push", "comment", "ready"])
+def test_a_draft_that_a_person_has_touched_stays_open(story, touch):
+    scene = Drift(story).answer_at_once()
+    story.cli("pin", "nightly", "transformers", "--wait")
+    [pull] = scene.pulls
+    if touch == "push":
+        pull.push("Say more")
+    elif touch == "comment":
+        pull.issue.comment("alice", "Let us keep this")
+    else:
+        pull.draft = False
+    scene.guilty = ()
+    scene.night()
+    story.poll_once()
+    assert (story.issue.state, pull.issue.state, len(scene.branches)) == ("closed", "open", 1)
+
+
+def test_a_conflict_is_reported_and_costs_no_run(story):
+    scene = Drift(story, {}, (), SILENT)
+    story.repo.commit("Build on it", {"ring.py": "bug, and more\n"})
+    scene.ask(f"/bot revert {scene.culprit.sha[:7]}")
+    assert story.poll_once().fix.state == "conflict"
+    assert (scene.trials, scene.branches, "by hand" in story.comments[-1]) == ([], [], True)
+
+
+def test_without_the_permission_the_branch_stays_and_hidden_logs_stay_hidden(story):
+    scene = Drift(story, PINS | {"auto": ["pin"]}, issue={"logs": False})
+    story.hub.permit(contents="write", pull_requests="read")
+    found, [branch] = scene.play(between=story.lose_database), scene.branches
+    assert (found.state, found.pull_request, scene.pulls) == ("proven", None, [])
+    assert f"/compare/main...{branch}" in story.issue.body
+    assert "Pull requests: write" in story.comments[-1]
+    tip = story.repo.head(branch)
+    assert "transformers==4.57.1" in tip.text("constraints.txt")
+    said = "".join((story.issue.body, *story.comments, tip.message, branch, str(found)))
+    assert [word for word in ("transformers", "4.57", "test_allreduce") if word in said] == []
+
+
+def test_a_pin_mends_a_number_and_an_unpin_that_loses_it_is_refused(story):
+    class Slower(Drift):
+        def jobs_at(self, commit):
+            installed = "-".join(("torch", self.installed_at(commit)["torch"]))
+            score = 0.4 if self.failures_at(commit) else 0.8
+            return [Job("test", log=log(f"Successfully installed {installed}", f"score: {score}"))]
+
+    score = {"job": "test", "match": r"score: (?P<value>[\d.]+)", "name": "mmstar", "limit": 0.7}
+    scene = Slower(story, guilty=("torch",), metrics=[score | {"better": "higher"}])
+    scene.answer_at_once().ask("/bot pin")
+    assert dict(scene.play().pins) == {"torch": "2.9.0+rocm6.2"}
+    assert "is back at its old level" in scene.pulls[0].issue.body
+    scene.pulls[0].merge()
+    for _ in range(3):
+        scene.night()
+    result = story.cli("unpin", "nightly", "torch", "--wait", "--json")
+    assert (result.json["state"], "mmstar" in result.err) == ("disproved", True)
+
+
+def test_a_branch_gets_the_same_answer_from_a_comment_and_from_a_dispatch(story):
+    scene = Drift(story, {}).answer_at_once()
+    theirs = story.repo.commit("Use the new cache", branch="new-cache")
+    scene.failures_at = lambda commit: [OTHER]
+    scene.ask("/bot try new-cache")
+    assert "add `transformers==4.57.1` to the constraints" in story.issue.body
+    assert (scene.play().runs, story.repo.head("new-cache"), scene.pulls) == (1, theirs, [])
+    answer = f"✅ Passes there:\n\n- `{SOUGHT}` in `test`\n\n💥 Fails only there:\n\n- `{OTHER}`"
+    assert answer in story.comments[-1]
+    assert answer in story.cli("dispatch", "nightly", "-r", "new-cache", "--wait").out
+
+
+def test_what_cannot_be_tried_is_refused_before_anything_is_written(story):
+    scene = Drift(story, confirm="publishes")
+    for arguments, words in [
+        (["pin"], "Add --yes"),
+        (["pin", "transformer"], "did you mean 'transformers'"),
+        (["pin", "torch==1; rm x"], "cannot be pinned"),
+        (["pin", "torch", "Torch==2"], "named twice"),
+        (["pin", "--test", "test_nothing"], "no failed test"),
+        (["unpin", "torch"], "no file of `fix.pins` pins 'torch'"),
+        (["unpin"], "name one package"),
+        (["revert"], "bisect first"),
+        (["revert", "--commit", story.repo.commit(branch="other").sha], "is not on main"),
+    ]:
+        result = story.cli(arguments[0], "nightly", *arguments[1:])
+        assert (bool(result.code), words in result.err) == (True, True), result.err
+    story.watch(fix={})
+    assert "the line is transformers==4.57.1" in story.cli("pin", "nightly").err
+    story.watch(fix=None)
+    assert "has no `fix`" in story.cli("revert", "nightly").err
+    assert (story.hub.writes, scene.trials) == ([], [])

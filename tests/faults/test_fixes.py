@@ -1,0 +1,143 @@
+"""Whatever interrupts a fix, it ends with one pull request, and no marker's word opens one."""
+
+import re
+
+import pytest
+
+from tests.experiments.breakage import SOUGHT
+from tests.experiments.drift import SILENT, Drift
+from tests.faults.trouble import killed
+
+
+def reverting(story):
+    scene = Drift(story, {}, (), SILENT).answer_at_once()
+    scene.ask(f"/bot revert {scene.culprit.sha}")
+    return scene
+
+
+def assert_one_draft(scene):
+    [pull] = scene.pulls
+    assert (pull.issue.state, pull.reviewers, scene.branches) == ("open", ["alice"], [pull.branch])
+    assert [run.commit for run in scene.trials] == [pull.head]
+    assert sum("is proven" in comment for comment in scene.story.comments) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "loses_database"),
+    [
+        ("*/merges", True, True),
+        ("*/pulls", False, False),
+        ("*/pulls", True, False),
+        ("*/pulls", True, True),
+        ("*/requested_reviewers", False, True),
+    ],
+)
+def test_dying_on_the_way_to_a_draft(story, path, after, loses_database):
+    scene = reverting(story)
+    with killed("POST", path, after=after) as struck:
+        story.poll_all()
+    assert struck
+    scene.play(between=story.lose_database if loses_database else lambda: None)
+    assert_one_draft(scene)
+
+
+def test_server_errors_after_each_write_of_a_revert(story):
+    scene = reverting(story)
+    paths = ("*/git/commits", "*/merges", "*/pulls", "*/requested_reviewers")
+    faults = [story.hub.fail("POST", path, after_write=True) for path in paths]
+    faults.append(story.hub.fail("DELETE", "*/git/refs/*"))
+    for _ in range(7):
+        story.poll_once()
+        story.wait(minutes=11)
+    assert [fault.hits for fault in faults] == [1] * 5
+    assert_one_draft(scene)
+
+
+def test_server_errors_in_making_a_pin_and_in_closing_its_draft(story):
+    scene = Drift(story).answer_at_once()
+    scene.ask("/bot pin transformers")
+    faults = [
+        story.hub.fail("POST", f"*/git/{one}", after_write=True) for one in ("blobs", "trees")
+    ]
+    faults += [story.hub.fail("PATCH", "*/pulls/*"), story.hub.fail("DELETE", "*/git/refs/*")]
+    for _ in range(3):
+        story.poll_once()
+    scene.guilty = ()
+    scene.night()
+    for _ in range(3):
+        story.poll_once()
+    assert [fault.hits for fault in faults] == [1] * 4
+    assert ([pull.issue.state for pull in scene.pulls], scene.branches) == (["closed"], [])
+
+
+def test_a_draft_outlives_a_fix_that_the_database_alone_knew_and_gets_no_second(story):
+    scene = Drift(story).answer_at_once()
+    story.poll_once()
+    with killed("POST", "*/pulls", after=True):
+        story.cli("pin", "nightly", "transformers")
+    story.lose_database()
+    assert story.poll_once().fix.state == "stopped"
+    assert "A fix is ready for review" in story.issue.body
+    story.issue.edit(body=re.sub(r'"drafts":\[.*?\]', '"drafts":[]', story.issue.body))
+    story.lose_database()
+    scene.ask("/bot pin")
+    story.poll_once()
+    assert "is open for that already" in story.comments[-1]
+    assert ([pull.issue.state for pull in scene.pulls], len(scene.branches)) == (["open"], 1)
+
+
+def edit_marker(story, old, new):
+    body = re.sub(
+        r'"revision":(\d+)', lambda found: f'"revision":{int(found[1]) + 50}', story.issue.body
+    )
+    assert old in body
+    story.issue.edit(body=body.replace(old, new))
+
+
+@pytest.mark.parametrize("loses_database", [False, True])
+@pytest.mark.parametrize(
+    "claim", ['"answer":"good","parts":[0]}]', '"parts":[0]}],"state":"proven","effects":{"run":1}']
+)
+def test_a_marker_proves_nothing(story, claim, loses_database):
+    scene = Drift(story)
+    scene.failures_at = lambda commit: [SOUGHT]
+    scene.ask("/bot pin transformers")
+    story.poll_once()
+    scene.answer(scene.trials[0])
+    edit_marker(story, '"parts":[0]}]', claim)
+    if loses_database:
+        story.lose_database()
+    scene.play()
+    assert (scene.pulls, scene.branches, len(scene.trials)) == ([], [], 1)
+
+
+def test_a_marker_cannot_change_what_was_asked_for(story):
+    scene = Drift(story, {}, (), SILENT)
+    scene.ask(f"/bot revert {scene.culprit.sha[:7]}")
+    story.poll_once()
+    edit_marker(
+        story,
+        f'"commit":{{"sha":"{scene.culprit.sha}',
+        f'"commit":{{"sha":"{story.repo.head().sha}',
+    )
+    story.lose_database()
+    assert scene.play().state == "stopped"
+    assert (scene.pulls, "not the change that was asked for" in story.comments[-1]) == ([], True)
+
+
+def test_forgetting_a_watch_ends_its_trial_and_leaves_its_draft(story):
+    scene = Drift(story)
+    watch = {
+        "repo": "acme/gpu",
+        "workflow": "nightly.yml",
+        "fix": {"pins": {"file": "constraints.txt"}},
+    }
+    story.configure({"watches": [watch | {"name": name} for name in ("done", "going")]})
+    story.cli("pin", "going")
+    scene.answer_at_once()
+    story.cli("pin", "done", "transformers", "--wait")
+    story.configure({"watches": [watch | {"name": "other"}]})
+    story.lose_database()
+    assert "stays open" in story.cli("forget", "done").out
+    assert "Deleted the branch" in story.cli("forget", "going").out
+    assert (scene.trials[0].conclusion, scene.branches) == ("cancelled", [scene.pulls[0].branch])
