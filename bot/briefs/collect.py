@@ -49,8 +49,10 @@ def _with_a_quote(brief: Brief, job: Job, api: Api, rules: Rules) -> Brief:
         held.flush()
         with mmap.mmap(held.fileno(), 0, access=mmap.ACCESS_READ) as text:
             quote = quote_of(brief.leg.symptom, text, read.log.diagnosis, tests.outcomes())
-    is_worse = read.log.unread and brief.latest.log
-    return replace(brief, quote=quote, latest=brief.latest if is_worse else read)
+    if not read.log.unread:
+        return replace(brief, quote=quote, latest=read)
+    brief = replace(brief, quote=quote, latest=brief.latest if brief.latest.log else read)
+    return _with_a_gap(brief, "The end of the failed job's log", read.log.unread)
 
 
 def _read(
@@ -73,5 +75,5 @@ def _read(
     return LoggedJob(job, log)
 
 
-def _with_a_gap(brief: Brief, what: str, error: BotError) -> Brief:
-    return replace(brief, gaps=(*brief.gaps, f"{what} could not be read: {error}"))
+def _with_a_gap(brief: Brief, what: str, why: object) -> Brief:
+    return replace(brief, gaps=(*brief.gaps, f"{what} could not be read: {why}"))

@@ -1,6 +1,9 @@
 """`bot brief` and the issue's fold, from runs on the stand-in."""
 
+from dataclasses import replace
+
 from bot.demo.standin import Job
+from tests.experiments.breakage import Breakage
 from tests.failures.suites import pytest_job
 
 TEST = "tests/test_ring.py::test_allreduce[it's bf16]"
@@ -38,8 +41,9 @@ def job(torch, *output):
 
 def break_it(story, *output):
     story.night(jobs=[job("2.9.0")])
-    story.night(jobs=[job("2.10.0", *output)])
+    red = story.night(jobs=[job("2.10.0", *output)])
     story.poll()
+    return red
 
 
 def fold(story):
@@ -108,3 +112,40 @@ def test_each_job_has_its_own_brief(story):
         found = story.cli("brief", "nightly", *typed, "--json").json
         assert (found["reproduce"]["job"], found["cause"]) == leg
         assert (found["last_good"], found["moved"], len(found["legs"])) == (None, None, 2)
+
+
+def test_a_job_that_has_failed_in_a_live_run_has_a_whole_brief(story):
+    story.night(jobs=[job("2.9.0")])
+    story.night(jobs=[job("2.10.0", *FAILED), Job("slow", status="in_progress")])
+    story.poll_once()
+
+    found = story.cli("brief", "nightly", "--json").json
+
+    assert (found["reproduce"]["command"], found["traceback_is_own"]) == (COMMAND, True)
+
+
+def test_a_brief_has_the_experiments_and_decisions_of_its_own_failure_only(story):
+    breakage = Breakage(story)
+    story.poll_once()
+    story.cli("bisect", "nightly", "--yes")
+    breakage.play()
+    story.cli("quarantine", "nightly", "test_allreduce")
+
+    own, other = (story.cli("brief", "nightly", name, "--json").json for name in ("ring", "old"))
+
+    [experiment] = own["experiments"]
+    assert experiment["culprit"] == own["culprit"] == breakage.culprit.sha
+    assert (other["experiments"], other["quarantined_until"]) == ([], None)
+    text = story.cli("brief", "nightly", "ring").out
+    assert f"quarantined until {own['quarantined_until'][:10]}" in text
+    assert "kind `bisect`" in text
+
+
+def test_a_log_that_has_expired_leaves_a_gap_and_all_that_is_stored(story):
+    [red] = break_it(story, *FAILED).jobs
+    object.__setattr__(red, "spec", replace(red.spec, log=410))  # the stand-in's logs never age
+
+    found = story.cli("brief", "nightly", "--json").json
+
+    assert (found["reproduce"]["command"], found["traceback"]) == (COMMAND, [])
+    assert "The failed job's log could not be read" in found["gaps"][0]
