@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo run test lint browser postgres package bench
+.PHONY: demo run test lint action browser postgres package bench
 
 demo: $(VENV)/.has-run  ## A scripted week against the stand-in GitHub
 	$(BIN)/bot demo $(ARGS)
@@ -23,7 +23,10 @@ lint: $(VENV)/.has-dev
 contract: $(VENV)/.has-test  ## Every test, with each exchange held against GitHub's API description
 	npm install --silent --prefix . --no-save --no-package-lock --ignore-scripts --prefer-offline \
 		@octokit/openapi@24.0.0 @octokit/webhooks-examples@7.6.1
-	$(BIN)/python -m pytest -q -n auto -p tests.contract.plugin -m "not (browser or postgres)" $(ARGS)
+	$(BIN)/python -m pytest -q -n auto -p tests.contract.plugin -m "not (action or browser or postgres)" $(ARGS)
+
+action: $(VENV)/.has-test  ## The GitHub Action: its real steps, and the actionlint on PATH
+	$(BIN)/pytest -q -m action tests/action $(ARGS)
 
 browser: $(VENV)/.has-dev  ## The dashboard in the Chromium on PATH
 	$(BIN)/pytest -q -m browser $(ARGS)

@@ -26,9 +26,10 @@ def chain_after(
     """
     default = catalog.repository(api)[1].default_branch
     catalog.versions(api, default, fresh)
-    today = list(_active_files(catalog, api, default))
+    today = list(active_files(catalog, api, default))
     names = {file.name, *(one.name for one in today if one.path == file.path)}
-    followers = [one for one in today if started_by_run(one, names, branch)]
+    others = (one for one in today if not one.runs_only_the_bot)  # to wake the bot does no harm
+    followers = [one for one in others if started_by_run(one, names, branch)]
     started = {*map(_file_name, followers), *file.dispatch_starts}
     return Chain(tuple(sorted(started)), any(one.publishes for one in followers))
 
@@ -36,8 +37,8 @@ def chain_after(
 def started_by_writing(catalog: Catalog, api: Api, branch: str, commit: str) -> list[str]:
     """The workflows that putting the branch at that commit, or deleting it, starts."""
     default = catalog.repository(api)[1].default_branch
-    started = [one for one in _active_files(catalog, api, commit) if started_by_branch(one, branch)]
-    started += [one for one in _active_files(catalog, api, default) if "delete" in one.events]
+    started = [one for one in active_files(catalog, api, commit) if started_by_branch(one, branch)]
+    started += [one for one in active_files(catalog, api, default) if "delete" in one.events]
     return sorted(set(map(_file_name, started)))
 
 
@@ -47,13 +48,14 @@ def started_by_draft(catalog: Catalog, api: Api, base: str) -> list[str]:
     started = (
         file
         for event, ref in (("pull_request", base), ("pull_request_target", default))
-        for file in _active_files(catalog, api, ref)
+        for file in active_files(catalog, api, ref)
         if started_by_opening(file, event, base)
     )
     return sorted(set(map(_file_name, started)))
 
 
-def _active_files(catalog: Catalog, api: Api, ref: str) -> Iterator[WorkflowFile]:
+def active_files(catalog: Catalog, api: Api, ref: str) -> Iterator[WorkflowFile]:
+    """The workflow files of that ref that parse and are not disabled."""
     disabled = {one.path for one in catalog.workflows(api) if one.state != "active"}
     for path in catalog.versions(api, ref):
         wanted = path.endswith((".yml", ".yaml")) and path not in disabled

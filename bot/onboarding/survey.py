@@ -75,7 +75,7 @@ def survey(
         file, subject = parsed.file if parsed else None, f"{api.repo}/{workflow.file_name}"
         if parsed and not file:
             found.cautions.append(Caution(api.repo, f"left out, as unreadable: {parsed.problem}"))
-        elif not file:
+        elif not file or (file.runs_only_the_bot and not wanted):
             continue  # GitHub also lists the workflows of other branches
         elif not (wanted or file.schedules):
             found.unscheduled += [workflow.file_name] if _followable(file) else []

@@ -35,6 +35,7 @@ class WorkflowFile:
     follows: RunTrigger | None = None
     dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
     pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
+    runs_only_the_bot: bool = False  # as a GitHub Action
 
     @property
     def dispatchable(self) -> bool:

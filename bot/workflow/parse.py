@@ -11,7 +11,7 @@ from bot.workflow.jobs import read_concurrency, read_jobs
 from bot.workflow.nodes import Node
 from bot.workflow.slots import cron_problem, is_timezone
 from bot.workflow.specs import Input, PullTrigger, RunTrigger, Schedule
-from bot.workflow.steps import find_issue_step, find_publishers
+from bot.workflow.steps import find_issue_step, find_publishers, runs_only_the_bot
 from bot.workflow.switches import find_switches
 
 _INPUT_TYPES = ("string", "boolean", "number", "choice", "environment")
@@ -39,6 +39,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         pushes_of_tags_only="tags" in filters and "branches" not in filters,
         pull_triggers={k: _pull_trigger(v) for k, v in on.entries().items() if k in _PULL_EVENTS},
         issue_step=find_issue_step(root["jobs"]),
+        runs_only_the_bot=runs_only_the_bot(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
     )
     return replace(

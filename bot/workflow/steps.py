@@ -1,4 +1,4 @@
-"""Spots the steps that matter when a watch is set up: filing an issue, and publishing."""
+"""Spots the steps that matter when a watch is set up: filing an issue, publishing, the bot."""
 
 import re
 
@@ -6,6 +6,8 @@ from bot.workflow.nodes import Node
 from bot.workflow.specs import IssueStep
 
 _ISSUE_ACTION = "jasonetco/create-an-issue@"
+_BOT_ACTION = "/nightly-health-bot"
+_BESIDE_THE_BOT = ("actions/checkout", "actions/create-github-app-token")
 _DEFAULT_TEMPLATE = ".github/ISSUE_TEMPLATE.md"
 
 # "Release" alone is more often a build type, and a published test report harms nobody.
@@ -30,6 +32,14 @@ def find_issue_step(jobs: Node) -> IssueStep | None:
                 names = tuple(env) if isinstance(env, dict) else ()
                 return IssueStep(hint(step["with"], "filename") or _DEFAULT_TEMPLATE, names)
     return None
+
+
+def runs_only_the_bot(jobs: Node) -> bool:
+    """Whether the workflow runs the bot's GitHub Action, and does no other work."""
+    steps = [step for job in jobs.entries().values() for step in job["steps"].items() or [job]]
+    actions = {hint(step, "uses").lower().partition("@")[0] for step in steps}
+    actions.difference_update(_BESIDE_THE_BOT)
+    return bool(actions) and all(action.endswith(_BOT_ACTION) for action in actions)
 
 
 def find_publishers(jobs: Node) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from bot.demo.standin.routes import (  # noqa: F401
     accounts,
     apps,
     artifacts,
+    caches,
     code,
     dispatch,
     issues,

@@ -1,11 +1,19 @@
 """A repository. Its parts build on each other: code, issues, pull requests, runs, workflows."""
 
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from bot.demo.standin.world.core import World, atomic
 from bot.demo.standin.world.workflows import WorkflowHost
 
 AGE = timedelta(days=999)
+
+
+@dataclass(frozen=True)
+class CacheEntry:
+    key: str
+    ref: str
+    created_at: datetime
 
 
 class Repo(WorkflowHost):
@@ -15,6 +23,7 @@ class Repo(WorkflowHost):
         self.created_at = world.now() - AGE
         super().__init__(world, world.next_id(), name, private, default_branch, self.created_at)
         self._names = names
+        self.caches: list[CacheEntry] = []  # oldest first
         self.commit("Initial commit", ["README.md"], ago=AGE)
         self.rename(name)
 

@@ -1,0 +1,5 @@
+import sys
+
+from bot.action.poll import main
+
+sys.exit(main())
