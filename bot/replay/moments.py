@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from bot.core.runs import Run
-from bot.failures.junit import LISTED_WITHIN
+from bot.failures.records import REPORTS_LISTED_WITHIN
 from bot.github.errors import Rejected, Unanswered
 from bot.github.repos import moment
 from bot.health.silence import grace, next_due
@@ -24,7 +24,7 @@ from bot.replay.runs import RunHistory
 TICK = timedelta(minutes=1)
 LONGEST_PAUSE = timedelta(days=1)
 AMONG_JOBS = timedelta(minutes=15)  # so that a long run's hundreds of jobs do not get a pass each
-SECOND_LOOKS = (UPLOAD_TIME, LISTED_WITHIN, *RELIST_AFTER)  # after a run's end
+SECOND_LOOKS = (UPLOAD_TIME, REPORTS_LISTED_WITHIN, *RELIST_AFTER)  # after a run's end
 
 
 def first_after(now: datetime, moments: Iterable[datetime]) -> datetime:
