@@ -52,7 +52,9 @@ class Call:
         return self.page(self.repo.workflows_at(self.now), "workflows")
 
     def runs(self, workflow_id: int) -> httpx.Response:
-        history, asked = self.repo.runs[workflow_id], self.query
+        if not (history := self.repo.runs.get(workflow_id)):
+            raise NotFound("a replay knows only the runs of watched workflows", status=404)
+        asked = self.query
         fitting = (
             history.run_at(one, self.now)
             for one in history.listed()

@@ -75,6 +75,7 @@ def test_an_app_replays_a_renamed_repository_that_files_elsewhere(story, app):
     assert story.cli("replay", "--json").json["notifications"] == 2
 
 
+@pytest.mark.slow
 def test_a_pattern_is_replayed_with_the_daily_cap(story):
     others = [story.repo.workflow(f"other{number}.yml") for number in range(10)]
     story.configure({"watches": [{"repo": "acme/*", "workflow": "*"}]})
@@ -106,7 +107,7 @@ def test_expired_logs_and_artifacts_are_counted_and_named(story):
     assert "1 expired log" in text and "acme/gpu nightly.yml, run 1: unit, junit" in text
 
 
-@pytest.mark.parametrize("limit", ["primary", "secondary"])
+@pytest.mark.parametrize("limit", ["primary", pytest.param("secondary", marks=pytest.mark.slow)])
 def test_it_stops_at_the_quota_with_what_it_has(story, limit):
     for _ in range(3):
         breakage(story)

@@ -121,3 +121,20 @@ def test_the_nightly_is_found_among_many_pull_requests(story):
             story.nightly.run("failure", event="pull_request", branch="topic")
     assert told(story) == ["04 03:31 open", "05 03:31 comment", "05 03:31 close"]
     assert sum(one.path.endswith("/runs") for one in story.hub.requests) == 2
+
+
+def test_a_late_run_of_an_old_commit_opens_nothing(story):
+    old = story.repo.commit("Break it", files=["src/a.py"])
+    story.repo.commit("Mend it", files=["src/a.py"])
+    story.night()
+    story.night(jobs=[broken()], commit=old)
+    assert told(story) == []
+
+
+@pytest.mark.slow
+def test_a_crowded_branch_is_listed_past_a_thousand_runs(story):
+    for branch, count in (("main", 1050), ("topic", 90)):
+        for _ in range(count):
+            story.wait(minutes=1)
+            story.nightly.run(event="push", branch=branch)
+    assert story.cli("replay", "--dry-run", "--json").json["runs"] == 1050
