@@ -74,6 +74,8 @@ class Player:
                     if past.moment.date() != reached.date():
                         bot.prune()
                     self._step(bot, self._subjects[name])
+                    if past.moment not in self._due.values():
+                        self._give_turns(bot)
                     reached, events = past.moment, len(past.issues.events)
                     on_progress(reached)
             except NotSent as error:
@@ -109,6 +111,13 @@ class Player:
             if status.held:  # a daily cap has room again a day after an issue was opened
                 found += [e.at + DAY for e in self._past.issues.events if e.action == "open"]
             self._due[name] = moments.first_after(now, [*found, *subject.changes])
+
+    def _give_turns(self, bot: Bot) -> None:
+        """Wakes the watches that may leave the backlog, as the daemon does between passes."""
+        bot.runner.give_turns()
+        for name, due in self._due.items():
+            if self._summaries[name].held and bot.store.watches.get(name).woken:
+                self._due[name] = min(due, self._past.moment + moments.TICK)
 
     def _find(self, watches: Sequence[Watch]) -> list[Subject]:
         """The watches that can be replayed. The others' summaries say why not."""

@@ -1,5 +1,6 @@
 """Each write is dated when a live bot would have made it, from what was known then."""
 
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -138,3 +139,16 @@ def test_a_crowded_branch_is_listed_past_a_thousand_runs(story):
             story.wait(minutes=1)
             story.nightly.run(event="push", branch=branch)
     assert story.cli("replay", "--dry-run", "--json").json["runs"] == 1050
+
+
+@pytest.mark.slow
+def test_old_trouble_is_filed_ten_a_day_as_on_a_real_first_day(story):
+    story.configure({"watches": [{"repo": "old/*", "workflow": "*"}]})
+    for number in range(12):
+        story.hub.repo(f"old/r{number:02}").workflow("nightly.yml").run()
+        story.wait(days=1)
+    story.wait(days=20)
+    opened = story.cli("replay", "--since", "2d", "--json").json["events"]
+    days = Counter(one["at"][:10] for one in opened)
+    assert list(days.values()) == [10, 2]
+    assert [one["watch"] for one in opened[10:]] == ["old-r00-nightly", "old-r01-nightly"]
