@@ -59,6 +59,7 @@ def race(title: str, unit: bytes, size: int, runs: int, versions: dict, end: byt
 def speed(labels: list[dict], runs: int, versions: dict[str, Path], *, huge: bool) -> None:
     logs = b"".join(map(content, labels))
     failure = b"\nValueError: the end\n##[error]Process completed with exit code 1.\n"
+    race("the corpus once", logs, len(logs), runs, versions)
     race("the corpus repeated", logs, 200 * MB, runs, versions)
     early = b"".join(content(label) for label in labels if not label["id"].startswith("wild-"))
     race("its first collection repeated", early, 200 * MB, runs, versions)
