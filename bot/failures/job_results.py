@@ -15,6 +15,8 @@ from bot.logs.tests.records import TestResults
 
 @dataclass(frozen=True)
 class JobResults(JobFailures):
+    """A job with its failures, which can also say how any other failure did in it."""
+
     def mark(self, key: str, symptom: Symptom, *, varies: bool = False) -> Mark:
         """What it shows of one failure. `varies` says that the test's name is new each time."""
         if found := self.failures.get(key):

@@ -11,15 +11,17 @@ from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
 from bot.failures.read_job import ReadJob
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
-from bot.logs.tests.names import key_of
+from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import FailedTest
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
 # What the names of steps say.
 _RUNS_TESTS = re.compile(r"(?i)test|check|spec|tox|\brun\b|verif")
 _PASSES_RESULTS_ON = re.compile(
-    r"(?i)report|result|publish|upload|summar|cover|fail|status|post|notif|clean|collect|archiv"
+    r"(?i)report|result|publish|upload|summar|(?<![a-z])cover|fail|status|\bpost\b|notif|clean"
+    r"|collect|archiv"
 )
+_LATER_STEP = "The step {} failed too"
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +53,8 @@ class Occurrence:
 
 @dataclass(frozen=True)
 class JobFailures(ReadJob):
+    """A job that has been read, with the failures that it names."""
+
     # For some errors, whether the tests that have them are one failure, whatever their number.
     groupings: Mapping[str, bool] = field(default_factory=dict)
 
@@ -76,6 +80,23 @@ class JobFailures(ReadJob):
         """The tests that failed in the log of a green job, as after `|| true`."""
         failed = self.tests.results.failed if self.tests and not self.fault else ()
         return self._of_tests(failed, Mark.FAILED, allowed=True)
+
+    @property
+    def has_unnamed_failures(self) -> bool:
+        """Whether it names failed tests, and more may have failed than those."""
+        results = self.tests.results if self.tests and self.fault and not self.allowed else None
+        if not results or not results.failed or UNEXPLAINED in self.failures:
+            return False
+        is_cut = bool(self.report and self.report.log.unread and not self.junit)
+        return is_cut or results.failed_count > len(results.failed)
+
+    @cached_property
+    def failures_by_form(self) -> dict[str, list[Occurrence]]:
+        """Its failures by the steady forms of their keys."""
+        found = defaultdict(list)
+        for key, one in self.failures.items():
+            found[steady_form(key)].append(one)
+        return dict(found)
 
     @cached_property
     def machine_faults(self) -> dict[str, int]:
@@ -113,7 +134,7 @@ class JobFailures(ReadJob):
                 _RUNS_TESTS.search(step) and position < with_tests
             ):
                 continue
-            why = Symptom(cause=f"The step {step} failed too", step=step, job_url=self.job.url)
+            why = Symptom(cause=_LATER_STEP.format(step), step=step, job_url=self.job.url)
             found[UNEXPLAINED + digest(step)] = Occurrence(Mark.FAILED, "", self.allowed, self, why)
         return found
 
@@ -138,6 +159,11 @@ class JobFailures(ReadJob):
         """The log's words for each error. They are compared, as a night may have no report."""
         failed = self._logged.results.failed if self.junit and self._logged else ()
         return {key_of(test.name): error_signature(test.error) for test in failed}
+
+
+def is_of_a_later_step(symptom: Symptom) -> bool:
+    """Whether all that is known is that a step failed after the tests, and not with what error."""
+    return symptom.cause == _LATER_STEP.format(symptom.step)
 
 
 def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:

@@ -1,6 +1,7 @@
 """One job of one attempt, with its tests and its cause, as far as they have been read."""
 
 import hashlib
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -120,7 +121,8 @@ class ReadJob:
         if not self.is_stale or self.tests:
             return False
         found = self.diagnosis
-        return any(last_title(test) in text for text in (*found.failed_tests, found.excerpt))
+        title = re.compile(rf"(?<!\w){re.escape(last_title(test))}(?!\w)")
+        return any(map(title.search, (*found.failed_tests, found.excerpt)))
 
     @property
     def may_hide_failed_tests(self) -> bool:

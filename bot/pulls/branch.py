@@ -42,14 +42,15 @@ class BranchReader:
         if not listed:
             return Branch(snapshot.branch)
         base, split, reaches_base = self._place(run, pull, listed)
-        newest = RECENT_RUNS if self.failures is None else NEWEST
+        # Once the branch has run with the pull request, the stored account has its failures too.
+        failures = self.failures if len(listed) == len(self.runs) else None
+        newest = RECENT_RUNS if failures is None else NEWEST
         near = listed[max(split - AROUND_THE_BASE, 0) : split + AROUND_THE_BASE]
         wanted = {one.id for one in (*near, *listed[-newest:])}
         before, after = (
             [each for one in part if one.id in wanted for each in self._attempts(one, jobs)]
             for part in (listed[:split], listed[split:])
         )
-        failures = self.failures
         if failures is None:
             on_pushes = any(one.event == "push" for one in listed)
             in_hand = RunsInHand([*before, *after], 0, snapshot.file, on_pushes=on_pushes)

@@ -8,7 +8,7 @@ import re
 from enum import Enum, auto
 
 from bot.failures.errors import error_signature, same_error
-from bot.failures.occurrences import Occurrence
+from bot.failures.occurrences import Occurrence, is_of_a_later_step
 from bot.failures.records import Symptom
 from bot.health.records import Ending
 from bot.logs.diagnosis.signature import steady_words
@@ -35,10 +35,9 @@ def compare(ours: Occurrence, theirs: Occurrence) -> Likeness:
 
 
 def compare_symptoms(ours: Symptom, theirs: Symptom) -> Likeness:
-    """The same, where no more than its symptom is kept of the branch's failure."""
-    if not ours.test:  # a signature leaves out the step and the file
-        is_told = bool(ours.cause) or ours.ending is not Ending.FAILED
-        same = is_told and ours.step == theirs.step and _files(ours) <= _files(theirs)
+    """How alike they are by their symptoms alone, which is all that an account keeps."""
+    if not ours.test:
+        same = _is_explained(ours) and _reaches_no_further(ours, theirs)
     elif not same_error(error_signature(ours.cause), error_signature(theirs.cause)):
         return Likeness.OTHER
     else:
@@ -46,8 +45,23 @@ def compare_symptoms(ours: Symptom, theirs: Symptom) -> Likeness:
     return Likeness.SAME if same else Likeness.DOUBTFUL
 
 
+def _is_explained(symptom: Symptom) -> bool:
+    """Whether more is known of a job's failure than the step in which it happened."""
+    has_a_cause = bool(symptom.cause) and not is_of_a_later_step(symptom)
+    return has_a_cause or symptom.ending is not Ending.FAILED
+
+
+def _reaches_no_further(ours: Symptom, theirs: Symptom) -> bool:
+    """Compares what a cause's signature leaves out: its step, its files and the tests it took."""
+    return (
+        ours.step == theirs.step
+        and _files(ours) <= _files(theirs)
+        and ours.tests_lost <= theirs.tests_lost
+    )
+
+
 def _agree(*errors: str) -> bool:
-    """Whether two errors agree in all their words, where a signature has only the first ones."""
+    """Whether two errors agree in all their words, where a signature has a few or none."""
     bare = (re.sub(r"^AssertionError: (?=assert\b)", "", error) for error in errors)
     (short, is_cut), (long, _) = sorted(
         ((steady_words(error), error.endswith(("...", "…"))) for error in bare),

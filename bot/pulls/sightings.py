@@ -19,6 +19,7 @@ class Shown(Enum):
     OTHER = auto()  # it failed with another error
     PASSED = auto()
     LACKED = auto()  # the job names all its tests, and has no such test
+    SKIPPED = auto()  # the job ran, and skipped the test
     UNREAD = auto()  # the job failed, and its log does not tell how
     NOTHING = auto()  # the test or its job did not run
 
@@ -67,8 +68,8 @@ class OwnFailure:
             return Shown.PASSED
         if mark in (Mark.UNREAD, Mark.UNKNOWN):
             return Shown.UNREAD
-        if mark is Mark.ABSENT and job.lacks(self.key):
-            return Shown.LACKED
+        if mark is Mark.ABSENT:
+            return Shown.LACKED if job.lacks(self.key) else Shown.SKIPPED
         in_that_step = job.fault and job.symptom.cause and job.symptom.step == symptom.step
         return Shown.OTHER if in_that_step and not symptom.test else Shown.NOTHING
 
@@ -79,7 +80,7 @@ class OwnFailure:
         if not self.found.test:
             return None
         ours, theirs = (
-            [one for key, one in each.failures.items() if steady_form(key) == self._form]
+            each.failures_by_form.get(self._form, [])
             for each in (self.run.job(self.job) or job, job)
         )
         return theirs[0] if len(theirs) >= len(ours) and theirs else None

@@ -18,7 +18,7 @@ from bot.pulls.records import NOT_ITS_OWN, Branch, Judgement, Verdict
 from bot.pulls.sightings import OwnFailure, Shown
 
 Answer = tuple[Verdict, str, RunRef | None]  # with the reason, and the run that shows it
-Seen = Sequence[tuple[RunRef, Shown]]  # oldest first
+Seen = list[tuple[RunRef, Shown]]  # oldest first
 
 _WHY_NEW = {Shown.PASSED: "passed", Shown.OTHER: "other_error", Shown.LACKED: "new_test"}
 
@@ -39,7 +39,7 @@ def judge(
             telling = (j for j in seconds if j.verdict in NOT_ITS_OWN or j.why == "elsewhere")
             judged = next(telling, judged)
         found.append(judged)
-    cut = (job for job in results.all_jobs() if _may_hide_failures(job))
+    cut = (job for job in results.all_jobs() if job.has_unnamed_failures)
     return found + [Judgement(j.job.name, j.job.id, _bare(j), "unknown", "cut") for j in cut]
 
 
@@ -61,6 +61,7 @@ def verdict(own: OwnFailure, branch: Branch) -> Answer:
 
 
 def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
+    """The answer for a test that the branch's account lists as flaky, unless its runs say more."""
     flaky = [leg for leg in _legs(own, branch) if leg.status == "flaky"]
     alike = [leg for leg in flaky if _likeness(own, leg) is not Likeness.OTHER]
     here = next((leg for leg in alike if leg.job == own.job), None)
@@ -77,16 +78,15 @@ def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
 
 
 def _by_runs(own: OwnFailure, branch: Branch) -> Answer:
-    before, after = (
-        [(one.at, shown) for one in part if (shown := own.shown_by(one)) is not Shown.NOTHING]
-        for part in (branch.before, branch.after)
-    )
+    """The answer from what the branch's runs show, at the base and after it."""
+    before, after = _shown_around_the_base(own, branch)
     # The last run up to the base stands for it. An unread log does not undo the one before.
     read = [one for one in before if one[1] is not Shown.UNREAD][-1:]
     seen = read + [one for one in after if one[1] is not Shown.UNREAD]
     at_base = bool(read) and read[0][0].sha == branch.base
+    from_base = 0 if at_base else len(read)  # where the runs of the base and later ones begin
     if any(shown is Shown.SAME for _, shown in seen):
-        return _of_a_shared_failure(seen, branch, at_base=at_base)
+        return _of_a_shared_failure(seen, from_base, branch)
     if alike := next((at for at, shown in seen if shown is Shown.ALIKE), None):
         return "unknown", "alike", alike
     telling = before[-1:] if at_base else before[-1:] + after
@@ -100,13 +100,25 @@ def _by_runs(own: OwnFailure, branch: Branch) -> Answer:
         return "unknown", "old_base", None
     if not at_base and seen == read:
         return "unknown", "not_since_base", read[0][0]
-    at, shown = seen[0 if at_base else len(read)]
+    at, shown = seen[from_base]
     if any(other.sha == at.sha and was is Shown.SAME for other, was in before):
         return "unknown", "came_and_went", at
     return "new", _WHY_NEW[shown], at
 
 
-def _of_a_shared_failure(seen: Seen, branch: Branch, *, at_base: bool) -> Answer:
+def _shown_around_the_base(own: OwnFailure, branch: Branch) -> tuple[Seen, Seen]:
+    """What the runs up to the base show of the failure, and what the later ones do."""
+    before: Seen = []
+    for attempt in branch.before:
+        if (shown := own.shown_by(attempt)) is Shown.SKIPPED:
+            before.clear()  # the base skips the test, so this change may be why it runs
+        elif shown is not Shown.NOTHING:
+            before.append((attempt.at, shown))
+    after = ((attempt.at, own.shown_by(attempt)) for attempt in branch.after)
+    return before, [one for one in after if one[1] not in (Shown.SKIPPED, Shown.NOTHING)]
+
+
+def _of_a_shared_failure(seen: Seen, from_base: int, branch: Branch) -> Answer:
     """The answer for a failure that the branch has had at the base, or since."""
     same = [position for position, (_, shown) in enumerate(seen) if shown is Shown.SAME]
     first, later = seen[same[0]][0], seen[same[-1] + 1 :]
@@ -114,7 +126,7 @@ def _of_a_shared_failure(seen: Seen, branch: Branch, *, at_base: bool) -> Answer
         return "on_branch", "same", first
     if not branch.reaches_base:  # so the pull request may have the fix already
         return "unknown", "old_base", None
-    if at_base and same[0] > 0:
+    if same[0] > from_base:  # the branch got it after the base, so a rebase may not help
         return "unknown", "came_and_went", first
     if later[-1][1] not in (Shown.PASSED, Shown.LACKED):
         return "on_branch", "same_before", first
@@ -157,15 +169,6 @@ def _failures(run: Run, results: AttemptResults) -> Iterator[OwnFailure]:
 def failed_jobs(results: AttemptResults) -> list[JobResults]:
     """The jobs that made the run fail: not those that may fail, or that followed from another."""
     return [job for job in results.all_jobs() if job.fault and not job.allowed]
-
-
-def _may_hide_failures(job: JobResults) -> bool:
-    """Whether more of its tests may have failed than it names."""
-    results = job.tests.results if job.tests and job.fault and not job.allowed else None
-    if not results or not results.failed or UNEXPLAINED in job.failures:
-        return False
-    is_cut = bool(job.report and job.report.log.unread and not job.junit)
-    return is_cut or results.failed_count > len(results.failed)
 
 
 def _bare(job: JobResults) -> Symptom:

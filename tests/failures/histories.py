@@ -31,6 +31,7 @@ class Ran:
     passed: list | None = None
     retried: dict = field(default_factory=dict)
     skipped: tuple = ()
+    unnamed: int = 0  # failed tests that the runner only counts
     cause: str = ""  # of a job that fails before any test
     kind: str = "error"
     read: bool = True
@@ -62,6 +63,7 @@ class Ran:
             passed=frozenset(self.passed or ()),
             skipped=frozenset(self.skipped),
             passed_count=self.counts[0] if self.passed is None else len(self.passed),
+            failed_count=len(self.failed) + self.unnamed,
             skipped_count=self.counts[1] or len(self.skipped),
         )
         log = LogReport(Diagnosis(signature="s"), failed_steps=self.logged_steps)

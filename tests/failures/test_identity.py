@@ -256,7 +256,11 @@ def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
 
 @pytest.mark.parametrize(
     ("test", "expected"),
-    [("a.test.js > cart > adds items", ("known", 2, 1)), ("cart.CartTest.empties", ("new", 4, 1))],
+    [
+        ("a.test.js > cart > adds items", ("known", 2, 1)),
+        ("a.test.js > cart > adds item", ("new", 4, 1)),
+        ("cart.CartTest.empties", ("new", 4, 1)),
+    ],
 )
 def test_a_test_keeps_the_date_of_the_cause_that_stood_for_it_under_earlier_rules(test, expected):
     old = Ran(cause="FAIL cart > adds items", rules="earlier")

@@ -179,7 +179,17 @@ def test_a_test_that_fails_on_in_a_green_job_is_not_fixed():
     assert (standing(failure.lead), failure.lead.allowed) == (("known", 2, 1), True)
 
 
-@pytest.mark.parametrize(("step", "new"), [("Build wheel", 1), ("Publish results", 0)])
+@pytest.mark.parametrize(
+    ("step", "new"),
+    [
+        ("Build wheel", 1),
+        ("Migrate Postgres", 1),
+        ("Discover plugins", 1),
+        ("Publish results", 0),
+        ("Post checkout", 0),
+        ("Coverage", 0),
+    ],
+)
 def test_a_known_test_does_not_hide_a_later_step(step, new):
     both = Ran(failed={TEST: ERRORS["A"]}, failed_steps=("Pytest", step))
     assert [one.status for one in failures([*written(".A"), [both]])] == ["new"] * new + ["known"]

@@ -62,6 +62,16 @@ def test_a_merged_pull_request_is_not_excused_by_what_it_did_to_the_branch(story
     assert verdicts(story, pull.html_url) == {RING: "new"}
 
 
+def test_a_merged_pull_request_is_not_excused_by_the_flake_that_it_brought(story):
+    push(story, pytest_job())
+    pull = opened(story, pytest_job([RING]))
+    pull.merge()
+    for flakes in "x.x.x.":
+        push(story, pytest_job([RING] if flakes == "x" else []))
+    story.poll_once()
+    assert verdicts(story, pull.html_url) == {RING: "new"}
+
+
 def test_neither_other_pull_requests_nor_other_branches_speak_for_the_base(story):
     story.nightly.run(jobs=[pytest_job([RING])], branch="main", fork=True)
     found = story.cli("explain", opened(story, pytest_job([RING])).html_url, "--json").json

@@ -33,6 +33,7 @@ def judged(jobs, main, *others, tries=1):
 
 
 # `|` follows the run of the base itself, and `/` the last run before a base that had none.
+# In `s` the test is skipped.
 @pytest.mark.parametrize(
     ("history", "verdict", "why"),
     [
@@ -68,12 +69,17 @@ def judged(jobs, main, *others, tries=1):
         (".?|.", "unknown", "branch_unread"),
         ("../?", "unknown", "branch_unread"),
         ("..|A.", "unknown", "came_and_went"),
+        ("../.A.", "unknown", "came_and_went"),  # the branch broke it only after the base
+        (".As|", "unknown", "not_run"),  # the branch skips it now, and the pull request does not
+        (".A|s", "on_branch", "same"),
+        (".sA|", "on_branch", "same"),
     ],
 )
 def test_a_failure_is_judged_by_the_branch_at_and_after_the_base(history, verdict, why):
     letters = history.replace("|", "").replace("/", "")
     base = max(history.find("|"), history.find("/"))
-    main = branch(written(letters), base, exact="|" in history)
+    nights = [[Ran(skipped=(TEST,))] if one == "s" else written(one)[0] for one in letters]
+    main = branch(nights, base, exact="|" in history)
     assert judged([FAILS], main) == [(verdict, why)]
 
 
@@ -108,6 +114,10 @@ def at(address):
     return Ran(failed={f"tests/test_a.py::test_b[<Ring object at {address}>]": ERRORS["A"]})
 
 
+def out_of_memory(tests):
+    return Ran(failed={f"tests/test_a.py::test_b[{n}]": "HIP out of memory" for n in range(tests)})
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs", "why"),
     [
@@ -124,10 +134,17 @@ def at(address):
         (FAILS, [Ran(failed={TEST: ""})], "alike"),
         (replace(FAILS, name="shard 2"), [replace(FAILS, name="shard 1"), Ran("shard 2")], "alike"),
         (at("0x7f3a2c001a90"), [at("0x7f99d4e5bb10")], "same"),
+        (out_of_memory(12), [out_of_memory(12)], "same"),
+        (out_of_memory(50), [out_of_memory(12)], "alike"),
     ],
 )
 def test_causes_missing_jobs_and_doubts(ours, theirs, why):
     assert [one[1] for one in judged([ours], branch([theirs], 1))] == [why]
+
+
+def test_a_later_step_whose_error_is_not_known_is_not_excused():
+    both = replace(FAILS, failed_steps=("Pytest", "Build wheel"))
+    assert judged([both], branch([[both]], 1)) == [("on_branch", "same"), ("unknown", "alike")]
 
 
 def test_jobs_that_share_a_name_cannot_be_told_apart():
@@ -180,7 +197,8 @@ def failed(error):
         (failed("OSError: /tmp/a1/x is busy"), failed("OSError: /tmp/b2/x is busy"), "SAME"),
         (failed("KeyError: rank of the wor..."), failed("KeyError: rank of the world"), "SAME"),
         (failed("Runti..."), failed("RuntimeError: no peer"), "DOUBTFUL"),
-        (failed("assert 1 == 2"), failed("assert None is not None"), "DOUBTFUL"),
+        (failed("assert 1 == 2"), failed("assert None == 2"), "DOUBTFUL"),
+        (failed("assert 1 == 2"), failed("assert None is not None"), "OTHER"),
         (failed("Error: " + "a " * 12 + "x"), failed("Error: " + "a " * 12 + "y"), "DOUBTFUL"),
         (failed("TypeError: x"), failed("NotImplementedError: x"), "OTHER"),
         (Symptom(cause="e", files=("/a/x.c",)), Symptom(cause="e", files=("b/x.c",)), "SAME"),
