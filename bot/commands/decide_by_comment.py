@@ -26,7 +26,7 @@ def quarantine(asked: Invocation) -> CommandReply:
 
 def read_words(words: Sequence[str], blank: Wish) -> Wish:
     """The wish in a command's words, which are taken from the end. The rest is the glob."""
-    words = [word.replace("--issue=", "#").replace("##", "#") for word in words]
+    words = [re.sub("^--issue=#?", "#", word) for word in words]
     wish = blank
     while len(words) > 1:
         last, last_two = words[-1], " ".join(words[-2:])

@@ -15,7 +15,7 @@ _CLOCK_SKEW = timedelta(hours=1)
 
 
 def credible(decisions: Sequence[Decision], now: datetime) -> Decisions:
-    """Those that a command could have made. A marker can be edited, and a quarantine must end."""
+    """The decisions that a command could have made, as anybody with access can edit a marker."""
 
     def is_credible(one: Decision) -> bool:
         if not all(time.tzinfo for time in (one.at, one.until, one.closed_at) if time):
@@ -45,7 +45,7 @@ def lifted(decisions: Decisions, subjects: Iterable[Subject], *, quarantine: boo
 
 
 def standing(decisions: Decisions, evidence: Evidence, now: datetime) -> Decisions:
-    """What is left of them. A leg leaves for good when its error changes.
+    """The decisions that still stand. A leg leaves one for good when its error changes.
 
     It leaves a link a week after it was fixed, too. A quarantine lasts through passes, since its
     test may be flaky. A leg that was renamed is bound under its new name as well.
@@ -54,11 +54,13 @@ def standing(decisions: Decisions, evidence: Evidence, now: datetime) -> Decisio
         return decisions
     failing, long_fixed, renamed = set(), set(), []
     for one in subjects_of(evidence.failures):
-        renamed += [set(one.bindings)] if one.bindings[1:] else []
-        if one.leg and one.leg.is_open:
-            failing.update(one.bindings)
-        elif one.leg and one.leg.status == "fixed" and now - one.leg.latest.at > FIXED_LISTED_FOR:
-            long_fixed.update(one.bindings)
+        leg, bindings = one.leg, set(one.bindings)
+        if len(bindings) > 1:
+            renamed.append(bindings)
+        if leg and leg.is_open:
+            failing |= bindings
+        elif leg and leg.status == "fixed" and now - leg.latest.at > FIXED_LISTED_FOR:
+            long_fixed |= bindings
     names = {binding[:NAME_WIDTH] for binding in failing}
 
     def left_of(one: Decision) -> Decision:

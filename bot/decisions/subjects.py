@@ -10,7 +10,6 @@ from bot.failures.ids import short_digest
 from bot.failures.lookup import names_that_fit, nearest_names
 from bot.failures.records import Failure, Leg
 from bot.health.records import Wait
-from bot.logs.tests.names import steady_form
 from bot.render.markdown import shortened
 from bot.render.reasons import Mistake
 
@@ -28,11 +27,16 @@ class Subject:
 
     @property
     def bindings(self) -> list[str]:
-        """Its digests, from the names that it first had to today's. Most have just one."""
+        """What a decision keeps of it: a digest of its job, its test or cause, and its error.
+
+        One that was renamed has a digest for its first names and for today's.
+        """
         if not (leg := self.leg) or not self.failure:
             return [_binding(self.job, _WAITING, _WAITING)]
-        today = steady_form(leg.key) if leg.name_varies else leg.key
-        keys = dict.fromkeys((self.failure.key, *[today] * leg.is_test))
+        keys = {self.failure.key: None}
+        # Only the failure's key tells apart tests whose names differ in what may vary.
+        if leg.is_test and not leg.name_varies:
+            keys[leg.key] = None
         jobs = dict.fromkeys((leg.began_in or self.job, self.job))
         error = "varying" if leg.erratic else leg.error
         return [_binding(job, key, error) for job in jobs for key in keys]

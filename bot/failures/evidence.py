@@ -23,6 +23,7 @@ class Finding:
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
     unread: Public[str] = ""  # as in LogReport; also "later", for a log that waits for spare quota
     blocked_host: Public[str] = ""  # the storage host that the network keeps the bot from
+    has_unnamed_failures: bool = False  # more tests may have failed in its jobs than they name
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ def _finding(jobs: list[JobResults]) -> Finding:
         diagnosis=replace(first.diagnosis, failed_tests=tuple(tests)),
         unread=_unread(first),
         blocked_host=first.report.download.blocked_host if first.report else "",
+        has_unnamed_failures=any(job.has_unnamed_failures for job in jobs),
     )
 
 

@@ -14,7 +14,7 @@ from bot.decisions.context import ending_data, offer_data
 from bot.decisions.subjects import Subject
 from bot.experiments.context import experiment_context
 from bot.failures.context import FailureData, decision_data
-from bot.failures.news import owners_of
+from bot.failures.news import FailureNews, owners_of
 from bot.failures.reproduction import reproduction_data
 from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
@@ -119,33 +119,36 @@ def issue_context(
 
 def news_context(assessment: Assessment, marker: Marker) -> Data:
     """The variables that a comment has besides the issue's."""
-    public, news, old = assessment.public, failure_news(assessment), assessment.tracker.marker
-    home, worse = (
-        public.snapshot.repository.url,
-        untold(public.numbers, public.tracker.open_regressions),
-    )
-    unheard = untold(assessment.numbers, assessment.tracker.open_regressions)
-    owners = (*owners_of(news.broken, public.watch), *owners_of_numbers(unheard, public.watch))
-    issue = assessment.tracker.issue
+    public, news, tracker = assessment.public, failure_news(assessment), assessment.tracker
+    home = public.snapshot.repository.url
+    worse = untold(public.numbers, public.tracker.open_regressions)
+    issue, old = tracker.issue, tracker.marker
     was_dismissed = bool(issue and issue.dismissed and issue.closed_by_a_person)
-    stayed_red = was_dismissed or bool(old and old.news == "quarantined")
-    # An issue that is reopened says what fails, even if that is no news.
-    says_why = marker.news == "reopened" and not (
-        assessment.ended_decisions or (stayed_red and worse)
-    )
-    broken = (news.unmentioned if was_dismissed else news.broken) or [
-        part for part in news.calling_for_an_issue if says_why and part[1].ran
-    ]
-    phase = "failing" if old and old.news == "quarantined" else old and old.phase
+    was_set_aside = bool(old and old.news == "quarantined")
+    stayed_red = was_dismissed or was_set_aside
+    broken = news.unmentioned if was_dismissed else news.broken
+    has_a_reason = broken or assessment.ended_decisions or (stayed_red and worse)
+    if marker.news == "reopened" and not has_a_reason:  # so it says what fails, news or not
+        broken = [(failure, leg) for failure, leg in news.calling_for_an_issue if leg.ran]
+    # An issue that was closed for a quarantine has the phase "recovered", though it did not.
+    before = old and (old.state, "failing" if was_set_aside else old.phase)
     return {
         "news": marker.news,
-        "same_state": bool(old and (old.state, phase) == (marker.state, marker.phase)),
+        "same_state": before == (marker.state, marker.phase),
         "stayed_red": stayed_red,
         **FailureData(public.evidence, home).of_the_news(broken, news.flaky),
         "new_regressions": regression_data(worse, public.numbers, home),
         "ended_decisions": ending_data(assessment.ended_decisions, public.in_force, public.watch),
-        "mentions": [Markup(owner) for owner in dict.fromkeys(owners)],
+        "mentions": _mentions(assessment, news),
     }
+
+
+def _mentions(assessment: Assessment, news: FailureNews) -> list[Markup]:
+    """The owners of the new failures and regressions, also of those whose names are withheld."""
+    worse = untold(assessment.numbers, assessment.tracker.open_regressions)
+    watch = assessment.watch
+    owners = (*owners_of(news.broken, watch), *owners_of_numbers(worse, watch))
+    return [Markup(owner) for owner in dict.fromkeys(owners)]
 
 
 def _common(public: Assessment) -> Data:

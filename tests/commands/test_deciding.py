@@ -28,6 +28,7 @@ def read(line):
         ("/bot known `test_a` 7", ("test_a", None, "7", False)),
         (f"/bot known test (MI300) {URL}", ("test (MI300)", None, URL, False)),
         ("/bot known test_a --issue=7", ("test_a", None, "#7", False)),
+        ("/bot known 'test_a[## x]' --issue=#7", ("test_a[## x]", None, "#7", False)),
         ("/bot known test_a OFF", ("test_a", None, "", True)),
         ("/bot quarantine test_a", ("test_a", 30, "", False)),
         ("/bot quarantine test_a 2w #7", ("test_a", 14, "#7", False)),

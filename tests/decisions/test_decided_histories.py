@@ -9,6 +9,7 @@ from bot.decisions.records import MOST_BOUND, Decision, TrackingIssue
 from bot.decisions.subjects import meant_by, subjects_of
 from bot.failures.account import account
 from bot.failures.evidence import Evidence
+from bot.failures.findings import findings
 from bot.issues.lifecycle import Move
 from bot.issues.quarantined import only_quarantined_are_left
 from bot.reconcile.plan import marker_to_record
@@ -59,11 +60,10 @@ def dismiss(found):
     return replace(found.tracker.issue, is_open=False, dismissed=True, closed_at=found.snapshot.now)
 
 
-def assessed(runs, issue, legs, **keys):
+def assessed(runs, issue, read, **keys):
     found = builders.assessment(builders.snapshot(*runs, watch=builders.watch(**keys)), issue)
     found = replace(found, decisions=issue.marker.decisions if issue else ())
-    noted = tuple(map(found.in_force.noted, legs))
-    evidence = Evidence(failures=noted, rules=RULES, newest=(len(runs), 1))
+    evidence = replace(read, failures=tuple(map(found.in_force.noted, read.failures)))
     decisions = standing(found.decisions, evidence, found.snapshot.now)
     return replace(found, evidence=evidence, decisions=decisions)
 
@@ -74,9 +74,11 @@ def told(nights, people, **keys):
     for number, jobs in enumerate(nights, 1):
         runs.append(builders.run(number, *(one.job() for one in jobs)))
         legs = account("nightly", replace(whole, attempts=whole.attempts[:number], deciding=number))
+        causes = findings(whole.attempts[number - 1])
+        read = Evidence(causes, failures=tuple(legs), rules=RULES, newest=(number, 1))
         for act in (None, people.get(number), None):
-            issue = act(assessed(runs, issue, legs, **keys)) if act else issue
-            found = assessed(runs, issue, legs, **keys)
+            issue = act(assessed(runs, issue, read, **keys)) if act else issue
+            found = assessed(runs, issue, read, **keys)
             if not isinstance(move := builders.planned(found), Move):
                 issue = (
                     replace(issue, marker=marker_to_record(found) or issue.marker)
@@ -92,9 +94,9 @@ def told(nights, people, **keys):
     return ", ".join(events[1:])
 
 
-def with_other(own, other):
+def with_other(own, other, names=(TEST, OTHER)):
     """Two tests of one job."""
-    letters = ({TEST: a, OTHER: b} for a, b in zip(own, other, strict=True))
+    letters = (dict(zip(names, night, strict=True)) for night in zip(own, other, strict=True))
     return [[Ran(failed={t: ERRORS[e] for t, e in night.items() if e != "."})] for night in letters]
 
 
@@ -108,6 +110,16 @@ HISTORIES = {
         with_other(".AAAA", "...AA"),
         {2: quarantine("*test_sum*")},
         "quarantined 2, reopened 4",
+    ),
+    "a test that differs in what looks like a port": (
+        with_other(".AAAA", "...AA", (f"{TEST}[m:4096]", f"{TEST}[m:8192]")),
+        {2: quarantine("*4096*")},
+        "quarantined 2, reopened 4",
+    ),
+    "its name has another port each night": (
+        [[Ran()], *([Ran(failed={f"{TEST}[host:{n}]": ERRORS["A"]})] for n in range(4001, 4005))],
+        Q,
+        "quarantined 2",
     ),
     "another test in a quarantined job": (
         with_other(".AAAA", "...AA"),
@@ -126,6 +138,11 @@ HISTORIES = {
     ),
     "the build breaks": (written(".AA-"), Q, "quarantined 2, reopened 4"),
     "its job fails, and nobody can tell why": (written(".AA?"), Q, "quarantined 2, reopened 4"),
+    "more tests fail than the log names": (
+        [*written(".AA"), [Ran(failed={TEST: ERRORS["A"]}, unnamed=1)]],
+        Q,
+        "quarantined 2, reopened 4",
+    ),
     "its job is renamed": (written(".AA", "old") + written("AA", "new"), Q, "quarantined 2"),
     "it lapses": (written(".AAAAAA"), {2: quarantine(days=3)}, "quarantined 2, reopened! 5"),
     "it lapses weeks later": (
