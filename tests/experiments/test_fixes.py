@@ -1,11 +1,13 @@
 """Reverts, pins, unpins and tries from their start to their end, against the stand-in."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.demo.standin import Job
-from tests.experiments.breakage import BY_INPUT, SOUGHT
+from tests.experiments.breakage import BY_INPUT, SOUGHT, pytest_job
 from tests.experiments.drift import NEW, OLD, OTHER, PINS, SILENT, Drift
-from tests.story import log
+from tests.story import broken, log
 
 
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
@@ -101,6 +103,21 @@ def test_nothing_is_proposed_unproven(story, change, state, runs, words):
     assert (scene.pulls, scene.branches, words in story.comments[-1]) == ([], [], True)
 
 
+def test_a_failure_that_the_base_has_too_is_no_obstacle_and_a_lost_job_is_run_again(story):
+    class WithASecondJob(Drift):
+        def jobs_at(self, commit):
+            cause = "curl: (56) Recv failure: Connection reset by peer"
+            download = broken(name="docs", cause=cause, failed_step="Fetch")
+            docs = download if len(self.trials) == 1 else Job("docs")
+            return [*super().jobs_at(commit), docs, replace(pytest_job(OTHER), name="moe")]
+
+    scene = WithASecondJob(story)
+    scene.ask("/bot pin transformers")
+    story.poll_once()
+    assert (scene.play().state, len(scene.trials)) == ("proven", 2)
+    assert "It leaves 1 other failure" in scene.pulls[0].issue.body
+
+
 def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_otherwise(story):
     scene = Drift(story, {"auto": ["revert"]}, (), SILENT, bisect=BY_INPUT).answer_at_once()
     story.poll_once()
@@ -111,13 +128,16 @@ def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_ot
     assert (pull.head.text("ring.py"), pull.head.text("README.md")) == ("sound\n", "A ring\n")
     assert "alice" not in story.issue.body + "".join(story.comments) + pull.issue.body
     assert story.poll().bisect.culprit == scene.culprit.sha
+    pull.issue.comment("coverage[bot]", "No change")
     story.repo.commit("Mend the ring", {"ring.py": "mended\n"})
     scene.night()
     story.poll_once()
     assert (pull.issue.state, scene.branches) == ("closed", [])
 
 
-@pytest.mark.parametrize("touch", ["push", "comment", "ready"])
+@pytest.mark.parametrize(
+    "touch", ["push", *(pytest.param(one, marks=pytest.mark.slow) for one in ("comment", "ready"))]
+)
 def test_a_draft_that_a_person_has_touched_stays_open(story, touch):
     scene = Drift(story).answer_at_once()
     story.cli("pin", "nightly", "transformers", "--wait")

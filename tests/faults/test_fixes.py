@@ -26,10 +26,12 @@ def assert_one_draft(scene):
     ("path", "after", "loses_database"),
     [
         ("*/merges", True, True),
-        ("*/pulls", False, False),
-        ("*/pulls", True, False),
         ("*/pulls", True, True),
-        ("*/requested_reviewers", False, True),
+        pytest.param("*/git/commits", True, False, marks=pytest.mark.slow),
+        pytest.param("*/git/refs", True, True, marks=pytest.mark.slow),
+        pytest.param("*/pulls", False, False, marks=pytest.mark.slow),
+        pytest.param("*/pulls", True, False, marks=pytest.mark.slow),
+        pytest.param("*/requested_reviewers", False, True, marks=pytest.mark.slow),
     ],
 )
 def test_dying_on_the_way_to_a_draft(story, path, after, loses_database):
@@ -68,6 +70,28 @@ def test_server_errors_in_making_a_pin_and_in_closing_its_draft(story):
         story.poll_once()
     assert [fault.hits for fault in faults] == [1] * 4
     assert ([pull.issue.state for pull in scene.pulls], scene.branches) == (["closed"], [])
+
+
+@pytest.mark.slow
+def test_dying_between_closing_a_draft_and_deleting_its_branch(story):
+    scene = Drift(story).answer_at_once()
+    story.cli("pin", "nightly", "transformers", "--wait")
+    scene.guilty = ()
+    scene.night()
+    with killed("PATCH", "*/pulls/*", after=True) as struck:
+        story.poll_all()
+    assert (bool(struck), len(scene.branches)) == (True, 1)
+    story.poll_once()
+    assert (scene.pulls[0].issue.state, scene.branches) == ("closed", [])
+
+
+@pytest.mark.slow
+def test_a_branch_that_a_person_has_pushed_to_gets_no_draft(story):
+    scene = Drift(story)
+    story.cli("pin", "nightly", "transformers")
+    theirs = story.repo.commit("Try something", branch=scene.branches[0])
+    assert (scene.play().state, scene.pulls) == ("stopped", [])
+    assert story.repo.head(scene.branches[0]) is theirs
 
 
 def test_a_draft_outlives_a_fix_that_the_database_alone_knew_and_gets_no_second(story):
