@@ -1,211 +1,37 @@
-"""The record of a watch's latest experiment. The store and the issue's marker each hold a copy."""
+"""One experiment: its terms, and how far it has come."""
 
 import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from enum import StrEnum
 from typing import Any, Self
 
-from bot.core.privacy import Public, without_log_text
+from bot.core.privacy import without_log_text
 from bot.core.redact import clean
 from bot.core.runs import Run
-from bot.core.serialization import digest, to_json, unless_damaged
+from bot.core.serialization import to_json, unless_damaged
 from bot.core.writes import Write
+from bot.experiments.records.earlier import (
+    EARLIER_RUNS_REMEMBERED,
+    RESULTS_REMEMBERED,
+    EarlierExperiments,
+    Result,
+)
+from bot.experiments.records.fixes import Effects, Fix, OwnDraft, Package
+from bot.experiments.records.trials import (
+    Answer,
+    CandidateCommit,
+    ExperimentState,
+    Obstacle,
+    Parts,
+    Sought,
+    Stop,
+    Trial,
+)
 from bot.experiments.reverts.records import Scope
 from bot.health.status import ExperimentStatus, FixStatus
 from bot.issues.assessment import Assessment
 
 DEFAULT_MAX_RUNS = 12
-EARLIER_RUNS_REMEMBERED = 100  # the journal has the rest
-RESULTS_REMEMBERED = 10
-
-# The parts of a fix that a trial has, by their places in `Fix.packages`. A revert and a person's
-# branch are one part, and the base has none.
-Parts = tuple[int, ...]
-
-
-class Answer(StrEnum):
-    """What a trial says about the failure that is sought, whatever the colour of its run."""
-
-    GOOD = "good"
-    ABSENT = "absent"  # good as well: the test or its job has yet to be added or turned on
-    BAD = "bad"
-    NO_ANSWER = "no_answer"  # a run was spent, but the test or step did not run in it
-    NOT_SENT = "not_sent"  # the commit cannot be dispatched, so no run was spent
-    LOST = "lost"  # a run may have been spent, but what ended it says nothing of the commit
-
-
-class ExperimentState(StrEnum):
-    RUNNING = "running"
-    FOUND = "found"
-    ENVIRONMENT = "environment"  # the last good commit fails today
-    PROVEN = "proven"
-    DISPROVED = "disproved"  # the change does not mend the failure, or it breaks something else
-    CONFLICT = "conflict"  # later work keeps a commit from being reverted
-    INCONCLUSIVE = "inconclusive"
-    STOPPED = "stopped"
-
-
-class Obstacle(StrEnum):
-    """Why an experiment is inconclusive."""
-
-    OUT_OF_RUNS = "out_of_runs"
-    UNTESTABLE = "untestable"  # the commits that would decide it give no answer
-    NOT_REPRODUCED = "not_reproduced"  # the bad commit, or a change's base, passes today
-    IGNORED = "ignored"  # the log does not show that the pin, or its removal, took effect
-
-
-class Stop(StrEnum):
-    """Why an experiment was stopped before its end."""
-
-    ASKED = "asked"
-    FIXED = "fixed"  # what it sought has been fixed meanwhile
-    CLOSED = "closed"  # a person closed the issue
-    TROUBLE = "trouble"  # it cannot go on; the record's `note` says why
-
-
-@dataclass(frozen=True)
-class Sought:
-    """The failure or regressed number that an experiment is about."""
-
-    job: Public[str]
-    digest: Public[str]  # of the failure's key or the series' id
-    name: str = ""  # the test or series; empty for a failed job
-    is_number: bool = False
-    levels: tuple[float, float] | None = None  # a number's good one and its bad one
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One run at one commit. It is entered before it is sent, so that it is never sent twice."""
-
-    commit: str
-    at: datetime
-    after: int = 0  # the newest run id beforehand
-    run: int | None = None  # the id of its run, once that is known
-    answer: Answer | None = None  # None while it is under way
-    parts: Parts = ()
-    ignored: Parts = ()  # those of its pins that its log does not bear out
-    hearsay: bool = False  # its answer is a marker's, and has yet to be read from its run
-
-
-@dataclass(frozen=True)
-class CandidateCommit:
-    sha: str
-    subject: str
-    pull_request: int | None = None  # read for the culprit alone
-
-
-@dataclass(frozen=True)
-class Result:
-    """What a bisect has shown of a failure or a number."""
-
-    sought: Sought
-    began_in: int  # the number of the first bad run
-    good: str
-    culprit: CandidateCommit | None  # None if the good commit is bad today too
-
-
-@dataclass(frozen=True)
-class Package:
-    """A package, and the version at which it is or would be pinned."""
-
-    name: str
-    version: str
-
-    @property
-    def id(self) -> str:
-        """Stands for it in the record, since its name and version may come from a log."""
-        return digest(self.name, self.version)[:8]
-
-
-@dataclass(frozen=True)
-class Fix:
-    """The terms of an experiment that tests a change, which is any but a bisect."""
-
-    base: str  # the watched branch's tip when it began
-    base_run: int | None = None  # a run of the watch's own that can stand for a trial of the base
-    asked: tuple[str, ...] = ()  # the commit, the packages or the branch that a person named
-    commit: CandidateCommit | None = None  # to revert
-    packages: tuple[str, ...] = ()  # the ids of those to pin or unpin, the likeliest first
-    pointed: bool = False  # the error points to the first of them
-    pinned_at: str = ""  # the version that an unpin sets free
-    has_numbers: bool = False  # so that even a green run without the pin must be compared
-
-
-@dataclass(frozen=True)
-class Some:
-    """A number of failures, and the first few of them."""
-
-    count: int = 0
-    first: Public[tuple[Sought, ...]] = ()
-
-
-@dataclass(frozen=True)
-class Effects:
-    """What a changed commit's run shows, beside a run without the change."""
-
-    run: int
-    base_run: int | None = None
-    broken: Some = Some()
-    mended: Some = Some()  # this and the next two share the watch's open failures among them
-    failing: Some = Some()
-    not_run: Some = Some()
-
-
-@dataclass(frozen=True)
-class OwnDraft:
-    """A proven change on a branch of the bot's."""
-
-    kind: str
-    sought: Sought
-    began_in: int
-    branch: str
-    commit: str
-    number: int | None = None  # of its pull request; None if the bot may not open one
-    state: str = "open"  # or "merged" or "closed"
-
-
-@dataclass(frozen=True)
-class EarlierExperiments:
-    """What must outlast the watch's earlier experiments."""
-
-    runs: tuple[int, ...] = ()  # the ids of their trials' runs, which never count
-    through: int = 0  # the number of the last run whose new failure had a bisect
-    automatic_at: datetime | None = None  # when `bisect.auto` last started one
-    results: tuple[Result, ...] = ()  # the last few, oldest first
-    tried: tuple[tuple[str, int], ...] = ()  # the last few fixes' kinds and first bad runs
-    automatic_fix_at: datetime | None = None  # when `fix.auto` last started one
-    bisect: ExperimentStatus | None = None  # how the last bisect ended
-    fix: FixStatus | None = None  # and the last experiment of another kind
-
-    def joined(self, other: "EarlierExperiments") -> "EarlierExperiments":
-        """All that either of the two remembers."""
-        return EarlierExperiments(
-            tuple(dict.fromkeys((*other.runs, *self.runs)))[-EARLIER_RUNS_REMEMBERED:],
-            max(self.through, other.through),
-            max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
-            tuple(dict.fromkeys((*other.results, *self.results)))[-RESULTS_REMEMBERED:],
-            tuple(dict.fromkeys((*other.tried, *self.tried)))[-RESULTS_REMEMBERED:],
-            max(filter(None, (self.automatic_fix_at, other.automatic_fix_at)), default=None),
-            self.bisect or other.bisect,
-            self.fix or other.fix,
-        )
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What a kind makes of the trials so far: what to run next, or else its result."""
-
-    state: ExperimentState
-    candidates: tuple[str, ...] = ()  # the commits that may still be to blame, oldest first
-    commit: str | None = None  # to run next
-    obstacle: Obstacle | None = None
-    parts: Parts = ()  # of the next trial, whose commit may have yet to be made, or of the result
-
-    @property
-    def culprit(self) -> str | None:
-        return next(iter(self.candidates), None) if self.state is ExperimentState.FOUND else None
 
 
 @dataclass(frozen=True)

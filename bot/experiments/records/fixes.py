@@ -1,0 +1,67 @@
+"""The terms of an experiment that tests a change, what that change does, and its draft."""
+
+from dataclasses import dataclass
+
+from bot.core.privacy import Public
+from bot.core.serialization import digest
+from bot.experiments.records.trials import CandidateCommit, Sought
+
+
+@dataclass(frozen=True)
+class Package:
+    """A package, and the version at which it is or would be pinned."""
+
+    name: str
+    version: str
+
+    @property
+    def id(self) -> str:
+        """Stands for it in the record, since its name and version may come from a log."""
+        return digest(self.name, self.version)[:8]
+
+
+@dataclass(frozen=True)
+class Fix:
+    """The terms of an experiment that tests a change, which is any but a bisect."""
+
+    base: str  # the watched branch's tip when it began
+    base_run: int | None = None  # a run of the watch's own that can stand for a trial of the base
+    asked: tuple[str, ...] = ()  # the commit, the packages or the branch that a person named
+    commit: CandidateCommit | None = None  # to revert
+    packages: tuple[str, ...] = ()  # the ids of those to pin or unpin, the likeliest first
+    pointed: bool = False  # the error points to the first of them
+    pinned_at: str = ""  # the version that an unpin sets free
+    has_numbers: bool = False  # so that even a green run without the pin must be compared
+
+
+@dataclass(frozen=True)
+class Some:
+    """A number of failures, and the first few of them."""
+
+    count: int = 0
+    first: Public[tuple[Sought, ...]] = ()
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a changed commit's run shows, beside a run without the change."""
+
+    run: int
+    base_run: int | None = None
+    broken: Some = Some()
+    mended: Some = Some()  # this and the next two share the watch's open failures among them
+    failing: Some = Some()
+    not_run: Some = Some()
+
+
+@dataclass(frozen=True)
+class OwnDraft:
+    """A proven change on a branch of the bot's."""
+
+    kind: str
+    sought: Sought
+    began_in: int
+    branch: str
+    commit: str
+    number: int | None = None  # of its pull request; None if the bot may not open one
+    state: str = "open"  # or "merged" or "closed"
