@@ -65,7 +65,7 @@ def watch_text(draft: Draft, name: str, template: str, issue_repo: str | None = 
     lines += [_comment(f"Warning: {text}") for text in warnings_about(draft) if text not in COMMON]
     if effects := " and ".join(_side_effects(draft)):
         lines.append(f"confirm: {_scalar(_one_line(effects))}")
-    lines += [*_issue(draft, template), *_dispatch(file)]
+    lines += [*_what_to_read(draft), *_issue(draft, template), *_dispatch(file)]
     head = f"  {_comment(f'{file.name}: {when}')}\n  - name: {_scalar(name)}\n"
     return head + "".join(f"    {line}\n" for line in lines)
 
@@ -93,6 +93,10 @@ def warnings_about(draft: Draft) -> Iterator[str]:
         yield f"a dispatch seems to do no work until you turn on one of {_some(file.switches)}"
     if draft.started_by and not draft.expect_every:
         yield f"{draft.started_by} dispatches it only on a condition, so it gets no `expect_every`"
+    if draft.called:
+        yield f"it is watched in place of {_some(draft.called)}, which runs as a part of it"
+    if draft.run_unread:
+        yield f"no `tests` or `metrics` were sought in its latest run: {draft.run_unread}"
     if draft.not_adopted:
         yield f"its create-an-issue step files an issue that is not adopted: {draft.not_adopted}"
     if draft.adoption and (tried := draft.adoption.tried).unset:
@@ -107,6 +111,19 @@ def _side_effects(draft: Draft) -> Iterator[str]:
         yield f"may publish ({_some(draft.file.publishes)})"
     if chain := draft.chain.workflows:
         yield f"starts {_some(chain)}{', which may publish' if draft.chain.publishes else ''}"
+
+
+def _what_to_read(draft: Draft) -> Iterator[str]:
+    if draft.jobs:
+        yield f"jobs: [{', '.join(map(_scalar, draft.jobs))}]  # remove this to watch all its jobs"
+    if draft.tests:
+        globs = ", ".join(map(_scalar, draft.tests))
+        yield f"tests: {{artifacts: [{globs}]}}  # the latest run has JUnit reports there"
+    if draft.metrics:
+        yield "metrics:  # the latest run has numbers there; one that gets worse opens an issue"
+    for source in draft.metrics:
+        about = _comment(f"{source.count}, such as {source.example}")
+        yield f"  - {source.kind}: {_scalar(source.glob)}  {about}"
 
 
 def _issue(draft: Draft, template: str) -> Iterator[str]:

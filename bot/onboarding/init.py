@@ -21,8 +21,12 @@ from bot.core.names import repo_name, workflow_name
 from bot.onboarding import config_text
 from bot.onboarding.check import bare_bot
 from bot.onboarding.extend import extended, replace_config
+from bot.onboarding.latest_run import with_latest_run
 from bot.onboarding.proposal import propose, repo_or_glob
 from bot.onboarding.survey import Caution, Draft
+
+RUNS_READ = 20  # so many watches have their latest run searched for reports and numbers
+_NOT_READ = f"no `tests` or `metrics` were sought, since that stops after {RUNS_READ} watches"
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,16 @@ def write_config(
         found = propose(
             bot.collector, targets, workflows, issue_repo or (inherited and repo_name(inherited))
         )
+        drafts = [draft for draft in found.drafts if not _is_watched(draft, config)]
+        drafts[:RUNS_READ] = [with_latest_run(bot.collector, one) for one in drafts[:RUNS_READ]]
     if not found.patterns and not found.drafts:
         reasons = config_text.grouped(found.cautions)
         raise Refused("\n".join(["found nothing to watch, so no config was written", *reasons]))
     known = {pattern.label.casefold() for pattern in config.patterns}
     patterns = [one for one in found.patterns if one[0].label.casefold() not in known]
-    watches = _named([draft for draft in found.drafts if not _is_watched(draft, config)], config)
+    watches = _named(drafts, config)
     about = [Caution(n, text) for n, d in watches.items() for text in config_text.warnings_about(d)]
+    about += [Caution(name, _NOT_READ) for name in list(watches)[RUNS_READ:]]
     files: dict[Path, str] = {}
     own_repo = issue_repo if reading else None  # a new config has it in `defaults`
     entries = [config_text.pattern_text(one, len(names), own_repo) for one, names in patterns]

@@ -17,11 +17,22 @@ from bot.issues.lifecycle import why_not_writable
 from bot.issues.records import IssueTracker
 from bot.launches.chains import Chain, chain_after
 from bot.onboarding.adoption import Adoption, try_adoption
+from bot.onboarding.callers import Caller, find_callers
 from bot.reconcile.collect import Collector
 from bot.workflow import WorkflowFile, slots_after
 from bot.workflow.specs import DispatchStep
 
 SLOTS_COMPARED = 200  # enough to cross a weekend, even for a schedule that fires twice an hour
+
+
+@dataclass(frozen=True)
+class Source:
+    """A place where the latest run has numbers."""
+
+    kind: str  # job or artifact
+    glob: str
+    count: int
+    example: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,11 @@ class Draft:
     adoption: Adoption | None = None
     not_adopted: str = ""  # why not, if there is such a step
     chain: Chain = field(default_factory=Chain)  # what a dispatch of it starts in turn
+    called: tuple[str, ...] = ()  # the workflows that were asked for, and run as part of this one
+    jobs: tuple[str, ...] = ()  # globs over their jobs
+    tests: tuple[str, ...] = ()  # globs over the artifacts that hold JUnit reports
+    metrics: tuple[Source, ...] = ()
+    run_unread: str = ""  # why those two could not be sought
 
 
 @dataclass(frozen=True)
@@ -64,25 +80,7 @@ def survey(
     github, catalog = collector.github, collector.catalog
     api, repository = catalog.repository(github.repo(repo, issue_repo))
     target = catalog.repository(github.repo(issue_repo))[1] if issue_repo else repository
-    workflows = (
-        list({w.id: w for name in wanted if (w := catalog.workflow(api, name))}.values())
-        if wanted
-        else [w for w in catalog.workflows(api) if w.path.startswith(repos.WORKFLOWS)]
-    )
-    found = Survey()
-    for workflow in sorted(workflows, key=lambda workflow: workflow.path):
-        parsed = catalog.file(api, workflow.path, repository.default_branch)
-        file, subject = parsed.file if parsed else None, f"{api.repo}/{workflow.file_name}"
-        if parsed and not file:
-            found.cautions.append(Caution(api.repo, f"left out, as unreadable: {parsed.problem}"))
-        elif not file or (file.runs_only_the_bot and not wanted):
-            continue  # GitHub also lists the workflows of other branches
-        elif not (wanted or file.schedules):
-            found.unscheduled += [workflow.file_name] if _followable(file) else []
-        elif reason := _unwatchable(workflow, file, asked=bool(wanted)):
-            found.cautions.append(Caution(subject, f"left out, since it {reason}"))
-        else:
-            found.drafts.append(_draft(collector, api, repository, target, workflow, file))
+    found = _workflows(collector, api, repository, target, wanted)
     for draft in list(found.drafts):
         for follower in _followers(collector, draft, issue_repo):
             found.drafts += [follower] if isinstance(follower, Draft) else []
@@ -93,6 +91,46 @@ def survey(
         found.cautions.append(
             Caution(repository.name, bar.words().replace(repository.name, "the repository"))
         )
+    return found
+
+
+def _workflows(
+    collector: Collector,
+    api: Api,
+    repository: Repository,
+    target: Repository,
+    wanted: Sequence[str],
+) -> Survey:
+    """A wanted workflow that only runs when it is called gives way to its callers."""
+    catalog = collector.catalog
+    workflows = (
+        list({w.id: w for name in wanted if (w := catalog.workflow(api, name))}.values())
+        if wanted
+        else [w for w in catalog.workflows(api) if w.path.startswith(repos.WORKFLOWS)]
+    )
+    found, stand_ins = Survey(), dict[str, list[tuple[str, Caller]]]()
+    for workflow in sorted(workflows, key=lambda workflow: workflow.path):
+        parsed = catalog.file(api, workflow.path, repository.default_branch)
+        file, subject = parsed.file if parsed else None, f"{api.repo}/{workflow.file_name}"
+        if parsed and not file:
+            found.cautions.append(Caution(api.repo, f"left out, as unreadable: {parsed.problem}"))
+        elif not file or (file.runs_only_the_bot and not wanted):
+            continue  # GitHub also lists the workflows of other branches
+        elif callers := find_callers(catalog, api, file, repository.default_branch):
+            for caller in callers if wanted else ():
+                stand_ins.setdefault(caller.file_name, []).append((workflow.file_name, caller))
+        elif not (wanted or file.schedules):
+            found.unscheduled += [workflow.file_name] if _followable(file) else []
+        elif reason := _unwatchable(workflow, file, asked=bool(wanted)):
+            found.cautions.append(Caution(subject, f"left out, since it {reason}"))
+        else:
+            found.drafts.append(_draft(collector, api, repository, target, workflow, file))
+    drafted = {draft.workflow.file_name for draft in found.drafts}
+    for name, calls in stand_ins.items():
+        if name not in drafted and (calling := catalog.workflow(api, name)):
+            draft = _draft(collector, api, repository, target, calling, calls[0][1].file)
+            jobs = tuple(dict.fromkeys(glob for _, caller in calls for glob in caller.jobs))
+            found.drafts.append(replace(draft, called=tuple(one for one, _ in calls), jobs=jobs))
     return found
 
 

@@ -1,5 +1,6 @@
 """Checks one watch against its repository, its workflow file and its runs."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from bot.config.file import ConfigReading
@@ -9,11 +10,13 @@ from bot.core.globs import matches
 from bot.core.runs import Run
 from bot.github import runs
 from bot.github.budget import no_details
+from bot.github.catalog import Catalog
 from bot.health.snapshot import Snapshot
 from bot.issues.collect import Depth
 from bot.issues.lifecycle import why_kept_elsewhere
 from bot.onboarding import access, network
 from bot.onboarding.bisects import check_bisect
+from bot.onboarding.callers import find_callers
 from bot.onboarding.fixes import check_fix
 from bot.onboarding.inputs import check_dispatch
 from bot.onboarding.numbers import check_numbers
@@ -59,6 +62,7 @@ def check_watch(
     if elsewhere := why_kept_elsewhere(collected.tracker):
         yield CheckResult("warning", elsewhere.words())
     yield from _check_events(reading, collected.snapshot)
+    yield from caught(_check_callers(catalog, reading, collected))
     yield from caught(_check_runs(reading, collected))
     yield from caught(check_numbers(collected, collector.rules))
     yield from caught(check_reports(reading, collected))
@@ -103,6 +107,23 @@ def _check_events(reading: ConfigReading, snapshot: Snapshot) -> Iterator[CheckR
             f"a retry may publish ({', '.join(file.publishes)}); if so, use `confirm` in its place"
         )
         yield CheckResult("warning", text)
+
+
+def _check_callers(
+    catalog: Catalog, reading: ConfigReading, collected: Collected
+) -> Iterator[CheckResult]:
+    """A called workflow's jobs belong to its caller's runs, so a watch on it never sees them."""
+    watch, snapshot = collected.watch, collected.snapshot
+    if not snapshot.file or watch.expect_every:  # then its dispatches are what is meant
+        return
+    for caller in find_callers(catalog, collected.api, snapshot.file, snapshot.branch)[:1]:
+        problem = (
+            f"{watch.workflow} runs as a part of {caller.file_name}, and this watch never sees"
+            f" those runs; set `workflow: {caller.file_name}` and `jobs: {json.dumps(caller.jobs)}`"
+        )
+        error = reading.fault(watch, ("workflow",), problem)
+        is_matched = reading.config.entry_of(watch) is not watch
+        yield CheckResult("warning", str(error)) if snapshot.runs or is_matched else fault(error)
 
 
 def _check_runs(reading: ConfigReading, collected: Collected) -> Iterator[CheckResult]:
