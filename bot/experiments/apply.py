@@ -88,7 +88,7 @@ def _refused(
     except Refused as error:  # the branch is someone else's
         return replace(given_up(error), placed=())
     except Rejected as error:
-        if error.status not in (403, 404):
+        if not error.lacks_a_permission and error.status != 404:
             return given_up(
                 Reason("branch_refused", {"branch": branch, "said": error.said}).words()
             )

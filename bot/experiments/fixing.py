@@ -114,7 +114,7 @@ class Fixer:
             drafts.request_review(self.api, pull.number, author)
 
     def _given_up(self, experiment: Experiment, error: Exception) -> Experiment:
-        if isinstance(error, Rejected) and error.status in (403, 404):
+        if isinstance(error, Rejected) and (error.lacks_a_permission or error.status == 404):
             error = Refusal("may_not_commit", repo=self.api.repo)
         return experiment.stopped(Stop.TROUBLE, public_words(error, self.assessment.watch))
 

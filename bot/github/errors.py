@@ -4,7 +4,12 @@ from datetime import datetime
 
 from bot.core.errors import BotError
 
-_NO_PERMISSION = ("resource not accessible by", "must have admin rights", "must have push access")
+_NO_PERMISSION = (
+    "resource not accessible by",
+    "must have admin rights",
+    "must have push access",
+    "refusing to allow",
+)
 
 
 class GitHubError(BotError):
