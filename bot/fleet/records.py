@@ -1,6 +1,7 @@
 """The jobs that runners took, and each runner's record."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
 
@@ -16,6 +17,44 @@ class RunnerJob(NamedTuple):
     commit: str
     wait: float  # seconds from being queued to being started
     started: float  # in seconds since the epoch
+    ended: float = 0
+
+
+class JobTimes(NamedTuple):
+    """One attempt of a job that was not skipped. Times are in seconds since the epoch."""
+
+    had_a_runner: bool
+    waited: float  # seconds; without a runner, up to its end
+    started: float
+    ended: float
+
+
+@dataclass(frozen=True)
+class TakenJob:
+    """A job that a runner took, as its page lists it."""
+
+    watch: str
+    run: int  # its number
+    name: str
+    url: str
+    runner: str
+    failed: bool
+    started_at: datetime
+    waited: float  # seconds
+    took: float
+
+
+@dataclass(frozen=True)
+class PeriodCoverage:
+    """How much of a period the bot has read. Figures about it are short by what it has not."""
+
+    runs: int = 0  # that ended
+    runs_with_jobs: int = 0
+    late_watches: int = 0  # those whose stored runs begin after the period does, and not with run 1
+
+    @property
+    def lacks_jobs(self) -> bool:
+        return self.runs_with_jobs < self.runs
 
 
 @dataclass(frozen=True)
@@ -28,6 +67,7 @@ class RunnerTotals:
     failed: int
     total_wait: float  # seconds
     longest_wait: float
+    last_seen: float = 0  # when the latest of them ended, in seconds since the epoch
 
 
 @dataclass(frozen=True)
@@ -56,6 +96,9 @@ class RunnerRecord:
     mean_wait: float = 0  # seconds
     longest_wait: float = 0
     excess: ExcessFailures | None = None  # the figures behind `why`
+    last_seen: datetime | None = None  # when its latest job ended
+    # Since when a job has waited for its labels, if it has taken none in that time.
+    awaited_since: datetime | None = None
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot runners --json`."""
@@ -69,4 +112,6 @@ class RunnerRecord:
             "pool": self.pool,
             "mean_wait_seconds": round(self.mean_wait),
             "longest_wait_seconds": round(self.longest_wait),
+            "last_seen": self.last_seen and self.last_seen.isoformat(),
+            "awaited_since": self.awaited_since and self.awaited_since.isoformat(),
         }

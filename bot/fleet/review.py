@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from itertools import zip_longest
 from statistics import median
@@ -12,11 +12,12 @@ from typing import Any
 from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.failures.listing import WatchFailure, list_failures
-from bot.fleet.records import RunnerRecord
-from bot.fleet.runners.listing import list_runners
+from bot.fleet.records import PeriodCoverage, RunnerRecord
+from bot.fleet.runners.listing import USUAL_PERIOD, list_runners
 from bot.fleet.spending import Spending, spending
 from bot.fleet.store import FleetStore, ResultChange
 from bot.health.records import State
+from bot.health.status import Trouble
 from bot.health.status_store import StatusStore
 from bot.numbers.listing import list_regressions
 from bot.numbers.records import Regression
@@ -37,6 +38,13 @@ class Unhealthy:
     since_or_earlier: bool
     issue_url: str | None
     open_failures: int
+    unhealthy_since: datetime | None = None  # if it had another trouble before this state
+    unhealthy_or_earlier: bool = False
+    also: tuple[Trouble, ...] = ()  # what else is wrong, behind the state
+
+    @property
+    def began(self) -> datetime | None:
+        return self.unhealthy_since or self.since
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ class Breakage:
     watch: str
     began: datetime
     ended: datetime | None = None
-    or_earlier: bool = False  # it began with the oldest run that is stored
+    or_earlier: bool = False  # it may have begun in runs that are not stored
 
     @property
     def lasted(self) -> timedelta | None:
@@ -101,6 +109,13 @@ class Review:
     runner_hours: float
     lost_hours: float  # in jobs that failed
     spending: Spending
+    coverage: PeriodCoverage
+    suspects_period: timedelta = USUAL_PERIOD  # runners are judged over this, whatever the period
+
+    @property
+    def green_percent(self) -> int:
+        """Rounded down, so that 100 means all."""
+        return 100 * self.green_runs // max(self.runs, 1)
 
     @property
     def time_to_repair(self) -> timedelta | None:
@@ -117,7 +132,10 @@ class Review:
             "watches": self.watches,
             "runs": self.runs,
             "green_runs": self.green_runs,
-            "unhealthy": [_with_times(one) for one in self.unhealthy],
+            "unhealthy": [
+                _with_times(one) | {"also": list(map(_with_times, one.also))}
+                for one in self.unhealthy
+            ],
             "broke": [_with_times(one) for one in self.broke],
             "repaired": [_with_times(one) for one in self.repaired],
             "median_hours_to_repair": round(repair.total_seconds() / HOUR, 1) if repair else None,
@@ -128,6 +146,8 @@ class Review:
             "regressions": [vars(one) for one in self.regressions],
             "pins": [vars(one) for one in self.pins],
             "suspect_runners": [one.as_json() for one in self.suspect_runners],
+            "suspect_runners_since": (self.until - self.suspects_period).isoformat(),
+            "coverage": vars(self.coverage),
             "runner_hours": round(self.runner_hours, 1),
             "lost_hours": round(self.lost_hours, 1),
             "spending": vars(self.spending) | {"hours": round(self.spending.hours, 1)},
@@ -142,8 +162,8 @@ def review(
     fleet = FleetStore(database)
     failures = list_failures(database, watches, now, fixed_within=period)
     troubles = [one for one in failures if one.lead.is_trouble]
-    breakages = list(find_breakages(fleet.result_changes(names)))
-    broke = (one for one in breakages if one.began >= since and not one.or_earlier)
+    breakages = list(find_breakages(fleet.result_changes(names, since)))
+    broke = (one for one in breakages if one.began >= since)
     repaired = (one for one in breakages if one.ended and one.ended >= since)
     seconds, lost = fleet.seconds_on_runners(names, since)
     return Review(
@@ -151,7 +171,7 @@ def review(
         now,
         len(watches),
         *fleet.run_counts(names, since),
-        unhealthy=sorted(_unhealthy(database, watches, troubles), key=lambda one: one.since or now),
+        unhealthy=sorted(_unhealthy(database, watches, troubles), key=lambda one: one.began or now),
         broke=sorted(broke, key=lambda one: one.began, reverse=True),
         repaired=sorted(repaired, key=lambda one: one.lasted or timedelta(), reverse=True),
         new_failures=[one for one in troubles if _began_after(one, since)],
@@ -166,6 +186,7 @@ def review(
         runner_hours=seconds / HOUR,
         lost_hours=lost / HOUR,
         spending=spending(database, names, since),
+        coverage=fleet.coverage(names, since),
     )
 
 
@@ -213,14 +234,18 @@ def _unhealthy(
     statuses, overviews = stored.statuses(watches), stored.overviews(watches, runs=False)
     for status, overview in zip(statuses, overviews, strict=True):
         if not status.state.healthy:
+            is_current = overview.state is status.state
             yield Unhealthy(
                 watch=status.name,
                 state=status.state,
                 reason=status.reason,
-                since=overview.since if overview.state is status.state else None,
+                since=overview.since if is_current else None,
                 since_or_earlier=overview.since_or_earlier,
                 issue_url=status.issue_url,
                 open_failures=counts[status.name],
+                unhealthy_since=overview.unhealthy_since if is_current else None,
+                unhealthy_or_earlier=overview.unhealthy_or_earlier,
+                also=overview.also if is_current else (),
             )
 
 
@@ -229,11 +254,11 @@ def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
     for change, following in zip_longest(changes, changes[1:]):
         if not change.green:
             ended = following.at if following and following.watch == change.watch else None
-            yield Breakage(change.watch, change.at, ended, change.is_first)
+            yield Breakage(change.watch, change.at, ended, change.or_earlier)
 
 
-def _with_times(record: Unhealthy | Breakage) -> dict[str, Any]:
+def _with_times(record: Unhealthy | Breakage | Trouble) -> dict[str, Any]:
     return {
         name: value.isoformat() if isinstance(value, datetime) else value
-        for name, value in vars(record).items()
+        for name, value in asdict(record).items()
     }

@@ -140,6 +140,7 @@ class Verdict:
     history: tuple[Outcome, ...] = ()  # the loaded runs, newest first
     stuck_run: Run | None = None
     waits: tuple[Wait, ...] = ()
+    by_runs: "Verdict | None" = None  # what the ended runs alone show, if something outranks that
 
     @property
     def run(self) -> Run | None:

@@ -119,7 +119,7 @@ class RunSummary:
 
 @dataclass(frozen=True, slots=True)
 class RecentChange:
-    """Something that happened to a watch within the last day."""
+    """Something that happened to a watch at one moment of the last week."""
 
     kind: Literal["failure", "regression", "state", "fix"]  # "state": it entered its present one
     at: datetime
@@ -128,6 +128,27 @@ class RecentChange:
     count: int = 1  # how many failures or series there are like it
     subject: str = ""  # the first of them: a test, a job or a series
     detail: str = ""  # its error, or its old and new level
+    failure: str = ""  # its id, if it is a failure
+
+
+@dataclass(frozen=True, slots=True)
+class Trouble:
+    """Something that is wrong with a watch."""
+
+    state: State
+    reason: str
+    since: datetime | None = None
+    since_or_earlier: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RunnerWait:
+    """A job that has waited too long for a runner, and has not got one."""
+
+    job: str
+    url: str
+    labels: tuple[str, ...]
+    since: datetime
 
 
 @dataclass(frozen=True)
@@ -157,6 +178,11 @@ class Overview:
     runs: tuple[RunSummary, ...] = ()  # newest first
     changes: tuple[RecentChange, ...] = ()
     pins: tuple[HeldPackage, ...] = ()
+    also: tuple[Trouble, ...] = ()  # what else is wrong, behind the state
+    # Where the watch had another trouble before its present state:
+    unhealthy_since: datetime | None = None
+    unhealthy_or_earlier: bool = False
+    waits: tuple[RunnerWait, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ CANCELLED_SLOTS = 2  # this many in a row are a fault, whoever cancelled them
 def assess(snapshot: Snapshot) -> Verdict:
     """The watch's state, from its workflow, its runs and the time."""
     by_runs = _by_runs(snapshot)
-    return (
+    worse = (
         _disabled(snapshot, by_runs)
         or _stuck(snapshot, by_runs)
-        or (by_runs if by_runs.state is State.STUCK else _missed(snapshot, by_runs))
-        or by_runs
+        or (None if by_runs.state is State.STUCK else _missed(snapshot, by_runs))
     )
+    return replace(worse, by_runs=by_runs) if worse else by_runs
 
 
 def live_runs(snapshot: Snapshot, verdict: Verdict) -> list[Run]:

@@ -1,53 +1,59 @@
-"""What has changed in a watch within the last day, for the morning's first look."""
+"""What has changed in a watch within the last week, for the morning's first look."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import cache
+from itertools import takewhile
 
 from bot.core.runs import Run, RunRef
 from bot.core.sparkline import figure
 from bot.failures.records import Failure, Leg
-from bot.health.records import State, Verdict
+from bot.health.records import Outcome, State, Verdict
 from bot.health.status import Overview, RecentChange
 from bot.issues.assessment import Assessment
 from bot.numbers.records import Regression
 
-RECENT = timedelta(days=1)
+RECENT = timedelta(days=7)
+_JUST_NOW = timedelta(days=1)  # a run that ended since then explains a change of state
 _BY_RUNS = (State.FAILING, State.HOLLOW, State.PASSING)
 
 
-def recent_changes(shown: Assessment) -> tuple[RecentChange, ...]:
-    """At most one change of each kind.
+def recent_changes(shown: Assessment, since: datetime | None = None) -> tuple[RecentChange, ...]:
+    """At most one change of each kind for each moment, those that matter most first.
 
-    A change dates from the end of its run, since nobody could have seen it sooner.
+    A change dates from the end of the first attempt that showed it, since nobody could have seen
+    it sooner. So running an old run again makes no old change new. `since` is when the present
+    state began, if that was later than the verdict's streak.
     """
-    verdict, runs, now = shown.verdict, shown.snapshot.runs, shown.snapshot.now
-    attempts = (one for run in runs for one in (run, *run.earlier) if one.finished)
-    ends = {(one.id, one.attempt): one.updated_at for one in attempts}
-
-    def ended(at: RunRef) -> datetime:
-        return ends.get((at.id, at.attempt), at.at)
-
+    runs, now = shown.snapshot.runs, shown.snapshot.now
     changes = (
-        *_of_failures(shown.evidence.failures, ended, now),
-        *_of_regressions(shown.numbers.regressions, runs, now),
-        *_of_the_state(verdict, ended),
+        *_of_failures(shown.evidence.failures, runs),
+        *_of_regressions(shown.numbers.regressions, runs),
+        *_of_the_state(shown.verdict, since or shown.verdict.since),
     )
-    return tuple(change for change in changes if is_recent(change.at, now))
+    alike = defaultdict(list)
+    for change in changes:
+        if _is_recent(change.at, now):
+            alike[change.kind, change.at].append(change)
+    return tuple(replace(same[0], count=len(same)) for same in alike.values())
 
 
 def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
     """Adds a change of state that left no trace in the runs, such as the end of a wait."""
-    if overview.state is State.NEW or any(one.kind == "state" for one in overview.changes):
+    own = next((one for one in overview.changes if one.kind == "state"), None)
+    if overview.state is State.NEW or (own and now - own.at <= _JUST_NOW):
         return overview
     if before.state is overview.state:
         noted = (one for one in before.changes if one.kind == "state" and not one.run)
-        turns = [one for one in noted if is_recent(one.at, now)]
+        turns = [one for one in noted if _is_recent(one.at, now) and (not own or one.at > own.at)]
     elif before.state is State.UNKNOWN or (before.state.healthy and overview.state in _BY_RUNS):
         turns = []  # the runs tell when that began, and it was not lately
     else:
         turns = [RecentChange("state", now)]
-    return replace(overview, changes=(*overview.changes, *turns))
+    kept = (one for one in overview.changes if not (turns and one is own))
+    return replace(overview, changes=(*kept, *turns))
 
 
 def with_recovery(overview: Overview, before: Overview, now: datetime) -> Overview:
@@ -61,66 +67,91 @@ def with_recovery(overview: Overview, before: Overview, now: datetime) -> Overvi
     return replace(overview, since=at, since_or_earlier=False, recovered_at=at)
 
 
-def is_recent(moment: datetime, now: datetime) -> bool:
+def _is_recent(moment: datetime, now: datetime) -> bool:
     return now - moment <= RECENT
 
 
-def _of_failures(
-    failures: Sequence[Failure], ended: Callable[[RunRef], datetime], now: datetime
-) -> Iterator[RecentChange]:
-    leads = [one.lead for one in failures if not one.lead.allowed]
-    began = [leg for leg in leads if leg.is_trouble and leg.dated]
-    fixed = [leg for leg in leads if leg.status == "fixed"]
+def _of_failures(failures: Sequence[Failure], runs: Sequence[Run]) -> Iterator[RecentChange]:
+    attempts = [one for run in runs for one in (run, *run.earlier) if one.finished]
+    ends = {(one.number, one.attempt): one.updated_at for one in attempts}
 
-    def turned_in(leg: Leg) -> RunRef:
-        is_refuted = leg.was_flaky and leg.status == "new"
-        return leg.fixed_in or (leg.latest if is_refuted else leg.first)
+    @cache
+    def soonest_end(start: RunRef, last: RunRef) -> datetime:
+        """The soonest that any of the attempts from `start` to `last` ended."""
+        later = (
+            one.updated_at
+            for one in attempts
+            if start.place < (one.number, one.attempt) <= last.place
+            and one.conclusion != "cancelled"
+        )
+        return min([ends.get(start.place, start.at), *later])
 
-    for legs in (began, fixed):
-        recent = [leg for leg in legs if is_recent(ended(turned_in(leg)), now)]
-        for lead in recent[:1]:
-            at = lead.fixed_in or lead.first
+    def turned_at(leg: Leg) -> datetime:
+        if leg.fixed_in:
+            return soonest_end(leg.fixed_in, RunRef.of(runs[0]) if runs else leg.fixed_in)
+        refuted = ends.get(leg.news_in) if leg.was_flaky else None
+        return refuted or soonest_end(leg.first, leg.latest)
+
+    for failure in failures:
+        lead = failure.lead
+        if (lead.is_trouble and lead.dated) or (lead.status == "fixed" and not lead.allowed):
+            run = lead.fixed_in or lead.first
             yield RecentChange(
                 kind="failure" if lead.is_open else "fix",
-                at=ended(turned_in(lead)),
-                run=at.number,
-                url=at.url,
-                count=len(recent),
+                at=turned_at(lead),
+                run=run.number,
+                url=run.url,
                 subject=lead.symptom.test or lead.job,
                 detail=lead.symptom.cause if lead.is_open else "",
+                failure=failure.id,
             )
 
 
 def _of_regressions(
-    regressions: Sequence[Regression], runs: Sequence[Run], now: datetime
+    regressions: Sequence[Regression], runs: Sequence[Run]
 ) -> Iterator[RecentChange]:
     """A regression is news from the run that confirmed it, which may be nights after its first."""
-    recent = {run.number: run.updated_at for run in runs if is_recent(run.updated_at, now)}
-    noticed = [one for one in regressions if one.shift.noticed in recent]
-    for worst in noticed[:1]:
-        series, shift = worst.series, worst.shift
-        known = (one for one in (shift.measured_before, shift.measured_after) if one is not None)
-        levels = f"{' → '.join(figure(one, 4) for one in known)} {series.unit or ''}".strip()
+    ends = {run.number: _first_end(run) for run in runs}
+    for one in regressions:
+        series, shift = one.series, one.shift
+        if shift.noticed not in ends:
+            continue
+        known = (it for it in (shift.measured_before, shift.measured_after) if it is not None)
+        levels = f"{' → '.join(figure(it, 4) for it in known)} {series.unit or ''}".strip()
         levels = "not measured" if shift.measured_after is None else levels
+        levels += f" ({shift.percent:+.1f}%)" if shift.percent else ""
         yield RecentChange(
             kind="regression",
-            at=recent[shift.noticed],
-            run=worst.first.number,
-            url=worst.first.url,
-            count=len(noticed),
+            at=ends[shift.noticed],
+            run=one.first.number,
+            url=one.first.url,
             subject=series.name or series.place,
-            detail=levels + (f" ({shift.percent:+.1f}%)" if shift.percent else "")
-            if series.name
-            else "",
+            detail=levels if series.name else "",
         )
 
 
-def _of_the_state(verdict: Verdict, ended: Callable[[RunRef], datetime]) -> Iterator[RecentChange]:
+def _first_end(run: Run) -> datetime:
+    """When its first attempt ended. If that has not been read, its start stands in."""
+    first = (run, *run.earlier)[-1]
+    return first.updated_at if first.attempt == 1 else run.created_at
+
+
+def _of_the_state(verdict: Verdict, since: datetime | None) -> Iterator[RecentChange]:
     if verdict.state not in _BY_RUNS:
-        if verdict.since and not verdict.state.healthy:
-            yield RecentChange("state", verdict.since)
+        if since and not verdict.state.healthy:
+            yield RecentChange("state", since)
         return
     # The streak is news only if a run of the other colour is known to have come before it.
     if sum(bool(outcome.state) for outcome in verdict.history) > len(verdict.streak):
-        first = RunRef.of(verdict.streak[-1].run)
-        yield RecentChange("state", ended(first), first.number, first.url)
+        first = verdict.streak[-1].run
+        yield RecentChange("state", min(map(_coloured_at, verdict.streak)), first.number, first.url)
+
+
+def _coloured_at(outcome: Outcome) -> datetime:
+    """When the run got the colour that it has. A re-run that ended alike does not move that."""
+    run = outcome.run
+    if run.attempt > 1 and not run.earlier:  # its earlier attempts have not been read
+        return run.updated_at if outcome.flaky else run.created_at
+    is_green = run.conclusion == "success"
+    alike = takewhile(lambda one: (one.conclusion == "success") == is_green, run.earlier)
+    return min(one.updated_at for one in (run, *alike))

@@ -8,24 +8,21 @@ from datetime import datetime
 from bot.config.watch import Watch
 from bot.core.errors import BadFile, BadInput, BotError
 from bot.core.redact import clean
-from bot.core.runs import RECENT_RUNS, Run
 from bot.github.budget import Budget
 from bot.github.errors import RateLimited
-from bot.health.endings import Queue
 from bot.health.records import State
-from bot.health.status import Action, Overview, RunSummary, Status
+from bot.health.status import Action, Overview, Status
 from bot.health.status_store import Activity
-from bot.issues.assessment import Assessment
 from bot.issues.backlog import IN_BACKLOG
 from bot.issues.lifecycle import CAPPED
 from bot.issues.records import PassNotes
 from bot.reconcile.collected import Collected
+from bot.reconcile.overview import overview_of
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.plan import Plan
-from bot.reconcile.recent import recent_changes, with_recovery, with_turn
+from bot.reconcile.recent import with_recovery, with_turn
 from bot.reconcile.watch_store import StoredWatch, WatchStore
 from bot.render.templates import Templates
-from bot.workflow import WorkflowFile, slots_after
 
 log = logging.getLogger(__name__)
 
@@ -94,9 +91,8 @@ def concluded(
     notes = replace(
         _with_what_waits(notes, collected, plan), quoted_logs=snapshot.watch.quotes_logs
     )
-    return PassResult(
-        status, _overview(collected), notes, collected, left_unread=budget.refusals > 0
-    )
+    overview = replace(overview_of(collected.public), pins=snapshot.watch.public(collected.pins))
+    return PassResult(status, overview, notes, collected, left_unread=budget.refusals > 0)
 
 
 def _with_what_waits(notes: PassNotes, collected: Collected, plan: Plan) -> PassNotes:
@@ -168,59 +164,6 @@ def _changes(before: Status | None, status: Status) -> Iterator[tuple[str, str]]
     yield from (("held", reason) for reason in status.held if reason not in before.held)
     if status.error and status.error != before.error:
         yield "error", status.error
-
-
-def _overview(collected: Collected) -> Overview:
-    snapshot, verdict = collected.snapshot, collected.verdict
-    by_runs = verdict.state in (State.FAILING, State.HOLLOW, State.PASSING)
-    return Overview(
-        state=verdict.state,
-        reason=verdict.reason,
-        title=snapshot.workflow.name if snapshot.workflow else "",
-        branch=snapshot.branch,
-        since=verdict.since,
-        since_or_earlier=by_runs and verdict.streak_is_longer,
-        next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
-        snoozed_until=snapshot.snoozed_until,
-        cause=_leading_cause(collected.public),
-        runs=tuple(_summaries(collected)),
-        changes=recent_changes(collected.public),
-        pins=snapshot.watch.public(collected.pins),
-    )
-
-
-def _leading_cause(shown: Assessment) -> str:
-    """The error of the leading failure, or else the deciding run's first cause."""
-    if shown.verdict.state.healthy:
-        return ""
-    lead, findings = shown.evidence.lead, shown.evidence.findings
-    causes = [lead.symptom.cause] if lead and lead.ran else []
-    causes += [one.diagnosis.cause.text for one in findings if one.diagnosis.cause]
-    return next(filter(None, causes), "")
-
-
-def _summaries(collected: Collected) -> Iterator[RunSummary]:
-    for run, outcome in zip(
-        collected.snapshot.runs[:RECENT_RUNS], collected.verdict.history, strict=False
-    ):
-        result = "live" if not run.finished else outcome.state or "undecided"
-        waiting = (
-            _waiting_since(run, collected.snapshot.file)
-            if run.is_live(collected.snapshot.now)
-            else None
-        )
-        yield RunSummary(
-            run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky, waiting
-        )
-
-
-def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:
-    """When a live run began to wait for a runner. Its jobs are read only once it is overdue."""
-    if run.jobs is None:
-        return run.started_at if run.status == "queued" else None
-    queue = Queue(run, file)
-    waits = (queue.waiting_since(job) for job in run.jobs if job.status == "queued")
-    return min(filter(None, waits), default=None)
 
 
 def _cause_to_group_by(collected: Collected) -> str:

@@ -18,9 +18,9 @@ from bot.failures.evidence import Evidence
 from bot.failures.listing import WatchFailure, list_failures
 from bot.failures.records import Failure
 from bot.failures.store import FailureQuery
-from bot.fleet.records import RunnerRecord
+from bot.fleet.records import JobTimes, RunnerRecord, TakenJob
 from bot.fleet.review import Review, review
-from bot.fleet.runners.listing import list_runners
+from bot.fleet.runners.survey import Survey, jobs_of, survey
 from bot.health.records import State
 from bot.health.status import Overview, Status
 from bot.health.status_store import Activity
@@ -126,7 +126,8 @@ class Visitor:
         firsts = [values[-MOST_POINTS:][0][0] for values in points.values()]
         stored = store.runs.since(status.name, min(firsts)) if firsts else []
         runs = {row.run.number: row.run for row in stored}
-        return list(filter(None, (plot(one, points[one.series.id], runs) for one in chosen)))
+        drawn = (plot(one, points[one.series.id], runs, numbers.accepted) for one in chosen)
+        return list(filter(None, drawn))
 
     def bisect(self, status: Status) -> Experiment | None:
         """The watch's latest search. Its note may be the text of an error."""
@@ -136,9 +137,13 @@ class Visitor:
             return found
         return replace(found, sought=self._shown(status.name, found.sought), note="")
 
-    def runners(self, period: timedelta) -> Dated[tuple[RunnerRecord, ...]]:
+    def runners(self, period: timedelta) -> Dated[Survey]:
         """Each runner's record, from the jobs of the visible watches alone."""
-        return self._across_watches(list_runners, self.statuses(), period)
+        return self._across_watches(survey, self.statuses(), period)
+
+    def jobs_of(self, found: Survey, record: RunnerRecord, *, only_failed: bool) -> list[TakenJob]:
+        names = [one.name for one in self.statuses()]
+        return jobs_of(self.site.store, names, found, record, only_failed=only_failed)
 
     def review(self, period: timedelta) -> Dated[Review]:
         statuses = {one.name: one for one in self.statuses()}
@@ -173,6 +178,10 @@ class Visitor:
         bare = store.jobs.with_attempts([row.run for row in rows.values()])
         filled = store.jobs.with_jobs([run for run in bare if rows[run.id].opened])
         return {run.id: run for run in (*bare, *filled)}
+
+    def job_times(self, overview: Overview) -> dict[int, list[JobTimes]]:
+        """The times of the jobs of the runs that the overview lists."""
+        return self.site.store.fleet.job_times([run.id for run in overview.runs])
 
     def activity(self, status: Status) -> list[Activity]:
         return [

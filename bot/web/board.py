@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import groupby, islice
@@ -10,16 +10,17 @@ from itertools import groupby, islice
 from bot.core.runs import RECENT_RUNS
 from bot.health.records import State
 from bot.health.status import Overview, RecentChange, Status
-from bot.reconcile.recent import is_recent
 from bot.web.paging import Paging, has_words, paging
 from bot.web.strip import mark, strip
 
 # A pass may wait its turn behind others for a while without anything being wrong.
 STALE_AFTER = timedelta(minutes=10)
 ROWS_A_PAGE = 100
+NEWS_PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 3, 7)}
 CHANGES_OF_A_KIND = 4  # so that a flood of one kind hides no other
 
 _RANK = {state: position for position, state in enumerate(State)}
+_TILES = (*State, "flaky", "stale", "unhealthy")
 _KINDS = ("failure", "regression", "state", "recovery", "fix")
 _EXPLAINED_BY = {State.FAILING: "failure", State.REGRESSED: "regression"}
 
@@ -31,6 +32,7 @@ class Row:
     status: Status
     overview: Overview
     now: datetime
+    news_period: timedelta = NEWS_PERIODS["1d"]
 
     @property
     def stale(self) -> bool:
@@ -40,6 +42,12 @@ class Row:
     def remembered(self) -> bool:
         """Whether GitHub cannot be read now, and the overview tells what was true before."""
         return self.status.state is State.UNKNOWN and self.overview.state is not State.UNKNOWN
+
+    @property
+    def known_until(self) -> datetime:
+        """Up to when the overview is known to hold. No age or wait is counted beyond it."""
+        is_old = self.remembered or self.stale
+        return self.status.read_at if is_old and self.status.read_at else self.now
 
     @cached_property
     def marks(self) -> list[str]:
@@ -62,20 +70,14 @@ class Row:
     def passed_at_once(self) -> int:
         return self.marks.count("passing")
 
-    @property
-    def lasting(self) -> str:
-        """What has been true since `overview.since`. A bad streak may mix several states."""
-        state, since = self.overview.state, self.overview.since
-        if since and state in (State.FAILING, State.HOLLOW):
-            results = {run.result for run in self.overview.runs if run.created_at >= since}
-            if results - {state, "live", "undecided"}:
-                return "unhealthy"
-        return state.value
-
     @cached_property
     def changes(self) -> list[RecentChange]:
-        """The last day's changes, less those that another of them implies."""
-        found = {one.kind: one for one in self.overview.changes if is_recent(one.at, self.now)}
+        """The period's changes, one of each kind, less those that another of them implies."""
+        found: dict[str, RecentChange] = {}
+        for one in self.overview.changes:
+            if self.now - one.at <= self.news_period:
+                first = found.get(one.kind)
+                found[one.kind] = replace(first, count=first.count + one.count) if first else one
         state = self.overview.state
         if _EXPLAINED_BY.get(state) in found:
             found.pop("state", None)
@@ -87,7 +89,9 @@ class Row:
     def tags(self) -> list[str]:
         """The values of the page's filter under which this row is shown."""
         flaky = self.status.flaky and self.status.state is State.PASSING
-        others = {"flaky": flaky, "stale": self.stale, "changed": self.changes}
+        unhealthy = not self.status.state.healthy
+        others = {"unhealthy": unhealthy, "flaky": flaky, "stale": self.stale}
+        others["changed"] = bool(self.changes)
         return [self.status.state, *(tag for tag, holds in others.items() if holds)]
 
 
@@ -97,7 +101,7 @@ class Board:
     paging: Paging
     changes: list[tuple[Row, RecentChange]]  # the bad news first
     more_changes: int
-    counts: dict[str, int]  # by state, then flaky and stale; only those that occur
+    counts: dict[str, int]  # by filter; only those that occur
     total: int
     unhealthy: int
 
@@ -105,6 +109,11 @@ class Board:
 def is_stale(status: Status, now: datetime) -> bool:
     """Whether a watch's pass is overdue. Age would not tell, as quiet watches get few passes."""
     return status.due_at is not None and now - status.due_at > STALE_AFTER
+
+
+def names_of(status: Status, overview: Overview) -> str:
+    """All that a person may call a watch by, as text to search."""
+    return f"{status.name} {status.repo} {status.workflow} {overview.title} {overview.branch}"
 
 
 def board(rows: Iterable[Row], state: str = "", words: str = "", page: str = "") -> Board:
@@ -125,9 +134,9 @@ def board(rows: Iterable[Row], state: str = "", words: str = "", page: str = "")
         paging=pages,
         changes=shown,
         more_changes=len(changes) - len(shown),
-        counts={str(tag): counted[tag] for tag in (*State, "flaky", "stale") if counted[tag]},
+        counts={str(tag): counted[tag] for tag in _TILES if counted[tag]},
         total=len(found),
-        unhealthy=sum(not row.status.state.healthy for row in found),
+        unhealthy=counted["unhealthy"],
     )
 
 
@@ -143,8 +152,7 @@ def _place(entry: tuple[Row, RecentChange]) -> int:
 
 
 def _has(row: Row, words: str) -> bool:
-    status = row.status
-    return has_words(f"{status.name} {status.repo} {status.workflow} {row.overview.branch}", words)
+    return has_words(names_of(row.status, row.overview), words)
 
 
 def _order(row: Row) -> tuple[int, int, bool, bool, str]:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from bot.database.connection import StoreError
 from bot.web import api, badge, pages, views
@@ -61,12 +61,21 @@ def add_routes(app: FastAPI, site: Site) -> None:
         "/badge/{name}.svg": guarded(_badge, always_open=True),  # a README has no password
     }.items():
         app.add_api_route(path, endpoint, methods=["GET", "HEAD"])
+        if path != "/":
+            app.add_api_route(f"{path}/", _without_the_slash, methods=["GET", "HEAD"])
     app.add_api_route("/static/{name}", _asset, methods=["GET", "HEAD"])
     missing_page = guarded(views.missing)
 
     @app.exception_handler(404)
     async def not_found(request: Request, _: Exception) -> Response:
         return await missing_page(request) if request.method == "GET" else _not_found()
+
+
+async def _without_the_slash(request: Request) -> Response:
+    """Redirects by a relative address, which keeps any path that a proxy serves the bot under."""
+    name = request.scope["raw_path"].decode("latin-1").removesuffix("/").rpartition("/")[2]
+    query = request.scope["query_string"].decode("latin-1")
+    return RedirectResponse(f"../{name}{'?' if query else ''}{query}", 308, HEADERS)
 
 
 def _not_found() -> Response:

@@ -32,22 +32,27 @@ def _of_watches(visitor: Visitor) -> Iterator[Metric]:
     state = GaugeMetricFamily(
         "bot_watch_state", "1 for the watch's state, 0 for the rest.", labels=["watch", "state"]
     )
-    stale, checked, read = (
+    stale, *times = (
         GaugeMetricFamily(f"bot_watch_{name}", meaning, labels=["watch"])
         for name, meaning in (
             ("stale", "1 if the watch's next pass is long overdue."),
             ("last_pass_age_seconds", "Time since the watch's last pass."),
             ("last_read_age_seconds", "Time since a pass could read GitHub."),
+            ("last_pass_timestamp_seconds", "Unix time of the watch's last pass."),
+            ("last_read_timestamp_seconds", "Unix time at which a pass last could read GitHub."),
         )
     )
+    ages, stamps = times[:2], times[2:]
     for status in visitor.statuses():
         for one in State:
             state.add_metric([status.name, one.value], one is status.state)
         stale.add_metric([status.name], is_stale(status, now))
-        for family, moment in ((checked, status.checked_at), (read, status.read_at)):
+        moments = (status.checked_at, status.read_at)
+        for age, stamp, moment in zip(ages, stamps, moments, strict=True):
             if moment:
-                family.add_metric([status.name], max(0, (now - moment).total_seconds()))
-    yield from (state, stale, checked, read)
+                age.add_metric([status.name], max(0, (now - moment).total_seconds()))
+                stamp.add_metric([status.name], moment.timestamp())
+    yield from (state, stale, *times)
 
 
 def _of_bot(visitor: Visitor) -> Iterator[Metric]:

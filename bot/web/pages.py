@@ -78,7 +78,10 @@ def _relative(moment: datetime, now: datetime) -> str:
 
 
 def _percent(part: int, whole: int) -> str:
-    return f"{round(100 * part / whole)}%" if whole else "\N{EN DASH}"
+    """A share, which is 0% only for none and 100% only for all."""
+    if not whole:
+        return "\N{EN DASH}"
+    return f"{min(max(round(100 * part / whole), int(part > 0)), 100 - int(part < whole))}%"
 
 
 def _link(query: dict[str, str], **changes: object) -> str:

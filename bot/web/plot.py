@@ -6,12 +6,14 @@ Positions are percentages of the plot's width and height, from its top left corn
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 from bot.core.runs import Run
+from bot.numbers.courses import Course, course_of
 from bot.numbers.listing import History
-from bot.numbers.records import Shift
+from bot.numbers.records import Acceptance, Shift
 
 MOST_POINTS = 200  # the latest
 _LEAST_SPAN = 0.1  # of the level, so that a little noise does not look like a cliff
@@ -32,16 +34,25 @@ class Plot:
     points: list[Point]
     scale: list[float]  # evenly spaced, from the top down
     dates: list[datetime]  # evenly spaced, from the left
-    shifts: list[tuple[Shift, Point]]  # each with its first point at the new level
+    shifts: list[tuple[Shift, Point, Course]]  # each with its first point at the new level
     baseline: float | None  # the height of the last good level, while the series is regressed
 
     @property
     def line(self) -> str:
         return " ".join(f"{point.x},{point.y}" for point in self.points)
 
+    @property
+    def reaches(self) -> list[tuple[float, float]]:
+        """For each point, the left edge and width of the column in which it is the nearest."""
+        edges = [-1, *((left.x + right.x) / 2 for left, right in pairwise(self.points)), 101]
+        return [(round(left, 2), round(right - left, 2)) for left, right in pairwise(edges)]
+
 
 def plot(
-    history: History, values: Sequence[tuple[int, float]], runs: Mapping[int, Run]
+    history: History,
+    values: Sequence[tuple[int, float]],
+    runs: Mapping[int, Run],
+    accepted: Sequence[Acceptance] = (),
 ) -> Plot | None:
     """Lays out a series. None if no value has a run that is still stored.
 
@@ -69,7 +80,15 @@ def plot(
         points,
         scale,
         dates=[start + span * n / (_DATES - 1) for n in range(_DATES if span else 1)],
-        shifts=[(one, by_number[one.since]) for one in history.shifts if one.since in by_number],
+        shifts=[
+            (
+                one,
+                by_number[one.since],
+                course_of(one, history.series.id, history.shifts, values, accepted),
+            )
+            for one in history.shifts
+            if one.since in by_number
+        ],
         baseline=height(good[0]) if good else None,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
 
-from bot.core.runs import Run
+from bot.fleet.records import JobTimes
 from bot.health.status import RunSummary
 
 # The top of a plot, in minutes. Each halves into a round figure.
@@ -19,44 +19,42 @@ class Bars:
     median: timedelta
     longest: timedelta
 
-
-def durations(summaries: Sequence[RunSummary], known: Mapping[int, Run]) -> Bars | None:
-    """For runs given newest first, the time during which at least one job was running."""
-    return _bars([_time_at_work(known.get(summary.id)) for summary in reversed(summaries)])
-
-
-def waits(summaries: Sequence[RunSummary], known: Mapping[int, Run], now: datetime) -> Bars | None:
-    """For runs given newest first, each one's longest wait for a runner, up to `now`."""
-    return _bars(
-        [
-            now - summary.waiting_since
-            if summary.waiting_since
-            else _longest_wait(known.get(summary.id))
-            for summary in reversed(summaries)
-        ]
-    )
+    @property
+    def latest(self) -> int:
+        """The position of the newest run that has a value."""
+        return max(position for position, value in enumerate(self.values) if value is not None)
 
 
-def _time_at_work(run: Run | None) -> timedelta | None:
-    jobs = (run and run.jobs) or ()
-    spans = sorted((j.started_at, j.completed_at) for j in jobs if j.started and j.completed_at)
-    if not spans:
+Times = Mapping[int, Sequence[JobTimes]]  # the jobs of all of a run's attempts, by its id
+
+
+def durations(summaries: Sequence[RunSummary], times: Times) -> Bars | None:
+    """For ended runs, given newest first, the time during which at least one job was running."""
+    ended = (() if run.result == "live" else times.get(run.id, ()) for run in reversed(summaries))
+    return _bars(list(map(_time_at_work, ended)))
+
+
+def waits(summaries: Sequence[RunSummary], times: Times, until: datetime) -> Bars | None:
+    """For runs given newest first, each one's longest wait for a runner.
+
+    A wait that was going on at the last reading counts up to `until`.
+    """
+    longest = []
+    for run in reversed(summaries):
+        found = [timedelta(seconds=job.waited) for job in times.get(run.id, ())]
+        found += [until - run.waiting_since] if run.waiting_since else []
+        longest.append(max(found, default=None))
+    return _bars(longest)
+
+
+def _time_at_work(jobs: Sequence[JobTimes]) -> timedelta | None:
+    if not (spans := sorted((job.started, job.ended) for job in jobs if job.had_a_runner)):
         return None
-    total, reached = timedelta(), spans[0][0]
+    total, reached = 0.0, spans[0][0]
     for start, end in spans:
-        total += max(timedelta(), end - max(start, reached))
+        total += max(0, end - max(start, reached))
         reached = max(reached, end)
-    return total
-
-
-def _longest_wait(run: Run | None) -> timedelta | None:
-    found = [
-        max(timedelta(), until - job.created_at)
-        for job in (run and run.jobs) or ()
-        if job.conclusion != "skipped"
-        and (until := job.started_at if job.started else job.completed_at)
-    ]
-    return max(found, default=None)
+    return timedelta(seconds=total)
 
 
 def _bars(values: list[timedelta | None]) -> Bars | None:

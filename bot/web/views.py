@@ -1,14 +1,18 @@
 """The pages: what each reads, and the template that shows it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from fastapi import Request, Response
 
+from bot.core.redact import clean
+from bot.fleet.runners.waits import is_awaited
 from bot.health.status import Status
 from bot.web import timing
 from bot.web.access import Visitor
-from bot.web.board import Row, board
+from bot.web.board import NEWS_PERIODS, Row, board
 from bot.web.grid import grid
 from bot.web.pages import asked, render
 from bot.web.paging import has_words, paging
@@ -23,15 +27,23 @@ PERIODS = {f"{days}d": timedelta(days=days) for days in (1, 7, 14, 30)}
 
 
 def fleet(visitor: Visitor, request: Request) -> Response:
-    query, now = asked(request, "state", "q", "page"), visitor.site.clock.now()
+    query, now = asked(request, "state", "q", "since", "page"), visitor.site.clock.now()
+    if not (period := NEWS_PERIODS.get(query["since"] or "1d")):
+        return _no_such_period(visitor, request, NEWS_PERIODS)
     statuses = visitor.statuses()
     briefs = zip(statuses, visitor.overviews(statuses, runs=False), strict=True)
-    found = board((Row(*watch, now) for watch in briefs), query["state"], query["q"], query["page"])
+    every = (Row(*watch, now, period) for watch in briefs)
+    found = board(every, query["state"], query["q"], query["page"])
     shown = [row.status for row in found.rows]
     rows = [Row(*watch, now) for watch in zip(shown, visitor.overviews(shown), strict=True)]
-    found = replace(found, rows=rows)
     return render(
-        "fleet.html", visitor, request, query=query, board=found, gone=visitor.left_behind()
+        "fleet.html",
+        visitor,
+        request,
+        query=query,
+        periods=NEWS_PERIODS,
+        board=replace(found, rows=rows),
+        gone=visitor.left_behind(),
     )
 
 
@@ -41,6 +53,7 @@ def watch(visitor: Visitor, request: Request) -> Response:
     query, now = asked(request, "jobs", "series", "page"), visitor.site.clock.now()
     [overview] = visitor.overviews([status])
     runs, counts = visitor.runs(status, overview), visitor.failure_counts([status])
+    row, times = Row(status, overview, now), visitor.job_times(overview)
     numbers = visitor.numbers(status)
     series = visitor.series(status, numbers) if numbers else []
     chosen = [one for one in series if has_words(one.label, query["series"])]
@@ -50,7 +63,7 @@ def watch(visitor: Visitor, request: Request) -> Response:
         visitor,
         request,
         query=query,
-        row=Row(status, overview, now),
+        row=row,
         bisect=visitor.bisect(status),
         counts=counts,
         failures={
@@ -62,8 +75,8 @@ def watch(visitor: Visitor, request: Request) -> Response:
         series_paging=pages,
         plots=visitor.plots(status, numbers, pages.of(chosen)) if numbers else [],
         grid=grid(visitor.watch(status), overview.runs, runs, query["jobs"]),
-        durations=timing.durations(overview.runs, runs),
-        waits=timing.waits(overview.runs, runs, now),
+        durations=timing.durations(overview.runs, times),
+        waits=timing.waits(overview.runs, times, row.known_until),
         evidence=visitor.evidence(status),
         activity=visitor.activity(status),
     )
@@ -82,31 +95,30 @@ def failures(visitor: Visitor, request: Request) -> Response:
 
 
 def runners(visitor: Visitor, request: Request) -> Response:
-    query = asked(request, "since", "q", "page")
+    """The list of runners or, with `?name=`, one runner's jobs. A name may hold any character."""
+    query = asked(request, "since", "q", "name", "show", "page")
     query["since"] = query["since"] or "14d"
     if not (period := PERIODS.get(query["since"])):
-        return _no_such_period(visitor, request)
-    records = visitor.runners(period)
-    found = [
-        one for one in records.value if has_words(" ".join((one.name, *one.labels)), query["q"])
-    ]
+        return _no_such_period(visitor, request, PERIODS)
+    made = visitor.runners(period)
+    survey, records = made.value, made.value.records
+    page = partial(render, query=query, periods=PERIODS, survey=survey, made_at=made.at)
+    if name := query["name"]:
+        one = next((one for one in records if clean(one.name).strip() == name), None)
+        only_failed = query["show"] == "failed"
+        jobs = visitor.jobs_of(survey, one, only_failed=only_failed) if one else []
+        waits = [entry for entry in survey.waits if one and is_awaited(one, entry[1])]
+        code = 200 if one else 404
+        return page("runner.html", visitor, request, code, runner=one, jobs=jobs, waits=waits)
+    found = [one for one in records if has_words(" ".join((one.name, *one.labels)), query["q"])]
     pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
-    return render(
-        "runners.html",
-        visitor,
-        request,
-        query=query,
-        periods=PERIODS,
-        runners=found,
-        paging=pages,
-        made_at=records.at,
-    )
+    return page("runners.html", visitor, request, runners=found, paging=pages)
 
 
 def report(visitor: Visitor, request: Request) -> Response:
     query = {"since": asked(request, "since")["since"] or "7d"}
     if not (period := PERIODS.get(query["since"])):
-        return _no_such_period(visitor, request)
+        return _no_such_period(visitor, request, PERIODS)
     found = visitor.review(period).value
     return render("report.html", visitor, request, query=query, periods=PERIODS, report=found)
 
@@ -115,8 +127,8 @@ def missing(visitor: Visitor, request: Request) -> Response:
     return render("missing.html", visitor, request, 404, periods=())
 
 
-def _no_such_period(visitor: Visitor, request: Request) -> Response:
-    return render("missing.html", visitor, request, 400, periods=PERIODS)
+def _no_such_period(visitor: Visitor, request: Request, periods: Iterable[str]) -> Response:
+    return render("missing.html", visitor, request, 400, periods=periods)
 
 
 def named_or_all(visitor: Visitor, name: str) -> list[Status]:

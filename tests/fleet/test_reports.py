@@ -82,9 +82,10 @@ def test_the_report_times_repairs_and_counts_the_bots_own_runs(story):
     story.poll_once()
     found = story.cli("report", "--json").json
     assert [(one["began"][:10], one["ended"][:10]) for one in found["broke"]] == [
-        ("2026-03-05", "2026-03-07")
+        ("2026-03-05", "2026-03-07"),
+        ("2026-03-03", "2026-03-04"),  # with the workflow's first run
     ]
-    assert (len(found["repaired"]), found["median_hours_to_repair"]) == (2, 48)
+    assert (len(found["repaired"]), found["median_hours_to_repair"]) == (2, 36)
     assert found["spending"].items() >= {"retries": 1, "hours": 2, "unmeasured": 0}.items()
     [runner] = story.cli("runners", "--json").json["runners"]
     assert (runner["jobs"], runner["failed"]) == (8, 4)  # `build` ran once in the last run

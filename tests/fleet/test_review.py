@@ -12,7 +12,7 @@ from tests.builders import DAY, night
 def changes(**watches):
     """Each watch's results as the store gives them: its first, then one change a night."""
     return [
-        ResultChange(name, night(number), letter == "G", is_first=number == 1)
+        ResultChange(name, night(number), letter == "G", or_earlier=number == 1)
         for name, letters in watches.items()
         for number, letter in enumerate(letters, 1)
     ]

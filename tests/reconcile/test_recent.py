@@ -1,4 +1,4 @@
-"""What counts as a change of the last day, for the front page."""
+"""What counts as a change of the last week, for the front page."""
 
 import pytest
 
@@ -12,10 +12,12 @@ from tests.builders import (
     HOUR,
     MINUTE,
     assessment,
+    failed,
     failure,
     joined,
     night,
     nights,
+    rerun,
     run,
     snapshot,
 )
@@ -27,17 +29,18 @@ NOW = night(5)
     ("letters", "after", "changes"),
     [
         ("GR", HOUR, [("state", 2)]),
-        ("RG", DAY, [("state", 2)]),
-        ("RG", DAY + MINUTE, []),
-        ("GRR", HOUR, []),
+        ("RG", 7 * DAY, [("state", 2)]),
+        ("RG", 7 * DAY + MINUTE, []),
+        ("G" + "R" * 8, HOUR, []),
         ("R", HOUR, []),
         ("G", 31 * HOUR, [("state", None)]),
-        ("G", 3 * DAY, []),
+        ("G", 9 * DAY, []),
         ("", HOUR, []),
     ],
 )
-def test_a_new_state_is_news_for_a_day_from_the_end_of_its_run(letters, after, changes):
-    found = recent_changes(assessment(snapshot(*nights(letters), after=after)))
+def test_a_new_state_is_news_for_a_week_from_the_end_of_its_run(letters, after, changes):
+    schedule = {"events": ()} if letters == "RG" else {}  # or it would be missed by then
+    found = recent_changes(assessment(snapshot(*nights(letters), after=after, **schedule)))
     assert [(one.kind, one.run) for one in found] == changes
 
 
@@ -65,7 +68,18 @@ FAILURES = {
 def test_a_failure_is_news_when_it_begins_and_when_it_is_fixed(failures, changes):
     seen = snapshot(*nights("RR"), after=HOUR)
     found = recent_changes(assessment(seen, evidence=Evidence(failures=tuple(failures))))
-    assert [(one.kind, one.subject, one.count) for one in found] == changes
+    last_night = [one for one in found if one.at > night(2)]
+    assert [(one.kind, one.subject, one.count) for one in last_night] == changes
+
+
+@pytest.mark.parametrize("first_attempt", [1, 2], ids=["its first log was read", "it has expired"])
+def test_running_an_old_red_run_again_makes_nothing_new(first_attempt):
+    green, first, *later = nights("G" + "R" * 12)
+    again = rerun(first, failed(), after=11 * DAY)
+    began = RunRef.of(first if first_attempt == 1 else again)
+    known = failure(status="known", first=began, latest=RunRef.of(later[-1]))
+    seen = assessment(snapshot(green, again, *later), evidence=Evidence(failures=(known,)))
+    assert recent_changes(seen) == ()
 
 
 def overview(state, *changed_at, **fields):
@@ -80,7 +94,9 @@ def overview(state, *changed_at, **fields):
         (overview("passing"), overview("disabled"), [NOW]),
         (overview("stuck"), overview("passing", NOW - HOUR), [NOW - HOUR]),
         (overview("passing", NOW - HOUR), overview("passing"), [NOW - HOUR]),
-        (overview("passing", NOW - 2 * DAY), overview("passing"), []),
+        (overview("passing", NOW - 8 * DAY), overview("passing"), []),
+        (overview("missed"), overview("passing", NOW - 3 * DAY), [NOW]),
+        (overview("passing", NOW - HOUR), overview("passing", NOW - 3 * DAY), [NOW - HOUR]),
         (overview("passing"), overview("failing"), []),
         (overview("unknown"), overview("stuck"), []),
         (overview("disabled"), overview("new"), []),

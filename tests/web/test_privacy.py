@@ -181,7 +181,7 @@ def test_trouble_with_the_config_and_watches_that_left_it_name_nothing_private(s
 
 def test_kept_figures_are_renewed_and_never_outlast_a_watch_turning_private(story, monkeypatch):
     def runners_of(client):
-        return set(re.findall(r'<th scope="row">(\w+)', client.get("/runners").text))
+        return set(re.findall(r'<th scope="row"><a [^>]*>(\w+)', client.get("/runners").text))
 
     monkeypatch.setattr(access, "FEW_WATCHES", 0)
     watching(story, "gpu", "skunk")

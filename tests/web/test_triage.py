@@ -132,7 +132,7 @@ def test_the_runners_and_the_report_say_what_the_commands_say(story):
     assert f"node-0 Suspect {worst['why']}. gpu, self-hosted 12 12 (100%)" in runners
     assert "Runs that passed 0% 0 of 7" in report
     assert "Failing nightly since Mar 3" in report
-    assert f"Suspect runners 1 node-0 {worst['why']}" in report
+    assert f"Suspect runners 1 judged by the last 14 days node-0 {worst['why']}" in report
     assert refusal.status_code == 400
     assert 'href="?since=30d"' in refusal.text
 

@@ -1,8 +1,9 @@
 """Gives each runner's record, from the jobs that it took."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 from bot.fleet.records import ExcessFailures, RunnerJob, RunnerRecord, RunnerTotals
 from bot.fleet.runners.peers import worse_than_peers
@@ -41,20 +42,24 @@ def record_of(
 ) -> RunnerRecord | None:
     """The record that covers a job: that of its runner, or else that of its pool."""
     by_name = {(record.name, record.pool): record for record in records}
-    pool = by_name.get((_pool_name(labels), True)) if runner else None
+    pool = by_name.get((pool_name(labels), True)) if runner else None
     return by_name.get((runner, False), pool)
 
 
 def _totals(results: Iterable[RunnerJob]) -> list[RunnerTotals]:
-    waits = defaultdict(list)
-    failed: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    by_runner = defaultdict(list)
     for result in results:
-        waits[result.runner, result.labels].append(result.wait)
-        if result.failed:
-            failed[result.runner, result.labels] += 1
+        by_runner[result.runner, result.labels].append(result)
     return [
-        RunnerTotals(*key, len(each), failed.get(key, 0), sum(each), max(each))
-        for key, each in waits.items()
+        RunnerTotals(
+            *key,
+            jobs=len(own),
+            failed=sum(one.failed for one in own),
+            total_wait=sum(one.wait for one in own),
+            longest_wait=max(one.wait for one in own),
+            last_seen=max(one.ended for one in own),
+        )
+        for key, own in by_runner.items()
     ]
 
 
@@ -64,7 +69,7 @@ def _pools(totals: Sequence[RunnerTotals]) -> dict[tuple[str, tuple[str, ...]], 
     A machine that happened to get one job keeps its name, if most of its like got more.
     """
     jobs: dict[str, int] = defaultdict(int)
-    names = {labels: _pool_name(labels) for labels in {each.labels for each in totals}}
+    names = {labels: pool_name(labels) for labels in {each.labels for each in totals}}
     alike = defaultdict(set)
     for each in totals:
         jobs[each.runner] += each.jobs
@@ -82,7 +87,7 @@ def _pools(totals: Sequence[RunnerTotals]) -> dict[tuple[str, tuple[str, ...]], 
     }
 
 
-def _pool_name(labels: Iterable[str]) -> str:
+def pool_name(labels: Iterable[str]) -> str:
     """GitHub matches labels in any order and letter case."""
     return ", ".join(sorted({label.lower() for label in labels})) or "(no labels)"
 
@@ -102,6 +107,7 @@ def _record(
         mean_wait=sum(part.total_wait for part in parts) / jobs,
         longest_wait=max(part.longest_wait for part in parts),
         excess=excess,
+        last_seen=datetime.fromtimestamp(max(part.last_seen for part in parts), UTC),
     )
 
 

@@ -24,3 +24,18 @@ document.addEventListener("click", async ({ target: button }) => {
   }
   button.textContent = "Copied";
 });
+
+// The grid of jobs is one tab stop. An arrow key moves to the next cell that has a link.
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+document.addEventListener("keydown", (event) => {
+  const table = event.target.closest("#grid")?.querySelector("table");
+  if (!table || !ARROWS[event.key] || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const from = event.target.closest("td");
+  if (!from) return table.querySelector(".whole td:last-child a")?.focus();
+  const [down, right] = ARROWS[event.key];
+  for (let steps = 1; ; steps++) {
+    const cell = table.rows[from.parentNode.rowIndex + steps * down]?.cells[from.cellIndex + steps * right];
+    if (!cell || cell.querySelector("a")) return cell?.querySelector("a").focus();
+  }
+});

@@ -1,0 +1,42 @@
+"""The jobs that get no runner, and the runners that they may be waiting for.
+
+A runner that is offline fails no job and keeps none waiting that it then takes, so its own record
+looks spotless.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from bot.config.watch import Watch
+from bot.database.connection import Database
+from bot.fleet.records import RunnerRecord
+from bot.health.status import RunnerWait
+from bot.health.status_store import StatusStore
+
+
+def list_waits(database: Database, watches: Sequence[Watch]) -> list[tuple[str, RunnerWait]]:
+    """The jobs that make watches stuck, each with its watch's name, the longest waiting first."""
+    overviews = zip(watches, StatusStore(database).overviews(watches, runs=False), strict=True)
+    found = [(watch.name, wait) for watch, overview in overviews for wait in overview.waits]
+    return sorted(found, key=lambda one: one[1].since)
+
+
+def is_awaited(record: RunnerRecord, wait: RunnerWait) -> bool:
+    """Whether the runner has served that job's labels, and has been idle for all of its wait."""
+    is_idle = bool(record.last_seen and record.last_seen <= wait.since)
+    return is_idle and bool(wait.labels) and _folded(wait.labels) <= _folded(record.labels)
+
+
+def with_waits(records: Iterable[RunnerRecord], waits: Iterable[RunnerWait]) -> list[RunnerRecord]:
+    """The records, with the awaited runners marked and put right after the suspect ones."""
+    waits = list(dict.fromkeys(replace(one, job="", url="") for one in waits))
+
+    def marked(record: RunnerRecord) -> RunnerRecord:
+        starts = (wait.since for wait in waits if is_awaited(record, wait))
+        return replace(record, awaited_since=min(starts, default=None))
+
+    return sorted(map(marked, records), key=lambda one: (not one.suspect, not one.awaited_since))
+
+
+def _folded(labels: Iterable[str]) -> set[str]:
+    return {label.lower() for label in labels}

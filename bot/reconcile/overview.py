@@ -1,0 +1,109 @@
+"""Makes a watch's overview: what the pages and the report show of it. This is pure."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import takewhile
+
+from bot.core.runs import RECENT_RUNS, Run
+from bot.health.endings import Queue
+from bot.health.records import State, Verdict
+from bot.health.status import Overview, RunnerWait, RunSummary, Trouble
+from bot.issues.assessment import Assessment
+from bot.numbers.verdict import with_regressions
+from bot.reconcile.recent import recent_changes
+from bot.workflow import WorkflowFile, slots_after
+
+MOST_WAITS = 20  # of one watch
+
+
+def overview_of(shown: Assessment) -> Overview:
+    """Give it a public assessment, since anyone may see an overview."""
+    snapshot, verdict = shown.snapshot, shown.verdict
+    present, *others = _troubles(shown)
+    overview = Overview(
+        state=verdict.state,
+        reason=verdict.reason,
+        title=snapshot.workflow.name if snapshot.workflow else "",
+        branch=snapshot.branch,
+        since=present.since,
+        since_or_earlier=present.since_or_earlier,
+        next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
+        snoozed_until=snapshot.snoozed_until,
+        cause=_leading_cause(shown),
+        runs=tuple(_summaries(shown)),
+        changes=recent_changes(shown, present.since),
+        also=tuple(others),
+        waits=tuple(
+            RunnerWait(wait.job.name, wait.job.url, wait.job.labels, wait.since)
+            for wait in verdict.waits[:MOST_WAITS]
+            if verdict.state is State.STUCK
+        ),
+    )
+    by_runs = verdict.by_runs or verdict
+    streak = [] if by_runs.state.healthy else [_whole(by_runs)]
+    starts = [(one.since, one.since_or_earlier) for one in (*streak, *others) if one.since]
+    if not starts or (present.since and min(starts)[0] >= present.since):
+        return overview
+    return replace(overview, unhealthy_since=min(starts)[0], unhealthy_or_earlier=min(starts)[1])
+
+
+def _troubles(shown: Assessment) -> Iterator[Trouble]:
+    """The present state with its own age, and then each other trouble that it hides."""
+    verdict = shown.verdict
+    by_runs = verdict.by_runs or verdict
+    is_of_the_streak = (verdict.state, verdict.since) == (by_runs.state, by_runs.since)
+    yield _own(by_runs) if is_of_the_streak else _whole(verdict)
+    if by_runs.state not in (verdict.state, State.PASSING, State.NEW):
+        yield _own(by_runs)
+    # A run that got no runner has mended nothing.
+    ran = (one for one in by_runs.streak if one.state is not State.STUCK)
+    if by_runs.state is State.STUCK and (last := next(ran, None)) and last.state:
+        how = "failed" if last.state is State.FAILING else "was green, but hollow"
+        yield Trouble(last.state, f"run {last.run.number} {how}")
+    if verdict.state is not State.REGRESSED and shown.numbers.regressions:
+        yield _whole(with_regressions(Verdict(State.PASSING, ""), shown.numbers, None))
+
+
+def _whole(verdict: Verdict) -> Trouble:
+    """The trouble as the verdict dates it. A bad streak counts whole, whatever its states."""
+    open_ended = verdict.streak_is_longer and not verdict.by_runs
+    return Trouble(verdict.state, verdict.reason, verdict.since, open_ended)
+
+
+def _own(verdict: Verdict) -> Trouble:
+    """The trouble, dated from the first of the runs in a row that had this very state."""
+    alike = list(takewhile(lambda one: one.state is verdict.state, verdict.streak))
+    if 0 < len(alike) < len(verdict.streak):
+        return Trouble(verdict.state, verdict.reason, alike[-1].run.created_at)
+    return _whole(verdict)
+
+
+def _leading_cause(shown: Assessment) -> str:
+    """The error of the leading failure, or else the deciding run's first cause."""
+    if shown.verdict.state.healthy:
+        return ""
+    lead, findings = shown.evidence.lead, shown.evidence.findings
+    causes = [one.diagnosis.cause.text for one in findings if one.diagnosis.cause]
+    if lead and (lead.ran or lead.is_trouble):
+        causes.insert(0 if lead.ran else len(causes), lead.symptom.cause)
+    return next(filter(None, causes), "")
+
+
+def _summaries(shown: Assessment) -> Iterator[RunSummary]:
+    snapshot = shown.snapshot
+    for run, outcome in zip(snapshot.runs[:RECENT_RUNS], shown.verdict.history, strict=False):
+        result = "live" if not run.finished else outcome.state or "undecided"
+        waiting = _waiting_since(run, snapshot.file) if run.is_live(snapshot.now) else None
+        yield RunSummary(
+            run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky, waiting
+        )
+
+
+def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:
+    """When a live run began to wait for a runner. Its jobs are read only once it is overdue."""
+    if run.jobs is None:
+        return run.started_at if run.status == "queued" else None
+    queue = Queue(run, file)
+    waits = (queue.waiting_since(job) for job in run.jobs if job.status == "queued")
+    return min(filter(None, waits), default=None)
