@@ -70,8 +70,14 @@ def print_series(source: str, series: Sequence[ListedSeries]) -> None:
         say(f"  {label(one):{name_width}} {latest}  {way:16}  {sparkline(one.history)}".rstrip())
         for shift in one.shifts:
             word = "worse" if shift.worse else "better" if value.better else "changed"
+            past = {"accepted": "accepted", "brief": "briefly worse"}.get(
+                one.courses.get(shift, "")
+            )
             when = f"since {shift.since}, noticed at {shift.noticed}"
-            say(f"    {word} {when}: {_change(shift)}", "red" if shift.worse else None)
+            say(
+                f"    {past or word} {when}: {_change(shift)}",
+                "red" if shift.worse and not past else None,
+            )
         if one.regression:
             say(f"    still regressed: {_change(one.regression)}", "red", bold=True)
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
+from bot.numbers.courses import Course, course_of
 from bot.numbers.detector import SeriesSummary
 from bot.numbers.listed import ListedSeries
 from bot.numbers.readings import Value
-from bot.numbers.records import Numbers, Regression, Series, Shift
+from bot.numbers.records import Acceptance, Numbers, Regression, Series, Shift
 from bot.numbers.store import NumberStore
 
 
@@ -18,12 +19,21 @@ class History:
     points: Sequence[tuple[int, float]]  # the latest run numbers and values, oldest first
     shifts: Sequence[Shift]  # for better or worse, oldest first
     regression: Shift | None
+    accepted: Sequence[Acceptance] = ()
+
+    def courses(self, points: Sequence[tuple[int, float]]) -> dict[Shift, Course]:
+        """What became of each shift, judged by these points of the series."""
+        return {
+            one: course_of(one, self.series.id, self.shifts, points, self.accepted)
+            for one in self.shifts
+        }
 
     @property
     def listed(self) -> ListedSeries:
         series, values = self.series, [value for _, value in self.points]
         latest = Value(series.name, values[-1], series.unit, series.better)
-        return ListedSeries(latest, values, self.shifts, self.regression, series.place)
+        courses = self.courses(self.points)
+        return ListedSeries(latest, values, self.shifts, self.regression, series.place, courses)
 
 
 def list_series(database: Database, watch: Watch) -> list[History]:
@@ -36,7 +46,7 @@ def list_series(database: Database, watch: Watch) -> list[History]:
     store = NumberStore(database)
     numbers = store.get(watch.name)
     series = ranked(store.series(watch.name).values(), numbers)
-    return histories(series, store.summaries(watch.name), numbers.regressions)
+    return histories(series, store.summaries(watch.name), numbers)
 
 
 def ranked(series: Iterable[Series], numbers: Numbers) -> list[Series]:
@@ -52,16 +62,17 @@ def ranked(series: Iterable[Series], numbers: Numbers) -> list[Series]:
 def histories(
     series: Iterable[Series],
     summaries: Mapping[str, SeriesSummary],
-    regressions: Sequence[Regression],
+    numbers: Numbers,
 ) -> list[History]:
     """The history of each of these series that has been judged."""
-    worse = {one.series.id: one.shift for one in regressions}
+    worse = {one.series.id: one.shift for one in numbers.regressions}
     return [
         History(
             one,
             list(zip(summary.state.runs, summary.state.values, strict=True)),
             summary.shifts,
             worse.get(one.id),
+            numbers.accepted,
         )
         for one in series
         if (summary := summaries.get(one.id)) and summary.state.runs

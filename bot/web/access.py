@@ -121,13 +121,12 @@ class Visitor:
 
     def plots(self, status: Status, numbers: Numbers, series: Sequence[Series]) -> list[Plot]:
         store, ids = self.site.store, [one.id for one in series]
-        chosen = histories(series, store.numbers.summaries(status.name, ids), numbers.regressions)
+        chosen = histories(series, store.numbers.summaries(status.name, ids), numbers)
         points = store.numbers.points(status.name, ids)
         firsts = [values[-MOST_POINTS:][0][0] for values in points.values()]
         stored = store.runs.since(status.name, min(firsts)) if firsts else []
         runs = {row.run.number: row.run for row in stored}
-        drawn = (plot(one, points[one.series.id], runs, numbers.accepted) for one in chosen)
-        return list(filter(None, drawn))
+        return list(filter(None, (plot(one, points[one.series.id], runs) for one in chosen)))
 
     def bisect(self, status: Status) -> Experiment | None:
         """The watch's latest search. Its note may be the text of an error."""

@@ -11,9 +11,9 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from bot.core.runs import Run
-from bot.numbers.courses import Course, course_of
+from bot.numbers.courses import Course
 from bot.numbers.listing import History
-from bot.numbers.records import Acceptance, Shift
+from bot.numbers.records import Shift
 
 MOST_POINTS = 200  # the latest
 _LEAST_SPAN = 0.1  # of the level, so that a little noise does not look like a cliff
@@ -49,10 +49,7 @@ class Plot:
 
 
 def plot(
-    history: History,
-    values: Sequence[tuple[int, float]],
-    runs: Mapping[int, Run],
-    accepted: Sequence[Acceptance] = (),
+    history: History, values: Sequence[tuple[int, float]], runs: Mapping[int, Run]
 ) -> Plot | None:
     """Lays out a series. None if no value has a run that is still stored.
 
@@ -81,12 +78,8 @@ def plot(
         scale,
         dates=[start + span * n / (_DATES - 1) for n in range(_DATES if span else 1)],
         shifts=[
-            (
-                one,
-                by_number[one.since],
-                course_of(one, history.series.id, history.shifts, values, accepted),
-            )
-            for one in history.shifts
+            (one, by_number[one.since], course)
+            for one, course in history.courses(values).items()
             if one.since in by_number
         ],
         baseline=height(good[0]) if good else None,
