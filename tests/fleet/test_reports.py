@@ -23,7 +23,9 @@ def week(story):
     for flake in ([IO], [], [IO], []):
         story.night(jobs=[pytest_job([MOE, "tests/test_old.py::test_old", *flake], took=HOUR)])
     story.repo.commit("Fuse the ring reduce", files=["src/ring.py"])
-    story.night(jobs=[pytest_job({MOE: "assert 0", IO: "assert 0", RING: LOST_PEER}, took=HOUR)])
+    story.night(
+        jobs=[pytest_job(dict.fromkeys((MOE, IO), "assert 1 == 2") | {RING: LOST_PEER}, took=HOUR)]
+    )
     story.poll_once()
     story.delenv("GITHUB_TOKEN")
     story.hub.requests.clear()
