@@ -82,6 +82,8 @@ def dispatch(
             if wait and run_id:
                 conclusion = (run := wait_for(bot, launch, run_id)).conclusion
                 fared = _tell_how_failures_fared(bot, launch, run, note if as_json else say)
+            elif _is_on_another_branch(launch):
+                note("With --wait, the bot tells which of the watch's open failures pass there.")
     if as_json:
         found: dict[str, Any] = {"run_id": run_id, "run_url": url, "conclusion": conclusion}
         found |= {"failures": fared} if fared else {}
@@ -90,6 +92,11 @@ def dispatch(
         raise BotError("cannot wait for a run that is not known")
     if wait and not dry_run and conclusion != "success":
         raise typer.Exit(1)
+
+
+def _is_on_another_branch(launch: "Launch") -> bool:
+    watch = launch.watch
+    return bool(watch and launch.ref != (watch.branch or launch.repository.default_branch))
 
 
 def _tell_how_failures_fared(
@@ -104,8 +111,7 @@ def _tell_how_failures_fared(
     from bot.github.budget import Budget
     from bot.issues.collect import Depth
 
-    watch = launch.watch
-    if not watch or launch.ref == (watch.branch or launch.repository.default_branch):
+    if not (watch := launch.watch) or not _is_on_another_branch(launch):
         return None
     try:
         collected = bot.collector.look_now(watch, Depth.FRESH, Budget())
