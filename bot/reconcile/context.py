@@ -117,8 +117,8 @@ def issue_context(
     }
 
 
-def news_context(assessment: Assessment, marker: Marker) -> Data:
-    """The variables that a comment has besides the issue's."""
+def news_context(assessment: Assessment, marker: Marker, share: float) -> Data:
+    """The variables that a comment has besides the issue's. A `share` below 1 shortens lists."""
     public, news, tracker = assessment.public, failure_news(assessment), assessment.tracker
     home = public.snapshot.repository.url
     worse = untold(public.numbers, public.tracker.open_regressions)
@@ -136,7 +136,7 @@ def news_context(assessment: Assessment, marker: Marker) -> Data:
         "news": marker.news,
         "same_state": before == (marker.state, marker.phase),
         "stayed_red": stayed_red,
-        **FailureData(public.evidence, home).of_the_news(broken, news.flaky),
+        **FailureData(public.evidence, home, share).of_the_news(broken, news.flaky),
         "new_regressions": regression_data(worse, public.numbers, home),
         "ended_decisions": ending_data(assessment.ended_decisions, public.in_force, public.watch),
         "mentions": _mentions(assessment, news),

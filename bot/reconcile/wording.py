@@ -1,16 +1,15 @@
 """Puts an issue together: the watch's template, then the evidence, within GitHub's limits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from bot.config.watch import IssueOptions
 from bot.failures.context import FailureData
 from bot.health.records import State
 from bot.issues import section
 from bot.issues.assessment import Assessment
-from bot.issues.failure_news import failure_news
 from bot.issues.records import Marker
 from bot.issues.section import MAX_COMMENT, room_for
 from bot.launches.retry_rules import Withheld
@@ -59,8 +58,9 @@ class WatchWording:
         return section.fence(marker, text if room > 0 else "")
 
     def comment(self, marker: Marker) -> str:
-        context = self.context(marker) | news_context(self.assessment, marker)
-        return fit(self._with_lists_to_fit("comment.md", context, MAX_COMMENT), MAX_COMMENT)
+        news = partial(news_context, self.assessment, marker)
+        text = self._with_lists_to_fit("comment.md", self.context(marker), MAX_COMMENT, news)
+        return fit(text, MAX_COMMENT)
 
     def other_comment(self, template: str, marker: Marker) -> str:
         """A comment that is not the issue's news, such as an experiment's result."""
@@ -83,17 +83,20 @@ class WatchWording:
             public.snapshot.now
         )
 
-    def _with_lists_to_fit(self, name: str, context: Data, room: int) -> str:
-        """Names fewer failures where the text is too long, so that its end is not cut off."""
-        text = self._part(name, context)
+    def _with_lists_to_fit(
+        self, name: str, context: Data, room: int, more: Callable[[float], Data] = lambda _: {}
+    ) -> str:
+        """Names fewer failures where the text is too long, so that its end is not cut off.
+
+        `more` gives further variables, with their lists at that share of the usual length.
+        """
+        text = self._part(name, context | more(1))
         for share in SHORTER_LISTS:
             if len(text) <= room:
                 break
             public = self.assessment.public
             shorter = FailureData(public.evidence, public.snapshot.repository.url, share)
-            news = failure_news(self.assessment)
-            lists = shorter.of_the_news(news.broken, news.flaky) if "news" in context else {}
-            lists["failures"] = shorter.of_the_issue(public.snapshot.now)
+            lists = more(share) | {"failures": shorter.of_the_issue(public.snapshot.now)}
             text = self._part(name, context | lists)
         return text
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from bot.failures.records import Failure
+from bot.failures.records import Failure, Told
 from bot.github.budget import Budget
 from bot.issues.records import Marker
 from bot.issues.section import MAX_BODY, MAX_COMMENT
 from bot.reconcile.wording import WatchWording
+from tests import builders
 from tests.failures.suites import LOST_PEER, MOE, RING, lead, pytest_job
 
 # As a user who copied the bundled files of 0.2.0 has them, without the parts that do not matter.
@@ -60,3 +61,8 @@ def test_five_thousand_failures_with_long_names_leave_room_for_the_end_of_the_is
     assert len(body) <= MAX_BODY and "`/bot help`</sub>" in body
     assert "(834 failures)" in body and "834 known failures" in body
     assert len(comment) <= MAX_COMMENT and comment.endswith("Owners: @acme/ci")
+    # All have been told. A comment that reopens the issue names them, also when it is shortened.
+    told = replace(marker, failures=Told(through=(2, 1), seen=(2, 1)), news="reopened")
+    tracker = replace(view.tracker, issue=builders.issue(told))
+    again = replace(report, assessment=replace(report.assessment, tracker=tracker)).comment(told)
+    assert "(1668 failures)" in again
