@@ -25,7 +25,8 @@ def regression_data(found: Sequence[Regression], numbers: Numbers, repo_url: str
     ranges = {(one.good, one.bad): one for one in numbers.ranges}
 
     def onset(alike: Sequence[Regression]) -> Data:
-        worst, origin = alike[0], None
+        # A series that begins past its limit has no run before, but the others may.
+        worst, origin = next((one for one in alike if one.run_before), alike[0]), None
         if worst.run_before:
             ends = (worst.run_before, worst.first)
             origin = origin_data(ranges.get(ends) or Range(*ends), worst.suspects, repo_url)

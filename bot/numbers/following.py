@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.numbers import levels
 from bot.numbers.detector import Criteria, DetectorState, SeriesSummary
 from bot.numbers.levels import LASTING, USUAL, level_of
+from bot.numbers.parts import is_due_to_new_parts
 from bot.numbers.records import Acceptance, Shift
 from bot.numbers.shifts import accept, advance
 
@@ -22,18 +23,22 @@ def follow(
     criteria: Criteria,
     series: str,
     accepted: Sequence[Acceptance] = (),
-    new_parts: Callable[[], Iterable[int]] = tuple,
+    parts: Callable[[], Points] = tuple,
 ) -> SeriesSummary:
     """Takes more points into the series with this id, and applies the levels that were accepted.
 
-    `new_parts` gives the runs in which a total gained a part. What begins there is its new level.
+    `parts` gives the first point of each part of a total. What a new one explains is a new level.
     """
     state, shifts = summary.state, list(summary.shifts)
     for run, value in points:
         is_first, was_regressed = not state.runs, bool(state.fall or state.alarm)
         state, shift = advance(state, run, value, criteria)
         shifts += [shift] if shift else []
-        if not was_regressed and state.regression and _begins_in(state.regression, new_parts()):
+        if (
+            not was_regressed
+            and state.regression
+            and is_due_to_new_parts(state.regression, parts())
+        ):
             state = accept(state)
         if (worse := state.regression) and any(
             # The second test serves a history that begins only after a limit was accepted.
@@ -45,13 +50,6 @@ def follow(
     if state.regression and is_accepted(series, state.regression, accepted):
         state = accept(state)
     return SeriesSummary(tuple(shifts[-SHIFTS_KEPT:]), state)
-
-
-def _begins_in(shift: Shift, runs: Iterable[int]) -> bool:
-    """Whether a change of level began in one of these runs. A passed limit is no such change."""
-    if shift.kind == "limit" or shift.last_before is None:
-        return False
-    return any(shift.last_before < run <= shift.since for run in runs)
 
 
 def is_accepted(series: str, worse: Shift, accepted: Iterable[Acceptance]) -> bool:

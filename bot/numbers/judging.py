@@ -124,12 +124,12 @@ class SeriesJudge:
     def _follow(
         self, id_: str, summary: SeriesSummary, points: Points, accepted: Sequence[Acceptance]
     ) -> SeriesSummary:
-        def new_parts() -> list[int]:
+        def first_points_of_parts() -> Points:
             parts = parts_of(self.series[id_], self.series.values())
             of_parts = map(self._counting, self._store.points(self._name, parts).values())
-            return [its_points[0][0] for its_points in of_parts if its_points]
+            return [its_points[0] for its_points in of_parts if its_points]
 
-        return follow(summary, points, self.criteria[id_], id_, accepted, new_parts)
+        return follow(summary, points, self.criteria[id_], id_, accepted, first_points_of_parts)
 
     def _counting(self, points: Points) -> Points:
         return [point for point in points if point[0] in self._counted]

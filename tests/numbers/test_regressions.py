@@ -192,6 +192,15 @@ def test_the_bundled_config_reads_the_score_of_atom(story):
     )
 
 
+def test_a_new_number_past_its_limit_does_not_hide_what_changed_for_the_others(story):
+    story.watch(metrics=[PERF | {"limit": 100}])
+    measured(story, 8, ring=300)
+    story.repo.commit("Retune the ring", ["ring.py"])
+    measured(story, 2, ring=200, tree=10)
+    story.poll_once()
+    assert "(2 numbers)" in story.issue.body and "Retune the ring" in story.issue.body
+
+
 def test_a_value_that_hovers_around_its_limit_does_not_comment_every_night(story):
     story.watch(metrics=[SCORE | {"limit": 0.72}])
     for score in (0.71, 0.73, 0.71, 0.73, 0.71, 0.73):

@@ -15,6 +15,7 @@ from tests.numbers.test_readers import figures, read
         ("a,1\nb,2\nTotal,3", "a b"),
         ("TOTAL:,3.01\na,1\nb,2", "a b"),
         ("a,1\nTotal,1", "a"),
+        ("a,1\nb,2\nAll kernels,3", "a b"),
         ("a,1\nb,4\ngeomean,2\nAverage,2.5", "a b"),
         ("a,1\nSubtotal fwd,1\nb,2\nSum,3", "a b"),
         ("load,1\nrun,2\ntotal,9", "load run total"),
@@ -81,6 +82,9 @@ def test_a_total_is_named_like_the_other_rows():
         ("perf: gpuTotal", "perf: gpuCopy", True),
         ("perf: layer=Grand Total ms", "perf: layer=fwd ms", True),
         ("Geomean", "gemm", True),
+        ("perf: task=Average acc", "perf: task=math acc", True),
+        ("perf: Total total_ms", "perf: gemm total_ms", True),
+        ("perf: BM_Average", "perf: BM_Sort", False),
         ("perf: gpt total_ms", "perf: bert fwd_ms", False),
         ("perf: total_ms", "other: gemm_ms", False),
         ("perf: total_ms", "perf: subtotal_ms", False),
@@ -117,8 +121,25 @@ def test_a_new_part_explains_a_lower_mean_but_no_lower_sum(name, parts):
 )
 def test_a_total_takes_a_new_level_only_with_a_new_part(later, new_part, limit, since):
     points, rule = enumerate([10] * 20 + later), Criteria("lower", limit=limit)
-    worse = follow(NO_POINTS, points, rule, "id", (), lambda: [0, new_part]).state.regression
+    parts = [(0, 8), (new_part, 5)]
+    worse = follow(NO_POINTS, points, rule, "id", (), lambda: parts).state.regression
     assert (worse and worse.since) == since
+
+
+@pytest.mark.parametrize(
+    ("better", "after", "new_parts", "is_regressed"),
+    [
+        ("lower", 16, [5], False),
+        ("lower", 16, [2, 2, 2], False),
+        ("lower", 100, [1], True),
+        ("higher", 7, [1], False),
+        ("higher", 1, [7], True),
+    ],
+)
+def test_new_parts_excuse_no_more_than_they_explain(better, after, new_parts, is_regressed):
+    points, parts = enumerate([10] * 20 + [after] * 9), [(20, value) for value in new_parts]
+    summary = follow(NO_POINTS, points, Criteria(better), "id", (), lambda: parts)
+    assert bool(summary.state.regression) == is_regressed
 
 
 def test_a_new_kernel_opens_no_issue_but_a_slower_total_does(story):

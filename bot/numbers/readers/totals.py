@@ -13,7 +13,7 @@ from bot.numbers.readers.keys import is_dimension, is_statistic
 
 _LABEL = re.compile(
     r"\W*(?:(?P<always>sub-? ?totals?|grand total)\b.*|(?:(?P<total>totals?|sum|summe|gesamt)"
-    r"|overall|all|average|avg|mean|median|geo[-_ ]?mean)(?: \(.*\)| of .*)?\W*)",
+    r"|overall|all(?: \w+s)?|average|avg|mean|median|geo[-_ ]?mean)(?: \(.*\)| of .*)?\W*)",
     re.IGNORECASE,
 )
 _KEY = re.compile(r"(?i)(?:sub|grand)?[-_ ]?totals?|sum|overall|average|geo[-_ ]?mean")
