@@ -1,12 +1,12 @@
 """A watch's stored series, each with its points and the shifts that were found in it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.numbers.courses import Course, course_of
-from bot.numbers.detector import SeriesSummary
+from bot.numbers.detector import Criteria, SeriesSummary
 from bot.numbers.listed import ListedSeries
 from bot.numbers.readings import Value
 from bot.numbers.records import Acceptance, Numbers, Regression, Series, Shift
@@ -70,13 +70,19 @@ def histories(
         History(
             one,
             list(zip(summary.state.runs, summary.state.values, strict=True)),
-            summary.shifts,
+            [_by_direction(shift, one) for shift in summary.shifts],
             worse.get(one.id),
             numbers.accepted,
         )
         for one in series
         if (summary := summaries.get(one.id)) and summary.state.runs
     ]
+
+
+def _by_direction(shift: Shift, series: Series) -> Shift:
+    """A shift is no gain just because it was found before the series' direction was known."""
+    is_worse = Criteria(series.better).is_worse(shift.after, shift.before)
+    return replace(shift, worse=True) if is_worse else shift
 
 
 def list_regressions(

@@ -6,20 +6,25 @@ from pathlib import Path
 
 import pytest
 
+from bot.numbers.detector import Criteria
+from bot.numbers.listing import histories
+from bot.numbers.records import Series
+from bot.numbers.shifts import judge
 from tests.numbers.past import API, METRICS, live_through, night
+from tests.numbers.test_readers import read
 
 SAVED = Path(__file__).parent / "formats" / "0.3.0"
 
 
 @pytest.fixture
 def upgraded(story):
-    def read(name):
+    def saved(name):
         return (SAVED / name).read_text(encoding="utf-8").replace(API, story.hub.url)
 
     live_through(story, poll=lambda: None, accept=lambda: None)
-    story.repo.open_issue("Nightly has regressed on main", read("issue.md"), by="nightly-bot")
+    story.repo.open_issue("Nightly has regressed on main", saved("issue.md"), by="nightly-bot")
     with closing(sqlite3.connect(story.database)) as database:
-        database.executescript(read("database.sql"))
+        database.executescript(saved("database.sql"))
     return story
 
 
@@ -60,3 +65,19 @@ def test_without_the_database_the_marker_keeps_the_regression_and_the_acceptance
         night(story, ring=300)
     story.poll_once()
     assert "perf: ring" not in regressed(story)
+
+
+@pytest.mark.parametrize(("batch", "former"), [(1, "f batch=1 {}"), (10, "")])
+def test_nanobench_goes_on_with_the_series_that_have_its_scale(batch, former):
+    result = {"title": "benchmark", "name": "f", "batch": batch, "median(elapsed)": 1e-6}
+    [of_json] = read({"results": [result]}).values
+    [of_csv] = read(f"title;name;batch;elapsed;error %\nbenchmark;f;{batch};1e-6;0", "a.csv").values
+    assert of_json.former_name == (former and "results " + former.format("median(elapsed)"))
+    assert of_csv.former_name == former.format("elapsed")
+
+
+@pytest.mark.parametrize(("better", "worse"), [("lower", True), ("higher", False), (None, False)])
+def test_a_shift_from_before_the_direction_was_known_is_listed_by_it(better, worse):
+    summary = judge(enumerate([10] * 12 + [15] * 4), Criteria(None))
+    [history] = histories([Series("id", "", "job", "x", "s", better)], {"id": summary}, [])
+    assert [shift.worse for shift in history.shifts] == [worse]

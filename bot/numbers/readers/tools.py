@@ -40,7 +40,7 @@ def read_known_tool(document: Record) -> list[Value] | None:
     if timed := [one for one in objects_in(results) if "times" in one and "command" in one]:
         return _hyperfine(timed)
     if timed := [one for one in objects_in(results) if "median(elapsed)" in one]:
-        return nanobench(timed, "median(elapsed)")
+        return nanobench(timed, "median(elapsed)", "results ")
     if document.get("reason") in ("benchmark-complete", "group-complete"):  # cargo-criterion
         typical = as_object(document.get("typical"))
         return measured(str(document.get("id")), typical.get("estimate"), typical.get("unit"))
@@ -59,8 +59,11 @@ def _hyperfine(runs: Sequence[Record]) -> list[Value]:
     return values
 
 
-def nanobench(results: Sequence[Record], time: str) -> list[Value]:
-    """The median time for each unit of work. The key `time` has the seconds for a whole batch."""
+def nanobench(results: Sequence[Record], time: str, path: str = "") -> list[Value]:
+    """The median time for each unit of work. The key `time` has the seconds for a whole batch.
+
+    `path` is what 0.3 put before each name.
+    """
     values: list[Value] = []
     uses = Counter[str]()
     for one in results:
@@ -69,7 +72,10 @@ def nanobench(results: Sequence[Record], time: str) -> list[Value]:
         words = (title, one.get("name", ""), f"N={size[0]:.0f}" if size and size[0] > 0 else "")
         name = numbered(" ".join(map(str, filter(None, words))), uses)
         if seconds := parse(one.get(time)):
-            values += measured(name, seconds[0] / ((batch and batch[0]) or 1), "s")
+            found = measured(name, seconds[0] / ((batch and batch[0]) or 1), "s")
+            # 0.3 kept a whole batch's time, which only a batch of one can go on with.
+            former = f"{path}{one.get('name')} batch=1 {time}" if batch and batch[0] == 1 else ""
+            values += (replace(it, former_name=former) for it in found)
     return values
 
 
