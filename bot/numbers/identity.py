@@ -15,7 +15,7 @@ from functools import lru_cache
 from bot.config.metrics import MetricSource
 from bot.core.serialization import digest
 from bot.numbers.readers.names import series_key
-from bot.numbers.readers.units import in_unit, split_unit
+from bot.numbers.readers.units import in_unit
 from bot.numbers.readings import Naming, PlacedReading, Reading, Value
 from bot.numbers.records import Series, SeriesOrigin, method_of, source_key
 
@@ -183,8 +183,8 @@ def _unit_of(stored: Series | None, value: Value) -> str | None:
     """The unit that a series has had, unless 0.3 misread it, as `sec` in `tokens_per_sec`."""
     if not stored or not stored.unit:
         return value.unit
-    is_from_the_name = not stored.origin and stored.unit == split_unit(value.name)[1]
-    return value.unit if is_from_the_name and not in_unit(value, stored.unit) else stored.unit
+    is_misread = not stored.origin and not (value.unit and in_unit(value, stored.unit))
+    return value.unit if is_misread else stored.unit
 
 
 def _unnamed(name: str, source: MetricSource) -> str:

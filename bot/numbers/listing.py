@@ -80,9 +80,10 @@ def histories(
 
 
 def _by_direction(shift: Shift, series: Series) -> Shift:
-    """A shift is no gain just because it was found before the series' direction was known."""
-    is_worse = Criteria(series.better).is_worse(shift.after, shift.before)
-    return replace(shift, worse=True) if is_worse else shift
+    """A shift as a gain or a loss by the series' present direction, which 0.3 may have misread."""
+    if not series.better or shift.kind == "limit":
+        return shift
+    return replace(shift, worse=Criteria(series.better).is_worse(shift.after, shift.before))
 
 
 def list_regressions(

@@ -169,10 +169,15 @@ def test_an_edited_pattern_goes_on_with_its_series():
 
 @pytest.mark.parametrize(
     ("name", "stored", "unit", "value"),
-    [("tokens_per_sec", "sec", "tokens/sec", 2), ("fwd_us", "ms", "ms", 0.002)],
+    [
+        ("tokens_per_sec", "sec", "tokens/sec", 2),
+        ("bits_per_byte", "byte", None, 2),
+        ("fwd_us", "ms", "ms", 0.002),
+    ],
 )
-def test_a_series_of_0_3_keeps_its_unit_unless_that_was_misread(name, stored, unit, value):
-    placed = replace(places(1, {"perf": 0})[0], reading=read({name: 2}))
+@pytest.mark.parametrize("row", [{}, {"name": "llama"}])
+def test_a_series_of_0_3_keeps_its_unit_unless_that_was_misread(row, name, stored, unit, value):
+    placed = replace(places(1, {"perf": 0})[0], reading=read(row | {name: 2}))
     [series] = values_by_series(placed, {})
     known = {series.id: replace(series, unit=stored, origin=None)}
     [(kept, point)] = values_by_series(placed, known).items()

@@ -8,7 +8,7 @@ import pytest
 
 from bot.numbers.detector import Criteria
 from bot.numbers.listing import histories
-from bot.numbers.records import Series
+from bot.numbers.records import Numbers, Series
 from bot.numbers.shifts import judge
 from tests.numbers.past import API, METRICS, live_through, night
 from tests.numbers.test_readers import read
@@ -76,8 +76,11 @@ def test_nanobench_goes_on_with_the_series_that_have_its_scale(batch, former):
     assert of_csv.former_name == former.format("elapsed")
 
 
-@pytest.mark.parametrize(("better", "worse"), [("lower", True), ("higher", False), (None, False)])
-def test_a_shift_from_before_the_direction_was_known_is_listed_by_it(better, worse):
-    summary = judge(enumerate([10] * 12 + [15] * 4), Criteria(None))
-    [history] = histories([Series("id", "", "job", "x", "s", better)], {"id": summary}, [])
+@pytest.mark.parametrize(
+    ("then", "better", "worse"),
+    [(None, "lower", True), ("lower", "higher", False), (None, None, False)],
+)
+def test_a_shift_is_listed_by_the_present_direction(then, better, worse):
+    summary = judge(enumerate([10] * 12 + [15] * 4), Criteria(then))
+    [history] = histories([Series("id", "", "job", "x", "s", better)], {"id": summary}, Numbers())
     assert [shift.worse for shift in history.shifts] == [worse]
