@@ -82,13 +82,13 @@ def copy_rows(database: sqlite3.Connection, name: str, number: int) -> None:
         "runner": f"CASE runner WHEN '' THEN '' ELSE runner || '-{number % 50}' END",
     }
     for table in tables.metadata.sorted_tables:
-        if table is tables.jobs:
+        if table.name == "jobs":
             chosen = "run_id IN (SELECT id FROM runs WHERE watch = ?)"
-        elif "watch" in table.c and table is not tables.activity:
+        elif "watch" in table.c and table.name not in ("activity", "journal"):
             chosen = "watch = ?"
         else:
             continue
-        own = changed | ({"id": f"id{shift}"} if table is tables.runs else {})
+        own = changed | ({"id": f"id{shift}"} if table.name == "runs" else {})
         columns = ", ".join(own.get(column.name, f'"{column.name}"') for column in table.c)
         database.execute(
             f"INSERT INTO {table.name} SELECT {columns} FROM {table.name} WHERE {chosen}", [name]

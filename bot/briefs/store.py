@@ -1,18 +1,19 @@
 """Gathers a brief from the database alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from bot.briefs.records import Brief, LoggedJob
+from bot.changes.records import Range
 from bot.config.watch import Watch
 from bot.core.runs import Job, RunRef, Step, as_it_ran
 from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.experiments.store import ExperimentStore
-from bot.failures.listing import list_failures
+from bot.failures.listing import WatchFailure
 from bot.failures.lookup import find_failure, names_that_fit
-from bot.failures.records import Failure, Leg
+from bot.failures.records import Failure, Leg, listed
 from bot.failures.store import EvidenceStore
 from bot.health.job_store import JobStore
 from bot.health.status import Status
@@ -31,23 +32,33 @@ def stored_brief(
     job: str | None = None,
 ) -> Brief:
     """The brief of the failure that these words mean. Raises Refused or BadInput."""
-    listed = {one.group.id: one for one in list_failures(database, [watch], now, quote_all=True)}
     evidence = EvidenceStore(database).get(watch.name)
-    failures = [one for one in evidence.failures if one.id in listed]
-    failure = find_failure(replace(evidence, failures=_in_job(failures, job)), test)
-    leg, whole = failure.lead, listed[failure.id]
-    legs = (leg, *(one for one in whole.group.legs if one != leg))
+    failures = {one.id: one for one in listed(evidence.failures, now)}
+    meant = find_failure(replace(evidence, failures=_in_job(list(failures.values()), job)), test)
+    return brief_of(database, watch, status, failures[meant.id], meant.lead, evidence.ranges)
+
+
+def brief_of(
+    database: Database,
+    watch: Watch,
+    status: Status,
+    failure: Failure,
+    leg: Leg,
+    ranges: Sequence[Range],
+) -> Brief:
+    """The brief of a failure, as one of its legs shows it. `ranges` are the watch's."""
+    legs = (leg, *(one for one in failure.legs if one != leg))
     began_in = leg.job if leg.began_in is None else leg.began_in
     ends = (leg.last_good, leg.first)
     return Brief(
         watch,
         failure.id,
         leg,
-        replace(whole, group=replace(failure, legs=legs)).as_json(),
+        WatchFailure(watch.name, replace(failure, legs=legs)).as_json(),
         latest=_logged(database, watch, leg, leg.latest, leg.job),
         first=_logged(database, watch, leg, leg.first, began_in),
         good=_logged(database, watch, leg, leg.last_good, began_in),
-        changes=next((one for one in evidence.ranges if (one.good, one.bad) == ends), None),
+        changes=next((one for one in ranges if (one.good, one.bad) == ends), None),
         experiments=tuple(_experiments(database, status, failure)),
         issue_url=status.issue_url,
     )

@@ -139,7 +139,8 @@ def _next_trial(
     if not made:
         return ExperimentPlan(experiment, makes=decision.parts)
     newest = max((run.id for run in (*snapshot.recent, *snapshot.runs)), default=0)
-    trial = Trial(commit, snapshot.now, newest, parts=decision.parts)
+    subject = next((one.subject[:72] for one in facts.commits or () if one.sha == commit), "")
+    trial = Trial(commit, snapshot.now, newest, parts=decision.parts, subject=subject)
     experiment = replace(experiment.with_trials(*experiment.trials, trial), ready=None)
     if check.skip:
         return _plan(experiment.skipped(check.skip), facts, assessment)

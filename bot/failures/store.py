@@ -1,8 +1,8 @@
 """Each watch's failures as rows, and the search for them across watches."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -67,6 +67,8 @@ class FailureQuery:
     words: Sequence[str] = ()  # each must be in the watch's name, a job, the test or the error
     unquoted: Collection[str] = ()  # watches whose tests and errors must not be searched
     fixed_within: timedelta = FIXED_LISTED_FOR
+    # For a word, the watches that it names in some other way, as by their repository.
+    named: Mapping[str, Collection[str]] = field(default_factory=dict)
 
 
 class FailureSearch:
@@ -96,10 +98,24 @@ class FailureSearch:
                 if (found := unless_damaged(Failure, data))
             ]
 
+    def with_id(self, failure_id: str) -> tuple[str, Failure] | None:
+        """That failure with its watch's name, however long ago it was fixed."""
+        likely = failures.c.data.contains(f'"{failure_id}"', autoescape=True)
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(failures.c.watch, failures.c.data).where(likely)).all()
+        found = ((watch, unless_damaged(Failure, data)) for watch, data in rows)
+        return next(((watch, one) for watch, one in found if one and one.id == failure_id), None)
+
 
 def _conditions(query: FailureQuery) -> Iterator[ColumnElement[bool]]:
     def has_words(text: ColumnElement[str]) -> list[ColumnElement[bool]]:
-        return [text.contains(word.casefold(), autoescape=True) for word in query.words]
+        return [
+            text.contains(word.casefold(), autoescape=True)
+            | failures.c.watch.in_(
+                bindparam(None, list(query.named.get(word, ())), literal_execute=True)
+            )
+            for word in query.words
+        ]
 
     yield failures.c.watch.in_(query.watches)
     yield or_(

@@ -175,6 +175,7 @@ class Overview:
     next_slot: datetime | None = None
     snoozed_until: datetime | None = None
     cause: str = ""  # the leading cause's line; empty where the watch may not quote logs
+    failure: str = ""  # the id of the failure that has it
     runs: tuple[RunSummary, ...] = ()  # newest first
     changes: tuple[RecentChange, ...] = ()
     pins: tuple[HeldPackage, ...] = ()

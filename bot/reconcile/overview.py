@@ -30,7 +30,8 @@ def overview_of(shown: Assessment) -> Overview:
         since_or_earlier=present.since_or_earlier,
         next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
         snoozed_until=snapshot.snoozed_until,
-        cause=_leading_cause(shown),
+        cause=(cause := _leading_cause(shown)),
+        failure=_failure_with(cause, shown),
         runs=tuple(_summaries(shown)),
         changes=recent_changes(shown, present.since),
         also=tuple(others),
@@ -88,6 +89,13 @@ def _leading_cause(shown: Assessment) -> str:
     if lead and (lead.ran or lead.is_trouble):
         causes.insert(0 if lead.ran else len(causes), lead.symptom.cause)
     return next(filter(None, causes), "")
+
+
+def _failure_with(cause: str, shown: Assessment) -> str:
+    """The id of the failure that has this error, the leading one if that does."""
+    legs = ((one.id, leg) for one in shown.evidence.failures for leg in one.legs)
+    fitting = [(its_id, leg) for its_id, leg in legs if cause and leg.symptom.cause == cause]
+    return max(fitting, key=lambda one: one[1] is shown.evidence.lead)[0] if fitting else ""
 
 
 def _summaries(shown: Assessment) -> Iterator[RunSummary]:

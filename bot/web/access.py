@@ -4,15 +4,18 @@ import base64
 import hashlib
 import hmac
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import TypeVar
 
+from bot.briefs.store import brief_of
 from bot.config.watch import Watch
 from bot.core.daemon_health import Health
+from bot.core.durations import LONGEST
 from bot.core.redact import clean
 from bot.core.runs import Run
+from bot.core.serialization import digest
 from bot.experiments.records import Experiment
 from bot.failures.evidence import Evidence
 from bot.failures.listing import WatchFailure, list_failures
@@ -27,6 +30,8 @@ from bot.health.status_store import Activity
 from bot.numbers.listing import History, histories, list_series, ranked
 from bot.numbers.records import Numbers, Series
 from bot.reconcile.store import Store
+from bot.web.board import names_of
+from bot.web.failure_page import FailurePage
 from bot.web.plot import MOST_POINTS, Plot, plot
 from bot.web.report_cache import Dated
 from bot.web.site import Site
@@ -34,6 +39,7 @@ from bot.web.site import Site
 # An error can name a host, a path, an account, or a repository not yet known to be private.
 WITHHELD_ERROR = "the last check met an error; `bot status` shows it"
 WITHHELD_PROBLEM = "the bot's log says why"
+WITHHELD_NOTE = "Its reason is not shown without the password. The issue has it."
 MOST_WORDS = 20  # of one search; the rest are ignored
 FEW_WATCHES = 50  # a report on these is quick enough to be made for each request
 T = TypeVar("T")
@@ -60,6 +66,7 @@ class Visitor:
 
     site: Site
     trusted: bool  # gave the password
+    _names: dict[str, str] = field(default_factory=dict)  # `names_of` each watch that was searched
 
     def statuses(self) -> list[Status]:
         return self._visible(list(self._watches.values()))
@@ -99,6 +106,25 @@ class Visitor:
             for name, failure in self.site.store.failure_search.find(query, status, skip, most)
         ]
 
+    def failure(self, failure_id: str) -> tuple[Status, Failure] | None:
+        """A failure by its id. None if its watch is hidden, just as if it did not exist."""
+        found = self._failure(failure_id)
+        return found and (found[0], self._shown(found[0].name, found[1]))
+
+    def failure_page(self, failure_id: str, job: str = "") -> tuple[Status, FailurePage] | None:
+        """The same with its brief, which is about the leg in that job or else the leading one."""
+        if not (found := self._failure(failure_id)):
+            return None
+        (status, failure), store = found, self.site.store
+        leg = next((one for one in failure.legs if clean(one.job).strip() == job), failure.lead)
+        evidence = store.evidence.get(status.name, with_failures=False)
+        brief = brief_of(store, self.watch(status), status, failure, leg, evidence.ranges)
+        legs = (leg, *(one for one in failure.legs if one is not leg))
+        page = FailurePage(
+            replace(failure, legs=legs), brief, digest(failure.key), evidence.newest[0]
+        )
+        return status, page if self._may_quote(status.name) else page.public
+
     def all_failures(self, watches: Sequence[Status]) -> list[WatchFailure]:
         """The failures that `bot failures` lists."""
         site, chosen = self.site, [self.watch(one) for one in watches]
@@ -128,13 +154,31 @@ class Visitor:
         runs = {row.run.number: row.run for row in stored}
         return list(filter(None, (plot(one, points[one.series.id], runs) for one in chosen)))
 
-    def bisect(self, status: Status) -> Experiment | None:
-        """The watch's latest search. Its note may be the text of an error."""
+    def experiment(self, status: Status) -> Experiment | None:
+        """The watch's latest experiment. Its note may be the text of an error."""
         found = self.site.store.experiments.get(status.name)
-        found = None if found and found.fix else found
         if not found or self.trusted:
             return found
-        return replace(found, sought=self._shown(status.name, found.sought), note="")
+        return replace(
+            found,
+            sought=self._shown(status.name, found.sought),
+            pins=self._shown(status.name, found.pins),
+            effects=self._shown(status.name, found.effects),
+            drafts=tuple(
+                replace(one, sought=self._shown(status.name, one.sought)) for one in found.drafts
+            ),
+            note=found.note and WITHHELD_NOTE,
+        )
+
+    def sought_id(self, status: Status) -> str:
+        """The id of the failure that its latest experiment is about, or "" if there is none."""
+        stored = self.site.store.experiments.get(status.name)
+        if not stored or stored.sought.is_number:
+            return ""
+        words = (stored.sought.name or stored.sought.job).split()[:1]
+        query = FailureQuery([status.name], self.site.clock.now(), words, fixed_within=LONGEST)
+        found = self.site.store.failure_search.find(query)
+        return next((one.id for _, one in found if digest(one.key) == stored.sought.digest), "")
 
     def runners(self, period: timedelta) -> Dated[Survey]:
         """Each runner's record, from the jobs of the visible watches alone."""
@@ -209,6 +253,10 @@ class Visitor:
         basis = tuple((watch.name, watch.repo, watch.quotes_logs) for watch in watches)
         return self.site.reports.get((report, period), basis, now, work)
 
+    def _failure(self, failure_id: str) -> tuple[Status, Failure] | None:
+        found = failure_id.isalnum() and self.site.store.failure_search.with_id(failure_id.lower())
+        return (status, found[1]) if found and (status := self.status(found[0])) else None
+
     def _shown(self, name: str, record: T) -> T:
         return record if self.trusted else self._watches[name].public(record)
 
@@ -218,7 +266,12 @@ class Visitor:
     def _failure_query(self, watches: Sequence[Status], words: str) -> FailureQuery:
         names = [one.name for one in watches]
         hushed = [name for name in names if not self._may_quote(name)]
-        return FailureQuery(names, self.site.clock.now(), words.split()[:MOST_WORDS], hushed)
+        asked = words.split()[:MOST_WORDS]
+        if asked and (new := [one for one in watches if one.name not in self._names]):
+            overviews = zip(new, self.overviews(new, runs=False), strict=True)
+            self._names.update({one.name: names_of(one, its).casefold() for one, its in overviews})
+        named = {word: [n for n in names if word.casefold() in self._names[n]] for word in asked}
+        return FailureQuery(names, self.site.clock.now(), asked, hushed, named=named)
 
     def _visible(self, watches: Sequence[Watch]) -> list[Status]:
         statuses = self.site.store.watches.statuses(watches)
@@ -227,17 +280,18 @@ class Visitor:
             if (reason := clean(shown.reason)) == shown.reason
             else replace(shown, reason=reason)
             for status in statuses
-            if (shown := status if self.trusted else _for_anyone(status))
+            if (shown := status if self.trusted else self._for_anyone(status))
         ]
 
-
-def _for_anyone(status: Status) -> Status | None:
-    if status.private:
-        return None
-    if any(action.body for action in status.actions):  # a dry run's request may name a test
-        actions = tuple(replace(action, body="") for action in status.actions)
-        status = replace(status, actions=actions)
-    if status.error:
-        reason = WITHHELD_ERROR if status.reason == status.error else status.reason
-        status = replace(status, reason=reason, error=WITHHELD_ERROR, actions=())
-    return status
+    def _for_anyone(self, status: Status) -> Status | None:
+        if status.private:
+            return None
+        if any(action.body for action in status.actions):  # a dry run's request may name a test
+            actions = tuple(replace(action, body="") for action in status.actions)
+            status = replace(status, actions=actions)
+        if status.fix:
+            status = replace(status, fix=self._shown(status.name, status.fix))
+        if status.error:
+            reason = WITHHELD_ERROR if status.reason == status.error else status.reason
+            status = replace(status, reason=reason, error=WITHHELD_ERROR, actions=())
+        return status

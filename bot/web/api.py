@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
+from bot.briefs.context import brief_data
 from bot.numbers.listed import as_data
 from bot.web import metrics
 from bot.web.access import Visitor
@@ -22,6 +23,12 @@ def failures(visitor: Visitor, request: Request) -> Response:
     found = visitor.all_failures(named_or_all(visitor, query["watch"]))
     entries = [one.as_json() for one in found if query["status"] in ("", one.lead.status)]
     return JSONResponse({"failures": entries})
+
+
+def failure(visitor: Visitor, request: Request) -> Response:
+    if not (found := visitor.failure_page(request.path_params["id"], asked(request, "job")["job"])):
+        return JSONResponse({"detail": "there is no failure to show under this id"}, 404)
+    return JSONResponse(brief_data(found[1].brief))
 
 
 def numbers(visitor: Visitor, request: Request) -> Response:

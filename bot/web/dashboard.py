@@ -52,11 +52,13 @@ def add_routes(app: FastAPI, site: Site) -> None:
         "/": guarded(views.fleet),
         "/watches/{name}": guarded(views.watch),
         "/failures": guarded(views.failures),
+        "/failures/{id}": guarded(views.failure),
         "/runners": guarded(views.runners),
         "/report": guarded(views.report),
         "/api/watches": guarded(api.watches),
         "/api/watches/{name}/metrics": guarded(api.numbers),
         "/api/failures": guarded(api.failures),
+        "/api/failures/{id}": guarded(api.failure),
         "/metrics": guarded(api.prometheus),
         "/badge/{name}.svg": guarded(_badge, always_open=True),  # a README has no password
     }.items():

@@ -18,7 +18,7 @@ from bot.core.serialization import digest
 from bot.core.sparkline import figure
 from bot.render.dates import format_date
 from bot.web.access import Visitor
-from bot.web.strip import SHAPES, failure_strip
+from bot.web.strip import SHAPES, failure_strip, marked_runs
 
 LONGEST_QUERY = 500  # characters in one parameter
 
@@ -118,6 +118,7 @@ _environment.filters |= {
     "failure_strip": failure_strip,
     "figure": figure,
     "href": _web_address,
+    "marked_runs": marked_runs,
     "link": _link,
     "thousands": "{:,}".format,
     "percent": _percent,

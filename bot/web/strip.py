@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 from bot.core.runs import RECENT_RUNS
 from bot.failures.records import Mark
@@ -45,3 +46,18 @@ def strip(marks: Sequence[str]) -> dict[str, str]:
 def failure_strip(letters: str) -> dict[str, str]:
     """Draws the marks of one failure, as `strip` does those of runs."""
     return strip([_OF_A_FAILURE.get(letter, "undecided") for letter in letters])
+
+
+def marked_runs(
+    letters: str, runs: Sequence[RunSummary], newest: int
+) -> list[tuple[RunSummary, str]]:
+    """Pairs a failure's marks with their runs, newest first. `newest` has the last mark.
+
+    An older run that is still live may or may not have a mark, so the pairs end there.
+    """
+    marked = (run for run in runs if run.number <= newest)
+    certain = takewhile(lambda run: run.result != "live" or run.number == newest, marked)
+    kinds = (_OF_A_FAILURE.get(letter, "none") for letter in reversed(letters))
+    return [
+        (run, kind.replace("none", "undecided")) for run, kind in zip(certain, kinds, strict=False)
+    ]

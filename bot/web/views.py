@@ -1,21 +1,26 @@
 """The pages: what each reads, and the template that shows it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from fastapi import Request, Response
 
+from bot.briefs.context import brief_data
 from bot.core.redact import clean
+from bot.failures.evidence import Evidence
+from bot.failures.records import Failure
 from bot.fleet.runners.waits import is_awaited
 from bot.health.status import Status
 from bot.web import timing
 from bot.web.access import Visitor
 from bot.web.board import NEWS_PERIODS, Row, board
-from bot.web.grid import grid
+from bot.web.failure_page import commands
+from bot.web.grid import JOBS_A_PAGE, grid
 from bot.web.pages import asked, render
 from bot.web.paging import has_words, paging
+from bot.web.pasted import pasted_words
 
 FAILURES_A_PAGE = 50
 # How many a watch's page shows of each status. A link leads to the rest.
@@ -43,6 +48,9 @@ def fleet(visitor: Visitor, request: Request) -> Response:
         query=query,
         periods=NEWS_PERIODS,
         board=replace(found, rows=rows),
+        fitting_failures=_search(visitor, statuses, query["q"])[1]
+        if query["q"] and not found.total
+        else {},
         gone=visitor.left_behind(),
     )
 
@@ -54,7 +62,11 @@ def watch(visitor: Visitor, request: Request) -> Response:
     [overview] = visitor.overviews([status])
     runs, counts = visitor.runs(status, overview), visitor.failure_counts([status])
     row, times = Row(status, overview, now), visitor.job_times(overview)
-    numbers = visitor.numbers(status)
+    failures = {
+        name: visitor.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
+        for name in counts
+    }
+    evidence, numbers = visitor.evidence(status), visitor.numbers(status)
     series = visitor.series(status, numbers) if numbers else []
     chosen = [one for one in series if has_words(one.label, query["series"])]
     pages = paging(query["page"], PLOTS_A_PAGE, len(chosen))
@@ -64,12 +76,11 @@ def watch(visitor: Visitor, request: Request) -> Response:
         request,
         query=query,
         row=row,
-        bisect=visitor.bisect(status),
+        experiment=visitor.experiment(status),
+        sought_id=visitor.sought_id(status),
         counts=counts,
-        failures={
-            name: visitor.failures([status], status=name, most=FAILURES_OF_A_WATCH[name])
-            for name in counts
-        },
+        failures=failures,
+        leading=_leading(visitor, evidence, [one for own in failures.values() for _, one in own]),
         numbers=numbers,
         series_count=len(series),
         series_paging=pages,
@@ -77,15 +88,57 @@ def watch(visitor: Visitor, request: Request) -> Response:
         grid=grid(visitor.watch(status), overview.runs, runs, query["jobs"]),
         durations=timing.durations(overview.runs, times),
         waits=timing.waits(overview.runs, times, row.known_until),
-        evidence=visitor.evidence(status),
+        evidence=evidence,
         activity=visitor.activity(status),
     )
 
 
+def _leading(visitor: Visitor, evidence: Evidence, listed: Sequence[Failure]) -> Failure | None:
+    """The failure that the issue leads with, or else the first one that is trouble."""
+    how = evidence.reproduction
+    if not (how and (found := visitor.failure(how.failure))):
+        return next((one for one in listed if one.lead.is_trouble), None)
+    return replace(found[1], legs=tuple(sorted(found[1].legs, key=lambda leg: leg.job != how.job)))
+
+
+def failure(visitor: Visitor, request: Request) -> Response:
+    query = asked(request, "job", "page")
+    if not (found := visitor.failure_page(request.path_params["id"], query["job"])):
+        return missing(visitor, request)
+    status, page = found
+    [overview], experiment = visitor.overviews([status]), visitor.experiment(status)
+    drafts = experiment.drafts if experiment else ()
+    return render(
+        "failure.html",
+        visitor,
+        request,
+        query=query,
+        status=status,
+        overview=overview,
+        group=page.failure,
+        newest=page.newest,
+        is_withheld=page.is_withheld,
+        facts=brief_data(page.brief),
+        changes=page.brief.changes,
+        legs=paging(query["page"], JOBS_A_PAGE, len(page.failure.legs)),
+        experiment=experiment if experiment and experiment.sought.digest == page.digest else None,
+        drafts=[one for one in drafts if one.sought.digest == page.digest],
+        commands=list(commands(page.brief.watch, page.failure)),
+    )
+
+
+def _search(visitor: Visitor, watches: Sequence[Status], typed: str) -> tuple[str, dict[str, int]]:
+    """The words to search failures by, and how many they find of each status."""
+    counts = visitor.failure_counts(watches, typed)
+    if counts or (words := pasted_words(typed)) in (typed, ""):
+        return typed, counts
+    return words, visitor.failure_counts(watches, words)
+
+
 def failures(visitor: Visitor, request: Request) -> Response:
     query = asked(request, "watch", "status", "q", "page")
-    watches, words, status = named_or_all(visitor, query["watch"]), query["q"], query["status"]
-    counts = visitor.failure_counts(watches, words)
+    watches, status = named_or_all(visitor, query["watch"]), query["status"]
+    words, counts = _search(visitor, watches, query["q"])
     total = counts.get(status, 0) if status else sum(counts.values())
     pages = paging(query["page"], FAILURES_A_PAGE, total)
     found = visitor.failures(watches, words, status, pages.skipped, pages.size)

@@ -5,7 +5,7 @@ import pytest
 from bot.demo.standin import Job
 from tests.story import broken
 from tests.web.fleet import a_month
-from tests.web.visiting import PASSWORD, find_chromium, visit, watching
+from tests.web.visiting import PASSWORD, failure_pages, find_chromium, visit, watching
 
 pytestmark = pytest.mark.browser
 
@@ -16,6 +16,13 @@ SMALL_TARGETS = """() => [...document.querySelectorAll("a[href], button, summary
   .filter((e) => !e.closest("svg") && e.checkVisibility())
   .filter((e) => e.offsetHeight < (getComputedStyle(e).display === "inline" ? 24 : 44))
   .map((e) => e.outerHTML)"""
+MISSED_POINTS = """(plot) => [...plot.querySelectorAll("circle")].filter((point) => {
+  const box = point.getBoundingClientRect();
+  const hit = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+  return hit.closest("a") !== point.closest("a");
+}).length"""
+TAB_STOPS = """() => [...document.querySelectorAll("a[href], button, summary, input, [tabindex]")]
+  .filter((e) => e.tabIndex >= 0 && e.checkVisibility()).length"""
 # The lowest WCAG contrast of any visible text against the nearest background behind it.
 LOWEST_CONTRAST = """() => {
   const pen = document.createElement("canvas").getContext("2d", {willReadFrequently: true});
@@ -62,7 +69,7 @@ def test_every_page_fits_and_can_be_read_on_every_screen(story, page):
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url))
     with visit(story) as client:
-        for path in PAGES:
+        for path in ("/runners?name=node-1", failure_pages(client)[0], *PAGES):
             page.goto(str(client.base_url.join(path)))
             page.set_viewport_size({"width": 390, "height": 900})
             assert page.evaluate(SMALL_TARGETS) == []
@@ -80,6 +87,29 @@ def test_every_page_fits_and_can_be_read_on_every_screen(story, page):
         page.set_viewport_size({"width": 390, "height": 900})
         newest = page.locator(".whole .cell").last.bounding_box()
         assert 0 < newest["x"] < 390 - newest["width"]
+
+
+def test_a_tap_opens_the_nearest_point_and_a_keyboard_crosses_a_page_quickly(story, page):
+    a_month(story)
+    page.set_viewport_size({"width": 320, "height": 900})
+    with visit(story) as client:
+        page.goto(str(client.base_url.join("/watches/bandwidth")))
+        page.locator(".series").first.scroll_into_view_if_needed()
+        assert page.locator(".series").first.evaluate(MISSED_POINTS) == 0
+        page.goto(str(client.base_url.join("/watches/collectives")))
+        assert page.evaluate(TAB_STOPS) <= 35
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        assert page.evaluate("document.activeElement.id") == "main"
+        page.locator("#grid").focus()
+        for key in ("ArrowLeft", "ArrowLeft", "ArrowDown"):
+            page.keyboard.press(key)
+        assert page.evaluate("document.activeElement.title") == "run 29: failed"
+        page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        page.get_by_role("link", name="how to reproduce it").click()
+        page.locator("#commands .copy").first.click()
+        page.get_by_role("button", name="Copied").wait_for()
+        assert page.evaluate("navigator.clipboard.readText()").startswith("bot brief collectives ")
 
 
 def tab_to(page, text):

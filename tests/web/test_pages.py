@@ -12,7 +12,7 @@ from bot.database.connection import StoreError
 from bot.demo.standin import Job
 from bot.web.dashboard import READERS
 from tests.story import broken
-from tests.web.visiting import listed, visit, watching, words
+from tests.web.visiting import failure_pages, listed, visit, watching, words
 
 PAGES = ("/", "/watches/nightly", "/failures", "/runners", "/report")
 DATA = ("/api/watches", "/api/failures", "/api/watches/nightly/metrics", "/metrics")
@@ -120,6 +120,10 @@ def test_badges_and_metrics_follow_the_state(story):
         ("failing", "nightly")
     ]
     assert 30 <= found["bot_watch_last_pass_age_seconds", "nightly"] < 40
+    stamp = found["bot_watch_last_read_timestamp_seconds", "nightly"]
+    assert (
+        story.clock.now().timestamp() - stamp == found["bot_watch_last_read_age_seconds", "nightly"]
+    )
     assert found["bot_github_quota_remaining", "lowest"] == health.quota_left["token"] > 0
     assert found["bot_github_writes_total", "POST"] == len(story.hub.writes) > 0
 
@@ -148,6 +152,7 @@ def test_text_from_jobs_logs_and_commits_stays_text(story):
     with visit(story) as client:
         for path in (
             *PAGES,
+            *failure_pages(client),
             f"/?q={markup}&state={markup}",
             f"/failures?q={markup}&watch={markup}",
         ):
@@ -172,7 +177,7 @@ def test_links_within_the_site_are_relative_and_lead_somewhere(story):
     story.red_night()
     story.poll_once()
     with visit(story) as client:
-        for path in (*PAGES, "/watches/missing", "/no/such/page/"):
+        for path in (*PAGES, *failure_pages(client), "/watches/missing", "/no/such/page/"):
             page = client.get(path)
             assert not re.search(r'src="(\w+:|/)', page.text)
             links = set(re.findall(r'(?:href|src|action)="(?!#|https?:)([^"]*)"', page.text))

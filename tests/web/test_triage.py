@@ -3,11 +3,13 @@
 import json
 import re
 from dataclasses import replace
+from datetime import timedelta
 
 from bot.demo.standin import Job
 from bot.health.records import State
 from bot.health.status import Overview, RecentChange, Status
 from bot.web import board, views
+from tests import workflows
 from tests.story import START, log
 from tests.web.fleet import GATHER, MOE, RING, pytest_lines
 from tests.web.visiting import listed, visit, watching, words
@@ -24,7 +26,7 @@ def news(story):
 
 
 def titles(page):
-    return re.findall(r"<h4><code>.*?::(\w+)", page.text)
+    return re.findall(r"<h4><a [^>]*><code>.*?::(\w+)", page.text)
 
 
 def test_the_front_page_leads_with_each_days_news_and_drops_it_the_day_after(story):
@@ -43,6 +45,9 @@ def test_the_front_page_leads_with_each_days_news_and_drops_it_the_day_after(sto
     assert news(story) == "Recovered nightly run 4 passed run 4 · 5h ago"
     story.wait(hours=20)
     assert news(story) == "No new failure, regression or recovery."
+    with visit(story) as client:
+        assert "The last 3 days Recovered nightly" in words(client.get("/?since=3d"))
+        assert client.get("/?since=9d").status_code == 400
 
 
 def test_a_missed_slot_and_its_end_are_news_though_every_run_is_green(story):
@@ -73,8 +78,10 @@ def test_failures_are_listed_by_status_searched_and_paged(story, monkeypatch):
             assert "failed in 2 of 3 runs" in words(page)
         for query, found in {
             "q=PEER+ring": ["test_allreduce"],
-            "q=gpu": ["test_top_k"],
+            "q=router": ["test_top_k"],
             "q=%25": [],
+            "q=acme/gpu+uneven": ["test_uneven"],
+            f"q=FAILED {RING[:-9]}...": ["test_allreduce"],
             "q=%00[64]": ["test_top_k"],
             "status=fixed&watch=Nightly": ["test_uneven"],
             "watch=other": [],
@@ -153,6 +160,33 @@ def test_a_long_fleet_comes_in_pages_and_a_cause_is_never_cut(story, monkeypatch
         assert f"run 1 failed in test {cause} 0%" in words(first)
         assert 'rel="next" href="?q=acme&amp;page=2"' in first.text
         assert (listed(first), listed(client.get("/?page=2"))) == (["gpu"], ["idle"])
+
+
+def test_a_dead_runner_is_named_with_the_job_that_waits_for_it(story):
+    ran = story.night(jobs=[Job(), Job("docs", runner="node-2", labels=["cpu"])] * 2)
+    story.wait(hours=8)
+    story.nightly.start([Job(status="queued")], ago=timedelta(hours=7))
+    story.poll_once()
+    with visit(story) as client:
+        page, own = words(client.get("/runners")), client.get("/runners?name=node-1")
+        assert client.get("/runners?name=node-9").status_code == 404
+    assert "1 of 2 runners may be offline" in page
+    assert "node-1 May be offline" in page
+    assert "nightly test began to wait 7h ago for self-hosted, gpu" in page
+    assert "Last seen 8h ago" in words(own)
+    assert f'href="{ran.html_url}/job/{ran.jobs[0].id}"' in own.text
+
+
+def test_a_watch_is_found_by_its_title_and_an_address_may_end_in_a_slash(story):
+    story.nightly.edit(workflows.NIGHTLY.replace("name: Nightly", "name: Soak tests"))
+    story.red_night()
+    story.poll_once()
+    with visit(story) as client:
+        assert listed(client.get("/?q=soak")) == ["nightly"]
+        assert "the tensor is empty" in words(client.get("/failures?q=soak"))
+        assert "the 1 failure that it finds" in words(client.get("/?q=tensor"))
+        assert client.get("/watches/nightly/?jobs=2").headers["location"] == "../nightly?jobs=2"
+        assert client.get("/report/", follow_redirects=True).url.path == "/report"
 
 
 def test_an_unknown_address_gets_a_page(story):

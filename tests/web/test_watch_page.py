@@ -118,6 +118,39 @@ def test_the_queue_plot_has_the_wait_that_is_going_on(story):
     story.night()
     story.nightly.start([Job(status="queued")], ago=timedelta(minutes=25))
     assert "longest 25m · run 2 has been waiting for 25m" in words(page_of(story))
+    story.hub.revoke(story.hub.token)
+    story.wait(hours=5)
+    assert "longest 25m · run 2 had been waiting for 25m at the last" in words(page_of(story))
+
+
+def test_a_red_watch_that_gets_stuck_keeps_its_age_and_its_error(story):
+    for _ in range(3):
+        story.red_night()
+    story.until(8)
+    story.until(8)
+    story.nightly.start([Job(status="queued")], ago=timedelta(hours=5))
+    own = words(page_of(story))
+    with visit(story) as client:
+        front, report = words(client.get("/")), words(client.get("/report"))
+    assert "Stuck for 5h since Mar 6 Unhealthy for 3d 4h since Mar 3" in own
+    assert "Stuck for 5h unhealthy for 3d 4h since Mar 3" in front
+    for text in (own, front, report):
+        assert "Also failing since Mar 3 : run 3 failed in test" in text
+        assert "ValueError: the tensor is empty" in text
+    assert "and unhealthy since 2026-03-03: test waited" in story.cli("report").out
+
+
+def test_the_leading_failure_stands_alone_beside_its_own_commits(story):
+    story.night(jobs=[Job("old"), Job("new")])
+    story.repo.commit("Break the old one")
+    story.night(jobs=[broken("old", "OSError: old news"), Job("new")])
+    for number in range(12):
+        story.repo.commit(f"Last night's commit {number}")
+    story.night(jobs=[broken("old", "OSError: old news"), broken("new")])
+    panel = re.search("The leading failure (.*?) Failures Search", words(page_of(story)))[1]
+    assert "the tensor is empty" in panel and "between runs 2 and 3" in panel
+    assert "old news" not in panel and "Break the old one" not in panel
+    assert panel.endswith("and 4 more")
 
 
 def test_a_run_that_could_not_start_shows_the_commits_before_it(story):
@@ -151,7 +184,10 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
     run = story.red_night()
     story.poll_once()
     now, sha = story.clock.now(), "c" * 40
-    probes = (Trial("b" * 40, now, run=run.id, answer=Answer.GOOD), Trial(sha, now))
+    probes = (
+        Trial("b" * 40, now, run=run.id, answer=Answer.GOOD),
+        Trial(sha, now, subject="Fuse it"),
+    )
     search = Experiment(
         "cli:1", now, Sought("test", "", "test_ring"), "a" * 40, "f" * 40, 1, 37, 1, ""
     )
@@ -163,13 +199,15 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
             "state": ExperimentState.FOUND,
             "left": left,
         },
+        "Running ccccccc Fuse it": {},
         "No commit is to blame": {"state": ExperimentState.ENVIRONMENT},
-        "used all its runs. That leaves 9 candidates: ccccccc Fuse the ring": {
+        "used all its runs. That leaves 9 candidates: ccccccc Fuse the ring and 8 more": {
             "state": ExperimentState.INCONCLUSIVE,
             "obstacle": Obstacle.OUT_OF_RUNS,
             "left": left,
         },
         "stopped , because a person asked": {"state": ExperimentState.STOPPED, "stop": Stop.ASKED},
+        "Its reason is not shown": {"state": ExperimentState.STOPPED, "note": "it met an error"},
     }
     with visit(story) as client:
         for phrase, changes in ends.items():

@@ -53,6 +53,11 @@ def listed(response):
     return re.findall(r'class="name" href="watches/([^"]+)"', response.text)
 
 
+def failure_pages(client):
+    """The path of each failure's page."""
+    return [f"/failures/{one['id']}" for one in client.get("/api/failures").json()["failures"]]
+
+
 def grid(response):
     rows = re.findall(r'<th scope="row">(.*?)</th>(.*?)</tr>', response.text)
     return {name: re.findall(r'class="cell (\w+)"', cells) for name, cells in rows}

@@ -74,6 +74,7 @@ class Trial:
     parts: Parts = ()
     ignored: Parts = ()  # those of its pins that its log does not bear out
     hearsay: bool = False  # its answer is a marker's, and has yet to be read from its run
+    subject: str = ""  # of its commit, in a bisect
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-// The search boxes, and the button that copies a badge's Markdown.
+// The search boxes, the buttons that copy, and the keys of the grid.
 "use strict";
 
 // After Back, a browser shows what was last typed, and not what the list was filtered by.
@@ -6,16 +6,20 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.reset();
 });
 
-document.addEventListener("click", async ({ target: button }) => {
-  if (button.id !== "copy") return;
+function badgeMarkdown({ watch, badge }) {
   // Not location.href: it may hold the password.
   const page = location.origin + location.pathname;
-  const markdown = `[![${button.dataset.watch}](${new URL(button.dataset.badge, page)})](${page})`;
+  return `[![${watch}](${new URL(badge, page)})](${page})`;
+}
+
+document.addEventListener("click", async ({ target: button }) => {
+  if (!button.matches("#copy, .copy")) return;
+  const text = button.id ? badgeMarkdown(button.dataset) : button.previousElementSibling.textContent;
   try {
-    await navigator.clipboard.writeText(markdown);
+    await navigator.clipboard.writeText(text);
   } catch {
     // A page on plain HTTP has no `navigator.clipboard`.
-    const field = Object.assign(document.createElement("textarea"), { value: markdown });
+    const field = Object.assign(document.createElement("textarea"), { value: text });
     button.after(field);
     field.select();
     if (!document.execCommand("copy")) return; // the field stays, to be copied by hand

@@ -1,0 +1,65 @@
+"""What a failure's page shows, beside the facts that `bot brief` gives."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from bot.briefs.records import Brief, LoggedJob
+from bot.config.watch import Watch
+from bot.failures.listing import WatchFailure
+from bot.failures.records import Failure
+
+
+@dataclass(frozen=True)
+class FailurePage:
+    """One failure, as a visitor may see it."""
+
+    failure: Failure  # the leg that the brief is about comes first
+    brief: Brief
+    digest: str  # what experiments know it by
+    newest: int  # the number of the run that has its last mark
+    is_withheld: bool = False  # all that came from logs has been taken out
+
+    @property
+    def public(self) -> "FailurePage":
+        """The same without what the watch's issue may not quote."""
+        brief, watch = self.brief, self.brief.watch
+        failure = watch.public(self.failure)
+        shown = replace(
+            brief,
+            leg=failure.lead,
+            entry=WatchFailure(watch.name, failure).as_json(),
+            latest=LoggedJob(watch.public(brief.latest.job)),
+            first=LoggedJob(),
+            good=LoggedJob(),
+            changes=watch.public(brief.changes),
+        )
+        return replace(self, failure=failure, brief=shown, is_withheld=True)
+
+
+def commands(watch: Watch, failure: Failure) -> Iterator[tuple[str, str]]:
+    """The commands that can be used on a failure now, each after the name of its purpose."""
+
+    def line(verb: str, *words: str) -> str:
+        return shlex.join(("bot", verb, watch.name, *words))
+
+    leg, test = failure.lead, ("--test", failure.id)
+    if leg.status == "fixed":
+        return
+    yield "brief", line("brief", failure.id)
+    if leg.is_open and leg.last_good:
+        culprit = next((one.sha for one in leg.suspects if one.is_culprit), None)
+        if watch.bisect and not culprit and leg.last_good.sha != leg.first.sha:
+            yield "bisect", line("bisect", *test)
+        if watch.fix and culprit:
+            yield "revert", line("revert", *test, "--commit", culprit)
+        if watch.fix and watch.fix.pins and not culprit:
+            yield "pin", line("pin", *test)
+    if leg.tracking:
+        yield "untrack", line("known", failure.id, "--off")
+    else:
+        yield "known", line("known", failure.id, "--issue", "NUMBER")
+    if leg.quarantine:
+        yield "release", line("quarantine", failure.id, "off")
+    else:
+        yield "quarantine", line("quarantine", failure.id, "30d")

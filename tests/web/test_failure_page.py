@@ -1,0 +1,114 @@
+"""A failure's page and its JSON."""
+
+import re
+import shlex
+from html import unescape
+
+from bot.core.serialization import digest
+from bot.experiments.records import (
+    Answer,
+    Effects,
+    Experiment,
+    ExperimentState,
+    Fix,
+    OwnDraft,
+    Package,
+    Some,
+    Sought,
+    Trial,
+)
+from tests.failures.suites import LOST_PEER, RING, pytest_job
+from tests.web.visiting import LOGIN, PASSWORD, failure_pages, visit, words
+
+
+def a_test_with_a_past(story):
+    """It failed in runs 2 and 3. Since run 5 it fails again, with another error."""
+    for errors in (None, "assert 1 == 2", "assert 1 == 2", None, LOST_PEER, LOST_PEER):
+        story.repo.commit("Fuse the ring reduce", ["src/ring.py"])
+        versions = [f"Successfully installed hushlib-{2 if errors == LOST_PEER else 1}.0"]
+        failed = {RING: errors} if errors else {}
+        story.night(jobs=[pytest_job(failed, job, before=versions) for job in ("cpu", "gpu")])
+    story.poll_once()
+
+
+def test_the_page_has_all_that_the_brief_has_and_every_mention_leads_to_it(story):
+    a_test_with_a_past(story)
+    with visit(story) as client:
+        [path] = failure_pages(client)
+        for other in ("/?since=3d", "/watches/nightly", "/failures", "/report"):
+            assert f'{path[1:]}"' in client.get(other).text
+        story.hub.requests.clear()
+        page, data = client.get(path), client.get(f"/api{path}").json()
+        assert client.get(f"/api{path}?job=gpu").json()["reproduce"]["job"] == "gpu"
+        assert client.get("/failures/aaaaaaaaaa").status_code == 404
+        assert client.get("/api/failures/%25").status_code == 404
+        assert not story.hub.requests
+        brief = story.cli("brief", "nightly", "--json").json
+        from_github = {"traceback", "traceback_is_own", "excerpt"}
+        assert {name for name in data if data[name] != brief[name]} <= from_github
+        for phrase in (
+            LOST_PEER,
+            "Began run 5 Mar 7 Last passed before that run 4",
+            "Earlier, from run 2 to run 3 , then fixed in run 4 : assert 1 == 2",
+            "between runs 4 and 5 1 commit",
+            "hushlib 1.0 → 2.0",
+            brief["reproduce"]["command"],
+        ):
+            assert phrase in words(page)
+        tracker = story.repo.open_issue("The ring loses peers").number
+        for line in re.findall(r"<pre>bot (.*?)</pre>", page.text):
+            arguments = shlex.split(unescape(line).replace("NUMBER", str(tracker)))
+            assert story.cli(*arguments).code == 0
+        story.poll_once()
+        text = words(client.get(path))
+    assert "Quarantined until Apr 7" in text
+    assert "Tracked in issue" in text
+
+
+def test_an_experiment_shows_on_the_page_of_its_own_failure(story):
+    a_test_with_a_past(story)
+    [failure], now = story.kept("evidence").failures, story.clock.now()
+    with visit(story) as client:
+        client.site.store.experiments.put("nightly", a_pin(now, digest(failure.key)))
+        [path] = failure_pages(client)
+        for page in (path, "/watches/nightly"):
+            text = words(client.get(page))
+            assert f"Does holding back hushlib at 1.0 mend {RING} ?" in text
+            assert "It is proven , in 1 run. The pin is drafted as pull request 88" in text
+        client.site.store.experiments.put("nightly", a_pin(now, "of another"))
+        assert "pull request 88" not in words(client.get(path))
+
+
+def a_pin(now, its_digest):
+    sought, sha = Sought("cpu", its_digest, RING), "c" * 40
+    return Experiment(
+        *("cli:1", now, sought, "a" * 40, "b" * 40, 5, 1, 1, "bot/fix", "pin"),
+        fix=Fix("b" * 40, packages=("id",)),
+        probes=(Trial(sha, now, answer=Answer.GOOD, parts=(0,)),),
+        state=ExperimentState.PROVEN,
+        pins=(Package("hushlib", "1.0"),),
+        effects=Effects(1, mended=Some(1, (sought,))),
+        drafts=(OwnDraft("pin", sought, 5, "bot/fix/1", sha, 88),),
+    )
+
+
+def test_the_page_keeps_to_the_rules_for_logs_and_for_private_repositories(story):
+    story.watch(issue={"logs": False})
+    a_test_with_a_past(story)
+    [failure] = story.kept("evidence").failures
+    paths = (f"/failures/{failure.id}", f"/api/failures/{failure.id}", "/watches/nightly")
+    with visit(story) as client:
+        client.site.store.experiments.put("nightly", a_pin(story.clock.now(), digest(failure.key)))
+        shown = "".join(client.get(path).raise_for_status().text for path in paths)
+        client.site.store.watches.hide("nightly")
+        for path in paths[:2]:
+            hidden, unknown = client.get(path), client.get(path.replace(failure.id, "a" * 10))
+            assert (hidden.status_code, hidden.text) == (404, unknown.text)
+    assert "needs the password" in shown
+    for quoted in ("test_allreduce", "test_ring", "lost its peer", "assert 1", "hushlib", "pytest"):
+        assert quoted not in shown
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    with visit(story) as client:
+        for path in paths[:2]:
+            assert client.get(path).status_code == 401
+            assert LOST_PEER in client.get(path, auth=LOGIN).text
