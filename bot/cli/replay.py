@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -50,7 +51,8 @@ def replay(
     from bot.replay.opening import open_replay
 
     configure_logging(daemon=False)
-    period, settings = parse_period(since, session.clock.now()), load_settings()
+    period, settings = partial(parse_period, since), load_settings()
+    period(session.clock.now())  # a slip in it is told before anything is read
     note("Listing the runs. Nothing is written to GitHub.")
     with open_replay(settings, session.clock, targets or (), workflows or (), period) as player:
         cost = player.cost()

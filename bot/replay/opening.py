@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,7 @@ from bot.core.errors import BadInput
 from bot.logs.diagnosis.rules import load_rules
 from bot.onboarding.check import bare_bot
 from bot.onboarding.init import write_config
-from bot.replay.play import Player
+from bot.replay.play import Period, Player
 from bot.replay.source import Source
 from bot.service.assembly import load_templates
 
@@ -23,7 +22,7 @@ def open_replay(
     clock: Clock,
     targets: Sequence[str],
     workflows: Sequence[str],
-    period: timedelta,
+    period: Period,
 ) -> Iterator[Player]:
     """`targets` are names or globs of watches, or else repositories. Raises BotError."""
     repos = [target for target in targets if "/" in target]

@@ -17,6 +17,7 @@ import httpx
 from bot.config.watch import Watch
 from bot.core.clock import SimulatedClock
 from bot.core.errors import BadInput
+from bot.github import repos
 from bot.github.budget import Budget, Detail
 from bot.github.client import GitHub
 from bot.github.credentials import Token
@@ -34,6 +35,8 @@ from bot.service.assembly import Bot
 MOST_FAILED_PASSES = 3  # in a row, before a watch is given up
 SECONDS_PER_ANSWER = 300  # one answer can take many requests to the real GitHub
 
+Period = Callable[[datetime], timedelta]  # how far back to go, given the present
+
 
 class _PatientBudget(Budget):
     """Lets a pass read all that it wants, so that the result does not depend on the network."""
@@ -45,13 +48,13 @@ class _PatientBudget(Budget):
 class Player:
     """One replay. Making it lists the runs, which is cheap, and `play` reads the rest."""
 
-    def __init__(
-        self, real: Bot, source: Source, watches: Sequence[Watch], period: timedelta
-    ) -> None:
+    def __init__(self, real: Bot, source: Source, watches: Sequence[Watch], period: Period) -> None:
         """Raises BotError if none of the watches can be replayed."""
         self._real, self._source = real, source
+        with suppress(BadInput, Rejected, Unanswered):  # any reply sets the clock by GitHub's
+            repos.repository(replace(real.github.watched(watches[0]), transport=source))
         self.until = real.clock.now().replace(microsecond=0)
-        self.since = self.until - period
+        self.since = self.until - period(self.until)
         self._past = PastGitHub(source, self.since)
         self._summaries = {w.name: WatchSummary(w.name, self.since) for w in watches}
         self._subjects = {one.watch.name: one for one in self._find(list(map(passive, watches)))}

@@ -4,7 +4,9 @@ from collections import Counter
 
 import pytest
 
+from bot.cli import session
 from bot.config import load_settings
+from bot.core.clock import Clock
 from bot.github.errors import NotSent
 from bot.replay.source import Source
 from tests.story import broken
@@ -124,6 +126,14 @@ def test_it_stops_at_the_quota_with_what_it_has(story, limit):
     assert ("It may stop early" in result.err) == (limit == "primary")
     assert 0 < len(events) < len(whole["events"]) and events == whole["events"][: len(events)]
     assert events[-1]["at"] <= result.json["until"] < whole["until"]
+
+
+def test_the_period_ends_at_githubs_time_whatever_the_hosts_clock_says(story, monkeypatch):
+    breakage(story)
+    monkeypatch.setattr(session, "clock", Clock())
+    found = story.cli("replay", "--since", "2026-03-03", "--json").json
+    assert (found["since"], found["until"][:13]) == ("2026-03-03T00:00:00Z", "2026-03-06T03")
+    assert found["events"][0]["at"] == "2026-03-04T03:31:00Z"
 
 
 def test_a_dry_run_says_the_cost_and_reads_no_log(story):
