@@ -44,6 +44,7 @@ def test_it_only_reads_and_each_thing_once_whatever_the_config_asks_for(story):
     story.watch(
         retry={"rerun": "always", "dispatch": ["failing"], "before_issue": True},
         bisect={"branch": "bot/bisect", "auto": True},
+        fix={"branch": "bot/fix", "pins": {"file": "constraints.txt"}, "auto": ["pin", "revert"]},
         pull_requests={"comment": True},
         issue={"assignees": ["alice"], "labels": ["ci"]},
     )
