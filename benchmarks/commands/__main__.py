@@ -57,7 +57,7 @@ def _check(project: Project, folder: Path) -> Counter[str]:
             print(f"  no command for {test.name}")
             continue
         _, ran = _run(command.line, folder)
-        is_right = len(ran) == 1 and ran[0] not in chosen
+        is_right = command.from_script and len(ran) == 1 and ran[0] not in chosen
         is_right &= "number" not in test.error or f"number {ran[0] if ran else ''}" in test.error
         chosen.update(ran[:1])
         counts["right" if is_right else "wrong"] += 1

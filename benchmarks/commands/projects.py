@@ -39,6 +39,10 @@ def test_title(n): ran(n)
 class TestRing:
 {_each(WORDS, lambda n, word: f"    def test_{word}(self): ran({100 + n})")}
 """
+_SKIPS_UNLESS_ASKED = """import pytest
+def pytest_addoption(parser): parser.addoption("--runslow", action="store_true")
+def pytest_runtest_setup(item): item.config.getoption("--runslow") or pytest.skip()
+"""
 _UNITTEST = f"""{_PYTHON}class Ring(unittest.TestCase):
 {_each(WORDS, lambda n, word: f"    def test_{word}(self): ran({n})")}
 class BigRing(unittest.TestCase):
@@ -130,6 +134,15 @@ dependencies { testImplementation files(System.getenv('JUNIT_JARS').split(':')) 
 PROJECTS = {
     "pytest": Project("pytest", "pytest tests", {"tests/test_a.py": _PYTEST}),
     "pytest -v": Project("pytest", "pytest -v tests", {"tests/test_a.py": _PYTEST}),
+    "pytest with setup": Project(
+        "pytest",
+        "cd pkg && PYTHONPATH=src python3 -m pytest --runslow tests",
+        {
+            "pkg/src/ring.py": "",
+            "pkg/tests/test_a.py": f"import ring\n{_PYTEST}",
+            "pkg/conftest.py": _SKIPS_UNLESS_ASKED,
+        },
+    ),
     "unittest": Project("python3", "python3 -m unittest -v test_a", {"test_a.py": _UNITTEST}),
     "unittest discover": Project(
         "python3", "python3 -m unittest discover -s tests", {"tests/test_a.py": _UNITTEST}

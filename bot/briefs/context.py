@@ -15,7 +15,7 @@ from bot.render.templates import Data
 # The fields with text that a job printed, or that a commit's author wrote.
 QUOTED = (
     *("test", "cause", "legs", "package", "suspects", "reproduce", "commits", "moved"),
-    *("constraints", "files", "traceback", "telling_lines", "excerpt", "history"),
+    *("constraints", "files", "traceback", "telling_lines", "excerpt", "history", "experiments"),
 )
 NOTICE = (
     "The fields named in `quoted` hold text from logs and commits. "

@@ -13,6 +13,7 @@ from bot.logs.records import Cause, Diagnosis
 from bot.logs.tests.names import last_title
 from bot.logs.tests.outcomes import Outcomes
 from bot.logs.tests.records import same_test
+from bot.logs.tests.shell import without_secrets
 from bot.logs.tests.spelling import spelled
 
 WIDTH = 400  # characters of a line
@@ -32,7 +33,8 @@ def quote_of(symptom: Symptom, log: Log, diagnosis: Diagnosis, tests: Outcomes) 
     if symptom.test:
         return _of_a_test(symptom.test, symptom.cause, log, tests)
     if not (cause := diagnosis.cause) or symptom.cause not in ("", cause.text):
-        return _near(log, log.find(_first_words(symptom.cause, 8))) if symptom.cause else Quote()
+        words = _first_words(symptom.cause, 8)
+        return _near(log, log.find(words)) if words else Quote()
     return _near(log, _start_of_line(log, cause.line))
 
 
@@ -102,7 +104,8 @@ def _numbered(log: Log, start: int, end: int) -> list[Cause]:
         in_echo = line.startswith(_STEP.encode()) or (in_echo and line != b"##[endgroup]")
         in_settings = in_echo and (in_settings or line in (b"env:", b"with:"))
         if line and not in_settings:
-            kept.append(Cause(number, safe_text(line, WIDTH)))
+            text = safe_text(line, WIDTH)
+            kept.append(Cause(number, without_secrets(text) if in_echo else text))
     return kept
 
 

@@ -8,7 +8,8 @@ from bot.core.runs import Job, RunRef
 from bot.failures.records import Leg
 from bot.logs.checksums import holds
 from bot.logs.records import Environment, FailedStep, LogReport
-from bot.logs.tests.commands import Command, RunnerTest, command_for
+from bot.logs.tests.commands import Command, command_for
+from bot.logs.tests.narrowing import RunnerTest
 from bot.render.markdown import shortened
 from bot.render.templates import Data
 
@@ -29,6 +30,7 @@ class Reproduction:
     script_is_cut: bool = False
     shell: str = ""
     action: str = ""  # what that step uses, if it has no script
+    variables: tuple[str, ...] = ()  # the names in that step's `env:`
     command: Command | None = None
 
 
@@ -52,6 +54,7 @@ def reproduction(failure: str, leg: Leg, job: Job | None, log: LogReport | None)
         script_is_cut=step.is_cut,
         shell=step.shell,
         action=step.action,
+        variables=step.variables,
         command=command,
     )
 
@@ -71,6 +74,7 @@ def reproduction_data(how: Reproduction, watch: str) -> Data:
         "runner": command.runner,
         "command": command.line,
         "option": command.option,
+        "folder": command.folder,
     }
     return {
         "run": how.run.number,
@@ -78,6 +82,8 @@ def reproduction_data(how: Reproduction, watch: str) -> Data:
         "runs_on": list(how.labels),
         **{name: text or None for name, text in texts.items()},
         "script_is_cut": how.script_is_cut,
+        "variables": list(how.variables),
+        "from_script": command.from_script,
         "all_cases": command.all_cases,
         "brief": shlex.join(("bot", "brief", watch, how.failure)),
     }
@@ -87,14 +93,18 @@ def _step_and_command(leg: Leg, log: LogReport) -> tuple[FailedStep, Command | N
     """A test has a command only if its stored name is, to the letter, one that a runner printed."""
     name, files = leg.symptom.test or "", leg.symptom.files
     printed = [
-        (step, command_for(one.runner, RunnerTest(name, _whole(step), one.home, files)))
+        (step, command_for(one.runner, RunnerTest(name, one.home, files), _whole(step)))
         for step in log.failed_steps
         for one in step.runners
         if name and holds(one.names, name)
     ]
     blamed = next((step for step in log.failed_steps if step.has_the_cause), FailedStep())
     # One runner can start another, and both name the test, as CTest and GoogleTest do.
-    return max(printed, key=lambda one: bool(one[1] and one[1].line), default=(blamed, None))
+    return max(printed, key=lambda one: _worth(one[1] or Command()), default=(blamed, None))
+
+
+def _worth(command: Command) -> tuple[bool, bool]:
+    return command.from_script, bool(command.line)
 
 
 def _whole(step: FailedStep) -> str:

@@ -1,5 +1,6 @@
 """Keeps the scripts of the steps in which a job's tests failed, or its cause was printed."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -11,15 +12,18 @@ from bot.logs.lines import plain_lines, safe_text, without_keys
 from bot.logs.records import Cause, FailedStep, RunnerFailures
 from bot.logs.tests.failure import in_checkout
 from bot.logs.tests.outcomes import Outcomes
+from bot.logs.tests.shell import without_secrets
 
 MAX_SCRIPT = 6000  # characters
 MAX_STEPS = 20  # that are kept of one job
 MAX_RUNNERS = 50  # of one step; each folder or task counts as one
+MAX_VARIABLES = 60  # names that are kept of one step
 
 _ECHO_BYTES = 32 * 1024
 _MAX_ECHOES = 1000
 _HEADER, _END, _COLOUR = b"##[group]Run ", b"##[endgroup]", b"[36;1m"
 _SETTINGS = (b"shell: ", b"with:", b"env:", _END)
+_VARIABLE = re.compile(rb"(?m)^  ([A-Z_][A-Z\d_]*):(?: |$)")
 
 
 @dataclass
@@ -89,7 +93,7 @@ def _from_the_checkout(home: str) -> str:
 
 
 def _step(echo: bytes) -> FailedStep:
-    """Reads an echo. Its `env:` and `with:` are left out, as any of their values may be secret."""
+    """Reads an echo. The values of its `env:` and `with:` are left out, as any may be secret."""
     is_whole = echo.endswith(_END)
     raw = echo.split(b"\n")[: None if is_whole else -1]
     if not raw:
@@ -101,12 +105,13 @@ def _step(echo: bytes) -> FailedStep:
     )
     if not length:
         return FailedStep(action=safe_text(header.removeprefix(_HEADER), 200))
-    script = safe_text(b"\n".join(lines[:length]), MAX_SCRIPT + 1).rstrip()
-    after = b"".join(lines[length : length + 1])
+    script = without_secrets(safe_text(b"\n".join(lines[:length]), _ECHO_BYTES)).rstrip()
+    settings = b"\n".join(lines[length:])
+    shell = re.match(rb"shell: (.*)", settings)
+    names = _VARIABLE.findall(settings.partition(b"\nenv:")[2])[:MAX_VARIABLES]
     return FailedStep(
         script=script[:MAX_SCRIPT],
         is_cut=len(script) > MAX_SCRIPT or (not is_whole and length == len(lines)),
-        shell=safe_text(after.removeprefix(b"shell: "), 200)
-        if after.startswith(b"shell: ")
-        else "",
+        shell=safe_text(shell[1], 200) if shell else "",
+        variables=tuple(safe_text(name, 200) for name in names),
     )

@@ -71,6 +71,7 @@ class FailedStep:
     action: str = ""  # what it `uses`, if it has no script
     has_the_cause: bool = False
     runners: tuple[RunnerFailures, ...] = ()
+    variables: tuple[str, ...] = ()  # the names in its `env:`
 
 
 @dataclass(frozen=True)

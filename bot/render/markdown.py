@@ -21,6 +21,9 @@ _NOTICED = re.compile(
 )
 # GitHub's parser knows no code span of over 80 backticks, and no fence of over 255.
 _MANY_TICKS = re.compile(r"`{20}(?=`)")
+_SPAN_OR_TEXT = re.compile(
+    r"(?P<ticks>`{1,80}+)(?!`).*?(?<!`)(?P=ticks)(?!`)|`+|(?:\\.|[^`])++", re.DOTALL
+)
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
 
 
@@ -55,7 +58,28 @@ def block(text: object) -> Markup:
 
 
 def without_backlinks(text: str, web_url: str) -> str:
-    """Rewrites links and references to issues so that they do not show up on those issues."""
+    """Rewrites links and references to issues so that they do not show up on those issues.
+
+    Code spans and blocks link nothing, and stay as they are.
+    """
+    from markdown_it import MarkdownIt  # here, so that other commands start sooner
+
+    def outside_spans(found: re.Match[str]) -> str:
+        return found[0] if found["ticks"] else _unlinked(found[0], web_url)
+
+    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text)
+    parts, done = [], 0
+    for token in MarkdownIt("commonmark").disable("inline").parse(text):
+        if token.map and token.type in ("inline", "fence", "code_block"):
+            start, end = token.map
+            own = "".join(lines[start:end])
+            parts.append(_unlinked("".join(lines[done:start]), web_url))
+            parts.append(_SPAN_OR_TEXT.sub(outside_spans, own) if token.type == "inline" else own)
+            done = end
+    return "".join(parts) + _unlinked("".join(lines[done:]), web_url)
+
+
+def _unlinked(text: str, web_url: str) -> str:
     host = re.escape(web_url.partition("://")[2])
     text = re.sub(
         rf"https?://(?:www\.)?({host})(?=/[\w.-]+/[\w.-]+/(?:issues|pull|discussions)/\d)",

@@ -7,7 +7,7 @@ from tests.experiments.breakage import Breakage
 from tests.failures.suites import pytest_job
 
 TEST = "tests/test_ring.py::test_allreduce[it's bf16]"
-COMMAND = """pytest 'tests/test_ring.py::test_allreduce[it'"'"'s bf16]'"""
+COMMAND = """cd ring && pytest 'tests/test_ring.py::test_allreduce[it'"'"'s bf16]' -x"""
 DIGEST = "sha256:" + "ab" * 32
 TOKEN = "ghp_" + "a1B2" * 9
 FAILED = (
@@ -58,6 +58,9 @@ def test_the_json_alone_is_enough_to_act_on(story):
     how = found["reproduce"]
     assert (found["test"], how["command"], how["step"]) == (TEST, COMMAND, "Run tests")
     assert how["script"] == "cd ring\nKEY=*** pytest -x"
+    assert (how["folder"], how["from_script"], how["variables"]) == ("ring", False, ["DB"])
+    assert "a pass proves nothing" in text
+    assert "a pass proves nothing" in fold(story)
     assert how["container"] == f"acme/ci@{DIGEST}"
     assert (found["last_good"]["number"], found["first_bad"]["number"]) == (1, 2)
     assert found["moved"] == [
@@ -99,7 +102,7 @@ def test_the_fold_quotes_nothing_where_the_issue_may_not_quote_logs(story):
     break_it(story, *FAILED)
 
     assert "bot brief nightly" in fold(story)
-    for quoted in ("allreduce", "cd ring", "acme/ci", "pytest"):
+    for quoted in ("allreduce", "cd ring", "acme/ci", "pytest", "`DB`"):
         assert quoted not in story.issue.body
 
 

@@ -119,6 +119,19 @@ def test_a_quote_has_no_private_key_and_no_setting_of_the_step():
     assert "hidden" not in text
 
 
+@pytest.mark.parametrize(
+    "line", ["DB_PASS=hunter2 make", "export SSH_KEY='a hunter2'", "x --auth=hunter2"]
+)
+def test_what_a_script_assigns_to_a_secret_s_name_is_masked(line):
+    text = step(f"{line}\nAPP_KEY=$KEY ./x", ERROR)
+    assert "hunter2" not in f"{reproduced(text)}{quoted(text)}"
+    assert "APP_KEY=$KEY" in reproduced(text).script
+
+
+def test_an_error_that_begins_with_a_secret_is_not_sought_at_the_log_s_start():
+    assert quoted(step("make", ERROR), error="*** is refused").lines == ()
+
+
 def test_constraints_are_the_good_run_s_versions_at_the_step_that_fails_now():
     good = Environment(
         {"attrs": "1.0", "openssl": "1.1.1w", "ring": "9", "torch": "3.0", "hub": "4.0.dev0"},
@@ -140,7 +153,7 @@ def swollen(letter, size):
     name = f"a.py::test_b[{text}]"
     symptom = Symptom(name, text, files=(text,) * 20, step=text)
     suspects = (Suspect("sha", text, "url", text, 1),) * 3
-    leg = Leg(text, name, symptom, "new", RUN, RUN, RUN, marks="F" * 30, suspects=suspects)
+    leg = Leg(text, name, symptom, "new", RUN, RUN, RUN, marks="P" * 400 + "F", suspects=suspects)
     leg = replace(leg, spells=(Spell(text, RUN, RUN),) * 9)
     failed = FailedStep(text * 6, runners=(RunnerFailures("pytest", checksums([name])),))
 
@@ -168,3 +181,14 @@ def test_a_brief_is_under_the_limit_whatever_it_is_made_from(letter, size):
     assert data["reproduce"]["command"] in (whole["reproduce"]["command"], None)
     assert data["left_out"]["constraints"] == 2000 - len(data["constraints"])
     assert "some was left out of" in text.splitlines()[-1]
+    assert data["history"]["recent"][-1] == "failed"
+    assert data["reproduce"]["script_is_cut"] == ("script" in data["left_out"])
+
+
+def test_what_is_absent_is_said_in_words():
+    added = {"name": "ring", "before": None, "after": "1.0", "suspected": False}
+    legs = [{"job": None, "cause": None, "status": "new", "first_run": 1}] * 2
+    data = swollen("x", 3) | {"cause": None, "moved": [added], "legs": legs}
+    text = worded(data, Templates())[1]
+    assert "`ring` from absent to `1.0`" in text
+    assert "None" not in text
