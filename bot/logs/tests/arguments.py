@@ -7,6 +7,9 @@ from itertools import pairwise
 
 from bot.logs.tests.shell import unquoted
 
+# A variable, a file of arguments or a masked secret, but for those that are known to be paths.
+_MAY_HOLD_OPTIONS = re.compile(r"\$(?!\(go list |\{?(?:GITHUB_WORKSPACE|PWD)\b)|[`%@]|\*\*\*")
+
 
 class Uncertain(Exception):
     """A runner's arguments cannot be narrowed to one test."""
@@ -39,7 +42,7 @@ class Syntax:
             taken = [left.pop(0)]
             name, equals, _ = (word := unquoted(taken[0])).partition("=")
             if not name.startswith("-"):
-                if re.match(r"\$(?!\(go list |\{?(?:GITHUB_WORKSPACE|PWD)\b)|[`%]|\*\*\*", word):
+                if _MAY_HOLD_OPTIONS.match(word):
                     raise Uncertain
                 found.selection.append(word)
                 continue

@@ -107,10 +107,12 @@ def _after(setup: Setup, words: list[str], pushed: list[str | None]) -> Setup:
         return _moved(setup, _folder(setup.folder, rest))
     if re.match(r"\w*PATH=", program) and not rest:  # it is most likely exported already
         program, rest = "export", words
-    if program in ("export", "unset", "ulimit", "source", "."):
+    if program in ("source", ".") and rest:  # a POSIX shell seeks a bare name only on the PATH
+        program, rest = ".", [rest[0] if "/" in rest[0] else f"./{rest[0]}", *rest[1:]]
+    if program in ("export", "unset", "ulimit", "."):
         kept, is_whole = _carried(rest)
         if kept and (is_whole or program == "export"):
-            line = " ".join(["." if program == "source" else program, *kept])
+            line = " ".join([program, *kept])
             setup = replace(setup, lines=(*setup.lines, (setup.folder, line)))
         return setup if is_whole else _lost(setup)
     sets_more = re.match(r"\$env:|eval |declare -x|set (?:-a|\S+=)|\w+ activate", " ".join(words))
