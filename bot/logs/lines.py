@@ -6,10 +6,8 @@ labels such as `[rank0]:`. `prefixes.py` learns the labels that are not listed h
 
 import re
 import string
-from typing import Any
 
 from bot.core.redact import MASK, clean
-from bot.logs.bulk import for_sub
 from bot.logs.patterns import regex
 
 LINE_BYTES = 16 * 1024  # of a longer line, this much is kept at each end
@@ -20,10 +18,14 @@ _TIME = rb"[-\d]{10}T[\d:.]{8,18}+Z(?: |$|(?=\r))"
 # `gh run view --log` puts the job and the step before the time.
 COLUMNS = rb"([^\t\n]{1,400}+)\t([^\t\n]{1,400}+)\t(?=%b%b)" % (_BOM, _TIME)
 _STAMP = re.compile(rb"%b|%b(?:%b%b|%b)?" % (_TIME, _BOM, COLUMNS, _BOM + _TIME, _TIME))
-STAMP = rb"(?:%b)" % _STAMP.pattern  # it also matches where a line has none
-_STAMPS = for_sub(rb"\n" + STAMP)
-_ECHO = for_sub(rb"\x1b\[36;1m(?<=Z .{7}).*")  # in this colour the runner echoes a step's script
-_COLOUR = for_sub(rb"(?:\x1b|\^\[)[\[(][0-?]*+[@-~]")  # gh prints the escape character as ^[
+# It also matches where a line has none. The runner's usual time is quicker to match by its width.
+STAMP = rb"(?:2\d.{8}T\d.{14}\dZ |%b)" % _STAMP.pattern
+_STAMPS = re.compile(rb"(?m)\n" + STAMP)
+_ECHO = re.compile(rb"\x1b\[36;1m(?<=Z .{7}).*")  # in this colour the runner echoes a step's script
+_COLOURS = {
+    b"\x1b": re.compile(rb"\x1b[\[(][0-?]*+[@-~]"),
+    b"^": re.compile(rb"\^\[[\[(][0-?]*+[@-~]"),  # gh prints the escape character as ^[
+}
 
 # One label, with the space that follows it. It is written for `re.VERBOSE`.
 LABEL = rb"""(?:
@@ -72,8 +74,10 @@ def clipped(line: bytes, keep: int) -> bytes:
 
 def uncoloured(data: bytes) -> bytes:
     """The text without a terminal's escape sequences."""
-    has_colours = b"\x1b" in data or b"^" in data  # one byte is found far sooner than a pattern
-    return bytes(_COLOUR.sub(b"", data)) if has_colours else data
+    for first, colour in _COLOURS.items():
+        if first in data:  # one byte is found far sooner than a pattern
+            data = colour.sub(b"", data)
+    return data
 
 
 def plain(line: bytes) -> bytes:
@@ -91,7 +95,7 @@ def _as_shown(line: bytes) -> bytes:
     return line if len(line) <= LINE_BYTES else clipped(line, LINE_BYTES)
 
 
-def as_printed(data: bytes, margins: Any = _STAMPS) -> bytes:
+def as_printed(data: bytes, margins: re.Pattern[bytes] = _STAMPS) -> bytes:
     """Whole lines as the job printed them, without the runner's echo of its script.
 
     Text that a carriage return would overwrite gets a line of its own, so line numbers change.
@@ -100,7 +104,7 @@ def as_printed(data: bytes, margins: Any = _STAMPS) -> bytes:
     data = uncoloured(_ECHO.sub(b"", data) if b"\x1b" in data else data)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return bytes(margins.sub(b"\n", b"\n" + data)[1:])
+    return margins.sub(b"\n", b"\n" + data)[1:]
 
 
 def without_labels(line: bytes) -> bytes:

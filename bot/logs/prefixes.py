@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
 
-from bot.logs.bulk import for_sub
 from bot.logs.lines import LABEL, STAMP, as_printed, line_at, without_labels
 
 MAX_PREFIXES = 500
@@ -80,9 +78,8 @@ class Cleaner:
         return self._tries[prefix] <= _MAX_TRIES
 
 
-@lru_cache(maxsize=64)
-def _at_each_line(labels: bytes) -> Any:
-    return for_sub(rb"\n%b(?x:(?>%b))*+" % (STAMP, labels))
+def _at_each_line(labels: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"(?m)\n%b(?x:(?>%b))*+" % (STAMP, labels))
 
 
 def _is_proved(prefix: bytes, lines: bytes) -> bool:

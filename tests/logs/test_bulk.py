@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bot.logs.bulk import Rows
 from bot.logs.line_search import LineSearch
 from bot.logs.prefixes import Cleaner
 from tests.logs.test_tests_in_logs import read
@@ -32,11 +31,6 @@ def test_threads_can_share_a_search():
     with ThreadPoolExecutor(4) as threads:
         found = threads.map(SEARCH.lines, [b"a\n" * 20_000] * 8)
     assert set(map(len, found)) == {20_000}
-
-
-def test_rows_are_the_groups_of_the_lines_that_match():
-    rows = Rows(r"(\w+)=(\d)?").findall("é=1 b=2\nnothing\n c=3\nd=\n")
-    assert list(rows) == [("é", "1"), ("d", "")]
 
 
 def test_lines_that_are_cleaned_together_stay_apart():

@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test, message_line
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
@@ -11,7 +10,7 @@ from bot.logs.tests.runners.base import Runner, counts
 
 _FILE = r"(?:##\[group\]|::group::)?(\S+\.[cm]?[jt]sx?):"
 _TITLE = r" (.+?)( \(attempt \d+\))?(?: \[[\d.]+m?s\])?"
-_FILE_OR_OUTCOME = Rows(rf"(?:{_FILE}|(\(pass\)|\(skip\)|\(todo\)|[✓»✎]){_TITLE})$")
+_FILE_OR_OUTCOME = re.compile(rf"(?m)^(?:{_FILE}|(\(pass\)|\(skip\)|\(todo\)|[✓»✎]){_TITLE})$")
 _FAILED = re.compile(rf"(?:\(fail\)|✗){_TITLE}")
 _RECAP = re.compile(r"\d+ tests (?:failed|skipped|todo):")
 _ENDS = re.compile(r"Ran \d+ tests? across \d+ files?\. ")

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 
-from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.runners.base import Runner, counts
 
 _BEGINS = re.compile(r"running \d+ tests?")
 _ENDS = re.compile(r"test result: (?:ok|FAILED)\. (.*)")
-_OUTCOME = Rows(r"(?:test ([^ \n]++|.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?")
+_OUTCOME = re.compile(
+    r"\n(?:test ([^ \n]++|.+?) \.\.\. |(?=ok\n|FAILED\n))(ok(?=\s)|FAILED|ignored)?"
+)
 _SIGNAL = re.compile(r"\((signal: \d+, .*|exit code: 0x.*)\)$")
 _OUTPUT = re.compile(r"(?m)^---- (.+) stdout ----$")
 _LISTED = re.compile(r"\nfailures:\n((?: {3,4}\S.*\n)+)\s*$")
@@ -43,7 +44,7 @@ class Cargo(Runner):
     def read_between(self, raw: bytes) -> None:
         if session := self.session:
             outcomes = defaultdict(list)
-            for name, how in _OUTCOME.findall(self.log.plain(raw)):
+            for name, how in _OUTCOME.findall("\n" + self.log.plain(raw)):
                 test = (_KIND.sub("", name) if " - " in name else name) or self._running
                 self._running = "" if how else test
                 if test and not test.endswith(".rs"):  # trybuild's cases are parts of one test

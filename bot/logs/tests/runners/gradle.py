@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test, message_line
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
@@ -12,7 +11,7 @@ from bot.logs.tests.sessions import Session
 
 _NAME = r"[^\s>].{0,300}? > .{1,1000}?"
 _FAILED = re.compile(rf"({_NAME}) FAILED")
-_OTHER = Rows(rf"({_NAME}) (PASSED|SKIPPED) *$")
+_OTHER = re.compile(rf"(?m)^({_NAME}) (PASSED|SKIPPED) *$")
 _TOTALS = re.compile(r"\d{1,9} tests? completed, \d.*")
 _FAILED_TASK = re.compile(r"Execution failed for task '(.*)'")
 _TEST_TASK = re.compile(r"(?i):(?!compile)[^:]*test$")

@@ -15,9 +15,8 @@ _HEADING = re.compile(r" {1,3}● (\S.*)")
 _NO_TEST = re.compile(
     r"(?:Deprecation|Validation) Warning:?$|Cannot log after tests are|process\.exit called with"
 )
-_PRINTED = re.compile(
-    r"\s*console\.\w+\b"
-)  # under the heading `Console`, which a test may have too
+# What stands under Jest's own heading `Console`. A test may have that title too.
+_PRINTED = re.compile(r"\s*console\.\w+\b")
 _MORE_OF_A_TITLE = re.compile(r"(?:.+\n){1,20}(?=\n {4}\S)")
 _SUITE_FAILED = "Test suite failed to run"
 _TOTALS = re.compile(r" *(Test Suites|Tests): +(\d.* total)")

@@ -3,14 +3,15 @@
 import re
 from functools import partial
 
-from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner
 
 _BEGINS = re.compile(r"-- Testing: (?:\d+ of )?\d+ tests")
 _FAILED = re.compile(r"(FAIL|XPASS|UNRESOLVED|TIMEOUT): (.+ :: .+) \(\d+ of \d+.*\)")
-_OTHER = Rows(r"(PASS|XFAIL|FLAKYPASS|UNSUPPORTED|SKIPPED): ((?>.+? :: ).+) \(\d+ of \d+")
+_OTHER = re.compile(
+    r"(?m)^(PASS|XFAIL|FLAKYPASS|UNSUPPORTED|SKIPPED): ((?>.+? :: ).+) \(\d+ of \d+"
+)
 _LISTED = re.compile(
     r"(?m)^(Failed|Failing|Unresolved|Timed Out|Unexpected\w* Pass\w+) Tests \(\d+\):\n"
     r"((?: +.+\n)+)"
@@ -68,7 +69,7 @@ class Lit(Runner):
         self._summary = self._lists_start = None
 
     def _read_outcomes(self, text: str) -> None:
-        session, outcomes = self.current(), list(_OTHER.findall(text))
+        session, outcomes = self.current(), _OTHER.findall(text)
         not_run = ("UNSUPPORTED", "SKIPPED")
         session.add_passed(name for status, name in outcomes if status not in not_run)
         session.add_skipped(name for status, name in outcomes if status in not_run)

@@ -168,7 +168,7 @@ class Pytest(Runner):
         """With `-s` or live logs, a test's outcome comes some lines after its name."""
         running = self._state.running
         by_outcome = defaultdict(list)
-        for name, outcome, leading, trailing_name in patterns.VERBOSE.findall(text):
+        for name, outcome, leading, trailing_name in patterns.VERBOSE.findall("\n" + text):
             if outcome:
                 by_outcome[outcome].append(name)
             elif leading and (trailing_name or running):

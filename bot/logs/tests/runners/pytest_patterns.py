@@ -2,7 +2,6 @@
 
 import re
 
-from bot.logs.bulk import Rows
 from bot.logs.patterns import regex
 from bot.logs.tests.outcomes import Turns
 
@@ -52,9 +51,10 @@ ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
 _NODE = r"[^\ \t\n:\[]++::[^\ \t\n\[]++(?:\[.*?\](?:@\S++)?(?=\s))?"
-VERBOSE = Rows(
-    rf"""(?x:   ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
-              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )"""
+VERBOSE = re.compile(
+    rf"""\n (?: ({_NODE}) (?:\ <-\ \S+)? \  (?:\(')? (?: ({_OUTCOME}) (?![:\w]) )?  # in one process
+              | (?:\[[\d\ %/]+\]\ )? ({_OUTCOME}) (?:\ ({_NODE}) | \ \( | \ *(?:\[\ *\d|$)) )""",
+    re.VERBOSE | re.MULTILINE | re.ASCII,
 )
 LISTED = re.compile(
     rf"""^(?:SUB)? ({_OUTCOME}) (?:\[.*?\])? (?:\ ?\(.*?\))? \  (?:\[[\d.]+s\]\ )?

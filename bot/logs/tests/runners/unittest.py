@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-from bot.logs.bulk import Rows
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
@@ -16,7 +15,7 @@ _VERDICT = re.compile(r"(?m)^(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$")
 _FIGURE = re.compile(r"([a-z][a-z ]*)=(\d{1,9})")
 # A docstring's first line may follow the name, and a test's own output may precede its outcome.
 _OUTCOME = r"ok$|skipped ['\"]|expected failure|FAIL$|ERROR$"
-_VERBOSE = Rows(rf"(?:({_NAME})(?:\n.*?)?? \.\.\. |(?={_OUTCOME}))({_OUTCOME})?")
+_VERBOSE = re.compile(rf"(?m)\n(?:({_NAME})(?:\n.*?)?? \.\.\. |(?={_OUTCOME}))({_OUTCOME})?")
 _HIDES_TESTS = re.compile(r"setUp(?:Class|Module) |.*\(unittest\.loader\.")
 _FAIL_FAST = re.compile(r"--failfast|unittest\b.* -[vbc]*f[vbc]*\b")
 _FAILURES = ("failures", "errors", "unexpected successes")
@@ -68,7 +67,7 @@ class Unittest(Runner):
 
     def _read_verbose(self, text: str) -> None:
         passed, skipped = [], []
-        for name, outcome in _VERBOSE.findall(text):
+        for name, outcome in _VERBOSE.findall("\n" + text):
             self._running = name or self._running
             if outcome and self._running:
                 if outcome == "ok":
