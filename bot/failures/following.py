@@ -125,9 +125,11 @@ class _Follower:
 
         The first tests that can be read after an upgrade are taken to have failed in those too.
         """
+        now = self._attempts[position].job(job)
+        runners = now.runners if now else set()
         while position:
             then = self._attempts[position - 1].job(job)
-            if then and not then.may_hide_failed_tests:
+            if then and not then.may_hide_failed_tests(runners):
                 break
             position -= 1
         return position

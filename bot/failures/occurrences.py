@@ -11,8 +11,9 @@ from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
 from bot.failures.read_job import ReadJob
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
+from bot.logs.records import Diagnosis
 from bot.logs.tests.names import key_of, steady_form
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.records import FailedTest, TestResults
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
 # What the names of steps say.
@@ -22,6 +23,10 @@ _PASSES_RESULTS_ON = re.compile(
     r"|collect|archiv"
 )
 _LATER_STEP = "The step {} failed too"
+_UNNAMED = "More tests failed than are named"
+_WHOLE_FILE = re.compile(
+    r"\.[cm]?[jt]sx?$"
+)  # where Jest names no tests, their file stands for them
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +76,8 @@ class JobFailures(ReadJob):
         if self.fault and self._has_a_cause_of_its_own():
             key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
+        elif self.fault and results:
+            found |= self._beside_the_tests(results)
         if self.fault and results and results.failed:
             found |= self._of_later_steps()
         return found
@@ -122,6 +129,20 @@ class JobFailures(ReadJob):
                 found[key] = Occurrence(mark, logged or error, allowed, self, test)
         return found
 
+    def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:
+        """One for a fault that was printed after the tests, and one for those not named."""
+        symptoms = {}
+        if (later := self.after_tests) and not _is_a_tests_error(later, results):
+            symptoms[later.signature] = self.symptom_by(later)
+        is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)
+        if results.failed_count > len(results.failed) and not is_by_file:
+            unnamed = Symptom(cause=_UNNAMED, step=self.symptom.step, job_url=self.job.url)
+            symptoms[digest(_UNNAMED)] = unnamed
+        return {
+            UNEXPLAINED + key: Occurrence(Mark.FAILED, "", self.allowed, self, symptom)
+            for key, symptom in symptoms.items()
+        }
+
     def _of_later_steps(self) -> dict[str, Occurrence]:
         """One for each step that failed after the tests, unless it may have failed with them."""
         failed = [step.name for step in self.job.steps if step.conclusion == "failure"]
@@ -151,8 +172,7 @@ class JobFailures(ReadJob):
             return True
         if results.complete or found.kind not in _STOPS_A_SESSION:
             return False
-        line = found.cause.text if found.cause else ""
-        return not any(test.error and test.error in line for test in results.failed)
+        return not _is_a_tests_error(found, results)
 
     @cached_property
     def _logged_errors(self) -> dict[str, str]:
@@ -161,9 +181,14 @@ class JobFailures(ReadJob):
         return {key_of(test.name): error_signature(test.error) for test in failed}
 
 
-def is_of_a_later_step(symptom: Symptom) -> bool:
-    """Whether all that is known is that a step failed after the tests, and not with what error."""
-    return symptom.cause == _LATER_STEP.format(symptom.step)
+def has_no_known_error(symptom: Symptom) -> bool:
+    """Whether all that is known is that a later step failed, or tests that are not named."""
+    return symptom.cause in (_LATER_STEP.format(symptom.step), _UNNAMED)
+
+
+def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:
+    line = found.cause.text if found.cause else ""
+    return any(test.error and test.error in line for test in results.failed)
 
 
 def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:

@@ -117,7 +117,7 @@ class RangeReader:
     def _symptoms(self, leg: Leg) -> Symptoms:
         symptom, error = leg.symptom, leg.symptom.cause
         if not symptom.test and (job := self.results.job(leg.first, _first_job(leg))):
-            error = f"{error}\n{job.diagnosis.excerpt}"
+            error = f"{error}\n{job.diagnosis_of(symptom).excerpt}"
         tests = (symptom.test,) if symptom.test else ()
         return Symptoms(tests, (_first_job(leg),), error, symptom.files, self.workflow)
 

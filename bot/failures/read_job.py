@@ -22,6 +22,9 @@ _BY_ENDING = {
     Ending.BILLING: ("config", False),
     Ending.NO_RUNNER: ("runner", False),
 }
+# Earlier releases named all the failed tests of the other runners, though 0.2 kept only so many.
+_ONCE_MISREAD = ("bun", "maven", "mocha", "nextest")
+_MOST_ONCE_NAMED = 200
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,14 @@ class ReadJob:
     @cached_property
     def symptom(self) -> Symptom:
         """How the job as a whole failed."""
-        found = self.diagnosis
+        return self.symptom_by(self.diagnosis)
+
+    @property
+    def after_tests(self) -> Diagnosis | None:
+        """A second fault, which its log shows after the failed tests."""
+        return self.report.log.after_tests if self.report else None
+
+    def symptom_by(self, found: Diagnosis) -> Symptom:
         return Symptom(
             cause=found.cause.text if found.cause else "",
             kind=found.kind,
@@ -105,8 +115,10 @@ class ReadJob:
         )
 
     def diagnosis_of(self, symptom: Symptom) -> Diagnosis:
-        """The job's diagnosis, narrowed to one of its tests if the symptom is a test's."""
+        """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
         found = self.diagnosis
+        if not symptom.test and self.after_tests and self.after_tests.kind == symptom.kind:
+            return self.after_tests
         if not symptom.test or (found.cause and symptom.cause in found.cause.text):
             return found
         return Diagnosis(Cause(0, symptom.cause), symptom.kind, files=symptom.files)
@@ -125,10 +137,20 @@ class ReadJob:
         return any(map(title.search, (*found.failed_tests, found.excerpt)))
 
     @property
-    def may_hide_failed_tests(self) -> bool:
-        """Whether earlier rules saw tests fail, and could not read which they all were."""
+    def runners(self) -> set[str]:
+        """The test runners whose failures its log names."""
+        steps = self.report.log.failed_steps if self.report else ()
+        return {one.runner for step in steps for one in step.runners}
+
+    def may_hide_failed_tests(self, runners: set[str]) -> bool:
+        """Whether earlier rules may have left failed tests of these runners unnamed."""
         found = self.diagnosis
-        return self.is_stale and not self.tests and bool(found.failed_tests or found.kind == "test")
+        if not self.is_stale or self.tests:
+            return False
+        if runners and runners.isdisjoint(_ONCE_MISREAD):
+            return len(found.failed_tests) == _MOST_ONCE_NAMED
+        kinds = ("test", "error") if "bun" in runners else ("test",)
+        return bool(found.failed_tests) or found.kind in kinds
 
     @property
     def _is_diagnosed(self) -> bool:

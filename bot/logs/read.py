@@ -50,6 +50,7 @@ def read_log(
                 read(block)
     except StopReading as stop:
         unread = stop.reason
-    diagnosis = diagnose(steps, tests.outcomes())
+    diagnosis, after_tests = diagnose(steps, tests.outcomes())
     failed_steps = steps.echoes.failed_steps(diagnosis.cause, tests.outcomes())
-    return LogReport(diagnosis, inventory.environment(steps.failed_in), unread, failed_steps)
+    ran_on = inventory.environment(steps.failed_in)
+    return LogReport(diagnosis, ran_on, unread, failed_steps, after_tests)

@@ -82,3 +82,4 @@ class LogReport:
     # forbidden, unavailable or jobs. Empty if it was read to its end.
     unread: str = ""
     failed_steps: tuple[FailedStep, ...] = ()
+    after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed

@@ -8,7 +8,7 @@ import re
 from enum import Enum, auto
 
 from bot.failures.errors import error_signature, same_error
-from bot.failures.occurrences import Occurrence, is_of_a_later_step
+from bot.failures.occurrences import Occurrence, has_no_known_error
 from bot.failures.records import Symptom
 from bot.health.records import Ending
 from bot.logs.diagnosis.signature import steady_words
@@ -47,7 +47,7 @@ def compare_symptoms(ours: Symptom, theirs: Symptom) -> Likeness:
 
 def _is_explained(symptom: Symptom) -> bool:
     """Whether more is known of a job's failure than the step in which it happened."""
-    has_a_cause = bool(symptom.cause) and not is_of_a_later_step(symptom)
+    has_a_cause = bool(symptom.cause) and not has_no_known_error(symptom)
     return has_a_cause or symptom.ending is not Ending.FAILED
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from bot.failures.account import account
+from bot.logs.records import FailedStep, RunnerFailures
 from bot.logs.tests.names import key_of, steady_form
 from tests.failures.histories import ERRORS, TEST, Ran, failures, in_hand, night_by_night, standing
 
@@ -281,3 +282,21 @@ def test_the_first_tests_read_after_an_upgrade_may_have_failed_unnamed_before(be
     old = Ran(cause="expected 1, got 2", kind="test", rules="earlier")
     found = failures([[Ran()], [old], *between, [fails(test="b")]])
     assert [standing(one.lead) for one in found if one.lead.symptom.test == "b"] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("runner", "kind", "status"),
+    [
+        ("pytest", "test", "new"),
+        ("jest", "test", "new"),
+        ("mocha", "test", "known"),
+        ("mocha", "error", "new"),
+        ("bun", "error", "known"),
+        ("bun", "compile", "new"),
+    ],
+)
+def test_an_upgrade_hides_only_the_tests_of_runners_that_were_misread(runner, kind, status):
+    old = Ran(cause="expected 1, got 2", kind=kind, rules="earlier")
+    step = FailedStep(runners=(RunnerFailures(runner, ""),))
+    found = failures([[Ran()], [old], [fails(test="b", logged_steps=(step,))]])
+    assert [one.status for one in found if one.lead.symptom.test == "b"] == [status]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from bot.logs.diagnosis.after_tests import fault_after_tests
 from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
@@ -28,11 +29,15 @@ _SOMETHING_MISSING = re.compile(
 _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
-def diagnose(steps: LogSteps, tests: Outcomes) -> Diagnosis:
-    """Why the job failed. The diagnosis is empty if no failure is seen in its log."""
+def diagnose(steps: LogSteps, tests: Outcomes) -> tuple[Diagnosis, Diagnosis | None]:
+    """Why the job failed, and what else went wrong after its failed tests.
+
+    The first is empty if no failure is seen in the log.
+    """
+    suspects = steps.suspects()
     best: tuple[LogStep, Candidate] | None = None
     rivals: list[Candidate] = []  # the clear causes of all the steps that failed
-    for step in steps.suspects():
+    for step in suspects:
         scanner = step.scanner
         scanner.tests = tests.between(scanner.start_place, scanner.end_place)
         candidate = best_candidate(scanner)
@@ -43,10 +48,20 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> Diagnosis:
         if _trusted_score(step, candidate) >= _CLEAR and not _lacks_something(candidate):
             rivals.append(candidate)
     if not best:
-        return Diagnosis()
+        return Diagnosis(), None
     step, cause = best[0], with_network_fault(best[1])
     others = different_errors(cause, [*rivals, *close_candidates(step.scanner, best[1])])
-    return replace(_diagnosis(step, cause), other_causes=tuple(map(_quoted, others)))
+    found = _diagnosis(step, cause, step.scanner.failed_tests())
+    found = replace(found, other_causes=tuple(map(_quoted, others)))
+    return found, _after_tests(suspects, tests)
+
+
+def _after_tests(suspects: list[LogStep], tests: Outcomes) -> Diagnosis | None:
+    """It has the signature that the fault would have on a night when the tests pass."""
+    for step in [one for one in suspects if one.scanner.tests.failed] or suspects[:1]:
+        if fault := fault_after_tests(step.scanner, tests):
+            return _diagnosis(step, with_network_fault(fault), tests=())
+    return None
 
 
 def _lacks_something(candidate: Candidate) -> bool:
@@ -84,9 +99,8 @@ def _trusted_score(step: LogStep, candidate: Candidate) -> float:
     return candidate.score - _DOUBT * (reports + went_on)
 
 
-def _diagnosis(step: LogStep, candidate: Candidate) -> Diagnosis:
+def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...]) -> Diagnosis:
     lines = candidate.passage.lines
-    tests = step.scanner.failed_tests()
     kind, transient = _kind(candidate, step, tests_failed=bool(tests))
     cause = _quoted(candidate)
     of_a_test = any(rating.explains_a_test for rating in candidate.ratings)

@@ -136,6 +136,10 @@ class StepScanner:
         named = (safe_text(name, 300).strip() for name in self._tests)
         return tuple(dict.fromkeys(filter(None, (*self.tests.failed, *named))))[:MAX_TESTS]
 
+    def place_of(self, number: int) -> int:
+        """Where in the log a line starts, or -1 if it is far from the step's end."""
+        return self._places.of(number)
+
     def passage(self, matched: MatchedLine) -> tuple[Passage, int]:
         """The lines around a matched line, and its place among them."""
         index = matched.data.count(b"\n", 0, matched.start)
@@ -205,7 +209,7 @@ class StepScanner:
             self.last_error = matched
         elif harmless and not rating.rule.own:
             if _can_be_expected(rating, forms[-1]) and harmless.passed(
-                matched.start, self._places.of(matched.number), forms[-1]
+                matched.start, self.place_of(matched.number), forms[-1]
             ):
                 self._add_to_group(matched, min(weight, _EXPECTED))
                 return
