@@ -25,11 +25,15 @@ import pytest
 from bot.core.clock import SimulatedClock
 from bot.database import tables
 from bot.demo.standin import Job, StandIn
+from bot.failures.ids import failure_id
+from bot.logs.tests.records import same_test
+from bot.web.pages import compile_templates
 from tests.story import START, Story, log
 from tests.web.fleet import NAMES, a_month, pytest_lines
 from tests.web.visiting import find_chromium, visit
 
 SERIES, FAILURES, JOBS = 900, 5000, 100  # of the giant
+GIANT = failure_id("giant", same_test("tests/test_ops.py::test_2500"))
 PAGES = (
     "/",
     "/?state=changed",
@@ -38,8 +42,12 @@ PAGES = (
     "/failures",
     "/failures?q=assert+test_49",
     "/failures?status=flaky",
-    "/runners",
+    "/failures/{giant}",
     "/report",
+    "/runners",
+    "/runners?name=node-1-3",
+    "/report?since=30d",
+    "/runners?since=30d",
 )
 DATA = ("/api/watches", "/api/failures", "/api/watches/giant/metrics", "/metrics")
 
@@ -103,10 +111,10 @@ def milliseconds(work: Callable[[], object], clock=time.perf_counter) -> float:
 
 def time_routes(client) -> None:
     print(f"{'':<30} {'first':>6} {'median':>6} {'wall':>6} {'kB sent':>7}  (ms of CPU)")
-    for path in (*PAGES, *DATA, "/badge/wheels.svg"):
+    for path in (*DATA, *PAGES, "/badge/wheels.svg"):
 
         def get(path=path):
-            return client.get(path, timeout=120).raise_for_status()
+            return client.get(path.format(giant=GIANT), timeout=120).raise_for_status()
 
         first = milliseconds(get, time.process_time)
         cpu = statistics.median(milliseconds(get, time.process_time) for _ in range(7))
@@ -131,7 +139,10 @@ def time_browser(chromium: str, url: str) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         for path in PAGES:
-            loads = (milliseconds(lambda path=path: page.goto(url + path)) for _ in range(3))
+            loads = (
+                milliseconds(lambda path=path: page.goto(url + path.format(giant=GIANT)))
+                for _ in range(3)
+            )
             print(f"{path:<30} loaded in Chromium in {statistics.median(loads):.0f} ms")
 
 
@@ -161,8 +172,9 @@ def main() -> None:
                 print(
                     f"{database.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}"
                 )
-        gc.freeze()  # or the collector's time for the stand-in's objects would count as the bot's
+        gc.freeze()  # as `bot serve` does; here it also keeps the stand-in's objects out
         with visit(story) as client:
+            compile_templates()  # the server does so as it starts
             time_routes(client)
             time_crowd(client)
             if options.browser:

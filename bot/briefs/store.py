@@ -54,7 +54,7 @@ def brief_of(
         watch,
         failure.id,
         leg,
-        WatchFailure(watch.name, replace(failure, legs=legs)).as_json(),
+        WatchFailure(watch.name, replace(failure, legs=legs), status.issue_url).as_json(),
         latest=_logged(database, watch, leg, leg.latest, leg.job),
         first=_logged(database, watch, leg, leg.first, began_in),
         good=_logged(database, watch, leg, leg.last_good, began_in),

@@ -1,5 +1,6 @@
 """`bot serve`: the daemon."""
 
+import gc
 import logging
 import signal
 import tempfile
@@ -55,6 +56,7 @@ def serve(
         stack.callback(daemon.stop)
         site = Site(settings, bot.watches, bot.store, bot.clock, daemon.health)
         url = stack.enter_context(serving(create_app(site), host, port))
+        gc.freeze()  # or each long page would have the collector walk through all the modules
         daemon.start()
         log.info("watches: %d; listening on %s", len(bot.watches), url)
         while not stop.wait(0.25):

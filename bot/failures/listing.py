@@ -9,6 +9,7 @@ from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.failures.records import FIXED_LISTED_FOR, WHOLE_RUN, Failure, Leg
 from bot.failures.store import FailureQuery, FailureSearch
+from bot.health.status_store import StatusStore
 
 _OF_A_PACKAGE = ("name", "before", "after")
 _OF_A_SUSPECT = ("sha", "subject", "url", "why", "strong")
@@ -20,6 +21,7 @@ class WatchFailure:
 
     watch: str
     group: Failure  # report.md knows it by this name
+    issue_url: str | None = None  # of the watch's open issue
 
     @property
     def lead(self) -> Leg:
@@ -28,17 +30,23 @@ class WatchFailure:
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot failures --json` and `/api/failures`."""
         failure, lead, package = self.group, self.lead, self.lead.package
+        whole = _history(lead, failure)
+        legs = [whole] if len(failure.legs) == 1 else [_history(leg, leg) for leg in failure.legs]
         return {
             "id": failure.id,
             "watch": self.watch,
             "jobs": [job for job in failure.jobs if job != WHOLE_RUN],
             "test": lead.symptom.test,
             "kind": lead.symptom.kind,
-            **_history(lead, failure),
+            **whole,
             "first_at": lead.first.at.isoformat(),
+            "url": lead.symptom.job_url or lead.latest.url,
+            "issue_url": self.issue_url,
             "ran": lead.ran,
             "allowed": lead.allowed,
-            "legs": [{"job": leg.job or None} | _history(leg, leg) for leg in failure.legs],
+            "legs": [
+                {"job": leg.job or None, **its} for leg, its in zip(failure.legs, legs, strict=True)
+            ],
             "package": {name: getattr(package, name) for name in _OF_A_PACKAGE}
             if package
             else None,
@@ -75,8 +83,11 @@ def list_failures(
     A watch whose issue may not quote logs names no test or error here either, unless `quote_all`.
     """
     by_name = {watch.name: watch for watch in watches}
-    query = FailureQuery(by_name, now, fixed_within=fixed_within)
+    found = FailureSearch(database).find(FailureQuery(by_name, now, fixed_within=fixed_within))
+    concerned = [by_name[name] for name in {watch for watch, _ in found}]
+    statuses = zip(concerned, StatusStore(database).statuses(concerned), strict=True)
+    issues = {watch.name: status.issue_url for watch, status in statuses}
     return [
-        WatchFailure(watch, group if quote_all else by_name[watch].public(group))
-        for watch, group in FailureSearch(database).find(query)
+        WatchFailure(watch, group if quote_all else by_name[watch].public(group), issues[watch])
+        for watch, group in found
     ]

@@ -71,6 +71,12 @@ class FailureQuery:
     named: Mapping[str, Collection[str]] = field(default_factory=dict)
 
 
+@lru_cache(maxsize=8192)
+def _listed(data: str) -> Failure | None:
+    """Parses a row. That is half the cost of a long list, and few rows change between two."""
+    return unless_damaged(Failure, data)
+
+
 class FailureSearch:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -95,7 +101,7 @@ class FailureSearch:
             return [
                 (watch, found)
                 for watch, data in connection.execute(chosen)
-                if (found := unless_damaged(Failure, data))
+                if (found := _listed(data))
             ]
 
     def with_id(self, failure_id: str) -> tuple[str, Failure] | None:

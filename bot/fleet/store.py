@@ -68,10 +68,21 @@ class FleetStore:
             *(mine.c.sha, _WAIT, jobs.c.started_at, _END, case((_CANCELLED, jobs.c.details))),
         ).join_from(mine, jobs, mine.c.id == jobs.c.run_id)
         with self._database.transaction() as connection, undamaged():
-            rows = connection.execute(query.where(_REALLY_RAN, _ENDED | _CANCELLED))
+            rows = connection.execute(query.where(_REALLY_RAN, _ENDED | _CANCELLED)).all()
             return [
-                RunnerJob(watch, job, runner, _labels(labels), failed or bool(cut), *rest)
-                for watch, job, runner, labels, failed, *rest, cut in rows
+                RunnerJob(
+                    watch,
+                    job,
+                    runner,
+                    _labels(labels),
+                    failed or bool(cut),
+                    run,
+                    sha,
+                    wait,
+                    start,
+                    end,
+                )
+                for watch, job, runner, labels, failed, run, sha, wait, start, end, cut in rows
                 if not cut or _was_a_fault(cut)
             ]
 

@@ -69,6 +69,7 @@ runs = Table(
     Index("ix_runs_id", "id"),
     Index("ix_runs_number", "watch", "number", "state", "created_at"),
     Index("ix_runs_state", "watch", "state", "number"),
+    Index("ix_runs_time", "watch", "created_at"),
     Index("ix_runs_work", "watch", "tracked", "number"),
 )
 

@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 def add_routes(app: FastAPI, site: Site) -> None:
     visitors = ThreadPoolExecutor(READERS, thread_name_prefix="dashboard")
+    visitors.submit(pages.compile_templates)
 
     def guarded(view: View, *, always_open: bool = False) -> Endpoint:
         async def endpoint(request: Request) -> Response:

@@ -28,7 +28,7 @@ class FailurePage:
         shown = replace(
             brief,
             leg=failure.lead,
-            entry=WatchFailure(watch.name, failure).as_json(),
+            entry=WatchFailure(watch.name, failure, brief.issue_url).as_json(),
             latest=LoggedJob(watch.public(brief.latest.job)),
             first=LoggedJob(),
             good=LoggedJob(),

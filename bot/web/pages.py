@@ -40,6 +40,12 @@ ASSETS = {
 _VERSION = hashlib.sha256(b"".join(asset.content for asset in ASSETS.values())).hexdigest()[:10]
 
 
+def compile_templates() -> None:
+    """Spares the first visitor of each page that wait."""
+    for path in (_HERE / "templates").glob("*.html"):
+        _environment.get_template(path.name)
+
+
 def asked(request: Request, *keys: str) -> dict[str, str]:
     """Reads these query parameters, cleaned and cut short. A missing one is empty."""
     return {key: clean(request.query_params.get(key, "")[:LONGEST_QUERY]).strip() for key in keys}

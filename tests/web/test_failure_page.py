@@ -43,6 +43,7 @@ def test_the_page_has_all_that_the_brief_has_and_every_mention_leads_to_it(story
         assert client.get("/failures/aaaaaaaaaa").status_code == 404
         assert client.get("/api/failures/%25").status_code == 404
         assert not story.hub.requests
+        assert (data["url"], data["issue_url"]) == (data["job_url"], story.issue.html_url)
         brief = story.cli("brief", "nightly", "--json").json
         from_github = {"traceback", "traceback_is_own", "excerpt"}
         assert {name for name in data if data[name] != brief[name]} <= from_github

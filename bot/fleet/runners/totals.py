@@ -23,10 +23,11 @@ def runner_records(
     started = [result for result in results if result.runner]
     totals = [*_totals(started), *(each for each in earlier if each.runner and each.jobs)]
     pools = _pools(totals)
-    suspects = worse_than_peers(
+    pooled = (
         one._replace(runner=pool) if (pool := pools.get((one.runner, one.labels))) else one
         for one in started
     )
+    suspects = worse_than_peers(pooled if pools else started)
     grouped = defaultdict(list)
     for each in totals:
         grouped[pools.get((each.runner, each.labels), each.runner)].append(each)

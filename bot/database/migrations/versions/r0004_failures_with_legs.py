@@ -1,4 +1,7 @@
-"""A row of `failures` is a failure with all its legs, where it was one leg."""
+"""A row of `failures` is a failure with all its legs, where it was one leg.
+
+Runs also gain an index by time, for the reports.
+"""
 
 import base64
 import hashlib
@@ -22,6 +25,7 @@ _FAILURES = table(
 
 
 def upgrade() -> None:
+    op.create_index("ix_runs_time", "runs", ["watch", "created_at"])
     by_failure: dict[tuple[str, str], list[tuple[dict[str, Any], Any]]] = defaultdict(list)
     for row in op.get_bind().execute(select(_FAILURES).order_by(_FAILURES.c.position)).mappings():
         with suppress(ValueError, KeyError, TypeError):  # the next pass mends a damaged row
