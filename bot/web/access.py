@@ -1,8 +1,5 @@
 """Who may see what. Every route reads the store through a `Visitor`, and in no other way."""
 
-import base64
-import hashlib
-import hmac
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -12,7 +9,6 @@ from typing import TypeVar
 from bot.briefs.store import brief_of
 from bot.config.watch import Watch
 from bot.core.daemon_health import Health
-from bot.core.durations import LONGEST
 from bot.core.redact import clean
 from bot.core.runs import Run
 from bot.core.serialization import digest
@@ -31,7 +27,7 @@ from bot.numbers.listing import History, histories, list_series, ranked
 from bot.numbers.records import Numbers, Series
 from bot.reconcile.store import Store
 from bot.web.board import names_of
-from bot.web.failure_page import FailurePage
+from bot.web.failure_page import FailurePage, ids_named_by
 from bot.web.plot import MOST_POINTS, Plot, plot
 from bot.web.report_cache import Dated
 from bot.web.site import Site
@@ -43,21 +39,6 @@ WITHHELD_NOTE = "Its reason is not shown without the password. The issue has it.
 MOST_WORDS = 20  # of one search; the rest are ignored
 FEW_WATCHES = 50  # a report on these is quick enough to be made for each request
 T = TypeVar("T")
-
-
-def knows_password(site: Site, authorization: str) -> bool:
-    """Whether an HTTP Basic header has the password, with any user name. False if none is set."""
-    password = site.settings.bot_dashboard_password
-    scheme, _, encoded = authorization.partition(" ")
-    if not password or scheme.lower() != "basic":
-        return False
-    try:
-        given = base64.b64decode(encoded.strip(), validate=True).partition(b":")[2]
-    except ValueError:
-        return False
-    wanted = password.get_secret_value().encode(errors="surrogateescape")
-    # Digests have one length, so the time taken does not tell the password's.
-    return hmac.compare_digest(hashlib.sha256(given).digest(), hashlib.sha256(wanted).digest())
 
 
 @dataclass(frozen=True)
@@ -170,15 +151,10 @@ class Visitor:
             note=found.note and WITHHELD_NOTE,
         )
 
-    def sought_id(self, status: Status) -> str:
-        """The id of the failure that its latest experiment is about, or "" if there is none."""
+    def sought_ids(self, status: Status) -> dict[str, str]:
+        """The ids of the stored failures that its latest experiment names, by their digests."""
         stored = self.site.store.experiments.get(status.name)
-        if not stored or stored.sought.is_number:
-            return ""
-        words = (stored.sought.name or stored.sought.job).split()[:1]
-        query = FailureQuery([status.name], self.site.clock.now(), words, fixed_within=LONGEST)
-        found = self.site.store.failure_search.find(query)
-        return next((one.id for _, one in found if digest(one.key) == stored.sought.digest), "")
+        return ids_named_by(self.site.store, status.name, stored) if stored else {}
 
     def runners(self, period: timedelta) -> Dated[Survey]:
         """Each runner's record, from the jobs of the visible watches alone."""

@@ -10,8 +10,9 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from bot.database.connection import StoreError
 from bot.web import api, badge, pages, views
-from bot.web.access import Visitor, knows_password
+from bot.web.access import Visitor
 from bot.web.board import is_stale
+from bot.web.password import knows_password
 from bot.web.site import Site
 
 # Threads of their own, so that no crowd of visitors leaves the webhook without one.

@@ -6,8 +6,13 @@ from dataclasses import dataclass, replace
 
 from bot.briefs.records import Brief, LoggedJob
 from bot.config.watch import Watch
+from bot.core.durations import LONGEST
+from bot.core.serialization import digest
+from bot.database.connection import Database
+from bot.experiments.records import Experiment
 from bot.failures.listing import WatchFailure
 from bot.failures.records import Failure
+from bot.failures.store import FailureQuery, FailureSearch
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,19 @@ class FailurePage:
             changes=watch.public(brief.changes),
         )
         return replace(self, failure=failure, brief=shown, is_withheld=True)
+
+
+def ids_named_by(database: Database, watch: str, experiment: Experiment) -> dict[str, str]:
+    """The ids of the watch's stored failures that an experiment names, by their digests."""
+    effects, ids = experiment.effects, {}
+    lists = (effects.mended, effects.failing, effects.not_run) if effects else ()
+    for sought in {experiment.sought, *(one for some in lists for one in some.first)}:
+        words = (sought.name or sought.job).split()[:1]
+        query = FailureQuery([watch], database.clock.now(), words, fixed_within=LONGEST)
+        for _, failure in () if sought.is_number else FailureSearch(database).find(query):
+            if digest(failure.key) == sought.digest:
+                ids[sought.digest] = failure.id
+    return ids
 
 
 def commands(watch: Watch, failure: Failure) -> Iterator[tuple[str, str]]:

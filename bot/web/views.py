@@ -77,7 +77,7 @@ def watch(visitor: Visitor, request: Request) -> Response:
         query=query,
         row=row,
         experiment=visitor.experiment(status),
-        sought_id=visitor.sought_id(status),
+        sought_ids=visitor.sought_ids(status),
         counts=counts,
         failures=failures,
         leading=_leading(visitor, evidence, [one for own in failures.values() for _, one in own]),
@@ -122,6 +122,7 @@ def failure(visitor: Visitor, request: Request) -> Response:
         changes=page.brief.changes,
         legs=paging(query["page"], JOBS_A_PAGE, len(page.failure.legs)),
         experiment=experiment if experiment and experiment.sought.digest == page.digest else None,
+        sought_ids=visitor.sought_ids(status),
         drafts=[one for one in drafts if one.sought.digest == page.digest],
         commands=list(commands(page.brief.watch, page.failure)),
     )

@@ -7,8 +7,8 @@ import pytest
 from bot.demo.standin import Job
 from bot.failures.listing import list_failures
 from bot.fleet.runners import listing as runners
+from bot.fleet.runners.store import RunnerStore
 from bot.fleet.runners.totals import record_of
-from bot.fleet.store import FleetStore
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, pytest_job
 from tests.notify.conftest import Chat, listening
 from tests.story import broken, log
@@ -131,7 +131,7 @@ def test_a_runner_on_which_jobs_hang_is_suspect_and_a_shared_run_counts_once(sto
     with story.bot() as bot, monkeypatch.context() as patch:
         asked = (bot.store, bot.config.watches, story.clock.now())
         assert record_of(runners.recent_runners(*asked), "node-3", ()).suspect
-        patch.setattr(FleetStore, "job_results", None)
+        patch.setattr(RunnerStore, "job_results", None)
         assert record_of(runners.recent_runners(*asked), "node-3", ()).suspect
 
     story.wait(days=40)

@@ -75,6 +75,7 @@ def test_an_experiment_shows_on_the_page_of_its_own_failure(story):
         for page in (path, "/watches/nightly"):
             text = words(client.get(page))
             assert f"Does holding back hushlib at 1.0 mend {RING} ?" in text
+            assert f'It mends 1: <a href="..{path}">' in client.get(page).text
             assert "It is proven , in 1 run. The pin is drafted as pull request 88" in text
         client.site.store.experiments.put("nightly", a_pin(now, "of another"))
         assert "pull request 88" not in words(client.get(path))

@@ -113,7 +113,7 @@ def check_a_watch(client, name, entries, jobs, now):
     assert re.search(rf"On the first try \d+% {len(at_once)} of {len(decided)} ", page)
     first = streaks(entries, jobs)[-1][0]
     state = "Failing" if first.result(jobs) == "failed" else "Passing"
-    assert minutes(re.search(f"{state} for {SPAN}", page)[1]) == (now - first.at) / MINUTE
+    assert minutes(re.search(f"{state} for {SPAN}", page)[1]) == (now - first.at) // MINUTE
     plots = re.findall(f"Median {SPAN}· longest {SPAN}· latest {SPAN}", page)
     for shown, values in zip(
         plots,
@@ -141,11 +141,15 @@ def check_its_failures(client, name, entries, jobs, now):
         assert sorted(map(int, failed_in)) == [one.number for one in ran if one.ever_failed([job])]
         if entry["status"] in ("new", "known"):
             assert entry["first_run"] == last[0].number
-            began.append(max(one.end for one in last[0].work[: len(TESTS)]))
+            # One that has come and gone is news only when it stops being flaky, by its seventh run.
+            has_flaked = any(one.ever_failed([job]) for one in ran if one.number < last[0].number)
+            turns = (last[0], last[:7][-1] if has_flaked else last[0])
+            began.append([max(one.end for one in run.work[: len(TESTS)]) for run in turns])
     for days in (1, 3, 7):
         news = words(client.get(f"/?q={name}&since={days}d"))
         found = re.search(rf"(?:New failure|(\d+) new failures) {name} ", news)
-        assert (int(found[1] or 1) if found else 0) == sum(now - at <= days * DAY for at in began)
+        least, most = (sum(now - at[n] <= days * DAY for at in began) for n in (0, 1))
+        assert least <= (int(found[1] or 1) if found else 0) <= most
 
 
 @pytest.mark.slow
@@ -166,3 +170,16 @@ def test_after_a_first_start_the_figures_say_which_runs_they_cover(story):
     assert data["runner_hours"] in [round(one, 1) for one in hours]
     assert f"covers only {read} of 100 runs" in story.cli("report", "--since", "60d").out
     assert f"covers {read} of 100 runs" in story.cli("runners", "--since", "60d").err
+
+
+def test_a_period_that_reaches_beyond_the_stored_runs_says_so(story):
+    story.configure({"history": "7d", "watches": [{"repo": "acme/gpu", "workflow": "nightly.yml"}]})
+    for _ in range(45):
+        story.night()
+    story.poll_once()
+    with visit(story) as client:
+        client.site.store.prune(7 * DAY)
+        assert "only a part of the period" not in words(client.get("/report?since=1d"))
+    found = story.cli("report", "--since", "60d", "--json").json
+    assert (found["coverage"]["late_watches"], found["runs"] < 45) == (1, True)
+    assert "cover only a part of the period" in story.cli("report", "--since", "60d").out

@@ -119,6 +119,13 @@ def test_a_regression_is_news_and_is_plotted_with_a_link_for_each_point(story):
     assert "<b>busbw" not in page.text
     assert narrowed.text.count("<figure") == 1
     assert data == story.cli("metrics", "nightly", "--json").json
+    story.cli("accept", "nightly")
+    story.poll_once()
+    with visit(story) as client:
+        page = client.get("/watches/nightly")
+    assert "Accepted as the new level in run 12" in words(page)
+    assert "Worse" not in words(page) and 'class="shift failing"' not in page.text
+    assert "accepted since 12" in story.cli("metrics", "nightly").out
 
 
 def _rows(level):

@@ -9,8 +9,8 @@ from bot.core.serialization import digest
 from bot.database.cache import Cache
 from bot.database.connection import Database
 from bot.fleet.records import RunnerRecord
+from bot.fleet.runners.store import RunnerStore
 from bot.fleet.runners.totals import runner_records
-from bot.fleet.store import FleetStore
 
 USUAL_PERIOD = timedelta(days=14)
 LONGEST_JUDGED = timedelta(days=30)  # a runner that was bad before then is no longer suspect
@@ -29,9 +29,9 @@ def list_runners(
 ) -> tuple[RunnerRecord, ...]:
     """Each runner's record in that period: the suspect ones first, then by their failures."""
     names, judged_from = [watch.name for watch in watches], now - min(period, LONGEST_JUDGED)
-    fleet, long = FleetStore(database), period > LONGEST_JUDGED
-    earlier = fleet.runner_totals(names, now - period, judged_from) if long else ()
-    return runner_records(fleet.job_results(names, judged_from), earlier)
+    store, long = RunnerStore(database), period > LONGEST_JUDGED
+    earlier = store.runner_totals(names, now - period, judged_from) if long else ()
+    return runner_records(store.job_results(names, judged_from), earlier)
 
 
 def recent_runners(

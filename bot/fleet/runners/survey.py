@@ -8,6 +8,7 @@ from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.fleet.records import PeriodCoverage, RunnerRecord, TakenJob
 from bot.fleet.runners.listing import list_runners
+from bot.fleet.runners.store import RunnerStore
 from bot.fleet.runners.totals import pool_name
 from bot.fleet.runners.waits import list_waits, with_waits
 from bot.fleet.store import FleetStore
@@ -50,4 +51,4 @@ def jobs_of(
         return runner not in machines and pool_name(labels) == record.name
 
     runner = is_in_the_pool if record.pool else record.name
-    return FleetStore(database).latest_jobs(watches, found.since, runner, only_failed, MOST_JOBS)
+    return RunnerStore(database).latest_jobs(watches, found.since, runner, only_failed, MOST_JOBS)
