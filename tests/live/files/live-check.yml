@@ -1,0 +1,25 @@
+# `make live` puts this in the sandbox. Only a dispatch starts it, and each job takes seconds.
+name: Live check
+on:
+  workflow_dispatch:
+    inputs:
+      note: {type: string, description: Any text}
+run-name: Live check ${{ inputs.note }}
+permissions: {contents: read}
+jobs:
+  steady:
+    runs-on: ubuntu-latest
+    timeout-minutes: 2
+    steps:
+      - name: Pass
+        run: echo "A partial re-run carries this job over."
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 2
+    steps:
+      - uses: actions/checkout@v5
+      - name: Test the lamp
+        run: sh live-check/test.sh
+      - uses: actions/upload-artifact@v6
+        if: always()
+        with: {name: junit, path: report.xml, retention-days: 1}

@@ -1,0 +1,163 @@
+"""The suite itself, against the stand-in: it refuses, cleans up, and can fail."""
+
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from bot.core.errors import BadInput
+from bot.demo.standin import Job
+from tests.live import steps
+from tests.live.__main__ import main
+from tests.live.sandbox import FILES, WORKFLOW, Sandbox
+from tests.live.scene import ROOT, room
+from tests.live.standin import PACE, SANDBOX, standin_sandbox
+from tests.live.suite import MOST_JOBS, run_suite
+
+pytestmark = pytest.mark.slow
+CLEAN = "Nothing of the suite's is left open or in place"
+
+
+@pytest.fixture
+def stage():
+    with standin_sandbox() as (hub, api):
+        yield hub, hub.repo(SANDBOX), api
+
+
+def assert_clean(repo):
+    assert (list(repo.head().tree), list(repo.git.branches)) == (["README.md"], ["main"])
+    assert (repo.runs, repo.open_issues) == ([], [])
+    assert [pull for pull in repo.pulls.values() if pull.issue.state == "open"] == []
+
+
+def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_broken(stage, capsys):
+    hub, repo, api = stage
+    first = run_suite(api)
+    assert (first.broken, first.untried) == ([], [])
+    assert_clean(repo)
+    [workflow] = repo.workflows
+    assert 2 * len(workflow.dispatches) + len(workflow.reruns) <= MOST_JOBS
+    assert len(list(repo.head().history())) == 1 + 6  # the README's, and those announced
+
+    hub.fail("GET", "*/annotations", 404, f"No such thing for {hub.token}", times=None)
+    hub.garble("GET", "/blobs/*.zip", times=None)
+    hub.fail("POST", "*/merges", 422, "Validation Failed")
+    repo.has_drafts = False
+    second = run_suite(api)
+    assert second.broken == [
+        "The job's annotations give the exit code",
+        "An artifact is a redirect to a zip of its files",
+        "The issue names the test, which only the artifact has",
+        "A merge that conflicts is answered with 409",
+        "It is a draft of one commit on the tip",
+    ]
+    assert second.held[-2:] == ["It closes its draft, and deletes its branches", CLEAN]
+    assert_clean(repo)
+    out = capsys.readouterr().out
+    assert ("No such thing for ***" in out, hub.token in out, "sig=" in out) == (True, False, False)
+
+
+FOREIGN = {
+    "file src/main.py": lambda repo: repo.commit("live-check: Looks like its own"),
+    "file README.md": lambda repo: repo.commit("live-check: Write", {"README.md": "word " * 99}),
+    "commit ": lambda repo: repo.commit("Reword", {"README.md": "Mine"}),
+    "branch topic": lambda repo: repo.branch("topic"),
+    "refs/tags/v1": lambda repo: repo.tag("v1"),
+    "issue #1": lambda repo: repo.open_issue("Red (nightly)", "", by="nightly-bot").close(),
+    "has issue #1": lambda repo: repo.open_issue("Red (live-check-00ff)", "", by="alice"),
+    "pull request #1": lambda repo: repo.pull_request("Mine", ["a.py"], fork=True),
+    "a run of .github/workflows/nightly.yml": lambda repo: repo.workflow().run(),
+    "must have issues turned on": lambda repo: setattr(repo, "has_issues", False),
+    "only 10 issues a day": lambda repo: [
+        repo.open_issue(f"Red (live-check-{n})", "", by="nightly-bot").close() for n in range(10)
+    ],
+}
+
+
+@pytest.mark.parametrize("words", FOREIGN)
+def test_a_repository_with_other_content_is_refused_before_any_write(stage, words):
+    hub, repo, api = stage
+    repo.commit("Initial commit", {"README.md": "# sandbox\n"})
+    FOREIGN[words](repo)
+    with pytest.raises(BadInput, match=words):
+        run_suite(api)
+    assert [request for request in hub.requests if request.method != "GET"] == []
+
+
+@pytest.mark.parametrize(
+    ("repo", "token", "words"),
+    [
+        ("acme", "right", "should look like OWNER/SANDBOX"),
+        ("acme/..", "right", "should look like OWNER/SANDBOX"),
+        ("acme/other", "right", "answered 404"),
+        (SANDBOX, "", "set GITHUB_TOKEN"),
+        (SANDBOX, "wrong-token", "Bad credentials"),
+    ],
+)
+def test_bad_input_is_named(stage, monkeypatch, capsys, repo, token, words):
+    hub = stage[0]
+    monkeypatch.setenv("GITHUB_API_URL", hub.url)
+    monkeypatch.setenv("GITHUB_TOKEN", hub.token if token == "right" else token)
+    assert (main([repo]), words in capsys.readouterr().out, hub.writes) == (2, True, [])
+
+
+def test_nothing_is_written_without_consent(stage, capsys):
+    hub, _, api = stage
+    with pytest.raises(BadInput, match="nothing was written"):
+        run_suite(api, agree=lambda: False)
+    assert (f"up to {MOST_JOBS} jobs" in capsys.readouterr().out, hub.writes) == (True, [])
+
+
+def test_a_run_that_never_ends_meets_a_deadline_and_is_cancelled(stage, capsys):
+    hub, repo, api = stage
+    api.pace = replace(PACE, run=3)
+    hub.before("POST", "*/dispatches", lambda _: setattr(repo.workflows[0], "on_dispatch", None))
+
+    def a_start(scene):
+        scene.sandbox.begin_history()
+        scene.green = {"head_sha": scene.sandbox.push("Add the workflow", FILES | room())}
+
+    score = run_suite(api, steps=[a_start, steps.a_red_run, steps.its_log])
+    assert score.broken == ["A step that exits with 1 fails its job and the run"]
+    assert "waited 3 s for attempt 1" in capsys.readouterr().out
+    assert_clean(repo)
+
+
+def test_what_a_killed_run_has_left_is_cleared_and_what_cannot_be_is_named(stage, capsys):
+    hub, repo, api = stage
+    sandbox = Sandbox(api)
+    sandbox.begin_history()
+    sandbox.push("Add the workflow", FILES | room())
+    repo.workflows[0].start([Job(status="in_progress")])
+    repo.open_issue("Red (live-check-00ff)", "", by="nightly-bot")
+    repo.branch("live-check/bisect")
+    fault = hub.fail("DELETE", "*/git/refs/*", times=None)
+    assert CLEAN in run_suite(api, steps=[]).broken
+    assert "these are left: live-check/bisect;" in capsys.readouterr().out
+    fault.clear()
+    assert run_suite(api, steps=[]).broken == []
+    assert_clean(repo)
+
+
+def test_ctrl_c_cleans_up(stage):
+    hub, repo, _ = stage
+    dispatched = hub.after("POST", "*/dispatches", lambda _: None)
+    env = os.environ | {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": hub.token}
+    command = [sys.executable, "-m", "tests.live", SANDBOX]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as suite:
+        assert dispatched.reached.wait(120)
+        suite.send_signal(signal.SIGINT)
+        out, _ = suite.communicate(timeout=120)
+    assert (suite.returncode, f"ok       {CLEAN}" in out) == (130, True)
+    assert_clean(repo)
+
+
+@pytest.mark.action
+def test_actionlint_passes_the_sandboxs_workflow():
+    lint = {"input": FILES[WORKFLOW], "capture_output": True, "text": True}
+    done = subprocess.run(["actionlint", "-"], **lint)
+    assert done.returncode == 0, done.stdout + done.stderr
