@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo run test lint action browser postgres package bench
+.PHONY: demo run test lint action browser postgres package live bench
 
 demo: $(VENV)/.has-run  ## A scripted week against the stand-in GitHub
 	$(BIN)/bot demo $(ARGS)
@@ -26,7 +26,7 @@ contract: $(VENV)/.has-test  ## Every test, with each exchange held against GitH
 	$(BIN)/python -m pytest -q -n auto -p tests.contract.plugin -m "not (action or browser or postgres)" $(ARGS)
 
 action: $(VENV)/.has-test  ## The GitHub Action: its real steps, and the actionlint on PATH
-	$(BIN)/pytest -q -m action tests/action $(ARGS)
+	$(BIN)/pytest -q -m action tests/action tests/live $(ARGS)
 
 browser: $(VENV)/.has-dev  ## The dashboard in the Chromium on PATH
 	$(BIN)/pytest -q -m browser $(ARGS)
@@ -36,6 +36,9 @@ postgres: $(VENV)/.has-dev  ## The store and replicas, on a PostgreSQL server of
 
 package: $(VENV)/.has-dev  ## The demo, installed from a wheel and from a git URL
 	.ci/package
+
+live: $(VENV)/.has-run  ## The main job in the empty repository REPO=OWNER/SANDBOX, or on the stand-in
+	$(BIN)/python -m tests.live $(REPO)
 
 bench: $(VENV)/.has-test  ## A simulated night of a fleet of watches
 	$(BIN)/python -m benchmarks.fleet $(ARGS)
