@@ -55,11 +55,13 @@ def _check_line(text: str) -> str:
 
 class PinFile(Section):
     file: Annotated[str, AfterValidator(_check_file)]
-    """The file that takes the pin, from the repository's root. The workflow must use it."""
+    """The file that takes the pin, from the repository's root. The workflow must use it. It is
+    created if it is missing, and cannot be a workflow file."""
     packages: Words[str] = ()
     """Globs over the packages that are pinned here. Default: all."""
     line: Annotated[str, AfterValidator(_check_line)] = REQUIREMENT
-    """The line to write. It may use `{{ name }}` and `{{ version }}`."""
+    """The line to write, such as `TORCH_REF={{ version }}`. For a cloned dependency the version is
+    its commit. A line without `{{ name }}` is for one package."""
 
     @model_validator(mode="after")
     def _tells_packages_apart(self) -> Self:
@@ -75,7 +77,7 @@ class FixOptions(Section):
     branch: Annotated[Branch, AfterValidator(_check_prefix)] = "bot/fix"
     """The prefix of the branches that the bot creates."""
     pins: OneOrMore[PinFile] = ()
-    """Where pins are written. The first entry that fits a package is used."""
+    """Where pins are written: one entry, or a list. The first that fits a package is used."""
     inputs: dict[str, Text] = {}
     """Laid over `dispatch.inputs`. Templates may use `failure.test` and `failure.job`."""
     max_runs: Annotated[int, Field(ge=1, le=100)] = 12

@@ -78,11 +78,12 @@ Tolerance = Annotated[
 
 class MetricSource(Section):
     job: str | None = None
-    """A glob over job names. The numbers are in the logs of these jobs."""
+    """A glob over the jobs whose logs have the numbers. Set either this or `artifact`."""
     artifact: str | None = None
-    """A glob over artifact names. The numbers are in the files of these artifacts."""
+    """A glob over the artifacts whose files have the numbers."""
     files: OneOrMore[str] = ()
-    """Globs over the paths inside an artifact. Default: every file that may hold numbers."""
+    """Globs over the paths inside an artifact. Only `**` crosses folders. Default: every file that
+    may hold numbers."""
     match: Annotated[str, AfterValidator(_check_match)] | None = None
     """An RE2 pattern that captures `value`, and perhaps `name` and `unit`, within one line."""
     name: Annotated[str, Field(max_length=200)] | None = None
@@ -92,11 +93,11 @@ class MetricSource(Section):
     limit: Annotated[float, Field(allow_inf_nan=False)] | None = None
     """A value on the bad side of this is a regression at once."""
     only: OneOrMore[str] = ()
-    """Globs over the names of the values to keep. Default: all."""
+    """Globs over the names of the values to keep, in any letter case. Default: all."""
     tolerance: Tolerance = DEFAULT_TOLERANCE
-    """A change smaller than this is no shift, however quiet the series."""
+    """A change smaller than this is no shift, however quiet the series. Default: `2%`."""
     duration: bool = False
-    """Measure how long the jobs ran, without their time in the queue."""
+    """Measure how long the jobs that succeeded ran, without their time in the queue."""
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:

@@ -55,15 +55,18 @@ Entry = Annotated[Watch, WrapValidator(lambda data, as_watch: read_entry(data, a
 
 class Config(Section):
     poll_interval: Annotated[Duration, AfterValidator(_not_too_brief)] = timedelta(seconds=60)
-    """How often a watch with a live run is looked at. The others are looked at less often."""
+    """How often the bot looks at a watch with a live run, at least `1s`. It looks at the others
+    less often."""
     history: Annotated[Duration, AfterValidator(_at_least_a_day)] = timedelta(days=180)
-    """How long runs, jobs, failures and numbers are kept."""
+    """How long runs, jobs, failures and numbers are kept, at least `1d`. What an open failure or
+    regression rests on is kept until that ends."""
     templates: Annotated[Path, AfterValidator(_beside_config)] | None = None
-    """A folder whose files override the bundled templates."""
+    """A folder whose files replace the bundled templates of the same name."""
     rules: Annotated[Path, AfterValidator(_beside_config)] | None = None
-    """Diagnosis rules, tried before the bundled ones."""
+    """A file of diagnosis rules, which are tried before the bundled ones."""
     defaults: dict[str, Any] = {}
-    """Any watch key, merged key by key into every watch."""
+    """Keys that every watch gets. Blocks are merged key by key, but a watch's own list replaces the
+    default one."""
     watches: Annotated[OneOrMore[Entry], Field(min_length=1)]
     """The workflows to watch, one by one or as patterns."""
 

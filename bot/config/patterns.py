@@ -70,15 +70,17 @@ class Pattern(WatchOptions):
     """One watch, or with globs or a list of branches, every watch that fits."""
 
     repo: Annotated[str, AfterValidator(_repo_glob)]
-    """owner/repo, or a glob over one owner's repositories, like acme/*."""
+    """The repository as `owner/repo`, or a glob over one owner's, like `acme/*`."""
     workflow: WorkflowName
-    """The workflow's file name, or a glob. "*" is every workflow with a schedule."""
+    """The workflow's file name, or a glob. `"*"` is every workflow with a schedule. A called
+    workflow has no runs of its own, so watch its caller and set `jobs`."""
     branch: Annotated[OneOrMore[Branch], BeforeValidator(_branch_list)] = ()
-    """A branch, or a list of branches and globs. Default: the repository's default branch."""
+    """The branch whose runs count. A list or a glob gives one watch for each branch. Default: the
+    repository's default branch."""
     exclude: Words[
         Annotated[str, AfterValidator(_exclusion), WithJsonSchema({"type": "string"})]
     ] = ()
-    """Globs over owner/repo and owner/repo/file, which a pattern leaves out."""
+    """Globs over `owner/repo` and `owner/repo/file`, which a pattern leaves out."""
 
     @property
     def owner(self) -> str:

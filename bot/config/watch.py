@@ -109,28 +109,31 @@ class IssueOptions(Section):
     repo: RepoName | None = None
     """Where the issue is filed. Default: the watched repository."""
     template: str = "failure.md"
-    """The title and the text above the evidence."""
+    """The file with the title and the opening text. The bot looks in `templates`, among the bundled
+    files, and then beside the config."""
     labels: Words[Annotated[str, Field(min_length=1, max_length=50)]] = ()
-    """Added to the template's labels."""
+    """Added to the template's labels when the issue is created."""
     assignees: Words[Login] = ()
-    """Added to the template's assignees."""
+    """Added to the template's assignees when the issue is created."""
     env: dict[str, Text] = {}
-    """Extra values for the template's `env`."""
+    """More values for the template's `env`. They may be templates themselves."""
     adopt: bool = False
-    """Take over an open issue with the same title from github-actions[bot]."""
+    """Take over an open issue with the very same title from `github-actions[bot]`."""
     logs: bool = True
-    """Whether the issue may quote logs."""
+    """Whether issues, comments, chat and reports may quote logs, tests and numbers. The commands in
+    a terminal always do."""
     previous_authors: Words[Login] = ()
     """Logins that the bot ran as before. Their issues are still its own."""
 
 
 class DispatchOptions(Section):
     workflow: WorkflowName | None = None
-    """Default: the watched workflow."""
+    """The workflow that a dispatch starts. Default: the watched one."""
     ref: Branch | None = None
-    """Default: the watched branch."""
+    """The branch or tag that it runs on. Default: the watched branch."""
     inputs: dict[str, Text] = {}
-    """Templates over `run` (the deciding run) and `last_green`."""
+    """Its inputs. They may be templates over `run` (the deciding run) and `last_green`, in which an
+    undefined name is an error."""
     presets: dict[str, dict[str, Text]] = {}
     """Named sets of inputs, laid over `inputs`."""
 
@@ -141,16 +144,17 @@ class TestOptions(Section):
     artifacts: Annotated[OneOrMore[str], Field(min_length=1)]
     """Globs over the names of the artifacts that hold JUnit reports."""
     files: OneOrMore[str] = ("**/*.xml",)
-    """Globs over the paths inside them."""
+    """Globs over the paths inside them. Default: `**/*.xml`."""
 
 
 class BisectOptions(Section):
     commit_input: str | None = None
-    """The workflow's input that takes the commit to test."""
+    """The workflow's input that takes the commit to test. Set either this or `branch`."""
     branch: Branch | None = None
     """A scratch branch, which the bot creates, moves to each commit, and deletes."""
     inputs: dict[str, Text] = {}
-    """Laid over `dispatch.inputs`. Templates may use `failure.test` and `failure.job`."""
+    """Laid over `dispatch.inputs`. Templates may use `failure.job` and `failure.test`, which is
+    empty unless a test is sought."""
     max_runs: Annotated[int, Field(ge=1, le=100)] = 12
     """The most runs that one search may start."""
     auto: bool = False
@@ -176,7 +180,7 @@ class RetryOptions(Section):
     dispatch: Words[AnyCase[Literal["missed", "failing"]]] = ()
     """The states that start a new run."""
     max_per_day: Annotated[int, Field(ge=0, le=100)] = 1
-    """Dispatches and re-runs in any 24 hours."""
+    """The most dispatches and re-runs in any 24 hours."""
     before_issue: bool = False
     """Open no issue until the bot's own retry has failed too."""
 
@@ -195,33 +199,39 @@ class WatchOptions(Section):
     """The keys that a watch and a pattern have in common."""
 
     name: Annotated[str, AfterValidator(_check_name)] = ""
-    """The issue's identity. Default: owner-repo-filestem."""
+    """How the bot knows the watch's issue, so a renamed watch gets a new one. It is made of
+    letters, digits, `.`, `_` and `-`, and is unique in any letter case. Default:
+    `owner-repo-filestem`."""
     events: Words[AnyCase[Event]] = ()
-    """Default: schedule if the file has one, else push, else workflow_dispatch."""
+    """The events whose runs count. Default: `schedule` if the file has one, else `push`, else
+    `workflow_dispatch`."""
     jobs: OneOrMore[str] = ()
-    """Globs. Only these jobs decide."""
+    """Globs over the jobs that decide whether a run passed. Default: all."""
     ignore_jobs: OneOrMore[str] = ()
-    """Globs. These jobs decide nothing."""
+    """Globs over jobs that decide nothing."""
     must_run: OneOrMore[Needed] = ()
-    """Jobs or steps without which a green run is hollow."""
+    """Globs over jobs, or `{job: GLOB, step: GLOB}`. A green run in which one of these did not pass
+    is `hollow`."""
     open_after: Count = 1
-    """Bad runs in a row before an issue opens."""
+    """How many bad runs in a row open an issue."""
     close_after: Count = 1
-    """Green runs in a row before it closes."""
+    """How many green runs in a row close it."""
     grace: Duration = timedelta(hours=6)
-    """How late a run may be. Widened by the delays that the bot has seen."""
+    """How late a run may be before it is `missed`. The bot widens this by the delays that it has
+    seen."""
     expect_every: Duration | None = None
-    """For a workflow that something other than its own schedule starts."""
+    """How often a run is due, where something other than the workflow's schedule starts it."""
     queued_limit: Duration = timedelta(hours=3)
-    """How long a job may wait for a runner."""
+    """How long a job may wait for a runner before the watch is `stuck`."""
     running_limit: Duration = timedelta(hours=12)
-    """How long a run may take."""
+    """How long a run may take before the watch is `stuck`."""
     issue: IssueOptions = IssueOptions()
     """Where the issue goes, and what it says."""
     dispatch: DispatchOptions = DispatchOptions()
     """How to start a new run."""
     confirm: Annotated[str, AfterValidator(_check_consequence)] | None = None
-    """A consequence of running the workflow, to which a person must agree."""
+    """A consequence of running the workflow, such as `publishes to PyPI`. A person must agree to
+    each run, so it cannot go with `retry`, `bisect.auto` or `fix.auto`."""
     retry: RetryOptions = RetryOptions()
     """What the bot may start unasked. Default: nothing."""
     tests: TestOptions | None = None
@@ -229,11 +239,13 @@ class WatchOptions(Section):
     owners: dict[str, Words[Owner]] = {}
     """Globs over tests and jobs, each with the logins or teams to mention for a new failure."""
     remind_after: Duration | None = None
-    """Comment when no person has for this long, and wait twice as long each time."""
+    """Remind people when none has commented on the issue for this long, and wait twice as long each
+    time. Default: no reminders."""
     bisect: BisectOptions | None = None
     """How to run the workflow at an older commit. Default: no search is possible."""
     fix: FixOptions | None = None
-    """How to try reverts and pins, and propose them. Default: the bot writes no code."""
+    """How to try reverts and pins, and propose them. `fix: {}` is enough for reverts. Default: the
+    bot writes no code."""
     pull_requests: PullRequestOptions = PullRequestOptions()
     """What the bot does on pull requests. Default: nothing."""
     metrics: OneOrMore[MetricSource] = ()
