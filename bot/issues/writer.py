@@ -119,7 +119,9 @@ class IssueWriter:
         """
         self.api.credential.quota.await_write()
         current, body = listing.body(self.api, issue.number)
-        if current.is_open != issue.is_open:
+        # What a comment has just told must be noted, or it would undo the person's dismissal.
+        stays_closed = state == "keep" and current.closed_by_a_person
+        if current.is_open != issue.is_open and not stays_closed:
             raise BotError(
                 f"{issue.url} was opened or closed during the pass; the next one goes on"
             )
