@@ -27,6 +27,7 @@ _SECRETS = re.compile(
 )
 _PASSWORD = r"(?:password|passwd)"
 _LABEL = rf"(?:{_PASSWORD}|secret|token|(?:api|access|secret|account|private)[_-]?key)"
+_VARIABLE = r"[A-Z0-9]_(?:PASS|PASSPHRASE|PWD|KEY|AUTH|CREDENTIALS?)"
 _VALUE = r"""[^\s"'`]"""
 _QUOTED = r"""["']? \s{0,40} [:=] \s{0,3} ["']"""
 _OPAQUE = r"(?=[\w+/=-]{0,60}\d) (?=[\w+/=-]{12})"  # as against a word, which a token may also be
@@ -41,7 +42,7 @@ _LABELLED = tuple(
         ( \b authorization ["']? \s{{0,3}} [:=] \s{{0,3}} ["']?
           (?:(?:bearer|basic|token) \s{{1,3}} | {_OPAQUE})
         | \b bearer \s (?=[\w.~+/=-]{{20}})
-        | {_LABEL} =["']? (?!\*\*\*) (?={_VALUE}{{6}})
+        | (?:{_LABEL} | (?-i:{_VARIABLE})) =["']? (?!\*\*\*) (?={_VALUE}{{6}})
         | {_LABEL} (?:{_QUOTED} | ["']?:\s | \s{{1,40}}=\s) {_OPAQUE}
         | {_PASSWORD} (?:{_QUOTED} (?={_VALUE}{{6}}) | :\s (?={_VALUE}{{0,60}}\d) (?={_VALUE}{{8}}))
         | --(?:password|token|api-key) (?:\s | ["'],\s?["']) (?=[^\s-]\S{{5}})
@@ -57,6 +58,7 @@ _SIGNS = (
     *_SHAPES,
     _JWT,
     "-----BEGIN|://|hooks.slack",
+    f"{_VARIABLE}=",
     rf"(?i:(?:{_LABEL}|sig|signature|credential|authorization|bearer|curl|login)[^\w|./\[\]-])",
 )
 _CONTROLS = re.compile(

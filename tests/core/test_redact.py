@@ -1,5 +1,6 @@
 """Masking secrets in any text."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -31,3 +32,16 @@ def test_a_token_is_masked_in_any_company_even_with_colour_inside(before, after,
 @given(st.text("abc XYZ\n.,:=()/_-019"))
 def test_plain_text_is_left_alone(text):
     assert redact(text.replace("://", "")) == text.replace("://", "")
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("+ DB_PASS=hunter22 ./migrate", "+ DB_PASS=*** ./migrate"),
+        ("export DEPLOY_KEY='b3BlbnNzaC1rZXk'", "export DEPLOY_KEY='***'"),
+        ("sorted(rows, sort_key=by_name)", "sorted(rows, sort_key=by_name)"),
+        ("OLDPWD=/home/runner/work", "OLDPWD=/home/runner/work"),
+    ],
+)
+def test_a_variable_that_is_named_like_a_secret_is_masked(line, shown):
+    assert clean(line) == shown
