@@ -1,6 +1,7 @@
 """The sandbox repository: what in it is the suite's own, how that is written, and how removed."""
 
 import re
+import time
 from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import partial
@@ -135,6 +136,7 @@ class Sandbox:
             if not found.leftovers:
                 return
             errors = [error for removal in self._removals(found) if (error := _error_of(removal))]
+            time.sleep(self.pace.pause)
         if left := self.survey().leftovers:
             raise Broken("; ".join([f"these are left: {', '.join(left)}", *errors]))
 

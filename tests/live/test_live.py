@@ -111,6 +111,14 @@ def test_nothing_is_written_without_consent(stage, capsys):
     assert (f"up to {MOST_JOBS} jobs" in capsys.readouterr().out, hub.writes) == (True, [])
 
 
+def test_a_token_that_may_not_write_workflows_is_the_one_thing_named(stage):
+    hub, repo, api = stage
+    hub.permit(workflows=None)
+    [broken] = run_suite(api).broken
+    assert "Workflows: write" in broken
+    assert_clean(repo)
+
+
 def test_a_run_that_never_ends_meets_a_deadline_and_is_cancelled(stage, capsys):
     hub, repo, api = stage
     api.pace = replace(PACE, run=3)
