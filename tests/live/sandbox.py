@@ -11,12 +11,13 @@ from pathlib import Path
 from tests.live.api import status
 from tests.live.facts import Broken, describe
 
-NAME = "live-check"  # in each path, branch, commit message and issue title of the suite's
+NAME = "live-check"  # in each path, branch, commit message and watch of the suite's
 WORKFLOW, SCRIPT, ROOM = f".github/workflows/{NAME}.yml", f"{NAME}/test.sh", f"{NAME}/room.txt"
 FILES = {
     path: (Path(__file__).parent / "files" / Path(path).name).read_text(encoding="utf-8")
     for path in (WORKFLOW, SCRIPT)
 }
+MARKER = re.compile(rf'(?m)^<!-- nightly-health-bot .*"watch":"{NAME}-[0-9a-f]{{8}}"')
 LONGEST_README = 400  # bytes; the one that GitHub offers has only the name and the description
 MOST = 500  # items read of one list, so that a large repository is refused quickly
 
@@ -67,7 +68,7 @@ class Sandbox:
             if number in pulls:
                 kind, marked = "pull request", issue["head"]["ref"].startswith(f"{NAME}/")
             else:
-                kind, marked = "issue", re.search(rf"\({NAME}-[0-9a-f]+\)$", issue["title"])
+                kind, marked = "issue", MARKER.search(issue["body"] or "")
             is_own = marked and (issue["user"] or {}).get("login") == self.login
             found.sort(is_own, found.issues, issue, f"{kind} #{number}")
         for run in self._list("/actions/runs", "workflow_runs"):

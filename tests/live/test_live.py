@@ -19,6 +19,8 @@ from tests.live.suite import MOST_JOBS, run_suite
 
 pytestmark = pytest.mark.slow
 CLEAN = "Nothing of the suite's is left open or in place"
+OWN = '<!-- nightly-health-bot {"v":1,"watch":"live-check-0000ffff"} -->'
+OTHER = '<!-- nightly-health-bot {"v":1,"watch":"nightly"} -->'
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_brok
     hub.garble("GET", "/blobs/*.zip", times=None)
     hub.fail("POST", "*/merges", 422, "Validation Failed")
     repo.has_drafts = False
-    second = run_suite(api)
+    second = run_suite(api, steps=steps.STEPS[:-1])  # this leaves an issue and a draft to close
     assert second.broken == [
         "The job's annotations give the exit code",
         "An artifact is a redirect to a zip of its files",
@@ -54,7 +56,7 @@ def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_brok
         "A merge that conflicts is answered with 409",
         "It is a draft of one commit on the tip",
     ]
-    assert second.held[-2:] == ["It closes its draft, and deletes its branches", CLEAN]
+    assert second.held[-2:] == ["A branch can have only one open pull request", CLEAN]
     assert_clean(repo)
     out = capsys.readouterr().out
     assert ("No such thing for ***" in out, hub.token in out, "sig=" in out) == (True, False, False)
@@ -66,13 +68,13 @@ FOREIGN = {
     "commit ": lambda repo: repo.commit("Reword", {"README.md": "Mine"}),
     "branch topic": lambda repo: repo.branch("topic"),
     "refs/tags/v1": lambda repo: repo.tag("v1"),
-    "issue #1": lambda repo: repo.open_issue("Red (nightly)", "", by="nightly-bot").close(),
-    "has issue #1": lambda repo: repo.open_issue("Red (live-check-00ff)", "", by="alice"),
+    "issue #1": lambda repo: repo.open_issue("Red", OTHER, by="nightly-bot").close(),
+    "has issue #1": lambda repo: repo.open_issue("Red", OWN, by="alice"),
     "pull request #1": lambda repo: repo.pull_request("Mine", ["a.py"], fork=True),
     "a run of .github/workflows/nightly.yml": lambda repo: repo.workflow().run(),
     "must have issues turned on": lambda repo: setattr(repo, "has_issues", False),
     "only 10 issues a day": lambda repo: [
-        repo.open_issue(f"Red (live-check-{n})", "", by="nightly-bot").close() for n in range(10)
+        repo.open_issue("Red", OWN, by="nightly-bot").close() for _ in range(10)
     ],
 }
 
@@ -140,7 +142,7 @@ def test_what_a_killed_run_has_left_is_cleared_and_what_cannot_be_is_named(stage
     sandbox.begin_history()
     sandbox.push("Add the workflow", FILES | room())
     repo.workflows[0].start([Job(status="in_progress")])
-    repo.open_issue("Red (live-check-00ff)", "", by="nightly-bot")
+    repo.open_issue("Red", OWN, by="nightly-bot")
     repo.branch("live-check/bisect")
     fault = hub.fail("DELETE", "*/git/refs/*", times=None)
     assert CLEAN in run_suite(api, steps=[]).broken
