@@ -1,5 +1,6 @@
 """Caches the reports that take seconds to work out for a large fleet."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable, Hashable
@@ -34,7 +35,13 @@ class ReportCache:
             return found if made_for == basis else None
 
         def renew() -> Dated[T]:
-            self._kept[key] = basis, (fresh := Dated(now, work()))
+            # A report makes a record for each job, and no cycles. Searching those for garbage
+            # again and again would be a third of its time.
+            gc.disable()
+            try:
+                self._kept[key] = basis, (fresh := Dated(now, work()))
+            finally:
+                gc.enable()
             return fresh
 
         if not (found := kept()):

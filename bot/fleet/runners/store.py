@@ -38,7 +38,7 @@ class RunnerStore:
             *(mine.c.sha, WAIT, jobs.c.started_at, END, case((WAS_CANCELLED, jobs.c.details))),
         ).join_from(mine, jobs, mine.c.id == jobs.c.run_id)
         with self._database.transaction() as connection, undamaged():
-            rows = connection.execute(query.where(REALLY_RAN, HAS_A_RESULT | WAS_CANCELLED)).all()
+            rows = connection.execute(query.where(REALLY_RAN, HAS_A_RESULT | WAS_CANCELLED))
             return [
                 RunnerJob(
                     watch,
