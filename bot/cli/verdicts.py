@@ -23,7 +23,8 @@ def summary(judgements: Sequence["Judgement"], branch: str, templates: "Template
     from bot.pulls.records import tally
     from bot.render.markdown import unescape
 
-    context = {"count": tally(judgements), "branch": branch}
+    stopped = any(one.stopped for one in judgements)
+    context = {"count": tally(judgements), "branch": branch, "stopped": stopped}
     return unescape(templates.part("pull_request_lead.md", context))
 
 

@@ -108,6 +108,7 @@ class ReadJob:
             kind=whole.kind if is_the_cause else "test",
             transient=whole.transient and is_the_cause,
             files=test.files,
+            statements=test.statements,
             step=whole.step,
             job_url=whole.job_url,
             sessions=max(results.sessions if results else 0, 1),

@@ -54,6 +54,7 @@ class Symptom:
     sessions: int = 0  # how often the job started a test runner
     counts: Public[tuple[int, int] | None] = None  # of the job's passed and its skipped tests
     tests_lost: int = 0  # how many tests a fault of the machine took with it
+    statements: tuple[str, ...] = ()  # at which a test failed, as code or as a line's number
 
 
 @dataclass(frozen=True, slots=True)

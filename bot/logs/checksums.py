@@ -11,6 +11,10 @@ def checksums(names: Iterable[str]) -> str:
     return "".join(sorted(map(_checksum, names)))
 
 
+def each_checksum(kept: str) -> set[str]:
+    return {kept[start : start + WIDTH] for start in range(0, len(kept), WIDTH)}
+
+
 def holds(kept: str, name: str) -> bool:
     """Whether these checksums have that of the name."""
     if not kept:

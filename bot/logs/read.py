@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable
 
+from bot.logs.complaints import complaints
 from bot.logs.diagnosis.cause import diagnose
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.steps import LogSteps
@@ -53,4 +54,5 @@ def read_log(
     diagnosis, after_tests = diagnose(steps, tests.outcomes())
     failed_steps = steps.echoes.failed_steps(diagnosis.cause, tests.outcomes())
     ran_on = inventory.environment(steps.failed_in)
-    return LogReport(diagnosis, ran_on, unread, failed_steps, after_tests)
+    said = complaints(steps.failed, diagnosis, tests.outcomes())
+    return LogReport(diagnosis, ran_on, unread, failed_steps, after_tests, said)

@@ -83,3 +83,4 @@ class LogReport:
     unread: str = ""
     failed_steps: tuple[FailedStep, ...] = ()
     after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed
+    complaints: str = ""  # checksums of the lines in which its failed steps say what is wrong

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.changes.collect import CommitReader
+from bot.changes.touched import is_document
 from bot.core.repos import Comparison, PullRequest
 from bot.core.runs import RECENT_RUNS, Run
 from bot.failures.account import account
@@ -47,6 +48,8 @@ class BranchReader:
         newest = RECENT_RUNS if failures is None else NEWEST
         near = listed[max(split - AROUND_THE_BASE, 0) : split + AROUND_THE_BASE]
         wanted = {one.id for one in (*near, *listed[-newest:])}
+        legs = (leg for one in failures or () for leg in one.legs if leg.job in jobs)
+        wanted.update(sorted({leg.latest.id for leg in legs if leg.status == "flaky"})[-NEWEST:])
         before, after = (
             [each for one in part if one.id in wanted for each in self._attempts(one, jobs)]
             for part in (listed[:split], listed[split:])
@@ -55,7 +58,14 @@ class BranchReader:
             on_pushes = any(one.event == "push" for one in listed)
             in_hand = RunsInHand([*before, *after], 0, snapshot.file, on_pushes=on_pushes)
             failures = account("", in_hand)
-        return Branch(snapshot.branch, base, before, after, reaches_base, failures)
+        found = Branch(snapshot.branch, base, before, after, reaches_base, failures)
+        last = next((one.sha for one in reversed(listed[:split]) if one.finished), base)
+        if last == base:
+            return found
+        between = self.reader.changed_files(last, base)
+        alike = last if between and all(map(is_document, between)) else ""
+        own_files = self.reader.changed_files(base, run.sha)
+        return replace(found, like_the_base=alike, own_files=own_files)
 
     @cached_property
     def _listing(self) -> tuple[list[Run], bool]:

@@ -111,6 +111,7 @@ class PartMaker:
             tally=tally(judgements),
             judged=tuple(job.id for job in failed if decides(watch, job)),
             unjudged=unjudged,
+            stopped=any(one.stopped for one in judgements),
             gist=digest(list(map(_gist, judgements))),
             text=self.templates.part("pull_request.md", context | {"whole": not unjudged}),
         )

@@ -32,6 +32,7 @@ class Part:
     tally: dict[Verdict, int]  # empty if it passed
     judged: tuple[int, ...] = ()  # the ids of the failed jobs that have verdicts
     unjudged: tuple[int, ...] = ()  # and of those that the watch does not follow
+    stopped: bool = False  # in some job the tests did not run to their end
     gist: str = ""  # a digest of its verdicts; it is not rewritten while they stand
     text: str = ""
 
@@ -60,6 +61,8 @@ def totals(parts: Sequence[Part], head: str) -> Data:
     return {
         "count": sum((Counter(part.tally) for part in current), Counter[Verdict]()),
         "unjudged": len({job for part in current for job in part.unjudged} - judged),
+        "stopped": any(part.stopped for part in current),
+        "workflows": len(current),
         "outdated": sum(bool(part.tally) for part in parts if part.sha != head),
     }
 

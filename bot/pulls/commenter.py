@@ -81,6 +81,8 @@ class Commenter:
         if not (pull := self._pull_request(run)):  # a new one may not be listed yet
             is_young = self.maker.reader.snapshot.now - run.created_at < SETTLING_TIME
             return one if is_young else done, None
+        if pull.state == "closed" and one.pull:  # its comment is revised if it is reopened
+            return replace(one, basis=basis), None
         if pull.state != "open" and not passed:  # it can be merged the moment that it passes
             return done, None
         if (passed or not one.is_news) and not self._has_part(pull):

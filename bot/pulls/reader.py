@@ -13,9 +13,10 @@ from bot.failures.junit import is_due, read_junit
 from bot.failures.reader import ResultReader
 from bot.failures.results import AttemptResults, results_of
 from bot.failures.twins import without_shard_index
-from bot.github import runs
+from bot.github import commits, runs
 from bot.github.api import Api
 from bot.github.budget import Budget, Detail
+from bot.github.errors import Rejected
 from bot.health.job_store import JobStore
 from bot.health.records import Ending, JobEnding
 from bot.health.snapshot import Snapshot
@@ -24,11 +25,11 @@ from bot.logs.collect import needs_reading, read_job
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport, RunReports
 from bot.logs.store import LogStore
-from bot.pulls.likeness import OF_THE_SOURCE
 
 T = TypeVar("T")
 
 KEEP = timedelta(days=7)
+OF_THE_SOURCE = ("compile", "link", "lint")  # kinds of cause that no other job can bring about
 MOST_LOGS = 50  # of one run, in a pass. A fork decides how many jobs its run has
 
 
@@ -119,6 +120,18 @@ class RunReader:
             lambda kept: is_due(attempt, kept, now),
             lambda before: read_junit(self.api, attempt, jobs, logs, options, now, before, until),
         )
+
+    def changed_files(self, base: str, tip: str) -> tuple[str, ...]:
+        """The files that `tip` has changed since `base`. Empty if GitHub does not name them all."""
+
+        def read(_: object) -> tuple[str, ...]:
+            try:
+                found = commits.compare(self.api, base, tip, 1)
+            except Rejected:  # the token may not read commits
+                return ()
+            return found.files if found and not found.files_cut else ()
+
+        return self._once(f"files:{base}:{tip}", tuple[str, ...], lambda _: False, read)
 
     def _once(
         self,

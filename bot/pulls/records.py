@@ -29,6 +29,9 @@ class Branch:
     after: Sequence[AttemptResults] = ()  # of the commits that the pull request lacks
     reaches_base: bool = True  # False if the runs in hand do not go back that far
     failures: Sequence[Failure] = ()  # the branch's account, which says what is flaky
+    # These two are read only if the base itself has no finished run.
+    like_the_base: str = ""  # the last commit that has one, if only documents have changed since
+    own_files: Sequence[str] = ()  # those that the pull request changes
 
     @cached_property
     def attempts(self) -> list[AttemptResults]:
@@ -57,6 +60,7 @@ class Judgement:
     # What people have decided about the branch's failure, if this is the same one.
     quarantine: Quarantine | None = None
     tracking: Tracking | None = None
+    stopped: Public[bool] = False  # its job's tests did not run to their end, as with `pytest -x`
 
 
 def tally(judgements: Sequence[Judgement]) -> dict[Verdict, int]:

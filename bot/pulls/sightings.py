@@ -1,9 +1,12 @@
 """What one run of the branch shows of one failure of a pull request."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from bot.changes.records import Link, Symptoms
+from bot.changes.touched import ChangedFiles, is_document
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import WHOLE_RUN, Mark
@@ -58,6 +61,18 @@ class OwnFailure:
         """The names of the attempt's jobs in which it fails with the same error."""
         failed = (job for job in attempt.all_jobs() if job.fault)
         return [job.job.name for job in failed if self._in_job(job) is Shown.SAME]
+
+    def is_test_in(self, files: Iterable[str]) -> bool:
+        """Whether it is a test whose file is one of these."""
+        touched = ChangedFiles(files).pointed_to(Symptoms(tests=(self.found.test or "",)))
+        return any(one.link is Link.TEST_FILE for some in touched for one in some)
+
+    @property
+    def is_of_code(self) -> bool:
+        """Whether no document can have caused it. One can fail a linter, or hold a doctest."""
+        if test := self.found.test:
+            return not is_document(test.partition("::")[0])
+        return self.found.symptom.kind in ("compile", "link")
 
     def _in_job(self, job: JobResults) -> Shown:
         symptom = self.found.symptom

@@ -13,7 +13,7 @@ from bot.failures.job_results import JobResults
 from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
-from bot.pulls.likeness import Likeness, compare_symptoms
+from bot.pulls.likeness import Likeness, compare_symptoms, says_more
 from bot.pulls.records import NOT_ITS_OWN, Branch, Judgement, Verdict
 from bot.pulls.sightings import OwnFailure, Shown
 
@@ -39,8 +39,23 @@ def judge(
             telling = (j for j in seconds if j.verdict in NOT_ITS_OWN or j.why == "elsewhere")
             judged = next(telling, judged)
         found.append(judged)
-    cut = (job for job in results.all_jobs() if job.has_unnamed_failures)
-    return found + [Judgement(j.job.name, j.job.id, _bare(j), "unknown", "cut") for j in cut]
+    for job in failed_jobs(results):
+        its = [one for one in found if one.job_id == job.job.id]
+        if why := _what_is_left(job, its, (branch, *others)):
+            found.append(Judgement(job.job.name, job.job.id, _bare(job), "unknown", why))
+    return found
+
+
+def _what_is_left(job: JobResults, judged: Sequence[Judgement], branches: Sequence[Branch]) -> str:
+    """Why the job may have a failure besides those that were judged. Empty if it has none."""
+    if job.has_unnamed_failures:
+        return "cut"
+    if not judged or any(one.verdict not in NOT_ITS_OWN for one in judged):
+        return ""
+    shown = {one.run.id for one in judged if one.run and one.verdict != "fixed"}
+    is_fixed = any(one.verdict == "fixed" for one in judged)  # its run is one that has the fix
+    runs = (one for each in branches for one in each.attempts if is_fixed or one.at.id in shown)
+    return "says_more" if says_more(job, (one.job(job.job.name) for one in runs)) else ""
 
 
 def verdict(own: OwnFailure, branch: Branch) -> Answer:
@@ -65,7 +80,7 @@ def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
     flaky = [leg for leg in _legs(own, branch) if leg.status == "flaky"]
     alike = [leg for leg in flaky if _likeness(own, leg) is not Likeness.OTHER]
     here = next((leg for leg in alike if leg.job == own.job), None)
-    if here and _likeness(own, here) is Likeness.SAME:
+    if here and _flakes_alike(own, here, branch):
         if own.tries > 1 and here.rate**own.tries < UNLIKELY:
             return "unknown", "flaky_too_often", here.latest
         return "flaky", "flaky", here.latest
@@ -77,13 +92,21 @@ def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
     return None
 
 
+def _flakes_alike(own: OwnFailure, leg: Leg, branch: Branch) -> bool:
+    """Whether any of the flake's failures is the same. The account has only its latest."""
+    if own.found.test and _likeness(own, leg) is Likeness.SAME:
+        return True
+    return any(own.shown_by(one) is Shown.SAME for one in branch.attempts)
+
+
 def _by_runs(own: OwnFailure, branch: Branch) -> Answer:
     """The answer from what the branch's runs show, at the base and after it."""
     before, after = _shown_around_the_base(own, branch)
     # The last run up to the base stands for it. An unread log does not undo the one before.
     read = [one for one in before if one[1] is not Shown.UNREAD][-1:]
     seen = read + [one for one in after if one[1] is not Shown.UNREAD]
-    at_base = bool(read) and read[0][0].sha == branch.base
+    bases = (branch.base, branch.like_the_base) if own.is_of_code else (branch.base,)
+    at_base = bool(read) and read[0][0].sha in filter(None, bases)
     from_base = 0 if at_base else len(read)  # where the runs of the base and later ones begin
     if any(shown is Shown.SAME for _, shown in seen):
         return _of_a_shared_failure(seen, from_base, branch)
@@ -99,6 +122,8 @@ def _by_runs(own: OwnFailure, branch: Branch) -> Answer:
     if not branch.reaches_base:
         return "unknown", "old_base", None
     if not at_base and seen == read:
+        if own.is_test_in(branch.own_files):
+            return "new", "own_test", read[0][0]
         return "unknown", "not_since_base", read[0][0]
     at, shown = seen[from_base]
     if any(other.sha == at.sha and was is Shown.SAME for other, was in before):
@@ -135,7 +160,9 @@ def _of_a_shared_failure(seen: Seen, from_base: int, branch: Branch) -> Answer:
 
 def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
     answer, job = verdict(own, branch), own.found.job
+    stopped = bool(job and job.tests and not job.tests.results.complete)
     judged = Judgement(own.job, job.job.id if job else 0, own.found.symptom, *answer)
+    judged = replace(judged, stopped=stopped)
     here = (leg for leg in _legs(own, branch) if leg.job == own.job)
     leg = next((leg for leg in here if _likeness(own, leg) is Likeness.SAME), None)
     if not leg or judged.verdict not in ("on_branch", "flaky"):

@@ -38,7 +38,7 @@ def test_one_comment_follows_a_pull_request_until_it_passes(story):
     pull.push()
     run_on(story, pull, pytest_job([MOE]))
     story.poll()
-    assert "Not this change: main has this failure too." in said(pull)
+    assert "Not this change, in the workflow below: main has this failure too." in said(pull)
     push(story, pytest_job([MOE]))
     assert [action.kind for action in story.poll_once().actions] in ([], ["edit"])
     push(story, pytest_job())
@@ -51,6 +51,22 @@ def test_one_comment_follows_a_pull_request_until_it_passes(story):
     story.poll()
     assert ("passes now" in said(pull), MOE in said(pull)) == (True, False)
     assert [one["test"] for one in story.cli("failures", "--json").json["failures"]] == [MOE]
+
+
+def test_a_reopened_pull_request_learns_of_the_fix_and_stopped_tests_are_admitted(story):
+    begin(story)
+    pull = opened(story, pytest_job([MOE], progress=["!!!!!! stopping after 1 failures !!!!!!"]))
+    story.poll_once()
+    for text in (said(pull), story.cli("explain", pull.html_url).out):
+        assert "as far as it was judged: main has this failure too. The tests stopped" in text
+    pull.issue.close()
+    push(story, pytest_job())
+    story.poll_once()
+    assert "rebase" not in said(pull)
+    pull.issue.reopen()
+    story.wait(hours=1)
+    story.poll_once()
+    assert "main has since fixed this failure" in said(pull)
 
 
 def test_only_open_pull_requests_that_fail_after_the_key_was_set_get_one(story):
@@ -165,7 +181,7 @@ def test_two_workflows_share_the_comment_and_its_leading_line(story):
     assert "1 workflow failed on an earlier commit" in said(pull)
     run_on(story, pull, pytest_job([MOE]))
     story.poll()
-    assert "**Not this change: main has this failure too.**" in said(pull)
+    assert "**Not this change, in the workflows below: main has this failure too.**" in said(pull)
 
 
 @pytest.mark.slow

@@ -54,6 +54,16 @@ def test_the_base_is_found_between_the_runs(story):
     assert verdicts(story, after_the_fix.html_url) == {MOE: "new"}
 
 
+def test_the_files_since_the_last_run_and_those_of_the_pull_request_are_read(story):
+    push(story, pytest_job())
+    story.repo.commit("Reword the docs", ["README.md"])
+    assert verdicts(story, opened(story, pytest_job([MOE])).html_url) == {MOE: "new"}
+    story.repo.commit("Change the code", ["src/a.py"])
+    pull = story.repo.pull_request(files=["tests/test_ring.py"], fork=True)
+    run_on(story, pull, pytest_job([MOE, RING]))
+    assert verdicts(story, pull.html_url) == {MOE: "unknown", RING: "new"}
+
+
 def test_a_merged_pull_request_is_not_excused_by_what_it_did_to_the_branch(story):
     push(story, pytest_job())
     pull = opened(story, pytest_job({RING: LOST_PEER}))

@@ -153,16 +153,21 @@ def test_jobs_that_share_a_name_cannot_be_told_apart():
     assert judged([FAILS], Branch("main", both.at.sha, [both])) == [("unknown", "alike")]
 
 
-def test_a_second_error_of_the_compiler_is_not_hidden_behind_the_branchs():
-    class Twice(Ran):
-        def report(self):
-            report = super().report()
-            more = replace(report.log.diagnosis, excerpt=f"{self.cause}\nb.cpp:9: error: no y")
-            return replace(report, log=replace(report.log, diagnosis=more))
-
-    main = branch([[compiles("a.cpp:1: error: no x")]], 1)
-    ours = Twice(cause="a.cpp:1: error: no x", kind="compile")
-    assert judged([ours], main) == [("unknown", "alike")]
+@pytest.mark.parametrize(
+    ("ours", "between", "own_files", "why"),
+    [
+        (FAILS, "documents", [], "passed"),
+        (compiles("a.cpp:1: no member x"), "documents", [], "passed"),
+        (Ran(cause="a.md:1: line too long", kind="lint"), "documents", [], "not_since_base"),
+        (Ran(failed={"README.md::README.md": "Got: 3"}), "documents", [], "not_since_base"),
+        (FAILS, "code", ["tests/test_ring.py"], "own_test"),
+        (FAILS, "code", ["src/ring.py", "tests/test_io.py"], "not_since_base"),
+    ],
+)
+def test_a_base_without_a_run(ours, between, own_files, why):
+    alike = "c1" if between == "documents" else ""
+    main = branch(written("."), 1, exact=False, like_the_base=alike, own_files=own_files)
+    assert [one[1] for one in judged([ours], main)] == [why]
 
 
 def test_a_log_that_was_not_read_to_its_end_may_hold_more_failures():

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 _VARYING = re.compile(
     r"""
@@ -23,6 +23,7 @@ _VARYING = re.compile(
 _ASSERTION = re.compile(r"(?i)assert|expect|: Failure$|not equal")
 _MISSING = re.compile(r"(?i)no such file|file not found|cannot open")
 _PLACE = re.compile(r":\d|://")  # a source line, or a URL
+_TEMPORARY = re.compile(r"(?i)(?:^|[/\\])\.?(?:tmp|_?temp[/\\]|cache[/\\])")
 _GIST_WORDS = 6
 
 
@@ -43,6 +44,11 @@ def signature(kind: str, cause: str, tests: Collection[str], reasons: Collection
 def gist(reason: str) -> str:
     """The first words of why a test failed, without the parts that vary from test to test."""
     return " ".join(steady_words(reason).split()[:_GIST_WORDS])
+
+
+def file_names(paths: Iterable[str]) -> set[str]:
+    """The names of these files without their folders. Temporary ones are left out."""
+    return {re.split(r"[/\\]", path)[-1] for path in paths if not _TEMPORARY.search(path)}
 
 
 def steady_words(text: str) -> str:

@@ -20,6 +20,7 @@ _SIGNS = (rb"##\[group\]Run ", rb"##\[error\]", rb"Post job cleanup", rb"Cleanin
 _IN_GITHUBS = LineSearch({"any": _SIGNS})
 _IN_ANY_LOG = LineSearch({"any": (*_SIGNS, *services.SIGNS)})
 _KEPT = 3
+TAIL_BYTES = 256 * 1024
 
 
 @dataclass
@@ -30,6 +31,11 @@ class LogStep:
     named: bool = False  # it is the one that GitHub says failed
     cleanup: bool = False
     failed: bool = False
+    tail: bytes = b""  # the end of its output
+
+    def add(self, lines: bytes) -> None:
+        self.scanner.add(lines)
+        self.tail = (self.tail + lines[-TAIL_BYTES:])[-TAIL_BYTES:]
 
 
 class LogSteps:
@@ -60,13 +66,13 @@ class LogSteps:
                 start, line = end, b""
             elif line not in _CLEANUP and not _is_echo(line, following):
                 continue
-            self._step.scanner.add(block[position:start])
+            self._step.add(block[position:start])
             self._close()
             self._open(line, _COLUMNS.match(block, start))
             self.echoes.add(block, start)
             position = start
             numbers[start] = self._step.number
-        self._step.scanner.add(block[position:])
+        self._step.add(block[position:])
         return numbers
 
     def suspects(self) -> list[LogStep]:
@@ -76,7 +82,7 @@ class LogSteps:
         few of a job that is known to have failed, or else the one in which the log breaks off.
         """
         self._close()
-        failed = [*self._first_failed, *self._last_failed]
+        failed = self.failed
         if named := [step for step in self._named if step.failed or not failed]:
             return named
         if failed and (self.job_failed is not False or self.is_githubs):
@@ -84,6 +90,11 @@ class LogSteps:
         if self.job_failed is None:
             return list(self._latest)[-1:]
         return list(self._latest) if self.job_failed else []
+
+    @property
+    def failed(self) -> list[LogStep]:
+        """The first and the last few steps in which the runner reported an error."""
+        return [*self._first_failed, *self._last_failed]
 
     @property
     def is_githubs(self) -> bool:

@@ -45,6 +45,11 @@ _COMPLAINT = re.compile(r"(?i)error|fail|expect|want|got\b")
 _SOURCE_END = re.compile(
     r"\.(?:pyx?|go|rs|cc?|cpp|cxx|cuh?|hip|h|hpp|java|kt|[cm]?[jt]sx?|ll|mlir)(?=\", line |[:(]\d)"
 )
+# The line that pytest or Jest marks, or the one below a frame of Python's or of `--tb=short`.
+_STATEMENT = re.compile(
+    r'\n(?:>   | *> +\d+ \||(?: *File ".*", line \d+,|\S+\.py:\d+:) in .*\n {4}) *(\S.{0,119})'
+)
+_LINE_OF_A_TEST = re.compile(r'(?:[Tt]est|spec)[\w-]{0,80}\.[a-z]{1,4}(?:", line |[:(])(\d+)')
 _PATH_BACKWARDS = re.compile(r"[\w./\\@+~-]+(?::[A-Z]\b)?")
 _WORKSPACE = re.compile(r"^(?:.*?/(?:_?work|__w)|[A-Z]:/a)/([^/]+)/\1/|^\./")
 _MACHINERY = re.compile(
@@ -59,7 +64,7 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
     error = error or error_line(output) or otherwise
-    return FailedTest(name, one_line(error), source_files(output))
+    return FailedTest(name, one_line(error), source_files(output), statements(output))
 
 
 def one_line(error: str) -> str:
@@ -100,6 +105,17 @@ def source_files(output: str) -> tuple[str, ...]:
         if path := _PATH_BACKWARDS.match(backwards):
             paths[path[0]] = None
     return tuple(dict.fromkeys(filter(None, (_source(path[::-1]) for path in paths))))[-MAX_FILES:]
+
+
+def statements(output: str) -> tuple[str, ...]:
+    """The code at which a traceback begins, and that at which it ends.
+
+    The test's line is added unless pytest's listing shows that the test has that code only once.
+    """
+    found = _STATEMENT.findall("\n" + output)
+    is_listed = "\n>   " in output and found and output.count(f"  {found[0]}\n") <= 1
+    line = [] if is_listed else _LINE_OF_A_TEST.findall(output)[-1:]
+    return tuple(dict.fromkeys(map(one_line, found[:1] + found[-1:] + line)))
 
 
 def in_checkout(path: str) -> str:

@@ -6,7 +6,7 @@ The totals in a report's headers are often wrong, so the elements are counted.
 import re
 from dataclasses import dataclass, field
 
-from bot.logs.tests.failure import error_line, failed_test, one_line, source_files
+from bot.logs.tests.failure import error_line, failed_test, one_line, source_files, statements
 from bot.logs.tests.records import FailedTest, TestResults
 from bot.logs.tests.sessions import MAX_NAMED, Session
 from bot.logs.tests.tally import Tally
@@ -39,7 +39,7 @@ class Case:
         message = next((text for tag, text in self.messages.items() if tag != "skipped"), "")
         message = message or self.messages.get("skipped", "")
         error = self._error(message.strip()) or error_line(self.text)
-        return FailedTest(name, one_line(error), source_files(self.text))
+        return FailedTest(name, one_line(error), source_files(self.text), statements(self.text))
 
     def _error(self, message: str) -> str:
         """A message that says something beats a line that we pick, unless there is a traceback."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
 _BETWEEN_TITLES = re.compile(" [>\u203a] ")
@@ -15,6 +15,7 @@ class FailedTest:
     name: str
     error: str = ""  # one redacted line of its own; empty if the runner printed none
     files: tuple[str, ...] = ()  # the source files in its own traceback
+    statements: tuple[str, ...] = field(default=(), compare=False)  # at which it failed
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
     def filled_in(test: FailedTest) -> FailedTest:
         other = logged.get(same_test(test.name), test)
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
-        return FailedTest(name, test.error or other.error, test.files or other.files)
+        statements = test.statements or other.statements
+        return FailedTest(name, test.error or other.error, test.files or other.files, statements)
 
     failed = [filled_in(test) for test in report.failed]
     failed += [test for test in log.failed if key_of[test.name] not in reported]
