@@ -22,6 +22,10 @@ _COMPLAINT = re.compile(
     rb"(?i)(?:error|exception)s?\b|\b(?:fail|fatal|would |problem|issues)|\.[a-z]+[:(]\d+[:,)]"
 )
 _HARMLESS = re.compile(rb"(?i)warning\b|\b(?:info|debug|retrying)\b")
+# How GitHub, make, tox and others pass on that a command failed.
+_PASSED_ON = re.compile(
+    rb"exit(?:ed with)? (?:code|status)|\] Error \d+$|FAIL code|evaluation failed"
+)
 _PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]*\w\.[A-Za-z]\w{0,4}\b(?![./\\(]\D)")
 
 
@@ -34,6 +38,8 @@ def complaints(steps: list[LogStep], found: Diagnosis, tests: Outcomes) -> str:
         if every_line and len(step.tail) < scanner.end_place - scanner.start_place:
             places[f"more {scanner.following}"].add("")  # only its length speaks for the rest
         for line in list(dict.fromkeys(_lines(step, tests)))[-_MOST_LINES:]:
+            if found.failed_tests and _PASSED_ON.search(line):
+                continue
             if every_line or _complains(line):
                 text = without_labels(line).decode(errors="replace")
                 said = " ".join([steady_words(text), *sorted(file_names(_PATH.findall(text)))])

@@ -11,10 +11,12 @@ _NUMBER = re.compile(
       [^\s'"`(\[=,]* (?: \\ | [^\d\s]/ | /[^\d\s] ) [^\s'"`)\],]*        # a path or a URL
     | \b(?:\d{1,3}\.){3}\d{1,3}\b | :\d[\d:.,]* | \.[a-z]+\([\d,]+\)     # an address, or a line
     | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
-    | (?: \b(?:\d{4}[-/])?\d\d[-/]\d\d[T\ ] | \b[a-z]{3}\ +\d\d?\  )? \d+:\d\d[\d:.,]*  # a time
-    | \b\d{4}-\d\d-\d\d | \[[\d\s%/]+\](?=[:\ ]\ ?[a-z]) | ==\d+== | ^\#\d+\ [\d.]+ | ^\d+/\d+  # a label
+    | (?: \b(?:\d{4}[-/])?\d\d[-/]\d\d[T\ ] | \b[a-z]{3}\ +\d\d?\  )? \d+:\d\d[\d:.,]*
+    | \b\d{4}-\d\d-\d\d                                                  # a time, or a day
+    | \[[\d\s%/]+\](?=[:\ ]\ ?[a-z]) | ==\d+== | ^\#\d+\ [\d.]+ | ^\d+/\d+  # a line's label
     | (?<![a-z]) (?: rank|pid|tid|process|thread|port|device|gpu|node|worker|line|column|seed|id
-                   | job|attempt|seqnum|timeout(?:\(\w+\))? ) s? [\s=:#(\['"]{0,3} \d[\d.]*(?:,\ ?\d+)*
+                   | job|attempt|seqnum|timeout(?:\(\w+\))? ) s?
+      [\s=:\#(\['"]{0,3} \d[\d.]*(?:,\ ?\d+)*                            # a number that names
     | ['"], \ \d{4,5}\)                                                  # a host with its port
     | \d[\d.]* \ ? (?:[KMGT]i?B|bytes|[mnu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|[hm])(?![a-z])
     | \b(?:0x[0-9a-f]+ | (?=\d*[a-f])[0-9a-f]{7,} | \d{10,})\b           # a pointer, a hash, an id

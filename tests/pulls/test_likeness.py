@@ -113,6 +113,12 @@ def test_only_the_same_trouble_is_excused(ours, theirs, is_excused):
     assert (set(verdicts(ours, theirs)) == {"on_branch"}) == is_excused
 
 
+def test_a_flake_that_never_failed_the_branchs_job_is_still_a_flake():
+    retried = Ran(retried={"tests/test_a.py::test_x": "assert False"})
+    ours = Printed(cause=pytest_log("f()", after=MAKE("test")))
+    assert judged([ours], branch([[Ran()], [retried], [Ran()]], 3)) == [("flaky", "flaky")]
+
+
 @pytest.mark.parametrize(("ours", "verdict"), [(mypy(), "flaky"), (mypy(NO_Y), "unknown")])
 def test_a_flaky_cause_needs_the_same_output_too(ours, verdict):
     nights = [[Printed(cause=mypy()) if one == "x" else Ran()] for one in ".x..x..x.."]

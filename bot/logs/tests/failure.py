@@ -7,6 +7,7 @@ from bot.core.redact import clean
 from bot.logs.tests.records import FailedTest
 
 MAX_ERROR = 500  # characters
+MAX_STATEMENT = 120
 MAX_FILES = 20
 
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
@@ -47,7 +48,7 @@ _SOURCE_END = re.compile(
 )
 # The line that pytest or Jest marks, or the one below a frame of Python's or of `--tb=short`.
 _STATEMENT = re.compile(
-    r'\n(?:>   | *> +\d+ \||(?: *File ".*", line \d+,|\S+\.py:\d+:) in .*\n {4}) *(\S.{0,119})'
+    r'\n(?:>   | *> +\d+ \||(?: *File ".*", line \d+,|\S+\.py:\d+:) in .*\n {4}) *(\S.*)'
 )
 _LINE_OF_A_TEST = re.compile(r'(?:[Tt]est|spec)[\w-]{0,80}\.[a-z]{1,4}(?:", line |[:(])(\d+)')
 _PATH_BACKWARDS = re.compile(r"[\w./\\@+~-]+(?::[A-Z]\b)?")
@@ -115,7 +116,8 @@ def statements(output: str) -> tuple[str, ...]:
     found = _STATEMENT.findall("\n" + output)
     is_listed = "\n>   " in output and found and output.count(f"  {found[0]}\n") <= 1
     line = [] if is_listed else _LINE_OF_A_TEST.findall(output)[-1:]
-    return tuple(dict.fromkeys(map(one_line, found[:1] + found[-1:] + line)))
+    kept = (one_line(code)[:MAX_STATEMENT] for code in found[:1] + found[-1:] + line)
+    return tuple(dict.fromkeys(kept))
 
 
 def in_checkout(path: str) -> str:
