@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.core.errors import BadInput
-from bot.core.repos import PullRequest
+from bot.core.repos import PullRequest, is_bot
 from bot.experiments.kinds import KINDS, fix_branch
 from bot.experiments.records import Experiment, OwnDraft
 from bot.experiments.targets import find_target, is_unread
@@ -83,12 +83,14 @@ def _follow(draft: OwnDraft, assessment: Assessment, api: Api) -> Iterator[tuple
 
 
 def _is_untouched(pull: PullRequest, draft: OwnDraft, assessment: Assessment, api: Api) -> bool:
-    """Whether it is still the bot's draft of the bot's commit, and no person has commented."""
+    """Whether it is still the bot's draft of the bot's commit, and no person has had a say."""
     is_ours = draft.branch == fix_branch(assessment.watch, draft.sought)
     if not (is_ours and pull.draft and pull.head_sha == draft.commit):
         return False
     comments = listing.comments(api, pull.number, None) if pull.comments else []
     if pull.comments > sum(not one.is_by_a_person for one in comments):
+        return False
+    if not all(map(is_bot, drafts.reviewed_by(api, pull.number))):
         return False
     return _is_the_bots(api, pull.head_sha, pull.author, assessment.snapshot.identity)
 

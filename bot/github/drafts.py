@@ -1,4 +1,4 @@
-"""Opens a draft pull request at most once, asks for its review, and closes it."""
+"""Opens a draft pull request at most once, asks for and reads its reviews, and closes it."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -68,6 +68,14 @@ def request_review(api: Api, number: int, login: str) -> bool:
         log.warning("could not ask %s to review %s#%d: %s", login, api.repo, number, error.said)
         return False
     return True
+
+
+def reviewed_by(api: Api, number: int) -> list[str]:
+    """The logins of those who have reviewed it. A deleted account's is empty."""
+    return api.all(
+        api.url(f"/pulls/{number}/reviews", per_page=100),
+        lambda items: [(item["user"] or {}).get("login", "") for item in items],
+    )
 
 
 def close(api: Api, number: int) -> None:

@@ -169,6 +169,11 @@ class _Pass:
         plan, applier = this.plan, self._applier(this)
         untried = (one for one in plan.launches if one.key not in self._tried and not is_last)
         launch = next(untried, None)
+        # Drafts are closed before their issue: after a lost database, only an open one is read.
+        is_closing = plan.issue.move and plan.issue.move.kind == "close"
+        if is_closing and plan.experiment.closes and not is_last:
+            self._record(applier.advance_the_fix())
+            return True
         # The issue tells of a retry once that is sent, but must have a trial before it is.
         if not launch or launch.purpose is Purpose.TRIAL:
             self._record(applier.show_results())

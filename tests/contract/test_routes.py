@@ -77,6 +77,8 @@ def test_every_route_answers_as_described(prefix):
         send("POST", "merges", {"base": "bot/bisect", "head": head})
         send("POST", "pulls", {"title": "Pin", "head": "bot/bisect", "base": "main", "draft": True})
         send("POST", "pulls/5/requested_reviewers", {"reviewers": ["alice"]})
+        repo.pulls[5].approvers.append("alice")
+        send("GET", "pulls/5/reviews")
         send("PATCH", "pulls/5", {"state": "closed"})
         send("DELETE", "git/refs/heads/bot/bisect")
         send("GET", "/installation/repositories", token=hub.actions_token(repo))

@@ -155,3 +155,26 @@ def request_reviewers(call: Call) -> Reply:
         raise Refusal(422, "Reviews may only be requested from collaborators.")
     pull.reviewers = distinct([*pull.reviewers, *logins])
     return json_reply(201, pull_json(call, pull))
+
+
+@route("GET", REPO + "/pulls/{pull_number}/reviews", "pull_requests")
+def list_reviews(call: Call) -> Listing:
+    pull = the_pull(call)
+    url = pull_json(call, pull)["url"]
+
+    def approval(call: Call, login: str) -> Json:
+        number = pull.approvers.index(login) + 1
+        return {
+            "id": number,
+            "node_id": f"PRR_{pull.number}_{number}",
+            "user": user(call, login),
+            "body": "",
+            "state": "APPROVED",
+            "commit_id": pull.head.sha,
+            "author_association": "MEMBER",
+            "html_url": pull.html_url,
+            "pull_request_url": url,
+            "_links": {"html": {"href": pull.html_url}, "pull_request": {"href": url}},
+        }
+
+    return call.page(pull.approvers, approval)

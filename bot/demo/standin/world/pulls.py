@@ -19,6 +19,7 @@ class PullRequest:
     landed: list[Commit] = field(default_factory=list)  # What merging it added to the base.
     draft: bool = False
     reviewers: list[str] = field(default_factory=list)
+    approvers: list[str] = field(default_factory=list)
 
     @property
     def number(self) -> int:
