@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.pins [--searches 500]
 
 Each search has 1 to 60 moved packages. In half of them the tip has moved since the nightly, so
-that the base needs a run of its own. It exits with 1 if a target is missed.
+that the base needs a run of its own. Noise also strikes the nights before the failure, of which a
+new watch has seen just one. It exits with 1 if a target is missed.
 """
 
 import argparse
@@ -11,12 +12,13 @@ import math
 import random
 import sys
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 from bot.experiments.kinds import pin
 from bot.experiments.records import Answer, Decision, Experiment, Fix, Sought, Trial
+from bot.experiments.targets import STEADY_AFTER, comes_and_goes
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 MOST_PACKAGES = 60
@@ -31,10 +33,15 @@ class World:
     ignored: float = 0  # the share of packages whose pins the workflow ignores
     uninstallable: int = 0  # with the pin of so many innocent packages, the test does not run
     max_runs: int = 12
+    nights: int = STEADY_AFTER  # for which the watch has seen the test, the first bad one included
+    moved: bool | None = None  # whether the tip has moved since the nightly; None for half of them
 
 
+POINTED = World(error="right", moved=False)
 CLEAN = {
-    "The error points to the package": World(error="right"),
+    "The error points to the package": POINTED,
+    "The same, and the tip has moved": World(error="right", moved=True),
+    "The same in a new watch": World(error="right", nights=2),
     "It points to none": World(),
     "It points to an innocent one": World(error="wrong"),
     "A guilty pair": World(guilty=2),
@@ -48,8 +55,10 @@ NOISY = {
     "10% noise: the error points to the package": World(error="right", noise=0.1),
     "10% noise: it points to none": World(noise=0.1),
     "10% noise: it points to an innocent one": World(error="wrong", noise=0.1),
+    "10% noise: the same in a new watch": World(error="wrong", noise=0.1, nights=2),
     "10% noise: a guilty pair": World(guilty=2, noise=0.1),
     "10% noise: no pin helps": World(guilty=0, noise=0.1),
+    "10% noise: no pin helps, in a new watch": World(guilty=0, noise=0.1, nights=2),
 }
 FLAKY = {
     "Flaky in half the runs: the error points to the package": World(error="right", flaky=0.5),
@@ -64,9 +73,12 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
     guilty = {0} if world.error == "right" else set(chance.sample(others, world.guilty))
     ignored = {part for part in range(count) if chance.random() < world.ignored}
     blocking = set(chance.sample(sorted({*range(count)} - guilty), world.uninstallable))
+    has_moved = chance.random() < 0.5 if world.moved is None else world.moved
+    earlier = ("F" if chance.random() < world.noise else "P" for _ in range(world.nights - 2))
+    has_flaked = comes_and_goes("".join((*earlier, "PF")))
     terms = Fix(
         "base",
-        base_run=chance.choice((1, None)),
+        base_run=None if has_moved else 1,
         packages=tuple(map(str, range(count))),
         pointed=world.error != "silent",
     )
@@ -75,6 +87,8 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
         fix=terms,
         max_runs=world.max_runs,
         flaky=world.flaky < 1,
+        has_flaked=has_flaked,
+        is_steady=world.nights >= STEADY_AFTER and not has_flaked,
         rate=world.flaky,
     )
     while (step := pin.decide(experiment)).state == "running":
@@ -140,7 +154,8 @@ def main() -> None:
         "no wrong pull request with clean results": not wrong(CLEAN),
         f"at most 1% wrong at 10% noise, in the worst row ({worst:.1%})": worst <= 0.01,
         f"at most 1% wrong for a flaky failure ({wrong(FLAKY):.1%})": wrong(FLAKY) <= 0.01,
-        "at most two runs if the error is right": scores[World(error="right")].most_runs <= 2,
+        "at most two runs if the error is right": scores[POINTED].most_runs <= 2,
+        "the same if the tip has moved": scores[replace(POINTED, moved=True)].most_runs <= 2,
         f"otherwise about log2(n) + 2 runs (+ {beyond:.2f})": beyond <= 2.5,
         "`max_runs` holds": all(one.most_runs <= world.max_runs for world, one in scores.items()),
     }

@@ -49,14 +49,16 @@ def experiment(kind: str, name: str, choices: Choices, flags: Flags) -> None:
         ):
             return
         found = follow(bot, watch, asked.key) if flags.wait else advance(bot, watch)
+        assessment = bot.collector.look_now(watch, budget=Budget()) if found.fix else None
+        found = fix_output.with_named_pins(found, assessment) if assessment else found
         status = found.fix_status if asked.fix else found.status
         assert status
         if flags.as_json:
             print_json(status.as_json())
         if found.key != asked.key:
             show(f"The {asked.kind} has ended: {status}. A {found.kind} has followed it.")
-        elif found.fix:
-            fix_output.print_result(found, bot.collector.look_now(watch), bot.templates, show)
+        elif assessment:
+            fix_output.print_result(found, assessment, bot.templates, show)
         else:
             bisect_output.print_result(found, show)
     has_failed = status.state not in _SUCCESSES and (flags.wait or status.state != "running")

@@ -6,8 +6,8 @@ from typing import Any
 
 from bot.cli.bisect_output import Show, print_cost, sought_words
 from bot.experiments.fix_context import fix_data
-from bot.experiments.kinds import KINDS, pin
-from bot.experiments.kinds.proof import runs_to_prove
+from bot.experiments.kinds import KINDS
+from bot.experiments.packages import packages_of
 from bot.experiments.proposal import Proposal
 from bot.experiments.records import Experiment
 from bot.issues.assessment import Assessment
@@ -36,12 +36,22 @@ def print_proposal(
     show(f"Base:         {fix.base[:7]}, the tip of {assessment.snapshot.branch}")
     show(f"Branch:       {record.ref}")
     show(f"Draft starts: {', '.join(assessment.draft_starts) or 'no workflow'}")
-    runs = pin.usual_runs(record) if record.kind == "pin" else runs_to_prove(record) if seeks else 1
+    runs = KINDS[record.kind].usual_runs(record) if seeks else 1
     cost = print_cost(proposal, assessment, runs, show, agreed=agreed)
     status = replace(record, pins=packages).fix_status
     assert status
     where = {"base": fix.base, "branch": record.ref, "draft_starts": assessment.draft_starts}
     return status.as_json() | where | cost
+
+
+def with_named_pins(record: Experiment, assessment: Assessment) -> Experiment:
+    """The record with the names and versions that `issue.logs: false` has kept out of it."""
+    packages = packages_of(record, assessment)
+    if not packages or all(one.name for one in record.pins):
+        return record
+    tried = [one.parts for one in record.trials if one.parts] or [()]
+    parts = KINDS[record.kind].decide(record, ()).parts or tried[-1]
+    return replace(record, pins=tuple(packages[part] for part in parts))
 
 
 def print_result(

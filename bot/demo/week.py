@@ -58,6 +58,7 @@ def _deepspeed(flow: Workflow) -> Iterator[Scene]:
         break_and_report,
     )
     yield Scene(at(MON, "01:35"), "The run with the pin ends.", end_the_trial)
+    yield Scene(at(MON, "02:15"), "So does a second, which rules out chance.", end_the_trial)
     yield Scene(at(MON, "08:30"), "A maintainer merges the draft.", merge)
     yield Scene(
         at(TUE, "00:55"), "The nightly passes.", lambda: run(flow, projects.deepspeed(), 35)

@@ -1,10 +1,11 @@
 """Which experiments `bisect.auto` and `fix.auto` start unasked. This is pure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from bot.experiments.packages import moved_packages, pointed_to
 from bot.experiments.records import EarlierExperiments, latest
+from bot.experiments.records.earlier import Result
 from bot.experiments.targets import Target, targets
 from bot.failures.records import Leg
 from bot.issues.assessment import Assessment
@@ -17,12 +18,13 @@ def automatic_targets(assessment: Assessment) -> Iterator[tuple[str, Target]]:
     """Each kind that `auto` would start now, with its target. The first that can start does."""
     snapshot, tracker, last = assessment.snapshot, assessment.tracker, latest(assessment)
     # Without an issue there is no marker, and a lost database would start the experiment again.
-    if not (snapshot.watch.bisect or snapshot.watch.fix) or not tracker.is_open:
+    has_auto = any(one and one.auto for one in (snapshot.watch.bisect, snapshot.watch.fix))
+    if not has_auto or not tracker.is_open:
         return
     if (last and not last.wound_up) or tracker.summary_open or snapshot.snoozed_until:
         return
     earlier, found = last.as_earlier() if last else EarlierExperiments(), targets(assessment)
-    mended = {one.began_in for one in last.drafts if one.state != "closed"} if last else set()
+    mended = last.mended if last else set()
     for kind in _CHEAPEST_FIRST:
         # A fix may come days after the bisect that it follows, when the failure is no longer new.
         due = (one for one in found if one.is_new or kind != "bisect")
@@ -52,18 +54,19 @@ def auto_allows(
         return False
     if (kind, target.bad.number) in earlier.tried:
         return False
+    shown = [one for one in earlier.results if not one.hearsay]
     if kind == "revert":
-        return bool(target.culprit)
+        return any(one.culprit and one.culprit.sha == target.culprit for one in shown)
     return bool(pointed_to(target)) or (
-        environment_is_blamed(target, earlier) and bool(moved_packages(assessment, target))
+        environment_is_blamed(target, shown) and bool(moved_packages(assessment, target))
     )
 
 
-def environment_is_blamed(target: Target, earlier: EarlierExperiments) -> bool:
+def environment_is_blamed(target: Target, results: Iterable[Result]) -> bool:
     """Whether a bisect has found that the target's last good commit is bad today."""
     return any(
         not one.culprit and one.began_in == target.bad.number and target.is_the(one.sought)
-        for one in earlier.results
+        for one in results
     )
 
 

@@ -2,9 +2,10 @@
 
 Whoever may edit the issue can edit its marker. So a marker can tell how far an experiment has come,
 or stop it, but it cannot give it runs. An answer that only a marker has is hearsay until it has
-been read from its run again.
+been read from its run again. A bisect's result that cannot be checked so stays hearsay.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -12,12 +13,14 @@ from bot.config.watch import Watch
 from bot.experiments.kinds import KINDS
 from bot.experiments.records import (
     Answer,
+    EarlierExperiments,
     Experiment,
     ExperimentState,
     OwnDraft,
     Trial,
     experiment_in,
 )
+from bot.issues.assessment import for_a_marker
 from bot.issues.records import Marker
 from bot.render.reasons import Refusal
 
@@ -34,15 +37,19 @@ def later_copy(watch: Watch, marker: Marker | None, stored: Experiment | None) -
         return _caught_up(watch, stored, marked) if marked.revision > stored.revision else None
     if stored and (stored.started_at, stored.revision) > (marked.started_at, marked.revision):
         return None
-    if not marked.stop and not marked.wound_up:  # a result is told only once it follows again
-        marked = replace(marked, state=ExperimentState.RUNNING, obstacle=None, left=())
+    if not marked.wound_up:  # a result is told only once it follows again
+        state = ExperimentState.STOPPED if marked.stop else ExperimentState.RUNNING
+        marked = replace(marked, state=state, obstacle=None, left=())
+    earlier = _with_doubted_results(marked.earlier, stored)
+    has_a_result = marked.results != marked.earlier.results
     return replace(
         marked,
+        hearsay=has_a_result or (marked.is_running and _has_unchecked_commits(marked, ())),
         max_runs=min(marked.max_runs, way.max_runs if way else 0),
         probes=tuple(_as_hearsay(one) if marked.is_running else one for one in marked.trials),
         ready=None,
         unconfirmed=marked.is_running,
-        earlier=marked.earlier.joined(stored.as_earlier()) if stored else marked.earlier,
+        earlier=earlier.joined(stored.as_earlier()) if stored else earlier,
         drafts=_joined(stored.drafts if stored else (), marked.drafts),
     )
 
@@ -59,17 +66,35 @@ def _caught_up(watch: Watch, stored: Experiment, marked: Experiment) -> Experime
     merged = replace(
         merged,
         probes=trials,
+        hearsay=stored.hearsay
+        or _has_unchecked_commits(stored.with_trials(*trials), stored.trials),
         candidates=marked.candidates if stored.is_running else stored.candidates,
         placed=() if wound_up else placed,
         wound_up=wound_up,
         revision=marked.revision,
     )
-    if public_copy(watch, merged) != public_copy(watch, marked):
+    ours, theirs = (for_a_marker(public_copy(watch, one).as_marker()) for one in (merged, marked))
+    if ours != theirs:
         merged = merged.revised()
     if not merged.is_running:
         return merged
     pairs = zip_longest(trials, stored.trials)
     return merged.with_trials(*(one if one == known else _as_hearsay(one) for one, known in pairs))
+
+
+def _has_unchecked_commits(experiment: Experiment, known: Sequence[Trial]) -> bool:
+    """Whether only the marker names a trial's commit. GitHub does not tell a run's inputs."""
+    by_input = not experiment.fix and not experiment.scratch
+    return by_input and len(experiment.trials) > len(known)
+
+
+def _with_doubted_results(
+    marked: EarlierExperiments, stored: Experiment | None
+) -> EarlierExperiments:
+    """What a marker remembers, with each result that the database lacks as hearsay."""
+    known = stored.as_earlier().results if stored else ()
+    results = (one if one in known else replace(one, hearsay=True) for one in marked.results)
+    return replace(marked, results=tuple(results))
 
 
 def _as_hearsay(trial: Trial) -> Trial:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from bot.core.runs import Run
 from bot.core.serialization import digest
@@ -42,12 +43,15 @@ def read_effects(
         return _without(experiment, trials[-1].run)
     broken = _broken(reader, run, base, unseen_counts=not kind.seeks)
     # What passed in another run of the same change has failed by chance.
-    for other in filter(None, (reader.run(one.run) for one in trials[:-1] if broken)):
+    others = [other for one in trials[:-1] if (other := reader.run(one.run))]
+    for other in others if broken else ():
         again = _broken(reader, other, base, unseen_counts=False)
         broken = {place: one for place, one in broken.items() if place in again}
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
-    worse = () if kind.seeks else _worse_numbers(reader, run, base, database)
+    # Going back may bring the last good run's numbers back, such as the time that all tests take.
+    good = target.good.id if target and target.good else None
+    worse = _worse_numbers(reader, [run, *others], base, database, last_good=good)
     return _effects(reader, run, base, [*_named(broken), *worse])
 
 
@@ -57,7 +61,7 @@ def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effe
     base = reader.run(latest.id if latest else None)
     broken = _broken(reader, run, base, unseen_counts=True)
     return _effects(
-        reader, run, base, [*_named(broken), *_worse_numbers(reader, run, base, database)]
+        reader, run, base, [*_named(broken), *_worse_numbers(reader, [run], base, database)]
     )
 
 
@@ -100,16 +104,27 @@ def _named(broken: dict[tuple[str, str], Occurrence]) -> Iterator[Sought]:
 
 
 def _worse_numbers(
-    reader: RunReader, run: Run, base: Run | None, database: Database
+    reader: RunReader,
+    changed: Sequence[Run],
+    base: Run | None,
+    database: Database,
+    last_good: int | None = None,
 ) -> Iterator[Sought]:
-    """A pin may have been made for a number, which a green run says nothing about."""
+    """The numbers that each run of a change has worse than the base, and than the last good run."""
     watch, store = reader.assessment.watch, NumberStore(database)
     sources = {source_key(one): one for one in watch.metrics}
     known = {key: one for key, one in store.series(watch.name).items() if one.source in sources}
-    before, summaries = reader.values(base, known) if base else {}, store.summaries(watch.name)
-    for key, value in reader.values(run, {key: known[key] for key in before}).items():
-        series, history = known[key], summaries[key].state.values if key in summaries else ()
-        if has_worsened(value, before[key], history, criteria_of(series, sources[series.source])):
+    if not base or not (on_base := reader.values(base, known)):
+        return
+    known, summaries = {key: known[key] for key in on_base}, store.summaries(watch.name)
+    on_good = reader.values(good, known) if (good := reader.run(last_good)) else {}
+    measured = [reader.values(run, known) for run in changed]
+    for key, series in known.items():
+        history = summaries[key].state.values if key in summaries else ()
+        criteria = criteria_of(series, sources[series.source])
+        values = [one[key] for one in measured if key in one]
+        pairs = product(values, (on_base[key], on_good.get(key, on_base[key])))
+        if values and all(has_worsened(*pair, history, criteria) for pair in pairs):
             yield Sought(series.place, key, series.name, is_number=True)
 
 

@@ -21,8 +21,8 @@ def fix_offer(assessment: Assessment) -> Data | None:
         return None
     earlier = last.as_earlier() if last else EarlierExperiments()
     tried = set(earlier.tried) - ({(last.kind, last.began_in)} if last and last.stop else set())
-    mended = {one.began_in for one in last.drafts if one.state != "closed"} if last else set()
-    found = [one for one in targets(assessment)[:MOST_CONSIDERED] if one.is_open and not one.flaky]
+    mended = last.mended if last else set()
+    found = [one for one in targets(assessment, MOST_CONSIDERED) if one.is_open and not one.flaky]
     for target in (one for one in found if one.bad.number not in mended):
         for offer in (_revert(assessment, target), _pin(assessment, target, earlier)):
             if offer and (offer["kind"], target.bad.number) not in tried:
@@ -43,7 +43,7 @@ def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) ->
     options, pointed = assessment.watch.fix, pointed_to(target)
     no_commit_landed = target.good and target.good.sha == target.bad.sha
     if target.culprit or not (
-        pointed or no_commit_landed or environment_is_blamed(target, earlier)
+        pointed or no_commit_landed or environment_is_blamed(target, earlier.results)
     ):
         return None
     moved = list(map(held_back, moved_packages(assessment, target)))

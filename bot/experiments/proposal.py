@@ -9,7 +9,6 @@ from bot.experiments.copies import refuse_a_second
 from bot.experiments.drafts import left_behind, refuse_a_second_draft
 from bot.experiments.guards import Guards
 from bot.experiments.kinds import KINDS
-from bot.experiments.kinds.proof import runs_to_prove
 from bot.experiments.permissions import check_may_experiment
 from bot.experiments.reading import RunReader
 from bot.experiments.records import EarlierExperiments, Experiment, Sought, latest
@@ -90,7 +89,7 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
         experiment = with_flakes(experiment, target)
     if target and kind.searches_commits:
         experiment = replace(experiment, weights=target.weights, failed_at=target.bad.sha)
-    if target and fix and (needed := runs_to_prove(experiment)) > experiment.max_runs:
+    if target and fix and (needed := kind.fewest_runs(experiment)) > experiment.max_runs:
         raise Refusal("too_few_runs", needed=needed, flaky=experiment.flaky)
     return Proposal(experiment, terms, launch.confirm)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from bot.changes.records import Range
 from bot.core.globs import matches
@@ -11,12 +11,16 @@ from bot.core.serialization import digest
 from bot.experiments.records import Answer, Experiment, Sought
 from bot.failures.lookup import names_that_fit
 from bot.failures.news import parts_of
-from bot.failures.records import Leg, Mark
+from bot.failures.records import Failure, Leg, Mark
 from bot.issues.assessment import Assessment
 from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
 from bot.render.reasons import Mistake, Refusal
+
+STEADY_AFTER = 14  # runs in which it has passed or failed, with no sign of a flake
+
+Trouble = tuple[Failure, Leg] | tuple[None, Regression]  # what a target is made from
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,12 @@ class Target:
         shift = self.subject.shift
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether enough runs have shown that its results do not vary."""
+        is_known = isinstance(self.subject, Leg) and self.subject.of_runs >= STEADY_AFTER
+        return is_known and not self.has_flaked
 
     @property
     def rate(self) -> float:
@@ -89,19 +99,15 @@ class Target:
         return self.sought.digest in digests or bool(leg and digest(leg.key) == sought.digest)
 
 
-def targets(assessment: Assessment) -> list[Target]:
+def targets(assessment: Assessment, most: int | None = None) -> list[Target]:
     """All that has not been fixed. The newest comes first, and what matters less comes last."""
-
-    def urgency(one: Target) -> tuple[bool, bool, bool, int, bool]:
-        minor = one.flaky or (isinstance(one.subject, Leg) and one.subject.allowed)
-        return not one.is_open, minor, not one.good, -one.bad.number, not one.sought.name
-
-    return sorted(_unsorted(assessment), key=urgency)
+    return [_target(*one) for one in sorted(_troubles(assessment), key=_urgency)[:most]]
 
 
 def find_target(assessment: Assessment, sought: Sought) -> Target | None:
     """The target of an experiment, even if its job has been renamed since."""
-    return next((one for one in _unsorted(assessment) if one.is_the(sought)), None)
+    found = starmap(_target, _troubles(assessment))
+    return next((one for one in found if one.is_the(sought)), None)
 
 
 def is_unread(assessment: Assessment, sought: Sought) -> bool:
@@ -168,22 +174,37 @@ def answer_by_level(value: float, good: float, bad: float) -> Answer:
     return Answer.GOOD if abs(value - good) < abs(value - bad) else Answer.BAD
 
 
+def comes_and_goes(marks: str) -> bool:
+    """Whether it has passed on a retry, or has failed just once, whatever its error was then."""
+    seen = [mark for mark in marks if mark in (Mark.FAILED, Mark.PASSED)]
+    return Mark.RETRIED in marks or "PFP" in "".join((Mark.PASSED, *seen))
+
+
 def _has_flaked(leg: Leg) -> bool:
-    seen = [mark for mark in leg.marks if mark in (Mark.FAILED, Mark.PASSED)]
-    failed_just_once = "PFP" in "".join((Mark.PASSED, *seen))  # whatever its error was then
-    is_known_to = leg.status == "flaky" or leg.was_flaky or leg.returned
-    return is_known_to or failed_just_once or Mark.RETRIED in leg.marks
+    return leg.status == "flaky" or leg.was_flaky or leg.returned or comes_and_goes(leg.marks)
 
 
-def _unsorted(assessment: Assessment) -> Iterator[Target]:
-    for failure, leg in parts_of(assessment.evidence.failures):
-        if leg.status != "fixed":
-            sought = Sought(leg.job, digest(failure.key), leg.symptom.test or "")
-            yield Target(sought, leg.last_good, leg.first, leg, failure.legs)
-    for worse in assessment.numbers.regressions:
-        series, levels = worse.series, (worse.shift.before, worse.shift.after)
+def _troubles(assessment: Assessment) -> Iterator[Trouble]:
+    yield from (one for one in parts_of(assessment.evidence.failures) if one[1].status != "fixed")
+    yield from ((None, one) for one in assessment.numbers.regressions)
+
+
+def _urgency(trouble: Trouble) -> tuple[bool, bool, bool, int, bool]:
+    _, one = trouble
+    if isinstance(one, Regression):
+        return False, False, not one.last_good, -one.first.number, not one.series.name
+    minor = one.status == "flaky" or one.allowed
+    return not one.is_open, minor, not one.last_good, -one.first.number, not one.symptom.test
+
+
+def _target(failure: Failure | None, one: Leg | Regression) -> Target:
+    if isinstance(one, Regression):
+        series, levels = one.series, (one.shift.before, one.shift.after)
         sought = Sought(series.place, series.id, series.name, is_number=True, levels=levels)
-        yield Target(sought, worse.last_good, worse.first, worse)
+        return Target(sought, one.last_good, one.first, one)
+    assert failure
+    sought = Sought(one.job, digest(failure.key), one.symptom.test or "")
+    return Target(sought, one.last_good, one.first, one, failure.legs)
 
 
 def with_flakes(experiment: Experiment, target: Target) -> Experiment:
@@ -192,5 +213,6 @@ def with_flakes(experiment: Experiment, target: Target) -> Experiment:
         experiment,
         flaky=experiment.flaky or target.flaky,
         has_flaked=experiment.has_flaked or target.has_flaked,
+        is_steady=bool(experiment.fix) and target.is_steady,
         rate=min(experiment.rate, target.rate),
     )

@@ -60,3 +60,10 @@ class Assessment:
         """The same, with only what an issue, a comment or chat may say. Word them from this."""
         show = self.watch.public
         return replace(self, evidence=show(self.evidence), numbers=show(self.numbers))
+
+
+def for_a_marker(experiment: Any) -> Any:
+    """An experiment's record without its notes of `hearsay`, which differ with the database."""
+    if isinstance(experiment, dict):
+        return {key: for_a_marker(held) for key, held in experiment.items() if key != "hearsay"}
+    return list(map(for_a_marker, experiment)) if isinstance(experiment, list) else experiment

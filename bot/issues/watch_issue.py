@@ -8,7 +8,7 @@ from bot.decisions.news import after_telling
 from bot.failures.news import FailureNews
 from bot.health.records import RunMark, State, Verdict
 from bot.health.snapshot import Snapshot
-from bot.issues.assessment import Assessment
+from bot.issues.assessment import Assessment, for_a_marker
 from bot.issues.dismissal import dismissal
 from bot.issues.failure_news import failure_news, with_failures
 from bot.issues.lifecycle import Move, with_news
@@ -121,7 +121,7 @@ class WatchTopic:
             decisions=after_telling(
                 self.assessment.decisions, self.assessment.ended_decisions, snapshot.now
             ),
-            bisect=self.assessment.experiment,
+            bisect=for_a_marker(self.assessment.experiment),
             # A new issue takes the accepted levels over.
             accepted=(self.assessment.tracker.marker or old).accepted,
             retry=snapshot.spends[-1] if snapshot.spends else None,

@@ -9,7 +9,7 @@ from bot.experiments.culprits import with_culprits
 from bot.experiments.kinds import KINDS
 from bot.experiments.plan import ExperimentFacts, ExperimentPlan, plan_experiment
 from bot.experiments.records import Stop
-from bot.issues.assessment import Assessment
+from bot.issues.assessment import Assessment, for_a_marker
 from bot.issues.backlog import IN_BACKLOG
 from bot.issues.lifecycle import Move, plan_issue, why_not_writable
 from bot.issues.plan import IssuePlan, NewComment
@@ -126,7 +126,10 @@ def marker_to_record(assessment: Assessment) -> Marker | None:
     outdated = marker.snooze and marker.snooze.until > snapshot.now
     snooze = snapshot.snooze if snapshot.snoozed_until or outdated else marker.snooze
     current = replace(
-        marker, snooze=snooze, bisect=assessment.experiment, decisions=assessment.decisions
+        marker,
+        snooze=snooze,
+        bisect=for_a_marker(assessment.experiment),
+        decisions=assessment.decisions,
     )
     if numbers.accepted and not numbers.unjudged:
         current = replace(current, accepted=acceptances_to_keep(numbers))

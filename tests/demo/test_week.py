@@ -41,13 +41,13 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
 
     probes = len(stage.workflows["atom-mmstar"].dispatches) - 2
     assert {name: " ".join(verbs) for name, verbs in told.items()} == {
-        "deepspeed-mi200": "passing failing adopted testing drafted commented"
+        "deepspeed-mi200": "passing failing adopted testing testing drafted commented"
         " passing commented closed stuck commented reopened",
         "mori-nightly": "failing opened commented commented",
         "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
         "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
         "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
-        " commented testing drafted asked commented passing commented closed withdrew dispatched",
+        " commented testing drafted asked commented passing commented withdrew closed dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
     texts = {action.text for action in actions}

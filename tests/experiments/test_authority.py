@@ -6,7 +6,14 @@ import pytest
 
 from bot.experiments.authority import Consent, confirmed
 from bot.experiments.copies import later_copy
-from bot.experiments.records import Answer, EarlierExperiments, ExperimentState, Stop, Trial
+from bot.experiments.records import (
+    Answer,
+    CandidateCommit,
+    EarlierExperiments,
+    ExperimentState,
+    Stop,
+    Trial,
+)
 from bot.failures.evidence import Evidence
 from tests.builders import DAY, HOUR, assessment, marker, snapshot, watch
 from tests.experiments.test_plan import BISECT, NOW, WATCH
@@ -81,6 +88,33 @@ def corrected(*trials, **changes):
 )
 def test_a_marker_tells_how_far_it_has_come_and_gives_it_no_run(stored, marked, taken):
     assert later_copy(WATCH, marker(bisect=marked.as_marker()), stored) == taken
+
+
+CULPRIT = (CandidateCommit("50", ""),)
+ENDED = later(PASSED, state=FOUND, left=CULPRIT, wound_up=True)
+NEXT_ONE = later(key="cli:2", earlier=ENDED.as_earlier(), revision=3)
+
+
+@pytest.mark.parametrize(
+    ("stored", "marked", "hearsay"),
+    [
+        (None, ENDED, [True]),
+        (None, NEXT_ONE, [True]),
+        (STOPPED, NEXT_ONE, [True]),
+        (ENDED, NEXT_ONE, [False]),
+        (None, replace(ENDED, wound_up=False, stop=Stop.TROUBLE), []),
+    ],
+)
+def test_a_result_that_only_a_marker_has_is_hearsay(stored, marked, hearsay):
+    taken = later_copy(WATCH, marker(bisect=marked.as_marker()), stored)
+    assert [one.hearsay for one in taken.results] == hearsay
+
+
+@pytest.mark.parametrize("stored", [None, BISECT])
+@pytest.mark.parametrize("scratch", [False, True])
+def test_so_is_one_that_rests_on_a_markers_word_for_what_an_input_was(stored, scratch):
+    marked, stored = later(PASSED, scratch=scratch), stored and replace(stored, scratch=scratch)
+    assert later_copy(WATCH, marker(bisect=marked.as_marker()), stored).hearsay is not scratch
 
 
 MARKED = replace(BISECT, good="sha8", bad="sha9", unconfirmed=True, agreed=True, forced=True)

@@ -13,7 +13,7 @@ from tests.story import broken, log
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene = Drift(story)
     scene.ask("/bot pin")
-    assert "`/bot pin` would test holding `transformers` back in about 2 runs" in story.issue.body
+    assert "`/bot pin` would test holding `transformers` back in about 4 runs" in story.issue.body
     assert story.poll_once().fix.state == "running"
     assert "Holding back `transformers`" in story.issue.body
     assert scene.pulls == []
@@ -21,7 +21,7 @@ def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     assert found.as_json() == {
         "kind": "pin",
         "state": "proven",
-        "runs": 2,
+        "runs": 3,
         "commit": None,
         "pins": {"transformers": "4.57.1"},
         "pull_request": pull.number,
@@ -129,6 +129,7 @@ def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_ot
     assert "alice" not in story.issue.body + "".join(story.comments) + pull.issue.body
     assert story.poll().bisect.culprit == scene.culprit.sha
     pull.issue.comment("coverage[bot]", "No change")
+    pull.approvers.append("reviewer[bot]")
     story.repo.commit("Mend the ring", {"ring.py": "mended\n"})
     scene.night()
     story.poll_once()
@@ -136,7 +137,11 @@ def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_ot
 
 
 @pytest.mark.parametrize(
-    "touch", ["push", *(pytest.param(one, marks=pytest.mark.slow) for one in ("comment", "ready"))]
+    "touch",
+    [
+        "push",
+        *(pytest.param(one, marks=pytest.mark.slow) for one in ("comment", "approve", "ready")),
+    ],
 )
 def test_a_draft_that_a_person_has_touched_stays_open(story, touch):
     scene = Drift(story).answer_at_once()
@@ -146,6 +151,8 @@ def test_a_draft_that_a_person_has_touched_stays_open(story, touch):
         pull.push("Say more")
     elif touch == "comment":
         pull.issue.comment("alice", "Let us keep this")
+    elif touch == "approve":
+        pull.approvers.append("alice")
     else:
         pull.draft = False
     scene.guilty = ()
@@ -194,6 +201,32 @@ def test_a_pin_mends_a_number_and_an_unpin_that_loses_it_is_refused(story):
     assert (result.json["state"], "mmstar" in result.err) == ("disproved", True)
 
 
+@pytest.mark.parametrize(
+    ("with_the_pin", "state"),
+    [(0.4, "disproved"), pytest.param(0.6, "proven", marks=pytest.mark.slow)],
+)
+def test_a_pin_may_bring_an_old_number_back_but_make_none_worse(story, with_the_pin, state):
+    class Scored(Drift):
+        def jobs_at(self, commit):
+            is_pinned = "transformers" in commit.text("constraints.txt")
+            score = with_the_pin if is_pinned else 0.6 if self.newest is OLD else 0.8
+            return [*super().jobs_at(commit), Job("eval", log=log(f"score: {score}"))]
+
+    score = {"job": "eval", "match": r"score: (?P<value>[\d.]+)", "name": "mmstar"}
+    Scored(story, metrics=[score | {"better": "higher"}]).answer_at_once()
+    result = story.cli("pin", "nightly", "transformers", "--wait", "--json")
+    assert (result.json["state"], "mmstar" in result.err) == (state, state == "disproved")
+
+
+def test_the_terminal_names_the_pins_that_the_issue_may_not(story):
+    Drift(story, issue={"logs": False}).answer_at_once()
+    story.poll_once()
+    assert story.cli("pin", "nightly", "--wait", "--json").json["pins"] == {
+        "transformers": "4.57.1"
+    }
+    assert "transformers" not in story.issue.body + "".join(story.comments)
+
+
 def test_a_branch_gets_the_same_answer_from_a_comment_and_from_a_dispatch(story):
     scene = Drift(story, {}).answer_at_once()
     theirs = story.repo.commit("Use the new cache", branch="new-cache")
@@ -204,6 +237,7 @@ def test_a_branch_gets_the_same_answer_from_a_comment_and_from_a_dispatch(story)
     answer = f"✅ Passes there:\n\n- `{SOUGHT}` in `test`\n\n💥 Fails only there:\n\n- `{OTHER}`"
     assert answer in story.comments[-1]
     assert answer in story.cli("dispatch", "nightly", "-r", "new-cache", "--wait").out
+    assert "With --wait" in story.cli("dispatch", "nightly", "-r", "new-cache").err
 
 
 def test_what_cannot_be_tried_is_refused_before_anything_is_written(story):

@@ -12,7 +12,16 @@ from bot.experiments.judging import has_worsened
 from bot.experiments.kinds import KINDS
 from bot.experiments.offers import fix_offer
 from bot.experiments.packages import has_installed
-from bot.experiments.records import Answer, EarlierExperiments, ExperimentState, Fix, Package, Trial
+from bot.experiments.records import (
+    Answer,
+    CandidateCommit,
+    EarlierExperiments,
+    ExperimentState,
+    Fix,
+    Package,
+    Trial,
+)
+from bot.experiments.records.earlier import Result
 from bot.experiments.targets import own_run_of, targets
 from bot.failures.evidence import Evidence
 from bot.logs.records import Environment
@@ -22,11 +31,12 @@ from tests.experiments.test_plan import BISECT, NOW
 from tests.experiments.test_targets import failure
 
 ANSWERS = {"+": "good", "-": "bad", "?": "no_answer", "_": "absent", "x": "lost", "i": "good"}
+POINTED = {"packages": 8, "pointed": True}
 
 
-def decided(kind, story, base_run=None, packages=1, pointed=False, **known):
+def decided(kind, story, base_run=None, packages=1, pointed=False, asked=(), **known):
     """Answers each trial that the kind asks for with the next sign. `i` is an ignored pin."""
-    fix = Fix("tip", base_run, packages=tuple(map(str, range(packages))), pointed=pointed)
+    fix = Fix("tip", base_run, asked, packages=tuple(map(str, range(packages))), pointed=pointed)
     record, asked = replace(BISECT, kind=kind, fix=fix, **known), []
     for sign in story:
         step = KINDS[kind].decide(record, ())
@@ -54,12 +64,15 @@ def decided(kind, story, base_run=None, packages=1, pointed=False, **known):
         ("revert", "++-", {"base_run": 1, "has_flaked": True}, "0 0 0", "disproved"),
         ("revert", "++-++", {"flaky": True, "rate": 0.8}, "0 base base 0 0", "proven"),
         ("revert", "+" * 6, {"base_run": 1, "flaky": True, "rate": 0.5}, "0 0 0 0 0 0", "running"),
-        ("pin", "+", {"base_run": 1}, "0", "proven"),
+        ("pin", "++", {"base_run": 1}, "0 0", "proven"),
+        ("pin", "+", {"base_run": 1, "asked": ("torch",)}, "0", "proven"),
+        ("pin", "-", {"base_run": 1}, "0", "disproved"),
         ("pin", "_", {"base_run": 1}, "0", "untestable"),
         ("pin", "i", {"base_run": 1}, "0", "ignored"),
         ("pin", "i", {"packages": 8}, "01234", "ignored"),
-        ("pin", "+-", {"packages": 8, "pointed": True}, "0 base", "proven"),
-        ("pin", "++", {"packages": 8, "pointed": True, "base_run": 1}, "0 0", "proven"),
+        ("pin", "++", POINTED | {"is_steady": True, "base_run": 1}, "0 0", "proven"),
+        ("pin", "+-+", POINTED | {"is_steady": True}, "0 base 0", "proven"),
+        ("pin", "+++", POINTED | {"base_run": 1}, "0 0 0", "proven"),
         ("pin", "++", {"packages": 8}, "01234 base", "not_reproduced"),
         ("unpin", "+", {}, "0", "proven"),
         ("unpin", "--", {}, "0 base", "proven"),  # if the two runs' failures are the same
@@ -75,7 +88,8 @@ def test_the_trials_that_a_kind_asks_for_and_its_end(kind, story, known, trials,
 @pytest.mark.parametrize(
     ("world", "ending", "most_runs"),
     [
-        (World(error="right"), "right", 2),
+        (World(error="right", moved=False), "right", 2),
+        (World(error="right", moved=True), "right", 3),
         (World(), "right", 8),
         (World(error="wrong"), "right", 9),
         (World(guilty=2, max_runs=24), "right", 14),
@@ -138,6 +152,7 @@ def known(found, last=None, **options):
 
 MOVED = changed(failure("t"), package=Change("torch", "2.9.0", "2.10.0", suspected=True))
 BLAMED = changed(failure("t"), suspects=(Suspect("abc1234", "", "", "", 1, link=Link.BISECT),))
+SHOWN = Result(BISECT.sought, 9, "sha8", CandidateCommit("abc1234", ""))
 AUTO = {"pins": {"file": "c.txt"}, "auto": ["pin", "revert"]}
 
 
@@ -145,7 +160,8 @@ AUTO = {"pins": {"file": "c.txt"}, "auto": ["pin", "revert"]}
     ("found", "earlier", "kinds"),
     [
         (MOVED, None, ["pin"]),
-        (BLAMED, None, ["revert"]),
+        (BLAMED, EarlierExperiments(results=(SHOWN,)), ["revert"]),
+        (BLAMED, EarlierExperiments(results=(replace(SHOWN, hearsay=True),)), []),
         (failure("t"), None, []),
         (changed(MOVED, status="flaky"), None, []),
         (MOVED, EarlierExperiments(tried=(("pin", 9),)), []),
@@ -161,8 +177,9 @@ def test_what_auto_starts(found, earlier, kinds):
 @pytest.mark.parametrize(
     ("found", "fix", "offered"),
     [
-        (MOVED, AUTO, {"kind": "pin", "runs": 2}),
-        (changed(MOVED, returned=True), AUTO, {"kind": "pin", "runs": 4}),
+        (changed(MOVED, marks="P" * 13 + "F"), AUTO, {"kind": "pin", "runs": 3}),
+        (changed(MOVED, marks="P" * 12 + "F"), AUTO, {"kind": "pin", "runs": 4}),
+        (changed(MOVED, marks="P" * 13 + "F", returned=True), AUTO, {"kind": "pin", "runs": 4}),
         (MOVED, None, {"line": "torch==2.9.0"}),
         (changed(MOVED, package=Change("torch", "1; rm x", "2")), None, None),
         (BLAMED, {}, {"kind": "revert", "commit": "abc1234"}),

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.experiments.breakage import SOUGHT
+from tests.experiments.breakage import BY_INPUT, SOUGHT
 from tests.experiments.drift import SILENT, Drift
 from tests.faults.trouble import killed
 
@@ -73,16 +73,74 @@ def test_server_errors_in_making_a_pin_and_in_closing_its_draft(story):
 
 
 @pytest.mark.slow
-def test_dying_between_closing_a_draft_and_deleting_its_branch(story):
+@pytest.mark.parametrize("after", [False, True])
+def test_dying_at_the_removal_of_the_branch_for_merging(story, after):
+    scene = reverting(story)
+    with killed("DELETE", "*-merging", after=after) as struck:
+        story.poll_all()
+    assert struck
+    scene.play(between=story.lose_database)
+    assert_one_draft(scene)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["kill", "502"])
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [
+        *(("POST", f"*/{one}") for one in ("git/blobs", "git/trees", "git/refs", "dispatches")),
+        ("PATCH", "*/git/refs/*"),
+    ],
+)
+def test_a_fault_after_each_write_of_a_pin(story, method, path, fault):
     scene = Drift(story).answer_at_once()
-    story.cli("pin", "nightly", "transformers", "--wait")
+    story.repo.commit()  # so that the branch has to move to the base and back
+    scene.ask("/bot pin transformers")
+    failing = story.hub.fail(method, path, after_write=True) if fault == "502" else None
+    with killed(method, "" if failing else path, after=True) as struck:
+        for _ in range(3):
+            story.poll_all()
+    assert failing.hits if failing else struck
+    assert scene.play(between=story.lose_database).state == "proven"
+    [pull] = scene.pulls
+    assert (scene.branches, len(scene.trials)) == ([pull.branch], 2)
+    assert pull.head is scene.trials[0].commit
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "path"),
+    [("PATCH", "*/issues/[0-9]"), ("PATCH", "*/pulls/*"), ("DELETE", "*/git/refs/*")],
+)
+def test_dying_and_losing_the_database_as_the_issue_and_its_draft_are_closed(story, method, path):
+    scene = Drift(story).answer_at_once()
+    scene.ask("/bot pin transformers")
+    scene.play()
     scene.guilty = ()
     scene.night()
-    with killed("PATCH", "*/pulls/*", after=True) as struck:
+    with killed(method, path, after=True) as struck:
         story.poll_all()
-    assert (bool(struck), len(scene.branches)) == (True, 1)
+    assert struck
+    story.lose_database()
     story.poll_once()
-    assert (scene.pulls[0].issue.state, scene.branches) == ("closed", [])
+    assert (story.issue.state, scene.pulls[0].issue.state, scene.branches) == (
+        "closed",
+        "closed",
+        [],
+    )
+
+
+@pytest.mark.slow
+def test_a_culprit_that_only_a_marker_knows_starts_no_revert(story):
+    scene = Drift(story, {}, (), SILENT, bisect=BY_INPUT).answer_at_once()
+    story.poll_once()
+    story.cli("bisect", "nightly", "--wait")
+    probes = scene.trials
+    story.watch(fix={"auto": ["revert"]}, bisect=BY_INPUT)
+    story.lose_database()
+    assert story.poll().bisect.culprit == scene.culprit.sha
+    assert (scene.trials, scene.branches) == (probes, [])
+    assert f"/bot revert {scene.culprit.sha[:7]}" in story.issue.body
 
 
 @pytest.mark.slow

@@ -1,4 +1,8 @@
-"""The kinds of experiment. A new kind is one pure function and one template, entered here."""
+"""The kinds of experiment. Each decides by one pure function, and is worded by one template.
+
+A kind also has an entry in `terms.TERMS`, which reads what a person has asked for. One that makes
+commits has another in `fixing`.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -7,7 +11,7 @@ from dataclasses import dataclass
 from bot.config.watch import Watch
 from bot.core.repos import Commit
 from bot.core.serialization import digest
-from bot.experiments.kinds import bisect, pin, revert, try_branch, unpin
+from bot.experiments.kinds import bisect, pin, proof, revert, try_branch, unpin
 from bot.experiments.records import Decision, Experiment, Sought
 
 
@@ -29,6 +33,8 @@ class Kind:
     searches_commits: bool = False  # `decide` gets those after `good` up to `bad`, oldest first
     seeks: bool = True  # its trials are judged by one failure, and not by their colour
     proposes: bool = True  # it makes the commits that it tests, and ends with a draft
+    fewest_runs: Callable[[Experiment], int] = proof.runs_to_prove  # of a fix, if all goes well
+    usual_runs: Callable[[Experiment], int] = proof.runs_to_prove
 
     @property
     def template(self) -> str:
@@ -64,7 +70,12 @@ def _on_a_persons_branch(watch: Watch, _: Sought) -> Way | None:
 KINDS = {
     "bisect": Kind(bisect.decide, _at_old_commits, "bisect", searches_commits=True, proposes=False),
     "revert": Kind(lambda one, _: revert.decide(one), _on_its_own_branch),
-    "pin": Kind(lambda one, _: pin.decide(one), _on_its_own_branch),
+    "pin": Kind(
+        lambda one, _: pin.decide(one),
+        _on_its_own_branch,
+        fewest_runs=pin.fewest_runs,
+        usual_runs=pin.usual_runs,
+    ),
     "unpin": Kind(lambda one, _: unpin.decide(one), _on_its_own_branch, seeks=False),
     "try": Kind(
         lambda one, _: try_branch.decide(one), _on_a_persons_branch, seeks=False, proposes=False

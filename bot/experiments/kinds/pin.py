@@ -15,12 +15,12 @@ from operator import and_
 from bot.experiments.kinds.odds import Noise, fit
 from bot.experiments.kinds.proof import (
     BY_CHANCE,
+    PASSES_AFTER_A_FLAKE,
     answers_at,
     inconclusive,
     passes_needed,
     prove,
     run,
-    runs_to_prove,
     settle_the_base,
 )
 from bot.experiments.records import Answer, Decision, Experiment, ExperimentState, Obstacle, Parts
@@ -34,12 +34,13 @@ _NOISES = (Noise(0.002, 0.002, 0.8), Noise(0.1, 0.1, 0.2))
 
 Results = Sequence[tuple[set[int], bool]]  # what each trial held back, and whether it passed
 NO_PIN_HELPS: Parts = ()  # in place of a guilty set
+FIRST_GUESS: Parts = (0,)  # the likeliest package alone
 
 
 def decide(experiment: Experiment) -> Decision:
     assert experiment.fix
     everything = tuple(range(len(experiment.fix.packages)))
-    if experiment.fix.asked or len(everything) == 1:
+    if experiment.fix.asked:
         return prove(experiment, everything)
     trials = [trial for trial in experiment.trials if trial.parts]
     answered = [one for one in trials if one.answer in (Answer.GOOD, Answer.BAD)]
@@ -69,33 +70,38 @@ def decide(experiment: Experiment) -> Decision:
         mends = sum(
             chance for guilty, chance in chances.items() if guilty and set(best).issuperset(guilty)
         )
-        if has_passed and (mends >= 1 - BY_CHANCE or _is_spared(experiment, best)):
+        if has_passed and mends >= 1 - BY_CHANCE:
             return Decision(ExperimentState.PROVEN, parts=best)
         return run(experiment, best)
     parts = _even_split(chances, usable, _in_the_way(silent, results) & set(usable))
     return run(experiment, parts) if parts else inconclusive(Obstacle.UNTESTABLE)
 
 
+def fewest_runs(experiment: Experiment) -> int:
+    """How many runs it takes if the first packages that it tries are the right ones."""
+    assert experiment.fix
+    return _passes_needed(experiment, FIRST_GUESS) + (not experiment.fix.base_run)
+
+
 def usual_runs(experiment: Experiment) -> int:
     """About how many runs it takes, if one package is to blame and the error does not mislead."""
     assert experiment.fix
-    count, proof = len(experiment.fix.packages), runs_to_prove(experiment)
-    if experiment.fix.asked or count == 1:
-        return proof
-    return max(2, proof) if experiment.fix.pointed else round(math.log2(count)) + proof + 1
+    searches = not (experiment.fix.asked or experiment.fix.pointed)
+    halvings = round(math.log2(len(experiment.fix.packages))) if searches else 0
+    return halvings + fewest_runs(experiment)
 
 
 def _passes_needed(experiment: Experiment, parts: Parts) -> int:
-    """A search tries many sets, and one may pass by chance. So its choice must pass twice."""
-    return max(passes_needed(experiment), 1 if _is_spared(experiment, parts) else 2)
+    """A set that the bot has chosen may pass by chance, so it must pass at least twice.
 
-
-def _is_spared(experiment: Experiment, parts: Parts) -> bool:
-    """Whether it is the package that the error points to, and has had the two runs that do."""
+    The package that the error points to has no other trials to bear it out. Two passes are enough
+    for it only if the watch's own runs have shown that results do not vary.
+    """
     assert experiment.fix
-    is_first_guess = experiment.fix.pointed and parts == (0,)
-    judged = [one for one in experiment.trials if one.answer is not Answer.LOST]
-    return is_first_guess and len(judged) == 2
+    if experiment.fix.asked:
+        return passes_needed(experiment)
+    is_a_guess = experiment.fix.pointed and parts == FIRST_GUESS and not experiment.is_steady
+    return max(passes_needed(experiment), PASSES_AFTER_A_FLAKE if is_a_guess else 2)
 
 
 def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Parts, float]:
@@ -125,7 +131,7 @@ def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Pa
             )
             weights |= {one: share / count * likelihood(reduce(and_, bits)) for one, bits in sets}
     if experiment.fix.pointed and 0 in usable:
-        weights[0,] += _ODDS_ON_THE_ERROR * likelihood(pinned_in[0])
+        weights[FIRST_GUESS] += _ODDS_ON_THE_ERROR * likelihood(pinned_in[0])
     total = sum(weights.values())
     return {guilty: weight / total for guilty, weight in weights.items()}
 

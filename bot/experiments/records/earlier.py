@@ -18,6 +18,7 @@ class Result:
     began_in: int  # the number of the first bad run
     good: str
     culprit: CandidateCommit | None  # None if the good commit is bad today too
+    hearsay: bool = False  # it rests on a marker's word, so it is shown but starts nothing
 
 
 @dataclass(frozen=True)

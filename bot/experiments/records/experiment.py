@@ -53,12 +53,14 @@ class Experiment:
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go
     has_flaked: bool = False  # it is no flaky failure now, but its results have varied
+    is_steady: bool = False  # enough of the watch's runs have shown that its results do not vary
     rate: float = 1  # the share of runs in which a flaky failure shows
     fix: Fix | None = None
     failed_at: str = ""  # the commit of the first bad run, which counts as one failure there
     agreed: bool = False  # to the watch's `confirm`
     forced: bool = False  # trials and the scratch branch may start other workflows
     unconfirmed: bool = False  # only a marker tells that it was asked for, so it may start no run
+    hearsay: bool = False  # a bisect's result, or a trial's commit, is only a marker's word
     earlier: EarlierExperiments = field(default_factory=EarlierExperiments)
     revision: int = 0  # raised with each change, so that the later of two copies is known
     probes: tuple[Trial, ...] = ()  # the trials, under the name by which they are stored
@@ -109,7 +111,8 @@ class Experiment:
         """Its result, if it has one, after those of the experiments before it."""
         if not self.culprit and self.state is not ExperimentState.ENVIRONMENT:
             return self.earlier.results
-        return (*self.earlier.results, Result(self.sought, self.began_in, self.good, self.culprit))
+        own = Result(self.sought, self.began_in, self.good, self.culprit, self.hearsay)
+        return (*self.earlier.results, own)
 
     @property
     def status(self) -> ExperimentStatus | None:
@@ -124,6 +127,11 @@ class Experiment:
         """The one that this experiment has made."""
         own = {trial.commit for trial in self.trials if trial.parts}
         return next((one for one in self.drafts if one.commit in own), None)
+
+    @property
+    def mended(self) -> set[int]:
+        """The numbers of the first bad runs for which a draft is open or has been merged."""
+        return {one.began_in for one in self.drafts if one.state != "closed"}
 
     @property
     def fix_status(self) -> FixStatus | None:
