@@ -7,7 +7,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from tests.live.api import status
-from tests.live.facts import Untried, same, within
+from tests.live.facts import Broken, Untried, same, within
 from tests.live.sandbox import FILES, NAME, ROOM
 from tests.live.scene import MOST_PROBES, MOST_TRIALS, WORKFLOW_URL, room
 
@@ -205,6 +205,8 @@ def a_revert(s):
     with s.fact("`bot revert` proves a revert, and opens a pull request", needed=True):
         found = s.bot("revert", s.watch, "--commit", s.commits[1], "--wait", runs=MOST_TRIALS)
         same(found["state"], "proven")
+        if not found["pull_request"]:
+            raise Broken("the revert is proven, but GitHub opened no draft; the issue says why")
         s.pull = s.api.get(f"/pulls/{found['pull_request']}")
         branch, head = s.pull["head"]["ref"], s.pull["head"]["sha"]
     with s.fact("It is a draft of one commit on the tip"):

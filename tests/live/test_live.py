@@ -47,14 +47,12 @@ def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_brok
     hub.fail("GET", "*/annotations", 404, f"No such thing for {hub.token}", times=None)
     hub.garble("GET", "/blobs/*.zip", times=None)
     hub.fail("POST", "*/merges", 422, "Validation Failed")
-    repo.has_drafts = False
     second = run_suite(api, steps=steps.STEPS[:-1])  # this leaves an issue and a draft to close
     assert second.broken == [
         "The job's annotations give the exit code",
         "An artifact is a redirect to a zip of its files",
         "The issue names the test, which only the artifact has",
         "A merge that conflicts is answered with 409",
-        "It is a draft of one commit on the tip",
     ]
     assert second.held[-2:] == ["A branch can have only one open pull request", CLEAN]
     assert_clean(repo)
