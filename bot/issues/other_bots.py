@@ -16,7 +16,7 @@ def issue_of_another_bot(api: Api, has_the_marker: Callable[[Issue], bool]) -> I
     Anyone can copy a marker, so that of any other author counts for nothing.
     """
     marked = filter(has_the_marker, _open_issues(api))
-    return next((issue for issue in marked if _is_an_insider(api, issue.author)), None)
+    return next((issue for issue in marked if is_an_insider(api, issue.author)), None)
 
 
 def _open_issues(api: Api) -> Iterator[Issue]:
@@ -27,7 +27,8 @@ def _open_issues(api: Api) -> Iterator[Issue]:
         yield from listing.searched_for_markers(api)
 
 
-def _is_an_insider(api: Api, login: str) -> bool:
+def is_an_insider(api: Api, login: str) -> bool:
+    """Whether the author is a workflow, an App or someone with write access."""
     if not login or is_bot(login):
         return bool(login)
     try:

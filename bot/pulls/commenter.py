@@ -20,7 +20,7 @@ from bot.pulls.collect import PartMaker, listed_runs
 from bot.pulls.comment import Part
 from bot.pulls.following import FOLLOWED_FOR, Followed, Following, waiting, with_runs
 from bot.pulls.reader import NoSpareQuota
-from bot.pulls.writer import CommentWriter
+from bot.pulls.writer import CommentWriter, ToldByAnotherBot
 
 LOCK_WAIT = 30  # seconds, for another watch that is editing a comment in the repository
 KEEP = FOLLOWED_FOR + timedelta(days=1)
@@ -56,6 +56,9 @@ class Commenter:
             try:
                 heads[name], action = self._look_at(heads[name], basis)
             except (Unsettled, Busy):
+                continue
+            except ToldByAnotherBot:
+                heads[name] = replace(heads[name], run=None, pull=None)
                 continue
             except Forbidden:  # the others would fare no better
                 raise

@@ -9,7 +9,12 @@ from bot.github.comments import Comment
 from bot.github.posting import Poster, Unsettled
 from bot.health.snapshot import Snapshot
 from bot.issues import section
-from bot.pulls.comment import KEY
+from bot.issues.other_bots import is_an_insider
+from bot.pulls.comment import KEY, parts_of
+
+
+class ToldByAnotherBot(Exception):
+    """Another bot's comment on the pull request already speaks for this watch."""
 
 
 @dataclass(frozen=True)
@@ -17,11 +22,12 @@ class CommentWriter:
     api: Api
     snapshot: Snapshot
     poster: Poster
+    watch: str  # as a comment's hidden lines know it
 
     def find(self, number: int) -> Comment | None:
         """The bot's comment. Anybody can copy its marker, so the author decides.
 
-        Raises Unsettled while one that was sent may yet appear.
+        Raises ToldByAnotherBot, or Unsettled while one that was sent may yet appear.
         """
         sent = self.poster.journal.get(self._key(number))
         if sent and sent.made:  # a listing lags, and a read by id does not
@@ -51,7 +57,11 @@ class CommentWriter:
         logins = (self.snapshot.identity, *self.snapshot.watch.issue.previous_authors)
         authors = {login.casefold() for login in logins}
         marked = comments.listed(self.api, number, lambda body: section.key_of(body) == KEY)
-        return next((one for one in marked if one.author.casefold() in authors), None)
+        own = next((one for one in marked if one.author.casefold() in authors), None)
+        telling = [one for one in marked if any(p.watch == self.watch for p in parts_of(one.body))]
+        if own not in telling and any(is_an_insider(self.api, one.author) for one in telling):
+            raise ToldByAnotherBot
+        return own
 
     def _key(self, number: int) -> str:
         return f"pull-request:{self.snapshot.repository.id}:{number}"

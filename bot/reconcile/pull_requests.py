@@ -30,7 +30,7 @@ def comment_on_pull_requests(
 ) -> Iterator[Action]:
     """Yields each write. An error that held one pull request back is raised after the others."""
     snapshot, since = collected.snapshot, collected.notes.comments_since
-    if not snapshot.workflow or not since:
+    if not snapshot.workflow or not since or collected.tracker.kept_elsewhere:
         return
     if not is_bot(snapshot.identity) and not snapshot.repository.can_triage:
         raise Refused(
@@ -46,7 +46,8 @@ def comment_on_pull_requests(
     budget.grant(Detail.PAST, SECONDS)
     branch = BranchReader(reader, snapshot.workflow.id, account)
     maker = PartMaker(branch, templates, issue.url if issue and issue.is_open else "")
-    commenter = Commenter(maker, CommentWriter(collected.api, snapshot, poster), since, dry_run)
+    writer = CommentWriter(collected.api, snapshot, poster, maker.name)
+    commenter = Commenter(maker, writer, since, dry_run)
     yield from commenter.run()
     if commenter.setback:
         raise commenter.setback

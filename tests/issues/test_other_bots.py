@@ -4,6 +4,9 @@ import pytest
 
 from bot.core.repos import ACTIONS_BOT
 from bot.issues import listing
+from tests.failures.suites import RING, pytest_job
+from tests.pulls.scenes import opened
+from tests.pulls.test_comments import begin
 from tests.story import broken
 
 MARKER = '<!-- nightly-health-bot {"v":1,"watch":"Nightly","phase":"failing"} -->'
@@ -44,6 +47,24 @@ def test_nothing_is_retried_and_the_hold_ends_with_the_other_issue(story):
     other.close()
     story.poll()
     assert (len(story.repo.open_issues), len(story.nightly.reruns)) == (1, 1)
+
+
+def test_pull_requests_are_left_to_the_bot_that_keeps_the_issue(story):
+    story.repo.open_issue("Nightly is failing", MARKER, by=ACTIONS_BOT)
+    begin(story)
+    opened(story, pytest_job([RING]))
+    story.poll_once()
+    assert story.hub.writes == []
+
+
+def test_its_comment_on_a_pull_request_is_not_doubled_while_there_is_no_issue(story):
+    begin(story, pytest_job())
+    first = opened(story, pytest_job([RING]))
+    story.poll_once()
+    pull = opened(story, pytest_job([RING]))
+    theirs = pull.issue.comment(ACTIONS_BOT, first.issue.comments[0].body)
+    assert story.poll_once().error in ("", None)
+    assert pull.issue.comments == [theirs]
 
 
 @pytest.fixture
