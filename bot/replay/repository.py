@@ -27,6 +27,7 @@ class RepositoryHistory:
         self.api, self._since = repos.renamed(api, self.repository), since
         self.runs: dict[int, RunHistory] = {}  # by the id of each watched workflow
         self._watched: dict[tuple[str, str], Workflow] = {}  # by its path and the branch
+        self.shows_every_file = False  # of the workflows; each costs a few requests
         self.versions, self._name_in = cache(self._read_versions), cache(self._read_name)
 
     def watch(self, workflow: Workflow, branch: str) -> RunHistory:
@@ -52,9 +53,6 @@ class RepositoryHistory:
         found = ((one, one.by_id[run_id]) for one in self.runs.values() if run_id in one.by_id)
         return next(found, None)
 
-    def is_watched(self, branch: str) -> bool:
-        return any(branch == watched for _, watched in self._watched)
-
     def versions_at(self, path: str, branch: str, moment: datetime) -> list[Version]:
         """A file's versions until then, newest first. A watched workflow always has one."""
         known = self.versions(path, branch)
@@ -62,10 +60,13 @@ class RepositoryHistory:
         return landed or (known[-1:] if (path, branch) in self._watched else [])
 
     def workflow_files_at(self, branch: str, moment: datetime) -> list[Json]:
-        """The watched workflows' entries in their folder."""
+        """The entries of the workflows' folder. As a rule a pass needs only the watched ones."""
+        paths = {path for path, watched in self._watched if watched == branch}
+        if self.shows_every_file:
+            paths.update(repos.workflow_versions(self.api, branch))
         return [
             {"path": path, "sha": found[0]}
-            for path in (path for path, watched in self._watched if watched == branch)
+            for path in sorted(paths)
             for version in self.versions_at(path, branch, moment)[:1]
             if (found := repos.file(self.api, path, version.sha))
         ]

@@ -62,6 +62,7 @@ class SubjectFinder:
             raise self.catalog.no_such_workflow(repo.api, watch.workflow)
         branch = watch.branch or repo.repository.default_branch
         repo.watch(workflow, branch)
+        repo.shows_every_file |= bool(watch.fix)  # its issue names those that a draft would start
         return repo, workflow, branch
 
     def read(self, watch: Watch, now: datetime) -> Subject:

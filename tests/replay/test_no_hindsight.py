@@ -90,6 +90,19 @@ def test_a_workflow_is_disabled_only_from_then_on(story):
     assert told(story) == ["04 08:01 open"]
 
 
+def test_an_offer_names_the_workflows_that_a_draft_would_have_started_then(story):
+    on_pull_requests = "on: pull_request\njobs: {test: {runs-on: gpu, steps: [{run: make}]}}"
+    story.watch(fix={"pins": {"file": "constraints.txt"}})
+    story.repo.workflow("early.yml", on_pull_requests)
+    story.night()
+    story.repo.commit("Break it", files=["src/a.py"])
+    story.red_night()
+    story.wait(hours=1)
+    story.repo.workflow("late.yml", on_pull_requests)
+    [event] = replayed(story)
+    assert ("early.yml" in event.text, "late.yml" in event.text) == (True, False)
+
+
 def test_runs_that_github_has_deleted_are_no_silence(story):
     runs = [story.night() for _ in range(4)]
     runs[0].delete()
