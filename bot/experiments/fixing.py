@@ -70,7 +70,7 @@ class Fixer:
         try:
             pull = pull or self._open(experiment, commit)
         except Rejected as error:
-            note = Reason("may_not_propose", {"status": error.status, "said": error.said}).words()
+            note = why_no_draft(error)
         if pull and pull.state == "open":
             self._ask_for_a_review(experiment, pull)
         number, state = (pull.number, pull.state) if pull else (None, "open")
@@ -173,3 +173,9 @@ def _message(fixer: Fixer, experiment: Experiment) -> str:
 
 
 _MAKERS = {"revert": _revert, "pin": _pin, "unpin": _unpin}
+
+
+def why_no_draft(error: Rejected) -> str:
+    """Names the permission only if that is what is lacking, and else keeps GitHub's words."""
+    is_lacking = error.lacks_a_permission or error.status == 404
+    return Reason("may_not_propose", {"is_lacking": is_lacking, "said": error.said}).words()

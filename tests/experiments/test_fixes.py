@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.demo.standin import Job
+from bot.experiments.fixing import why_no_draft
+from bot.github.errors import Forbidden
 from tests.experiments.breakage import BY_INPUT, SOUGHT, pytest_job
 from tests.experiments.drift import NEW, OLD, OTHER, PINS, SILENT, Drift
 from tests.story import broken, log
@@ -167,6 +169,18 @@ def test_a_conflict_is_reported_and_costs_no_run(story):
     scene.ask(f"/bot revert {scene.culprit.sha[:7]}")
     assert story.poll_once().fix.state == "conflict"
     assert (scene.trials, scene.branches, "by hand" in story.comments[-1]) == ([], [], True)
+
+
+@pytest.mark.parametrize(
+    ("said", "told"),
+    [
+        ("Resource not accessible by integration", "needs Pull requests: write"),
+        ("Resource protected by organization SAML enforcement", "SAML enforcement"),
+        ("GitHub Actions is not permitted to create or approve pull requests", "not permitted"),
+    ],
+)
+def test_a_refused_draft_is_put_down_to_a_permission_only_if_github_says_so(said, told):
+    assert told in why_no_draft(Forbidden("", status=403, said=said))
 
 
 def test_without_the_permission_the_branch_stays_and_hidden_logs_stay_hidden(story):
