@@ -7,7 +7,7 @@ on:
 jobs:
   poll:
     # A pull request's run, which may be a fork's, wakes nothing and costs nothing.
-    if: contains('schedule workflow_dispatch push', github.event.workflow_run.event || github.event_name)
+    if: contains('schedule workflow_dispatch push repository_dispatch', github.event.workflow_run.event || github.event_name)
     runs-on: ubuntu-latest
     timeout-minutes: 25
     concurrency: nightly-health-bot # one at a time, since they hand one database on

@@ -2,6 +2,9 @@
 
 import os
 import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,20 +48,18 @@ class Report:
 
 def main() -> int:
     """Runs the action, and returns its exit code."""
-    configure_logging(daemon=False)
-    report, job, resume = Report(), None, secrets.token_hex()
-    # The runner obeys commands in what a step prints, and a job's name could hold one.
-    print(f"::stop-commands::{resume}", flush=True)
-    try:
-        job = read_job()
-        report.skipped = why_not_to_wake(job.github_event_name, job.event, job.workflow_path)
-        if not report.skipped:
-            _poll(job, report)
-    except BotError as error:
-        report.errors.append(error)
-    print_statuses(report.statuses, dry_run=report.dry_run)
-    say(report.skipped)
-    print(f"::{resume}::")
+    report, job = Report(), None
+    with _printing_only_text():
+        configure_logging(daemon=False)
+        try:
+            job = read_job()
+            report.skipped = why_not_to_wake(job.github_event_name, job.event, job.workflow_path)
+            if not report.skipped:
+                _poll(job, report)
+        except BotError as error:
+            report.errors.append(error)
+        print_statuses(report.statuses, dry_run=report.dry_run)
+        say(report.skipped)
     failures = dict.fromkeys(one.error for one in report.statuses if one.error)
     for level, texts in (("warning", report.warnings), ("error", [*report.errors, *failures])):
         for text in texts:
@@ -66,6 +67,20 @@ def main() -> int:
     if job:
         job.github_step_summary.write_text(_summary(report), encoding="utf-8")
     return max([0, *(e.exit_code for e in report.errors), *(s.exit_code for s in report.statuses)])
+
+
+@contextmanager
+def _printing_only_text() -> Iterator[None]:
+    """Stops the runner from obeying commands in what is printed. A job's name could hold one.
+
+    The runner keeps no order between the two streams, so all goes to one. After a crash the
+    commands stay off, for the traceback.
+    """
+    resume = secrets.token_hex()
+    print(f"::stop-commands::{resume}", flush=True)
+    with redirect_stderr(sys.stdout):
+        yield
+    print(f"::{resume}::")
 
 
 def _poll(job: Job, report: Report) -> None:
@@ -108,7 +123,7 @@ def _summary(report: Report) -> str:
     statuses = sorted(report.statuses, key=lambda one: (one.state.healthy, one.name))
     text = Templates().part("job_summary.md", vars(report) | {"statuses": statuses})
     previews = [
-        section.split(action.body).text.strip()
+        (section.split(action.body).text or action.body).strip()
         for status in statuses
         for action in status.actions
         if action.title

@@ -19,9 +19,10 @@ def refuse_private(github: GitHub, config: Config) -> None:
     The message names only what the config names. An owner's whole listing would be cached, so
     one private repository in it is too many, even one that no pattern matches.
     """
-    named = {(one.repo, one.issue.repo) for one in config.entries if not is_glob(one.repo)}
-    named |= {(one.issue.repo, None) for one in config.entries if one.issue.repo}
-    for name, fallback in sorted(named, key=str):
+    # An App that is not installed on a watched repository reads it as the issue repository's.
+    named = [(one.repo, one.issue.repo) for one in config.entries if not is_glob(one.repo)]
+    named += [(one.issue.repo, None) for one in config.entries if one.issue.repo]
+    for name, fallback in dict.fromkeys(named):
         if _is_private(github, name, fallback):
             raise BadInput(f"{name} is private, but {_WHY}; {_ADVICE}")
     for owner in sorted({one.owner for one in config.patterns if is_glob(one.repo)}):

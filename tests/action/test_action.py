@@ -1,6 +1,7 @@
 """The GitHub Action: its steps, what wakes it, its cache, and what it refuses."""
 
 import json
+import logging
 import re
 import shutil
 import subprocess
@@ -9,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.action.job import why_not_to_wake
+from bot.action import poll
+from bot.action.job import TRUSTED_EVENTS, why_not_to_wake
 from bot.core.repos import ACTIONS_BOT
+from bot.health.status import Action, Status
 from bot.workflow import parse_workflow
 from tests.action.runner import ACTION, OWN_PATH, ROOT, WORKFLOW, Runner
 from tests.story import broken
@@ -46,6 +49,20 @@ def test_what_wakes_the_bot(name, event, why):
     assert said.startswith(why) and bool(said) == bool(why)
 
 
+def test_the_workflow_lets_through_what_the_action_trusts():
+    assert f"if: contains('{' '.join(TRUSTED_EVENTS)}', " in WORKFLOW
+
+
+def test_no_input_or_event_is_pasted_into_a_script():
+    assert [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")] == []
+
+
+def test_the_bots_own_log_is_printed_while_the_runner_obeys_no_commands(runner, monkeypatch):
+    monkeypatch.setattr(poll, "_poll", lambda *_: logging.getLogger("bot").warning("##[error]x"))
+    stop, line, *_, resume = runner.run().log.splitlines()
+    assert (line, resume) == ("warning: ##[error]x", f"::{stop.rpartition(':')[2]}::")
+
+
 def test_with_no_config_it_keeps_the_issue_of_each_scheduled_workflow_but_its_own(story, runner):
     story.night(jobs=[broken("a | b ##[error]x")])
     runner.workflow.run("failure")
@@ -72,6 +89,12 @@ def test_a_dry_run_and_another_branch_only_show_the_issue(story, runner, how):
     story.red_night()
     assert "the tensor is empty" in runner.run("workflow_dispatch", **how).summary
     assert (story.repo.issues, runner.saved) == ([], [])
+
+
+def test_a_dry_run_shows_a_comment_on_a_pull_request_too():
+    comment = Action("comment_on_pull_request", "", title="on pull request 7", body="Not yours.")
+    status = Status("nightly", "acme/gpu", "nightly.yml", actions=(comment,))
+    assert poll._summary(poll.Report(dry_run=True, statuses=[status])).endswith("Not yours.\n")
 
 
 def test_a_failed_restore_saves_nothing_over_the_history_until_that_is_given_up(story, runner):
