@@ -5,12 +5,14 @@ from contextlib import ExitStack
 from threading import Event
 
 from bot.config import load_config
+from bot.config.watch import Watch
 from bot.core.clock import SimulatedClock
 from bot.core.errors import BotError
 from bot.demo import projects, script, week
 from bot.demo.observer import BotAction, BotObserver
 from bot.demo.screen import Screen
 from bot.demo.stage import Stage, open_stage
+from bot.github.budget import Budget
 
 SECONDS_A_SCENE, SECONDS_A_LINE = 1.2, 0.5
 _TOLD_AT_FIRST = ("error", "failing", "runner", "opened")
@@ -74,8 +76,19 @@ def warm_up(stage: Stage) -> list[tuple[str, script.Scene]]:
             stage.clock.advance_to(scene.at)
             scene.act()
     stage.clock.advance_to(script.MONDAY)
+    for watch in stage.bot.config.watches:
+        _read_the_past(stage, watch)
     stage.bot.poll(stage.bot.config.watches)
     return [(watch, scene) for watch, scene in scenes if scene.at >= script.MONDAY]
+
+
+def _read_the_past(stage: Stage, watch: Watch) -> None:
+    """A first issue waits only seconds for the past, so a slow machine would tell another story."""
+    while True:
+        budget = Budget.unhurried()
+        stage.bot.collector.look_now(watch, budget=budget)
+        if not budget.out_of_time:
+            return
 
 
 def perform(
