@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=bot.schema.json
-# Six nightlies of GPU libraries. Only `repo` and `workflow` are required; docs/configuration.md
+# Six nightlies of GPU libraries. Only `repo` and `workflow` are required; docs/reference/config.md
 # has every key. With a personal token the bot files nothing in a repository where you have no
 # role, so `bot poll --dry-run` is safe to try as it stands.
 

@@ -1,1 +1,1 @@
-"""The real daemon over simulated days of a large fleet. See docs/benchmarks/performance.md."""
+"""The real daemon over simulated days of a large fleet. See docs/internals/benchmarks.md."""

@@ -1,7 +1,7 @@
 """The one lifecycle of every issue: when it is opened, edited, reopened and closed.
 
-docs/lifecycle.md describes what this decides. What differs between a watch's issue and the
-summary issue is in their `Topic`.
+docs/internals/lifecycle.md describes what this decides. What differs between a watch's issue and
+the summary issue is in their `Topic`.
 """
 
 from dataclasses import dataclass, replace

@@ -17,7 +17,7 @@ SCHEMA_FILE = "bot.schema.json"
 
 _HEAD = f"""\
 # yaml-language-server: $schema={SCHEMA_FILE}
-# Only `repo` and `workflow` are required; the bot's docs/configuration.md has every key.
+# Only `repo` and `workflow` are required; the bot's docs/reference/config.md has every key.
 # After a change, run `bot check`. A watch's name is its issue's identity, so settle it now.
 """
 _PUBLISHES = "it seems to publish, so `confirm` asks before each run"

@@ -91,7 +91,7 @@ def check_sample(
         text = f"{watch.issue.template} uses {names}, which nothing sets; add to `issue.env`"
         yield CheckResult("warning", text + ("" if tried.title else ", or the title is empty"))
     if not tried.title and not tried.unset_in_title:
-        problem = "its title renders empty; check its names against the bot's docs/templates.md"
+        problem = "its title renders empty; see the names in the bot's docs/reference/templates.md"
         yield fault(BadFile(watch.issue.template, None, problem))
     step = collected.snapshot.file.issue_step if collected.snapshot.file else None
     at_home = collected.snapshot.repository.id == collected.tracker.repository.id

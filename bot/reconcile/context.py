@@ -1,4 +1,4 @@
-"""The variables that templates see: plain data, listed in docs/templates.md.
+"""The variables that templates see: plain data, listed in docs/reference/templates.md.
 
 URLs that GitHub made and values that the operator wrote are Markup. All else is escaped.
 """

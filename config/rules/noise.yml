@@ -1,4 +1,4 @@
-# Lines that look like a cause and are not. docs/diagnosis.md describes the format.
+# Lines that look like a cause and are not. docs/reference/rules.md describes the format.
 
 - name: echoed commands, source code and passing tests
   at_most: 0

@@ -1,5 +1,5 @@
 # Lines that only pass on the failure of something else. Each gets a ceiling, so that the line
-# which says why wins if there is one. docs/diagnosis.md describes the format.
+# which says why wins if there is one. docs/reference/rules.md describes the format.
 
 - name: a line whose news is an exit code
   at_most: 5

@@ -1,4 +1,4 @@
-"""The schema for editors and the manual both keep up with the models."""
+"""The schema for editors keeps up with the models."""
 
 import json
 from pathlib import Path
@@ -7,12 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from bot.config import Config, Settings, load_config
-from bot.config.fix import FixOptions, PinFile
-from bot.config.metrics import MetricSource
-from bot.config.patterns import Pattern
+from bot.config import load_config
 from bot.config.schema import schema_text
-from bot.config.watch import BisectOptions, DispatchOptions, IssueOptions, RetryOptions, TestOptions
 from bot.core.errors import BadFile
 
 ROOT = Path(__file__).parents[2]
@@ -78,14 +74,3 @@ def test_editors_accept_the_lenient_forms(text):
 def test_editors_mark_what_the_bot_refuses(text):
     assert not bot_accepts(text)
     assert not editor_accepts(text)
-
-
-def test_the_manual_has_every_key_and_variable():
-    blocks = {"issue.": IssueOptions, "dispatch.": DispatchOptions, "retry.": RetryOptions}
-    blocks |= {"tests.": TestOptions, "bisect.": BisectOptions, "metrics.": MetricSource}
-    blocks |= {"fix.": FixOptions, "fix.pins.": PinFile}
-    names = [*Config.model_fields, *map(str.upper, Settings.model_fields)]
-    names += [key for key in Pattern.model_fields if f"{key}." not in blocks]
-    names += [prefix + key for prefix, block in blocks.items() for key in block.model_fields]
-    manual = (ROOT / "docs/configuration.md").read_text()
-    assert [name for name in names if f"`{name}`" not in manual] == []

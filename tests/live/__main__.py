@@ -26,7 +26,7 @@ def run_in(repo):
         raise BadInput("REPO should look like OWNER/SANDBOX")
     settings = load_settings(Path(os.devnull))  # the token in `.env` is meant for real work
     if not settings.token:
-        raise BadInput("set GITHUB_TOKEN; docs/contributing.md lists the permissions that it needs")
+        raise BadInput("set GITHUB_TOKEN; docs/internals/contributing.md lists its permissions")
     return run_suite(Api(settings.github_api_url, settings.token, repo, GITHUB_PACE), agree)
 
 

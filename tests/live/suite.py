@@ -31,7 +31,7 @@ def check_sandbox(api):
     except (Broken, ValueError) as error:  # the latter is a page that is not JSON
         raise BadInput(
             f"cannot read {api.repo}: {describe(error)}\n"
-            "Check its name, and give a personal token as docs/contributing.md describes."
+            "Check its name, and give a personal token as docs/internals/contributing.md describes."
         ) from None
     if foreign := list(dict.fromkeys(found.foreign)):
         more = f" and {len(foreign) - 8} more" if foreign[8:] else ""

@@ -49,7 +49,7 @@ _AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 
 
 class RuleEntry(BaseModel):
-    """One rule as it is written. docs/diagnosis.md explains the keys."""
+    """One rule as it is written. docs/reference/rules.md explains the keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

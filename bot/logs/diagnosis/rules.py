@@ -40,7 +40,7 @@ _BUNDLED = (
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A rule with its defaults filled in. docs/diagnosis.md explains the keys."""
+    """A rule with its defaults filled in. docs/reference/rules.md explains the keys."""
 
     patterns: tuple[bytes, ...]
     unless: bytes = b""
