@@ -18,6 +18,7 @@ def script():
     return draw(SEED, WATCH, NIGHTS)
 
 
+@pytest.mark.slow
 def test_the_daemon_finds_every_incident_of_some_nights_with_no_false_alarm(script):
     states = {night.state for night in script.nights}
     assert states >= {"failing", "stuck", "missed"}
@@ -28,6 +29,7 @@ def test_the_daemon_finds_every_incident_of_some_nights_with_no_false_alarm(scri
     assert (result.false_alarms, result.most_open) == ([], 1)
 
 
+@pytest.mark.slow
 def test_a_bot_that_is_deaf_to_silence_makes_the_command_fail(monkeypatch, capsys):
     monkeypatch.setattr(verdict, "silence", lambda snapshot, verdict: None)
 

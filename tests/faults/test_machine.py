@@ -250,6 +250,7 @@ class World(RuleBasedStateMachine):
         return run.id, (now - timedelta(hours=9)).date() if silent else None
 
 
+@pytest.mark.slow
 def test_the_bot_comes_through_any_mix_of_faults():
     run_state_machine_as_test(
         seed(int(os.environ.get("FAULT_SEED", "0")))(World),

@@ -28,6 +28,7 @@ def test_dying_at_a_write(story, arrange, after):
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs POSIX signals")
 @pytest.mark.parametrize(("arrange", "after"), [(scenes.issue, True), (scenes.dispatch, False)])
+@pytest.mark.slow
 def test_a_real_process_killed_at_a_write(story, arrange, after):
     scene = arrange(story)
     fault = story.hub.hang(scene.method, scene.path, after_write=after)

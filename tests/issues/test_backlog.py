@@ -100,6 +100,7 @@ def test_in_one_repository_the_cap_stays_and_the_fresh_go_first(story):
     assert (names(story.poll_all()), summary.state) == ({"w0", "w1", "w2"}, "closed")
 
 
+@pytest.mark.slow
 def test_the_daemon_gives_the_same_turns(story):
     dead_fleet(story, TWELVE)
     statuses = []

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
+import pytest
 
+
+@pytest.mark.slow
 def test_no_repeated_opening_makes_a_parser_hang():
     """Each takes a blink if the time is linear, and minutes if it is quadratic."""
     program = r"""

@@ -12,9 +12,8 @@ from bot.demo.standin import Job
 from tests.story import broken
 
 
-@pytest.mark.parametrize(
-    "seed", [2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, 1, 3))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_the_replay_of_a_month_equals_what_the_live_bot_wrote(story, seed):
     live = play_live(story, draw(seed, 30))
     writes, database = len(story.hub.writes), story.stored

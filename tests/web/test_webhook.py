@@ -121,6 +121,7 @@ def test_deliveries_of_any_fate_end_in_the_same_state(story, server, fate):
     story.assert_settled()
 
 
+@pytest.mark.slow
 def test_a_kill_right_after_the_202_loses_nothing(tmp_path, monkeypatch):
     clock = SimulatedClock(datetime.now(UTC))  # the process reads the real one
     with StandIn(now=clock.now) as hub:
