@@ -75,6 +75,7 @@ class Status:
     run_url: str | None = None
     issue_url: str | None = None  # while it is open, and on the pass that closes it
     private: bool = True  # until GitHub says otherwise, of the repository and the issue's alike
+    quoted_logs: bool = False  # so its reason, overview and activity may hold words from logs
     checked_at: datetime | None = None
     read_at: datetime | None = None  # the last time that GitHub could be read
     due_at: datetime | None = None

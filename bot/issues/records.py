@@ -162,7 +162,6 @@ class PassNotes:
     """What one pass leaves for the next. Losing it costs requests, not correctness."""
 
     subject: str = ""  # the repositories and file that the rest is about
-    quoted_logs: bool = False  # so that the dashboard's activity may hold words from them
     workflow_seen: bool = False
     issue_repo: str = ""  # as GitHub spells it today
     issue: Issue | None = None

@@ -78,6 +78,7 @@ def concluded(
         run_url=run.url if run else None,
         issue_url=issue.url if issue and (issue.is_open or closing) else None,
         private=snapshot.repository.private or collected.tracker.repository.private,
+        quoted_logs=snapshot.watch.quotes_logs,
         checked_at=snapshot.now,
         read_at=snapshot.now,
         due_at=error.until if isinstance(error, RateLimited) else due_at,
@@ -88,9 +89,7 @@ def concluded(
         bisect=experiment.status if experiment else None,
         fix=experiment.fix_status if experiment else None,
     )
-    notes = replace(
-        _with_what_waits(notes, collected, plan), quoted_logs=snapshot.watch.quotes_logs
-    )
+    notes = _with_what_waits(notes, collected, plan)
     overview = replace(overview_of(collected.public), pins=snapshot.watch.public(collected.pins))
     return PassResult(status, overview, notes, collected, left_unread=budget.refusals > 0)
 
@@ -140,7 +139,7 @@ def save(watches: WatchStore, stored: StoredWatch, result: PassResult, now: date
     before, status = stored.status, result.status
     # The watch's new subject may be public, or it may no longer quote its logs.
     moved = before and before.private and stored.notes.subject not in ("", result.notes.subject)
-    if moved or (stored.notes.quoted_logs and not result.notes.quoted_logs):
+    if moved or (before and before.quoted_logs and not status.quoted_logs):
         watches.forget_activity(status.name)
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)

@@ -262,6 +262,8 @@ class Visitor:
     def _for_anyone(self, status: Status) -> Status | None:
         if status.private:
             return None
+        if status.quoted_logs and not self._may_quote(status.name):
+            return None  # until a pass has worded all that is stored without the logs
         if any(action.body for action in status.actions):  # a dry run's request may name a test
             actions = tuple(replace(action, body="") for action in status.actions)
             status = replace(status, actions=actions)

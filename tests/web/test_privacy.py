@@ -124,6 +124,23 @@ def test_logs_that_the_issue_may_not_quote_need_the_password(story):
         assert "test_hush" in client.get("/failures?q=hush", auth=LOGIN).text
 
 
+def test_no_log_is_quoted_between_turning_logs_off_and_the_next_pass_that_reads_github(story):
+    story.night()
+    story.red_night("FAILED tests/test_a.py::test_hush - ValueError: hush")
+    story.poll_once()
+    story.watch(issue={"logs": False})
+    story.setenv("GITHUB_TOKEN", "revoked")
+    for _ in ("before any pass", "after one that failed"):
+        with visit(story) as client:
+            assert "hush" not in str(seen(client, "nightly"))
+        assert story.poll_once().error
+    story.setenv("GITHUB_TOKEN", story.hub.token)
+    story.poll_once()
+    with visit(story) as client:
+        answers = seen(client, "nightly")
+    assert (answers["/watches/nightly"][0], "hush" in str(answers)) == (200, False)
+
+
 def test_the_password_opens_everything_and_without_it_only_health_and_public_badges(story):
     private_nightly(story)
     watching(story, "gpu", "skunk", "unreadable")
