@@ -18,7 +18,7 @@ from typing import Literal
 
 from bot.experiments.kinds import pin
 from bot.experiments.records import Answer, Decision, Experiment, Fix, Sought, Trial
-from bot.experiments.targets import STEADY_AFTER, comes_and_goes
+from bot.experiments.targets import comes_and_goes
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 MOST_PACKAGES = 60
@@ -33,7 +33,7 @@ class World:
     ignored: float = 0  # the share of packages whose pins the workflow ignores
     uninstallable: int = 0  # with the pin of so many innocent packages, the test does not run
     max_runs: int = 12
-    nights: int = STEADY_AFTER  # for which the watch has seen the test, the first bad one included
+    nights: int = 14  # for which the watch has seen the test, the first bad one included
     moved: bool | None = None  # whether the tip has moved since the nightly; None for half of them
 
 
@@ -41,7 +41,7 @@ POINTED = World(error="right", moved=False)
 CLEAN = {
     "The error points to the package": POINTED,
     "The same, and the tip has moved": World(error="right", moved=True),
-    "The same in a new watch": World(error="right", nights=2),
+    "The error points to it in a new watch": replace(POINTED, nights=2),
     "It points to none": World(),
     "It points to an innocent one": World(error="wrong"),
     "A guilty pair": World(guilty=2),
@@ -88,7 +88,6 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
         max_runs=world.max_runs,
         flaky=world.flaky < 1,
         has_flaked=has_flaked,
-        is_steady=world.nights >= STEADY_AFTER and not has_flaked,
         rate=world.flaky,
     )
     while (step := pin.decide(experiment)).state == "running":

@@ -8,6 +8,7 @@ from bot.core.writes import SETTLING_TIME, Write
 from bot.database.connection import Database
 from bot.database.journal import Journal
 from bot.experiments.copies import later_copy
+from bot.experiments.judging import was_taken_away
 from bot.experiments.kinds import KINDS
 from bot.experiments.packages import has_installed, packages_of, versions_in
 from bot.experiments.plan import ExperimentFacts
@@ -15,7 +16,7 @@ from bot.experiments.reading import NotYet, RunReader
 from bot.experiments.records import Answer, Experiment, Parts, Stop, Trial
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import Target, find_target
-from bot.github import objects, runs
+from bot.github import commits, objects, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.health.endings import WITH_A_LOG, job_endings
@@ -25,8 +26,6 @@ from bot.issues.assessment import Assessment
 from bot.launches.retry_rules import possible_runs
 from bot.launches.spending import identify
 from bot.render.reasons import Reason
-
-MOST_JOBS_FOR_A_VERSION = 20  # whose logs are read, where no one job is the failure's
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class TrialReader:
         run = self.reader.opened(run) if run.jobs is None else run
         target = find_target(self.assessment, experiment.sought)
         try:
-            answer = self._answer(run, experiment, target)
+            answer = self._answer(run, trial, experiment, target)
             ran = answer in (Answer.GOOD, Answer.BAD)
             ignored = self._ignored(run, trial, experiment, target) if ran else ()
         except NotYet:
@@ -162,17 +161,35 @@ class TrialReader:
             answer = answer if endings.intersection(WITH_A_LOG) else Answer.LOST
         return replace(trial, answer=answer, ignored=ignored)
 
-    def _answer(self, run: Run, experiment: Experiment, target: Target | None) -> Answer:
+    def _answer(
+        self, run: Run, trial: Trial, experiment: Experiment, target: Target | None
+    ) -> Answer:
         if not target or not KINDS[experiment.kind].seeks:
             state = judge(run, self.assessment.snapshot).state
             by_state = {State.PASSING: Answer.GOOD, State.FAILING: Answer.BAD}
             return by_state.get(state, Answer.NO_ANSWER) if state else Answer.NO_ANSWER
         levels = experiment.sought.levels or target.sought.levels
         target = replace(target, sought=replace(target.sought, levels=levels))
-        # A change has not mended a test that needs a second try.
-        return self.reader.answer(
-            run, target, retry_is_bad=experiment.flaky or bool(experiment.fix)
-        )
+        if experiment.fix and trial.parts:
+            return self._answer_to_a_change(run, target, is_a_revert=bool(experiment.fix.commit))
+        retry_is_bad = experiment.flaky or bool(experiment.fix)
+        return self.reader.answer(run, target, retry_is_bad=retry_is_bad)
+
+    def _answer_to_a_change(self, run: Run, target: Target, *, is_a_revert: bool) -> Answer:
+        """A change has not mended a test that needs a second try or a re-run, or that it skips."""
+        if run.provisional and run.attempt > 1:  # its earlier attempts could not be read
+            self.reader.wait_for(run)
+            return Answer.LOST
+        answers = [self.reader.answer(a, target, retry_is_bad=True) for a in (run, *run.earlier)]
+        if Answer.BAD in answers:
+            return Answer.BAD
+        if answers[0] is not Answer.ABSENT:
+            return answers[0]
+        if is_a_revert and (revert := commits.with_files(self.api, run.sha)):
+            results = self.reader.results(run, [target.job], most_others=0)
+            if was_taken_away(target, results, revert.files or ()):
+                return Answer.ABSENT
+        return Answer.NO_ANSWER
 
     def _ignored(
         self, run: Run, trial: Trial, experiment: Experiment, target: Target | None
@@ -180,7 +197,7 @@ class TrialReader:
         """Those of the trial's pins, or removals of pins, that its logs do not bear out."""
         if not (trial.parts and (packages := packages_of(experiment, self.assessment))):
             return ()
-        names = [job.name for job in run.jobs or ()][:MOST_JOBS_FOR_A_VERSION]
+        names = [job.name for job in run.jobs or ()]
         names = [target.job] if target and target.job in (j.name for j in run.jobs or ()) else names
         results = self.reader.results(run, names, most_others=0)
         jobs = [job for job in results.all_jobs() if job.job.name in names]
@@ -188,11 +205,11 @@ class TrialReader:
             seen = [job.report.log.environment for job in jobs if job.report]
             held = (n for n in trial.parts if any(has_installed(one, packages[n]) for one in seen))
             return tuple(sorted({*trial.parts}.difference(held)))
-        # An unpin counts where a job got as far as its tests with another version.
+        # An unpin counts if each job that got as far as its tests with the package had another.
         through = (job for job in jobs if job.tests or job.job.conclusion == "success")
         seen, [freed] = [job.report.log.environment for job in through if job.report], packages
-        moved = any(versions_in(one, freed.name) and not has_installed(one, freed) for one in seen)
-        return () if moved else trial.parts
+        stays = [has_installed(one, freed) for one in seen if versions_in(one, freed.name)]
+        return () if stays and not any(stays) else trial.parts
 
     def _is_barred(self, run: Run, target: Target | None) -> bool:
         """Whether a run could not start although its workflow file is one that has run before.

@@ -8,13 +8,15 @@ from itertools import product
 from bot.core.runs import Run
 from bot.core.serialization import digest
 from bot.database.connection import Database
-from bot.experiments.judging import answer_by_tests, has_worsened, newly_failing
+from bot.experiments.comparing import Failures, left_out, newly_failing, was_interrupted
+from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
-from bot.experiments.reading import NotYet, RunReader
+from bot.experiments.reading import RunReader
 from bot.experiments.records import Answer, Effects, Experiment, Parts, Some, Sought
-from bot.experiments.targets import answer_by_level, find_target, targets
-from bot.failures.occurrences import Occurrence
-from bot.failures.records import Mark
+from bot.experiments.targets import answer_by_level, find_target, runs_like_the_nightly, targets
+from bot.failures.records import Leg
+from bot.failures.results import AttemptResults
+from bot.health.jobs import decides
 from bot.numbers.judging import criteria_of
 from bot.numbers.records import source_key
 from bot.numbers.store import NumberStore
@@ -34,32 +36,60 @@ def read_effects(
     of_base = [one for one in experiment.judged(()) if one.answer is Answer.BAD or not kind.seeks]
     base_id = of_base[-1].run if of_base else experiment.fix.base_run
     base = reader.run(base_id)
-    fails = base and target and reader.answer(base, target, retry_is_bad=True) is Answer.BAD
-    if base_id and not (fails if kind.seeks else base):
+
+    def fails_in(run: Run) -> bool:
+        sought = target if kind.seeks else None
+        return bool(sought and reader.answer(run, sought, retry_is_bad=True) is Answer.BAD)
+
+    if base_id and not (base and (fails_in(base) or not kind.seeks)):
         return _without(experiment, base_id)
     trials = [one for one in experiment.judged(parts) if one.answer is not Answer.BAD]
     trials = trials if kind.seeks else experiment.judged(parts)
     if not (run := reader.run(trials[-1].run)):
         return _without(experiment, trials[-1].run)
-    broken = _broken(reader, run, base, unseen_counts=not kind.seeks)
-    # What passed in another run of the same change has failed by chance.
-    others = [other for one in trials[:-1] if (other := reader.run(one.run))]
-    for other in others if broken else ():
-        again = _broken(reader, other, base, unseen_counts=False)
-        broken = {place: one for place, one in broken.items() if place in again}
+    changed = [run, *(other for one in trials[:-1] if (other := reader.run(one.run)))]
+    for one in changed:  # it may have been re-run since it was judged
+        if one.earlier and fails_in(one):
+            return _without(experiment, one.id, Answer.BAD)
+    return _compared(experiment, parts, changed, base, reader, database)
+
+
+def _compared(
+    experiment: Experiment,
+    parts: Parts,
+    changed: Sequence[Run],
+    base: Run | None,
+    reader: RunReader,
+    database: Database,
+) -> Effects | Experiment:
+    """Compares a change's runs, the latest first, with the base's and the last good one."""
+    kind, target = KINDS[experiment.kind], find_target(reader.assessment, experiment.sought)
+    run = changed[0]
+    good = reader.run(target.good.id if target and target.good else None)
+    after, before = list(map(reader.whole, changed)), [reader.whole(base)] if base else []
+    watch, earlier = reader.assessment.watch, [reader.whole(good)] if good else []
+    sought = target.subject.key if target and isinstance(target.subject, Leg) else None
+    broken = _broken(reader, after, [*before, *earlier], sought)
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
+    # Trials that are run in another way than the nightly may be meant to run less than it.
+    before += earlier if runs_like_the_nightly(watch) else []
+    known = {one.job.name for ran in before for one in ran.all_jobs() if decides(watch, one.job)}
+    short = [name for name in left_out(after, before) if name in known and kind.proposes]
+    is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
+    if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
+        return _without(experiment, run.id)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
-    good = target.good.id if target and target.good else None
-    worse = _worse_numbers(reader, [run, *others], base, database, last_good=good)
-    return _effects(reader, run, base, [*_named(broken), *worse])
+    worse = _worse_numbers(reader, changed, base, database, good)
+    effects = _effects(reader, run, base, [*_named(broken), *worse])
+    return replace(effects, left_out=_some([Sought(name, "") for name in short]))
 
 
 def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effects:
     """The same for a run that a person has dispatched, beside the watch's latest. Raises NotYet."""
     latest, run = reader.assessment.verdict.run, reader.opened(run)
     base = reader.run(latest.id if latest else None)
-    broken = _broken(reader, run, base, unseen_counts=True)
+    broken = _broken(reader, [reader.whole(run)], [reader.whole(base)] if base else [])
     return _effects(
         reader, run, base, [*_named(broken), *_worse_numbers(reader, [run], base, database)]
     )
@@ -80,26 +110,26 @@ def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sou
             answer = None
         fared[answer if answer in (Answer.GOOD, Answer.BAD) else None].append(one.sought)
     lists = (broken, fared[Answer.GOOD], fared[Answer.BAD], fared[None])
-    shown = (Some(len(listed), tuple(listed[:MOST_NAMED])) for listed in lists)
-    return Effects(run.id, base.id if base else None, *shown)
+    return Effects(run.id, base.id if base else None, *map(_some, lists))
+
+
+def _some(listed: Sequence[Sought]) -> Some:
+    return Some(len(listed), tuple(listed[:MOST_NAMED]))
 
 
 def _broken(
-    reader: RunReader, run: Run, base: Run | None, *, unseen_counts: bool
-) -> dict[tuple[str, str], Occurrence]:
-    changed = reader.results(run, ())
-    red = {job for job, _ in changed.failures()}
-    before = reader.results(base, red, most_others=0) if base else None
-    jobs = (*changed.all_jobs(), *(before.all_jobs() if before else ()))
-    if any(job.fault and job.job.name in red and job.unread is Mark.UNREAD for job in jobs):
-        raise NotYet
+    reader: RunReader,
+    changed: Sequence[AttemptResults],
+    before: Sequence[AttemptResults],
+    sought: str | None = None,
+) -> Failures:
     failures = reader.assessment.evidence.failures
-    flaky = {leg.key for one in failures for leg in one.legs if leg.status == "flaky"}
-    found = newly_failing(changed, before, unseen_counts=unseen_counts)
+    flaky = {leg.key for one in failures for leg in one.legs if leg.status == "flaky"} - {sought}
+    found = newly_failing(changed, before, sought)
     return {(job, key): one for (job, key), one in found.items() if key not in flaky}
 
 
-def _named(broken: dict[tuple[str, str], Occurrence]) -> Iterator[Sought]:
+def _named(broken: Failures) -> Iterator[Sought]:
     return (Sought(job, digest(key), one.test or "") for (job, key), one in broken.items())
 
 
@@ -108,7 +138,7 @@ def _worse_numbers(
     changed: Sequence[Run],
     base: Run | None,
     database: Database,
-    last_good: int | None = None,
+    last_good: Run | None = None,
 ) -> Iterator[Sought]:
     """The numbers that each run of a change has worse than the base, and than the last good run."""
     watch, store = reader.assessment.watch, NumberStore(database)
@@ -117,7 +147,7 @@ def _worse_numbers(
     if not base or not (on_base := reader.values(base, known)):
         return
     known, summaries = {key: known[key] for key in on_base}, store.summaries(watch.name)
-    on_good = reader.values(good, known) if (good := reader.run(last_good)) else {}
+    on_good = reader.values(last_good, known) if last_good else {}
     measured = [reader.values(run, known) for run in changed]
     for key, series in known.items():
         history = summaries[key].state.values if key in summaries else ()
@@ -128,9 +158,11 @@ def _worse_numbers(
             yield Sought(series.place, key, series.name, is_number=True)
 
 
-def _without(experiment: Experiment, run_id: int | None) -> Experiment:
+def _without(
+    experiment: Experiment, run_id: int | None, answer: Answer = Answer.LOST
+) -> Experiment:
     assert experiment.fix
     fix = experiment.fix
     fix = replace(fix, base_run=None) if fix.base_run == run_id else fix
-    trials = (replace(t, answer=Answer.LOST) if t.run == run_id else t for t in experiment.trials)
+    trials = (replace(t, answer=answer) if t.run == run_id else t for t in experiment.trials)
     return replace(experiment.with_trials(*trials), fix=fix).revised()

@@ -65,7 +65,8 @@ def fix_data(experiment: Experiment, assessment: Assessment) -> Data:
 
 
 def effects_data(effects: Effects, home: str) -> Data:
-    lists = {name: getattr(effects, name) for name in ("broken", "mended", "failing", "not_run")}
+    names = ("broken", "mended", "failing", "not_run", "left_out")
+    lists = {name: getattr(effects, name) for name in names}
     return {
         name: {"count": some.count, "first": list(map(sought_data, some.first))}
         for name, some in lists.items()

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import PurePosixPath
 from statistics import median
 
 from bot.experiments.records import Answer
 from bot.experiments.targets import Target
 from bot.failures.errors import error_signature, same_error
-from bot.failures.occurrences import Occurrence
-from bot.failures.records import FAILING, Leg, Mark
+from bot.failures.records import Leg, Mark
 from bot.failures.results import AttemptResults
 from bot.numbers.detector import Criteria
 
@@ -60,20 +60,20 @@ def was_there(target: Target, trial: AttemptResults, last_good: AttemptResults) 
     return any(job.names_as_passed(leg.key) or leg.key in job.failures for job in jobs)
 
 
-def newly_failing(
-    changed: AttemptResults, base: AttemptResults | None, *, unseen_counts: bool
-) -> dict[tuple[str, str], Occurrence]:
-    """The failures of a changed commit's run that its base does not have, by job and key.
-
-    One that the base never got as far as is not the change's doing, unless `unseen_counts`.
-    """
-    excuses = {*FAILING, *([] if unseen_counts else [Mark.NOT_RUN])}
-    return {
-        (job, key): one
-        for (job, key), one in changed.failures().items()
-        if one.mark is Mark.FAILED and not one.allowed
-        if not base or base.mark(job, key, one.symptom, allowed=False) not in excuses
-    }
+def was_taken_away(target: Target, trial: AttemptResults, reverted: Sequence[str]) -> bool:
+    """Whether what a trial lacks is gone with the `reverted` files, as against being skipped."""
+    leg = target.subject
+    assert isinstance(leg, Leg)
+    job = trial.job(leg.job)
+    if not (job and leg.is_test):
+        return not job
+    skipped_before = leg.symptom.counts[1] if leg.symptom.counts else 0
+    if job.tests and (
+        job.tests.names_as_skipped(leg.key) or job.tests.results.skipped_count > skipped_before
+    ):
+        return False
+    words = re.findall(r"[\w-]+", " ".join((leg.symptom.test or "", *leg.symptom.files)))
+    return any(PurePosixPath(path).name.partition(".")[0] in words for path in reverted)
 
 
 def has_worsened(value: float, base: float, history: Sequence[float], criteria: Criteria) -> bool:

@@ -174,6 +174,8 @@ def _conclude(
         ended = replace(experiment, state=ExperimentState.DISPROVED)
     elif trial.ignored:
         ended = replace(experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.IGNORED)
+    elif effects.left_out.count:
+        ended = replace(experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.LEFT_OUT)
     elif not proposes:
         ended = replace(experiment, state=ExperimentState.PROVEN)
     else:

@@ -4,14 +4,17 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from bot.core.runs import FAILED, Run, as_it_ran
+from bot.core.runs import Run, as_it_ran
 from bot.experiments.judging import answer_by_tests, was_there
 from bot.experiments.records import Answer
 from bot.experiments.targets import Target, answer_by_level
 from bot.failures.junit import read_junit
+from bot.failures.records import Mark
 from bot.failures.results import AttemptResults, results_of
 from bot.github import runs
 from bot.github.api import Api
+from bot.health.endings import WITH_A_LOG, job_endings
+from bot.health.jobs import decides
 from bot.issues.assessment import Assessment
 from bot.logs.collect import UPLOAD_TIME, read_job
 from bot.logs.diagnosis.rules import Rules
@@ -48,6 +51,19 @@ class RunReader:
     def opened(self, run: Run) -> Run:
         return runs.with_earlier_attempts(self.api, runs.with_jobs(self.api, run))
 
+    def wait_for(self, run: Run) -> None:
+        """Raises NotYet while what a run lacks may still come. After that it counts as unread."""
+        if self.assessment.snapshot.now - run.updated_at < WAIT_FOR_A_LOG:
+            raise NotYet
+
+    def whole(self, run: Run) -> AttemptResults:
+        """Reads every job that decides the watch's state. Raises NotYet."""
+        watch = self.assessment.watch
+        results = self.results(run, {job.name for job in run.jobs or () if decides(watch, job)})
+        if any(job.unread is Mark.UNREAD or job.junit_awaited for job in results.all_jobs()):
+            self.wait_for(run)
+        return results
+
     def answer(self, run: Run, target: Target, *, retry_is_bad: bool) -> Answer:
         """What the run says of a failure or a number. Raises NotYet."""
         if (series := target.series) and (levels := target.sought.levels):
@@ -55,7 +71,8 @@ class RunReader:
             return Answer.NO_ANSWER if value is None else answer_by_level(value, *levels)
         results = self.results(run, [target.job], MOST_OTHER_LOGS)
         if not (answer := answer_by_tests(target, results, flaky=retry_is_bad)):
-            raise NotYet
+            self.wait_for(run)
+            return Answer.NO_ANSWER
         if answer is Answer.ABSENT and target.good and (good := self.run(target.good.id)):
             before = self.results(good, [target.job], MOST_OTHER_LOGS)
             return Answer.NO_ANSWER if was_there(target, results, before) else answer
@@ -69,15 +86,16 @@ class RunReader:
         now, options = snapshot.now, snapshot.watch.tests
         jobs = [as_it_ran(job, run) for job in run.jobs or ()]
         named = [job for job in jobs if job.name in names and job.started]
-        others = [job for job in jobs if job.conclusion in FAILED and job not in named]
+        # GitHub calls a job cancelled when it runs out of time, too.
+        red = {e.job.name for e in job_endings(run, snapshot.file) if e.ending in WITH_A_LOG}
+        others = [job for job in jobs if job.name in red and job not in named]
         wanted = [*named, *others[:most_others]]
         for job in wanted:
             if job.id not in self._logs:
                 self._logs[job.id] = read_job(self.api, job, self.rules, now)
         logs = {job.id: self._logs[job.id] for job in wanted}
-        is_recent = now - run.updated_at < WAIT_FOR_A_LOG
-        if is_recent and any(logs[job.id].download.again_at for job in named):
-            raise NotYet
+        if any(logs[job.id].download.again_at for job in named):
+            self.wait_for(run)
         junit = read_junit(self.api, run, jobs, logs, options, now, None) if options else None
         return results_of(run, run, snapshot, logs, junit, self.rules.fingerprint)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, starmap
 
 from bot.changes.records import Range
+from bot.config.watch import Watch
 from bot.core.globs import matches
 from bot.core.runs import RunRef
 from bot.core.serialization import digest
@@ -17,8 +18,6 @@ from bot.logs.tests.names import steady_form
 from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
 from bot.render.reasons import Mistake, Refusal
-
-STEADY_AFTER = 14  # runs in which it has passed or failed, with no sign of a flake
 
 Trouble = tuple[Failure, Leg] | tuple[None, Regression]  # what a target is made from
 
@@ -53,12 +52,6 @@ class Target:
         shift = self.subject.shift
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
-
-    @property
-    def is_steady(self) -> bool:
-        """Whether enough runs have shown that its results do not vary."""
-        is_known = isinstance(self.subject, Leg) and self.subject.of_runs >= STEADY_AFTER
-        return is_known and not self.has_flaked
 
     @property
     def rate(self) -> float:
@@ -150,13 +143,18 @@ def choose_target(
     return found[0]
 
 
+def runs_like_the_nightly(watch: Watch) -> bool:
+    """Whether a fix's trials run the watched workflow itself, with no inputs of their own."""
+    return not (watch.dispatch.workflow or (watch.fix and watch.fix.inputs))
+
+
 def own_run_of(base: str, assessment: Assessment, target: Target | None) -> int | None:
     """The watch's own run that can stand for a trial of that commit, if it has one.
 
     It cannot where trials are run in another way, or where the failure may have passed by itself.
     """
     watch, subject = assessment.watch, target.subject if target else None
-    if watch.dispatch.workflow or (watch.fix and watch.fix.inputs):
+    if not runs_like_the_nightly(watch):
         return None
     if isinstance(subject, Leg):
         lasts = not subject.symptom.transient
@@ -213,6 +211,5 @@ def with_flakes(experiment: Experiment, target: Target) -> Experiment:
         experiment,
         flaky=experiment.flaky or target.flaky,
         has_flaked=experiment.has_flaked or target.has_flaked,
-        is_steady=bool(experiment.fix) and target.is_steady,
         rate=min(experiment.rate, target.rate),
     )

@@ -123,8 +123,8 @@ def _unpin(reader: RunReader, choices: Choices) -> Terms:
     assert terms.fix
     if not (version := next(_pinned_versions(reader, name, terms.fix.base), None)):
         raise Mistake("not_pinned", name=name, branch=reader.assessment.snapshot.branch)
-    package, has_numbers = Package(name, version), bool(reader.assessment.watch.metrics)
-    fix = replace(terms.fix, packages=(package.id,), pinned_at=version, has_numbers=has_numbers)
+    package = Package(name, version)
+    fix = replace(terms.fix, packages=(package.id,), pinned_at=version)
     return replace(terms, fix=fix, packages=(package,))
 
 

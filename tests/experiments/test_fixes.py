@@ -15,7 +15,7 @@ from tests.story import broken, log
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene = Drift(story)
     scene.ask("/bot pin")
-    assert "`/bot pin` would test holding `transformers` back in about 4 runs" in story.issue.body
+    assert "`/bot pin` would test holding `transformers` back in about 3 runs" in story.issue.body
     assert story.poll_once().fix.state == "running"
     assert "Holding back `transformers`" in story.issue.body
     assert scene.pulls == []
@@ -23,7 +23,7 @@ def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     assert found.as_json() == {
         "kind": "pin",
         "state": "proven",
-        "runs": 3,
+        "runs": 2,
         "commit": None,
         "pins": {"transformers": "4.57.1"},
         "pull_request": pull.number,

@@ -15,7 +15,6 @@ from operator import and_
 from bot.experiments.kinds.odds import Noise, fit
 from bot.experiments.kinds.proof import (
     BY_CHANCE,
-    PASSES_AFTER_A_FLAKE,
     answers_at,
     inconclusive,
     passes_needed,
@@ -66,7 +65,7 @@ def decide(experiment: Experiment) -> Decision:
         return inconclusive(Obstacle.UNTESTABLE) if silent else run(experiment, everything)
     if best and chances[best] >= 0.5 and set(best) not in silent:
         answers = answers_at(experiment, best)
-        has_passed = answers[Answer.GOOD] - answers[Answer.BAD] >= _passes_needed(experiment, best)
+        has_passed = answers[Answer.GOOD] - answers[Answer.BAD] >= _passes_needed(experiment)
         mends = sum(
             chance for guilty, chance in chances.items() if guilty and set(best).issuperset(guilty)
         )
@@ -80,7 +79,7 @@ def decide(experiment: Experiment) -> Decision:
 def fewest_runs(experiment: Experiment) -> int:
     """How many runs it takes if the first packages that it tries are the right ones."""
     assert experiment.fix
-    return _passes_needed(experiment, FIRST_GUESS) + (not experiment.fix.base_run)
+    return _passes_needed(experiment) + (not experiment.fix.base_run)
 
 
 def usual_runs(experiment: Experiment) -> int:
@@ -91,17 +90,10 @@ def usual_runs(experiment: Experiment) -> int:
     return halvings + fewest_runs(experiment)
 
 
-def _passes_needed(experiment: Experiment, parts: Parts) -> int:
-    """A set that the bot has chosen may pass by chance, so it must pass at least twice.
-
-    The package that the error points to has no other trials to bear it out. Two passes are enough
-    for it only if the watch's own runs have shown that results do not vary.
-    """
+def _passes_needed(experiment: Experiment) -> int:
+    """A set that the bot has chosen may pass by chance, so it must pass at least twice."""
     assert experiment.fix
-    if experiment.fix.asked:
-        return passes_needed(experiment)
-    is_a_guess = experiment.fix.pointed and parts == FIRST_GUESS and not experiment.is_steady
-    return max(passes_needed(experiment), PASSES_AFTER_A_FLAKE if is_a_guess else 2)
+    return max(passes_needed(experiment), 1 if experiment.fix.asked else 2)
 
 
 def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Parts, float]:

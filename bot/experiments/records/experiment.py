@@ -53,7 +53,6 @@ class Experiment:
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go
     has_flaked: bool = False  # it is no flaky failure now, but its results have varied
-    is_steady: bool = False  # enough of the watch's runs have shown that its results do not vary
     rate: float = 1  # the share of runs in which a flaky failure shows
     fix: Fix | None = None
     failed_at: str = ""  # the commit of the first bad run, which counts as one failure there

@@ -31,7 +31,6 @@ class Fix:
     packages: tuple[str, ...] = ()  # the ids of those to pin or unpin, the likeliest first
     pointed: bool = False  # the error points to the first of them
     pinned_at: str = ""  # the version that an unpin sets free
-    has_numbers: bool = False  # so that even a green run without the pin must be compared
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ class Effects:
     mended: Some = Some()  # this and the next two share the watch's open failures among them
     failing: Some = Some()
     not_run: Some = Some()
+    left_out: Some = Some()  # the jobs that ran less with the change than without it
 
 
 @dataclass(frozen=True)

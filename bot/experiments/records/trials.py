@@ -40,6 +40,7 @@ class Obstacle(StrEnum):
     UNTESTABLE = "untestable"  # the commits that would decide it give no answer
     NOT_REPRODUCED = "not_reproduced"  # the bad commit, or a change's base, passes today
     IGNORED = "ignored"  # the log does not show that the pin, or its removal, took effect
+    LEFT_OUT = "left_out"  # jobs or tests that run without the change did not run with it
 
 
 class Stop(StrEnum):

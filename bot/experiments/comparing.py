@@ -1,0 +1,67 @@
+"""What a change's runs break or leave out, beside runs without the change. This is pure.
+
+The base is the measure. Where it did not get as far as a job or a test, the last good run is.
+"""
+
+from collections.abc import Sequence
+
+from bot.failures.job_results import JobResults
+from bot.failures.occurrences import Occurrence
+from bot.failures.records import FAILING, Mark
+from bot.failures.results import AttemptResults
+
+LEAST_SHARE_OF_TESTS = 0.9  # a few tests may well skip with another version of a package
+
+Failures = dict[tuple[str, str], Occurrence]  # by job and key
+
+
+def newly_failing(
+    changed: Sequence[AttemptResults], before: Sequence[AttemptResults], sought: str | None = None
+) -> Failures:
+    """The failures of a change's runs that are not seen `before`: on the base, or else earlier.
+
+    What passed in another of its runs has failed by chance, unless it has the `sought` key.
+    """
+    found = {}
+    for (job, key), one in (item for run in changed for item in run.failures().items()):
+        if one.mark is not Mark.FAILED or one.allowed:
+            continue
+        marks = (run.mark(job, key, one.symptom, allowed=False) for run in before)
+        is_old = next((mark for mark in marks if mark is not Mark.NOT_RUN), None) in FAILING
+        again = (run.mark(job, key, one.symptom, allowed=False) for run in changed)
+        if not is_old and (key == sought or Mark.PASSED not in again):
+            found[job, key] = one
+    return found
+
+
+def left_out(changed: Sequence[AttemptResults], before: Sequence[AttemptResults]) -> list[str]:
+    """The jobs that each of a change's runs cut short, or in which it ran far fewer tests."""
+    names = dict.fromkeys(name for run in before for name in run.jobs or ())
+    return [name for name in names if all(_falls_short(name, run, before) for run in changed)]
+
+
+def was_interrupted(job: JobResults | None) -> bool:
+    """Whether it was cancelled or got no runner, so that another run may fare better."""
+    return bool(job and job.job.conclusion == "cancelled" and not job.fault)
+
+
+def _falls_short(name: str, run: AttemptResults, before: Sequence[AttemptResults]) -> bool:
+    job, on_base = run.job(name), before[0].job(name)
+    whole = [one for other in before if (one := other.job(name)) and _ran_through(one)]
+    is_gone = before[0].lacks_job(name) or (run.lacks_job(name) and before[-1].lacks_job(name))
+    if not whole or is_gone or (job and job.allowed):
+        return False
+    is_red = any(one.fault and not one.allowed for one in run.all_jobs())
+    if is_red and not _ran_through(on_base) and not _ran_through(job):
+        return False  # another failure stops it, with the change and without
+    # A job with no tests may be skipped by design, like one that reports a red run.
+    expected = min((one.tests.results.passed_count for one in whole if one.tests), default=0)
+    results = job.tests.results if job and job.tests else None
+    ran = results.passed_count + results.failed_count if results else 0
+    return was_interrupted(job) or ran < LEAST_SHARE_OF_TESTS * expected
+
+
+def _ran_through(job: JobResults | None) -> bool:
+    if not job or job.job.conclusion != "failure":
+        return bool(job and job.job.conclusion == "success")
+    return bool(job.tests and job.tests.results.complete)

@@ -1,0 +1,159 @@
+"""What a change's runs break, leave out or take away, beside runs without the change."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from bot.demo.standin import Job
+from bot.experiments.comparing import left_out, newly_failing
+from bot.experiments.judging import was_taken_away
+from bot.experiments.records import Sought
+from bot.experiments.targets import Target
+from bot.logs.tests.names import key_of
+from tests import builders
+from tests.experiments.breakage import SOUGHT
+from tests.experiments.drift import NEW, OLD, Drift
+from tests.failures.histories import TEST, Ran, failures, in_hand
+from tests.story import log
+
+
+@dataclass
+class Unrun(Ran):
+    conclusion: str = "skipped"
+    read: bool = False
+
+    def job(self):
+        return builders.job(self.name, self.conclusion)
+
+
+JOBS = {
+    ".": Ran(),
+    "F": Ran(failed={TEST: "KeyError"}),
+    "b": Ran(cause="a.cpp: error"),  # it fails before its tests
+    "s": Unrun(),
+    "c": Unrun(conclusion="cancelled"),
+    "9": Ran(counts=(95, 5)),
+    "1": Ran(counts=(1, 99)),
+    "0": Ran(counts=(0, 0)),
+    "_": None,
+}
+
+
+def runs(signs):
+    """One run for each sign, with that job beside a green one."""
+    return in_hand([[Ran("docs"), *filter(None, [JOBS[sign]])] for sign in signs]).attempts
+
+
+@pytest.mark.parametrize(
+    ("changed", "before", "is_sought", "broken"),
+    [
+        ("F", ".", False, True),
+        ("F", "F.", False, False),
+        ("F", ".F", False, True),
+        *(("F", f"{blocked}.", False, True) for blocked in "bsc"),
+        ("F", "b", False, True),
+        ("F", "bF", False, False),
+        ("F.", ".", False, False),
+        ("F.", "c.", True, True),
+        ("Fs", ".", False, True),
+        ("sF", ".", False, True),
+    ],
+)
+def test_whether_a_change_breaks_a_test(changed, before, is_sought, broken):
+    found = newly_failing(runs(changed), runs(before), key_of(TEST) if is_sought else None)
+    assert list(found) == [("test", key_of(TEST))] * broken
+
+
+@pytest.mark.parametrize(
+    ("changed", "before", "is_short"),
+    [
+        *((sign, "F.", True) for sign in "sc1_"),
+        *((sign, "F.", False) for sign in ".9F"),
+        ("c.", "F.", False),
+        ("1", "b.", True),
+        ("1", "F1", False),
+        ("b", "b.", False),
+        ("s", "0", False),
+        ("c", "0", True),
+        ("_", "_.", False),
+        ("_", "F_", False),
+    ],
+)
+def test_whether_a_change_leaves_a_job_out(changed, before, is_short):
+    assert left_out(runs(changed), runs(before)) == ["test"] * is_short
+
+
+@pytest.mark.parametrize(
+    ("trial", "reverted", "is_gone"),
+    [
+        (Ran(passed=["other"]), "tests/test_ring.py", True),
+        (Ran(passed=["other"]), "src/ring.py", False),
+        (Ran(passed=["other"], skipped=(TEST,)), "tests/test_ring.py", False),
+        (Ran(counts=(100, 1)), "tests/test_ring.py", False),
+    ],
+)
+def test_whether_a_revert_took_the_test_away(trial, reverted, is_gone):
+    [failure] = failures([[JOBS["F"]]])
+    target = Target(Sought("test", ""), None, failure.lead.first, failure.lead)
+    assert was_taken_away(target, in_hand([[trial]]).attempts[0], [reverted]) is is_gone
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+TIMED_OUT = Job.timed_out("moe", log=log("tests/test_moe.py ..."))
+
+
+def installing(versions):
+    return Job("moe", log=log(f"Successfully installed transformers-{versions['transformers']}"))
+
+
+@pytest.mark.parametrize(
+    ("without", "with_the_pin", "state", "runs"),
+    [
+        (TIMED_OUT, TIMED_OUT, "proven", 1),
+        slow(Job("moe"), TIMED_OUT, "disproved", 1),
+        slow(Job("moe"), Job("moe", failed_step="Make", log=404), "disproved", 1),
+        (Job("moe"), Job("moe", "cancelled"), "inconclusive", 2),
+    ],
+)
+def test_a_fix_ends_whatever_befalls_another_job(story, without, with_the_pin, state, runs):
+    class WithASecondJob(Drift):
+        def jobs_at(self, commit):
+            is_pinned = "transformers" in commit.text("constraints.txt")
+            return [*super().jobs_at(commit), with_the_pin if is_pinned else without]
+
+    scene = WithASecondJob(story)
+    scene.ask("/bot pin transformers")
+    found = scene.play()
+    assert (found.state, found.runs) == (state, runs)
+    assert ("`moe`" in story.comments[-1]) is (state != "proven")
+
+
+@pytest.mark.parametrize("rerun", ["to green", slow("to red")])
+def test_a_pin_that_fails_in_any_attempt_is_not_proposed(story, rerun):
+    scene = Drift(story)
+    scene.ask("/bot pin")
+    story.poll_once()
+    [trial] = scene.trials
+    green = scene.jobs_at(trial.tested)
+    scene.failures_at = lambda commit: [SOUGHT]
+    red = scene.jobs_at(trial.tested)
+    trial.finish(jobs=red if rerun == "to green" else green)
+    if rerun == "to red":
+        story.poll_once()
+        scene.trials[1].finish(jobs=green)
+    trial.rerun(jobs=green if rerun == "to green" else red)
+    assert (scene.play().state, scene.pulls) == ("disproved", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("versions", "state"), [(OLD, "inconclusive"), (NEW, "proven")])
+def test_an_unpin_must_take_effect_in_every_job(story, versions, state):
+    scene = Drift(story)
+    story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"})
+    scene.guilty, jobs_at = (), scene.jobs_at
+    scene.jobs_at = lambda commit: [*jobs_at(commit), installing(versions)]
+    scene.answer_at_once()
+    assert story.cli("unpin", "nightly", "transformers", "--wait", "--json").json["state"] == state
