@@ -182,6 +182,11 @@ def test_a_dead_runner_is_named_with_the_job_that_waits_for_it(story):
     assert "nightly test began to wait 7h ago for self-hosted, gpu" in page
     assert "Last seen 8h ago" in words(own)
     assert f'href="{ran.html_url}/job/{ran.jobs[0].id}"' in own.text
+    story.setenv("GITHUB_TOKEN", "revoked")
+    assert story.poll_once().error
+    with visit(story) as client:
+        page = words(client.get("/runners"))
+    assert "offline" not in page and "began to wait" not in page
 
 
 def test_a_watch_is_found_by_its_title_and_an_address_may_end_in_a_slash(story):

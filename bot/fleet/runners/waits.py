@@ -10,13 +10,20 @@ from dataclasses import replace
 from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.fleet.records import RunnerRecord
+from bot.health.records import State
 from bot.health.status import RunnerWait
 from bot.health.status_store import StatusStore
 
 
 def list_waits(database: Database, watches: Sequence[Watch]) -> list[tuple[str, RunnerWait]]:
-    """The jobs that make watches stuck, each with its watch's name, the longest waiting first."""
-    overviews = zip(watches, StatusStore(database).overviews(watches, runs=False), strict=True)
+    """The jobs that make watches stuck, each with its watch's name, the longest waiting first.
+
+    A watch that cannot be read now has none, since its wait may have ended.
+    """
+    store = StatusStore(database)
+    statuses = zip(watches, store.statuses(watches), strict=True)
+    stuck = [watch for watch, status in statuses if status.state is State.STUCK]
+    overviews = zip(stuck, store.overviews(stuck, runs=False), strict=True)
     found = [(watch.name, wait) for watch, overview in overviews for wait in overview.waits]
     return sorted(found, key=lambda one: one[1].since)
 
