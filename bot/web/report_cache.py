@@ -1,6 +1,5 @@
 """Caches the reports that take seconds to work out for a large fleet."""
 
-import gc
 import logging
 import threading
 from collections.abc import Callable, Hashable
@@ -35,13 +34,8 @@ class ReportCache:
             return found if made_for == basis else None
 
         def renew() -> Dated[T]:
-            # A report makes a record for each job, and no cycles. Searching those for garbage
-            # again and again would be a third of its time.
-            gc.disable()
-            try:
-                self._kept[key] = basis, (fresh := Dated(now, work()))
-            finally:
-                gc.enable()
+            fresh = Dated(now, work())
+            self._kept[key] = basis, fresh
             return fresh
 
         if not (found := kept()):
