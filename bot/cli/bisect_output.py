@@ -68,10 +68,11 @@ def print_cost(
 
 
 def progress_lines(bisect: Experiment) -> Iterator[str]:
+    word = "trial" if bisect.fix else "probe"
     for number, trial in enumerate(bisect.trials, 1):
         run = f" (run id {trial.run})" if trial.run else ""
         base = " (the base)" if bisect.fix and not trial.parts else ""
-        yield f"probe {number} at {trial.commit[:7]}{base}: {_ANSWERS[trial.answer]}{run}"
+        yield f"{word} {number} at {trial.commit[:7]}{base}: {_ANSWERS[trial.answer]}{run}"
     if bisect.is_running and not bisect.fix:
         yield f"candidates left: {bisect.candidates} of {bisect.total}"
 

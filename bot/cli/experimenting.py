@@ -40,7 +40,7 @@ class Flags:
 def experiment(kind: str, name: str, choices: Choices, flags: Flags) -> None:
     """Starts, stops or follows the watch's experiment, and prints how it stands."""
     if flags.stop and _is_particular(choices, flags):
-        raise BadInput("--stop ends the search that is running, and takes no other choice")
+        raise BadInput("--stop ends the experiment that is running, and takes no other choice")
     show = note if flags.as_json else say
     with session.running() as bot:
         watch = bot.config.watch(name)
@@ -109,7 +109,7 @@ def advance(bot: Bot, watch: Watch) -> Experiment:
     """Makes one ordinary pass, and returns the experiment as it stands then."""
     [status] = bot.poll([watch])
     if status.error:
-        raise BotError(f"{status.error}\nThe search is stored, and the next pass takes it up.")
+        raise BotError(f"{status.error}\nThe experiment is stored, and the next pass takes it up.")
     for reason in status.held:
         note(f"held: {reason}")
     return _stored(bot, watch)
@@ -134,11 +134,11 @@ def follow(bot: Bot, watch: Watch, key: str) -> Experiment:
                 return found
             last_read = last_read if status.error else bot.clock.now()
             if bot.clock.now() - last_read > PATIENCE:
-                raise BotError(f"{status.error}\nThe search goes on with the next pass.")
+                raise BotError(f"{status.error}\nThe experiment goes on with the next pass.")
             pause = timedelta(seconds=1) if news else min(pause * 2, bot.config.poll_interval)
             bot.clock.sleep(pause.total_seconds())
     except KeyboardInterrupt:
-        note("Stopped waiting. The search goes on with the next pass; --stop ends it.")
+        note("Stopped waiting. The experiment goes on with the next pass; --stop ends it.")
         raise typer.Exit(130) from None
 
 
@@ -150,5 +150,5 @@ def _record_writer(bot: Bot, assessment: Assessment) -> Iterator[RecordWriter]:
 
 def _stored(bot: Bot, watch: Watch) -> Experiment:
     if not (found := bot.store.experiments.get(watch.name)):
-        raise BotError(f"the database no longer has the search of {watch.name}")
+        raise BotError(f"the database no longer has the experiment of {watch.name}")
     return found

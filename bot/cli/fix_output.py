@@ -7,7 +7,7 @@ from typing import Any
 from bot.cli.bisect_output import Show, print_cost, sought_words
 from bot.experiments.fix_context import fix_data
 from bot.experiments.kinds import KINDS
-from bot.experiments.packages import packages_of
+from bot.experiments.packages import left_out_of, packages_of
 from bot.experiments.proposal import Proposal
 from bot.experiments.records import Experiment
 from bot.issues.assessment import Assessment
@@ -33,6 +33,8 @@ def print_proposal(
         more = f" and {len(packages) - MOST_LISTED} more" * (len(packages) > MOST_LISTED)
         listed = ", ".join(f"{one.name} {one.version}" for one in packages[:MOST_LISTED])
         show(f"{label + ':':<14}{listed}{more}")
+    if left_out := left_out_of(record, assessment):
+        show(f"Leaves out:   {', '.join(left_out)}; name one to see why it cannot be pinned")
     show(f"Base:         {fix.base[:7]}, the tip of {assessment.snapshot.branch}")
     show(f"Branch:       {record.ref}")
     show(f"Draft starts: {', '.join(assessment.draft_starts) or 'no workflow'}")

@@ -7,9 +7,9 @@ from dataclasses import replace
 from bot.core.errors import Refused
 from bot.core.writes import Purpose
 from bot.experiments import scratch
-from bot.experiments.drafts import open_pull_request
+from bot.experiments.drafts import draft_of, open_pull_request
 from bot.experiments.kinds import KINDS
-from bot.experiments.records import Answer, Experiment, OwnDraft, Stop
+from bot.experiments.records import Answer, Experiment, Stop
 from bot.experiments.reverts.merging import clear_merge_branch
 from bot.experiments.writer import RecordWriter
 from bot.github import runs, writes
@@ -66,10 +66,9 @@ def sparing_its_draft(api: Api, experiment: Experiment) -> Experiment:
     may_have_one = KINDS[experiment.kind].proposes and experiment.placed
     if not may_have_one or not (pull := open_pull_request(api, experiment.ref)):
         return experiment
-    about = (experiment.kind, experiment.sought, experiment.began_in, experiment.ref)
     spared = replace(experiment, placed=())
     is_its_own = pull.head_sha == experiment.placed[-1] and experiment.effects
-    return spared.with_draft(OwnDraft(*about, pull.head_sha, pull.number)) if is_its_own else spared
+    return spared.with_draft(draft_of(experiment, pull)) if is_its_own else spared
 
 
 def _refused(

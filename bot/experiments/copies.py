@@ -104,8 +104,8 @@ def _as_hearsay(trial: Trial) -> Trial:
 
 
 def _joined(stored: tuple[OwnDraft, ...], marked: tuple[OwnDraft, ...]) -> tuple[OwnDraft, ...]:
-    still_open = (one for one in stored if one.state == "open")
-    return tuple({one.branch: one for one in (*still_open, *marked)}.values())
+    followed = (one for one in stored if one.is_followed)
+    return tuple({one.branch: one for one in (*followed, *marked)}.values())
 
 
 def _trial(stored: Trial | None, marked: Trial | None) -> Trial:

@@ -13,10 +13,12 @@ from bot.experiments.common_context import (
     standing_data,
     trial_data,
 )
-from bot.experiments.packages import packages_of
+from bot.experiments.packages import left_out_of, packages_of
 from bot.experiments.records import Answer, Effects, Experiment, OwnDraft, Parts
-from bot.experiments.targets import find_target
+from bot.experiments.targets import Target, answer_by_level, find_target
+from bot.failures.records import Leg
 from bot.issues.assessment import Assessment
+from bot.numbers.records import Regression
 from bot.render.markdown import quiet_link
 from bot.render.templates import Data
 
@@ -47,6 +49,7 @@ def fix_data(experiment: Experiment, assessment: Assessment) -> Data:
         "commit": candidate_data(home, fix.commit) if fix.commit else None,
         "reverted": asdict(experiment.reverted) if experiment.reverted else None,
         "total": len(fix.packages),
+        "left_out": {"count": len(fix.left_out), "names": left_out_of(experiment, assessment)},
         "pins": [one for one in pins if one["name"]],
         "pin_count": len(pins),
         "pinned_at": fix.pinned_at,
@@ -75,12 +78,29 @@ def effects_data(effects: Effects, home: str) -> Data:
 
 def drafts_data(experiment: Experiment, assessment: Assessment) -> list[Data]:
     """The drafts that are open or merged, for as long as what they mend is not fixed."""
+    home = assessment.snapshot.repository.url
     return [
         _draft_data(draft, assessment)
+        | {"failed_since_url": run_url(home, _failed_since(draft, target, assessment))}
         for draft in experiment.drafts
         if draft.state != "closed" and (target := find_target(assessment, draft.sought))
         if target.bad.number <= draft.began_in or target.flaky
     ]
+
+
+def _failed_since(draft: OwnDraft, target: Target, assessment: Assessment) -> int | None:
+    """The latest run with the trouble, if that began after the draft was merged."""
+    subject = target.subject
+    number = subject.latest.number if isinstance(subject, Leg) else subject.latest
+    run = next((one for one in assessment.snapshot.runs if one.number == number), None)
+    if not (run and draft.merged_at and target.is_open):
+        return None
+    is_worse = isinstance(subject, Leg) or _is_at_the_worse_level(subject)
+    return run.id if is_worse and run.created_at.timestamp() > draft.merged_at.timestamp() else None
+
+
+def _is_at_the_worse_level(one: Regression) -> bool:
+    return answer_by_level(one.recent[-1], one.shift.before, one.shift.after) is Answer.BAD
 
 
 def _draft_data(draft: OwnDraft, assessment: Assessment) -> Data:

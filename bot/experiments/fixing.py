@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Final
 
 from bot.core.errors import BadInput, Refused
 from bot.core.repos import ACTIONS_BOT, PullRequest, is_bot
 from bot.experiments import scratch
-from bot.experiments.drafts import pull_request_of
+from bot.experiments.drafts import draft_of, pull_request_of
 from bot.experiments.fix_context import fix_data
 from bot.experiments.packages import packages_of
 from bot.experiments.pins.commits import commit_pins, commit_unpin
@@ -17,7 +18,7 @@ from bot.experiments.reverts import records as reverts
 from bot.experiments.reverts.commit import make_revert
 from bot.experiments.reverts.merging import Merger
 from bot.experiments.writer import RecordWriter
-from bot.github import drafts, objects, refs, writes
+from bot.github import commits, drafts, objects, refs, writes
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.errors import Rejected
@@ -57,52 +58,77 @@ class Fixer:
 
     def propose(self, experiment: Experiment) -> Iterator[Action]:
         """Puts the branch at the proven commit, and opens its draft if GitHub allows that."""
-        branch, commit, note = experiment.ref, experiment.placed[-1], ""
+        branch, commit, note, behind = experiment.ref, experiment.placed[-1], "", 0
         self.poster.lease.check()
         try:
             if not (pull := pull_request_of(self.api, branch, commit)):
+                behind = self._check_the_tip(experiment)
                 scratch.place(self.api, experiment.ref, experiment.placed, commit)
             elif pull.head_sha != commit:
                 raise Refusal("has_a_draft", url=pull.url)
-        except (Refused, Rejected) as error:
+        except (BadInput, Refused, Rejected) as error:
             self.record_writer.save(self._given_up(experiment, error).revised())
             return
         try:
-            pull = pull or self._open(experiment, commit)
+            pull = pull or self._open(experiment, commit, behind)
         except Rejected as error:
             note = why_no_draft(error)
         if pull and pull.state == "open":
             self._ask_for_a_review(experiment, pull)
-        number, state = (pull.number, pull.state) if pull else (None, "open")
-        draft = OwnDraft(
-            experiment.kind, experiment.sought, experiment.began_in, branch, commit, number, state
-        )
         proven = replace(experiment, state=ExperimentState.PROVEN, placed=(), note=note)
-        self.record_writer.save(proven.with_draft(draft).revised())
+        self.record_writer.save(proven.with_draft(draft_of(experiment, pull)).revised())
         if pull:
             yield Action("pull_request", f"the {experiment.kind} is proven: {pull.url}")
 
     def close(self, experiment: Experiment, draft: OwnDraft) -> Iterator[Action]:
-        """Closes an untouched draft and deletes its branch. The next look notes that."""
+        """Closes a needless draft, unless a person has, and deletes its branch."""
         assert draft.number
         self.poster.lease.check()
         if refs.branch_tip(self.api, draft.branch) != draft.commit:
             return  # someone has only just pushed to it
         try:
-            drafts.close(self.api, draft.number)
-            yield Action("close_pull_request", f"pull request {draft.number} is no longer needed")
+            if draft.state == "open":
+                drafts.close(self.api, draft.number)
+                yield _closing(draft)
             writes.delete_branch(self.api, draft.branch)
+            if draft.state != "open":
+                yield _closing(draft)
         except Rejected:  # it is told once, and then left to a person
-            self.record_writer.save(experiment.with_draft(replace(draft, state="closed")).revised())
+            left = replace(draft, state="closed", has_a_branch=False)
+            self.record_writer.save(experiment.with_draft(left).revised())
             raise
 
-    def words(self, template: str, experiment: Experiment) -> str:
-        data = fix_data(experiment, self.assessment.public)
+    def words(self, template: str, experiment: Experiment, behind: int = 0) -> str:
+        data = fix_data(experiment, self.assessment.public) | {"behind": behind}
         return self.templates.part(template, {"fix": data})
 
-    def _open(self, experiment: Experiment, commit: str) -> PullRequest:
+    def _check_the_tip(self, experiment: Experiment) -> int:
+        """How many commits have landed since the base.
+
+        Raises BadInput or Refused unless the proven change can still be made on top of them.
+        """
+        fix, branch = experiment.fix, self.assessment.snapshot.branch
+        assert fix
+        if (tip := refs.branch_tip(self.api, branch)) == fix.base:
+            return 0
+        since = commits.compare(self.api, fix.base, tip, limit=1) if tip else None
+        if not (tip and since and since.tip_contains_base):
+            raise Refusal("foreign_commit", bad=fix.base, branch=branch)
+        parts = next(one.parts for one in experiment.trials if one.commit == experiment.placed[-1])
+        on_the_tip = replace(experiment, fix=replace(fix, base=tip))
+        try:
+            made = _MAKERS[experiment.kind](self, on_the_tip, parts)
+        except Refusal as error:
+            if error.reason.code in ("pinned_already", "not_pinned"):
+                raise Refusal("landed_meanwhile", branch=branch) from None
+            raise
+        if made.state is ExperimentState.CONFLICT:
+            raise Refusal("cannot_revert", why="conflict", branch=branch)
+        return since.total
+
+    def _open(self, experiment: Experiment, commit: str, behind: int) -> PullRequest:
         title = objects.known_commit(self.api, commit).message.partition("\n")[0][:MAX_TITLE]
-        body = fit(self.words("fix_pull_request.md", experiment), MAX_COMMENT)
+        body = fit(self.words("fix_pull_request.md", experiment, behind), MAX_COMMENT)
         draft = drafts.Draft(experiment.ref, commit, self.assessment.snapshot.branch, title, body)
         return drafts.open_once(self.api, self.poster, draft)
 
@@ -126,8 +152,12 @@ def rehearse_a_fix(plan: ExperimentPlan) -> Iterator[Action]:
     if record and plan.proposes:
         yield Action("pull_request", f"the {record.kind} is proven", body=f"From {record.ref}")
     for draft in plan.closes:
-        why = f"pull request {draft.number} is no longer needed"
-        yield Action("close_pull_request", why, body=f"And delete {draft.branch}")
+        yield replace(_closing(draft), body=f"Its branch {draft.branch} goes")
+
+
+def _closing(draft: OwnDraft) -> Action:
+    kind: Final = "close_pull_request" if draft.state == "open" else "delete_branch"
+    return Action(kind, f"pull request {draft.number} is no longer needed")
 
 
 def _revert(fixer: Fixer, experiment: Experiment, parts: Parts) -> Experiment:

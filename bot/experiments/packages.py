@@ -48,6 +48,14 @@ def packages_of(experiment: Experiment, assessment: Assessment) -> tuple[Package
     return tuple(by_id[one] for one in fix.packages) if by_id.keys() >= {*fix.packages} else None
 
 
+def left_out_of(experiment: Experiment, assessment: Assessment) -> list[str]:
+    """The names of the packages that a search leaves out, as far as they are known now."""
+    ids = experiment.fix.left_out if experiment.fix else ()
+    target = find_target(assessment, experiment.sought) if ids else None
+    moved = moved_packages(assessment, target) if target else ()
+    return [one.name for one in moved if held_back(one).id in ids]
+
+
 def versions_in(job: Environment, name: str) -> list[str]:
     """The version, and the commit, at which a job had the package when it failed or ended."""
     later = {

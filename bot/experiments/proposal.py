@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bot.core.serialization import digest
 from bot.experiments import scratch
 from bot.experiments.copies import refuse_a_second
-from bot.experiments.drafts import left_behind, refuse_a_second_draft
+from bot.experiments.drafts import left_behind, refuse_a_second_draft, refuse_what_is_mended
 from bot.experiments.guards import Guards
 from bot.experiments.kinds import KINDS
 from bot.experiments.permissions import check_may_experiment
@@ -46,7 +46,8 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
     refuse_a_second(last)
     if snapshot.snoozed_until:
         raise Refusal("snoozed")
-    terms = TERMS[name](RunReader(assessment, api, rules), choices)
+    reader, drafts = RunReader(assessment, api, rules), last.drafts if last else ()
+    terms = TERMS[name](reader, choices)
     target, fix = terms.target, terms.fix
     sought = target.sought if target else Sought("", digest(name, *(fix.packages if fix else ())))
     way, commit = kind.way(snapshot.watch, sought), fix.base if fix else terms.bad
@@ -56,9 +57,11 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
     placed: tuple[str, ...] = ()
     if way.branch and kind.proposes:
         refuse_a_second_draft(api, way.branch)
-        waiting = (one for one in last.drafts if one.state == "open") if last else ()
+        waiting = (one for one in drafts if one.state == "open")
         if any(one.branch == way.branch and not one.number for one in waiting):
             raise Refusal("has_a_branch", branch=way.branch)
+        if target:
+            refuse_what_is_mended(reader, drafts, target)
         placed = left_behind(api, way.branch, snapshot.identity)
     if way.branch:
         scratch.check_branch(api, way.branch, placed or guards.placed_by_others(way.branch))
@@ -83,7 +86,7 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
         revision=last.revision + 1 if last else 0,
         placed=placed,
         candidates=len(terms.commits),
-        drafts=tuple(one for one in last.drafts if one.state == "open") if last else (),
+        drafts=tuple(one for one in drafts if one.is_followed and one.branch != way.branch),
     )
     if target:
         experiment = with_flakes(experiment, target)

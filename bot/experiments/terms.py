@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 from bot.changes.records import Change
 from bot.core.files import decode
@@ -10,6 +10,8 @@ from bot.core.redact import clean
 from bot.core.repos import Commit
 from bot.experiments.commits import read_commits
 from bot.experiments.packages import as_typed, has_installed, held_back, moved_packages, pointed_to
+from bot.experiments.pins.commits import obstacles_to
+from bot.experiments.pins.files import Pin
 from bot.experiments.pins.lines import are_plain, can_pin, file_for, pin_line, pin_pattern
 from bot.experiments.reading import NotYet, RunReader
 from bot.experiments.records import CandidateCommit, Fix, Package
@@ -92,6 +94,8 @@ def _pin(reader: RunReader, choices: Choices) -> Terms:
 
     target = _target(reader, choices, suits)
     moved = {one.name: held_back(one) for one in _in_its_job(reader, target)}
+    if unclear := [one.name for one in typed if not are_plain(one.name, "0")]:
+        raise Mistake("not_a_package", typed=unclear[0][:100])
     if twice := [one.name for one in typed if sum(one.name == other.name for other in typed) > 1]:
         raise Mistake("package_twice", name=twice[0])
     if unknown := [one.name for one in typed if not one.version and one.name not in moved]:
@@ -104,15 +108,28 @@ def _pin(reader: RunReader, choices: Choices) -> Terms:
             pin_line(one.name, one.version) for one in wanted[:1] if can_pin(one.name, one.version)
         ]
         raise Mistake("no_pins_options", watch=assessment.watch.name, quoted=lines)
-    fitting = [one for one in wanted if file_for(files, one.name, one.version)]
-    if not fitting or (typed and fitting != wanted):
-        one = next(one for one in wanted if one not in fitting)
-        code = "no_pin_file" if are_plain(one.name, one.version) else "unpinnable"
-        raise Mistake(code, quoted=[one.name[:100], one.version[:100]])
-    terms, packages = _on_the_tip(reader, choices, target), tuple(fitting[:MOST_PACKAGES])
+    return _of_those_that_fit(reader, _on_the_tip(reader, choices, target), wanted)
+
+
+def _of_those_that_fit(reader: RunReader, terms: Terms, wanted: list[Package]) -> Terms:
+    """A search leaves out what the files cannot take, unless the error points to it."""
+    options, today = reader.assessment.watch.fix, reader.assessment.snapshot.now.date()
+    assert options
     assert terms.fix
-    pointed = bool((first := pointed_to(target)) and held_back(first) == packages[0])
-    fix = replace(terms.fix, packages=tuple(one.id for one in packages), pointed=pointed)
+    assert terms.target
+    pins = [Pin(one.name, one.version, today) for one in wanted]
+    obstacles = obstacles_to(reader.api, options.pins, pins, terms.fix.base)
+    packages = tuple(one for one in wanted if one.name not in obstacles)[:MOST_PACKAGES]
+    first = held_back(change) if (change := pointed_to(terms.target)) else None
+    is_barred = first and first.name in obstacles and file_for(options.pins, *astuple(first))
+    if obstacles and (terms.fix.asked or is_barred or not packages):
+        raise next(iter(obstacles.values()))
+    fix = replace(
+        terms.fix,
+        packages=tuple(one.id for one in packages),
+        pointed=first == packages[0],
+        left_out=tuple(one.id for one in wanted if one.name in obstacles)[:MOST_PACKAGES],
+    )
     return replace(terms, fix=fix, packages=packages)
 
 

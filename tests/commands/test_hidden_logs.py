@@ -74,7 +74,7 @@ def test_every_verb_and_refusal_keeps_the_words_of_logs_back(story, chat):  # no
     scene.ask("bisect ebra_busbx", "accept ebra_busbx", "rerun nope", "dispatch a=b", "help", "hi")
     for inputs in ({"suite": "{{ failure.test }}"}, {"only": "{{ {'a': 1}[failure.test] }}"}):
         scene.configure(**inputs)
-        assert "a probe cannot be dispatched" in scene.ask("bisect ring")
+        assert "a trial cannot be dispatched" in scene.ask("bisect ring")
 
     scene.configure(only="{{ failure.test }}")
     live = story.nightly.start(event="workflow_dispatch", inputs={"only": TEST})

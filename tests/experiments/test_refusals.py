@@ -37,7 +37,7 @@ def test_each_obstacle_is_named_with_what_to_do(story):
     aside = story.repo.write_commit([scene.good])
     assert "is not on main" in refusal("--bad", aside.sha)
     assert f"--good {scene.good.sha[:12]}" in refusal("--good", aside.sha)
-    assert "no search is running" in refusal("--stop")
+    assert "no experiment is running" in refusal("--stop")
     story.watch(bisect={"branch": "main"})
     assert "the branch main is not the bot's" in refusal()
     story.watch(bisect=BY_BRANCH)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from bot.config.fix import PinFile
+from bot.core.errors import BadInput, BotError, Refused
 from bot.experiments.pins.files import Pin, pins_in, with_pin, without_pin
 from bot.experiments.pins.lines import are_plain, file_for
 from bot.github import objects, repos
 from bot.github.api import Api
 from bot.github.objects import EXECUTABLE, PLAIN, Entry
-from bot.render.reasons import Refusal
+from bot.render.reasons import Mistake, Refusal
 
 
 def commit_pins(
@@ -20,11 +21,22 @@ def commit_pins(
     """
     edit = _Edit(api, tip)
     for pin in pins:
-        if not (entry := file_for(files, pin.name, pin.version)):
-            code = "no_pin_file" if are_plain(pin.name, pin.version) else "unpinnable"
-            raise Refusal(code, quoted=[pin.name[:100], pin.version[:100]])
-        edit.contents[entry.file] = with_pin(edit.read(entry.file), entry, pin)
+        edit.pin(files, pin)
     return edit.commit(message)
+
+
+def obstacles_to(
+    api: Api, files: Sequence[PinFile], pins: Sequence[Pin], tip: str
+) -> dict[str, BotError]:
+    """Why `commit_pins` would refuse each pin that it would, by package. This only reads."""
+    edit, found = _Edit(api, tip), dict[str, BotError]()
+    for pin in pins:
+        try:
+            edit.pin(files, pin)
+        except (BadInput, Refused) as error:
+            found[pin.name] = error
+        edit.contents.clear()
+    return found
 
 
 def commit_unpin(
@@ -75,6 +87,12 @@ class _Edit:
         if path not in self._before:
             self._before[path] = read_pin_file(self._api, self._tip.tree, path) or (PLAIN, b"")
         return self.contents.get(path, self._before[path][1])
+
+    def pin(self, files: Sequence[PinFile], pin: Pin) -> None:
+        if not (entry := file_for(files, pin.name, pin.version)):
+            code = "no_pin_file" if are_plain(pin.name, pin.version) else "unpinnable"
+            raise Mistake(code, quoted=[pin.name[:100], pin.version[:100]])
+        self.contents[entry.file] = with_pin(self.read(entry.file), entry, pin)
 
     def commit(self, message: str) -> str | None:
         changed = [

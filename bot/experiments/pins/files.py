@@ -15,7 +15,7 @@ from packaging.utils import canonicalize_name
 
 from bot.config.fix import PinFile
 from bot.core.files import decode
-from bot.experiments.pins.lines import is_direct_reference, pin_line, pin_pattern
+from bot.experiments.pins.lines import excludes, is_direct_reference, pin_line, pin_pattern
 from bot.render.reasons import Refusal
 
 # It reads as NAME=VALUE too, since the runner refuses any other line in GITHUB_ENV.
@@ -38,7 +38,8 @@ class Pin:
 def with_pin(content: bytes, entry: PinFile, pin: Pin) -> bytes:
     """The content with this pin, in place of an older one. Raises BadInput or Refused.
 
-    A range such as `numpy<3` stays, since an installer obeys both lines.
+    A range such as `numpy<3` stays, since an installer obeys both lines. One that excludes the
+    version is refused.
     """
     line, text = pin_line(pin.name, pin.version, entry.line), _Text(content, entry.file)
     place, older = _find_pin(text.lines, entry, pin.name)
@@ -53,6 +54,10 @@ def with_pin(content: bytes, entry: PinFile, pin: Pin) -> bytes:
         text.lines[-1] += text.newline
     ending = "" if older else text.newline
     text.lines[place : place + 1] = [_comment(pin, was) + text.newline, line + ending]
+    for number, other in enumerate(text.lines):
+        if excludes(pin.name, pin.version, other):
+            at = number + (number < place)  # as it was before the comment went in
+            raise Refusal("pin_excluded", file=entry.file, line=at, quoted=[pin.name, pin.version])
     if comment:
         text.lines.remove(comment.string)
     return text.encoded()

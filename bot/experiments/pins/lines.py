@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
@@ -48,7 +49,7 @@ def pin_pattern(name: str, line: str) -> re.Pattern[str]:
     """Matches such a line as people write it too. Its group `version` is what it pins."""
     pieces = {
         "{{ name }}": _any_spelling(name) + _EXTRAS,
-        "==": r"\s*===?\s*",
+        "==": r"[\s(]*(?:[<>!~][^,;#]*,\s*)*===?\s*",  # perhaps after some ranges
         "=": r"(?:=|\s+=[ \t]*)[\"']?",
         '"': "[\"']?",
         "'": "[\"']?",
@@ -59,13 +60,26 @@ def pin_pattern(name: str, line: str) -> re.Pattern[str]:
     parts = [pieces.get(token, re.escape(token)) for token in tokens[:first]]
     # What follows the version may differ: a marker, a comment, a closing quote.
     following = "".join(tokens[first + 1 :]).partition("{{")[0].strip("\"' ")
-    end = re.escape(following) if following else r"[\s;,#\\\"']|$"
+    end = re.escape(following) if following else r"[\s;,)#\\\"']|$"
     return re.compile(rf"\s*(?:export\s+)?{''.join(parts)}(?P<version>\S*?)(?=\s*(?:{end}))")
 
 
 def is_direct_reference(name: str, text: str) -> bool:
     """Whether a line takes the package from a URL, which no pinned version can go with."""
-    return bool(re.match(rf"\s*{_any_spelling(name)}{_EXTRAS}\s*@", text))
+    spelt = _any_spelling(name)
+    url = r"(?:-e\s*|--editable[\s=]+)?[\w+]+://\S*"
+    named_in_it = rf"(?:[#&]egg={spelt}|/{spelt}(?:\.git|-\d[^/\s]*)?)(?![^@#&\[\s])"
+    return bool(re.match(rf"\s*(?:{spelt}{_EXTRAS}\s*@|{url}{named_in_it})", text))
+
+
+def excludes(name: str, version: str, text: str) -> bool:
+    """Whether a line is a requirement that this release of the package does not meet."""
+    try:
+        required = Requirement(re.split(r"[;#\\]|\s--", text)[0].strip())
+    except InvalidRequirement:
+        return False
+    is_for_it = canonicalize_name(required.name) == canonicalize_name(name) and _is_release(version)
+    return is_for_it and not required.specifier.contains(version, prereleases=True)
 
 
 def _any_spelling(name: str) -> str:

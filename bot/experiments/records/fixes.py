@@ -1,6 +1,7 @@
 """The terms of an experiment that tests a change, what that change does, and its draft."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from bot.core.privacy import Public
 from bot.core.serialization import digest
@@ -29,6 +30,7 @@ class Fix:
     asked: tuple[str, ...] = ()  # the commit, the packages or the branch that a person named
     commit: CandidateCommit | None = None  # to revert
     packages: tuple[str, ...] = ()  # the ids of those to pin or unpin, the likeliest first
+    left_out: tuple[str, ...] = ()  # the ids of those that moved, but that no file can take
     pointed: bool = False  # the error points to the first of them
     pinned_at: str = ""  # the version that an unpin sets free
 
@@ -65,3 +67,12 @@ class OwnDraft:
     commit: str
     number: int | None = None  # of its pull request; None if the bot may not open one
     state: str = "open"  # or "merged" or "closed"
+    run: int | None = None  # in which the change passed
+    base_run: int | None = None  # in which the base failed
+    merged_at: datetime | None = None
+    has_a_branch: bool = False  # it is closed, and its branch stays until the failure is fixed
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether the bot may yet have to close it, or to delete its branch."""
+        return self.state == "open" or self.has_a_branch
