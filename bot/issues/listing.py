@@ -99,16 +99,16 @@ def _search(api: Api, terms: list[str]) -> list[Issue]:
         return []
 
 
-def unlisted(api: Api) -> list[Issue]:
+def unlisted(api: Api, gap: int = MAX_GAP) -> list[Issue]:
     """The issues that are too new for the listings, which lag. A read by number does not.
 
     A listing may leave out pull requests, so any number of them can lie between the newest issue
-    that it shows and the ones that are looked for.
+    that it shows and the ones that are looked for. The search ends at `gap` unused numbers.
     """
     url = api.url("/issues", state="all", per_page=1)
     shown = api.get(url, lambda items: max((item["number"] for item in items), default=0), int)
     read = cache(partial(_numbered, api))
-    newest = _last_taken(shown, lambda number: read(number) is not None)
+    newest = _last_taken(shown, lambda number: read(number) is not None, gap)
     numbers = range(shown + 1, newest + 1)[-MAX_UNLISTED:]
     return [found for number in numbers if isinstance(found := read(number), Issue)]
 
@@ -123,10 +123,10 @@ def _numbered(api: Api, number: int) -> Issue | Literal["taken"] | None:
     return found if found and _is_at(found, api, number) else "taken"
 
 
-def _last_taken(start: int, is_taken: Callable[[int], bool]) -> int:
+def _last_taken(start: int, is_taken: Callable[[int], bool], gap: int) -> int:
     """The highest number in use. Strides that double and halve cross a thousand in few reads."""
     last = start
-    while nearby := next(filter(is_taken, range(last + 1, last + 1 + MAX_GAP)), None):
+    while nearby := next(filter(is_taken, range(last + 1, last + 1 + gap)), None):
         last, stride = nearby, 1
         while stride < 2**20 and is_taken(last + stride):
             last, stride = last + stride, stride * 2

@@ -9,6 +9,8 @@ from bot.github.errors import Forbidden
 from bot.issues import listing
 from bot.issues.records import Issue
 
+AMPLE_QUOTA = 0.75  # the share that is left; with less, a storm of issues may need all of it
+
 
 def issue_of_another_bot(api: Api, has_the_marker: Callable[[Issue], bool]) -> Issue | None:
     """An open issue with the marker, from a workflow, an App or someone with write access.
@@ -22,6 +24,9 @@ def issue_of_another_bot(api: Api, has_the_marker: Callable[[Issue], bool]) -> I
 def _open_issues(api: Api) -> Iterator[Issue]:
     newest, are_all = listing.lately_changed(api)
     yield from newest
+    # Two bots that one run wakes file within minutes, while the listings still lag.
+    if api.credential.quota.share_left > AMPLE_QUOTA:
+        yield from listing.unlisted(api, gap=1)
     if not are_all:
         yield from listing.listed(api, ACTIONS_BOT, "open")
         yield from listing.searched_for_markers(api)

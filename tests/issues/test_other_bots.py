@@ -1,5 +1,7 @@
 """An open issue that another bot keeps for the watch is never doubled."""
 
+from datetime import timedelta
+
 import pytest
 
 from bot.core.repos import ACTIONS_BOT
@@ -34,6 +36,14 @@ def test_it_is_found_under_more_issues_than_are_listed(story, author, monkeypatc
     story.red_night()
     for _ in range(101):
         story.repo.open_issue()
+    story.poll_once()
+    assert story.hub.writes == []
+
+
+def test_it_is_found_before_the_listings_show_it(story):
+    story.hub.list_lag = timedelta(minutes=5)
+    story.red_night()
+    story.repo.open_issue("Nightly is failing", MARKER, by=ACTIONS_BOT)
     story.poll_once()
     assert story.hub.writes == []
 
