@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     bindparam,
+    case,
     false,
     func,
     select,
@@ -100,7 +101,9 @@ _LAST_IN_STATE = (
 _STREAK = select(func.count(), func.min(runs.c.created_at)).where(
     *_BELOW, runs.c.number > bindparam("end"), runs.c.state.is_not(None)
 )
-_UNJUDGED = {"result": None, "state": None, "unjudged": runs.c.finished, "tracked": False}
+# While a run is being re-run, the state of its last attempt stands for it in counts and streaks.
+_WHILE_LIVE = case((runs.c.finished, None), else_=runs.c.state)
+_UNJUDGED = {"result": None, "state": _WHILE_LIVE, "unjudged": runs.c.finished, "tracked": False}
 
 
 class RunStore:
@@ -186,7 +189,9 @@ class RunStore:
             or run.progress > old.run.progress
             or (run.progress == old.run.progress and not run.finished and run != old.run)
         ]
-        self._database.upsert(runs, [_row(watch, run) for run in changed])
+        ended = [_row(watch, run) | {"state": None} for run in changed if run.finished]
+        self._database.upsert(runs, ended)
+        self._database.upsert(runs, [_row(watch, run) for run in changed if not run.finished])
 
     def replace(self, watch: str, run: Run) -> None:
         """Stores what the bot has found out about a run, and has it judged again."""
@@ -282,7 +287,6 @@ def _row(watch: str, run: Run) -> dict[str, Any]:
         "opened": False,
         "unjudged": run.finished,
         "tracked": False,
-        "state": None,
         "result": None,
     }
 

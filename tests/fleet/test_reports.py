@@ -32,6 +32,17 @@ def week(story):
     return story
 
 
+def test_a_run_that_is_being_run_again_still_counts_by_its_last_attempt(story):
+    story.night("success")
+    red = story.red_night()
+    story.poll_once()
+    before = story.cli("report", "--json").json
+    red.rerun()
+    story.poll_once()
+    during = story.cli("report", "--json").json
+    assert (during["runs"], during["green_runs"], during["broke"]) == (2, 1, before["broke"])
+
+
 def test_failures_lists_the_new_one_first_without_asking_github(week):
     new, *others = week.cli("failures", "--json").json["failures"]
     assert (new["test"], new["cause"], new["status"]) == (RING, LOST_PEER, "new")
