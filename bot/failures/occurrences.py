@@ -132,7 +132,8 @@ class JobFailures(ReadJob):
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:
         """One for a fault that was printed after the tests, and one for those not named."""
         symptoms = {}
-        if (later := self.after_tests) and not _is_a_tests_error(later, results):
+        later = self.after_tests or self._cause_after_tolerated_tests()
+        if later and not _is_a_tests_error(later, results):
             symptoms[later.signature] = self.symptom_by(later)
         is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)
         if results.failed_count > len(results.failed) and not is_by_file:
@@ -142,6 +143,19 @@ class JobFailures(ReadJob):
             UNEXPLAINED + key: Occurrence(Mark.FAILED, "", self.allowed, self, symptom)
             for key, symptom in symptoms.items()
         }
+
+    def _cause_after_tolerated_tests(self) -> Diagnosis | None:
+        """Why the job failed, if the tests' own step passed, as under `continue-on-error`."""
+        step = self.symptom.step
+        if (
+            not self.report
+            or not step
+            or _RUNS_TESTS.search(step)
+            or _PASSES_RESULTS_ON.search(step)
+        ):
+            return None
+        failed = sum(one.conclusion == "failure" for one in self.job.steps)
+        return self.report.log.of_a_later_step if failed == 1 else None
 
     def _of_later_steps(self) -> dict[str, Occurrence]:
         """One for each step that failed after the tests, unless it may have failed with them."""

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from bot.logs.complaints import complaints
 from bot.logs.diagnosis.cause import diagnose
@@ -51,8 +52,10 @@ def read_log(
                 read(block)
     except StopReading as stop:
         unread = stop.reason
-    diagnosis, after_tests = diagnose(steps, tests.outcomes())
-    failed_steps = steps.echoes.failed_steps(diagnosis.cause, tests.outcomes())
+    found = diagnose(steps, tests.outcomes())
+    failed_steps = steps.echoes.failed_steps(found.diagnosis.cause, tests.outcomes())
     ran_on = inventory.environment(steps.failed_in)
-    said = complaints(steps.failed, diagnosis, tests.outcomes())
-    return LogReport(diagnosis, ran_on, unread, failed_steps, after_tests, said)
+    said = complaints(steps.failed, found.diagnosis, tests.outcomes())
+    return replace(
+        found, environment=ran_on, unread=unread, failed_steps=failed_steps, complaints=said
+    )

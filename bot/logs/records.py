@@ -83,4 +83,5 @@ class LogReport:
     unread: str = ""
     failed_steps: tuple[FailedStep, ...] = ()
     after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed
+    of_a_later_step: Diagnosis | None = None  # why the last step to fail did, after failed tests
     complaints: str = ""  # checksums of the lines in which its failed steps say what is wrong

@@ -29,9 +29,9 @@ COMPILE = "src/a.cpp:3:1: error: unknown type name 'foo'"
 BY_FILE = "FAIL a.test.js\nTest Suites: 1 failed, 1 total\nTests:       4 failed, 4 total"
 
 
-def causes(log):
+def causes(log, failed_step="Run tests"):
     """The job's failures that are no tests, by their keys."""
-    tests, failed = LogTests(), builders.job("test", "failure")
+    tests, failed = LogTests(), builders.failed(steps={failed_step: "failure"})
     read = JobReport(report(log, tests=tests), KeptTests.of(tests.results()))
     found = JobResults(failed, JobEnding(failed, Ending.FAILED), report=read).failures
     return {key: one.symptom.cause for key, one in found.items() if key.startswith(UNEXPLAINED)}
@@ -67,3 +67,13 @@ def test_what_fails_beside_the_tests(log, expected):
 @pytest.mark.parametrize("fault", [CRASH, COMPILE])
 def test_a_later_fault_is_the_same_failure_once_the_tests_pass(fault):
     assert causes(failing(FAILED + fault)) == causes(failing(PASSED + fault))
+
+
+@pytest.mark.parametrize("code", [0, 1], ids=["|| true", "continue-on-error"])
+@pytest.mark.parametrize(
+    ("failed_step", "expected"),
+    [("Build wheel", ["KeyError: 'ROCM_PATH'"]), ("Check results", []), ("Run tests", [])],
+)
+def test_tests_that_may_fail_hide_no_step_that_fails_later(code, failed_step, expected):
+    log = job(step("pytest", FAILED, code=code), step("./next.sh", "KeyError: 'ROCM_PATH'", code=1))
+    assert list(causes(log, failed_step).values()) == expected

@@ -14,7 +14,7 @@ from bot.logs.diagnosis.steps import LogStep, LogSteps
 from bot.logs.diagnosis.transient import with_network_fault, worth_a_retry
 from bot.logs.diagnosis.unmarked import shows_a_failure
 from bot.logs.lines import ERROR, without_labels
-from bot.logs.records import Cause, Diagnosis
+from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.tests.outcomes import Outcomes
 
 _OVERRULE = 15  # how much better a later step's cause must be than an earlier one's
@@ -29,10 +29,10 @@ _SOMETHING_MISSING = re.compile(
 _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
-def diagnose(steps: LogSteps, tests: Outcomes) -> tuple[Diagnosis, Diagnosis | None]:
+def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
     """Why the job failed, and what else went wrong after its failed tests.
 
-    The first is empty if no failure is seen in the log.
+    The diagnosis is empty if no failure is seen in the log.
     """
     suspects = steps.suspects()
     best: tuple[LogStep, Candidate] | None = None
@@ -48,12 +48,13 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> tuple[Diagnosis, Diagnosis | N
         if _trusted_score(step, candidate) >= _CLEAR and not _lacks_something(candidate):
             rivals.append(candidate)
     if not best:
-        return Diagnosis(), None
+        return LogReport()
     step, cause = best[0], with_network_fault(best[1])
     others = different_errors(cause, [*rivals, *close_candidates(step.scanner, best[1])])
     found = _diagnosis(step, cause, step.scanner.failed_tests())
     found = replace(found, other_causes=tuple(map(_quoted, others)))
-    return found, _after_tests(suspects, tests)
+    after_tests, later = _after_tests(suspects, tests), _of_a_later_step(suspects[-1], tests)
+    return LogReport(found, after_tests=after_tests, of_a_later_step=later)
 
 
 def _after_tests(suspects: list[LogStep], tests: Outcomes) -> Diagnosis | None:
@@ -62,6 +63,15 @@ def _after_tests(suspects: list[LogStep], tests: Outcomes) -> Diagnosis | None:
         if fault := fault_after_tests(step.scanner, tests):
             return _diagnosis(step, with_network_fault(fault), tests=())
     return None
+
+
+def _of_a_later_step(last: LogStep, tests: Outcomes) -> Diagnosis | None:
+    """The cause of the last step that failed, if the failed tests all came before that step."""
+    ends = [one.end for one in tests.stretches if one.failed]
+    if not last.failed or not ends or max(ends) > last.scanner.start_place:
+        return None
+    cause = best_candidate(last.scanner)
+    return _diagnosis(last, with_network_fault(cause), tests=()) if cause else None
 
 
 def _lacks_something(candidate: Candidate) -> bool:
