@@ -51,7 +51,7 @@ def _move(plan: IssuePlan, move: Move, writer: IssueWriter) -> Iterator[Action]:
     if move.kind == "open" or not issue:
         heading = wording.heading(marker)
         marker = replace(marker, title=digest(heading.title))
-        if not writer.create(marker.watch, heading, wording.section(marker)):
+        if not writer.create(marker, heading, wording.section(marker)):
             raise Capped
         yield Action("open", move.reason)
         return

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.issues.lifecycle import DAILY_CAP
+from bot.issues.lifecycle import DAILY_CAP, OLD_AFTER, is_old
 from bot.issues.records import Issue
 from bot.render.reasons import Hold
 
-OLD_AFTER = timedelta(days=7)
 FILED_A_DAY = 10  # across all watches
 DAY = timedelta(days=1)
 
@@ -27,11 +26,6 @@ class Standing:
     needs_room: bool = False  # its trouble is fresh, and is about to get an issue
     is_unread: bool = False
     first_pass_at: datetime | None = None
-
-
-def is_old(since: datetime | None, at: datetime | None) -> bool:
-    """Whether trouble that began then was old at that time."""
-    return bool(since and at and at - since > OLD_AFTER)
 
 
 def whose_turn(watches: Sequence[Standing], now: datetime) -> list[str]:

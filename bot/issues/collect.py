@@ -12,6 +12,7 @@ from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.issues import listing
 from bot.issues.dismissal import DISMISSED_FOR
+from bot.issues.lifecycle import is_old
 from bot.issues.other_bots import issue_of_another_bot
 from bot.issues.records import (
     MARKER_VERSION,
@@ -72,8 +73,7 @@ class IssueFinder:
             lately = listed("all", (self.now - DAY).replace(minute=0, second=0))
             found = own(lately) | found
             if not _ranked(found) and not notes.issue:
-                month = (self.now - CLOSED_ISSUES_REACH).replace(day=1, hour=0, minute=0, second=0)
-                found = own(listed("closed", month)) | found
+                found = own(listed("closed", self._closed_since)) | found
             found = own([issue for n in _worth_reading(found) if (issue := self._fetch(n))])
         known = notes.issue
         if known and known.author.casefold() in map(str.casefold, authors):
@@ -85,17 +85,24 @@ class IssueFinder:
         issue = ranked[0] if ranked else None
         unmarked = [i for i in still_open if not i.marker and i.number not in found]
         is_open = bool(issue and issue.is_open)
-        opened = frozenset() if is_open else self._opened_today(lately)
+        opened = frozenset() if is_open else self._opened_today(lately, old=True)
+        fresh = self._opened_today(lately, old=False) if opened else opened
         elsewhere = None if is_open else self._kept_elsewhere(name, authors, notes, depth)
+        is_told = is_open or elsewhere or name == SUMMARY
+        closed = None if is_told else self._closed_elsewhere(name, authors, notes, depth)
         return IssueTracker(
             repository=self.repository,
             identity=self.identity,
             issue=issue,
             duplicates=tuple(ranked[1:]),
             kept_elsewhere=elsewhere,
+            closed_elsewhere=None
+            if closed and issue and issue.ended_at >= closed.ended_at
+            else closed,
             adoptable=tuple(i for i in unmarked if i.author == ACTIONS_BOT),
             last_issue=max([last, *found]),
             opened_today=opened - {write.key for write in confirmed},
+            old_today=opened - fresh,
             summary_open=any(belongs(issue, SUMMARY) for issue in still_open),
             confirmed=confirmed,
         )
@@ -115,12 +122,35 @@ class IssueFinder:
         is_sought = depth is Depth.THOROUGH and name != SUMMARY  # each bot has its own summary
         return issue_of_another_bot(self.api, is_one) if is_sought else None
 
-    def _opened_today(self, shown: Sequence[Issue]) -> frozenset[int | str]:
-        return journalled_today(self.journal, self.repository, self.now) | {
+    def _closed_elsewhere(
+        self, name: str, authors: Sequence[str], notes: PassNotes, depth: Depth
+    ) -> Issue | None:
+        """Another bot's last issue for the watch, if it was dismissed or keeps a quarantine.
+
+        It is one that was seen while it was open, or else one of the action's.
+        """
+        number = notes.kept_elsewhere or notes.closed_elsewhere
+        if depth is Depth.THOROUGH and ACTIONS_BOT not in authors:
+            listed = listing.listed(self.api, ACTIONS_BOT, "closed", self._closed_since)
+            theirs = {one.number: one for one in listed if belongs(one, name)}
+            number = max([number or 0, *(one.number for one in _ranked(theirs))])
+        last = self._fetch(number) if number else None
+        if not last or last.is_open or not belongs(last, name):
+            return None
+        is_dismissed = last.dismissed and self.now - last.ended_at < DISMISSED_FOR
+        return last if is_dismissed or last.keeps_a_quarantine(self.now) else None
+
+    @property
+    def _closed_since(self) -> datetime:
+        return (self.now - CLOSED_ISSUES_REACH).replace(day=1, hour=0, minute=0, second=0)
+
+    def _opened_today(self, shown: Sequence[Issue], *, old: bool) -> frozenset[int | str]:
+        return journalled_today(self.journal, self.repository, self.now, old=old) | {
             issue.number
             for issue in shown
             if issue.marker
             and issue.created_at > self.now - DAY
+            and (old or not is_old(issue.marker.since, issue.created_at))
             and not belongs(issue, SUMMARY)
             and (issue.author != ACTIONS_BOT or self.identity == ACTIONS_BOT)  # not adopted
         }
@@ -159,15 +189,20 @@ def creation_key(repository: Repository, name: str, last_issue: int) -> str:
     return f"issue:{repository.id}:{name.casefold()}:after:{last_issue}"
 
 
-def creation_scope(repository: Repository) -> str:
-    return f"issues:{repository.id}"
+def creation_scope(repository: Repository, *, old: bool = False) -> str:
+    """Where the journal lists the issues opened there. Those about old trouble stand apart."""
+    return f"issues:{repository.id}{':old' if old else ''}"
 
 
 def journalled_today(
-    journal: Journal, repository: Repository, now: datetime
+    journal: Journal, repository: Repository, now: datetime, *, old: bool
 ) -> frozenset[int | str]:
-    """The issues opened there within a day: their numbers, or their keys while unknown."""
-    return frozenset(w.made or w.key for w in journal.since(creation_scope(repository), now - DAY))
+    """The issues opened there within a day: their numbers, or their keys while unknown.
+
+    Those about old trouble are among them only with `old`.
+    """
+    scopes = {creation_scope(repository), creation_scope(repository, old=old)}
+    return frozenset(w.made or w.key for one in scopes for w in journal.since(one, now - DAY))
 
 
 def belongs(issue: Issue, name: str) -> bool:

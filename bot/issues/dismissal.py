@@ -1,5 +1,6 @@
 """Whether a person's closing of a watch's issue still stands."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from bot.health.records import State
@@ -28,6 +29,14 @@ def dismissal(assessment: Assessment, issue: Issue) -> Hold | None:
     if not verdict.latest_at or verdict.latest_at <= closed:
         return Hold("closed")
     return None
+
+
+def dismissal_elsewhere(assessment: Assessment) -> Hold | None:
+    """A dismissal of another bot's issue for the watch stands as if the issue were this bot's."""
+    issue = assessment.tracker.closed_elsewhere
+    if not issue or not issue.dismissed:
+        return None
+    return dismissal(replace(assessment, tracker=replace(assessment.tracker, issue=issue)), issue)
 
 
 def _has_untold_trouble(assessment: Assessment, issue: Issue) -> bool:

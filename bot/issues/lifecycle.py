@@ -13,6 +13,7 @@ from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Mar
 from bot.render.reasons import Hold, Reason
 
 REOPEN_WITHIN = timedelta(days=7)
+OLD_AFTER = timedelta(days=7)
 DAILY_CAP = 10
 
 
@@ -87,10 +88,16 @@ def plan_issue(topic: Topic, tracker: IssueTracker, now: datetime) -> Move | Hol
         earlier = replace(marker, state="", causes=(), reopened=marker.reopened + 1)
         told = with_news(topic.marker(earlier, opening=False), "reopened")
         return Move("reopen", topic.reason, told, comment=topic.comments_on(told))
-    if topic.name != SUMMARY and len(tracker.opened_today) >= DAILY_CAP:
-        return CAPPED
     first = replace(_blank(topic), previous=issue.number if issue else None)
-    return Move("open", topic.reason, topic.marker(first, opening=True))
+    first = topic.marker(first, opening=True)
+    if topic.name != SUMMARY and len(tracker.counted(old=is_old(first.since, now))) >= DAILY_CAP:
+        return CAPPED
+    return Move("open", topic.reason, first)
+
+
+def is_old(since: datetime | None, at: datetime | None) -> bool:
+    """Whether trouble that began then was old at that time."""
+    return bool(since and at and at - since > OLD_AFTER)
 
 
 def why_not_writable(watched: Repository, tracker: IssueTracker) -> Reason | None:

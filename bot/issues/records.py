@@ -130,9 +130,11 @@ class IssueTracker:
     issue: Issue | None = None  # the open one, or else the last
     duplicates: tuple[Issue, ...] = ()
     kept_elsewhere: Issue | None = None  # open, with this watch's marker, from another bot
+    closed_elsewhere: Issue | None = None  # the like, but dismissed or closed for a quarantine
     adoptable: tuple[Issue, ...] = ()  # open, from github-actions[bot], without a marker
     last_issue: int = 0
     opened_today: frozenset[int | str] = frozenset()  # numbers, or keys while they are unknown
+    old_today: frozenset[int | str] = frozenset()  # those of them that are about old trouble
     summary_open: bool = False
     touched_at: datetime | None = None  # a person's last comment; read only for reminders
     confirmed: tuple[Write, ...] = ()  # creations that went unanswered, and have now been found
@@ -144,6 +146,10 @@ class IssueTracker:
     @property
     def is_open(self) -> bool:
         return bool(self.issue and self.issue.is_open)
+
+    def counted(self, *, old: bool) -> frozenset[int | str]:
+        """What the daily cap counts against one more issue. Old trouble holds up no fresh one."""
+        return self.opened_today if old else self.opened_today - self.old_today
 
     @property
     def reported(self) -> Reported:
@@ -166,6 +172,7 @@ class PassNotes:
     issue_repo: str = ""  # as GitHub spells it today
     issue: Issue | None = None
     kept_elsewhere: int | None = None  # the number of the issue that another bot keeps for it
+    closed_elsewhere: int | None = None  # or of the closed one whose closing may still stand
     first_pass_at: datetime | None = None
     backlog_since: datetime | None = None  # when its trouble began, while it waits in the backlog
     last_issue: int = 0  # the highest number that the watch's issues have had

@@ -9,7 +9,7 @@ from bot.failures.news import FailureNews
 from bot.health.records import RunMark, State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment, for_a_marker
-from bot.issues.dismissal import dismissal
+from bot.issues.dismissal import dismissal, dismissal_elsewhere
 from bot.issues.failure_news import failure_news, with_failures
 from bot.issues.lifecycle import Move, with_news
 from bot.issues.quarantined import (
@@ -74,6 +74,8 @@ class WatchTopic:
             return Hold("quarantined")
         if may_be_quarantined(self.assessment):
             return Hold("quarantine_unread")
+        if held := dismissal_elsewhere(self.assessment):
+            return held
         if verdict.state not in (State.FAILING, State.HOLLOW) or not verdict.run:
             return None
         closing = marker.run if marker and marker.phase == "recovered" else None

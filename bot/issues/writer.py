@@ -16,7 +16,7 @@ from bot.github.errors import GitHubError, Rejected
 from bot.github.posting import Poster
 from bot.issues import listing, section
 from bot.issues.collect import DAY, creation_key, creation_scope, journalled_today, own_comments
-from bot.issues.lifecycle import DAILY_CAP
+from bot.issues.lifecycle import DAILY_CAP, is_old
 from bot.issues.records import MARKER_VERSION, SUMMARY, Issue, IssueTracker, Marker
 from bot.render.markdown import fit
 from bot.render.templates import Heading, Templates
@@ -42,9 +42,10 @@ class IssueWriter:
     catalog: Catalog
     templates: Templates
 
-    def create(self, name: str, heading: Heading, body: str) -> int | None:
+    def create(self, marker: Marker, heading: Heading, body: str) -> int | None:
         """Opens an issue and returns its number, or None if the daily cap was used up meanwhile."""
-        poster, repository = self.poster, self.tracker.repository
+        poster, repository, name = self.poster, self.tracker.repository, marker.watch
+        old = is_old(marker.since, poster.clock.now())
         key = creation_key(repository, name, self.tracker.last_issue)
         poster.clear_to_resend(poster.journal.get(key))
         self._note_assignees(name, heading.assignees)
@@ -60,11 +61,11 @@ class IssueWriter:
             made = poster.send_once(SUMMARY, write, send).made
         else:
             with self.database.lock(creation_scope(repository), wait=60):
-                lately = journalled_today(poster.journal, repository, poster.clock.now())
+                lately = journalled_today(poster.journal, repository, poster.clock.now(), old=old)
                 # Its own earlier try was just cleared, and does not count.
-                if len((self.tracker.opened_today | lately) - {key}) >= DAILY_CAP:
+                if len((self.tracker.counted(old=old) | lately) - {key}) >= DAILY_CAP:
                     return None
-                made = poster.send_once(creation_scope(repository), write, send).made
+                made = poster.send_once(creation_scope(repository, old=old), write, send).made
         listing.forget_open_issues(self.catalog, self.api, self.tracker.identity)
         if made:
             self._assign(name, made)

@@ -138,7 +138,7 @@ def _objection(assessment: Assessment, runs: list[Run], at: datetime) -> Withhel
         return Withheld("live")
     if any(_by_bot(run, snapshot) and run.started_at > at for run in here):
         return Withheld("answered")
-    if tracker.summary_open or len(tracker.opened_today) >= DAILY_CAP:
+    if tracker.summary_open or len(tracker.counted(old=False)) >= DAILY_CAP:
         return Withheld("summary")
     if _spent(snapshot, runs) >= watch.retry.max_per_day:
         return Withheld("budget", str(watch.retry.max_per_day))

@@ -13,9 +13,9 @@ from bot.github.posting import Poster, Unsettled
 from bot.health.records import State
 from bot.health.status import Action
 from bot.issues.apply import Capped
-from bot.issues.backlog import FILED_A_DAY, IN_BACKLOG, is_old
+from bot.issues.backlog import FILED_A_DAY, IN_BACKLOG
 from bot.issues.collect import Depth
-from bot.issues.lifecycle import CAPPED
+from bot.issues.lifecycle import CAPPED, is_old
 from bot.launches.prepare import Preparer
 from bot.numbers.collect import drop_former_sources
 from bot.reconcile import summing_up

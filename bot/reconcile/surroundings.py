@@ -67,10 +67,12 @@ def look_around(
         issue_repo=issue_repository.name,
         issue=tracker.issue,
         kept_elsewhere=tracker.kept_elsewhere.number if tracker.kept_elsewhere else None,
+        closed_elsewhere=tracker.closed_elsewhere.number if tracker.closed_elsewhere else None,
         first_pass_at=notes.first_pass_at or now,
         last_issue=tracker.last_issue,
     )
-    decided = (tracker.kept_elsewhere and tracker.kept_elsewhere.marker) or tracker.marker
+    elsewhere = tracker.kept_elsewhere or tracker.closed_elsewhere
+    decided = (elsewhere and elsewhere.marker) or tracker.marker
     snapshot = replace(snapshot, schedule_since=notes.schedules_changed_at)
     return Collected(
         snapshot=snapshot,

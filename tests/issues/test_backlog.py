@@ -3,7 +3,8 @@
 import pytest
 
 from bot.github.budget import Budget
-from bot.issues.backlog import Standing, is_old, whose_turn
+from bot.issues.backlog import Standing, whose_turn
+from bot.issues.lifecycle import is_old
 from tests.builders import DAY, HOUR, START, issue, marker
 
 NOW = START + 100 * DAY
@@ -101,6 +102,19 @@ def test_in_one_repository_the_cap_stays_and_the_fresh_go_first(story):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("loses_database", [False, True])
+def test_the_backlog_leaves_the_cap_to_a_later_breakage(story, loses_database):
+    dead_fleet(story, ["acme/gpu"] * 12)
+    story.nightly.run()
+    assert len(names(story.poll_all())) == 10
+    story.repo.issues[0].close("not_planned")
+    story.wait(hours=2)
+    story.nightly.run("failure")
+    if loses_database:
+        story.lose_database()
+    assert names(story.poll_all()) == {"nightly"}
+
+
 def test_the_daemon_gives_the_same_turns(story):
     dead_fleet(story, TWELVE)
     statuses = []

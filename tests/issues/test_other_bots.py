@@ -6,6 +6,7 @@ import pytest
 
 from bot.core.repos import ACTIONS_BOT
 from bot.issues import listing
+from tests.action.runner import Runner
 from tests.failures.suites import RING, pytest_job
 from tests.pulls.scenes import opened
 from tests.pulls.test_comments import begin
@@ -107,6 +108,29 @@ def test_commands_on_a_laptop_tell_the_truth(laptop, story):
     story.watch(issue={"previous_authors": [story.issue.author]})
     assert story.cli("snooze", "nightly", "3d").err == ""
     assert '"snooze":{' in story.issue.body
+
+
+@pytest.mark.parametrize("how", ["dismissed", "quarantined"])
+def test_what_was_set_aside_under_the_action_is_not_filed_again(story, how):
+    runner = Runner(story)
+    story.red_night()
+    runner.run()
+    story.wait(hours=1)
+    if how == "dismissed":
+        story.issue.close("not_planned")
+    else:
+        story.repo.grant("ada")
+        story.issue.comment("ada", "/bot quarantine test")
+    story.red_night()
+    runner.run()
+    assert story.repo.open_issues == []
+    story.watch(name="acme-gpu-nightly")
+    story.poll_all()
+    story.poll_all()
+    assert len(story.repo.issues) == 1
+    story.night(jobs=[broken(), broken("lint", "KeyError: 7")])
+    story.poll_all()
+    assert len(story.repo.open_issues) == 1
 
 
 def test_a_snooze_with_no_issue_says_whom_it_reaches(story):
