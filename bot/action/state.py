@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.action.job import Job
 from bot.action.privacy import holds_private_data
 from bot.core.clock import Clock
+from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.errors import GitHubError
 from bot.github.repos import moment
@@ -17,8 +18,9 @@ from bot.reconcile.store import Store
 
 # action.yml has these two names too.
 FOLDER, KEY_PREFIX = "bot-state", "bot-state-"
-# An entry that no run could restore for so long is given up, or nothing would be saved again.
-GIVE_UP_AFTER = timedelta(days=3)
+# An entry is given up this long after so many runs could not restore it, or nothing would be
+# saved again.
+GIVE_UP_AFTER, FAILED_RESTORES = timedelta(days=3), 3
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,25 @@ def prepare_state(job: Job, api: Api, clock: Clock, *, is_public: bool) -> State
     shutil.rmtree(folder, ignore_errors=True)  # a restore that failed may have left a part
     try:
         saved_at = _last_saved(api, job.github_ref)
+        if not saved_at:
+            return State(url)
+        failed = _runs_between(job, api, saved_at, clock.now() - GIVE_UP_AFTER)
     except GitHubError as error:
         warning = f"the cache could not be listed, so this run's database is not saved: {error}"
         return State(url, may_be_saved=False, warning=warning)
-    if saved_at and clock.now() - saved_at < GIVE_UP_AFTER:
+    if failed < FAILED_RESTORES:
         warning = "the database could not be restored, so this run does without it and saves none"
         return State(url, may_be_saved=False, warning=warning)
-    return State(url)
+    return State(url, warning="the database could not be restored for days, so a new one is begun")
+
+
+def _runs_between(job: Job, api: Api, start: datetime, end: datetime) -> int:
+    """How often the bot's workflow ran in that time. A pause is no sign of a broken entry."""
+    if start >= end or not (workflow := repos.workflow(api, Path(job.workflow_path).name)):
+        return 0
+    created = f"{start:%Y-%m-%dT%H:%M:%SZ}..{end:%Y-%m-%dT%H:%M:%SZ}"
+    listed = next(runs.past(api, workflow.id, created=created)).value
+    return sum(run.conclusion in ("success", "failure") for run in listed)
 
 
 def _last_saved(api: Api, ref: str) -> datetime | None:

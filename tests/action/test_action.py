@@ -105,9 +105,36 @@ def test_a_failed_restore_saves_nothing_over_the_history_until_that_is_given_up(
     story.hub.fail("GET", "*/actions/caches", 403, "No", times=1)
     assert "could not be listed" in runner.run().summary
     assert (len(runner.saved), story.comments) == (1, [])
-    story.wait(days=3)
+    story.wait(days=4)  # a pause
+    assert ("could not be restored" in runner.run().summary, len(runner.saved)) == (True, 1)
+    for _ in range(3):
+        runner.workflow.run()
+    story.wait(days=4)
+    assert ("a new one is begun" in runner.run().summary, len(runner.saved)) == (True, 2)
+
+
+def test_an_issue_from_a_laptop_is_warned_of_until_it_is_closed(story, runner):
+    story.red_night()
+    story.watch(name="acme-gpu-nightly")
+    story.poll_all()
+    outcome = runner.run()
+    assert re.search("::warning::.*close that issue", outcome.log)
+    assert "previous_authors" not in outcome.summary
+    story.issue.close()
+    assert "Warning" not in runner.run().summary
+    assert [one.author for one in story.repo.open_issues] == [ACTIONS_BOT]
+
+
+def test_the_issue_of_a_renamed_workflow_is_warned_of_until_it_is_closed(story, runner):
+    story.red_night()
     runner.run()
-    assert len(runner.saved) == 2
+    story.nightly = story.nightly.rename("other.yml")
+    story.night()
+    outcome = runner.run()
+    assert f"::warning::{story.issue.html_url} is open" in outcome.log
+    assert "close that issue" in outcome.summary
+    story.issue.close()
+    assert "Warning" not in runner.run().summary
 
 
 def test_a_save_that_is_refused_doubles_nothing(story, runner):
@@ -155,6 +182,20 @@ def test_a_public_repository_refuses_to_reach_a_private_one(story, runner, entry
     assert (outcome.code, story.hub.writes, runner.saved) == (2, [], [])
     assert "this repository is public" in outcome.summary
     assert ("secret" in outcome.log + outcome.summary) == ("secret" in str(entry))
+
+
+@pytest.mark.parametrize("dry_run", ["true", "false"])
+@pytest.mark.parametrize("why", ["a 404", "it turns private"])
+def test_nothing_gets_out_if_the_guard_does_not_see_it(story, runner, monkeypatch, why, dry_run):
+    given = configure(story, runner, {"repo": "acme/secret", "workflow": "nightly.yml"})
+    if why == "a 404":
+        story.hub.fail("GET", "/repos/acme/secret", 404, "Not Found", times=1)
+    else:
+        monkeypatch.setattr(poll, "refuse_private", lambda *_: None)
+    outcome = runner.run(**given, dry_run=dry_run)
+    assert (outcome.code, runner.saved) == (2, [])
+    assert "this repository is public" in outcome.summary
+    assert "failing" not in outcome.log + outcome.summary
 
 
 def test_a_private_one_may_and_drops_what_it_stored_when_it_turns_public(story, runner):
