@@ -12,6 +12,7 @@ from bot.cli.output import say
 from bot.replay.records import Cost, Event, Replay, Unread
 from bot.replay.rewind import stamp
 
+WEEK = timedelta(weeks=1)
 RUNS_NAMED, NAMES_A_RUN = 10, 5  # of those with unread logs, unless all are asked for
 
 _VERBS = {"open": "opens", "comment": "comments on", "close": "closes", "reopen": "reopens"}
@@ -75,18 +76,25 @@ def _shown(event: Event, full: bool) -> str:
 
 
 def _totals(found: Replay) -> str:
-    span = f"From {when(found.since)} to {when(found.until)}"
+    since = min((one.since for one in found.watches if one.state != "unknown"), default=found.since)
+    span = f"From {when(since)} to {when(found.until)}"
     if not found.events:
         return f"{span} the bot would have written nothing, and notified nobody."
     counts: Counter[str] = Counter(event.action for event in found.events)
     written = ", ".join(_count(counts[action], noun) for action, noun in _NOUNS.items())
     days = len({event.at.date() for event in found.events})
-    weeks = (found.until - found.since) / timedelta(weeks=1)
-    rate = f": {found.notifications / weeks:.1f} a week" if weeks >= 1 else ""
+    rate = f": {_weekly(found, since):.1f} a week" if found.until - since >= WEEK else ""
     return (
         f"{span}: {written}.\nPeople would have been notified"
         f" {_count(found.notifications, 'time')}, on {_count(days, 'day')}{rate}."
     )
+
+
+def _weekly(found: Replay, since: datetime) -> float:
+    """Notifications a week. Each watch counts by the time that it was replayed, a week at least."""
+    began = {watch.name: watch.since for watch in found.watches}
+    notified = {(one.issue, one.at): began.get(one.watch, since) for one in found.events}
+    return sum(WEEK / max(WEEK, found.until - start) for start in notified.values())
 
 
 def _watch_lines(found: Replay) -> Iterator[str]:

@@ -97,6 +97,8 @@ def warnings_about(draft: Draft) -> Iterator[str]:
         yield f"it is watched in place of {_some(draft.called)}, which runs as a part of it"
     if draft.run_unread:
         yield f"no `tests` or `metrics` were sought in its latest run: {draft.run_unread}"
+    if draft.untried:
+        yield f"too much to read: no `tests` or `metrics` were sought in {_some(draft.untried)}"
     if draft.not_adopted:
         yield f"its create-an-issue step files an issue that is not adopted: {draft.not_adopted}"
     if draft.adoption and (tried := draft.adoption.tried).unset:

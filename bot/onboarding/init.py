@@ -64,7 +64,7 @@ def write_config(
         drafts[:RUNS_READ] = [with_latest_run(bot.collector, one) for one in drafts[:RUNS_READ]]
     if not found.patterns and not found.drafts:
         reasons = config_text.grouped(found.cautions)
-        raise Refused("\n".join(["found nothing to watch, so no config was written", *reasons]))
+        raise Refused("\n".join(["found nothing to watch", *reasons]))
     known = {pattern.label.casefold() for pattern in config.patterns}
     patterns = [one for one in found.patterns if one[0].label.casefold() not in known]
     watches = _named(drafts, config)

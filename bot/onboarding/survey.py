@@ -53,7 +53,8 @@ class Draft:
     jobs: tuple[str, ...] = ()  # globs over their jobs
     tests: tuple[str, ...] = ()  # globs over the artifacts that hold JUnit reports
     metrics: tuple[Source, ...] = ()
-    run_unread: str = ""  # why those two could not be sought
+    untried: tuple[str, ...] = ()  # likely artifacts and jobs that were too many to read
+    run_unread: str = ""  # why `tests` and `metrics` could not be sought
 
 
 @dataclass(frozen=True)

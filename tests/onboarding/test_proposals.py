@@ -92,6 +92,45 @@ def test_init_proposes_only_the_reports_and_numbers_that_the_latest_run_has(stor
     assert "no faults and no warnings" in story.cli("check").out
 
 
+JUNIT, SPEED = {"r.xml": REPORT}, {"b.json": '{"tokens_per_second": 100}'}
+TIMED = {"report.json": '{"duration": 12.5, "summary": {"passed": 3}}'}
+
+
+@pytest.mark.parametrize(
+    ("uploads", "dies_next", "tests", "metrics"),
+    [
+        ({"test-report": TIMED, "bench": SPEED}, False, (), ["bench"]),
+        (
+            {f"junit-{gpu}": JUNIT for gpu in "ghijklmnop"} | {"z": SPEED},
+            False,
+            ("junit-*",),
+            ["z"],
+        ),
+        ({f"results-{n}": JUNIT for n in range(3)}, False, ("results*",), []),
+        ({"junit": JUNIT, "bench": SPEED}, True, ("junit",), ["bench"]),
+    ],
+)
+def test_what_init_makes_of_artifacts(story, uploads, dies_next, tests, metrics):
+    run = story.night()
+    for upload in uploads.items():
+        run.upload(*upload)
+    if dies_next:
+        story.red_night()
+    (story.folder / "bot.yml").unlink()
+    story.cli("init", "acme/gpu")
+    [watch] = load_config(story.folder / "bot.yml").watches
+    assert (watch.tests.artifacts if watch.tests else ()) == tests
+    assert [one.artifact for one in watch.metrics] == metrics
+
+
+def test_init_names_what_was_too_much_to_read(story):
+    run = story.night()
+    for gpu in "ghijklmno":
+        run.upload(f"{gpu}-junit", JUNIT)
+    (story.folder / "bot.yml").unlink()
+    assert "too much to read" in story.cli("init", "acme/gpu").err
+
+
 def test_an_unknown_403_is_told_in_githubs_words(story):
     said = "Resource protected by organization SAML enforcement."
     story.hub.fail("GET", "*/actions/workflows", 403, said)
