@@ -11,6 +11,12 @@ from bot.logs.tests.outcomes import Outcomes
 _CLEAR = 60  # the least weight of such a fault
 # A bare error may be a script's way to say that the tests failed, and a hang may be their doing.
 _MAY_BE_OF_THE_TESTS = (None, "error", "test", "unknown", "timeout")
+# An exception is a fault of its own if it has a message, and that tells of no test and no exit.
+_EXCEPTION = re.compile(rb"[\w.]*\w(?:Error|Exception|Expired): \S")
+_PASSES_A_RESULT_ON = re.compile(rb"(?i)test|assert|fail|exit|return|status|\b(?:rc|code)\b")
+# Python goes on after these, and prints many of them as a test session shuts down.
+_SURVIVED = re.compile(rb"Exception (?:ignored|in (?:thread|callback))|atexit|--- Logging error")
+_TRACEBACK_LINES = 100
 # GitHub's report of the step's end, and the annotations in which a runner repeats its failures.
 _REPORTS = re.compile("|".join((*step_ends.ENDS, "::error")).encode())
 
@@ -45,4 +51,12 @@ def _message(scanner: StepScanner, matched: MatchedLine) -> bytes:
 def _names_a_fault(candidate: Candidate) -> bool:
     is_its_own = not candidate.is_wrapper and not _REPORTS.match(candidate.line)
     is_specific = any(rating.kind not in _MAY_BE_OF_THE_TESTS for rating in candidate.ratings)
-    return candidate.score >= _CLEAR and is_its_own and is_specific
+    return candidate.score >= _CLEAR and is_its_own and (is_specific or _ends_other_work(candidate))
+
+
+def _ends_other_work(candidate: Candidate) -> bool:
+    """Whether the line is an exception that stopped a program, and not the tests' result."""
+    words, passage = candidate.message, candidate.passage
+    if not _EXCEPTION.match(words) or _PASSES_A_RESULT_ON.search(words):
+        return False
+    return passage.find(_SURVIVED, passage.above(candidate.index, _TRACEBACK_LINES)) is None
