@@ -75,6 +75,15 @@ class FailedStep:
 
 
 @dataclass(frozen=True)
+class Complaints:
+    """Checksums of the lines in which a job's failed steps may say what is wrong."""
+
+    lines: str = ""
+    exits: str = ""  # those that only pass on that some command failed
+    is_cut: bool = False  # there was more output than was read for this
+
+
+@dataclass(frozen=True)
 class LogReport:
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
     environment: Environment = field(default_factory=Environment)
@@ -84,4 +93,4 @@ class LogReport:
     failed_steps: tuple[FailedStep, ...] = ()
     after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed
     of_a_later_step: Diagnosis | None = None  # why the last step to fail did, after failed tests
-    complaints: str = ""  # checksums of the lines in which its failed steps say what is wrong
+    complaints: Complaints = Complaints()

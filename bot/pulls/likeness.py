@@ -15,11 +15,17 @@ from bot.failures.records import Symptom
 from bot.health.records import Ending
 from bot.logs.checksums import each_checksum
 from bot.logs.diagnosis.signature import file_names, steady_words
+from bot.logs.records import LogReport
 from bot.pulls.values import same_values
 
 FEWEST_WORDS = 3  # of an error that its runner cut short, for it to be recognised
 _CUT = ("...", "…")
 _ONLY_AN_EXIT_CODE = re.compile(r"(?i)(?:\S*process|command) \w+ with (?:non-zero )?exit code")
+_GOES_ON = re.compile(r"set \+e|\$\?|\|\| *[{(]* *\w+\+*[=)]")
+_SILENT_CHECK = re.compile(
+    r"""(?m)(?:^|;)\s*(?:! )?(?:(?:test|\[+) -z ["']?\$\(|git diff\b.* --quiet|grep -\w*q|cmp -s)"""
+    r"|> */dev/null(?: 2>&1)? *\|\| *\w+="
+)
 
 
 class Likeness(Enum):
@@ -33,7 +39,7 @@ def compare(ours: Occurrence, theirs: Occurrence) -> Likeness:
     found = compare_symptoms(ours.symptom, theirs.symptom)
     if found is Likeness.OTHER and ours.error and ours.error == theirs.error:
         return Likeness.DOUBTFUL  # the logs agree, and only one side has a JUnit report's words
-    if found is Likeness.SAME and not ours.test and says_more(ours.job, [theirs.job]):
+    if found is Likeness.SAME and not ours.test and what_else(ours.job, [theirs.job]):
         return Likeness.DOUBTFUL
     return found
 
@@ -50,16 +56,31 @@ def compare_symptoms(ours: Symptom, theirs: Symptom) -> Likeness:
     return Likeness.SAME if same else Likeness.DOUBTFUL
 
 
-def says_more(ours: ReadJob | None, theirs: Iterable[ReadJob | None]) -> bool:
-    """Whether a job's failed steps complain of something that none of those jobs' do."""
-    return bool(_complaints(ours).difference(*map(_complaints, theirs)))
+def what_else(ours: ReadJob | None, theirs: Iterable[ReadJob | None]) -> str:
+    """Why a job's failed steps may have a fault that none of those jobs' has. Empty if not."""
+    if not (log := _failed_log(ours)):
+        return ""
+    own, others = log.complaints, [one.complaints for one in map(_failed_log, theirs) if one]
+    # A flake may never have failed the branch's job, which then has no exit codes to compare.
+    said = each_checksum(own.lines + own.exits * bool(others))
+    if said.difference(*(each_checksum(one.lines + one.exits) for one in others)):
+        return "says_more"
+    if own.is_cut or log.unread:
+        return "too_long"
+    scripts = (step.script for step in log.failed_steps)
+    return "silent_check" if any(map(_has_a_silent_check, scripts)) else ""
 
 
-def _complaints(job: ReadJob | None) -> set[str]:
-    """There are none where GitHub ended the job, as its output then stops anywhere."""
-    if not job or not job.report or job.symptom.ending is not Ending.FAILED:
-        return set()
-    return each_checksum(job.report.log.complaints)
+def _failed_log(job: ReadJob | None) -> LogReport | None:
+    """There is none where GitHub ended the job, as its output then stops anywhere."""
+    if not job or not job.fault or not job.report or job.symptom.ending is not Ending.FAILED:
+        return None
+    return job.report.log
+
+
+def _has_a_silent_check(script: str) -> bool:
+    """Whether a script goes on after a failure, and has a check that fails without a word."""
+    return bool(_GOES_ON.search(script) and _SILENT_CHECK.search(script))
 
 
 def _is_explained(symptom: Symptom) -> bool:

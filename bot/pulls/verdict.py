@@ -13,7 +13,7 @@ from bot.failures.job_results import JobResults
 from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
-from bot.pulls.likeness import Likeness, compare_symptoms, says_more
+from bot.pulls.likeness import Likeness, compare_symptoms, what_else
 from bot.pulls.records import NOT_ITS_OWN, Branch, Judgement, Verdict
 from bot.pulls.sightings import OwnFailure, Shown
 
@@ -55,7 +55,7 @@ def _what_is_left(job: JobResults, judged: Sequence[Judgement], branches: Sequen
     shown = {one.run.id for one in judged if one.run and one.verdict != "fixed"}
     is_fixed = any(one.verdict == "fixed" for one in judged)  # its run is one that has the fix
     runs = (one for each in branches for one in each.attempts if is_fixed or one.at.id in shown)
-    return "says_more" if says_more(job, (one.job(job.job.name) for one in runs)) else ""
+    return what_else(job, (one.job(job.job.name) for one in runs))
 
 
 def verdict(own: OwnFailure, branch: Branch) -> Answer:

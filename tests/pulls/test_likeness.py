@@ -8,6 +8,7 @@ from bot.logs.reports import JobReport, KeptTests
 from bot.pulls.values import same_values
 from tests.briefs.logs import read, step
 from tests.failures.histories import RULES, Ran
+from tests.logs.test_commands import OUTPUTS
 from tests.pulls.test_verdict import branch, judged
 
 
@@ -15,8 +16,10 @@ from tests.pulls.test_verdict import branch, judged
 class Printed(Ran):
     """A failed job, whose `cause` is all that its step printed."""
 
+    script: str = "./ci.sh"
+
     def report(self):
-        log, tests = read(step("./ci.sh", *self.cause.splitlines()))
+        log, tests = read(step(self.script, *self.cause.splitlines()))
         return JobReport(log, tests.results() and KeptTests.of(tests.results()), RULES)
 
 
@@ -71,6 +74,9 @@ def unittest_log(line):
 
 NO_X, NO_Y = "a.cpp:1:2: error: no member named 'x'", "b.cpp:9:2: error: no member named 'y'"
 MAKE = "make: *** [Makefile:3: {}] Error 1".format
+LONG = "\n".join(["[4/9] Building " + "x" * 400] * 700)  # over 256 KiB
+LONG_SESSION = pytest_log("f()").replace("=== FAILURES", f"{LONG}\n{LONG}\n=== FAILURES")
+MANY = [f"z.py:{n}: error: No foo  [name]" for n in range(2001)]
 PAIRS = {
     "moved lint errors": (mypy(line=7), mypy(), True),
     "fewer lint errors": (mypy(), mypy("z.py:1: error: No foo  [name]"), True),
@@ -99,7 +105,30 @@ PAIRS = {
     ),
     "the same line": (unittest_log(4), unittest_log(4), True),
     "another line": (unittest_log(4), unittest_log(5), False),
-    "chatter after": (pytest_log("f()", after="cache is warm"), pytest_log("f()"), True),
+    "the same chatter": (*(pytest_log("f()", after=f"{n} hits") for n in (3, 41)), True),
+    "a cold cache": ("Downloading numpy (9 MB)\n" + pytest_log("f()"), pytest_log("f()"), True),
+    "a namesake": (*(pytest_log("f()", after=f) for f in ("a/x.go\nb/x.go", "a/x.go")), False),
+    "one more target": (
+        pytest_log("f()", after=f"{MAKE('test')}\n{MAKE('format')}"),
+        pytest_log("f()", after=MAKE("test")),
+        False,
+    ),
+    "too little coverage": (
+        pytest_log("f()").replace("=== short", "FAIL Required test coverage of 9%\n=== short"),
+        pytest_log("f()"),
+        False,
+    ),
+    "a formatter beside the compiler": (compiler(NO_X) + "\nsrc/b.cpp", compiler(NO_X), False),
+    "an error too far up": (compiler(NO_X, LONG, NO_Y, LONG), compiler(NO_X, LONG, LONG), False),
+    "too many errors": (mypy(*MANY), mypy(*MANY), False),
+    "more on the branch alone": (compiler(NO_X), compiler(LONG, LONG, NO_X), True),
+    "a long session": (LONG_SESSION, LONG_SESSION, True),
+    "a check before a long session": ("b.go\n" + LONG_SESSION, LONG_SESSION, False),
+    "a check too far up": (
+        pytest_log("f()", after=f"{LONG}\nb.go\n{LONG}"),
+        pytest_log("f()", after=f"{LONG}\n{LONG}"),
+        False,
+    ),
     "a complaint after": (
         pytest_log("f()", after="b.py: header check failed"),
         pytest_log("f()"),
@@ -111,6 +140,31 @@ PAIRS = {
 @pytest.mark.parametrize(("ours", "theirs", "is_excused"), PAIRS.values(), ids=PAIRS)
 def test_only_the_same_trouble_is_excused(ours, theirs, is_excused):
     assert (set(verdicts(ours, theirs)) == {"on_branch"}) == is_excused
+
+
+@pytest.mark.parametrize(
+    "runner", ["go", "go-v", "cargo", "jest", "mocha", "unittest", "lit", "pytest-q", "maven"]
+)
+def test_another_check_in_the_step_of_the_tests_is_not_excused(runner):
+    lines = (OUTPUTS / f"{runner}.log").read_text(encoding="utf-8").splitlines()
+    tests = "\n".join(line for line in lines if "##[" not in line)
+    assert set(verdicts(tests, tests)) == {"on_branch"}
+    for ours in (f"{tests}\nb.go", f"Imports are not sorted\n{tests}"):
+        assert set(verdicts(ours, tests)) == {"on_branch", "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("script", "doubts"),
+    [
+        ('pytest || rc=1\ntest -z "$(gofmt -l .)" || rc=1\nexit $rc', ["silent_check"]),
+        ("set +e\npytest; a=$?\ngit diff --quiet; exit $((a + $?))", ["silent_check"]),
+        ('pytest\ntest -z "$(gofmt -l .)"', []),  # the step ended with the tests
+        ("pytest || rc=1\nruff check || rc=1\nexit $rc", []),
+    ],
+)
+def test_a_check_that_prints_nothing_may_have_failed_too(script, doubts):
+    job = Printed(cause=pytest_log("f()"), script=script)
+    assert [why for _, why in judged([job], branch([[job]], 1))] == ["same", *doubts]
 
 
 def test_a_flake_that_never_failed_the_branchs_job_is_still_a_flake():

@@ -20,7 +20,7 @@ _SIGNS = (rb"##\[group\]Run ", rb"##\[error\]", rb"Post job cleanup", rb"Cleanin
 _IN_GITHUBS = LineSearch({"any": _SIGNS})
 _IN_ANY_LOG = LineSearch({"any": (*_SIGNS, *services.SIGNS)})
 _KEPT = 3
-TAIL_BYTES = 256 * 1024
+TAIL_BYTES = 256 * 1024  # and as many of its start
 
 
 @dataclass
@@ -31,16 +31,29 @@ class LogStep:
     named: bool = False  # it is the one that GitHub says failed
     cleanup: bool = False
     failed: bool = False
-    tail: bytes = b""  # the end of its output
+    head: bytes = b""  # the start of its output
+    tail: bytes = b""  # and its end
 
     def add(self, lines: bytes) -> None:
         self.scanner.add(lines)
+        self.head += lines[: TAIL_BYTES - len(self.head)]
         self.tail = (self.tail + lines[-TAIL_BYTES:])[-TAIL_BYTES:]
+
+    def held(self, start: int, end: int) -> bytes:
+        """Its output between two places in the log, as far as its head and its tail have that."""
+        first, later = self.scanner.start_place, self.scanner.end_place - len(self.tail)
+        start = max(start, first)
+        early = self.head[start - first : max(min(end, later) - first, 0)]
+        return early + self.tail[max(start - later, 0) : max(end - later, 0)]
+
+    def start_of_line(self, place: int) -> int:
+        return place - len(self.held(place - 4096, place).rpartition(b"\n")[2])
 
 
 class LogSteps:
     def __init__(self, rules: Rules, failed_step: str | None) -> None:
         self.failed_in: int | None = None
+        self.failed_count = 0  # of steps
         # Whether the job failed, if GitHub or the log's own end says so.
         self.job_failed: bool | None = None if failed_step is None else True
         self.echoes = StepEchoes()
@@ -142,6 +155,7 @@ class LogSteps:
         if step.named and has_output and not any(earlier.failed for earlier in self._named):
             self._named.append(step)
         if step.failed:
+            self.failed_count += 1
             is_early = len(self._first_failed) < _KEPT
             (self._first_failed if is_early else self._last_failed).append(step)
         elif has_output and not step.cleanup:
