@@ -201,11 +201,22 @@ def test_no_command_is_given_where_the_test_cannot_be_selected(runner, name, scr
         ("pytest", "a.py::test_b[/tmp/pytest-of-ci/x]", "", "pytest a.py::test_b"),
         ("go", "ring::TestDial/127.0.0.1:41234", "", "go test ring -count=1 -run '^TestDial$'"),
         ("pytest", ID, "pytest --device cuda tests", f"pytest {ID} --device cuda"),
+        ("pytest", ID, "pytest -E stage tests", f"pytest {ID} -E stage"),
+        ("pytest", ID, "pytest --sizes s m tests", f"pytest {ID} --sizes s m"),
+        *(
+            ("pytest", ID, script, f"pytest {ID} --data tests -k 'a.py and test_b'")
+            for script in ("pytest --data tests", "pytest --data tests tests/a.py")
+        ),
+        ("go", "a::TestB", "go test ./... -data .", "go test a -count=1 -run '^TestB$' -data ."),
     ],
 )
 def test_a_command_that_may_run_other_tests_says_so(runner, name, script, line):
     found = command(runner, name, script)
     assert (found.line, found.all_cases) == (line, True)
+
+
+def test_a_word_that_may_be_a_value_or_a_folder_of_tests_is_not_guessed_at():
+    assert not command("jest", "t/a.test.js \u203a x", "npx jest --cacheDirectory t").from_script
 
 
 @pytest.mark.parametrize("script", ["./ci.sh", "$BIN/x --gtest_shuffle", "./x --gtest_repeat=$N"])

@@ -20,6 +20,7 @@ class Arguments:
     options: list[str] = field(default_factory=list)  # quoted as in the script
     selection: list[str] = field(default_factory=list)  # files, names or goals; unquoted
     may_select_more: bool = False  # what was kept as an unknown option's value may name tests
+    in_doubt: list[str] = field(default_factory=list)  # those of such values that have the test
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,12 @@ class Syntax:
     flags: str = ".*"  # these take none. It is given where a project can add options of its own.
 
     def read(
-        self, words: list[str], has_the_test: Callable[[str], bool] | None = None
+        self, words: list[str], has_the_test: Callable[[str], bool] = lambda _: False
     ) -> Arguments:
         """Raises Uncertain at a variable that may hold options.
 
-        The word after an unknown option is its value, unless it is a path that has the test.
+        The word after an unknown option is kept, as it may be its value. So are further ones,
+        up to a path that has the test.
         """
         found, left = Arguments(), list(words)
         while left:
@@ -49,9 +51,12 @@ class Syntax:
             if left and not equals and not (value := unquoted(left[0])).startswith("-"):
                 if re.fullmatch(self.valued, name):
                     taken.append(left.pop(0))
-                elif not (re.fullmatch(self.flags, name) or (has_the_test and has_the_test(value))):
+                elif not re.fullmatch(self.flags, name):
                     taken.append(left.pop(0))
-                    found.may_select_more |= not value.isdecimal()
+                    while left and not (left[0][0] == "-" or has_the_test(unquoted(left[0]))):
+                        taken.append(left.pop(0))
+                    found.in_doubt += filter(has_the_test, [value])
+                    found.may_select_more |= not all(map(str.isdecimal, taken[1:]))
             elif left and not equals and " " in value:  # as in `-ldflags "-s -w"`
                 taken.append(left.pop(0))
             if not re.fullmatch(self.dropped, name):
@@ -81,8 +86,8 @@ PYTEST = Syntax(
     r"|rootdir|confcutdir|basetemp|config-file|override-ini|import-mode|color|capture|maxfail"
     r"|durations|timeout|dist|numprocesses|reruns|doctest-glob|log-[\w-]+|[\w-]+-(?:dir|file))",
     rf"--|{_PYTEST_PARTS}|{_PYTEST_REPORTS}|--cov-.*|--(?:lf|last-failed|sw|stepwise|testmon)",
-    r"-\w+|--(?:|verbose|quiet|exitfirst|showlocals|strict-\w+|doctest-modules|disable-warnings"
-    r"|no-[\w-]+|cov-\w+|lf|last-failed|forked|pyargs)",
+    r"-[a-z]\w*|-[A-Z]\w+|--(?:|verbose|quiet|exitfirst|showlocals|strict-\w+|doctest-modules|lf"
+    r"|disable-warnings|no-[\w-]+|cov-\w+|last-failed|forked|pyargs|run-?slow|cache-clear)",
 )
 UNITTEST = Syntax(r"-[kspt]|--(?:start-directory|pattern|top-level-directory|durations)", "-k")
 CTEST = Syntax(r"-[RI]|--tests-(?:regex|information)", r"-[RI]|--tests-.*|--rerun-failed")
@@ -113,7 +118,8 @@ JAVASCRIPT = Syntax(
     r"|project|mode|pool|preload|timeout|testTimeout|outputFile)",
     rf"{_JS_FILTERS}|-[ou]|--(?:coverage.*|onlyChanged|changed|passWithNoTests|update\w*|watch\w*"
     r"|runTestsByPath|run)",
-    r"-[iou]|--(?:ci|run|verbose|silent|coverage|runInBand|forceExit|passWithNoTests|no-[\w-]+)",
+    r"-[iou]|--(?:ci|run|verbose|silent|coverage|runInBand|forceExit|passWithNoTests|no-[\w-]+"
+    r"|detectOpenHandles|logHeapUsage|colors)",
 )
 MAVEN = Syntax(
     r"-(?:[PfsTDtl]|pl|gs|rf)|--(?:file|settings|projects|activate-profiles|threads|define"

@@ -60,11 +60,14 @@ def _pytest(test: RunnerTest, words: list[str]) -> Narrowed | None:
     if not found or varies(found[1]) or _has(words, "--(?:version|help|co|collect-only)"):
         return None
     given = syntax.PYTEST.read(words, has_it := partial(_is_under, found[2]))
-    if given.selection and not any(map(has_it, given.selection)):
+    if given.selection and not any(map(has_it, given.selection + given.in_doubt)):
         return None
     name = found[1] if varies(test.name) else test.name
     more = given.may_select_more or name != test.name or "::" not in name
-    return Narrowed([name], given.options, all_cases=more)
+    # A path that was kept selects all its tests if the option before it takes no value.
+    parts = re.findall(r"[\w.]+", found[1].rpartition("/")[2])
+    only = ["-k", " and ".join(parts)] if given.in_doubt else []
+    return Narrowed([name], given.options, only, all_cases=more)
 
 
 def _unittest(test: RunnerTest, words: list[str]) -> Narrowed | None:
@@ -142,7 +145,8 @@ def _by_titles(between: str, first: str, test: RunnerTest, words: list[str]) -> 
     if not found or "(unnamed)" in test.name:
         return None
     given = syntax.JAVASCRIPT.read(words, lambda word: word == "run" or _is_under(found[1], word))
-    if _has(words, "--(?:root|rootDir|projects)|-r"):  # the file's name is relative to those
+    has_another_root = _has(words, "--(?:root|rootDir|projects)|-r")  # for the file's name
+    if has_another_root or given.in_doubt:
         raise Uncertain
     only = ("-t", _titles(found[2], between)) if found[2] else ()
     more = given.may_select_more or not only
