@@ -1,4 +1,4 @@
-"""Adds to a brief what only GitHub has: the traceback, and logs that the bot has not read."""
+"""Adds to a brief what only GitHub has: the traceback, the step's settings and unread logs."""
 
 import mmap
 from collections.abc import Callable, Iterable
@@ -8,14 +8,18 @@ from tempfile import TemporaryFile
 
 from bot.briefs.quotes import quote_of
 from bot.briefs.records import Brief, LoggedJob
+from bot.briefs.step_settings import step_settings
 from bot.core.errors import BotError
 from bot.core.runs import Job
-from bot.github import logs
+from bot.failures.reproduction import step_and_command
+from bot.github import logs, repos
 from bot.github.api import Api
 from bot.logs.collect import SECONDS_PER_LOG
 from bot.logs.diagnosis.rules import Rules
+from bot.logs.failed_steps import printed_variables
 from bot.logs.read import read_log
 from bot.logs.tests.log import LogTests
+from bot.workflow.scripts import scripts_of
 
 MAX_BYTES = 1024**3  # of the failed job's log, which is held in a temporary file
 
@@ -49,10 +53,28 @@ def _with_a_quote(brief: Brief, job: Job, api: Api, rules: Rules) -> Brief:
         held.flush()
         with mmap.mmap(held.fileno(), 0, access=mmap.ACCESS_READ) as text:
             quote = quote_of(brief.leg.symptom, text, read.log.diagnosis, tests.outcomes())
+            step, command = step_and_command(brief.leg, read.log)
+            variables = printed_variables(text, step)
     if not read.log.unread:
-        return replace(brief, quote=quote, latest=read)
+        brief = replace(brief, quote=quote, latest=read)
+        return _with_settings(brief, step.script, variables, api) if command else brief
     brief = replace(brief, quote=quote, latest=brief.latest if brief.latest.log else read)
     return _with_a_gap(brief, "The end of the failed job's log", read.log.unread)
+
+
+def _with_settings(brief: Brief, script: str, variables: dict[str, str] | None, api: Api) -> Brief:
+    """Reads the workflow file as it was in the run that failed."""
+
+    def read(path: str) -> str:
+        if not (found := repos.file(api, path, brief.leg.latest.sha)):
+            raise BotError(f"the run's commit has no {path}")
+        return found[1].decode(errors="replace")
+
+    try:
+        scripts = scripts_of(brief.leg.job, f"{repos.WORKFLOWS}/{brief.watch.workflow}", read)
+        return replace(brief, settings=step_settings(script, variables, scripts))
+    except BotError as error:
+        return _with_a_gap(brief, "The workflow file", error)
 
 
 def _read(

@@ -1,12 +1,12 @@
 """What a brief is made from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.changes.records import Range
 from bot.config.watch import Watch
 from bot.core.runs import Job
 from bot.failures.records import Leg
-from bot.failures.reproduction import Reproduction, reproduction
+from bot.failures.reproduction import Reproduction, StepSettings, reproduction
 from bot.logs.records import Cause, LogReport
 from bot.render.templates import Data
 
@@ -29,7 +29,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class Brief:
-    """One failure in one of its jobs. All but `quote` and `gaps` comes from the database."""
+    """One failure in one of its jobs. All but the last three fields comes from the database."""
 
     watch: Watch
     failure_id: str
@@ -42,8 +42,10 @@ class Brief:
     experiments: tuple[Data, ...] = ()  # about this failure, oldest first
     issue_url: str | None = None
     quote: Quote = Quote()
-    gaps: tuple[str, ...] = ()  # a sentence for each log that could not be read just now
+    settings: StepSettings = field(default_factory=StepSettings)
+    gaps: tuple[str, ...] = ()  # a sentence for each log or file that could not be read just now
 
     @property
     def reproduction(self) -> Reproduction:
-        return reproduction(self.failure_id, self.leg, self.latest.job, self.latest.log)
+        latest = self.latest
+        return reproduction(self.failure_id, self.leg, latest.job, latest.log, self.settings)

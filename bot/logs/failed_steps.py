@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
+from mmap import mmap
 
 from bot.core.redact import clean
 from bot.logs.checksums import checksums
@@ -69,16 +70,26 @@ class StepEchoes:
             step = bisect_right(starts, place, key=lambda one: one.place) - 1
             named[step][session.runner, session.home].update(session.exact_names)
         return tuple(
-            replace(_step(self._echo_of(n)), has_the_cause=n == blamed, runners=_runners(named[n]))
+            replace(self._echoed(n), has_the_cause=n == blamed, runners=_runners(named[n]))
             for n in islice(dict.fromkeys((blamed, *named)), MAX_STEPS)
             if n >= 0 and (starts[n].echo or named[n])
         )
 
-    def _echo_of(self, step: int) -> bytes:
+    def _echoed(self, step: int) -> FailedStep:
         """A runner on Kubernetes starts each script through a hook, which is echoed after it."""
         echo = self._starts[step].echo
         is_a_hook = b"".join(plain_lines(echo + b"\n")[1:2]).startswith(b"shell: ")
-        return self._starts[step - 1].echo if is_a_hook and _COLOUR not in echo else echo
+        start = self._starts[step - 1 if is_a_hook and _COLOUR not in echo else step]
+        return replace(_step(start.echo), place=start.place)
+
+
+def printed_variables(log: bytes | mmap, step: FailedStep) -> dict[str, str] | None:
+    """The step's `env:` with its values, which may be secret. None if its echo is cut short."""
+    echo, end, _ = log[step.place : step.place + _ECHO_BYTES].partition(_END)
+    settings = b"\n".join(plain_lines(echo)).partition(b"\nshell: ")[2]
+    lines = settings.partition(b"\nenv:\n")[2].decode(errors="replace").splitlines()
+    pairs = (line.removeprefix("  ").partition(":") for line in lines)
+    return {name: value.removeprefix(" ") for name, _, value in pairs} if end and settings else None
 
 
 def _runners(named: dict[tuple[str, str], set[str]]) -> tuple[RunnerFailures, ...]:

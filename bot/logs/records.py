@@ -72,6 +72,7 @@ class FailedStep:
     has_the_cause: bool = False
     runners: tuple[RunnerFailures, ...] = ()
     variables: tuple[str, ...] = ()  # the names in its `env:`
+    place: int = 0  # of its echo, in bytes from the log's start
 
 
 @dataclass(frozen=True)
