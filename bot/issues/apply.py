@@ -75,7 +75,7 @@ def _what_changed(old: Marker | None, new: Marker) -> str:
         return "snooze"
     if old.accepted != new.accepted:
         return "accepted level"
-    return "decisions" if old.decisions != new.decisions else "experiment"
+    return "decisions" if old.decisions != new.decisions or old == new else "experiment"
 
 
 def _new_title(issue: Issue, marker: Marker, wording: Wording) -> str | None:

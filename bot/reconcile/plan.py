@@ -9,6 +9,7 @@ from bot.experiments.culprits import with_culprits
 from bot.experiments.kinds import KINDS
 from bot.experiments.plan import ExperimentFacts, ExperimentPlan, plan_experiment
 from bot.experiments.records import Stop
+from bot.issues import section
 from bot.issues.assessment import Assessment, for_a_marker
 from bot.issues.backlog import IN_BACKLOG
 from bot.issues.lifecycle import Move, plan_issue, why_not_writable
@@ -133,7 +134,10 @@ def marker_to_record(assessment: Assessment) -> Marker | None:
     )
     if numbers.accepted and not numbers.unjudged:
         current = replace(current, accepted=acceptances_to_keep(numbers))
-    return current if current != marker else None
+    # A closed issue gets no other edit, which would put back a marker that was overwritten.
+    issue = assessment.tracker.issue
+    is_erased = issue and issue.digest == section.digest("")
+    return current if current != marker or (is_erased and current.decisions) else None
 
 
 def _comment(wording: WatchWording, marker: Marker) -> NewComment:
