@@ -1,6 +1,7 @@
 """All that the bot has found out about one watch. Every decision of a pass is made from this."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
@@ -34,6 +35,7 @@ class Assessment:
     waits_its_turn: bool = False  # its trouble is of the backlog, and may not be filed yet
     draft_starts: tuple[str, ...] = ()  # the workflows that a draft pull request would start
     only_watch: bool = True  # the bot has no other
+    watched_since: datetime | None = None  # the first pass with this database that 0.3 did not make
 
     @property
     def watch(self) -> Watch:

@@ -47,7 +47,9 @@ def _has_untold_trouble(assessment: Assessment, issue: Issue) -> bool:
     has_fallen = any(not told or run > told.through for run in falls)
     if not marker.failures or not marker.failures.seen:
         # Under 0.3 a dismissal silenced all but a new fall, and an upgrade must reopen nothing.
-        return has_fallen and bool(told) and verdict.state is State.REGRESSED
+        since = max(assessment.watched_since or assessment.snapshot.now, issue.ended_at)
+        has_broken = any(leg.first.at > since for _, leg in failure_news(assessment).unmentioned)
+        return has_broken or (has_fallen and bool(told) and verdict.state is State.REGRESSED)
     told_until = issue.ended_at - assessment.watch.queued_limit
     # A watch that is failing again may have only failures that the issue has told of.
     is_another_kind = verdict.state not in (marker.state, State.FAILING, State.REGRESSED)

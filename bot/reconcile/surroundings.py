@@ -80,6 +80,7 @@ def look_around(
         tracker=tracker,
         experiment=experiment.as_marker() if experiment else None,
         decisions=credible(decided.decisions, now) if decided else (),
+        watched_since=notes.first_pass_at,
         api=api,
         issue_api=issue_api,
         notes=notes,

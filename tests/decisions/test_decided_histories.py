@@ -212,7 +212,7 @@ def test_a_decision_follows_a_rename_so_that_it_outlives_the_older_logs():
     assert kept.in_force.noted(failures(after)[0]).quarantine
 
 
-def test_a_dismissal_that_was_made_under_an_earlier_release_silences_everything():
+def test_a_dismissal_of_an_earlier_release_silences_all_that_began_before_the_upgrade():
     def dismiss_as_then(found):
         issue = dismiss(found)
         told_then = replace(issue.marker.failures, seen=None)

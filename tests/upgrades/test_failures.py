@@ -50,3 +50,19 @@ def test_with_the_marker_alone_only_what_is_new_is_told(story, saved):
     story.poll_once()
     [comment] = story.comments
     assert lead(comment).startswith(f"**New in run {NIGHTS + 2}:**\n\n- `tests/a.py::test_new`")
+
+
+@each_release
+def test_an_earlier_dismissal_hides_no_failure_that_begins_after_the_upgrade(story, saved):
+    def night(number, *tests):
+        story.night(jobs=[*jobs_of(NIGHTS + number), pytest_job(tests, "other")])
+        story.poll_once()
+
+    restore_github(story, saved)
+    story.issue.close("not_planned")
+    night(1, "tests/a.py::test_before")
+    night(2, "tests/a.py::test_before")
+    assert (story.issue.state, story.comments) == ("closed", [])
+    night(3, "tests/a.py::test_before", "tests/a.py::test_after")
+    [comment] = story.comments
+    assert (story.issue.state, "test_after" in comment) == ("open", True)
