@@ -230,9 +230,7 @@ def _unhealthy(
     database: Database, watches: Sequence[Watch], troubles: Sequence[WatchFailure]
 ) -> Iterator[Unhealthy]:
     counts = Counter(one.watch for one in troubles)
-    stored = StatusStore(database)
-    statuses, overviews = stored.statuses(watches), stored.overviews(watches, runs=False)
-    for status, overview in zip(statuses, overviews, strict=True):
+    for status, overview in StatusStore(database).for_others(watches):
         if not status.state.healthy:
             is_current = overview.state is status.state
             yield Unhealthy(

@@ -22,7 +22,8 @@ from bot.config.watch import Watch
 from bot.core.serialization import to_text, unless_damaged
 from bot.database.connection import BATCH, Database
 from bot.database.tables import metadata
-from bot.health.status import Overview, RunSummary, Snooze, Status
+from bot.health.records import State
+from bot.health.status import Overview, RunSummary, Snooze, Status, Trouble
 
 watches = Table(
     "watches",
@@ -96,6 +97,19 @@ class StatusStore:
         rows, shape = self._rows(configured, watches.c.overview), Overview if runs else _NoRuns
         return [(row and unless_damaged(shape, row.overview)) or Overview() for row in rows]
 
+    def for_others(self, configured: Sequence[Watch]) -> list[tuple[Status, Overview]]:
+        """Each watch's status and overview, fit for a report or for another watch's issue.
+
+        What was stored before a watch stopped quoting its logs loses its words from them.
+        """
+        stored = zip(self.statuses(configured), self.overviews(configured, runs=False), strict=True)
+        return [
+            _unquoted(status, overview)
+            if status.quoted_logs and not watch.quotes_logs
+            else (status, overview)
+            for watch, (status, overview) in zip(configured, stored, strict=True)
+        ]
+
     def activity(self, name: str, limit: int = 50) -> list[Activity]:
         """What the bot did about a watch, newest first."""
         query = select(activity).where(activity.c.watch == name).order_by(activity.c.id.desc())
@@ -153,6 +167,17 @@ class StatusStore:
         if rows := [{"name": name, **new} for name in sorted(names)]:  # one order, no deadlock
             with self._database.transaction() as connection:
                 connection.execute(statement, rows)
+
+
+def _unquoted(status: Status, overview: Overview) -> tuple[Status, Overview]:
+    def reason(one: Status | Overview | Trouble) -> str:
+        return "a number has regressed" if one.state is State.REGRESSED else one.reason
+
+    also = tuple(replace(one, reason=reason(one)) for one in overview.also)
+    return (
+        replace(status, reason=reason(status), actions=(), held=(), fix=None),
+        replace(overview, reason=reason(overview), also=also, cause="", changes=(), pins=()),
+    )
 
 
 def _as_postponed(status: Status, due_at: float) -> Status:

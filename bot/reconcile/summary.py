@@ -67,12 +67,11 @@ class SummaryKeeper:
         self, watches: Sequence[Watch], repository: Repository
     ) -> tuple[list[CappedWatch], int]:
         """The capped watches that may be named there, and how many have not been read yet."""
-        stored = self.store.watches
-        statuses = stored.statuses(watches)
-        rows = zip(statuses, stored.all_notes(watches), stored.overviews(watches), strict=True)
+        stored = self.store.watches.for_others(watches)
+        rows = zip(stored, self.store.watches.all_notes(watches), strict=True)
         capped = [
             CappedWatch(status, notes.capped, overview.cause)
-            for status, notes, overview in rows
+            for (status, overview), notes in rows
             if notes.capped and (repository.private or not status.private)
         ]
-        return capped, sum(not s.read_at and s.exit_code != BadInput.exit_code for s in statuses)
+        return capped, sum(not s.read_at and s.exit_code != BadInput.exit_code for s, _ in stored)

@@ -46,6 +46,15 @@ def test_a_watch_that_may_not_quote_its_logs_is_not_linked(story):
     assert "The same error" not in ours.body + theirs.body
 
 
+def test_a_link_goes_before_the_watch_that_stops_quoting_logs_has_had_its_pass(story):
+    ours, _, _ = two_red_repositories(story)
+    config = story.folder / "bot.yml"
+    config.write_text(config.read_text().replace('"comms",', '"comms", "issue": {"logs": false},'))
+    with story.bot() as bot:
+        bot.poll(bot.config.watches[:1])
+    assert "The same error" not in ours.body
+
+
 def test_a_public_issue_names_nothing_private(story):
     ours, theirs, _ = two_red_repositories(story, private=True)
     assert "comms" not in ours.body

@@ -1,5 +1,6 @@
 """`bot failures`, `bot runners` and `bot report`, which read the store alone."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -82,6 +83,23 @@ def test_a_watch_that_may_not_quote_logs_names_no_test_in_a_report(week):
     assert len(listed) == 4
     assert "test_allreduce" not in text
     assert "lost its peer" not in text
+
+
+@pytest.mark.parametrize("last_night", ["success", "failure"])
+def test_a_report_names_no_number_from_the_moment_that_logs_are_turned_off(story, last_night):
+    metrics = [{"artifact": "perf"}]
+    story.watch(metrics=metrics)
+    for level in [100, 101] * 5 + [80, 81, 80]:
+        rows = [{"name": "hush", "value": level, "unit": "GB/s"}]
+        story.night().upload("perf", {"a.json": json.dumps(rows)})
+    story.poll_once()
+    if last_night == "failure":
+        story.red_night()
+        story.poll_once()
+    assert "hush is 20% worse" in story.cli("report").out
+    story.watch(metrics=metrics, issue={"logs": False})
+    text = story.cli("report").out + story.cli("report", "--json").out
+    assert ("a number has regressed" in text, "hush" in text) == (True, False)
 
 
 def test_the_report_times_repairs_and_counts_the_bots_own_runs(story):

@@ -32,6 +32,15 @@ def test_the_rest_share_a_summary_by_cause_and_get_their_own_a_day_later(story):
     assert (len(story.repo.open_issues), summary.state) == (EARLIER + 4, "closed")
 
 
+def test_the_summary_quotes_no_log_of_a_watch_that_has_yet_to_have_a_pass_without_logs(story):
+    watches = [{"repo": "acme/gpu", "workflow": f"w{n}.yml"} for n in range(4)]
+    story.configure({"defaults": {"issue": {"logs": False}}, "watches": watches})
+    with story.bot() as bot:
+        bot.poll(bot.config.watches[-1:])
+    summary = story.repo.issues[-1].body
+    assert (summary.count("- [acme-gpu-w"), "No space" in summary) == (2, False)
+
+
 @pytest.mark.parametrize("summary", ["open", "closed"])
 def test_a_watch_that_meets_the_cap_is_not_retried(story, summary):
     if summary == "closed":

@@ -62,7 +62,7 @@ def _shared(
     linked = {other.watch for cause in shown for other in cause.others}
     matching = CauseStore(database).with_keys([one.key for one in ours])
     names = {name for name, _ in matching if name != snapshot.watch.name} | linked
-    others = [watch for watch in watches if watch.name in names] if names else []
+    others = [one for one in watches if one.name in names and one.quotes_logs] if names else []
     statuses = stored.statuses(others)
     if any(not status.read_at and status.name in linked for status in statuses):
         return shown  # a watch that is linked could not be read since the database was lost
