@@ -9,6 +9,7 @@ from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.failures.records import FIXED_LISTED_FOR, WHOLE_RUN, Failure, Leg
 from bot.failures.store import FailureQuery, FailureSearch
+from bot.health.status import Status
 from bot.health.status_store import StatusStore
 
 _OF_A_PACKAGE = ("name", "before", "after")
@@ -77,16 +78,18 @@ def list_failures(
     *,
     fixed_within: timedelta = FIXED_LISTED_FOR,
     quote_all: bool = False,
+    statuses: Sequence[Status] = (),
 ) -> list[WatchFailure]:
     """The new, known, flaky and lately fixed failures, in that order; the latest or flakiest first.
 
     A watch whose issue may not quote logs names no test or error here either, unless `quote_all`.
+    Giving the watches' `statuses` spares reading them again.
     """
     by_name = {watch.name: watch for watch in watches}
     found = FailureSearch(database).find(FailureQuery(by_name, now, fixed_within=fixed_within))
     concerned = [by_name[name] for name in {watch for watch, _ in found}]
-    statuses = zip(concerned, StatusStore(database).statuses(concerned), strict=True)
-    issues = {watch.name: status.issue_url for watch, status in statuses}
+    statuses = statuses or StatusStore(database).statuses(concerned)
+    issues = {status.name: status.issue_url for status in statuses}
     return [
         WatchFailure(watch, group if quote_all else by_name[watch].public(group), issues[watch])
         for watch, group in found

@@ -95,14 +95,13 @@ class FailureSearch:
     ) -> list[tuple[str, Failure]]:
         """The failures with their watches, by status. The flakiest or the latest come first."""
         chosen = select(failures.c.watch, failures.c.data)
-        chosen = chosen.where(*_conditions(query)).order_by(*_ORDER).offset(skip).limit(most)
+        chosen = chosen.where(*_conditions(query)).order_by(*_ORDER)
+        if skip or most is not None:  # even OFFSET 0 makes SQLite take twice as long to sort
+            chosen = chosen.offset(skip).limit(most)
         chosen = chosen.where(failures.c.status == status) if status else chosen
         with self._database.transaction() as connection:
-            return [
-                (watch, found)
-                for watch, data in connection.execute(chosen)
-                if (found := _listed(data))
-            ]
+            rows = connection.execute(chosen).all()
+        return [(watch, found) for watch, data in rows if (found := _listed(data))]
 
     def with_id(self, failure_id: str) -> tuple[str, Failure] | None:
         """That failure with its watch's name, however long ago it was fixed."""

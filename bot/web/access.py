@@ -108,8 +108,8 @@ class Visitor:
 
     def all_failures(self, watches: Sequence[Status]) -> list[WatchFailure]:
         """The failures that `bot failures` lists."""
-        site, chosen = self.site, [self.watch(one) for one in watches]
-        return list_failures(site.store, chosen, site.clock.now(), quote_all=self.trusted)
+        now, chosen = self.site.clock.now(), [self.watch(one) for one in watches]
+        return list_failures(self.site.store, chosen, now, quote_all=self.trusted, statuses=watches)
 
     def numbers(self, status: Status) -> Numbers | None:
         """How the watch's numbers stand. None if it has none, or its logs may not be quoted."""
