@@ -33,6 +33,8 @@ def test_the_front_page_leads_with_each_days_news_and_drops_it_the_day_after(sto
     story.night()
     story.night(jobs=[failing(MOE, GATHER)])
     assert news(story).startswith("2 new failures nightly tests/moe/test_router.py::test_top_k[64]")
+    with visit(story) as client:
+        assert '<a href="failures?watch=nightly">1 more</a>' in client.get("/").text
     story.night(jobs=[failing(MOE, RING)])
     story.wait(hours=5)
     assert news(story) == (
@@ -42,7 +44,7 @@ def test_the_front_page_leads_with_each_days_news_and_drops_it_the_day_after(sto
     )
     story.night()
     story.wait(hours=5)
-    assert news(story) == "Recovered nightly run 4 passed run 4 · 5h ago"
+    assert news(story) == "Recovered nightly it is passing again since run 4 · 5h ago"
     story.wait(hours=20)
     assert news(story) == "No new failure, regression or recovery."
     with visit(story) as client:
@@ -58,7 +60,7 @@ def test_a_missed_slot_and_its_end_are_news_though_every_run_is_green(story):
     story.night()
     story.poll_once()
     story.wait(hours=2)
-    assert news(story) == "Recovered nightly run 2 passed 2h ago"
+    assert news(story) == "Recovered nightly it is passing again 2h ago"
     with visit(story) as client:
         assert "Passing for 2h since" in words(client.get("/watches/nightly"))
 

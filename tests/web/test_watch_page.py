@@ -162,6 +162,13 @@ def test_a_run_that_could_not_start_shows_the_commits_before_it(story):
     assert "Tidy the matrix — changed .github/workflows/nightly.yml" in text
 
 
+def test_the_leading_test_links_to_its_page(story):
+    story.red_night("FAILED tests/test_a.py::test_one - ValueError: empty")
+    panel = page_of(story).text.partition('id="diagnosis"')[2].partition("</section>")[0]
+    [failure] = story.kept("evidence").failures
+    assert re.search(rf'failures/{failure.id}"[^>]*><code>tests/test_a.py::test_one<', panel)
+
+
 def test_a_missed_slot_links_to_no_run(story):
     story.night()
     story.wait(days=2)
