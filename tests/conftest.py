@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -17,6 +18,9 @@ pytest.register_assert_rewrite("tests.story")
 from tests.story import START, Story  # noqa: E402
 
 pytest_plugins = ["tests.shortcuts"]
+
+# A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

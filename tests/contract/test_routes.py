@@ -12,6 +12,7 @@ from github import Auth
 
 from bot.demo.standin import Job, StandIn
 from bot.demo.standin.routes import ROUTES
+from bot.demo.standin.world.repos import CacheEntry
 
 pytestmark = pytest.mark.contract
 ROOT = Path(__file__).parents[2]
@@ -22,6 +23,7 @@ def test_every_route_answers_as_described(prefix):
     with StandIn() as hub, httpx.Client(base_url=hub.url + prefix) as client:
         repo = hub.repo("acme/gpu")
         repo.milestones[1] = "Next release"
+        repo.caches.append(CacheEntry("state-1", "refs/heads/main", hub.world.now()))
         repo.open_issue(pull_request=True).close()
         nightly = repo.workflow("nightly.yml")
         green = nightly.run()
@@ -88,6 +90,7 @@ def test_every_route_answers_as_described(prefix):
             rulesets/1 git/blobs/{blob} git/trees/{tree}?recursive=1 pulls?state=all
             pulls/{pull.number} commits/{merged.sha}/pulls actions/runs?head_sha={pull.head.sha}
             actions/runs/{red.id}/artifacts actions/artifacts/{artifact.id}/zip
+            actions/caches?key=state&ref=refs/heads/main
             /user /rate_limit /repos/acme/gpu /repositories/{repo.id}
             collaborators/alice/permission assignees/alice
             contents/README.md contents/.github contents/.github/workflows?ref=main
@@ -108,7 +111,8 @@ def test_every_route_answers_as_described(prefix):
         send("POST", f"/app-manifests/{next(iter(hub.manifest_codes))}/conversions")
 
     visited = {(request.method, request.route) for request in hub.requests}
-    assert visited == {(route.method, route.template) for route in ROUTES}
+    own = [route for route in ROUTES if route.handler.__module__.startswith("bot.")]
+    assert visited == {(route.method, route.template) for route in own}  # tests/live adds others
 
 
 BREACHES = """
