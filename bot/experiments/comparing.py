@@ -40,6 +40,13 @@ def left_out(changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
     return [name for name in names if all(_falls_short(name, run, before) for run in changed)]
 
 
+def skipped(changed: Sequence[AttemptResults], before: Sequence[AttemptResults]) -> list[str]:
+    """The jobs that ran without a change, and in none of its runs. Nothing is known of those."""
+    names = dict.fromkeys(job.job.name for run in before for job in run.all_jobs() if _ran(job))
+    ran = {job.job.name for run in changed for job in run.all_jobs() if _ran(job)}
+    return [name for name in names if name not in ran and not before[0].lacks_job(name)]
+
+
 def was_interrupted(job: JobResults | None) -> bool:
     """Whether it was cancelled or got no runner, so that another run may fare better."""
     return bool(job and job.job.conclusion == "cancelled" and not job.fault)
@@ -59,6 +66,10 @@ def _falls_short(name: str, run: AttemptResults, before: Sequence[AttemptResults
     results = job.tests.results if job and job.tests else None
     ran = results.passed_count + results.failed_count if results else 0
     return was_interrupted(job) or ran < LEAST_SHARE_OF_TESTS * expected
+
+
+def _ran(job: JobResults) -> bool:
+    return bool(job.fault) or job.job.conclusion in ("success", "failure")
 
 
 def _ran_through(job: JobResults | None) -> bool:

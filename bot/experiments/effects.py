@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from bot.config.watch import Watch
 from bot.core.runs import Run
 from bot.core.serialization import digest
 from bot.database.connection import Database
-from bot.experiments.comparing import Failures, left_out, newly_failing, was_interrupted
+from bot.experiments.comparing import Failures, left_out, newly_failing, skipped, was_interrupted
 from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
 from bot.experiments.reading import RunReader
@@ -73,26 +74,26 @@ def _compared(
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
     # Trials that are run in another way than the nightly may be meant to run less than it.
-    before += earlier if runs_like_the_nightly(watch) else []
-    known = {one.job.name for ran in before for one in ran.all_jobs() if decides(watch, one.job)}
-    short = [name for name in left_out(after, before) if name in known and kind.proposes]
+    alike = [*before, *earlier] if runs_like_the_nightly(watch) else before
+    short = _that_decide(watch, left_out(after, alike), alike) if kind.proposes else []
     is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
     if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
         return _without(experiment, run.id)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
     worse = _worse_numbers(reader, changed, base, database, good)
     effects = _effects(reader, run, base, [*_named(broken), *worse])
-    return replace(effects, left_out=_some([Sought(name, "") for name in short]))
+    unrun = _skipped(watch, after, [*before, *earlier])
+    return replace(effects, left_out=_some_jobs(short), skipped=unrun)
 
 
 def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effects:
     """The same for a run that a person has dispatched, beside the watch's latest. Raises NotYet."""
     latest, run = reader.assessment.verdict.run, reader.opened(run)
     base = reader.run(latest.id if latest else None)
-    broken = _broken(reader, [reader.whole(run)], [reader.whole(base)] if base else [])
-    return _effects(
-        reader, run, base, [*_named(broken), *_worse_numbers(reader, [run], base, database)]
-    )
+    after, before = [reader.whole(run)], [reader.whole(base)] if base else []
+    worse = _worse_numbers(reader, [run], base, database)
+    effects = _effects(reader, run, base, [*_named(_broken(reader, after, before)), *worse])
+    return replace(effects, skipped=_skipped(reader.assessment.watch, after, before))
 
 
 def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sought]) -> Effects:
@@ -115,6 +116,21 @@ def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sou
 
 def _some(listed: Sequence[Sought]) -> Some:
     return Some(len(listed), tuple(listed[:MOST_NAMED]))
+
+
+def _some_jobs(names: Sequence[str]) -> Some:
+    return _some([Sought(name, "") for name in names])
+
+
+def _skipped(
+    watch: Watch, changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
+) -> Some:
+    return _some_jobs(_that_decide(watch, skipped(changed, before), before))
+
+
+def _that_decide(watch: Watch, names: Sequence[str], runs: Sequence[AttemptResults]) -> list[str]:
+    known = {one.job.name for run in runs for one in run.all_jobs() if decides(watch, one.job)}
+    return [name for name in names if name in known]
 
 
 def _broken(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from bot.demo.standin import Job
-from bot.experiments.comparing import left_out, newly_failing
+from bot.experiments.comparing import left_out, newly_failing, skipped
 from bot.experiments.judging import was_taken_away
 from bot.experiments.records import Sought
 from bot.experiments.targets import Target
@@ -84,6 +84,22 @@ def test_whether_a_change_leaves_a_job_out(changed, before, is_short):
 
 
 @pytest.mark.parametrize(
+    ("changed", "before", "is_skipped"),
+    [
+        *((sign, "0", True) for sign in "sc_"),
+        *((sign, "0", False) for sign in "0Fb"),
+        ("s", "F", True),
+        ("s", "s.", True),
+        ("s", "ss", False),
+        ("s.", ".", False),
+        ("_", "_.", False),
+    ],
+)
+def test_whether_a_job_ran_only_without_the_change(changed, before, is_skipped):
+    assert skipped(runs(changed), runs(before)) == ["test"] * is_skipped
+
+
+@pytest.mark.parametrize(
     ("trial", "reverted", "is_gone"),
     [
         (Ran(passed=["other"]), "tests/test_ring.py", True),
@@ -129,6 +145,26 @@ def test_a_fix_ends_whatever_befalls_another_job(story, without, with_the_pin, s
     found = scene.play()
     assert (found.state, found.runs) == (state, runs)
     assert ("`moe`" in story.comments[-1]) is (state != "proven")
+
+
+@pytest.mark.parametrize("kind", ["pin", slow("revert"), slow("unpin"), slow("try")])
+def test_a_result_names_the_jobs_that_its_trials_skipped(story, kind):
+    class WithAJobForMain(Drift):
+        def jobs_at(self, commit):
+            ending = "success" if commit is self.repo.head() else "skipped"
+            return [*super().jobs_at(commit), Job("wheels", ending), Job("notify", ending)]
+
+    guilty = () if kind == "revert" else ("transformers",)
+    scene = WithAJobForMain(story, guilty=guilty, ignore_jobs=["notify"]).answer_at_once()
+    name = "transformers" if guilty else scene.culprit.sha
+    if kind in ("try", "unpin"):
+        scene.guilty, branch = (), name if kind == "try" else "main"
+        story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"}, branch=branch)
+    scene.ask(f"/bot {kind} {name}")
+    assert scene.play().state == "proven"
+    assert len(scene.pulls) == (kind != "try")
+    for text in (story.comments[-1], *(pull.issue.body for pull in scene.pulls)):
+        assert "\n\n**Not tested:** `wheels` ran without the change, but not with it.\n" in text
 
 
 @pytest.mark.parametrize("rerun", ["to green", slow("to red")])

@@ -54,6 +54,7 @@ class Effects:
     failing: Some = Some()
     not_run: Some = Some()
     left_out: Some = Some()  # the jobs that ran less with the change than without it
+    skipped: Some = Some()  # and those that did not run with it at all, which may be by design
 
 
 @dataclass(frozen=True)
