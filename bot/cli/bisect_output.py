@@ -22,6 +22,7 @@ _ANSWERS = {
     Answer.NOT_SENT: "cannot be dispatched",
     Answer.LOST: "cancelled or lost",
 }
+_ANSWERS_TO_A_FIX = _ANSWERS | {Answer.ABSENT: "the test is gone"}
 _ENDINGS = {
     Obstacle.OUT_OF_RUNS: "it has used all its runs",
     Obstacle.UNTESTABLE: "the commits that would decide it give no answer",
@@ -68,11 +69,11 @@ def print_cost(
 
 
 def progress_lines(bisect: Experiment) -> Iterator[str]:
-    word = "trial" if bisect.fix else "probe"
+    word, answers = ("trial", _ANSWERS_TO_A_FIX) if bisect.fix else ("probe", _ANSWERS)
     for number, trial in enumerate(bisect.trials, 1):
         run = f" (run id {trial.run})" if trial.run else ""
         base = " (the base)" if bisect.fix and not trial.parts else ""
-        yield f"{word} {number} at {trial.commit[:7]}{base}: {_ANSWERS[trial.answer]}{run}"
+        yield f"{word} {number} at {trial.commit[:7]}{base}: {answers[trial.answer]}{run}"
     if bisect.is_running and not bisect.fix:
         yield f"candidates left: {bisect.candidates} of {bisect.total}"
 

@@ -12,6 +12,10 @@ from tests.experiments.drift import NEW, OLD, OTHER, PINS, SILENT, Drift
 from tests.story import broken, log
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene = Drift(story)
     scene.ask("/bot pin")
@@ -274,3 +278,54 @@ def test_what_cannot_be_tried_is_refused_before_anything_is_written(story):
     story.watch(fix=None)
     assert "has no `fix`" in story.cli("revert", "nightly").err
     assert (story.hub.writes, scene.trials) == ([], [])
+
+
+@pytest.mark.parametrize("way", ["squash", slow("merge"), slow("rebase")])
+def test_a_pull_request_that_added_a_failing_test_is_reverted(story, way):
+    class WithANewTest(Drift):
+        def jobs_at(self, commit):
+            has_it = "tests/test_ring.py" in commit.tree
+            lines = ["=== test session starts ===", f"{OTHER} PASSED [100%]", "= 1 passed in 1s ="]
+            return [pytest_job(SOUGHT) if has_it else Job("test", log=log(*lines))]
+
+    scene = WithANewTest(story).answer_at_once()
+    theirs = story.repo.pull_request("Test the ring", {"tests/test_ring.py": "1\n"})
+    theirs.push("Test more", {"tests/test_ring.py": "2\n"})
+    culprit = theirs.rebase()[0] if way == "rebase" else theirs.merge(squash=way == "squash")
+    story.repo.commit("Describe it", {"README.md": "A ring\n"})
+    scene.night()
+    result = story.cli("revert", "nightly", "--commit", culprit.sha, "--wait")
+    assert (result.code, ": the test is gone" in result.err) == (0, True), result.err
+    draft = scene.pulls[-1]
+    assert (draft.draft, "[is gone]" in draft.issue.body) == (True, True)
+    assert list(draft.head.changed) == ["tests/test_ring.py"]
+
+
+@pytest.mark.slow
+def test_a_cloned_dependency_is_pinned_at_its_commit(story):
+    old, new = "1a2b3c4d5", "6e7f8a9b0"
+
+    class Cloning(Drift):
+        def jobs_at(self, commit):
+            sha = old if self.newest is OLD or old in commit.text("constraints.txt") else new
+            cloned = ["Cloning into 'apex'...", f"HEAD is now at {sha} Fuse it", "+ make"]
+            failed = None if sha == old else "Build"
+            error = ["ImportError: cannot import name 'amp' from 'apex'"] if failed else []
+            return [Job("test", failed_step=failed, log=log(*cloned, *error))]
+
+    pins = {"packages": "apex", "file": "constraints.txt", "line": "APEX={{ version }}"}
+    scene = Cloning(story, {"pins": pins}).answer_at_once()
+    assert story.cli("pin", "nightly", "--wait", "--json").json["pins"] == {"apex": old}
+    assert scene.pulls[0].head.text("constraints.txt").endswith(f"\nAPEX={old}\n")
+
+
+@pytest.mark.slow
+def test_a_pin_of_a_flaky_test_is_proven_by_many_passes(story):
+    scene = Drift(story)
+    for guilty in [(), ("transformers",)] * 3:
+        scene.guilty = guilty
+        scene.night()
+    scene.answer_at_once().ask("/bot pin transformers==4.57.1")
+    found = scene.play()
+    assert (found.state, found.runs > 3, len(scene.pulls)) == ("proven", True, 1)
+    assert f"in {found.runs} runs" in scene.pulls[0].issue.body
