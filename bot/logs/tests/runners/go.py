@@ -70,6 +70,8 @@ class Go(Runner):
             own_lines = _PACKAGE.split(self.log.before(1024))[-1]
             session.complete &= bool(_RAN_ALL.search(own_lines))
             session.complete &= bool(session.failed) and "-failfast" not in self.log.command()
+        # A package can fail with no failed test: in its build, its setup or a check for leaks.
+        session.unnamed_failures += failed and not session.failed
         keep_leaves(session)
         session.failed = {
             f"{package}::{name}": replace(test, name=f"{package}::{name}")

@@ -62,6 +62,7 @@ class GoJson(Runner):
                 session.fail(failed_test("::".join(key), output, death[0]))
                 session.complete = False
         if failed:
+            session.unnamed_failures += not session.failed
             session.complete &= bool(session.failed) and "-failfast" not in self.log.command()
         keep_leaves(session)
         session.end = self.log.line_end
