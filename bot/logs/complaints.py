@@ -5,13 +5,16 @@ A cause is one line. These tell whether another job with that cause has more wro
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from bot.logs.chatter import is_progress, without_warnings
 from bot.logs.checksums import checksums
 from bot.logs.diagnosis.signature import file_names, steady_words
 from bot.logs.diagnosis.steps import LogStep, LogSteps
 from bot.logs.lines import as_printed, without_labels
-from bot.logs.records import Complaints, Diagnosis
+from bot.logs.records import Complaints, Diagnosis, FailedStep
+from bot.logs.tests.invocations import invocations
+from bot.logs.tests.narrowing import RUNNERS
 from bot.logs.tests.outcomes import Outcomes, Stretch
 
 # Beside failed tests, and with these kinds of cause, a complaint can have any form.
@@ -24,41 +27,60 @@ _COMPLAINT = re.compile(
     rb"|^(?:[\w./-]+\.[a-z]+$|diff |--- \S+\.\w)"  # a formatter names a file, or shows its diff
 )
 _HARMLESS = re.compile(rb"(?i)warning\b|\b(?:info|debug|retrying)\b")
-# What differs between two runs with their caches, or with the files and tests that they have.
-_PROGRESS = re.compile(
-    r"\s*(?:go: )?(?:(?i:download(?:ing|ed))|Compiling|Building|Linking|Finished|Fresh|Blocking"
-    r"|Updating|Collecting|Installing|Using cached|Requirement already|Successfully|Running"
-    r'|PASS|ok|\?|[✓✔]|> Task|\[(?:INFO|[ \d]+[%/]\d*)\])\s|\{"Time":|.*%\]$'.encode()
-)
 # How GitHub, make, tox and others pass on that a command failed.
 _PASSED_ON = re.compile(
     rb"exit(?:ed with)? (?:code|status)|\] Error \d+(?: \(ignored\))?$|FAIL code|evaluation failed"
 )
 # A test runner may check this itself, and say so inside its session.
 _TOO_LITTLE_COVERAGE = re.compile(rb"FAIL Required test coverage|coverage threshold for \w+")
+_STOPS_AT_A_FAILURE = re.compile(r"sh(?:\.(?:exe|EXE))? (?:--\w+ )*-e")
+# A script may keep a failure for later, or run the tests through a program that does.
+_MAY_GO_ON = re.compile(
+    r"set \+[eo]|\$\?|\|\|(?! true)|\b(?:exit|trap|wait|tox|nox|make\b.*(?:test|check))\b"
+    r"|(?:test|check|ci)\w*\.sh|if !"
+)
+_BUILD_AND_GO_ON = ("go", "maven", "gradle")  # one part's tests run though another part is broken
 _END_OF_THE_ECHO = re.compile(rb"##\[endgroup\].*\n")  # the runner prints the script first
 _PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]*\w\.[A-Za-z]\w{0,4}\b(?![./\\(]\D)")
 
 
-def complaints(steps: LogSteps, found: Diagnosis, tests: Outcomes) -> Complaints:
+def complaints(
+    steps: LogSteps, found: Diagnosis, tests: Outcomes, scripts: Iterable[FailedStep]
+) -> Complaints:
     """What the failed steps printed outside their test sessions."""
-    every_line = found.kind in _EVERY_LINE_COUNTS or bool(found.failed_tests)
+    ended_by_tests = {one.place for one in scripts if _is_ended_by_its_runner(one)}
     lines, is_cut = [], steps.failed_count > len(steps.failed)
     for step in steps.failed:
         parts = list(_outside_sessions(step, tests))
+        if step.scanner.start_place in ended_by_tests:
+            sessions = (one for one in tests.stretches if one.end > step.scanner.start_place)
+            first = min((one.start for one in sessions if one.failed), default=0)
+            parts = [(start, end) for start, end in parts if end > first]
         held = [step.held(start, end) for start, end in parts]
-        printed = as_printed(b"".join(held)).splitlines()
-        counted = [
-            line
-            for line in dict.fromkeys(line[:_LINE_BYTES] for line in printed)
-            if _complains(line) or (every_line and not _PROGRESS.match(line))
-        ]
+        counted = _counted(as_printed(b"".join(held)), found)
         lines += counted[-_MOST_LINES:] + _TOO_LITTLE_COVERAGE.findall(step.tail)
         is_cut |= len(counted) > _MOST_LINES
         is_cut |= sum(map(len, held)) < sum(end - start for start, end in parts)
     exits = [line for line in lines if _PASSED_ON.search(line)]
     others = [line for line in lines if not _PASSED_ON.search(line)]
     return Complaints(_checksums(others), _checksums(exits), is_cut)
+
+
+def _is_ended_by_its_runner(step: FailedStep) -> bool:
+    """Whether the script calls the tests itself, and would have stopped at an earlier failure."""
+    if step.is_cut or not _STOPS_AT_A_FAILURE.search(step.shell) or _MAY_GO_ON.search(step.script):
+        return False
+    names = {one.runner for one in step.runners}.intersection(RUNNERS).difference(_BUILD_AND_GO_ON)
+    return any(any(invocations(step.script, RUNNERS[name].pattern)) for name in names)
+
+
+def _counted(output: bytes, found: Diagnosis) -> list[bytes]:
+    """The different lines that may tell of a fault."""
+    if found.kind not in _EVERY_LINE_COUNTS:
+        output = without_warnings(output)
+    every_line = found.kind in _EVERY_LINE_COUNTS or bool(found.failed_tests)
+    lines = dict.fromkeys(line[:_LINE_BYTES] for line in output.splitlines())
+    return [line for line in lines if (every_line or _complains(line)) and not is_progress(line)]
 
 
 def _checksums(lines: list[bytes]) -> str:

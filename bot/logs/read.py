@@ -55,7 +55,7 @@ def read_log(
     found = diagnose(steps, tests.outcomes())
     failed_steps = steps.echoes.failed_steps(found.diagnosis.cause, tests.outcomes())
     ran_on = inventory.environment(steps.failed_in)
-    said = complaints(steps, found.diagnosis, tests.outcomes())
+    said = complaints(steps, found.diagnosis, tests.outcomes(), failed_steps)
     return replace(
         found, environment=ran_on, unread=unread, failed_steps=failed_steps, complaints=said
     )

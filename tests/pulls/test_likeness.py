@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 
+from bot.logs.diagnosis import steps
 from bot.logs.reports import JobReport, KeptTests
 from bot.pulls.values import same_values
 from tests.briefs.logs import read, step
@@ -23,8 +24,9 @@ class Printed(Ran):
         return JobReport(log, tests.results() and KeptTests.of(tests.results()), RULES)
 
 
-def verdicts(ours, theirs):
-    return [one[0] for one in judged([Printed(cause=ours)], branch([[Printed(cause=theirs)]], 1))]
+def verdicts(ours, theirs, script="./ci.sh"):
+    own, other = (Printed(cause=output, script=script) for output in (ours, theirs))
+    return [one[0] for one in judged([own], branch([[other]], 1))]
 
 
 def mypy(*more, line=1):
@@ -120,6 +122,7 @@ PAIRS = {
     ),
     "a formatter beside the compiler": (compiler(NO_X) + "\nsrc/b.cpp", compiler(NO_X), False),
     "an error too far up": (compiler(NO_X, LONG, NO_Y, LONG), compiler(NO_X, LONG, LONG), False),
+    "a long build": (*[compiler(LONG, LONG, NO_X)] * 2, True),
     "too many errors": (mypy(*MANY), mypy(*MANY), False),
     "more on the branch alone": (compiler(NO_X), compiler(LONG, LONG, NO_X), True),
     "a long session": (LONG_SESSION, LONG_SESSION, True),
@@ -165,6 +168,87 @@ def test_another_check_in_the_step_of_the_tests_is_not_excused(runner):
 def test_a_check_that_prints_nothing_may_have_failed_too(script, doubts):
     job = Printed(cause=pytest_log("f()"), script=script)
     assert [why for _, why in judged([job], branch([[job]], 1))] == ["same", *doubts]
+
+
+def test_output_that_is_too_long_to_compare_excuses_nothing(monkeypatch):
+    monkeypatch.setattr(steps, "HEAD_BYTES", 1000)
+    assert verdicts(*[compiler(LONG, LONG, NO_X)] * 2) == ["unknown"]
+
+
+CHATTER = [
+    "   Compiling thiserror v2.0.3",
+    "[ 40%] Building CXX object src/error.cpp.o",
+    "-- Looking for pthread.h - found",
+    "  copying pkg/errors.py -> build/lib/pkg",
+    "#9 1.275 Collecting click==8.0.3",
+    "six                1.17.0",
+    " + six==1.17.0",
+    "Setting up liberror-perl (0.17029-2) ...",
+    " 9e4893765af9 Extracting [==>   ]  2.49MB/12.29MB",
+    "weights:  29%|██▉       | 44.3M/152M [00:02<00:08, 13.6MB/s]",
+    "Time:        0.384 s, estimated 1 s",
+    "pkg/extra.py       10      2    80%   4-5",
+    "\tacme.dev/m/c\t\tcoverage: 0.0% of statements",
+    "The following tests did not run:\n\t  5 - B.Gpu (Skipped)",
+    "[  PASSED  ] 1 test.",
+    "warning: unused variable: `a`\n --> src/lib.rs:9:17\n  |\n9 | let a = 1;\n  = note: on",
+    "warning: `m` (lib) generated 1 warning (1 duplicate)",
+    "In file included from c.cpp:1:\nc.h:3:7: warning: unused 'n'\n    3 |   int n;\n      |   ^",
+    "lib/old.py:5: UserWarning: Use the new one\n  warnings.warn(text)",
+]
+TROUBLE = [
+    "Running the header check...failed",
+    "Processing docs: ValueError: no title",
+    "Finished with 2 problems",
+    "error: unused variable: `a`\n --> src/lib.rs:9:17\n  |\n9 | let a = 1;",
+]
+
+
+@pytest.mark.parametrize("failure", [pytest_log("f()"), compiler(NO_X)], ids=["test", "build"])
+@pytest.mark.parametrize("output", CHATTER + TROUBLE)
+def test_the_chatter_of_builds_and_installs_raises_no_doubt(failure, output):
+    ours = failure + "\n." * 12 + f"\n{output}"  # a file that is named near the cause is part of it
+    is_excused = set(verdicts(ours, failure)) == {"on_branch"}
+    assert is_excused == (output in CHATTER)
+
+
+@pytest.mark.parametrize(
+    ("script", "is_excused"),
+    [
+        ("./install.sh\npip uninstall -y old || true\npython -m pytest", True),
+        ("./install.sh || rc=1\npytest\nexit $rc", False),
+        ("set +e\n./install.sh\npytest", False),
+        ("make -k lint test\npytest docs", False),
+        ("python ci.py", False),
+    ],
+)
+def test_what_passed_before_the_tests_may_print_anything(script, is_excused):
+    tests = pytest_log("f()")
+    ours = "\n".join(["Error: no cache, so all is built", *MANY, tests])
+    assert (set(verdicts(ours, tests, script)) == {"on_branch"}) == is_excused
+    assert "unknown" in verdicts(f"{tests}\nb.go", tests, script)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "FAIL\tacme.dev/m/c\t0.01s",
+        "=== RUN   TestC\n--- PASS: TestC (0.00s)\nPASS\nfound a leak\nFAIL\tacme.dev/m/c\t0.01s",
+        "FAIL\tacme.dev/m/c [build failed]",
+        '{"Time":"2026-03-03T03:10:00Z","Action":"fail","Package":"acme.dev/m/c"}',
+    ],
+)
+def test_a_package_of_go_that_fails_without_a_failed_test_is_not_excused(more):
+    tests = "--- FAIL: TestA (0.00s)\n    a_test.go:4: got one\nFAIL\nFAIL\tacme.dev/m/a\t0.03s"
+    assert verdicts(f"{tests}\nok  \tacme.dev/m/c\t0.01s", tests) == ["on_branch"]
+    assert verdicts(f"{tests}\n{more}", tests) == ["on_branch", "new", "unknown"]
+
+
+def test_what_jests_next_file_prints_is_no_part_of_a_failure():
+    failed = "FAIL a.test.js\n  ● adds\n\n    no sum\n\n      at Object.f (a.test.js:2:9)\n\n"
+    printed = "  console.log\n    hello\n\n      at Object.log (b.test.js:1:4)\n\n"
+    end = "PASS b.test.js\nTest Suites: 1 failed, 1 passed, 2 total\nTests:  1 failed, 1 total"
+    assert verdicts(failed + printed + end, failed + end) == ["on_branch"]
 
 
 def test_a_flake_that_never_failed_the_branchs_job_is_still_a_flake():

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.logs.diagnosis import services
 from bot.logs.diagnosis.rules import Rules
@@ -20,7 +20,8 @@ _SIGNS = (rb"##\[group\]Run ", rb"##\[error\]", rb"Post job cleanup", rb"Cleanin
 _IN_GITHUBS = LineSearch({"any": _SIGNS})
 _IN_ANY_LOG = LineSearch({"any": (*_SIGNS, *services.SIGNS)})
 _KEPT = 3
-TAIL_BYTES = 256 * 1024  # and as many of its start
+HEAD_BYTES = 4 * 1024 * 1024
+TAIL_BYTES = 256 * 1024
 
 
 @dataclass
@@ -31,12 +32,12 @@ class LogStep:
     named: bool = False  # it is the one that GitHub says failed
     cleanup: bool = False
     failed: bool = False
-    head: bytes = b""  # the start of its output
+    head: bytearray = field(default_factory=bytearray)  # the start of its output
     tail: bytes = b""  # and its end
 
     def add(self, lines: bytes) -> None:
         self.scanner.add(lines)
-        self.head += lines[: TAIL_BYTES - len(self.head)]
+        self.head += lines[: HEAD_BYTES - len(self.head)]
         self.tail = (self.tail + lines[-TAIL_BYTES:])[-TAIL_BYTES:]
 
     def held(self, start: int, end: int) -> bytes:
@@ -44,7 +45,7 @@ class LogStep:
         first, later = self.scanner.start_place, self.scanner.end_place - len(self.tail)
         start = max(start, first)
         early = self.head[start - first : max(min(end, later) - first, 0)]
-        return early + self.tail[max(start - later, 0) : max(end - later, 0)]
+        return bytes(early) + self.tail[max(start - later, 0) : max(end - later, 0)]
 
     def start_of_line(self, place: int) -> int:
         return place - len(self.held(place - 4096, place).rpartition(b"\n")[2])
@@ -158,8 +159,10 @@ class LogSteps:
             self.failed_count += 1
             is_early = len(self._first_failed) < _KEPT
             (self._first_failed if is_early else self._last_failed).append(step)
-        elif has_output and not step.cleanup:
-            self._latest.append(step)
+        else:
+            step.head.clear()
+            if has_output and not step.cleanup:
+                self._latest.append(step)
         room = HELD_BYTES  # for all the steps that have ended
         for kept in (
             *reversed(self._latest),

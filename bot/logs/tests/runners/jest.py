@@ -17,6 +17,7 @@ _NO_TEST = re.compile(
 )
 # What stands under Jest's own heading `Console`. A test may have that title too.
 _PRINTED = re.compile(r"\s*console\.\w+\b")
+_NEXT_FILES_OUTPUT = re.compile(r"(?m)^  console\.\w+$")  # `--verbose` prints it before the file
 _MORE_OF_A_TITLE = re.compile(r"(?:.+\n){1,20}(?=\n {4}\S)")
 _SUITE_FAILED = "Test suite failed to run"
 _TOTALS = re.compile(r" *(Test Suites|Tests): +(\d.* total)")
@@ -125,4 +126,5 @@ class Jest(Runner):
 
 
 def _describe(name: str, report: str) -> FailedTest:
+    report = _NEXT_FILES_OUTPUT.split(report, 1)[0]
     return failed_test(name, report, message_line(report))
