@@ -19,6 +19,7 @@ from tests.live.standin import standin_sandbox
 from tests.live.suite import run_suite
 
 GITHUB_PACE = Pace(pause=5, lag=120, run=600)
+ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 
 
 def run_in(repo):
@@ -42,6 +43,13 @@ def rehearse():
     return score
 
 
+def stop(*_):
+    """Cleans up as Ctrl-C does. A closing terminal or `make` repeats the signal, to no effect."""
+    for ending in ENDINGS:
+        signal.signal(ending, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(prog="python -m tests.live", description=__doc__)
     parser.add_argument("repo", nargs="?", metavar="OWNER/SANDBOX")
@@ -58,6 +66,6 @@ def main(arguments=None):
 
 
 if __name__ == "__main__":
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # these clean up as Ctrl-C does
-        signal.signal(ending, signal.default_int_handler)
+    for ending in ENDINGS:
+        signal.signal(ending, stop)
     sys.exit(main())

@@ -1,8 +1,7 @@
 """The sandbox repository: what in it is the suite's own, how that is written, and how removed."""
 
 import re
-import time
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -17,8 +16,9 @@ FILES = {
     path: (Path(__file__).parent / "files" / Path(path).name).read_text(encoding="utf-8")
     for path in (WORKFLOW, SCRIPT)
 }
+WORKFLOW_URL = f"/actions/workflows/{NAME}.yml"
+README = "A sandbox for nightly-health-bot's `make live`.\n"
 MARKER = re.compile(rf'(?m)^<!-- nightly-health-bot .*"watch":"{NAME}-[0-9a-f]{{8}}"')
-LONGEST_README = 400  # bytes; the one that GitHub offers has only the name and the description
 MOST = 500  # items read of one list, so that a large repository is refused quickly
 
 
@@ -63,9 +63,8 @@ class Sandbox:
         if self.main in branches:
             self._survey_code(found)
         pulls = {pull["number"]: pull for pull in self._list("/pulls?state=all")}
-        issues = {issue["number"]: issue for issue in self._list("/issues?state=all")}
-        for number, issue in (issues | pulls).items():
-            if number in pulls:
+        for number, issue in self._issues(pulls).items():
+            if "head" in issue:
                 kind, marked = "pull request", issue["head"]["ref"].startswith(f"{NAME}/")
             else:
                 kind, marked = "issue", MARKER.search(issue["body"] or "")
@@ -75,6 +74,16 @@ class Sandbox:
             is_own = run["path"].partition("@")[0] == WORKFLOW
             found.sort(is_own, found.runs, run, f"a run of {run['path']}")
         return found
+
+    def _issues(self, pulls):
+        """Issues and pull requests by number. Those that no list shows yet are read one by one."""
+        found = {issue["number"]: issue for issue in self._list("/issues?state=all")} | pulls
+        while (reply := self.api.send("GET", f"/issues/{max(found, default=0) + 1}")).is_success:
+            found[reply.json()["number"]] = reply.json()
+        return {
+            number: self.api.get(f"/pulls/{number}") if "pull_request" in issue else issue
+            for number, issue in found.items()
+        }
 
     def _survey_code(self, found):
         for entry in self.api.get(f"/git/trees/{self.tip()}?recursive=1")["tree"]:
@@ -89,7 +98,13 @@ class Sandbox:
         ]
 
     def _is_first_readme(self, path):
-        return path == "README.md" and self.api.get(f"/contents/{path}")["size"] <= LONGEST_README
+        """Whether it is the suite's README, or GitHub's: the name, and perhaps a description."""
+        if path != "README.md":
+            return False
+        text = b64decode(self.api.get(f"/contents/{path}")["content"]).decode(errors="replace")
+        title, _, rest = text.strip().casefold().partition("\n")
+        name = self.api.repo.partition("/")[2].casefold()
+        return text == README or (title.strip() == f"# {name}" and "\n" not in rest.strip())
 
     def _list(self, path, under=None):
         path += f"{'&' if '?' in path else '?'}per_page=100"
@@ -98,13 +113,18 @@ class Sandbox:
     def tip(self, branch=None):
         return self.api.get(f"/git/ref/heads/{branch or self.main}")["object"]["sha"]
 
-    def begin_history(self):
-        """Gives a repository with no commit its first, which the routes for git's objects need."""
-        if not self.api.get("/branches"):
-            text = b64encode(b"A sandbox for nightly-health-bot's `make live`.\n").decode()
+    def add_workflow(self, files):
+        """Commits the workflow with these files, and returns the commit once GitHub knows it."""
+        if not self.api.get("/branches"):  # the routes for git's objects need a first commit
+            text = b64encode(README.encode()).decode()
             body = {"message": f"{NAME}: Add a README", "content": text}
             status(self.api.send("PUT", "/contents/README.md", body), 201)
             self.pace.until("the first commit", self.tip)
+        sha = self.push("Add the workflow", FILES | files)
+        # GitHub may not know a new workflow until an event has started it. This one skips its jobs.
+        self.api.create("/git/refs", ref=f"refs/heads/{NAME}/register", sha=sha)
+        self.pace.until("the workflow", lambda: self.api.get(WORKFLOW_URL)["state"] == "active")
+        return sha
 
     def commit(self, message, files, parent):
         """Makes a commit that is on no branch. A file whose text is None is deleted."""
@@ -131,39 +151,33 @@ class Sandbox:
         It goes by what GitHub lists, so it also clears up after a run that was killed.
         It goes on past each failure, and raises Broken if anything is left.
         """
-        errors = []
-        for _ in range(3):  # a write may fail in passing, and a list may lag
-            found = self.survey()
-            if not found.leftovers:
-                return
-            errors = [error for removal in self._removals(found) if (error := _error_of(removal))]
-            time.sleep(self.pace.pause)
-        if left := self.survey().leftovers:
-            raise Broken("; ".join([f"these are left: {', '.join(left)}", *errors]))
+
+        def attempt():
+            errors = [error for one in self._removals(self.survey()) if (error := _error_of(one))]
+            if left := self.survey().leftovers:
+                raise Broken("; ".join([f"these are left: {', '.join(left)}", *errors]))
+            return True
+
+        self.pace.until("the clean-up", attempt)  # lists lag, and a cancelled run takes time to end
 
     def _removals(self, found):
-        for run in found.runs:
-            if run["status"] != "completed":  # first, since these cost money
-                yield partial(self.api.send, "POST", f"/actions/runs/{run['id']}/cancel")
+        for run in found.runs:  # first, since these cost money
+            path = f"/actions/runs/{run['id']}"
+            if run["status"] == "completed":  # its logs and artifacts go with it
+                yield partial(self._write, "DELETE", path, 204)
+            else:
+                yield partial(self._write, "POST", f"{path}/cancel", 202)
         for issue in found.issues:
             if issue["state"] == "open":
                 path = f"/{'pulls' if 'head' in issue else 'issues'}/{issue['number']}"
                 yield partial(self._write, "PATCH", path, 200, {"state": "closed"})
         for name in found.branches:
             yield partial(self._write, "DELETE", f"/git/refs/heads/{name}", 204)
-        for run in found.runs:
-            yield partial(self._delete_run, f"/actions/runs/{run['id']}")
         if found.files:
             yield partial(self.push, "Remove the files", dict.fromkeys(found.files))
 
     def _write(self, method, path, expected, body=None):
         status(self.api.send(method, path, body), expected)
-
-    def _delete_run(self, path):
-        """Its logs and artifacts go with it."""
-        if self.api.get(path)["status"] != "completed":
-            self.pace.until("a run to end", lambda: self.api.get(path)["status"] == "completed")
-        self._write("DELETE", path, 204)
 
 
 def _error_of(removal):

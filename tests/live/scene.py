@@ -7,11 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.live.facts import Broken, Untried
-from tests.live.sandbox import NAME, ROOM
+from tests.live.facts import Broken, Untried, same
+from tests.live.sandbox import NAME, ROOM, WORKFLOW_URL
 
 ROOT = Path(__file__).parents[2]
-WORKFLOW_URL = f"/actions/workflows/{NAME}.yml"
 MOST_PROBES, MOST_TRIALS = 4, 2
 
 
@@ -31,6 +30,7 @@ class Scene:
             "name": self.watch,
             "repo": self.api.repo,
             "workflow": f"{NAME}.yml",
+            "events": ["workflow_dispatch"],
             "tests": {"artifacts": "junit"},
             "bisect": {"branch": f"{NAME}/bisect", "max_runs": MOST_PROBES},
             "fix": {"branch": f"{NAME}/fix", "max_runs": MOST_TRIALS},
@@ -43,10 +43,11 @@ class Scene:
             raise Untried(f"there is no {what}")
         return made
 
-    def bot(self, *arguments, runs=1, database="bot.db"):
-        """Runs a command, and returns its JSON. It has time for so many runs.
+    def bot(self, *arguments, runs=1, database="bot.db", **expected):
+        """Runs a command, and returns its JSON, which must have the `expected` fields.
 
-        The bot gets none of the user's own settings, such as a database, an App or a chat.
+        It has time for so many runs. It gets none of the user's own settings, such as a database,
+        an App or a chat.
         """
         env = {name: text for name, text in os.environ.items() if not name.startswith("BOT_")} | {
             "GITHUB_API_URL": self.api.url,
@@ -67,12 +68,16 @@ class Scene:
                 encoding="utf-8",
                 timeout=limit,
             )
-            return json.loads(done.stdout)
-        except subprocess.TimeoutExpired:
-            raise Broken(f"waited {limit:g} s for `bot {arguments[0]}`") from None
-        except json.JSONDecodeError:
-            said = done.stderr.strip()
-            raise Broken(f"`bot {arguments[0]}` exited with {done.returncode}: {said}") from None
+            printed = json.loads(done.stdout)
+            same({name: printed[name] for name in expected}, expected)
+            return printed
+        except subprocess.TimeoutExpired as late:
+            said = (late.stderr or b"").decode(errors="replace").strip()
+            raise Broken(f"waited {limit:g} s for `bot {arguments[0]}`: {said}") from None
+        except (json.JSONDecodeError, Broken):  # its runs will be deleted, so tell all that it said
+            said = f"{done.stdout}{done.stderr}".strip()
+            problem = f"exited with {done.returncode}" + f", without {expected}" * bool(expected)
+            raise Broken(f"`bot {arguments[0]}` {problem}: {said}") from None
 
     def poll(self, **how):
         [row] = self.bot("poll", **how)["watches"]
@@ -98,8 +103,13 @@ class Scene:
         return self.until(f"attempt {attempt} of run {run_id} to end", look, self.pace.run)
 
     def jobs(self, run, attempt):
-        listed = self.api.get(f"/actions/runs/{run['id']}/attempts/{attempt}/jobs")["jobs"]
-        return {job["name"]: job for job in listed}
+        """A finished attempt's jobs by name. They may be shown as ended later than their run."""
+
+        def look():
+            listed = self.api.get(f"/actions/runs/{run['id']}/attempts/{attempt}/jobs")["jobs"]
+            return all(job["conclusion"] for job in listed) and {job["name"]: job for job in listed}
+
+        return self.until(f"the jobs of run {run['id']}", look)
 
     def log(self, job):
         content = self.until("a log", lambda: self.api.download(f"/actions/jobs/{job['id']}/logs"))
@@ -109,7 +119,15 @@ class Scene:
         return self.api.get(f"/actions/runs/{run['id']}/artifacts?name={name}")["artifacts"]
 
     def comments(self):
-        return [each["body"] for each in self.api.each(f"/issues/{self.issue}/comments")]
+        """The texts of all the issue's comments. Their list lags, so the issue's count decides."""
+        path = f"/issues/{self.issue}"
+        count = self.api.get(path)["comments"]
+
+        def look():
+            listed = [each["body"] for each in self.api.each(f"{path}/comments")]
+            return len(listed) >= count and listed
+
+        return self.until("the list of comments", look) if count else []
 
     def wait_until_gone(self, prefix):
         """Waits until no branch begins like this."""

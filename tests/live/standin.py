@@ -4,7 +4,7 @@ import subprocess
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
@@ -45,6 +45,7 @@ def standin_sandbox():
     with StandIn() as hub, ThreadPoolExecutor(1) as runner:
         hub.permit(contents="write", workflows="write", pull_requests="write")
         repo, played = hub.repo(SANDBOX, private=True), []
+        hub.list_lag = timedelta(seconds=1)
         repo.git.branches.clear()
         repo.git.commits.clear()
 
@@ -53,13 +54,15 @@ def standin_sandbox():
             played.append(runner.submit(_play, run))
 
         def notice_the_workflow(_):
+            """As GitHub does at its slowest: only when a new branch is about to start it."""
             if WORKFLOW in repo.head().tree and not repo.workflows:
                 now = hub.world.now()
                 workflow = Workflow(hub.world, repo, hub.world.next_id(), f"{NAME}.yml", now, now)
                 workflow.on_dispatch = workflow.on_rerun = queue
+                workflow.on_push = lambda run: run.finish("skipped")
                 repo.workflows.append(workflow)
 
-        hub.after("PATCH", "*/git/refs/heads/main", notice_the_workflow, times=None)
+        hub.before("POST", "*/git/refs", notice_the_workflow, times=None)
         yield hub, Api(hub.url, hub.token, SANDBOX, PACE)
         for each in played:
             each.result()

@@ -8,21 +8,17 @@ from zipfile import ZipFile
 
 from tests.live.api import status
 from tests.live.facts import Broken, Untried, same, within
-from tests.live.sandbox import FILES, NAME, ROOM
-from tests.live.scene import MOST_PROBES, MOST_TRIALS, WORKFLOW_URL, room
+from tests.live.sandbox import NAME, ROOM, WORKFLOW_URL
+from tests.live.scene import MOST_PROBES, MOST_TRIALS, room
 
 ERROR, EXIT = "RuntimeError: the lamp is off", "Process completed with exit code 1."
 
 
 def a_dispatch(s):
     with s.fact("With Contents and Workflows: write, a workflow can be added", needed=True):
-        s.sandbox.begin_history()
-        good = s.sandbox.push("Add the workflow", FILES | room())
-        s.until("the workflow", lambda: s.api.get(WORKFLOW_URL)["state"] == "active")
+        good = s.sandbox.add_workflow(room())
     with s.fact("`bot dispatch --wait` starts a run, and follows it until it passes", needed=True):
-        sent = s.bot("dispatch", s.watch, "--wait")
-        same(sent["conclusion"], "success")
-        s.green = s.run(sent["run_id"])
+        s.green = s.run(s.bot("dispatch", s.watch, "--wait", conclusion="success")["run_id"])
     with s.fact("A run names its event, branch, commit and actor"):
         same((s.green["event"], s.green["head_branch"]), ("workflow_dispatch", s.sandbox.main))
         same((s.green["head_sha"], s.green["actor"]["login"]), (good, s.sandbox.login))
@@ -39,14 +35,17 @@ def a_dispatch(s):
 
 def a_red_run(s):
     good = s.needs(s.green, "green run")["head_sha"]
-    with s.fact("A dispatch that asks for its run's id gets it", needed=True):
+    with s.fact("Commits can be added to the default branch, one on another", needed=True):
         s.commits = [
             s.sandbox.push("Leave the door ajar", room(door="ajar")),
             s.sandbox.push("Turn off the lamp", room("off", "ajar")),
             s.sandbox.push("Open the door", room("off", "open")),
         ]
+    with s.fact("A dispatch that asks for its run's id gets it", needed=True):
         reply = s.dispatch(ref=s.sandbox.main, inputs={"note": "red"}, return_run_details=True)
         run_id = status(reply, 200).json()["workflow_run_id"]
+    with s.fact("A dispatch right after a push runs at the new commit", needed=True):
+        same(s.until("the run", lambda: s.run(run_id))["head_sha"], s.commits[-1])
     with s.fact("A step that exits with 1 fails its job and the run", needed=True):
         run = s.ended(run_id)
         ends = {name: job["conclusion"] for name, job in s.jobs(run, 1).items()}
@@ -82,10 +81,12 @@ def its_log(s):
         failed = [step["name"] for step in job["steps"] if step["conclusion"] == "failure"]
         same(failed, ["Test the lamp"])
     with s.fact("The job's annotations give the exit code"):
-        reply = s.api.send("GET", f"/check-runs/{job['id']}/annotations")
+        path = f"/check-runs/{job['id']}/annotations"
+        reply = s.api.send("GET", path)
         if reply.status_code == 403 and "not accessible" in reply.text:
             raise Untried("the token lacks Checks: read")
-        within(EXIT, [each["message"] for each in status(reply, 200).json()])
+        annotations = status(reply, 200).json() or s.until("them", lambda: s.api.get(path))
+        within(EXIT, [each["message"] for each in annotations])
     with s.fact("A log is a redirect to storage, which needs no token", needed=True):
         lines = re.findall(r"(?m)^\d{4}-\d\d-\d\dT[\d:]{8}\.\d{7}Z (.*?)\r?$", s.log(job))
     with s.fact("Lines are stamped, and a step's output stands between its group and its error"):
@@ -117,7 +118,7 @@ def the_issue(s):
         issue = s.api.get(f"/issues/{s.issue}")
     with s.fact("The issue names the test, which only the artifact has"):
         within("test_lamp", issue["body"])
-    with s.fact("The issue names the commit that broke it"):
+    with s.fact("The commit that broke it is among the issue's suspects"):
         within(s.commits[1][:7], issue["body"])
     with s.fact("A bot that has lost its database finds the issue again, and adds nothing"):
         path = f"/issues?creator={s.sandbox.login}"
@@ -129,8 +130,7 @@ def the_issue(s):
 def a_partial_rerun(s):
     before = s.jobs(s.needs(s.red, "red run"), 1)
     with s.fact("`bot rerun --wait` makes a second attempt of the same run", needed=True):
-        sent = s.bot("rerun", s.red["html_url"], "--wait")
-        same((sent["run_id"], sent["conclusion"]), (s.red["id"], "failure"))
+        s.bot("rerun", s.red["html_url"], "--wait", run_id=s.red["id"], conclusion="failure")
         run, after = s.ended(s.red["id"], 2), s.jobs(s.red, 2)
     with s.fact("The run keeps its time of creation, and gets a new time of start"):
         same(run["created_at"], s.red["created_at"])
@@ -176,7 +176,7 @@ def a_scratch_branch(s):
     ref, path = f"refs/heads/{branch}", f"/git/refs/heads/{branch}"
     with s.fact("A branch's rules can be read before it exists, unless the plan has none"):
         if "Upgrade to GitHub Pro" not in (reply := send("GET", f"/rules/branches/{branch}")).text:
-            same(status(reply, 200).json(), [])
+            same(type(status(reply, 200).json()), list)  # an organization may have set some
     with s.fact("A branch can be created at an older commit, and only once", needed=True):
         s.api.create("/git/refs", ref=ref, sha=culprit)
         status(send("POST", "/git/refs", {"ref": ref, "sha": new}), 422, "already exists")
@@ -194,8 +194,7 @@ def a_scratch_branch(s):
 def a_bisect(s):
     s.needs(s.issue, "issue")
     with s.fact("`bot bisect` finds the culprit by runs on its scratch branch", needed=True):
-        found = s.bot("bisect", s.watch, "--wait", runs=MOST_PROBES)
-        same((found["state"], found["culprit"]), ("found", s.commits[1]))
+        s.bot("bisect", s.watch, "--wait", runs=MOST_PROBES, state="found", culprit=s.commits[1])
     with s.fact("The bot deletes that branch"):
         s.wait_until_gone(f"{NAME}/bisect")
 
@@ -203,8 +202,8 @@ def a_bisect(s):
 def a_revert(s):
     s.needs(s.issue, "issue")
     with s.fact("`bot revert` proves a revert, and opens a pull request", needed=True):
-        found = s.bot("revert", s.watch, "--commit", s.commits[1], "--wait", runs=MOST_TRIALS)
-        same(found["state"], "proven")
+        command = ("revert", s.watch, "--commit", s.commits[1], "--wait")
+        found = s.bot(*command, runs=MOST_TRIALS, state="proven")
         if not found["pull_request"]:
             raise Broken("the revert is proven, but GitHub opened no draft; the issue says why")
         s.pull = s.api.get(f"/pulls/{found['pull_request']}")
@@ -227,7 +226,7 @@ def the_recovery(s):
     s.needs(s.issue, "issue")
     with s.fact("After a green run, the bot closes the issue as completed", needed=True):
         s.sandbox.push("Turn on the lamp", room("on", "open"))
-        same(s.bot("dispatch", s.watch, "--wait")["conclusion"], "success")
+        s.bot("dispatch", s.watch, "--wait", conclusion="success")
         path = f"/issues/{s.issue}"
         s.poll_until("the closing", lambda _: s.api.get(path)["state"] == "closed")
         same(s.api.get(path)["state_reason"], "completed")

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
@@ -12,8 +13,9 @@ from bot.core.errors import BadInput
 from bot.demo.standin import Job
 from tests.live import steps
 from tests.live.__main__ import main
+from tests.live.facts import Broken, Score
 from tests.live.sandbox import FILES, WORKFLOW, Sandbox
-from tests.live.scene import ROOT, room
+from tests.live.scene import ROOT, Scene, room
 from tests.live.standin import PACE, SANDBOX, standin_sandbox
 from tests.live.suite import MOST_JOBS, run_suite
 
@@ -45,9 +47,14 @@ def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_brok
     assert len(list(repo.head().history())) == 1 + 6  # the README's, and those announced
 
     hub.fail("GET", "*/annotations", 404, f"No such thing for {hub.token}", times=None)
-    hub.garble("GET", "/blobs/*.zip", times=None)
+    garbling = hub.garble("GET", "/blobs/*.zip", times=None)
     hub.fail("POST", "*/merges", 422, "Validation Failed")
-    second = run_suite(api, steps=steps.STEPS[:-1])  # this leaves an issue and a draft to close
+
+    def a_revert(scene):
+        garbling.clear()  # or its proof would await the report for an hour
+        steps.a_revert(scene)
+
+    second = run_suite(api, steps=[*steps.STEPS[:-2], a_revert])  # it leaves an issue and a draft
     assert second.broken == [
         "The job's annotations give the exit code",
         "An artifact is a redirect to a zip of its files",
@@ -62,7 +69,7 @@ def test_all_holds_within_what_was_announced_and_a_second_run_names_what_is_brok
 
 FOREIGN = {
     "file src/main.py": lambda repo: repo.commit("live-check: Looks like its own"),
-    "file README.md": lambda repo: repo.commit("live-check: Write", {"README.md": "word " * 99}),
+    "file README.md": lambda repo: repo.commit("live-check: Write", {"README.md": "My plans"}),
     "commit ": lambda repo: repo.commit("Reword", {"README.md": "Mine"}),
     "branch topic": lambda repo: repo.branch("topic"),
     "refs/tags/v1": lambda repo: repo.tag("v1"),
@@ -125,8 +132,7 @@ def test_a_run_that_never_ends_meets_a_deadline_and_is_cancelled(stage, capsys):
     hub.before("POST", "*/dispatches", lambda _: setattr(repo.workflows[0], "on_dispatch", None))
 
     def a_start(scene):
-        scene.sandbox.begin_history()
-        scene.green = {"head_sha": scene.sandbox.push("Add the workflow", FILES | room())}
+        scene.green = {"head_sha": scene.sandbox.add_workflow(room())}
 
     score = run_suite(api, steps=[a_start, steps.a_red_run, steps.its_log])
     assert score.broken == ["A step that exits with 1 fails its job and the run"]
@@ -136,21 +142,59 @@ def test_a_run_that_never_ends_meets_a_deadline_and_is_cancelled(stage, capsys):
 
 def test_what_a_killed_run_has_left_is_cleared_and_what_cannot_be_is_named(stage, capsys):
     hub, repo, api = stage
-    sandbox = Sandbox(api)
-    sandbox.begin_history()
-    sandbox.push("Add the workflow", FILES | room())
+    Sandbox(api).add_workflow(room())
+    api.pace = replace(PACE, lag=1)
     repo.workflows[0].start([Job(status="in_progress")])
     repo.open_issue("Red", OWN, by="nightly-bot")
     repo.branch("live-check/bisect")
     fault = hub.fail("DELETE", "*/git/refs/*", times=None)
     assert CLEAN in run_suite(api, steps=[]).broken
-    assert "these are left: live-check/bisect;" in capsys.readouterr().out
+    assert "these are left: live-check/bisect, " in capsys.readouterr().out
     fault.clear()
+    api.pace = PACE
     assert run_suite(api, steps=[]).broken == []
     assert_clean(repo)
 
 
-def test_ctrl_c_cleans_up(stage):
+def test_what_no_list_shows_yet_is_cleared_even_if_reads_fail_at_first(stage):
+    hub, repo, api = stage
+    sandbox = Sandbox(api)
+    tip = sandbox.add_workflow(room())
+    api.create(
+        "/git/refs", ref="refs/heads/live-check/fix", sha=sandbox.commit("Fix", room(0), tip)
+    )
+    hub.list_lag = timedelta(days=1)
+    api.create("/pulls", title="Fix", head="live-check/fix", base="main")
+    repo.open_issue("Red", OWN, by="nightly-bot")
+    hub.fail("GET", "*/branches", 403, "Slow down", times=5)
+    sandbox.clear()
+    assert_clean(repo)
+
+
+def test_a_comment_that_is_not_listed_yet_is_not_taken_for_none(stage, tmp_path):
+    hub, repo, api = stage
+    hub.list_lag, api.pace = timedelta(days=1), replace(PACE, lag=0.1)
+    scene, issue = Scene(Sandbox(api), Score(), tmp_path), repo.open_issue("Red", OWN, by="ada")
+    scene.issue = issue.number
+    issue.comment("ada", "One too many")
+    with pytest.raises(Broken, match="the list of comments"):
+        scene.comments()
+
+
+def test_a_command_that_ends_otherwise_is_quoted(stage, capsys):
+    _, repo, api = stage
+
+    def a_dark_room(scene):
+        scene.sandbox.add_workflow(room("off"))
+        scene.bot("dispatch", scene.watch, "--wait", conclusion="success")
+
+    assert len(run_suite(api, steps=[a_dark_room]).broken) == 1
+    assert '"conclusion": "failure"' in capsys.readouterr().out
+    assert_clean(repo)
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGHUP, signal.SIGTERM]])
+def test_ctrl_c_and_a_closing_terminal_clean_up(stage, signals):
     hub, repo, _ = stage
     dispatched = hub.after("POST", "*/dispatches", lambda _: None)
     env = os.environ | {"GITHUB_API_URL": hub.url, "GITHUB_TOKEN": hub.token}
@@ -158,7 +202,10 @@ def test_ctrl_c_cleans_up(stage):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=ROOT, env=env, **pipes) as suite:
         assert dispatched.reached.wait(120)
-        suite.send_signal(signal.SIGINT)
+        for one in signals:
+            suite.send_signal(one)
+            if one != signals[-1]:
+                next(line for line in suite.stdout if line.startswith("Cleaning up"))
         out, _ = suite.communicate(timeout=120)
     assert (suite.returncode, f"ok       {CLEAN}" in out) == (130, True)
     assert_clean(repo)

@@ -1,19 +1,22 @@
-# `make live` puts this in the sandbox. Only a dispatch starts it, and each job takes seconds.
+# `make live` puts this in the sandbox. Only a dispatch starts its jobs, and each takes seconds.
 name: Live check
 on:
   workflow_dispatch:
     inputs:
       note: {type: string, description: Any text}
+  push: {branches: [live-check/register]}
 run-name: Live check ${{ inputs.note }}
 permissions: {contents: read}
 jobs:
   steady:
+    if: github.event_name != 'push'
     runs-on: ubuntu-latest
     timeout-minutes: 2
     steps:
       - name: Pass
         run: echo "A partial re-run carries this job over."
   test:
+    if: github.event_name != 'push'
     runs-on: ubuntu-latest
     timeout-minutes: 2
     steps:
