@@ -114,16 +114,20 @@ def _source(kind: str, glob: str, readings: Iterable[Reading]) -> list[Source]:
 def _samples(names: Iterable[str], run: Run) -> tuple[list[tuple[str, str]], tuple[str, ...]]:
     """The globs to try, each with one name that it matches, and the likely ones that are too many.
 
-    If there are too many, those that differ only in their last word become one.
+    One that is too many is joined with those that differ from it only in their last word.
     """
-    by_glob = {lasting_glob(name, RunMarks.of(run).words): name for name in names}
+    likely_first = sorted(names, key=lambda name: not _LIKELY.search(name))
+    by_glob = {lasting_glob(name, RunMarks.of(run).words): name for name in likely_first}
     by_glob.pop("*", None)
-    if len(by_glob) > MOST_TRIED:
-        wider = {glob: _LAST_WORD.sub("*", glob) for glob in by_glob}
-        sizes = Counter(wider.values())
-        by_glob = {wider[g] if sizes[wider[g]] > 1 else g: name for g, name in by_glob.items()}
-    ranked = sorted(by_glob.items(), key=lambda pair: not _LIKELY.search(pair[1]))
+    sizes = Counter(map(_wider, by_glob))
+    joined = {wide for wide in map(_wider, list(by_glob)[MOST_TRIED:]) if sizes[wide] > 1}
+    ranked = list({_wider(g) if _wider(g) in joined else g: n for g, n in by_glob.items()}.items())
     return ranked[:MOST_TRIED], tuple(g for g, name in ranked[MOST_TRIED:] if _LIKELY.search(name))
+
+
+def _wider(glob: str) -> str:
+    """The glob with a star for its last word, unless that is a likely word such as `results`."""
+    return _LAST_WORD.sub(lambda last: last[0] if _LIKELY.search(last[0]) else "*", glob)
 
 
 def _without_repeats(draft: Draft) -> Draft:

@@ -106,6 +106,20 @@ TIMED = {"report.json": '{"duration": 12.5, "summary": {"passed": 3}}'}
             ("junit-*",),
             ["z"],
         ),
+        (
+            {f"test-log{gpu}": TIMED for gpu in "ghijk"}
+            | {"test-results": JUNIT}
+            | {f"test-video{gpu}": TIMED for gpu in "ghijk"},
+            False,
+            ("test-results",),
+            [],
+        ),
+        (
+            {"bench-data": SPEED} | dict.fromkeys(["bench-plots", *"ghijklm"], TIMED),
+            False,
+            (),
+            ["bench-data"],
+        ),
         ({f"results-{n}": JUNIT for n in range(3)}, False, ("results*",), []),
         ({"junit": JUNIT, "bench": SPEED}, True, ("junit",), ["bench"]),
     ],
