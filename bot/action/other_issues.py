@@ -16,7 +16,8 @@ def kept_elsewhere(store: Store, name: str) -> str:
         return ""
     return (
         f"issue {notes.kept_elsewhere} of {notes.issue_repo} was filed by another bot, or by a"
-        " `bot poll` elsewhere, so this run leaves it; close that issue, and the action takes over"
+        " `bot poll` elsewhere, so this run leaves it; close that issue as completed, and the"
+        ' action takes over; closing it as "not planned" or "duplicate" silences the action too'
     )
 
 

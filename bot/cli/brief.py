@@ -59,8 +59,8 @@ def _stored(name: str, test: str | None, job: str | None) -> "Brief":
 
     with session.stored([name]) as (store, [watch]):
         [status] = store.watches.statuses([watch])
-        if not status.read_at:
-            raise Refused(f"nothing has been read yet for {name}; run `bot poll` first")
+        if not status.read_at and not store.runs.newest(name, 1):  # a dry run stores no status
+            raise Refused(f"nothing has been read yet for {name}; run `bot poll --dry-run` first")
         return stored_brief(store, watch, status, session.clock.now(), test, job)
 
 

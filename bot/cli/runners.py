@@ -24,7 +24,8 @@ def runners(since: Since = "14d", as_json: AsJson = False) -> None:
         print_json({"runners": [record.as_json() for record in records], "coverage": vars(read)})
         return
     if not records:
-        say(f"No job of the last {format_duration(period)} is stored; `bot poll` reads them.")
+        span = format_duration(period)
+        say(f"No job of the last {span} is stored; `bot poll --dry-run` reads them.")
         return
     names = [f"{one.name} (pool)" if one.pool else one.name for one in records]
     row = f"{{:<{max(map(len, [*names, 'Runner']))}}}  {{:>6}}  {{:>6}}  {{:>9}}  {{:>12}}  {{}}"

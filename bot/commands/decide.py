@@ -47,6 +47,8 @@ def decide(wish: Wish, assessment: Assessment, api: Api, writer: IssueWriter) ->
     tracker, now = assessment.tracker, assessment.snapshot.now
     if bar := why_not_writable(assessment.snapshot.repository, tracker):
         raise Refusal(bar.code, **bar.data)
+    if theirs := tracker.closed_elsewhere:  # its decisions are the ones in force
+        raise Refusal("kept_elsewhere", url=theirs.url, author=theirs.author)
     if not tracker.issue or not tracker.marker or tracker.marker.v > MARKER_VERSION:
         raise Refusal("no_issue_yet", watch=assessment.watch.name)
     subjects = _subjects(wish, assessment)

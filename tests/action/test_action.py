@@ -118,9 +118,9 @@ def test_an_issue_from_a_laptop_is_warned_of_until_it_is_closed(story, runner):
     story.watch(name="acme-gpu-nightly")
     story.poll_all()
     outcome = runner.run()
-    assert re.search("::warning::.*close that issue", outcome.log)
+    assert re.search("::warning::.*close that issue as completed", outcome.log)
     assert "previous_authors" not in outcome.summary
-    story.issue.close()
+    story.issue.close("completed")
     assert "Warning" not in runner.run().summary
     assert [one.author for one in story.repo.open_issues] == [ACTIONS_BOT]
 

@@ -185,5 +185,5 @@ def test_bad_input_is_named(story, arguments, message):
 
 def test_an_empty_database_says_what_to_do(story):
     assert "run `bot poll --dry-run`" in story.cli("failures").err
-    assert "`bot poll` reads them" in story.cli("runners").out
+    assert "`bot poll --dry-run` reads them" in story.cli("runners").out
     assert "No run had a result" in story.cli("report").out

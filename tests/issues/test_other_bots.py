@@ -94,9 +94,10 @@ def laptop(app, story):
 
 def test_commands_on_a_laptop_tell_the_truth(laptop, story):
     written = len(story.hub.writes)
-    unread = story.cli("failures")
-    assert (unread.out, "bot poll --dry-run" in unread.err) == ("", True)
+    for unread in (story.cli("failures"), story.cli("brief", "nightly")):
+        assert (unread.out, "bot poll --dry-run" in unread.err) == ("", True)
     assert story.issue.html_url in story.cli("poll", "--dry-run").out
+    assert "KeyError: 7" in story.cli("brief", "nightly").out
     listed = story.cli("failures")
     assert ("by ada" in listed.out, listed.err) == (True, "")
     for words in (["snooze", "3d"], ["accept"], ["known", "test", "--off"], ["quarantine", "lint"]):
@@ -128,6 +129,8 @@ def test_what_was_set_aside_under_the_action_is_not_filed_again(story, how):
     story.poll_all()
     story.poll_all()
     assert len(story.repo.issues) == 1
+    refused = story.cli("quarantine", "acme-gpu-nightly", "test", "off")
+    assert (refused.code, story.issue.html_url in refused.err) == (1, True)
     story.night(jobs=[broken(), broken("lint", "KeyError: 7")])
     story.poll_all()
     assert len(story.repo.open_issues) == 1
