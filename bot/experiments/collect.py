@@ -23,7 +23,9 @@ from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import find_target, is_unread
 from bot.experiments.terms import TERMS, Choices
 from bot.github import pulls
+from bot.github.budget import Budget
 from bot.github.errors import Rejected, Unanswered
+from bot.github.spare_reads import NoSpareQuota
 from bot.health.snapshot import Snapshot
 from bot.issues.lifecycle import why_not_writable
 from bot.issues.records import Marker
@@ -44,13 +46,14 @@ def latest_experiment(
 def read_experiment(
     guards: Guards,
     rules: Rules,
+    budget: Budget,
     find_consent: Callable[[Experiment], Consent | None],
     *,
     may_launch: bool,
 ) -> tuple[ExperimentFacts, Launch | None]:
     """The facts, and the next trial if it is ready to send."""
     assessment, api = guards.assessment, guards.api
-    reader, facts = RunReader(assessment, api, rules), ExperimentFacts(latest(assessment))
+    reader, facts = RunReader(assessment, api, rules, budget), ExperimentFacts(latest(assessment))
     try:
         if (record := facts.record) and record.unconfirmed and record.is_running:
             facts = ExperimentFacts(_confirmed(record, reader, find_consent(record)))
@@ -62,7 +65,7 @@ def read_experiment(
             facts = replace(facts, record=record, needless=needless)
         facts = _with_automatic(facts, guards, rules)
         return _with_what_its_plan_asks(facts, guards, reader, may_launch=may_launch)
-    except (Unanswered, Rejected, NotYet) as error:  # the issue matters more than the experiment
+    except (Unanswered, Rejected, NotYet, NoSpareQuota) as error:  # the issue matters more
         waiting = facts.proposed or facts.record
         about = {"kind": waiting.kind if waiting else "experiment", "why": error}
         return replace(facts, commits=None, holds=(Hold("experiment_waits", about),)), None

@@ -67,8 +67,8 @@ def _compared(
     kind, target = KINDS[experiment.kind], find_target(reader.assessment, experiment.sought)
     run = changed[0]
     good = reader.run(target.good.id if target and target.good else None)
-    after, before = list(map(reader.whole, changed)), [reader.whole(base)] if base else []
-    watch, earlier = reader.assessment.watch, [reader.whole(good)] if good else []
+    after, before = list(map(reader.whole, changed)), [reader.whole(base, run)] if base else []
+    watch, earlier = reader.assessment.watch, [reader.whole(good, run)] if good else []
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
     broken = _broken(reader, after, [*before, *earlier], sought)
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
@@ -99,7 +99,7 @@ def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effe
 def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sought]) -> Effects:
     """Adds how each of the watch's open failures and regressions has fared."""
     found = [one for one in targets(reader.assessment) if one.is_open]
-    results = reader.results(run, {one.job for one in found if not one.series})
+    results = reader.whole(run)
     values = reader.values(run, {one.series.id: one.series for one in found if one.series})
     fared = defaultdict(list)
     for one in found:

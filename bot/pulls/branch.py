@@ -70,7 +70,7 @@ class BranchReader:
     @cached_property
     def _listing(self) -> tuple[list[Run], bool]:
         """The runs, and whether there are older ones."""
-        self.reader.spend()
+        self.reader.reads.spend()
         snapshot = self.reader.snapshot
         page = next(runs.by_the_hundred(self.reader.api, self.workflow_id, branch=snapshot.branch))
         # Any run of the branch's own commits is evidence. A dispatch may have tested another.
@@ -105,7 +105,7 @@ class BranchReader:
         return base, split, bool(split) or not self._listing[1]
 
     def _compare(self, base: str, tip: str) -> Comparison:
-        self.reader.spend()
+        self.reader.reads.spend()
         found = CommitReader(self.reader.api, no_details()).compare(base, tip, None)
         if not found:
             raise Unanswered(f"GitHub did not compare {base[:7]} with {tip[:7]}")

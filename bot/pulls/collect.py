@@ -35,14 +35,14 @@ def listed_runs(reader: RunReader, before: Following) -> tuple[list[Run], dateti
     for event in (
         [one for one in EVENTS if one in snapshot.file.events] if snapshot.file else EVENTS
     ):
-        reader.spend()
+        reader.reads.spend()
         for page in runs.by_the_hundred(api, workflow, event=event):
             found += page.value
             if not page.next or now - page.value[-1].created_at > FOLLOWED_FOR:
                 break
             if not in_full and page.value[-1].id <= newest_known:
                 break
-            reader.spend()
+            reader.reads.spend()
     return found, now if in_full else before.listed_at
 
 

@@ -14,12 +14,12 @@ from bot.database.locks import Busy
 from bot.github import pulls
 from bot.github.errors import Forbidden, Rejected, Unanswered
 from bot.github.posting import Unsettled
+from bot.github.spare_reads import NoSpareQuota
 from bot.health.status import Action
 from bot.pulls import comment
 from bot.pulls.collect import PartMaker, listed_runs
 from bot.pulls.comment import Part
 from bot.pulls.following import FOLLOWED_FOR, Followed, Following, waiting, with_runs
-from bot.pulls.reader import NoSpareQuota
 from bot.pulls.writer import CommentWriter, ToldByAnotherBot
 
 LOCK_WAIT = 30  # seconds, for another watch that is editing a comment in the repository
@@ -106,7 +106,7 @@ class Commenter:
     def _pull_request(self, run: Run) -> PullRequest | None:
         """The pull request into the watched branch whose newest commit the run tested."""
         reader = self.maker.reader
-        reader.spend()
+        reader.reads.spend()
         found = pulls.of_run(reader.api, run)
         branch = reader.snapshot.branch
         return next((p for p in found if p.head_sha == run.sha and p.base_branch == branch), None)

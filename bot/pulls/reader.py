@@ -1,9 +1,8 @@
 """Reads a run's jobs, logs and test reports, without entering it in any watch's history."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
-from datetime import timedelta
-from typing import Any, TypeVar
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bot.core.runs import Job, Run, as_it_ran
 from bot.core.serialization import digest
@@ -17,6 +16,7 @@ from bot.github import commits, runs
 from bot.github.api import Api
 from bot.github.budget import Budget, Detail
 from bot.github.errors import Rejected
+from bot.github.spare_reads import SpareReads
 from bot.health.job_store import JobStore
 from bot.health.records import Ending, JobEnding
 from bot.health.snapshot import Snapshot
@@ -26,15 +26,8 @@ from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import JobReport, RunReports
 from bot.logs.store import LogStore
 
-T = TypeVar("T")
-
-KEEP = timedelta(days=7)
 OF_THE_SOURCE = ("compile", "link", "lint")  # kinds of cause that no other job can bring about
 MOST_LOGS = 50  # of one run, in a pass. A fork decides how many jobs its run has
-
-
-class NoSpareQuota(Exception):
-    """The budget allows no more reads now. What was read is kept for the next pass."""
 
 
 @dataclass
@@ -49,12 +42,11 @@ class RunReader:
     rules: Rules
     snapshot: Snapshot
     budget: Budget | None = None
-    _read: dict[str, Any] = field(default_factory=dict)
 
-    def spend(self) -> None:
-        """Comes before each request. Raises NoSpareQuota if there is none to spare."""
-        if self.budget and not self.budget.allows(Detail.PAST, self.api.credential.quota):
-            raise NoSpareQuota
+    @cached_property
+    def reads(self) -> SpareReads:
+        prefix = f"pulls:{self.snapshot.repository.id}"
+        return SpareReads(self.api, self.budget, Detail.PAST, prefix)
 
     def opened(self, run: Run) -> Run:
         """The run with its jobs and its earlier attempts."""
@@ -64,7 +56,7 @@ class RunReader:
         if row and row.opened and run.finished and row.run.progress == run.progress:
             jobs = JobStore(self.database)
             return jobs.with_jobs(jobs.with_attempts([row.run]))[0]
-        return self._once(
+        return self.reads.once(
             f"run:{run.id}:{digest(run.progress)}",
             Run,
             lambda kept: not kept.finished or kept.provisional,
@@ -96,7 +88,7 @@ class RunReader:
 
     def log(self, job: Job) -> JobReport:
         now = self.snapshot.now
-        return self._once(
+        return self.reads.once(
             f"log:{job.id}",
             JobReport,
             lambda kept: needs_reading(kept, self.rules, now),
@@ -114,7 +106,7 @@ class RunReader:
         jobs = [as_it_ran(job, latest) for job in attempt.jobs or ()]
         later = (one for one in (latest, *latest.earlier) if one.attempt > attempt.attempt)
         until = min((one.started_at for one in later), default=None)
-        return self._once(
+        return self.reads.once(
             f"reports:{attempt.id}:{attempt.attempt}:{digest(options)}",
             RunReports,
             lambda kept: is_due(attempt, kept, now),
@@ -131,26 +123,7 @@ class RunReader:
                 return ()
             return found.files if found and not found.files_cut else ()
 
-        return self._once(f"files:{base}:{tip}", tuple[str, ...], lambda _: False, read)
-
-    def _once(
-        self,
-        name: str,
-        shape: type[T],
-        is_stale: Callable[[T], bool],
-        read: Callable[[T | None], T],
-    ) -> T:
-        key = f"pulls:{self.snapshot.repository.id}:{name}"
-        if key not in self._read:
-            found = self.api.cache.get(key, shape, KEEP) if self.budget else None
-            if found is None or is_stale(found):
-                self.spend()
-                found = read(found)
-                if self.budget:
-                    self.api.cache.put(key, shape, found, KEEP)
-            self._read[key] = found
-        kept: T = self._read[key]
-        return kept
+        return self.reads.once(f"files:{base}:{tip}", tuple[str, ...], lambda _: False, read)
 
 
 def _follows_a_failure(job: JobResults) -> bool:

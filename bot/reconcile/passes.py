@@ -146,6 +146,7 @@ class _Pass:
             self._collector,
             self._parts.preparer,
             self._parts.templates,
+            self._budget,
             with_commands=with_commands,
             with_trial=not any(action.kind == "probe" for action in self._actions),
         )

@@ -11,6 +11,7 @@ from bot.commands.replies import results_to_show
 from bot.core.errors import BotError
 from bot.experiments.collect import read_experiment
 from bot.experiments.guards import Guards
+from bot.github.budget import Budget
 from bot.github.errors import Unanswered
 from bot.launches.launch import Launch
 from bot.launches.prepare import Preparer
@@ -39,6 +40,7 @@ def plan_round(
     collector: Collector,
     preparer: Preparer,
     templates: Templates,
+    budget: Budget,
     *,
     with_commands: bool,
     with_trial: bool,
@@ -60,7 +62,9 @@ def plan_round(
             ready[retry.key] = prepared
     guards = Guards(collected, api, store, preparer)
     consent = partial(find_consent, collected, api, issue_api)
-    experiment, trial = read_experiment(guards, collector.rules, consent, may_launch=with_trial)
+    experiment, trial = read_experiment(
+        guards, collector.rules, budget, consent, may_launch=with_trial
+    )
     facts = PlanFacts(requests, results_to_show(collected, api, issue_api), objection, experiment)
     plan = make_plan(templates, collected, facts)
     if trial and plan.experiment.trial:

@@ -1,6 +1,6 @@
 """What a change's runs break, leave out or take away, beside runs without the change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -11,8 +11,8 @@ from bot.experiments.records import Sought
 from bot.experiments.targets import Target
 from bot.logs.tests.names import key_of
 from tests import builders
-from tests.experiments.breakage import SOUGHT
-from tests.experiments.drift import NEW, OLD, Drift
+from tests.experiments.breakage import SOUGHT, pytest_job
+from tests.experiments.drift import NEW, OLD, OTHER, Drift
 from tests.failures.histories import TEST, Ran, failures, in_hand
 from tests.story import log
 
@@ -193,3 +193,47 @@ def test_an_unpin_must_take_effect_in_every_job(story, versions, state):
     scene.jobs_at = lambda commit: [*jobs_at(commit), installing(versions)]
     scene.answer_at_once()
     assert story.cli("unpin", "nightly", "transformers", "--wait", "--json").json["state"] == state
+
+
+class WithAMatrix(Drift):
+    def jobs_at(self, commit):
+        return [*super().jobs_at(commit), *(Job(f"unit ({n})", log=log("ok")) for n in range(30))]
+
+    def logs_read(self):
+        return [one.path for one in self.story.hub.requests if one.path.endswith("/logs")]
+
+
+def test_the_logs_of_a_proof_are_read_once_and_leave_the_quota_its_reserve(story):
+    scene = WithAMatrix(story)
+    scene.ask("/bot pin transformers")
+    story.poll_once()
+    scene.answer(scene.trials[0])
+    before = len(scene.logs_read())
+    story.hub.exhaust(left=1500 + 50)  # 30% of 5,000 are kept for issues
+    status = story.poll_once()
+    assert (status.fix.state, status.error, scene.pulls) == ("running", "", [])
+    assert "when there is quota and time to spare" in status.held[0]
+    assert 0 < len(scene.logs_read()) - before <= 50
+    story.wait(hours=1)
+    assert (story.poll_once().fix.state, len(scene.pulls)) == ("proven", 1)
+    read = scene.logs_read()[before:]
+    assert len(read) == len(set(read)) == 3 * 31  # the trial, the base and the last good run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("lasts", "state"), [(False, "proven"), (True, "disproved")])
+def test_a_log_of_an_old_base_is_awaited_too_but_not_for_good(story, lasts, state):
+    class WithARedJob(Drift):
+        def jobs_at(self, commit):
+            return [*super().jobs_at(commit), replace(pytest_job(OTHER), name="moe")]
+
+    scene = WithARedJob(story)
+    story.poll_once()
+    story.wait(hours=3)
+    scene.answer_at_once().ask("/bot pin transformers")
+    story.hub.fail("GET", f"*/jobs/{story.nightly.runs[1].jobs[1].id}/logs", times=None)
+    for _ in range(2):
+        assert story.poll_once().fix.state == "running"
+    if not lasts:
+        story.hub.heal()
+    assert scene.play().state == state
