@@ -1,10 +1,12 @@
 """Other people's text stays text, as GitHub's own renderer sees it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from jinja2 import Environment, nodes
 
 from bot.core.redact import clean
 from bot.demo.standin import Job
@@ -155,3 +157,20 @@ def test_a_reply_that_quotes_a_hostile_command_pings_nobody(story):
     story.issue.comment("alice", "/bot dispatch '``` @octocat <img src=x> #12'")
     story.poll_once()
     assert "@octocat" in assert_harmless(story.comments[-1], own_comments=1).code
+
+
+def printed_literals(node):
+    """The string literals that an expression may print without a filter."""
+    if isinstance(node, nodes.Const):
+        yield str(node.value)
+    elif isinstance(node, nodes.CondExpr | nodes.Concat | nodes.Or | nodes.And):
+        for part in node.iter_child_nodes(exclude=("test",)):
+            yield from printed_literals(part)
+
+
+def test_no_bundled_template_has_its_own_markdown_escaped():
+    files = [*(Path(__file__).parents[2] / "issue_templates").glob("*.md")]
+    trees = [Environment().parse(file.read_text()) for file in files if file.stem != "refusals"]
+    printed = [node for tree in trees for out in tree.find_all(nodes.Output) for node in out.nodes]
+    literals = [text for node in printed for text in printed_literals(node)]
+    assert literals and [text for text in literals if set(text) & set("`*[<")] == []
