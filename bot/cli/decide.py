@@ -78,6 +78,7 @@ def _decide(watch: str, wish: "Wish") -> None:
         wish = replace(wish, by=wish.by or ("" if is_bot(login) else login))
         with at_the_issue(chosen, bot.collector, bot.templates, Budget.unhurried()) as place:
             collected, writer = place
+            wish = replace(wish, at=bot.clock.now())  # GitHub's replies have set the clock by now
             _print(wish, decide(wish, collected, collected.api, writer))
         [status] = bot.poll([chosen])
     if status.error:

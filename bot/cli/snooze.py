@@ -24,24 +24,23 @@ def snooze(
     Example: bot snooze nightly 3d
     """
     from bot.commands import snooze as command
-    from bot.health.status import Snooze
     from bot.reconcile.by_hand import record_snooze
     from bot.reconcile.store import Store
     from bot.render.reasons import Refusal
 
     settings, config = session.load()
     chosen, span = config.watch(watch), command.parse_span(duration)
-    now = session.clock.now()
+    recorded_at = None
     try:
         with session.running() as bot:
-            recorded = record_snooze(chosen, Snooze(now, now + span), bot.collector, bot.templates)
-        caveat = "" if recorded else _ONLY_HERE
+            recorded_at = record_snooze(chosen, span, bot.collector, bot.templates)
+        caveat = "" if recorded_at else _ONLY_HERE
     except Refusal:
         raise
     except BotError as error:
         caveat = f"It is in the database; the next pass copies it into the issue. ({error})"
     with closing(Store(settings.database_url, session.clock)) as store:
-        until = command.snooze(store, chosen, span, now)
+        until = command.snooze(store, chosen, span, recorded_at or session.clock.now())
         store.watches.wake([chosen.name])
     state = f"snoozed until {until:%Y-%m-%d %H:%M} UTC" if until else "no longer snoozed"
     say(f"{chosen.name} is {state}")

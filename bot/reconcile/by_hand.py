@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from bot.config.watch import Watch
 from bot.github.budget import Budget
@@ -37,12 +38,19 @@ def at_the_issue(
         yield collected, writer
 
 
-def record_snooze(watch: Watch, snooze: Snooze, collector: Collector, templates: Templates) -> bool:
-    """Writes a snooze into the marker, where it outlives the database. False if there is none."""
+def record_snooze(
+    watch: Watch, span: timedelta, collector: Collector, templates: Templates
+) -> datetime | None:
+    """Writes a snooze into the marker, where it outlives the database.
+
+    Returns when it begins, by GitHub's clock, or None if there is no marker.
+    """
     with at_the_issue(watch, collector, templates) as (collected, writer):
+        now = collector.clock.now()
+        snooze = Snooze(now, now + span)
         collected = replace(collected, snapshot=replace(collected.snapshot, snooze=snooze))
         tracker, marker = collected.tracker, marker_to_record(collected)
         bar = why_not_writable(collected.snapshot.repository, tracker)
         if tracker.issue and marker and not bar:
             writer.remark(tracker.issue, marker)
-        return bool(tracker.marker and not bar)
+        return now if tracker.marker and not bar else None

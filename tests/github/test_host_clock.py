@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from bot.cli import session
 from bot.github import repos
 from bot.github.errors import RateLimited
 from tests.clocks import SkewedClock
@@ -65,3 +66,16 @@ def test_the_clock_follows_again_when_the_host_is_put_right(story, clock, host):
         for host.ahead in (timedelta(hours=2), timedelta()):
             repos.repository(bot.github.repo("acme/gpu"))
             assert host.now() == clock.now()
+
+
+@skews
+@pytest.mark.parametrize("command", [("snooze", "nightly"), ("quarantine", "nightly", "test")])
+def test_a_decision_in_the_terminal_begins_at_githubs_time(
+    story, clock, monkeypatch, hours, command
+):
+    story.red_night()
+    story.poll()
+    monkeypatch.setattr(session, "clock", SkewedClock(clock, timedelta(hours=hours)))
+    said = story.cli(*command, "2h")
+    assert f"until {clock.now() + timedelta(hours=2):%Y-%m-%d %H:%M} UTC" in said.out
+    assert story.poll_once().held
