@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.core.errors import BadInput
 from bot.core.redact import clean
-from bot.core.runs import FAILED, RECENT_RUNS, Job, Run, Step
+from bot.core.runs import FAILED, RECENT_RUNS, Job, Run, Step, as_it_ran
 from bot.github import logs
 from bot.github.api import Api, Page
 from bot.github.errors import NotFound, Rejected, Unanswered
@@ -131,6 +131,12 @@ def with_jobs(api: Api, attempt: Run) -> Run:
             attempt = replace(attempt, provisional=True)
             break
     return replace(attempt, jobs=tuple(_with_shutdowns(api, list(jobs.values()))))
+
+
+def with_jobs_as_they_ran(api: Api, run: Run) -> Run:
+    """The run with each job taken from the attempt that ran it, which is where its log is."""
+    whole = with_jobs(api, with_earlier_attempts(api, run))
+    return replace(whole, jobs=tuple(as_it_ran(job, whole) for job in whole.jobs or ()))
 
 
 def annotations(api: Api, job_id: int) -> tuple[str, ...]:

@@ -46,7 +46,7 @@ def with_latest_run(collector: Collector, draft: Draft) -> Draft:
         api, tried = collected.api, _telling_runs(collected.verdict)
         if not tried:
             return draft
-        whole = [runs.with_jobs(api, run) for run in tried]
+        whole = [runs.with_jobs_as_they_ran(api, run) for run in tried]
         names = [job.name for run in whole for job in run.jobs or ()]
         jobs = tuple(glob for glob in draft.jobs if any(matches(one, [glob]) for one in names))
         draft = replace(draft, jobs=jobs)

@@ -19,7 +19,7 @@ def check_numbers(collected: Collected, rules: Rules) -> Iterator[CheckResult]:
     if not run:
         yield CheckResult("note", "no run has a result yet, so `metrics` is untested")
         return
-    whole = runs.with_jobs(collected.api, run)
+    whole = runs.with_jobs_as_they_ran(collected.api, run)
     found = list(read_run(collected.api, whole, sources, rules, collected.snapshot.now))
     for source in sources:
         readings = [one.reading for one in found if one.source == source]

@@ -52,7 +52,7 @@ class Explainer:
         collected = self.collector.look_now(watch)
         if deciding := collected.verdict.deciding:
             green = collected.verdict.last_green
-            green = runs.with_jobs(collected.api, green) if green else None
+            green = runs.with_jobs_as_they_ran(collected.api, green) if green else None
             reader = self._reader(collected.api, collected.snapshot)
             yield FailedRun(_read(reader, deciding.run, deciding.endings, green))
 
@@ -199,7 +199,7 @@ def _is_on(run: Run, branch: str) -> bool:
 def _last_green(api: Api, run: Run) -> Run | None:
     listed = next(runs.pages(api, run.workflow_id, branch=run.branch, status="success")).value
     green = next((r for r in listed if r.number < run.number and not r.from_fork), None)
-    return runs.with_jobs(api, green) if green else None
+    return runs.with_jobs_as_they_ran(api, green) if green else None
 
 
 def _attempt(latest: Run, address: RunAddress) -> Run:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from bot.config import load_config
+from bot.demo.logs import score_table
 from bot.demo.standin import Job
 from bot.onboarding.callers import callers_of
 from bot.onboarding.latest_run import lasting_glob
@@ -150,3 +151,15 @@ def test_an_unknown_403_is_told_in_githubs_words(story):
     story.hub.fail("GET", "*/actions/workflows", 403, said)
     out = story.cli("check").out
     assert (said in out, "needs Actions: read" in out) == (True, False)
+
+
+def test_numbers_are_found_in_a_job_that_a_partial_rerun_left_alone(story):
+    scoring = Job("eval", log=log(*score_table(0.76).splitlines()))
+    run = story.night(jobs=[scoring, Job("test", failed_step="Run tests")])
+    story.wait(hours=1)
+    run.rerun("success", [scoring, Job("test")], failed_only=True)
+    story.watch(metrics=[{"job": "eval"}])
+    assert "the job eval in run 1 gives 1" in story.cli("check").out
+    (story.folder / "bot.yml").unlink()
+    story.cli("init", "acme/gpu")
+    assert "job: eval" in (story.folder / "bot.yml").read_text()
