@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from bot.cli.logs import configure_logging
 from bot.cli.output import AsJson, console, fail, note, print_json, say
 from bot.cli.period import Since, parse_period
 from bot.core.errors import BotError
+
+if TYPE_CHECKING:
+    from bot.replay.play import Player
 
 PROGRESS_LINES = 10  # where stderr is no terminal
 
@@ -60,7 +63,7 @@ def replay(
             print_json(asdict(cost)) if as_json else say(output.cost_text(cost, player.since))
             return
         note(output.cost_text(cost, player.since))
-        with _progress(player.since, player.until) as show:
+        with _progress(player, cost.requests) as show:
             found = player.play(show)
     print_json(output.as_json(found)) if as_json else output.print_replay(found, full=full)
     problems = [f"{watch.name}: {watch.error}" for watch in found.watches if watch.error]
@@ -72,17 +75,23 @@ def replay(
 
 
 @contextmanager
-def _progress(since: datetime, until: datetime) -> Iterator[Callable[[datetime], None]]:
-    """Shows the day that has been reached: on a bar in a terminal, and elsewhere on a few lines."""
+def _progress(player: "Player", requests: int) -> Iterator[Callable[[datetime], None]]:
+    """Shows the day that has been reached: on a bar in a terminal, and elsewhere on a few lines.
+
+    Requests count as progress too, since each watch's first pass reads much and takes no time.
+    """
     from rich.progress import Progress
 
+    since, until, listed = player.since, player.until, player.requests
     screen, lines = console(stderr=True), 0
     with Progress(console=screen, transient=True, disable=not screen.is_terminal) as bar:
         task = bar.add_task(f"{since:%Y-%m-%d}", total=1)
 
         def show(reached: datetime) -> None:
             nonlocal lines
-            done = (reached - since) / (until - since)
+            days = (reached - since) / (until - since)
+            spent = min(1, (player.requests - listed) / max(requests, 1))
+            done = 1 - (1 - days) * (1 - spent / 2)
             bar.update(task, completed=done, description=f"{reached:%Y-%m-%d}")
             if not screen.is_terminal and int(done * PROGRESS_LINES) > lines:
                 lines = int(done * PROGRESS_LINES)

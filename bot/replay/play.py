@@ -64,6 +64,11 @@ class Player:
     def cost(self) -> Cost:
         return cost.estimate(list(self._subjects.values()))
 
+    @property
+    def requests(self) -> int:
+        """How many it has made so far."""
+        return self._source.requests
+
     def play(self, on_progress: Callable[[datetime], None]) -> Replay:
         """Makes the passes in the order of time, as far as the quota and the user allow."""
         past, clock = self._past, SimulatedClock(self.since)
@@ -86,7 +91,7 @@ class Player:
             except KeyboardInterrupt:
                 stopped = "it was interrupted"
         written = tuple(past.issues.events[:events])  # a pass that was cut short may be wrong
-        summaries, requests = tuple(self._summaries.values()), self._source.requests
+        summaries, requests = tuple(self._summaries.values()), self.requests
         unread = past.downloads.unread
         return Replay(self.since, reached, written, unread, summaries, requests, stopped)
 

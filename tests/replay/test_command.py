@@ -1,6 +1,7 @@
 """`bot replay` as a newcomer meets it."""
 
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 
@@ -176,3 +177,13 @@ def test_bad_input_is_named(story, arguments, watch, words):
     (story.folder / "bot.yml").unlink() if watch is None else story.watch(**watch)
     result = story.cli("replay", *arguments)
     assert result.code == 2 and words in result.err
+
+
+def test_progress_shows_while_the_first_passes_read_the_past(story):
+    other = story.repo.workflow("other.yml")
+    for _ in range(8):
+        story.night()
+        other.run()
+    shown = story.cli("replay", "acme/gpu", "--since", "2d").err
+    assert f"%  {story.clock.now() - timedelta(days=2):%Y-%m-%d}" in shown.splitlines()[2]
+    assert f"100%  {story.clock.now():%Y-%m-%d}" in shown
