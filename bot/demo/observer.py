@@ -115,9 +115,14 @@ class BotObserver:
             case ["actions", "workflows", key, "dispatches"] if flow := repo.find_workflow(key):
                 inputs = " ".join(f"{k}={v}" for k, v in sent.get("inputs", {}).items())
                 why = "".join(f" — {a.reason}" for a in status.actions if a.kind == "dispatch")
+                if any(
+                    (one.ref, one.inputs) == (sent["ref"], sent.get("inputs", {}))
+                    for one in flow.dispatches[-2:-1]
+                ):
+                    why = why or " — once more, to rule out chance"
                 if sent["ref"].startswith("bot/"):
                     change = repo.head(sent["ref"]).message.partition("\n")[0]
-                    return BotAction(name, "testing", f"{change}, on its own branch")
+                    return BotAction(name, "testing", f"on its own branch: {change}{why}")
                 return BotAction(name, "dispatched", f"{flow.file} with {inputs}{why}")
             case ["pulls"]:
                 return BotAction(

@@ -106,12 +106,12 @@ def _for_terminal(markdown: str) -> str:
 
 
 def _gist(markdown: str) -> str:
-    """A comment up to its first table, as one line of plain text."""
-    words, tokens = [], Markdown(_for_terminal(markdown)).parsed
+    """A comment up to its first table, as plain text with a line for each paragraph."""
+    lines, tokens = [], Markdown(_for_terminal(markdown)).parsed
     for token in tokens:
         if token.type == "table_open":
-            words.append("…")
+            lines.append("…")
             break
         parts = token.children or [token]
-        words += "".join(" " if p.type == "softbreak" else p.content for p in parts).split()
-    return " ".join(words)
+        lines.append("".join(" " if p.type == "softbreak" else p.content for p in parts).strip())
+    return "\n".join(filter(None, lines))

@@ -57,8 +57,8 @@ def _deepspeed(flow: Workflow) -> Iterator[Scene]:
         "The nightly fails with no new commit. Its own last step opens an issue.",
         break_and_report,
     )
-    yield Scene(at(MON, "01:35"), "The run with the pin ends.", end_the_trial)
-    yield Scene(at(MON, "02:15"), "So does a second, which rules out chance.", end_the_trial)
+    yield Scene(at(MON, "01:35"), "The run with the pin passes.", end_the_trial)
+    yield Scene(at(MON, "02:15"), "So does the second.", end_the_trial)
     yield Scene(at(MON, "08:30"), "A maintainer merges the draft.", merge)
     yield Scene(
         at(TUE, "00:55"), "The nightly passes.", lambda: run(flow, projects.deepspeed(), 35)
