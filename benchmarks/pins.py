@@ -1,6 +1,6 @@
 """Plays seeded searches for a pin, and counts their runs and their wrong pull requests.
 
-Usage: python -m benchmarks.pins [--searches 500]
+Usage: python -m benchmarks.pins [--searches 500] [--first-seed 0]
 
 Each search has 1 to 60 moved packages. In half of them the tip has moved since the nightly, so
 that the base needs a run of its own. Noise also strikes the nights before the failure, of which a
@@ -18,7 +18,7 @@ from typing import Literal
 
 from bot.experiments.kinds import pin
 from bot.experiments.records import Answer, Decision, Experiment, Fix, Sought, Trial
-from bot.experiments.targets import comes_and_goes
+from bot.experiments.targets import are_too_few, comes_and_goes
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 MOST_PACKAGES = 60
@@ -75,7 +75,7 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
     blocking = set(chance.sample(sorted({*range(count)} - guilty), world.uninstallable))
     has_moved = chance.random() < 0.5 if world.moved is None else world.moved
     earlier = ("F" if chance.random() < world.noise else "P" for _ in range(world.nights - 2))
-    has_flaked = comes_and_goes("".join((*earlier, "PF")))
+    marks = "".join((*earlier, "PF"))
     terms = Fix(
         "base",
         base_run=None if has_moved else 1,
@@ -87,7 +87,8 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
         fix=terms,
         max_runs=world.max_runs,
         flaky=world.flaky < 1,
-        has_flaked=has_flaked,
+        has_flaked=comes_and_goes(marks),
+        has_little_history=are_too_few(marks),
         rate=world.flaky,
     )
     while (step := pin.decide(experiment)).state == "running":
@@ -117,11 +118,11 @@ class Score:
     beyond_halving: float  # the mean of runs - log2(packages)
 
 
-def measure(world: World, searches: int) -> Score:
+def measure(world: World, searches: int, first_seed: int = 0) -> Score:
     fewest = max(1, world.guilty + world.uninstallable + (world.error == "wrong"))
     endings: Counter[str] = Counter()
     runs, halvings = [], 0.0
-    for seed in range(searches):
+    for seed in range(first_seed, first_seed + searches):
         chance = random.Random(seed)
         count = chance.randint(fewest, MOST_PACKAGES)
         ending, taken = play(world, count, chance)
@@ -134,12 +135,14 @@ def measure(world: World, searches: int) -> Score:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--searches", type=int, default=500)
-    searches = parser.parse_args().searches
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    searches = options.searches
     print("| | Runs | Most | The right pins | More than needed | Wrong pins | No pull request |")
     print("|---" * 7 + "|")
     scores = {}
     for title, world in (CLEAN | NOISY | FLAKY).items():
-        score = scores[world] = measure(world, searches)
+        score = scores[world] = measure(world, searches, options.first_seed)
         endings = (score.endings[name] for name in ("right", "too many", "wrong", "none"))
         shares = " | ".join(f"{count / searches:.1%}" for count in endings)
         print(f"| {title} | {score.runs:.2f} | {score.most_runs} | {shares} |")
@@ -155,6 +158,7 @@ def main() -> None:
         f"at most 1% wrong for a flaky failure ({wrong(FLAKY):.1%})": wrong(FLAKY) <= 0.01,
         "at most two runs if the error is right": scores[POINTED].most_runs <= 2,
         "the same if the tip has moved": scores[replace(POINTED, moved=True)].most_runs <= 2,
+        "the same in a new watch": scores[replace(POINTED, nights=2)].most_runs <= 2,
         f"otherwise about log2(n) + 2 runs (+ {beyond:.2f})": beyond <= 2.5,
         "`max_runs` holds": all(one.most_runs <= world.max_runs for world, one in scores.items()),
     }

@@ -19,6 +19,9 @@ from bot.logs.tests.records import same_test
 from bot.numbers.records import Regression, Series
 from bot.render.reasons import Mistake, Refusal
 
+# If one run in ten misleads, so many runs have shown that for about three failures in four.
+RUNS_TO_TELL_NOISE = 14
+
 Trouble = tuple[Failure, Leg] | tuple[None, Regression]  # what a target is made from
 
 
@@ -52,6 +55,13 @@ class Target:
         shift = self.subject.shift
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
+
+    @property
+    def has_little_history(self) -> bool:
+        """Whether it has had too few runs for a lack of flakes to mean much."""
+        if isinstance(self.subject, Leg):
+            return are_too_few(self.subject.marks)
+        return len(self.subject.recent) < RUNS_TO_TELL_NOISE
 
     @property
     def rate(self) -> float:
@@ -178,6 +188,11 @@ def comes_and_goes(marks: str) -> bool:
     return Mark.RETRIED in marks or "PFP" in "".join((Mark.PASSED, *seen))
 
 
+def are_too_few(marks: str) -> bool:
+    """Whether it has passed or failed in too few runs to tell that its results are steady."""
+    return marks.count(Mark.PASSED) + marks.count(Mark.FAILED) < RUNS_TO_TELL_NOISE
+
+
 def _has_flaked(leg: Leg) -> bool:
     return leg.status == "flaky" or leg.was_flaky or leg.returned or comes_and_goes(leg.marks)
 
@@ -211,5 +226,6 @@ def with_flakes(experiment: Experiment, target: Target) -> Experiment:
         experiment,
         flaky=experiment.flaky or target.flaky,
         has_flaked=experiment.has_flaked or target.has_flaked,
+        has_little_history=bool(experiment.fix) and target.has_little_history,
         rate=min(experiment.rate, target.rate),
     )

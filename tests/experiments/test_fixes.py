@@ -19,7 +19,7 @@ def slow(*values):
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene = Drift(story)
     scene.ask("/bot pin")
-    assert "`/bot pin` would test holding `transformers` back in about 3 runs" in story.issue.body
+    assert "`/bot pin` would test holding `transformers` back in about 4 runs" in story.issue.body
     assert story.poll_once().fix.state == "running"
     assert "Holding back `transformers`" in story.issue.body
     assert scene.pulls == []
@@ -27,7 +27,7 @@ def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     assert found.as_json() == {
         "kind": "pin",
         "state": "proven",
-        "runs": 2,
+        "runs": 3,
         "commit": None,
         "pins": {"transformers": "4.57.1"},
         "pull_request": pull.number,
@@ -62,6 +62,15 @@ def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     freed = story.cli("unpin", "nightly", "transformers", "--wait", "--json").json
     assert (freed["state"], freed["runs"]) == ("proven", 1)
     assert scene.pulls[-1].head.text("constraints.txt") == "scipy<2\n"
+
+
+@pytest.mark.parametrize(("nights", "runs"), [slow(13, 3), (14, 2)])
+def test_two_passes_prove_a_pin_once_the_watch_has_seen_two_steady_weeks(story, nights, runs):
+    for _ in range(nights - 2):
+        story.night(jobs=[Job("test")])
+    Drift(story).answer_at_once()
+    found = story.cli("pin", "nightly", "--wait", "--json").json
+    assert (found["state"], found["runs"]) == ("proven", runs)
 
 
 def test_a_search_finds_a_guilty_pair_and_runs_a_base_that_has_moved(story):

@@ -73,6 +73,8 @@ def decided(kind, story, base_run=None, packages=1, pointed=False, asked=(), **k
         ("pin", "++", POINTED | {"base_run": 1}, "0 0", "proven"),
         ("pin", "+-+", POINTED, "0 base 0", "proven"),
         ("pin", "+++", POINTED | {"base_run": 1, "has_flaked": True}, "0 0 0", "proven"),
+        ("pin", "+++", POINTED | {"base_run": 1, "has_little_history": True}, "0 0 0", "proven"),
+        ("pin", "+", {"base_run": 1, "asked": ("x",), "has_little_history": True}, "0", "proven"),
         ("pin", "++", {"packages": 8}, "01234 base", "not_reproduced"),
         ("unpin", "+", {"base_run": 1}, "0", "proven"),
         ("unpin", "++", {}, "0 base", "proven"),
@@ -178,8 +180,9 @@ def test_what_auto_starts(found, earlier, kinds):
 @pytest.mark.parametrize(
     ("found", "fix", "offered"),
     [
-        (changed(MOVED, marks="PF"), AUTO, {"kind": "pin", "runs": 3}),
-        (changed(MOVED, marks="PF", returned=True), AUTO, {"kind": "pin", "runs": 4}),
+        (changed(MOVED, marks="PF"), AUTO, {"kind": "pin", "runs": 4}),
+        (changed(MOVED, marks="P" * 13 + "F"), AUTO, {"kind": "pin", "runs": 3}),
+        (changed(MOVED, marks="P" * 13 + "F", returned=True), AUTO, {"kind": "pin", "runs": 4}),
         (MOVED, None, {"line": "torch==2.9.0"}),
         (changed(MOVED, package=Change("torch", "1; rm x", "2")), None, None),
         (BLAMED, {}, {"kind": "revert", "commit": "abc1234"}),

@@ -15,6 +15,7 @@ from operator import and_
 from bot.experiments.kinds.odds import Noise, fit
 from bot.experiments.kinds.proof import (
     BY_CHANCE,
+    PASSES_AFTER_A_FLAKE,
     answers_at,
     inconclusive,
     passes_needed,
@@ -91,9 +92,13 @@ def usual_runs(experiment: Experiment) -> int:
 
 
 def _passes_needed(experiment: Experiment) -> int:
-    """A set that the bot has chosen may pass by chance, so it must pass at least twice."""
+    """A set that the bot has chosen may pass by chance, so it must pass at least twice.
+
+    Where a flake would hardly have shown yet, it must pass as often as after one.
+    """
     assert experiment.fix
-    return max(passes_needed(experiment), 1 if experiment.fix.asked else 2)
+    if_chosen = PASSES_AFTER_A_FLAKE if experiment.has_little_history else 2
+    return max(passes_needed(experiment), 1 if experiment.fix.asked else if_chosen)
 
 
 def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Parts, float]:

@@ -53,6 +53,7 @@ class Experiment:
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go
     has_flaked: bool = False  # it is no flaky failure now, but its results have varied
+    has_little_history: bool = False  # too few runs have shown how steady a fix's target is
     rate: float = 1  # the share of runs in which a flaky failure shows
     fix: Fix | None = None
     failed_at: str = ""  # the commit of the first bad run, which counts as one failure there
