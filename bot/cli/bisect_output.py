@@ -89,6 +89,8 @@ def print_result(bisect: Experiment, show: Show) -> None:
     elif culprit := bisect.culprit:
         pull = f" (pull request {culprit.pull_request})" if culprit.pull_request else ""
         show(f"Found in {runs}: {culprit.sha} {culprit.subject}{pull}")
+        if bisect.passes_of_the_parent == 1:
+            show("Its parent ran once, so if the trouble sometimes hides, it may be older.")
     elif bisect.state is ExperimentState.ENVIRONMENT:
         show(f"The environment is to blame: the last good commit, {bisect.good[:7]}, is bad today.")
     else:

@@ -100,6 +100,8 @@ class TrialReader:
             run = self.reader.opened(run) if run and run.finished else run
             judged = self._judged(trial, run, experiment)
             experiment = experiment.with_trials(*experiment.trials[:-1], judged)
+            if run and judged.answer is Answer.GOOD and self._took_a_retry(run, experiment):
+                experiment = replace(experiment, has_flaked=True)
             if run and self._is_barred(run, find_target(self.assessment, before.sought)):
                 why = Reason("cannot_start", {"login": run.actor}).words()
                 experiment = experiment.answered(Answer.LOST).stopped(Stop.TROUBLE, why)
@@ -190,6 +192,14 @@ class TrialReader:
             if was_taken_away(target, results, revert.files or ()):
                 return Answer.ABSENT
         return Answer.NO_ANSWER
+
+    def _took_a_retry(self, run: Run, experiment: Experiment) -> bool:
+        """Whether a good probe failed at first, which shows that the failure comes and goes."""
+        target = find_target(self.assessment, experiment.sought)
+        if experiment.fix or not target or target.series:
+            return False
+        answers = (self.reader.answer(a, target, retry_is_bad=True) for a in (run, *run.earlier))
+        return Answer.BAD in answers
 
     def _ignored(
         self, run: Run, trial: Trial, experiment: Experiment, target: Target | None

@@ -14,7 +14,7 @@ from bot.experiments.kinds import KINDS
 from bot.experiments.kinds.bisect import usual_runs
 from bot.experiments.offers import fix_offer
 from bot.experiments.records import Answer, Experiment, experiment_in, latest
-from bot.experiments.targets import Target, range_of, ranges, targets
+from bot.experiments.targets import Target, find_target, range_of, ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.records import Marker
@@ -47,7 +47,9 @@ def _bisect_data(experiment: Experiment, assessment: Assessment) -> Data:
 
     began = (one for one in ranges(assessment) if one.bad.number == experiment.began_in)
     moved = next(((*one.packages, *one.platform) for one in began), ())
-    culprit = experiment.culprit
+    culprit, target = experiment.culprit, find_target(assessment, experiment.sought)
+    is_the_same_spell = target and (target.bad.number <= experiment.began_in or target.flaky)
+    has_flaked = bool(target and is_the_same_spell and target.has_flaked)
     return (
         standing_data(experiment, snapshot)
         | opening_data(experiment, snapshot)
@@ -57,6 +59,8 @@ def _bisect_data(experiment: Experiment, assessment: Assessment) -> Data:
             "left": [candidate_data(home, one) for one in experiment.left],
             "failed": last(culprit.sha if culprit else experiment.good, Answer.BAD),
             "passed": last(experiment.parent, Answer.GOOD),
+            "passes": experiment.passes_of_the_parent,
+            "flaked_since": has_flaked and not experiment.has_flaked,
             "moved": [asdict(change) for change in moved],
         }
     )

@@ -107,6 +107,11 @@ class Experiment:
         return self.left[0] if self.state is ExperimentState.FOUND and self.left else None
 
     @property
+    def passes_of_the_parent(self) -> int:
+        """How often what is sought has passed at the culprit's parent."""
+        return sum((one.commit, one.answer) == (self.parent, Answer.GOOD) for one in self.trials)
+
+    @property
     def results(self) -> tuple[Result, ...]:
         """Its result, if it has one, after those of the experiments before it."""
         if not self.culprit and self.state is not ExperimentState.ENVIRONMENT:
