@@ -237,3 +237,26 @@ def test_a_log_of_an_old_base_is_awaited_too_but_not_for_good(story, lasts, stat
     if not lasts:
         story.hub.heal()
     assert scene.play().state == state
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("with_the_pin", "state"), [(40, "proven"), (4, "inconclusive")])
+def test_a_proof_counts_the_tests_in_reports(story, with_the_pin, state):
+    def upload(run, count):
+        cases = "".join(f'<testcase classname="moe" name="test_{n}"/>' for n in range(count))
+        run.upload("junit-moe", {"report.xml": f"<testsuite>{cases}</testsuite>"})
+
+    class Reporting(Drift):
+        def jobs_at(self, commit):
+            return [*super().jobs_at(commit), Job("moe")]
+
+        def night(self):
+            upload(super().night(), 40)
+
+        def answer(self, run):
+            super().answer(run)
+            upload(run, with_the_pin)
+
+    scene = Reporting(story, tests={"artifacts": "junit-*"})
+    scene.ask("/bot pin transformers")
+    assert (scene.play().state, len(scene.pulls)) == (state, state == "proven")
