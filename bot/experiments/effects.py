@@ -115,11 +115,11 @@ def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sou
 
 
 def _some(listed: Sequence[Sought]) -> Some:
-    return Some(len(listed), tuple(listed[:MOST_NAMED]))
+    return Some(len(listed), tuple(listed[:MOST_NAMED]), len({one.digest for one in listed}))
 
 
 def _some_jobs(names: Sequence[str]) -> Some:
-    return _some([Sought(name, "") for name in names])
+    return _some([Sought(name, digest(name)) for name in names])
 
 
 def _skipped(

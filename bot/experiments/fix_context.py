@@ -71,7 +71,7 @@ def effects_data(effects: Effects, home: str) -> Data:
     names = ("broken", "mended", "failing", "not_run", "left_out", "skipped")
     lists = {name: getattr(effects, name) for name in names}
     return {
-        name: {"count": some.count, "first": list(map(sought_data, some.first))}
+        name: vars(some) | {"first": list(map(sought_data, some.first))}
         for name, some in lists.items()
     } | {"run_url": run_url(home, effects.run), "base_run_url": run_url(home, effects.base_run)}
 

@@ -133,6 +133,20 @@ def test_a_failure_that_the_base_has_too_is_no_obstacle_and_a_lost_job_is_run_ag
     assert "It leaves 1 other failure" in scene.pulls[0].issue.body
 
 
+def test_a_failure_in_two_jobs_is_counted_once(story):
+    class WithTwoLegs(Drift):
+        def jobs_at(self, commit):
+            jobs = [*super().jobs_at(commit), replace(pytest_job(OTHER), name="moe")]
+            return [replace(job, name=f"{job.name} ({gpu})") for job in jobs for gpu in "ab"]
+
+    scene = WithTwoLegs(story)
+    scene.ask("/bot pin transformers")
+    story.poll_once()
+    assert scene.play().state == "proven"
+    body = scene.pulls[0].issue.body
+    assert ("It leaves 1 other failure." in body, "It mends" in body) == (True, False)
+
+
 def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_otherwise(story):
     scene = Drift(story, {"auto": ["revert"]}, (), SILENT, bisect=BY_INPUT).answer_at_once()
     story.poll_once()

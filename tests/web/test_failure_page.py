@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from html import unescape
 
 from bot.core.serialization import digest
@@ -89,7 +90,7 @@ def a_pin(now, its_digest):
         probes=(Trial(sha, now, answer=Answer.GOOD, parts=(0,)),),
         state=ExperimentState.PROVEN,
         pins=(Package("hushlib", "1.0"),),
-        effects=Effects(1, mended=Some(1, (sought,))),
+        effects=Effects(1, mended=Some(2, (sought, replace(sought, job="another")), distinct=1)),
         drafts=(OwnDraft("pin", sought, 5, "bot/fix/1", sha, 88),),
     )
 

@@ -37,10 +37,11 @@ class Fix:
 
 @dataclass(frozen=True)
 class Some:
-    """A number of failures, and the first few of them."""
+    """A number of failures, each once for every job that has it, and the first few of them."""
 
     count: int = 0
     first: Public[tuple[Sought, ...]] = ()
+    distinct: int = 0  # how many they are if a failure in several jobs counts once
 
 
 @dataclass(frozen=True)
