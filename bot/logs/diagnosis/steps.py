@@ -20,7 +20,7 @@ _SIGNS = (rb"##\[group\]Run ", rb"##\[error\]", rb"Post job cleanup", rb"Cleanin
 _IN_GITHUBS = LineSearch({"any": _SIGNS})
 _IN_ANY_LOG = LineSearch({"any": (*_SIGNS, *services.SIGNS)})
 _KEPT = 3
-HEAD_BYTES = 4 * 1024 * 1024
+HEAD_BYTES = 2 * 1024 * 1024
 TAIL_BYTES = 256 * 1024
 
 
