@@ -47,9 +47,7 @@ class Reproduction:
     script_is_cut: bool = False
     shell: str = ""
     action: str = ""  # what that step uses, if it has no script
-    variables: tuple[
-        str, ...
-    ] = ()  # the names in that step's `env:`, but those that the command sets
+    variables: tuple[str, ...] = ()  # the names in that step's `env:` that the command does not set
     command: Command | None = None
     has_the_settings: bool = False  # the command was given all the step's variables, and its folder
 
