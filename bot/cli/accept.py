@@ -28,13 +28,15 @@ def accept(
     from bot.commands import accept as command
     from bot.github.budget import Budget
     from bot.github.errors import GitHubError
+    from bot.health.own_history import with_own_history
     from bot.reconcile.by_hand import at_the_issue
 
     with session.running() as bot:
         chosen = bot.config.watch(watch)
         # What is accepted is what the person has seen, so only a first look reads new runs.
         numbers = bot.store.numbers.get(chosen.name)
-        budget = Budget.unhurried() if numbers.unjudged else None
+        is_first = numbers.unjudged or not with_own_history(bot.store, [chosen])
+        budget = Budget.unhurried() if is_first else None
         try:
             with at_the_issue(chosen, bot.collector, bot.templates, budget) as (collected, _):
                 numbers = collected.numbers if budget else numbers

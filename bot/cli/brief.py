@@ -56,10 +56,12 @@ def brief(
 
 def _stored(name: str, test: str | None, job: str | None) -> "Brief":
     from bot.briefs.store import stored_brief
+    from bot.health.own_history import with_own_history
 
     with session.stored([name]) as (store, [watch]):
         [status] = store.watches.statuses([watch])
-        if not status.read_at and not store.runs.newest(name, 1):  # a dry run stores no status
+        was_read = status.read_at or store.runs.newest(name, 1)  # a dry run stores no status
+        if not (was_read and with_own_history(store, [watch])):
             raise Refused(f"nothing has been read yet for {name}; run `bot poll --dry-run` first")
         return stored_brief(store, watch, status, session.clock.now(), test, job)
 

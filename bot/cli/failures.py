@@ -32,11 +32,14 @@ def failures(
     Example: bot failures mori-nightly --flaky
     """
     from bot.failures.listing import list_failures
+    from bot.health.own_history import with_own_history
 
     with session.stored(watches or ()) as (store, chosen):
         found = list_failures(store, chosen, session.clock.now(), quote_all=True)
-        unread = [one.name for one in store.watches.statuses(chosen) if not one.read_at]
-        unread = [name for name in unread if not store.runs.newest(name, 1)]  # by a dry run
+        own = store.watches.statuses(with_own_history(store, chosen))
+        # A dry run stores runs, and no status.
+        read = {one.name for one in own if one.read_at or store.runs.newest(one.name, 1)}
+    unread = [one.name for one in chosen if one.name not in read]
     found = [one for one in found if one.lead.status == "flaky" or not flaky]
     if as_json:
         print_json({"failures": [one.as_json() for one in found]})

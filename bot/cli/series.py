@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from bot.cli import session
 from bot.cli.output import note, say
-from bot.core.errors import BadInput
+from bot.core.errors import BadInput, Refused
 from bot.core.sparkline import figure, sparkline
 from bot.numbers.listed import ListedSeries
 
@@ -17,6 +17,7 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[ListedSeries]:
     """The watch's stored series. Its runs are read first if no pass has had this config yet."""
     from bot.core.globs import matches
     from bot.github.budget import Budget
+    from bot.health.own_history import with_own_history
     from bot.numbers.collect import has_former_sources
     from bot.numbers.listing import list_series
     from bot.numbers.records import basis_of
@@ -27,6 +28,8 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[ListedSeries]:
             raise BadInput(f"{name} fits {len(watches)} watches; name one, such as {watch.name}")
         if not watch.metrics:
             raise BadInput(f"{watch.name} has no `metrics` in the config, so no numbers are read")
+        if not with_own_history(store, [watch]):
+            raise Refused(f"nothing has been read yet for {name}; run `bot poll --dry-run` first")
         numbers = store.numbers.get(watch.name)
         if has_former_sources(store.numbers, watch, numbers):
             note("The `metrics` have changed since these were read. `bot poll` reads them again.")

@@ -24,7 +24,7 @@ from bot.config.fields import (
 from bot.config.fix import FixOptions
 from bot.config.metrics import MetricSource
 from bot.core.errors import did_you_mean
-from bot.core.names import repo_name, stem, workflow_name
+from bot.core.names import repo_name, stem, subject_of, workflow_name
 from bot.core.privacy import without_log_text
 from bot.core.runs import RECENT_RUNS
 
@@ -273,6 +273,14 @@ class Watch(WatchOptions):
     @property
     def issue_repo(self) -> str:
         return self.issue.repo or self.repo
+
+    @property
+    def subject(self) -> str:
+        return subject_of(self.repo, self.workflow, self.branch)
+
+    def owns(self, subjects: tuple[str, ...]) -> bool:
+        """Whether a record under its name is about what it watches. An old one does not say."""
+        return not subjects or self.subject in subjects
 
     @property
     def quotes_logs(self) -> bool:

@@ -66,6 +66,11 @@ def is_workflow_path(path: str) -> bool:
     return f"{path}/".casefold().startswith(".github/workflows/")
 
 
+def subject_of(repo: str, workflow: str, branch: str | None) -> str:
+    """What a watch is about. Two configs may give one name to watches with different subjects."""
+    return f"{repo.casefold()}:{stem(workflow)}:{branch or ''}"
+
+
 def stem(file_name: str) -> str:
     return re.sub(r"\.ya?ml$", "", file_name.casefold())
 

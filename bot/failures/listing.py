@@ -9,6 +9,7 @@ from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.failures.records import FIXED_LISTED_FOR, WHOLE_RUN, Failure, Leg
 from bot.failures.store import FailureQuery, FailureSearch
+from bot.health.own_history import with_own_history
 from bot.health.status import Status
 from bot.health.status_store import StatusStore
 
@@ -85,7 +86,7 @@ def list_failures(
     A watch whose issue may not quote logs names no test or error here either, unless `quote_all`.
     Giving the watches' `statuses` spares reading them again.
     """
-    by_name = {watch.name: watch for watch in watches}
+    by_name = {watch.name: watch for watch in with_own_history(database, watches)}
     found = FailureSearch(database).find(FailureQuery(by_name, now, fixed_within=fixed_within))
     concerned = [by_name[name] for name in {watch for watch, _ in found}]
     statuses = statuses or StatusStore(database).statuses(concerned)

@@ -16,6 +16,7 @@ from bot.fleet.records import PeriodCoverage, RunnerRecord
 from bot.fleet.runners.listing import USUAL_PERIOD, list_runners
 from bot.fleet.spending import Spending, spending
 from bot.fleet.store import FleetStore, ResultChange
+from bot.health.own_history import with_own_history
 from bot.health.records import State
 from bot.health.status import Trouble
 from bot.health.status_store import StatusStore
@@ -158,8 +159,8 @@ def review(
     database: Database, watches: Sequence[Watch], now: datetime, period: timedelta = WEEK
 ) -> Review:
     """Reviews the period that ends now."""
-    since, names = now - period, [watch.name for watch in watches]
-    fleet = FleetStore(database)
+    since, fleet, own = now - period, FleetStore(database), with_own_history(database, watches)
+    names = [watch.name for watch in own]
     failures = list_failures(database, watches, now, fixed_within=period)
     troubles = [one for one in failures if one.lead.is_trouble]
     breakages = list(find_breakages(fleet.result_changes(names, since)))
@@ -178,7 +179,7 @@ def review(
         fixed_failures=[one for one in failures if one.lead.status == "fixed"],
         flaky=[one for one in failures if one.lead.status == "flaky"],
         decided=sorted(filter(_is_decided, failures), key=lambda one: _ends(one, now)),
-        regressions=[_regressed(*pair) for pair in list_regressions(database, watches)],
+        regressions=[_regressed(*pair) for pair in list_regressions(database, own)],
         pins=sorted(_pins(database, watches, now), key=lambda one: one.since),
         suspect_runners=[
             record for record in list_runners(database, watches, now) if record.suspect

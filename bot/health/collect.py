@@ -174,6 +174,8 @@ class RunCollector:
             if rows and all(row.run.workflow_id != lister.workflow_id for row in rows):
                 # The old workflow may be private, and the new one not.
                 stored.forget(self._name, with_its_workflow=True)
+            elif not kept and not watch.owns(before.subjects):
+                stored.forget(self._name)  # the failures are another branch's
             lister.coverage = Coverage()
         if (counted_by, judged_by) != (before.counted_by, before.judged_by):
             stored.judge_again(self._name, MOST_RUNS_OPENED)
@@ -182,6 +184,9 @@ class RunCollector:
         lister.coverage = replace(
             self.coverage, counted_by=counted_by, judged_by=judged_by, home=home
         )
+        if before.subjects != snapshot.subjects:  # at once, since the look may fail further on
+            lister.coverage = replace(self.coverage, subjects=snapshot.subjects)
+            stored.save_coverage(self._name, self.coverage)
 
     def _open_what_decides(self) -> None:
         batch = 4  # few at first, since each may settle the verdict

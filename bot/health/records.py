@@ -162,6 +162,7 @@ class Coverage:
     crowded: bool = False  # most of the workflow's runs do not count, such as pull requests'
     unfiltered_at: datetime | None = None  # when a crowded workflow's whole list was last read
     keep_from: int = 0  # runs from this number on are kept, however old
+    subjects: tuple[str, ...] = ()  # as in Snapshot; they go for its failures and numbers too
 
 
 @dataclass(frozen=True)

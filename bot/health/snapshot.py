@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product, starmap
 from typing import Literal
 
 from bot.config.watch import Watch
+from bot.core.names import subject_of
 from bot.core.repos import Repository, Workflow
 from bot.core.runs import FAILED, Run
 from bot.core.writes import Write
@@ -62,6 +64,15 @@ class Snapshot:
         """The schedules that the watch follows. GitHub runs them on the default branch only."""
         followed = "schedule" in self.events and self.branch == self.repository.default_branch
         return self.file.schedules if self.file and followed else ()
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        """The watch's subject, as the config spells it and as GitHub does."""
+        watch, is_default = self.watch, self.branch == self.repository.default_branch
+        workflows = (watch.workflow, self.workflow.file_name if self.workflow else watch.workflow)
+        branches = (self.branch, None if is_default else self.branch)
+        spellings = product((watch.repo, self.repository.name), workflows, branches)
+        return tuple(sorted(set(starmap(subject_of, spellings))))
 
     @property
     def snoozed_until(self) -> datetime | None:

@@ -85,6 +85,7 @@ class Status:
     exit_code: int = 0
     bisect: ExperimentStatus | None = None  # of the watch's latest search
     fix: FixStatus | None = None
+    subjects: tuple[str, ...] = ()  # as in Snapshot
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""
@@ -185,6 +186,7 @@ class Overview:
     unhealthy_since: datetime | None = None
     unhealthy_or_earlier: bool = False
     waits: tuple[RunnerWait, ...] = ()
+    subjects: tuple[str, ...] = ()  # as in Snapshot
 
 
 @dataclass(frozen=True)

@@ -83,11 +83,13 @@ class StatusStore:
             return sorted(connection.scalars(query))
 
     def statuses(self, configured: Sequence[Watch]) -> list[Status]:
-        """The status of each watch, in the same order; a blank one before its first pass."""
+        """The status of each watch, in the same order; a blank one until its subject had a pass."""
         rows = self._rows(configured, watches.c.status, watches.c.due_at)
         return [
             _as_postponed(status, row.due_at)
-            if row and (status := unless_damaged(Status, row.status))
+            if row
+            and (status := unless_damaged(Status, row.status))
+            and watch.owns(status.subjects)
             else Status(watch.name, watch.repo, watch.workflow)
             for watch, row in zip(configured, rows, strict=True)
         ]
@@ -95,7 +97,11 @@ class StatusStore:
     def overviews(self, configured: Sequence[Watch], *, runs: bool = True) -> list[Overview]:
         """The overview of each watch, in the same order. It is far quicker without the runs."""
         rows, shape = self._rows(configured, watches.c.overview), Overview if runs else _NoRuns
-        return [(row and unless_damaged(shape, row.overview)) or Overview() for row in rows]
+        found = (row and unless_damaged(shape, row.overview) for row in rows)
+        return [
+            one if one and watch.owns(one.subjects) else Overview()
+            for watch, one in zip(configured, found, strict=True)
+        ]
 
     def for_others(self, configured: Sequence[Watch]) -> list[tuple[Status, Overview]]:
         """Each watch's status and overview, fit for a report or for another watch's issue.

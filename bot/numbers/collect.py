@@ -15,6 +15,7 @@ from bot.health.collect import RunCollector
 from bot.health.store import RunStore
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.reports import Download
+from bot.numbers.detector import DetectorState, SeriesSummary
 from bot.numbers.evidence import Postponed, RunEvidence
 from bot.numbers.following import NO_POINTS
 from bot.numbers.judging import SeriesJudge
@@ -75,9 +76,15 @@ class NumberCollector:
     def collect(self) -> Numbers:
         """The judgement of the numbers. The last one stands while runs wait to be read."""
         stored, workflow = self._store.get(self._name), self._snapshot.workflow
+        subject = digest(workflow.id if workflow else 0, self._snapshot.branch)
+        if stored.subject not in ("", subject) and not stored.unjudged:  # of another branch
+            stored = Numbers(subject=stored.subject)
+            blank = dict.fromkeys(
+                self._store.summaries(self._name), SeriesSummary((), DetectorState())
+            )
+            self._store.put(self._name, stored, blank)
         if has_former_sources(self._store, self._watch, stored):
             return stored
-        subject = digest(workflow.id if workflow else 0, self._snapshot.branch)
         accepted, counted_by = self._acceptances(subject), self._collector.coverage.counted_by
         basis = basis_of(self._watch.metrics, accepted)
         is_edited = stored.basis != basis_of(self._watch.metrics, stored.accepted)

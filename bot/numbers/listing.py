@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
+from bot.health.own_history import with_own_history
 from bot.numbers.courses import Course, course_of
 from bot.numbers.detector import Criteria, SeriesSummary
 from bot.numbers.listed import ListedSeries
@@ -41,7 +42,7 @@ def list_series(database: Database, watch: Watch) -> list[History]:
 
     `NumberStore(database).points` has all the points of the few series that are worth a full plot.
     """
-    if not watch.metrics:
+    if not (watch.metrics and with_own_history(database, [watch])):
         return []
     store = NumberStore(database)
     numbers = store.get(watch.name)

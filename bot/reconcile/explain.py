@@ -15,6 +15,7 @@ from bot.github.api import Api
 from bot.github.errors import Forbidden
 from bot.health.endings import WITH_A_LOG, job_endings
 from bot.health.jobs import is_fault, passed_jobs
+from bot.health.own_history import with_own_history
 from bot.health.records import JobEnding
 from bot.health.snapshot import Snapshot
 from bot.logs.records import Environment, LogReport
@@ -137,7 +138,8 @@ class Explainer:
     def _account(self, watch: Watch | None) -> Sequence[Failure] | None:
         """The failures that the bot lists for a watch, if it has polled it."""
         store = self.collector.store
-        polled = watch and any(one.run_url for one in store.watches.statuses([watch]))
+        own = with_own_history(store, [watch] if watch else [])
+        polled = any(one.run_url for one in store.watches.statuses(own))
         return store.evidence.get(watch.name).failures if watch and polled else None
 
     def _reader(self, api: Api, snapshot: Snapshot) -> RunReader:

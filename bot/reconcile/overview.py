@@ -35,6 +35,7 @@ def overview_of(shown: Assessment) -> Overview:
         runs=tuple(_summaries(shown)),
         changes=recent_changes(shown, present.since),
         also=tuple(others),
+        subjects=snapshot.subjects,
         waits=tuple(
             RunnerWait(wait.job.name, wait.job.url, wait.job.labels, wait.since)
             for wait in verdict.waits[:MOST_WAITS]

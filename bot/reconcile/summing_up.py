@@ -88,6 +88,7 @@ def concluded(
         exit_code=error.exit_code if error else 0,
         bisect=experiment.status if experiment else None,
         fix=experiment.fix_status if experiment else None,
+        subjects=snapshot.subjects,
     )
     notes = _with_what_waits(notes, collected, plan)
     overview = replace(overview_of(collected.public), pins=snapshot.watch.public(collected.pins))
@@ -121,7 +122,7 @@ def failed(
     if before and before.state is not State.UNKNOWN:
         wait = speed.live  # most faults pass
     status = replace(
-        before or Status(watch.name, watch.repo, watch.workflow),
+        before or Status(watch.name, watch.repo, watch.workflow, subjects=(watch.subject,)),
         state=State.UNKNOWN,
         reason=message,
         checked_at=now,
@@ -137,9 +138,9 @@ def failed(
 def save(watches: WatchStore, stored: StoredWatch, result: PassResult, now: datetime) -> None:
     """Stores the result, and logs what has changed since the pass before."""
     before, status = stored.status, result.status
-    # The watch's new subject may be public, or it may no longer quote its logs.
+    # The watch may have another subject, a public place for its issue, or no longer quote its logs.
     moved = before and before.private and stored.notes.subject not in ("", result.notes.subject)
-    if moved or (before and before.quoted_logs and not status.quoted_logs):
+    if moved or not before or (before.quoted_logs and not status.quoted_logs):
         watches.forget_activity(status.name)
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)

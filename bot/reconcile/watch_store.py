@@ -33,6 +33,12 @@ class StoredWatch:
     def has_open_issue(self) -> bool:
         return bool(self.notes.issue and self.notes.issue.is_open)
 
+    def about(self, watch: Watch) -> "StoredWatch":
+        """The row without what was found while the name stood for another subject."""
+        status = self.status if self.status and watch.owns(self.status.subjects) else None
+        overview = self.overview if watch.owns(self.overview.subjects) else Overview()
+        return replace(self, status=status, overview=overview)
+
 
 class WatchStore(StatusStore):
     def get(self, name: str) -> StoredWatch:

@@ -85,7 +85,7 @@ class PassRunner:
         """Makes a pass, unless another process has just made it. Raises Busy or StoreError."""
         collector = self.reconciler.collector
         with collector.store.lock(watch.name) as lease:
-            stored = collector.store.watches.get(watch.name)
+            stored = collector.store.watches.get(watch.name).about(watch)
             if not stored.woken and stored.due_at and stored.due_at > collector.clock.now():
                 return None
             result = self._run(watch, stored, lease, budget, dry_run)
@@ -153,7 +153,7 @@ class PassRunner:
         collector = self.reconciler.collector
         try:
             with collector.store.lock(watch.name, LOCK_WAIT) as lease:
-                stored = collector.store.watches.get(watch.name)
+                stored = collector.store.watches.get(watch.name).about(watch)
                 result = self._run(watch, stored, lease, budget, dry_run)
                 if not dry_run:
                     lease.check()

@@ -20,6 +20,7 @@ from bot.failures.store import FailureQuery
 from bot.fleet.records import JobTimes, RunnerRecord, TakenJob
 from bot.fleet.review import Review, review
 from bot.fleet.runners.survey import Survey, jobs_of, survey
+from bot.health.own_history import with_own_history
 from bot.health.records import State
 from bot.health.status import Overview, Status
 from bot.health.status_store import Activity
@@ -66,7 +67,7 @@ class Visitor:
 
     def evidence(self, status: Status) -> Evidence:
         found = self.site.store.evidence.get(status.name, with_failures=False)
-        return self._shown(status.name, found)
+        return self._shown(status.name, found) if self._own([status]) else Evidence()
 
     def failure_counts(self, watches: Sequence[Status], words: str = "") -> dict[str, int]:
         """How many failures of these watches have the words, by status."""
@@ -113,7 +114,9 @@ class Visitor:
 
     def numbers(self, status: Status) -> Numbers | None:
         """How the watch's numbers stand. None if it has none, or its logs may not be quoted."""
-        if not (self.watch(status).metrics and self._may_quote(status.name)):
+        if not (
+            self.watch(status).metrics and self._may_quote(status.name) and self._own([status])
+        ):
             return None
         return self.site.store.numbers.get(status.name)
 
@@ -137,7 +140,7 @@ class Visitor:
 
     def experiment(self, status: Status) -> Experiment | None:
         """The watch's latest experiment. Its note may be the text of an error."""
-        found = self.site.store.experiments.get(status.name)
+        found = self.site.store.experiments.get(status.name) if self._own([status]) else None
         if not found or self.trusted:
             return found
         return replace(
@@ -161,8 +164,9 @@ class Visitor:
         return self._across_watches(survey, self.statuses(), period)
 
     def jobs_of(self, found: Survey, record: RunnerRecord, *, only_failed: bool) -> list[TakenJob]:
-        names = [one.name for one in self.statuses()]
-        return jobs_of(self.site.store, names, found, record, only_failed=only_failed)
+        return jobs_of(
+            self.site.store, self._own(self.statuses()), found, record, only_failed=only_failed
+        )
 
     def review(self, period: timedelta) -> Dated[Review]:
         statuses = {one.name: one for one in self.statuses()}
@@ -208,6 +212,7 @@ class Visitor:
             if entry.kind == "error" and not self.trusted
             else entry
             for entry in self.site.store.watches.activity(status.name)
+            if status.checked_at  # or else it is another subject's
         ]
 
     @cached_property
@@ -226,12 +231,18 @@ class Visitor:
         work = partial(report, self.site.store, watches, now, period)
         if len(watches) <= FEW_WATCHES:
             return Dated(now, work())
-        basis = tuple((watch.name, watch.repo, watch.quotes_logs) for watch in watches)
+        basis = tuple((watch.name, watch.subject, watch.quotes_logs) for watch in watches)
         return self.site.reports.get((report, period), basis, now, work)
 
     def _failure(self, failure_id: str) -> tuple[Status, Failure] | None:
         found = failure_id.isalnum() and self.site.store.failure_search.with_id(failure_id.lower())
-        return (status, found[1]) if found and (status := self.status(found[0])) else None
+        status = self.status(found[0]) if found else None
+        return (status, found[1]) if found and status and self._own([status]) else None
+
+    def _own(self, statuses: Sequence[Status]) -> list[str]:
+        """The names of those of these watches whose stored history is their own."""
+        watches = [self.watch(one) for one in statuses]
+        return [watch.name for watch in with_own_history(self.site.store, watches)]
 
     def _shown(self, name: str, record: T) -> T:
         return record if self.trusted else self._watches[name].public(record)
@@ -240,7 +251,7 @@ class Visitor:
         return self.trusted or self._watches[name].quotes_logs
 
     def _failure_query(self, watches: Sequence[Status], words: str) -> FailureQuery:
-        names = [one.name for one in watches]
+        names = self._own(watches)
         hushed = [name for name in names if not self._may_quote(name)]
         asked = words.split()[:MOST_WORDS]
         if asked and (new := [one for one in watches if one.name not in self._names]):

@@ -75,7 +75,7 @@ def test_a_repository_that_turns_private_disappears(story):
 def test_an_error_is_not_quoted_since_it_may_name_a_private_repository(story):
     story.night()
     story.poll_once()
-    story.watch(repo="acme/skunk")
+    story.watch(issue={"repo": "acme/skunk"})
     assert "skunk" in story.poll_once().error
     with visit(story) as client:
         answers = seen(client, "nightly")

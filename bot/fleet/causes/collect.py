@@ -11,6 +11,7 @@ from bot.fleet.causes.sharing import open_causes, shared_causes
 from bot.fleet.causes.store import CauseStore
 from bot.fleet.runners.listing import recent_runners
 from bot.fleet.runners.totals import record_of
+from bot.health.own_history import with_own_history
 from bot.health.snapshot import Snapshot
 from bot.health.status_store import StatusStore
 
@@ -63,7 +64,7 @@ def _shared(
     matching = CauseStore(database).with_keys([one.key for one in ours])
     names = {name for name, _ in matching if name != snapshot.watch.name} | linked
     others = [one for one in watches if one.name in names and one.quotes_logs] if names else []
-    statuses = stored.statuses(others)
+    statuses = stored.statuses(with_own_history(database, others))
     if any(not status.read_at and status.name in linked for status in statuses):
         return shown  # a watch that is linked could not be read since the database was lost
     issues = {

@@ -11,6 +11,7 @@ from bot.database.connection import Database
 from bot.fleet.records import RunnerRecord
 from bot.fleet.runners.store import RunnerStore
 from bot.fleet.runners.totals import runner_records
+from bot.health.own_history import with_own_history
 
 USUAL_PERIOD = timedelta(days=14)
 LONGEST_JUDGED = timedelta(days=30)  # a runner that was bad before then is no longer suspect
@@ -28,7 +29,8 @@ def list_runners(
     database: Database, watches: Iterable[Watch], now: datetime, period: timedelta = USUAL_PERIOD
 ) -> tuple[RunnerRecord, ...]:
     """Each runner's record in that period: the suspect ones first, then by their failures."""
-    names, judged_from = [watch.name for watch in watches], now - min(period, LONGEST_JUDGED)
+    names = [watch.name for watch in with_own_history(database, list(watches))]
+    judged_from = now - min(period, LONGEST_JUDGED)
     store, long = RunnerStore(database), period > LONGEST_JUDGED
     earlier = store.runner_totals(names, now - period, judged_from) if long else ()
     return runner_records(store.job_results(names, judged_from), earlier)

@@ -12,6 +12,7 @@ from bot.fleet.runners.store import RunnerStore
 from bot.fleet.runners.totals import pool_name
 from bot.fleet.runners.waits import list_waits, with_waits
 from bot.fleet.store import FleetStore
+from bot.health.own_history import with_own_history
 from bot.health.status import RunnerWait
 
 MOST_JOBS = 100  # that are listed for one runner
@@ -32,8 +33,8 @@ def survey(
 ) -> Survey:
     waits = list_waits(database, watches)
     records = with_waits(list_runners(database, watches, now, period), (one for _, one in waits))
-    read = FleetStore(database).coverage([watch.name for watch in watches], now - period)
-    return Survey(now - period, records, waits, read)
+    names = [watch.name for watch in with_own_history(database, watches)]
+    return Survey(now - period, records, waits, FleetStore(database).coverage(names, now - period))
 
 
 def jobs_of(

@@ -1,0 +1,127 @@
+"""What was stored under a watch's name for another repository, workflow or branch is not shown."""
+
+import json
+import sqlite3
+import zlib
+from contextlib import closing
+
+import pytest
+
+from bot.demo.standin import Job
+from tests import workflows
+from tests.numbers.test_regressions import SCORE
+from tests.story import broken, log
+from tests.upgrades.history import FORMATS
+from tests.upgrades.test_formats import restore_database
+from tests.web.visiting import LOGIN, PASSWORD, failure_pages, visit
+
+METRICS = [SCORE | {"limit": 0.72}]
+# Parts of the first subject's error, job, runner, value and links.
+TRACES = ("tensor is empty", "oldjob", "oldbox", "0.613", "/actions/runs/", "gpu/issues/")
+COMMANDS = ("status", "failures", "report", "runners", "metrics nightly", "brief nightly")
+PAGES = ("/", "/watches/nightly", "/failures", "/runners", "/report", "/api/watches")
+ELSEWHERE = {"repo": "acme/cpu"}, {"workflow": "other.yml"}, {"branch": "release"}
+each_move = pytest.mark.parametrize("elsewhere", ELSEWHERE, ids=lambda keys: next(iter(keys)))
+
+
+@pytest.fixture
+def pages(story):
+    """Polls a red nightly that has numbers, and gives the paths of all that shows it."""
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    story.hub.repo("acme/cpu").workflow("nightly.yml")
+    story.repo.workflow("other.yml", workflows.ON_PUSH)
+    story.repo.branch("release")
+    story.watch(metrics=METRICS)
+    story.night(jobs=[Job("eval", log=log("score: 0.8")), Job("oldjob", runner="oldbox")])
+    story.night(jobs=[Job("eval", log=log("score: 0.613")), broken("oldjob", runner="oldbox")])
+    story.poll_once()
+    with visit(story) as client:
+        client.auth = LOGIN
+        return (*PAGES, "/api/failures", "/api/watches/nightly/metrics", *failure_pages(client))
+
+
+def traces(story, pages):
+    """Each command or page that shows something of the first subject, with what it shows."""
+    shown = {one: story.cli(*one.split(), "--json").out for one in COMMANDS}
+    with visit(story) as client:
+        shown |= {path: client.get(path, auth=LOGIN).text for path in pages}
+    found = {where: [one for one in TRACES if one in text] for where, text in shown.items()}
+    return {where: these for where, these in found.items() if these}
+
+
+@each_move
+def test_nothing_shows_until_the_config_points_back(story, pages, elsewhere):
+    before = traces(story, pages)
+    assert set(before) == {*COMMANDS, *pages}
+    story.watch(metrics=METRICS, **elsewhere)
+    assert traces(story, pages) == {}
+    assert story.cli("status", "--json").json["watches"][0]["reason"] == "not checked yet"
+    assert "Nothing has been read yet" in story.cli("failures").err
+    assert story.cli("report", "--json").json["runs"] == 0
+    story.watch(metrics=METRICS)
+    assert traces(story, pages) == before
+
+
+@each_move
+@pytest.mark.parametrize("how", ["dry run", "poll", "failed poll"])
+def test_nothing_shows_after_a_look_at_the_new_subject(story, pages, elsewhere, how):
+    story.issue.close("not_planned")  # or it would rightly be linked still
+    story.watch(metrics=METRICS, **elsewhere)
+    if how == "failed poll":
+        story.hub.fail("GET", "/repos/*", times=None)
+    story.poll_once(dry_run=how == "dry run")
+    assert traces(story, pages) == {}
+
+
+def test_the_numbers_of_a_branch_are_back_when_the_watch_is(story, pages):
+    for branch in ("release", "main"):
+        story.watch(metrics=METRICS, branch=branch)
+        story.poll_once()
+    assert [one["after"] for one in story.cli("report", "--json").json["regressions"]] == [0.613]
+
+
+def test_the_dry_run_of_another_config_leaves_the_status_and_shows_none_of_its_failures(story):
+    story.hub.repo("acme/cpu").workflow("nightly.yml").run(jobs=[broken()])
+    story.night()
+    story.poll_once()
+    story.watch(repo="acme/cpu")
+    story.poll_once(dry_run=True)
+    assert "tensor is empty" in story.cli("failures").out
+    story.watch()
+    assert story.cli("status", "--check").code == 0
+    assert story.cli("failures", "--json").json == {"failures": []}
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [{}, {"repo": "ACME/cuda"}, {"workflow": "nightly"}, {"branch": "main"}],
+    ids=["the old name", "the new name", "no ending", "the default branch"],
+)
+def test_a_renamed_repository_and_another_spelling_are_the_same_subject(story, spelling):
+    story.red_night()
+    story.repo.rename("acme/cuda")
+    story.poll_once()
+    story.watch(**spelling)
+    assert "failing" in story.cli("status").out
+    assert "tensor is empty" in story.cli("failures").out
+
+
+@each_move
+def test_a_database_of_the_last_release_knows_its_subjects(story, elsewhere):
+    restore_database(story, FORMATS / "0.3.0")
+    story.watch(**elsewhere)
+    assert "not checked yet" in story.cli("status").out
+    assert story.cli("failures", "--json").json == {"failures": []}
+    story.watch()
+    assert "failing" in story.cli("status").out
+    assert story.cli("failures", "--json").json["failures"]
+
+
+def test_it_knows_the_former_name_of_a_repository_from_githubs_stored_reply(story):
+    restore_database(story, FORMATS / "0.3.0")
+    reply = zlib.compress(json.dumps({"value": {"name": "acme/gpu"}}).encode())
+    with closing(sqlite3.connect(story.database)) as database, database:
+        row = (f"etag:{story.hub.url}/repos/acme/Former", 2e9, reply)
+        database.execute("INSERT INTO cache (key, expires_at, data) VALUES (?, ?, ?)", row)
+    story.watch(repo="acme/Former")
+    assert "failing" in story.cli("status").out
