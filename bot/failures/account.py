@@ -37,11 +37,10 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     doubtful = [
         legs
         for name, legs in by_failure.items()
-        if may_be_flaky([spell for spells in legs.values() for spell in spells])
-        and all(trail.key != UNEXPLAINED for trail in legs)
+        if may_be_flaky(legs) and all(trail.key != UNEXPLAINED for trail in legs)
     ]
     since = runs.attempts[runs.recent_runs[0].start].at.number
-    judge = FlakeJudge(since, 1, runs.on_pushes)
+    judge = FlakeJudge(since, 1, runs.on_pushes, runs.has_suspect)
     judge = replace(judge, flaky_tests=sum(bool(judge.claims(legs)) for legs in doubtful))
     claims = {spell: claim for legs in doubtful for spell, claim in judge.claims(legs).items()}
     _add_erratic_jobs(by_failure, trails, claims, judge)

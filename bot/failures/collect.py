@@ -16,7 +16,7 @@ from bot.failures.junit import may_gain_reports
 from bot.failures.legs import RunsInHand
 from bot.failures.lookup import find_failure
 from bot.failures.pattern import find_pattern
-from bot.failures.ranges import RangeReader, jobs_compared, legs_by_range
+from bot.failures.ranges import RangeReader, SuspectFinder, jobs_compared, legs_by_range
 from bot.failures.reader import ReadLog, ResultReader
 from bot.failures.records import Failure, Leg, Mark
 from bot.failures.reproduction import Reproduction, reproduction
@@ -60,6 +60,9 @@ class EvidenceCollector:
         self._store = EvidenceStore(database)
         self._commits = CommitReader(api, budget)
         self._results = ResultReader(api, database, rules, collector, budget, read_log)
+        workflow = self._recent.snapshot.workflow
+        self._workflow = workflow.path if workflow else ""
+        self._suspects = SuspectFinder(self._commits, self._workflow)
         self._stored = self._store.get(self._watch.name)
         self._failures: list[Failure] = []
 
@@ -126,6 +129,7 @@ class EvidenceCollector:
             older_runs=results.has_older or not coverage.listed_back,
             from_the_start=coverage.complete and not results.has_older,
             on_pushes="push" in snapshot.events,
+            has_suspect=self._suspects.has_a_strong_one,
         )
         found = account(self._watch.name, runs, self._stored.failures)
         self._failures = [self._decisions.noted(failure) for failure in found]
@@ -184,7 +188,7 @@ class EvidenceCollector:
             for at in ends[::-1]
         }
         tests = [leg for failure in self._failures for leg in failure.legs if leg.is_test]
-        fixes = {(leg.fixed_in, leg.job) for leg in tests if leg.fixed_in and leg.status == "fixed"}
+        fixes = {(leg.fixed_in, leg.job) for leg in tests if leg.fixed_in and leg.is_mended}
         # A test that its job no longer has may have gone to another shard.
         left = {leg.job for leg in tests if leg.is_trouble and leg.marks.endswith(Mark.ABSENT)}
         shards = [place for job in sorted(left) for place in self._results.other_shards(job)]
@@ -196,8 +200,7 @@ class EvidenceCollector:
         return [leg for one in self._failures for leg in one.legs if leg.is_open and not leg.dated]
 
     def _with_ranges(self) -> Evidence:
-        snapshot, verdict = self._recent.snapshot, self._recent.verdict
-        workflow = snapshot.workflow.path if snapshot.workflow else ""
+        verdict, workflow = self._recent.verdict, self._workflow
         reader = RangeReader(self._results, self._commits, workflow, self._stored)
         ranges, failures = reader.read(self._failures, self._rules.fingerprint)
         if verdict.state is State.FAILING and not ranges and verdict.last_green:

@@ -1,10 +1,17 @@
-"""Decides whether a spell is a flake. That is a claim, which too long a streak refutes."""
+"""Decides whether a spell is a flake. That is a claim, which streaks and commits can refute."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.core.runs import RunRef
+from bot.failures.bouts import (
+    HasSuspect,
+    bouts_of,
+    came_and_went_with_commits,
+    most_have_a_suspect,
+    outlasted_chance_in,
+)
 from bot.failures.errors import machine_fault, same_error
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Trail
@@ -33,6 +40,7 @@ class FlakeJudge:
     since: int  # the number of the oldest run that counts as recent
     flaky_tests: int  # how many the watch has
     on_pushes: bool  # each run has commits of its own
+    has_suspect: HasSuspect
 
     def claims(self, legs: Mapping[Trail, Sequence[TrailSpell]]) -> dict[TrailSpell, Claim]:
         """The claims on one failure's spells. What one leg shows of an error holds for all."""
@@ -48,11 +56,15 @@ class FlakeJudge:
             # A retry often prints no error, and a single one of those says nothing of this error.
             if spell.error and not any(other.error for _, other in alike) and len(alike) < RETURNS:
                 alike = []
-            claim = self._claim(trail, spell, alike) or self._erratic(trail, spell, legs[trail])
+            was_flaky = any(other in claims for _, other in alike)
+            claim = self._claim(trail, spell, alike)
+            if claim and alike:
+                claim = self._held_against_commits(claim, trail, spell, alike, was_flaky=was_flaky)
+            claim = claim or self._erratic(trail, spell, legs[trail])
             if claim:
                 claims[spell] = claim
             was_broken = claim.refuted_in if claim else len(spell.streak.runs) >= ALWAYS_BROKEN
-            was_mended = _is_of_the_code(spell) and _came_and_went_with_commits(trail, spell)
+            was_mended = _is_of_the_code(spell) and came_and_went_with_commits(trail, spell)
             if spell.streak.fixed_in and not was_broken and not was_mended:
                 flakes.append((trail, spell))
         for trail, spell in flakes:  # with hindsight, the first ones were flakes too
@@ -68,8 +80,8 @@ class FlakeJudge:
     ) -> Claim | None:
         """It failed and passed in one run, or has come back twice."""
         shown_in = [other.runs[-1] for _, other in alike if other.retried]
-        bouts = _bouts([*(other for _, other in alike), spell])
-        shown_in += bouts[RETURNS : RETURNS + 1] + ([spell.runs[-1]] if spell.retried else [])
+        starts = [bout[0][1].first for bout in bouts_of([*alike, (trail, spell)])]
+        shown_in += starts[RETURNS : RETURNS + 1] + ([spell.runs[-1]] if spell.retried else [])
         if not shown_in:
             return None
         runs, limit = spell.streak.runs, ALWAYS_BROKEN
@@ -83,6 +95,28 @@ class FlakeJudge:
         if refuted_in and refuted_in.number < spell.first.number:  # the streak was long already
             return None
         return Claim(min(shown_in, key=lambda run: run.place), refuted_in)
+
+    def _held_against_commits(
+        self,
+        claim: Claim,
+        trail: Trail,
+        spell: TrailSpell,
+        alike: Sequence[tuple[Trail, TrailSpell]],
+        *,
+        was_flaky: bool,
+    ) -> Claim | None:
+        """The claim, unless its bouts came and went with commits, and look like breakages."""
+        spells = [*alike, (trail, spell)]
+        if not all(_may_be_commits(*one) for one in spells):
+            return claim
+        bouts = bouts_of(spells)
+        shown_in = outlasted_chance_in(bouts, trail, spell)
+        if shown_in == spell.first or (shown_in and spell.streak.fixed_in):
+            return None
+        if not was_flaky and most_have_a_suspect(bouts, self.has_suspect):
+            return None
+        refuted = filter(None, (claim.refuted_in, shown_in))
+        return Claim(claim.since, min(refuted, key=lambda run: run.place, default=None))
 
     def _earlier_rate(self, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]) -> float:
         """How often it failed before this spell, in its worst leg.
@@ -120,40 +154,32 @@ class FlakeJudge:
 
     def _is_explained(self, trail: Trail, spell: TrailSpell) -> bool:
         """Whether the commits before and after a spell are explanation enough for it."""
-        symptom = spell.found.symptom
-        by_machine = (
-            symptom.transient or symptom.kind in _OF_THE_MACHINE or machine_fault(symptom.cause)
-        )
-        plausible = _is_of_the_code(spell) or (self.on_pushes and not by_machine)
-        return plausible and _came_and_went_with_commits(trail, spell)
+        plausible = _is_of_the_code(spell) or (self.on_pushes and not _is_of_the_machine(spell))
+        return plausible and came_and_went_with_commits(trail, spell)
 
     def _is_recent(self, spell: TrailSpell) -> bool:
         return spell.runs[-1].number >= self.since
 
 
-def may_be_flaky(spells: Sequence[TrailSpell]) -> bool:
+def may_be_flaky(legs: Mapping[Trail, Sequence[TrailSpell]]) -> bool:
     """A quick test, which spares most failures the judgement."""
-    ended = [spell for spell in spells if spell.streak.fixed_in]
-    return any(spell.retried for spell in spells) or len(_bouts(ended)) >= RETURNS
+    spells = [(trail, spell) for trail, its in legs.items() for spell in its]
+    ended = [one for one in spells if one[1].streak.fixed_in]
+    return any(spell.retried for _, spell in spells) or len(bouts_of(ended)) >= RETURNS
 
 
 def _is_of_the_code(spell: TrailSpell) -> bool:
     return spell.found.symptom.kind in _OF_THE_CODE
 
 
-def _came_and_went_with_commits(trail: Trail, spell: TrailSpell) -> bool:
-    before = trail.seen[spell.good].at if spell.good >= 0 else None
-    after = next((one.at for one in trail.seen[spell.end + 1 :] if one.mark in "FRP"), None)
-    last = trail.seen[spell.end].at
-    return not ((before and before.sha == spell.first.sha) or (after and after.sha == last.sha))
+def _is_of_the_machine(spell: TrailSpell) -> bool:
+    symptom = spell.found.symptom
+    return bool(
+        symptom.transient or symptom.kind in _OF_THE_MACHINE or machine_fault(symptom.cause)
+    )
 
 
-def _bouts(spells: Sequence[TrailSpell]) -> list[RunRef]:
-    """The first run of each stretch in which the failure came anew. Legs often fail together."""
-    starts: list[RunRef] = []
-    reach = 0
-    for spell in sorted(spells, key=lambda one: one.first.number):
-        if spell.first.number > reach:
-            starts.append(spell.first)
-        reach = max(reach, spell.runs[-1].number)
-    return starts
+def _may_be_commits(trail: Trail, spell: TrailSpell) -> bool:
+    """Whether commits may have brought and mended it."""
+    by_itself = spell.retried or _is_of_the_machine(spell)
+    return not by_itself and came_and_went_with_commits(trail, spell)

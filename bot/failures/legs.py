@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 
 from bot.core.runs import RECENT_RUNS, RunRef
 from bot.core.serialization import digest
+from bot.failures.bouts import HasSuspect
 from bot.failures.errors import same_error
 from bot.failures.flakiness import PASSING_ERRORS, Claim
 from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell
@@ -31,6 +32,7 @@ class RunsInHand:
     older_runs: bool = False  # there are some that could still be read
     from_the_start: bool = False  # the workflow has had no runs before these
     on_pushes: bool = False  # each run has commits of its own
+    has_suspect: HasSuspect = lambda *_: False
 
     @cached_property
     def recent_runs(self) -> list[slice]:
@@ -79,6 +81,9 @@ def leg_of(
     first, marks = seen[start].at, runs.marks(trail)
     dating = _dating(trail, start, good, marks, runs)
     noticed = refuted_in or (claim.since if claim else first)
+    flakes = [one for one in spells if one in claims and not claims[one].refuted_in]
+    # A flaky test whose breakage has ended is as flaky as it was before.
+    is_flaky = bool(claim and (not refuted_in or (streak.fixed_in and flakes)))
     earlier = [
         one for one in spells if one.start < start or (one is not spell and one.start > start)
     ]
@@ -86,7 +91,7 @@ def leg_of(
         job=trail.job,
         key=trail.key,
         symptom=spell.found.symptom if streak.fixed_in else trail.last.symptom,
-        status=_status(spell, claim, noticed, dating.dated, runs),
+        status="flaky" if is_flaky else _status(spell, noticed, dating.dated, runs),
         first=first,
         latest=seen[spell.end].at,
         last_good=dating.last_good,
@@ -174,11 +179,7 @@ def _beginning(spell: TrailSpell, refuted_in: RunRef | None) -> TrailSpell:
     return brief[-1] if len(brief) >= PASSING_ERRORS else spell
 
 
-def _status(
-    spell: TrailSpell, claim: Claim | None, noticed: RunRef, dated: bool, runs: RunsInHand
-) -> FailureStatus:
-    if claim and not claim.refuted_in:
-        return "flaky"
+def _status(spell: TrailSpell, noticed: RunRef, dated: bool, runs: RunsInHand) -> FailureStatus:
     if spell.streak.fixed_in:
         return "fixed"
     is_fresh = noticed.number >= runs.deciding and noticed.number == spell.runs[-1].number

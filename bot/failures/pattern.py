@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from bot.core.runs import FAILED, Job, Run
 from bot.failures.evidence import FailurePattern
+from bot.failures.flakiness import RETURNS
 from bot.failures.records import Failure, Leg
 from bot.health.jobs import family, needs, spec_of
 from bot.health.records import Verdict
@@ -47,7 +48,8 @@ def past_results(verdict: Verdict) -> defaultdict[str, list[Job]]:
 
 def _has_just_come_back(leg: Leg) -> bool:
     """Whether it may be flaky, though it has not come back often enough to be called so."""
-    return leg.status == "new" and leg.returned and not leg.was_flaky and not leg.allowed
+    is_back = leg.status == "new" and leg.returned and not leg.was_flaky and not leg.allowed
+    return is_back and sum(bool(one.fixed_in) for one in leg.spells) < RETURNS
 
 
 def _failed(job: Job) -> bool:

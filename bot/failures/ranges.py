@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.changes.collect import CommitReader, with_commits
 from bot.changes.drift import JobPair, with_drift
@@ -12,7 +12,7 @@ from bot.changes.suspects import CommitIndex
 from bot.core.runs import RunRef
 from bot.failures.evidence import Evidence
 from bot.failures.reader import ResultReader
-from bot.failures.records import Failure, Leg
+from bot.failures.records import Failure, Leg, Symptom
 from bot.github.budget import Detail
 from bot.health.endings import WITH_A_LOG
 
@@ -41,6 +41,28 @@ def legs_by_range(failures: Sequence[Failure]) -> list[tuple[Ends, list[Leg], De
 def jobs_compared(legs: Sequence[Leg]) -> list[str]:
     """The jobs whose logs are read in both runs of a range."""
     return list(dict.fromkeys(map(_first_job, legs)))[:MOST_JOBS_COMPARED]
+
+
+@dataclass(frozen=True)
+class SuspectFinder:
+    """Looks for suspects in the ranges of a failure's earlier bouts, for one look at one watch."""
+
+    commits: CommitReader
+    workflow: str  # the path of its file
+    _indexes: dict[Ends, CommitIndex] = field(default_factory=dict)
+    _answers: dict[tuple[Ends, Symptoms], bool] = field(default_factory=dict)
+
+    def has_a_strong_one(self, good: RunRef, bad: RunRef, job: str, symptom: Symptom) -> bool:
+        ends, tests = (good, bad), (symptom.test,) if symptom.test else ()
+        if ends not in self._indexes:
+            found = self.commits.compare(good.sha, bad.sha, Detail.PAST)
+            line = self.commits.with_files(found, bad.sha, Detail.PAST) if found else ()
+            self._indexes[ends] = CommitIndex(line, self.commits.api.repo)
+        symptoms = Symptoms(tests, (job,), symptom.cause, symptom.files, self.workflow)
+        if (ends, symptoms) not in self._answers:
+            suspects = self._indexes[ends].suspects(symptoms)
+            self._answers[ends, symptoms] = any(one.strong for one in suspects)
+        return self._answers[ends, symptoms]
 
 
 @dataclass(frozen=True)

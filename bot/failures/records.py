@@ -129,7 +129,7 @@ class Leg(_Counted):
     error_changed: bool = False  # in `last_good` it failed as well, with another error
     job_was_red: bool = False  # it is a job's cause, and in `last_good` the job failed otherwise
     returned: bool = False  # it had this error before, and was fixed
-    was_flaky: bool = False  # and has now failed too often in a row for that
+    was_flaky: bool = False  # and then failed too often in a row for that
     erratic: bool = False  # it is flaky in that its errors differ each time
     name_varies: bool = False  # its test may have another name in each run
     is_echo: bool = False  # another leg had this error already, so that it is no news
@@ -152,6 +152,11 @@ class Leg(_Counted):
     @property
     def is_open(self) -> bool:
         return self.fixed_in is None
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether it was broken and has passed since. It may be flaky all the same."""
+        return self.status == "fixed" or (self.was_flaky and not self.is_open)
 
     @property
     def is_trouble(self) -> bool:

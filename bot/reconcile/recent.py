@@ -94,7 +94,7 @@ def _of_failures(failures: Sequence[Failure], runs: Sequence[Run]) -> Iterator[R
 
     for failure in failures:
         lead = failure.lead
-        if (lead.is_trouble and lead.dated) or (lead.status == "fixed" and not lead.allowed):
+        if (lead.is_trouble and lead.dated) or (lead.is_mended and not lead.allowed):
             run = lead.fixed_in or lead.first
             yield RecentChange(
                 kind="failure" if lead.is_open else "fix",

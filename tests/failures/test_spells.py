@@ -42,7 +42,7 @@ HISTORIES = {
     "forty in a row": (".A.A.A." + "A" * 40, ("known", 8, 7)),
     "two in a row after one retry in 22 runs": ("a" + "." * 21 + "AA", ("new", 23, 22)),
     "a retry long before a breakage": (".a" + "A" * 22, ("known", 3, 2)),
-    "a refuted streak ends": (".A.A.A." + "A" * 7 + ".", ("fixed", 8, 7)),
+    "a refuted streak ends": (".A.A.A." + "A" * 7 + ".", ("flaky", 8, 7)),
     "it flakes again after that": (".A.A.A." + "A" * 7 + ".A", ("flaky", 16, 15)),
     "two long breakages make nothing flaky": (("." + "A" * 7) * 2 + ".A", ("new", 18, 17)),
     "flakes of over 30 runs ago": (".A.A.A" + "." * 31 + "A", ("new", 38, 37)),

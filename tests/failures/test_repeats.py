@@ -1,0 +1,86 @@
+"""A test that commits break again and again is no flake, and a flake stays one."""
+
+import pytest
+
+from tests.failures.histories import Ran, failures, night_by_night, standing, written
+from tests.failures.suites import IO, lead, pytest_job, statuses
+
+ERROR = "ImportError: cannot import name 'load'"
+
+
+def play(story, nights, *, polled=True):
+    """Each night has a commit. `f` fails, and `F` or `,` come after a change to the test's file."""
+    for night in nights:
+        path = "tests/test_io.py" if night in "F," else "src/other.py"
+        story.repo.commit("Rework the loader" if night == "F" else "Tidy", files=[path])
+        story.night(jobs=[pytest_job({IO: ERROR} if night in "fF" else {})])
+        if polled:
+            story.poll_once()
+
+
+@pytest.mark.parametrize("past", ["..fff.....fff.....f", "...F....F....F", "...F....f....F"])
+def test_a_third_breakage_is_news_with_its_suspect(story, past):
+    play(story, past[:-2], polled=False)
+    play(story, past[-2:])
+    [found] = story.cli("failures", "--json").json["failures"]
+    assert (found["status"], found["first_run"], len(found["suspects"])) == ("new", len(past), 1)
+    assert "flaky" not in story.issue.body
+    story.assert_settled()
+    play(story, ".")
+    assert statuses(story) == {IO: "fixed"}
+
+
+@pytest.mark.parametrize(
+    "nights",
+    [".f..f...ff...F....f...f....f..", ",F,,F,,,FF,,,F,,,,F,,,F,,,,F,,"],
+    ids=["a chance suspect", "its file changes every night"],
+)
+def test_a_flake_on_8_of_30_nights_with_commits_makes_at_most_four_comments(story, nights):
+    play(story, nights)
+    assert len(story.comments) <= 4 and statuses(story) == {IO: "flaky"}
+
+
+def test_a_flaky_test_is_still_flaky_when_its_breakage_has_ended(story):
+    play(story, ".f.f.f.f", polled=False)
+    play(story, "ffffff")
+    assert "too often in a row" in story.comments[-1]
+    story.night(jobs=[pytest_job(progress=[f"{IO} SKIPPED (no GPU) [ 50%]"])])
+    story.poll_once()
+    assert (story.issue.state, statuses(story)) == ("open", {IO: "known"})
+    play(story, ".")
+    assert (story.issue.state, statuses(story)) == ("closed", {IO: "flaky"})
+    assert lead(story.comments[-1]) == "**Recovered:** run 16 passed."
+    story.assert_settled()
+
+
+BOUTS = {
+    "each lasted": (".AAA.....AAA.....A", ("new", 18, 17)),
+    "and the third is mended": (".AAA.....AAA.....AAA.", ("fixed", 18, 17)),
+    "and there is a fourth": (".AAA.....AAA.....AAA...A", ("new", 24, 23)),
+    "one was brief": (".AAAAA.....A.....A", ("flaky", 18, 17)),
+    "it fails on most nights": (".AA.AAA.A", ("flaky", 9, 8)),
+    "two short ones may be chance": (".AA....AA....A", ("flaky", 14, 13)),
+    "three are not": (".AA....AA....AA", ("new", 14, 13)),
+    "and are no flake once mended": (".AA....AA....AA.", ("fixed", 14, 13)),
+    "a retry has passed": (".AAa.....AAA.....A", ("flaky", 18, 17)),
+}
+
+
+@pytest.mark.parametrize(("letters", "expected"), BOUTS.values(), ids=BOUTS)
+@pytest.mark.parametrize("take", [failures, night_by_night])
+def test_bouts_that_last_too_long_for_chance_are_breakages(take, letters, expected):
+    assert standing(take(written(letters))[0].lead) == expected
+
+
+@pytest.mark.parametrize(("kind", "status"), [("error", "new"), ("network", "flaky")])
+def test_commits_explain_no_fault_of_the_machine(kind, status):
+    nights = [[Ran(cause="it failed" * (one == "A"), kind=kind)] for one in ".AAA.....AAA.....A"]
+    assert failures(nights)[0].status == status
+
+
+def test_a_bout_that_began_with_no_commit_makes_it_flaky(story):
+    play(story, "..fff.....", polled=False)
+    story.night(jobs=[pytest_job({IO: ERROR})])
+    play(story, "ff.....f", polled=False)
+    story.poll_once()
+    assert statuses(story) == {IO: "flaky"}
