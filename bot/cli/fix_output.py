@@ -38,7 +38,7 @@ def print_proposal(
     show(f"Base:         {fix.base[:7]}, the tip of {assessment.snapshot.branch}")
     show(f"Branch:       {record.ref}")
     show(f"Draft starts: {', '.join(assessment.draft_starts) or 'no workflow'}")
-    runs = KINDS[record.kind].usual_runs(record) if seeks else 1
+    runs = KINDS[record.kind].usual_runs(record)
     cost = print_cost(proposal, assessment, runs, show, agreed=agreed)
     status = replace(record, pins=packages).fix_status
     assert status

@@ -205,9 +205,11 @@ def _atom(flow: Workflow) -> Iterator[Scene]:
         yield Scene(when, "The run at an older commit ends.", finish, partial(is_live, "main"))
     yield Scene(at(TUE, "09:40"), "The next nightly is as low.", night)
     yield command(flow, at(WED, "10:00"), "/bot revert")
-    yield Scene(at(WED, "14:00"), "The run with the revert ends.", finish, partial(is_live, "bot/"))
+    for hour, which in (("14:00", "first"), ("18:00", "second")):
+        told = f"The {which} run with the revert ends."
+        yield Scene(at(WED, hour), told, finish, partial(is_live, "bot/"))
     yield command(
-        flow, at(WED, "16:00"), "/bot accept", "FP8 is worth it after all. The maintainer"
+        flow, at(WED, "20:00"), "/bot accept", "FP8 is worth it after all. The maintainer"
     )
     yield Scene(at(THU, "11:05"), "GitHub has dropped the 05:00 slot. There is no run at all.")
     yield Scene(at(THU, "15:05"), "The run that was dispatched passes.", finish)

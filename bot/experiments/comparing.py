@@ -5,6 +5,7 @@ The base is the measure. Where it did not get as far as a job or a test, the las
 
 from collections.abc import Sequence
 
+from bot.core.runs import Job
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, Mark
@@ -45,6 +46,27 @@ def skipped(changed: Sequence[AttemptResults], before: Sequence[AttemptResults])
     names = dict.fromkeys(job.job.name for run in before for job in run.all_jobs() if _ran(job))
     ran = {job.job.name for run in changed for job in run.all_jobs() if _ran(job)}
     return [name for name in names if name not in ran and not before[0].lacks_job(name)]
+
+
+def skipped_steps(
+    changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
+) -> dict[str, list[str]]:
+    """By job, the steps that a green job ran without a change, and skipped in each run with it.
+
+    Red jobs are no measure, as some steps run only after a failure and others only before one.
+    """
+
+    def green(name: str, runs: Sequence[AttemptResults]) -> list[Job]:
+        jobs = (one.job for run in runs if (one := run.job(name)))
+        return [job for job in jobs if job.conclusion == "success"]
+
+    def of_job(name: str) -> list[str]:
+        steps = [step for job in green(name, changed) for step in job.steps]
+        unrun = {one.name for one in steps} - {s.name for s in steps if s.conclusion != "skipped"}
+        had = (step for job in green(name, before)[:1] for step in job.steps)
+        return [one.name for one in had if one.conclusion == "success" and one.name in unrun]
+
+    return {name: found for name in changed[0].jobs or () if (found := of_job(name))}
 
 
 def was_interrupted(job: JobResults | None) -> bool:

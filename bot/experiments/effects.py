@@ -1,15 +1,22 @@
 """Reads what a changed commit's run mends and breaks, beside a run without the change."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 from bot.config.watch import Watch
 from bot.core.runs import Run
 from bot.core.serialization import digest
 from bot.database.connection import Database
-from bot.experiments.comparing import Failures, left_out, newly_failing, skipped, was_interrupted
+from bot.experiments.comparing import (
+    Failures,
+    left_out,
+    newly_failing,
+    skipped,
+    skipped_steps,
+    was_interrupted,
+)
 from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
 from bot.experiments.reading import RunReader
@@ -70,7 +77,10 @@ def _compared(
     after, before = list(map(reader.whole, changed)), [reader.whole(base, run)] if base else []
     watch, earlier = reader.assessment.watch, [reader.whole(good, run)] if good else []
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
-    broken = _broken(reader, after, [*before, *earlier], sought)
+    # Trouble in just one run of a mend is put down to chance. An unpin must stay clean in each.
+    groups = [slice(None)] if kind.seeks else [slice(n, n + 1) for n in range(len(changed))]
+    found = (_broken(reader, after[group], [*before, *earlier], sought) for group in groups)
+    broken = {place: one for failures in found for place, one in failures.items()}
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
     # Trials that are run in another way than the nightly may be meant to run less than it.
@@ -80,8 +90,8 @@ def _compared(
     if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
         return _without(experiment, run.id)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
-    worse = _worse_numbers(reader, changed, base, database, good)
-    effects = _effects(reader, run, base, [*_named(broken), *worse])
+    numbers = (_worse_numbers(reader, changed[group], base, database, good) for group in groups)
+    effects = _effects(reader, run, base, [*_named(broken), *dict.fromkeys(chain(*numbers))])
     unrun = _skipped(watch, after, [*before, *earlier])
     return replace(effects, left_out=_some_jobs(short), skipped=unrun)
 
@@ -125,10 +135,15 @@ def _some_jobs(names: Sequence[str]) -> Some:
 def _skipped(
     watch: Watch, changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
 ) -> Some:
-    return _some_jobs(_that_decide(watch, skipped(changed, before), before))
+    """The jobs that a change's runs have skipped, and then the steps."""
+    steps = skipped_steps(changed, before)
+    of_steps = (
+        f"{job} / {step}" for job in _that_decide(watch, steps, before) for step in steps[job]
+    )
+    return _some_jobs([*_that_decide(watch, skipped(changed, before), before), *of_steps])
 
 
-def _that_decide(watch: Watch, names: Sequence[str], runs: Sequence[AttemptResults]) -> list[str]:
+def _that_decide(watch: Watch, names: Iterable[str], runs: Sequence[AttemptResults]) -> list[str]:
     known = {one.job.name for run in runs for one in run.all_jobs() if decides(watch, one.job)}
     return [name for name in names if name in known]
 

@@ -178,6 +178,8 @@ def _conclude(
         ended = replace(experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.LEFT_OUT)
     elif not proposes:
         ended = replace(experiment, state=ExperimentState.PROVEN)
+    elif decide(experiment, ()).state is not ExperimentState.PROVEN:  # its kind now wants more
+        return _plan(experiment, facts, assessment)
     else:
         placed = (*dict.fromkeys((*experiment.placed, trial.commit)), trial.commit)
         return ExperimentPlan(replace(experiment, placed=placed), proposes=True)

@@ -92,7 +92,7 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
         experiment = with_flakes(experiment, target)
     if target and kind.searches_commits:
         experiment = replace(experiment, weights=target.weights, failed_at=target.bad.sha)
-    if target and fix and (needed := kind.fewest_runs(experiment)) > experiment.max_runs:
+    if kind.proposes and (needed := kind.fewest_runs(experiment)) > experiment.max_runs:
         raise Refusal("too_few_runs", needed=needed, flaky=experiment.flaky)
     return Proposal(experiment, terms, launch.confirm)
 

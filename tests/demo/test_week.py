@@ -39,7 +39,7 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         if action.verb not in ("cause", "drift", "edited", "shared", "runner"):
             told[action.watch].append(action.verb)
 
-    probes = len(stage.workflows["atom-mmstar"].dispatches) - 2
+    probes = len(stage.workflows["atom-mmstar"].dispatches) - 3
     assert {name: " ".join(verbs) for name, verbs in told.items()} == {
         "deepspeed-mi200": "passing failing adopted testing testing drafted commented"
         " passing commented closed stuck commented reopened",
@@ -47,7 +47,7 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
         "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
         "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
-        " commented testing drafted asked commented passing commented withdrew closed dispatched",
+        " commented testing testing drafted asked commented passing commented withdrew closed dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
     texts = {action.text for action in actions}

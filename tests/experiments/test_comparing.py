@@ -128,10 +128,10 @@ def installing(versions):
 @pytest.mark.parametrize(
     ("without", "with_the_pin", "state", "runs"),
     [
-        (TIMED_OUT, TIMED_OUT, "proven", 1),
-        slow(Job("moe"), TIMED_OUT, "disproved", 1),
-        slow(Job("moe"), Job("moe", failed_step="Make", log=404), "disproved", 1),
-        (Job("moe"), Job("moe", "cancelled"), "inconclusive", 2),
+        (TIMED_OUT, TIMED_OUT, "proven", 2),
+        slow(Job("moe"), TIMED_OUT, "disproved", 2),
+        slow(Job("moe"), Job("moe", failed_step="Make", log=404), "disproved", 2),
+        (Job("moe"), Job("moe", "cancelled"), "inconclusive", 3),
     ],
 )
 def test_a_fix_ends_whatever_befalls_another_job(story, without, with_the_pin, state, runs):
@@ -148,11 +148,12 @@ def test_a_fix_ends_whatever_befalls_another_job(story, without, with_the_pin, s
 
 
 @pytest.mark.parametrize("kind", ["pin", slow("revert"), slow("unpin"), slow("try")])
-def test_a_result_names_the_jobs_that_its_trials_skipped(story, kind):
+def test_a_result_names_the_jobs_and_steps_that_its_trials_skipped(story, kind):
     class WithAJobForMain(Drift):
         def jobs_at(self, commit):
             ending = "success" if commit is self.repo.head() else "skipped"
-            return [*super().jobs_at(commit), Job("wheels", ending), Job("notify", ending)]
+            docs = Job("docs", steps={"Build": "success", "Link": ending, "Dump": "skipped"})
+            return [*super().jobs_at(commit), Job("wheels", ending), Job("notify", ending), docs]
 
     guilty = () if kind == "revert" else ("transformers",)
     scene = WithAJobForMain(story, guilty=guilty, ignore_jobs=["notify"]).answer_at_once()
@@ -164,7 +165,7 @@ def test_a_result_names_the_jobs_that_its_trials_skipped(story, kind):
     assert scene.play().state == "proven"
     assert len(scene.pulls) == (kind != "try")
     for text in (story.comments[-1], *(pull.issue.body for pull in scene.pulls)):
-        assert "\n\n**Not tested:** `wheels` ran without the change, but not with it.\n" in text
+        assert "\n\n**Not tested:** `wheels`, `docs / Link` ran without the change, but" in text
 
 
 @pytest.mark.parametrize("rerun", ["to green", slow("to red")])
@@ -209,15 +210,18 @@ def test_the_logs_of_a_proof_are_read_once_and_leave_the_quota_its_reserve(story
     story.poll_once()
     scene.answer(scene.trials[0])
     before = len(scene.logs_read())
+    story.poll_once()
+    scene.answer(scene.trials[1])
+    judged = len(scene.logs_read())
     story.hub.exhaust(left=1500 + 50)  # 30% of 5,000 are kept for issues
     status = story.poll_once()
     assert (status.fix.state, status.error, scene.pulls) == ("running", "", [])
     assert "when there is quota and time to spare" in status.held[0]
-    assert 0 < len(scene.logs_read()) - before <= 50
+    assert 0 < len(scene.logs_read()) - judged <= 50
     story.wait(hours=1)
     assert (story.poll_once().fix.state, len(scene.pulls)) == ("proven", 1)
     read = scene.logs_read()[before:]
-    assert len(read) == len(set(read)) == 3 * 31  # the trial, the base and the last good run
+    assert len(read) == len(set(read)) == 4 * 31  # the trials, the base and the last good run
 
 
 @pytest.mark.slow

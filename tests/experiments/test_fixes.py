@@ -58,9 +58,14 @@ def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene.answer_at_once()
     refused = story.cli("unpin", "nightly", "transformers", "--wait", "--json")
     assert (refused.code, refused.json["state"], SOUGHT in refused.err) == (1, "disproved", True)
+    assert refused.json["runs"] == 1
+    failures_at, hides_in = scene.failures_at, len(scene.trials) + 1
+    scene.failures_at = lambda commit: failures_at(commit) * (len(scene.trials) != hides_in)
+    lucky = story.cli("unpin", "nightly", "transformers", "--wait", "--json").json
+    assert (lucky["state"], lucky["runs"]) == ("disproved", 2)
     scene.guilty = ()
     freed = story.cli("unpin", "nightly", "transformers", "--wait", "--json").json
-    assert (freed["state"], freed["runs"]) == ("proven", 1)
+    assert (freed["state"], freed["runs"]) == ("proven", 2)
     assert scene.pulls[-1].head.text("constraints.txt") == "scipy<2\n"
 
 
@@ -105,7 +110,7 @@ def keep_failing(scene):
     ("change", "state", "runs", "words"),
     [
         (ignore_the_file, "inconclusive", 1, "does not show that `transformers` at `4.57.1`"),
-        (break_another_test, "disproved", 1, OTHER),
+        (break_another_test, "disproved", 2, OTHER),
         (mend_the_tip, "inconclusive", 2, "even without a change"),
         (keep_failing, "disproved", 1, "still fails"),
     ],
@@ -152,7 +157,7 @@ def test_auto_reverts_a_bisects_culprit_and_closes_the_draft_once_it_is_fixed_ot
     story.poll_once()
     assert story.cli("bisect", "nightly", "--wait", "--json").json["culprit"] == scene.culprit.sha
     found, [pull] = scene.play(), scene.pulls
-    assert (found.state, found.commit, found.runs) == ("proven", scene.culprit.sha, 1)
+    assert (found.state, found.commit, found.runs) == ("proven", scene.culprit.sha, 2)
     assert (pull.issue.title, pull.reviewers) == ('Revert "Fuse the ring"', ["alice"])
     assert (pull.head.text("ring.py"), pull.head.text("README.md")) == ("sound\n", "A ring\n")
     assert "alice" not in story.issue.body + "".join(story.comments) + pull.issue.body

@@ -18,7 +18,7 @@ def reverting(story):
 def assert_one_draft(scene):
     [pull] = scene.pulls
     assert (pull.issue.state, pull.reviewers, scene.branches) == ("open", ["alice"], [pull.branch])
-    assert [run.commit for run in scene.trials] == [pull.head]
+    assert [run.commit for run in scene.trials] == [pull.head] * 2
     assert sum("is proven" in comment for comment in scene.story.comments) == 1
 
 
@@ -37,7 +37,8 @@ def assert_one_draft(scene):
 def test_dying_on_the_way_to_a_draft(story, path, after, loses_database):
     scene = reverting(story)
     with killed("POST", path, after=after) as struck:
-        story.poll_all()
+        for _ in range(2):
+            story.poll_all()
     assert struck
     scene.play(between=story.lose_database if loses_database else lambda: None)
     assert_one_draft(scene)
@@ -62,7 +63,7 @@ def test_server_errors_in_making_a_pin_and_in_closing_its_draft(story):
         story.hub.fail("POST", f"*/git/{one}", after_write=True) for one in ("blobs", "trees")
     ]
     faults += [story.hub.fail("PATCH", "*/pulls/*"), story.hub.fail("DELETE", "*/git/refs/*")]
-    for _ in range(3):
+    for _ in range(4):
         story.poll_once()
     scene.guilty = ()
     scene.night()
@@ -103,7 +104,7 @@ def test_a_fault_after_each_write_of_a_pin(story, method, path, fault):
     assert failing.hits if failing else struck
     assert scene.play(between=story.lose_database).state == "proven"
     [pull] = scene.pulls
-    assert (scene.branches, len(scene.trials)) == ([pull.branch], 2)
+    assert (scene.branches, len(scene.trials)) == ([pull.branch], 3)
     assert pull.head is scene.trials[0].commit
 
 
@@ -156,7 +157,7 @@ def test_a_draft_outlives_a_fix_that_the_database_alone_knew_and_gets_no_second(
     scene = Drift(story).answer_at_once()
     story.poll_once()
     with killed("POST", "*/pulls", after=True):
-        story.cli("pin", "nightly", "transformers")
+        story.cli("pin", "nightly", "transformers", "--wait")
     story.lose_database()
     assert story.poll_once().fix.state == "stopped"
     assert "A fix is ready for review" in story.issue.body

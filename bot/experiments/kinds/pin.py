@@ -92,13 +92,13 @@ def usual_runs(experiment: Experiment) -> int:
 
 
 def _passes_needed(experiment: Experiment) -> int:
-    """A set that the bot has chosen may pass by chance, so it must pass at least twice.
+    """A search tries many sets, and so gives luck many chances.
 
-    Where a flake would hardly have shown yet, it must pass as often as after one.
+    Where a flake would hardly have shown yet, its set must pass as often as after one.
     """
     assert experiment.fix
-    if_chosen = PASSES_AFTER_A_FLAKE if experiment.has_little_history else 2
-    return max(passes_needed(experiment), 1 if experiment.fix.asked else if_chosen)
+    is_wary = experiment.has_little_history and not experiment.fix.asked
+    return max(passes_needed(experiment), PASSES_AFTER_A_FLAKE * is_wary)
 
 
 def _chances(experiment: Experiment, usable: Parts, results: Results) -> dict[Parts, float]:

@@ -10,23 +10,25 @@ from collections import Counter
 from bot.experiments.records import Answer, Decision, Experiment, ExperimentState, Obstacle, Parts
 
 BY_CHANCE = 0.01  # how likely a flaky failure may be to hide through all of a proof's passes
+FEWEST_PASSES = 2  # since any failure may hide for the first time in a trial
 PASSES_AFTER_A_FLAKE = 3  # for a failure that is steady now, but has come and gone before
 BASE: Parts = ()
 
 
-def prove(experiment: Experiment, parts: Parts) -> Decision:
+def prove(experiment: Experiment, parts: Parts, *, may_remove_it: bool = False) -> Decision:
     """The next step for a change that is given, and not searched for."""
     answers = answers_at(experiment, parts)
     if any(trial.ignored for trial in experiment.trials):
         return inconclusive(Obstacle.IGNORED, parts)
     if answers[Answer.BAD]:
         return Decision(ExperimentState.DISPROVED, parts=parts)
-    if answers[Answer.NO_ANSWER] or answers[Answer.ABSENT]:
+    if answers[Answer.NO_ANSWER] or (answers[Answer.ABSENT] and not may_remove_it):
         return inconclusive(Obstacle.UNTESTABLE, parts)
     # The base comes after the first pass, since a change that fails has no need of it.
-    if answers[Answer.GOOD] and (step := settle_the_base(experiment)):
+    if (answers[Answer.GOOD] or answers[Answer.ABSENT]) and (step := settle_the_base(experiment)):
         return step
-    if answers[Answer.GOOD] < passes_needed(experiment):
+    # A test is not gone by chance, so that needs no second run.
+    if answers[Answer.GOOD] < passes_needed(experiment) and not answers[Answer.ABSENT]:
         return run(experiment, parts)
     return Decision(ExperimentState.PROVEN, parts=parts)
 
@@ -39,7 +41,8 @@ def settle_the_base(experiment: Experiment) -> Decision | None:
         return None
     if answers[Answer.NO_ANSWER]:
         return inconclusive(Obstacle.UNTESTABLE)
-    if answers[Answer.GOOD] + answers[Answer.ABSENT] >= passes_needed(experiment):
+    tries = passes_needed(experiment) if experiment.flaky or experiment.has_flaked else 1
+    if answers[Answer.GOOD] + answers[Answer.ABSENT] >= tries:
         return inconclusive(Obstacle.NOT_REPRODUCED)
     return run(experiment, BASE)
 
@@ -47,7 +50,7 @@ def settle_the_base(experiment: Experiment) -> Decision | None:
 def passes_needed(experiment: Experiment) -> int:
     """How often a change must pass before chance is no explanation."""
     if not experiment.flaky:
-        return PASSES_AFTER_A_FLAKE if experiment.has_flaked else 1
+        return PASSES_AFTER_A_FLAKE if experiment.has_flaked else FEWEST_PASSES
     hides = 1 - min(max(experiment.rate, 0.01), 0.99)
     return max(PASSES_AFTER_A_FLAKE, math.ceil(math.log(BY_CHANCE, hides)))
 

@@ -1,6 +1,6 @@
 """The unpin: can the pin go? It seeks no failure, so its run is compared with the base's."""
 
-from bot.experiments.kinds.proof import BASE, answers_at, inconclusive, run
+from bot.experiments.kinds.proof import BASE, FEWEST_PASSES, answers_at, inconclusive, run
 from bot.experiments.records import Answer, Decision, Experiment, ExperimentState, Obstacle
 
 UNPINNED = (0,)
@@ -17,4 +17,7 @@ def decide(experiment: Experiment) -> Decision:
     has_a_base = experiment.fix.base_run or base[Answer.GOOD] or base[Answer.BAD]
     if not has_a_base:
         return run(experiment, BASE)
+    # Its first run has broken nothing, but what the pin held off may have hidden by chance.
+    if experiment.effects and without[Answer.GOOD] + without[Answer.BAD] < FEWEST_PASSES:
+        return run(experiment, UNPINNED)
     return Decision(ExperimentState.PROVEN, parts=UNPINNED)

@@ -55,7 +55,7 @@ class Effects:
     failing: Some = Some()
     not_run: Some = Some()
     left_out: Some = Some()  # the jobs that ran less with the change than without it
-    skipped: Some = Some()  # and those that did not run with it at all, which may be by design
+    skipped: Some = Some()  # and the jobs or steps that did not run with it, maybe by design
 
 
 @dataclass(frozen=True)
