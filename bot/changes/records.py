@@ -31,6 +31,7 @@ class Link(StrEnum):
     WORDS = "words"  # its subject or its paths share words with the failure
     ONLY_COMMIT = "only_commit"  # nothing else landed
     BISECT = "bisect"  # no guess: a bisect has shown it to be the culprit
+    DOUBTED = "doubted"  # a bisect has named it, but later runs say that it may have been misled
     SAME_RUN = "same_run"  # it is the culprit of something else that began in the same run
 
 

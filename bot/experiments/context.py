@@ -89,17 +89,19 @@ def bisect_offer(assessment: Assessment) -> Data | None:
     commits = found.comparison if (found := range_of(assessment, target)) else None
     if not commits or commits.status != "ahead":
         return None
-    runs = usual_runs(commits.total)
+    runs = usual_runs(commits.total, has_flaked=target.may_mislead_a_bisect)
     return (
         {"runs": runs, "is_number": target.sought.is_number} if runs <= options.max_runs else None
     )
 
 
 def _has_settled(last: Experiment, target: Target) -> bool:
-    """Whether a bisect has been made for it, or a draft mends it."""
+    """Whether a bisect has settled it, or a draft mends it."""
     number = target.bad.number
     if any(one.began_in == number and one.state != "closed" for one in last.drafts):
         return True
+    if target.is_in_doubt:
+        return False
     if last.fix:
         return any(one.began_in == number for one in last.results)
     return last.began_in == number and not last.stop

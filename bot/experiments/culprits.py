@@ -6,7 +6,8 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from bot.changes.records import Link, Suspect
-from bot.experiments.records import CandidateCommit, latest
+from bot.experiments.records import CandidateCommit, Experiment, latest
+from bot.experiments.records.earlier import Result
 from bot.experiments.targets import Target, find_target, targets
 from bot.failures.records import Leg
 from bot.issues.assessment import Assessment
@@ -18,6 +19,7 @@ Subject = TypeVar("Subject", Leg, Regression)
 _SCORE = 100.0  # well above any guess's, so that another bisect tries this commit first
 _WHY = {
     Link.BISECT: "found by a bisect",
+    Link.DOUBTED: "a bisect named it, but later runs cast doubt on the one pass of its parent",
     Link.SAME_RUN: "a bisect found it behind something else that began in the same run",
 }
 
@@ -46,23 +48,36 @@ def with_culprits(assessment: Assessed) -> Assessed:
 def _settled(assessment: Assessment) -> Iterator[tuple[Target, tuple[Suspect, ...]]]:
     """Each target that a result bears on, with its suspects. A later entry outranks an earlier."""
     last, home = latest(assessment), assessment.snapshot.repository.url
+    if not last:
+        return
     proven = []
-    for result in last.results if last else ():
+    for result in last.results:
         sought = find_target(assessment, result.sought)
         if not sought or not _was_bad_in(sought, result.began_in):
             continue  # it has been fixed since, and this is another spell
         if not result.culprit and not (sought.good and sought.good.sha == result.good):
             continue  # a person chose the good commit, so an earlier one may be to blame
+        link = Link.DOUBTED if _may_have_been_misled(result, sought, last) else Link.BISECT
         for one in targets(assessment):
             if (one.good, one.bad) != (sought.good, sought.bad):
                 continue
             if _is_the_same_trouble(one, sought):
-                found = (_suspect(result.culprit, Link.BISECT, home),) if result.culprit else ()
+                found = (_suspect(result.culprit, link, home),) if result.culprit else ()
                 proven.append((one, found))
             elif result.culprit and not any(guess.is_culprit for guess in one.subject.suspects):
                 own = (s for s in one.subject.suspects if s.strong and s.sha != result.culprit.sha)
                 yield one, (_suspect(result.culprit, Link.SAME_RUN, home), *own)
     yield from proven
+
+
+def _may_have_been_misled(result: Result, target: Target, last: Experiment) -> bool:
+    """Whether the one pass that a result rests on now looks like luck.
+
+    It does once the failure has come and gone by itself, or has outlasted the culprit's revert.
+    """
+    if not (result.culprit and result.on_one_pass):
+        return False
+    return target.has_flaked or (result.culprit.sha, result.began_in) in last.vain_reverts
 
 
 def _was_bad_in(target: Target, run: int) -> bool:

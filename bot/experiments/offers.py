@@ -24,10 +24,19 @@ def fix_offer(assessment: Assessment) -> Data | None:
     mended = last.mended if last else set()
     found = [one for one in targets(assessment, MOST_CONSIDERED) if one.is_open and not one.flaky]
     for target in (one for one in found if one.bad.number not in mended):
+        if _were_other_commits_reverted(target, earlier):
+            tried.discard(("revert", target.bad.number))
         for offer in (_revert(assessment, target), _pin(assessment, target, earlier)):
             if offer and (offer["kind"], target.bad.number) not in tried:
                 return offer | {"starts": assessment.draft_starts, "is_number": bool(target.series)}
     return None
+
+
+def _were_other_commits_reverted(target: Target, earlier: EarlierExperiments) -> bool:
+    """Whether each revert so far has been in vain, and of another commit than today's culprit."""
+    vain = [sha for sha, number in earlier.vain_reverts if number == target.bad.number]
+    are_all = earlier.tried.count(("revert", target.bad.number)) <= len(vain)
+    return bool(target.culprit and target.culprit not in vain and are_all)
 
 
 def _revert(assessment: Assessment, target: Target) -> Data | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise, starmap
 
-from bot.changes.records import Range
+from bot.changes.records import Link, Range
 from bot.config.watch import Watch
 from bot.core.globs import matches
 from bot.core.runs import RunRef
@@ -55,6 +55,18 @@ class Target:
         shift = self.subject.shift
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether a bisect of it may have been misled by a lucky pass."""
+        return any(one.link is Link.DOUBTED for one in self.subject.suspects)
+
+    @property
+    def may_mislead_a_bisect(self) -> bool:
+        """Whether it has flaked, may have misled a bisect, or is by its nature a matter of luck."""
+        symptom = self.subject.symptom if isinstance(self.subject, Leg) else None
+        is_chancy = bool(symptom and (symptom.transient or symptom.kind == "timeout"))
+        return self.has_flaked or self.is_in_doubt or is_chancy
 
     @property
     def has_little_history(self) -> bool:
@@ -222,10 +234,11 @@ def _target(failure: Failure | None, one: Leg | Regression) -> Target:
 
 def with_flakes(experiment: Experiment, target: Target) -> Experiment:
     """The record with what the watch's own runs have shown so far of how little a pass proves."""
+    has_flaked = target.has_flaked if experiment.fix else target.may_mislead_a_bisect
     return replace(
         experiment,
         flaky=experiment.flaky or target.flaky,
-        has_flaked=experiment.has_flaked or target.has_flaked,
+        has_flaked=experiment.has_flaked or has_flaked,
         has_little_history=bool(experiment.fix) and target.has_little_history,
         rate=min(experiment.rate, target.rate),
     )

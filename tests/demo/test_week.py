@@ -47,7 +47,8 @@ def test_the_week_shows_each_thing_that_the_bot_is_for(stage):
         "torchcomms": "passing failing opened passing commented closed failing re-ran passing",
         "torchcomms-wheels": "failing opened passing commented closed missed commented reopened",
         "atom-mmstar": f"passing regressed opened commented {'dispatched ' * probes}commented"
-        " commented testing testing drafted asked commented passing commented withdrew closed dispatched",
+        " commented testing testing drafted asked commented passing commented"
+        " withdrew closed dispatched",
         "rccl-multi-node": "passing hollow opened dispatched commented",
     }
     texts = {action.text for action in actions}

@@ -6,8 +6,8 @@ import pytest
 
 from bot.changes.records import Change, Suspect
 from bot.experiments.culprits import with_culprits
-from bot.experiments.records import CandidateCommit, ExperimentState
-from tests.experiments.test_plan import BISECT
+from bot.experiments.records import Answer, CandidateCommit, ExperimentState, Trial
+from tests.experiments.test_plan import BISECT, NOW
 from tests.experiments.test_targets import assessed, failure
 
 GUESSES = (Suspect("strong", "", "", "", 2, strong=True), Suspect("weak", "", "", "", 1))
@@ -16,11 +16,13 @@ FOUND = replace(
     BISECT, good="sha8", state=ExperimentState.FOUND, left=(CandidateCommit("c", "Fuse"),)
 )
 MOVED = replace(BISECT, good="sha8", state=ExperimentState.ENVIRONMENT)
+PASS = Trial("p", NOW, answer=Answer.GOOD)
+ON_ONE_PASS = replace(FOUND, parent="p", probes=(PASS,))
 
 
-def guessed(test="t", **how):
+def guessed(test="t", marks="PPF", **how):
     one = failure(test, **how)
-    leg = replace(one.lead, suspects=GUESSES, package=Change("torch", "1", "2"))
+    leg = replace(one.lead, marks=marks, suspects=GUESSES, package=Change("torch", "1", "2"))
     return replace(one, legs=(leg,))
 
 
@@ -45,3 +47,17 @@ def test_which_guesses_a_result_replaces(experiment, looked_at, suspects):
     assert [(one.sha, one.link) for one in leg.suspects] == suspects
     assert bool(leg.package) is (suspects != PROVEN)
     assert with_culprits(revised) == revised
+
+
+@pytest.mark.parametrize(
+    ("experiment", "marks", "link"),
+    [
+        (ON_ONE_PASS, "PPFF", "bisect"),
+        (ON_ONE_PASS, "PPFR", "doubted"),
+        (replace(ON_ONE_PASS, probes=(PASS, PASS)), "PPFR", "bisect"),
+        (replace(ON_ONE_PASS, has_flaked=True), "PPFR", "bisect"),
+    ],
+)
+def test_a_culprit_that_rests_on_one_pass_is_doubted_once_the_test_flakes(experiment, marks, link):
+    revised = with_culprits(assessed(guessed(marks=marks), experiment=experiment.as_marker()))
+    assert [one.link for one in revised.evidence.failures[0].lead.suspects] == [link]

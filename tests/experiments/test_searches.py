@@ -258,31 +258,3 @@ def test_forgetting_a_watch_cancels_its_probe_and_removes_its_branch(story, lose
     assert (scene.probes[0].conclusion, len(story.repo.git.branches)) == (None, 2)
     assert story.cli("forget", "nightly").code == 0
     assert (scene.probes[0].conclusion, list(story.repo.git.branches)) == ("cancelled", ["main"])
-
-
-@pytest.mark.parametrize("how", ["retry", pytest.param("re-run", marks=pytest.mark.slow)])
-def test_a_probe_that_passes_at_a_second_try_makes_the_search_repeat_passes(story, how):
-    scene = Breakage(story, count=4, culprit=0)
-    story.cli("bisect", "nightly")
-    [probe], [passing] = scene.probes, scene.jobs_at(scene.good)
-    assert probe.tested.contains(scene.culprit)
-    if how == "retry":
-        lines = ["=== test session starts ===", f"{SOUGHT} RERUN [ 50%]", f"{SOUGHT} PASSED [ 50%]"]
-        probe.finish(jobs=[Job("test", log=log(*lines, "=== 1 passed, 1 rerun in 9.00s ==="))])
-    else:
-        scene.answer(probe)
-        probe.rerun(jobs=[passing])
-    assert scene.play().culprit == scene.culprit.sha
-
-
-def test_a_result_says_what_it_rests_on_and_that_later_nights_cast_doubt_on_it(story):
-    scene = Breakage(story)
-    scene.answer_at_once()
-    story.poll_once()
-    assert "Its parent ran once" in story.cli("bisect", "nightly", "--wait").out
-    assert "The parent ran once" in story.comments[-1]
-    for failed in [(KNOWN,), (KNOWN, SOUGHT)] * 2:
-        assert "come and gone" not in story.issue.body
-        story.night(jobs=[pytest_job(*failed)])
-        story.poll_once()
-    assert "It has since come and gone by itself" in story.issue.body

@@ -202,7 +202,7 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
     left = (CandidateCommit(sha, "Fuse the ring", 12),)
     ends = {
         "9 candidates left after 2 of at most 12 runs": {},
-        "The culprit is ccccccc Fuse the ring ( pull request 12 )": {
+        "It found ccccccc Fuse the ring ( pull request 12 )": {
             "state": ExperimentState.FOUND,
             "left": left,
         },

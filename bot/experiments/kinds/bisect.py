@@ -122,11 +122,11 @@ def expected_runs(search: Search) -> float:
 
 
 @cache
-def usual_runs(count: int) -> int:
+def usual_runs(count: int, *, has_flaked: bool = False) -> int:
     """About how many runs a search of that many commits takes, with no help from suspects."""
     rehearsed = min(count, _MOST_REHEARSED)
     commits = tuple(map(str, range(rehearsed)))
-    search = Search("good", commits, max_runs=100, failed_at=commits[-1])
+    search = Search("good", commits, max_runs=100, has_flaked=has_flaked, failed_at=commits[-1])
     return round(expected_runs(search) + math.log2(count / rehearsed))
 
 

@@ -19,6 +19,7 @@ class Result:
     good: str
     culprit: CandidateCommit | None  # None if the good commit is bad today too
     hearsay: bool = False  # it rests on a marker's word, so it is shown but starts nothing
+    on_one_pass: bool = False  # the culprit's parent passed once, and was taken at its word
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class EarlierExperiments:
     automatic_at: datetime | None = None  # when `bisect.auto` last started one
     results: tuple[Result, ...] = ()  # the last few, oldest first
     tried: tuple[tuple[str, int], ...] = ()  # the last few fixes' kinds and first bad runs
+    vain_reverts: tuple[tuple[str, int], ...] = ()  # each commit, and the first bad run it left
     automatic_fix_at: datetime | None = None  # when `fix.auto` last started one
     bisect: ExperimentStatus | None = None  # how the last bisect ended
     fix: FixStatus | None = None  # and the last experiment of another kind
@@ -42,6 +44,7 @@ class EarlierExperiments:
             max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
             tuple(dict.fromkeys((*other.results, *self.results)))[-RESULTS_REMEMBERED:],
             tuple(dict.fromkeys((*other.tried, *self.tried)))[-RESULTS_REMEMBERED:],
+            tuple(dict.fromkeys((*other.vain_reverts, *self.vain_reverts)))[-RESULTS_REMEMBERED:],
             max(filter(None, (self.automatic_fix_at, other.automatic_fix_at)), default=None),
             self.bisect or other.bisect,
             self.fix or other.fix,

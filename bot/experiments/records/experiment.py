@@ -52,7 +52,7 @@ class Experiment:
     weights: dict[str, float] = field(default_factory=dict)  # the suspects' scores
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go
-    has_flaked: bool = False  # it is no flaky failure now, but its results have varied
+    has_flaked: bool = False  # it is no flaky failure now, but a pass of it may be luck
     has_little_history: bool = False  # too few runs have shown how steady a fix's target is
     rate: float = 1  # the share of runs in which a flaky failure shows
     fix: Fix | None = None
@@ -116,8 +116,17 @@ class Experiment:
         """Its result, if it has one, after those of the experiments before it."""
         if not self.culprit and self.state is not ExperimentState.ENVIRONMENT:
             return self.earlier.results
-        own = Result(self.sought, self.began_in, self.good, self.culprit, self.hearsay)
+        on_one_pass = self.passes_of_the_parent == 1 and not (self.flaky or self.has_flaked)
+        own = Result(self.sought, self.began_in, self.good, self.culprit, self.hearsay, on_one_pass)
         return (*self.earlier.results, own)
+
+    @property
+    def vain_reverts(self) -> tuple[tuple[str, int], ...]:
+        """The commits without which a failure has still shown, each with its first bad run."""
+        has_failed = any(one.parts and one.answer is Answer.BAD for one in self.trials)
+        if not (self.fix and self.fix.commit and has_failed and not self.is_running):
+            return self.earlier.vain_reverts
+        return (*self.earlier.vain_reverts, (self.fix.commit.sha, self.began_in))
 
     @property
     def status(self) -> ExperimentStatus | None:
@@ -178,6 +187,7 @@ class Experiment:
             runs=self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             # A name is not kept, since `issue.logs` may be turned off later.
             results=tuple(replace(one, sought=without_log_text(one.sought)) for one in results),
+            vain_reverts=self.vain_reverts[-RESULTS_REMEMBERED:],
             bisect=self.status,
             fix=self.fix_status,
         )

@@ -1,0 +1,85 @@
+"""A failure may hide in a probe. The search, or what comes after it, has to notice."""
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.experiments.breakage import BY_INPUT, KNOWN, SOUGHT, Breakage, pytest_job
+from tests.experiments.drift import SILENT, Drift
+from tests.story import log
+from tests.web.visiting import visit, words
+
+DOUBT = "a bisect named it, but later runs cast doubt"
+
+
+@pytest.mark.parametrize("how", ["retry", pytest.param("re-run", marks=pytest.mark.slow)])
+def test_a_probe_that_passes_at_a_second_try_makes_the_search_repeat_passes(story, how):
+    scene = Breakage(story, count=4, culprit=0)
+    story.cli("bisect", "nightly")
+    [probe], [passing] = scene.probes, scene.jobs_at(scene.good)
+    assert probe.tested.contains(scene.culprit)
+    if how == "retry":
+        lines = ["=== test session starts ===", f"{SOUGHT} RERUN [ 50%]", f"{SOUGHT} PASSED [ 50%]"]
+        probe.finish(jobs=[Job("test", log=log(*lines, "=== 1 passed, 1 rerun in 9.00s ==="))])
+    else:
+        scene.answer(probe)
+        probe.rerun(jobs=[passing])
+    assert scene.play().culprit == scene.culprit.sha
+
+
+def test_a_result_says_what_it_rests_on_and_that_later_nights_cast_doubt_on_it(story):
+    scene = Breakage(story)
+    scene.answer_at_once()
+    story.poll_once()
+    assert "Its parent ran once" in story.cli("bisect", "nightly", "--wait").out
+    assert "The parent ran once" in story.comments[-1]
+    for failed in [(KNOWN,), (KNOWN, SOUGHT)] * 2:
+        assert "come and gone" not in story.issue.body
+        story.night(jobs=[pytest_job(*failed)])
+        story.poll_once()
+    assert "It has since come and gone by itself" in story.issue.body
+
+
+class Misled(Drift):
+    """The first probe is of the true culprit, and passes by luck."""
+
+    def __init__(self, story, error=SILENT):
+        super().__init__(story, {"auto": ["revert"]}, (), error, bisect=BY_INPUT)
+        self.answer_at_once()
+        story.poll_once()
+
+    def failures_at(self, commit):
+        return super().failures_at(commit) if len(self.trials) != 1 else []
+
+    def bisect(self):
+        return self.story.cli("bisect", "nightly", "--wait", "--json").json
+
+    def failure(self):
+        [found] = self.story.cli("failures", "--json").json["failures"]
+        return found
+
+
+@pytest.mark.parametrize("loses_database", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_culprit_whose_revert_does_not_help_is_searched_for_again(story, loses_database):
+    scene = Misled(story)
+    innocent = scene.bisect()["culprit"]
+    assert innocent == story.repo.head().sha
+    assert scene.play().state == "disproved"
+    if loses_database:
+        story.lose_database()
+    story.poll_once()
+    assert (scene.failure()["culprit"], scene.failure()["suspects"][0]["sha"]) == (None, innocent)
+    assert DOUBT in story.issue.body
+    assert "`/bot bisect` would settle it" in story.issue.body
+    assert "/bot revert" not in story.issue.body
+    with visit(story) as site:
+        assert DOUBT in words(site.get(f"/failures/{scene.failure()['id']}"))
+    assert scene.bisect()["culprit"] == scene.culprit.sha
+    story.wait(days=1)
+    story.poll_once()
+    assert (scene.failure()["culprit"], DOUBT in story.issue.body) == (scene.culprit.sha, False)
+    assert f"`/bot revert {scene.culprit.sha[:7]}` would test" in story.issue.body
+
+
+def test_a_search_for_a_hang_repeats_passes_from_the_start(story):
+    scene = Misled(story, "Failed: Timeout >600.0s")
+    assert scene.bisect()["culprit"] == scene.culprit.sha
