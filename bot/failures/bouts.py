@@ -41,13 +41,14 @@ def came_and_went_with_commits(trail: Trail, spell: TrailSpell) -> bool:
 def outlasted_chance_in(bouts: Sequence[Bout], trail: Trail, spell: TrailSpell) -> RunRef | None:
     """The run of the last bout's spell from which the bouts are too long for a flake of their rate.
 
-    A flake fails again on the next run only as often as it fails at all.
+    A flake fails again on the next run only as often as it fails at all. A spell that outlasts
+    the earlier bouts is left to the rule on streaks.
     """
     lengths = [len({run.id for _, one in bout for run in one.runs}) for bout in bouts[:-1]]
     if min(lengths) == 1:
         return None
     began, told = bouts[0][0][1].first.number, {o.at.number for o in trail.seen if o.mark in "FRP"}
-    for failed, run in enumerate(spell.runs, sum(lengths) + 1):
+    for failed, run in enumerate(spell.runs[: max(lengths)], sum(lengths) + 1):
         rate = failed / max(sum(began <= number <= run.number for number in told), failed)
         if rate ** (failed - len(bouts)) < TOO_LONG_FOR_CHANCE:
             return run

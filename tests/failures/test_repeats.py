@@ -62,6 +62,7 @@ BOUTS = {
     "two short ones may be chance": (".AA....AA....A", ("flaky", 14, 13)),
     "three are not": (".AA....AA....AA", ("new", 14, 13)),
     "and are no flake once mended": (".AA....AA....AA.", ("fixed", 14, 13)),
+    "a dense flake has a longer one": (".AA....AA.AAAA.", ("flaky", 11, 10)),
     "a retry has passed": (".AAa.....AAA.....A", ("flaky", 18, 17)),
 }
 
