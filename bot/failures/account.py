@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from bot.failures.early_faults import with_early_faults
 from bot.failures.erratic_jobs import joint_trails
 from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
 from bot.failures.following import follow
@@ -26,7 +27,8 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     """Every failure that is open, flaky, or was fixed within these runs, in the order shown."""
     if not runs.attempts:
         return []
-    runs = replace(runs, attempts=list(steadily_grouped(runs.attempts, stored)))
+    grouped, start = steadily_grouped(runs.attempts, stored), runs.attempts[0].at.number
+    runs = replace(runs, attempts=list(with_early_faults(grouped, stored, start)))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
     listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
     trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))
@@ -48,7 +50,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         name: [leg_of(trail, spells, claims, runs) for trail, spells in trails.items()]
         for name, trails in by_failure.items()
     }
-    failures = list(_failures(watch, legs, runs.attempts[0].at.number))
+    failures = list(_failures(watch, legs, start))
     return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
 
 

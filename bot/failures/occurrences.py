@@ -62,6 +62,8 @@ class JobFailures(ReadJob):
 
     # For some errors, whether the tests that have them are one failure, whatever their number.
     groupings: Mapping[str, bool] = field(default_factory=dict)
+    # The keys of the faults that were printed before its tests, and that its past shows to count.
+    early_faults: frozenset[str] = frozenset()
 
     @cached_property
     def failures(self) -> dict[str, Occurrence]:
@@ -78,6 +80,8 @@ class JobFailures(ReadJob):
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
+        for key in sorted(self.early_faults):
+            found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.printed_before_tests[key])
         if self.fault and results and results.failed:
             found |= self._of_later_steps()
         return found
@@ -130,9 +134,10 @@ class JobFailures(ReadJob):
         return found
 
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:
-        """One for a fault that was printed after the tests, and one for those not named."""
+        """One for a fault that came after the tests, and one for those not named."""
         symptoms = {}
         later = self.after_tests or self._cause_after_tolerated_tests()
+        later = later or (self.report.log.deadly_exit if self.report else None)
         if later and not _is_a_tests_error(later, results):
             symptoms[later.signature] = self.symptom_by(later)
         is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)

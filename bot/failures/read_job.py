@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.runs import Job
-from bot.failures.records import Mark, Symptom
+from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
 from bot.health.records import Ending, JobEnding
 from bot.logs.records import Cause, Diagnosis, LogReport
@@ -88,6 +88,12 @@ class ReadJob:
         """A second fault, which its log shows after the failed tests."""
         return self.report.log.after_tests if self.report else None
 
+    @cached_property
+    def printed_before_tests(self) -> dict[str, Symptom]:
+        """What may be faults before its failed tests, by the keys that they have as failures."""
+        found = self.report.log.before_tests if self.report and self.fault else ()
+        return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
+
     def symptom_by(self, found: Diagnosis) -> Symptom:
         return Symptom(
             cause=found.cause.text if found.cause else "",
@@ -117,9 +123,14 @@ class ReadJob:
 
     def diagnosis_of(self, symptom: Symptom) -> Diagnosis:
         """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
-        found = self.diagnosis
-        if not symptom.test and self.after_tests and self.after_tests.kind == symptom.kind:
-            return self.after_tests
+        found, log = self.diagnosis, self.report.log if self.report else LogReport()
+        if not symptom.test:
+            others = [*filter(None, (*log.before_tests, log.after_tests, log.deadly_exit))]
+            same = (one for one in others if one.cause and one.cause.text == symptom.cause)
+            if second := next(same, None):
+                return second
+            if log.after_tests and log.after_tests.kind == symptom.kind:
+                return log.after_tests
         if not symptom.test or (found.cause and symptom.cause in found.cause.text):
             return found
         return Diagnosis(Cause(0, symptom.cause), symptom.kind, files=symptom.files)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from bot.logs.chatter import is_progress, without_warnings
-from bot.logs.checksums import checksums
+from bot.logs.checksums import checksums, holds
 from bot.logs.diagnosis.signature import file_names, steady_words
 from bot.logs.diagnosis.steps import LogStep, LogSteps
 from bot.logs.lines import as_printed, without_labels
@@ -48,7 +48,7 @@ def complaints(
     steps: LogSteps, found: Diagnosis, tests: Outcomes, scripts: Iterable[FailedStep]
 ) -> Complaints:
     """What the failed steps printed outside their test sessions."""
-    ended_by_tests = {one.place for one in scripts if _is_ended_by_its_runner(one)}
+    ended_by_tests = {one.place for one in scripts if is_ended_by_its_runner(one)}
     lines, is_cut = [], steps.failed_count > len(steps.failed)
     for step in steps.failed:
         parts = list(_outside_sessions(step, tests))
@@ -63,10 +63,15 @@ def complaints(
         is_cut |= sum(map(len, held)) < sum(end - start for start, end in parts)
     exits = [line for line in lines if _PASSED_ON.search(line)]
     others = [line for line in lines if not _PASSED_ON.search(line)]
-    return Complaints(_checksums(others), _checksums(exits), is_cut)
+    return Complaints(checksums(_names(others)), checksums(_names(exits)), is_cut)
 
 
-def _is_ended_by_its_runner(step: FailedStep) -> bool:
+def has_line(said: Complaints, line: str) -> bool:
+    """Whether a line like this one is among them."""
+    return any(holds(said.lines, name) for name in _names([line.encode()]))
+
+
+def is_ended_by_its_runner(step: FailedStep) -> bool:
     """Whether the script calls the tests itself, and would have stopped at an earlier failure."""
     if step.is_cut or not _STOPS_AT_A_FAILURE.search(step.shell) or _MAY_GO_ON.search(step.script):
         return False
@@ -83,7 +88,7 @@ def _counted(output: bytes, found: Diagnosis) -> list[bytes]:
     return [line for line in lines if (every_line or _complains(line)) and not is_progress(line)]
 
 
-def _checksums(lines: list[bytes]) -> str:
+def _names(lines: list[bytes]) -> Iterator[str]:
     """Each line counts by its steady words and its files, and once for each place in a file."""
     places = defaultdict(set)
     for line in lines:
@@ -91,7 +96,7 @@ def _checksums(lines: list[bytes]) -> str:
         paths = [path for path in _PATH.findall(text) if file_names([path])]
         said = " ".join([steady_words(text), *sorted(file_names(paths))])
         places[said].add((place[1] if (place := _PLACE.search(text)) else "", *paths))
-    return checksums(f"{said} {n}" for said in places if said for n in range(len(places[said])))
+    return (f"{said} {n}" for said in places if said for n in range(len(places[said])))
 
 
 def _complains(line: bytes) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from bot.logs.complaints import complaints
+from bot.logs.complaints import complaints, is_ended_by_its_runner
 from bot.logs.diagnosis.cause import diagnose
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.steps import LogSteps
@@ -54,6 +54,8 @@ def read_log(
         unread = stop.reason
     found = diagnose(steps, tests.outcomes())
     failed_steps = steps.echoes.failed_steps(found.diagnosis.cause, tests.outcomes())
+    if all(is_ended_by_its_runner(one) for one in failed_steps if one.runners):
+        found = replace(found, before_tests=())  # whatever came before has not failed the step
     ran_on = inventory.environment(steps.failed_in)
     said = complaints(steps, found.diagnosis, tests.outcomes(), failed_steps)
     return replace(

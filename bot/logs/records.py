@@ -92,6 +92,8 @@ class LogReport:
     # forbidden, unavailable or jobs. Empty if it was read to its end.
     unread: str = ""
     failed_steps: tuple[FailedStep, ...] = ()
+    before_tests: tuple[Diagnosis, ...] = ()  # faults, or mere noise, printed before failed tests
     after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed
     of_a_later_step: Diagnosis | None = None  # why the last step to fail did, after failed tests
+    deadly_exit: Diagnosis | None = None  # an exit code that tells of a timeout, kill or crash
     complaints: Complaints = Complaints()

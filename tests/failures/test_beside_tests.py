@@ -2,12 +2,14 @@
 
 import pytest
 
+from bot.demo.standin import Job
 from bot.failures.job_results import JobResults
 from bot.failures.records import UNEXPLAINED
 from bot.health.records import Ending, JobEnding
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.log import LogTests
 from tests import builders
+from tests.failures.suites import lead, statuses
 from tests.logs.joblog import failing, job, report, step
 
 GPU_FAULT = "RuntimeError: CUDA error: an illegal memory access was encountered"
@@ -30,6 +32,27 @@ SLIP = "KeyError: 'ROCM_PATH'"
 TRACEBACK = 'Traceback (most recent call last):\n  File "bench.py", line 3, in <module>\n    go()\n'
 HANG = "subprocess.TimeoutExpired: Command './bench' timed out after 600 seconds"
 VAGUE = "RuntimeError: something failed"
+EXIT = "Process completed with exit code {}."
+NOISE = TRACEBACK + "ModuleNotFoundError: No module named 'triton'"
+RUNNING = """\
+[==========] Running 2 tests from 1 test suite.
+[ RUN      ] Ring.Sum
+a.cc:1: Failure
+[  FAILED  ] Ring.Sum (0 ms)
+[ RUN      ] Ring.Gather
+"""
+UNITTEST = f"""\
+.F
+{"=" * 70}
+FAIL: test_a (t.T.test_a)
+{"-" * 70}
+AssertionError: 1 != 2
+
+{"-" * 70}
+Ran 2 tests in 0.1s
+
+FAILED (failures=1)
+"""
 BY_FILE = "FAIL a.test.js\nTest Suites: 1 failed, 1 total\nTests:       4 failed, 4 total"
 
 
@@ -56,7 +79,12 @@ def causes(log, failed_step="Run tests"):
             ["More tests failed than are named"],
         ),
         (failing(FAILED), []),
-        (failing(FAILED, code=139), []),
+        *((failing(FAILED, code), [EXIT.format(code)]) for code in (124, 134, 137, 139, 143)),
+        (failing(FAILED + CRASH, 139), [CRASH]),
+        (failing(RUNNING, 124), [EXIT.format(124)]),
+        (failing(RUNNING, 139), []),
+        (failing(FAILED, code=2), []),
+        (failing(f"{COMPILE}\n{FAILED}"), []),
         (failing(FAILED + FAILED), []),
         (failing(f"{FAILED}make: *** [test] Error 1"), []),
         (failing(f"{FAILED}srun: error: n1: task 0: Exited with exit code 1"), []),
@@ -99,3 +127,62 @@ def test_a_later_fault_is_the_same_failure_once_the_tests_pass(fault):
 def test_tests_that_may_fail_hide_no_step_that_fails_later(code, failed_step, expected):
     log = job(step("pytest", FAILED, code=code), step("./next.sh", VAGUE, code=1))
     assert list(causes(log, failed_step).values()) == expected
+
+
+def night(story, log=None):
+    ran = Job("test", failed_step="Run tests", log=log.decode()) if log else Job("test")
+    story.night(jobs=[ran])
+    story.poll_once()
+
+
+@pytest.mark.parametrize(
+    ("fault", "log", "alone"),
+    [
+        *(
+            (fault.splitlines()[-1], failing(f"{fault}\n{FAILED}"), failing(f"{fault}\n{PASSED}"))
+            for fault in (CRASH, COMPILE, TRACEBACK + "Exception: bad code object")
+        ),
+        (EXIT.format(124), failing(FAILED, 124), failing(PASSED, 124)),
+    ],
+    ids=["crash", "compile", "exception", "timeout"],
+)
+def test_a_new_fault_beside_a_known_test_is_news_once(story, fault, log, alone):
+    for one in (None, failing(FAILED), log, log, alone, log):
+        night(story, one)
+    assert lead(story.comments[0]).startswith("**New in run 3:**") and fault in story.comments[0]
+    assert not any(fault in lead(comment) for comment in story.comments[1:])
+    story.assert_settled()
+    listed = story.cli("failures", "--json").json["failures"]
+    assert [(one["cause"], one["first_run"]) for one in listed if not one["test"]] == [(fault, 3)]
+    night(story, failing(FAILED))
+    assert statuses(story)[fault] == "fixed"
+
+
+@pytest.mark.parametrize(
+    "logs",
+    [
+        [failing(f"{NOISE}\n{FAILED}")] * 3,
+        [failing(f"{NOISE}\n{FAILED}"), failing(FAILED), failing(f"{NOISE}\n{FAILED}")],
+        [failing(FAILED), job(step("./probe || true\npytest", f"{NOISE}\n{FAILED}", code=1))],
+        [failing(UNITTEST), failing(f"{NOISE}\n{UNITTEST}")],
+        [failing(FAILED), failing(f"curl: (6) Could not resolve host: example.org\n{FAILED}")],
+    ],
+    ids=["every night", "on some nights", "survived", "printed by a test", "a hiccup"],
+)
+def test_noise_before_the_tests_is_no_failure(story, logs):
+    for log in (None, *logs):
+        night(story, log)
+    assert (list(statuses(story).values()), story.comments) == (["known"], [])
+
+
+def test_noise_hides_no_new_fault_before_the_tests(story):
+    for before in (NOISE, f"{NOISE}\n{TRACEBACK}{SLIP}"):
+        night(story, failing(f"{before}\n{FAILED}"))
+    assert statuses(story) == {"t.py::test_a": "known", SLIP: "new"}
+
+
+def test_a_fault_before_the_tests_outlasts_the_runs_in_hand(story):
+    night(story, failing(FAILED))
+    for _ in range(33):
+        night(story, failing(f"{COMPILE}\n{FAILED}"))
+    assert (statuses(story)[COMPILE], len(story.comments)) == ("known", 1)

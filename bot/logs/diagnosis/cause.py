@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.logs.diagnosis.after_tests import fault_after_tests
+from bot.logs.diagnosis.beside_tests import deadly_exit, fault_after_tests, faults_before_tests
 from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
@@ -30,7 +30,7 @@ _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
 def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
-    """Why the job failed, and what else went wrong after its failed tests.
+    """Why the job failed, and what else went wrong beside its failed tests.
 
     The diagnosis is empty if no failure is seen in the log.
     """
@@ -53,15 +53,26 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
     others = different_errors(cause, [*rivals, *close_candidates(step.scanner, best[1])])
     found = _diagnosis(step, cause, step.scanner.failed_tests())
     found = replace(found, other_causes=tuple(map(_quoted, others)))
-    after_tests, later = _after_tests(suspects, tests), _of_a_later_step(suspects[-1], tests)
-    return LogReport(found, after_tests=after_tests, of_a_later_step=later)
+    early = ((one, fault) for one in suspects for fault in faults_before_tests(one.scanner))
+    exits = (_second(one, end) for one in suspects if (end := deadly_exit(one.scanner)))
+    return LogReport(
+        found,
+        before_tests=tuple(_second(*one) for one in early),
+        after_tests=_after_tests(suspects, tests),
+        of_a_later_step=_of_a_later_step(suspects[-1], tests),
+        deadly_exit=next(exits, None),
+    )
+
+
+def _second(step: LogStep, fault: Candidate) -> Diagnosis:
+    """A fault beside failed tests, with the signature that it has on a night when they pass."""
+    return _diagnosis(step, with_network_fault(fault), tests=None)
 
 
 def _after_tests(suspects: list[LogStep], tests: Outcomes) -> Diagnosis | None:
-    """It has the signature that the fault would have on a night when the tests pass."""
     for step in [one for one in suspects if one.scanner.tests.failed] or suspects[:1]:
         if fault := fault_after_tests(step.scanner, tests):
-            return _diagnosis(step, with_network_fault(fault), tests=())
+            return _second(step, fault)
     return None
 
 
@@ -109,9 +120,11 @@ def _trusted_score(step: LogStep, candidate: Candidate) -> float:
     return candidate.score - _DOUBT * (reports + went_on)
 
 
-def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...]) -> Diagnosis:
+def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...] | None) -> Diagnosis:
+    """`tests` are those that failed, or None if the candidate is known not to be of them."""
     lines = candidate.passage.lines
-    kind, transient = _kind(candidate, step, tests_failed=bool(tests))
+    kind, transient = _kind(candidate, step, tests)
+    tests = tests or ()
     cause = _quoted(candidate)
     of_a_test = any(rating.explains_a_test for rating in candidate.ratings)
     reasons = [reason.decode(errors="replace") for reason in step.scanner.reasons if of_a_test]
@@ -129,7 +142,7 @@ def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...]) -> D
     )
 
 
-def _kind(candidate: Candidate, step: LogStep, *, tests_failed: bool) -> tuple[str, bool]:
+def _kind(candidate: Candidate, step: LogStep, tests: tuple[str, ...] | None) -> tuple[str, bool]:
     """The kind and whether it is transient: from the line, or else from what surrounds it."""
     if candidate.ratings and (matched := candidate.ratings[-1]).rule.own:
         return matched.kind or "error", matched.transient
@@ -140,10 +153,13 @@ def _kind(candidate: Candidate, step: LogStep, *, tests_failed: bool) -> tuple[s
     exited, is_scripts_own = step.scanner.last_error, candidate.line.startswith(ERROR)
     if is_scripts_own and exited and exited.rating.names_a_fault:  # as exit code 124 does
         return str(exited.rating.kind), False
-    if tests_failed:
+    if tests:
         return "test", False
     for group in step.scanner.groups():
         rating = group.last.rating
+        in_tests = step.scanner.tests.around(step.scanner.place_of(group.last.number))
+        if tests is None and (in_tests or rating.kind == "test"):
+            continue
         is_later = group.last.number > candidate.number
         if rating.redirect and group.of_tests:  # a heading, which launchers print too: "Failures:"
             if group.first.number < candidate.number <= group.last.number + rating.redirect.within:

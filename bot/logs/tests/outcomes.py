@@ -70,14 +70,14 @@ class StepOutcomes:
     """What became of the tests that one step ran."""
 
     def __init__(self, stretches: list[Stretch], standing: Callable[[str], str | None]) -> None:
-        self._stretches = stretches
+        self.stretches = stretches
         self._pages: dict[int, list[Stretch]] = {}  # a step can have thousands of sessions
         self._standing = standing
 
     @cached_property
     def failed(self) -> tuple[str, ...]:
         """The tests that failed and did not pass later."""
-        names = (self._standing(name) for stretch in self._stretches for name in stretch.failed)
+        names = (self._standing(name) for stretch in self.stretches for name in stretch.failed)
         return tuple(dict.fromkeys(filter(None, names)))
 
     def around(self, place: int) -> list[Stretch]:
@@ -85,7 +85,7 @@ class StepOutcomes:
         first = place - place % _PAGE_BYTES
         if first not in self._pages:
             last = first + _PAGE_BYTES
-            self._pages[first] = [s for s in self._stretches if s.start < last and s.end > first]
+            self._pages[first] = [s for s in self.stretches if s.start < last and s.end > first]
         return [one for one in self._pages[first] if one.start <= place < one.end]
 
     def passed(self, place: int, line: bytes) -> bool:
@@ -109,7 +109,7 @@ class StepOutcomes:
         """The reports of tests that passed later. An empty one stands for lines with that name."""
         reports = (
             report
-            for stretch in self._stretches
+            for stretch in self.stretches
             for report in (*stretch.reports, *((name, 0, 0) for name in stretch.failed))
         )
         return [report for report in reports if not self._standing(report[0])][-_MAX_RECOVERED:]

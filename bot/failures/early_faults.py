@@ -1,0 +1,61 @@
+"""Tells a fault that a step printed before its failed tests from the noise that it always prints.
+
+One log cannot show which it is. It is a failure if it appeared while the tests were failing
+already, or if the job had just failed by it alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from bot.failures.job_results import JobResults
+from bot.failures.records import Failure
+from bot.failures.results import AttemptResults
+from bot.logs.complaints import has_line
+from bot.logs.records import Complaints
+
+
+@dataclass
+class _Past:
+    """What one job's earlier attempts showed. The sets hold the keys of failures."""
+
+    faults: set[str] = field(default_factory=set)
+    noise: set[str] = field(default_factory=set)
+    last_failures: set[str] = field(default_factory=set)
+    said: Complaints | None = None  # beside its last failed tests, unless it has passed since
+
+    def judged(self, job: JobResults) -> JobResults:
+        """The job with those of its early faults that count."""
+        if not job.fault and job.job.conclusion == "success":
+            self.said, self.last_failures = None, set()
+        if not job.fault or not job.report or job.unread:
+            return job
+        printed = job.printed_before_tests
+        self.faults |= printed.keys() & self.last_failures
+        fresh = [
+            key
+            for key, symptom in printed.items()
+            if key not in self.faults and key not in self.noise
+            if self.said and not has_line(self.said, symptom.cause)
+        ]
+        self.faults.update(fresh[:1])  # the others tend to follow from the first
+        self.noise |= printed.keys() - self.faults
+        if counted := frozenset(printed.keys() & self.faults):
+            job = replace(job, early_faults=counted)
+        self.last_failures = set(job.failures)
+        if job.report and job.tests and job.tests.results.failed:
+            self.said = None if job.report.log.unread else job.report.log.complaints
+        return job
+
+
+def with_early_faults(
+    attempts: Iterable[AttemptResults], stored: Sequence[Failure], start: int
+) -> Iterator[AttemptResults]:
+    """The attempts, oldest first, with those faults counted. `start` is the first one's number."""
+    pasts: dict[str, _Past] = defaultdict(_Past)
+    for leg in (leg for failure in stored for leg in failure.legs):
+        if leg.first.number <= start and (leg.is_open or leg.latest.number >= start):
+            pasts[leg.job].faults.add(leg.key)
+    for attempt in attempts:
+        jobs = {name: [*map(pasts[name].judged, its)] for name, its in (attempt.jobs or {}).items()}
+        yield replace(attempt, jobs=jobs) if jobs else attempt
