@@ -32,6 +32,7 @@ class World:
     flaky: float = 1  # the share of runs in which the failure shows; below 1 the search is told
     ignored: float = 0  # the share of packages whose pins the workflow ignores
     uninstallable: int = 0  # with the pin of so many innocent packages, the test does not run
+    named: bool = False  # a person names the pins, so they are proven as a revert is
     max_runs: int = 12
     nights: int = 14  # for which the watch has seen the test, the first bad one included
     moved: bool | None = None  # whether the tip has moved since the nightly; None for half of them
@@ -59,6 +60,7 @@ NOISY = {
     "10% noise: a guilty pair": World(guilty=2, noise=0.1),
     "10% noise: no pin helps": World(guilty=0, noise=0.1),
     "10% noise: no pin helps, in a new watch": World(guilty=0, noise=0.1, nights=2),
+    "10% noise: a person names pins that do not help": World(guilty=0, noise=0.1, named=True),
 }
 FLAKY = {
     "Flaky in half the runs: the error points to the package": World(error="right", flaky=0.5),
@@ -79,6 +81,7 @@ def play(world: World, count: int, chance: random.Random) -> tuple[str, int]:
     terms = Fix(
         "base",
         base_run=None if has_moved else 1,
+        asked=("all",) * world.named,
         packages=tuple(map(str, range(count))),
         pointed=world.error != "silent",
     )
@@ -151,10 +154,13 @@ def main() -> None:
         return sum(scores[one].endings["wrong"] for one in worlds.values()) / len(worlds) / searches
 
     worst = max(scores[one].endings["wrong"] for one in NOISY.values()) / searches
+    noisy = sum((scores[one].endings for one in NOISY.values()), Counter[str]())
+    of_drafts = noisy["wrong"] / max(noisy.total() - noisy["none"], 1)
     beyond = scores[World()].beyond_halving
     targets = {
         "no wrong pull request with clean results": not wrong(CLEAN),
         f"at most 1% wrong at 10% noise, in the worst row ({worst:.1%})": worst <= 0.01,
+        f"the same among the drafts that open, in all rows ({of_drafts:.1%})": of_drafts <= 0.01,
         f"at most 1% wrong for a flaky failure ({wrong(FLAKY):.1%})": wrong(FLAKY) <= 0.01,
         "at most two runs if the error is right": scores[POINTED].most_runs <= 2,
         "the same if the tip has moved": scores[replace(POINTED, moved=True)].most_runs <= 2,
