@@ -43,6 +43,11 @@ def newest(api: Api, workflow_id: int) -> list[Run]:
     return next(pages(api, workflow_id)).value
 
 
+def scheduled(api: Api) -> list[Run]:
+    """The newest runs that a schedule started, of every workflow."""
+    return api.get(api.url("/actions/runs", event="schedule", per_page=100), parse_runs, list[Run])
+
+
 def unfinished(api: Api, workflow_id: int) -> list[Run]:
     """The unfinished runs of every workflow, since a concurrency group spans them all.
 

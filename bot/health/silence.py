@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from statistics import median_low
 
+from bot.core.runs import Run
 from bot.health.occasional import CHOSEN, OccasionalWork, occasional_work
 from bot.health.records import Verdict
 from bot.health.snapshot import Snapshot
@@ -88,23 +89,26 @@ def _occasional_due(work: OccasionalWork, last: datetime, snapshot: Snapshot) ->
 
 def grace(snapshot: Snapshot) -> timedelta:
     """How late a run may be: the watch's own figure, widened by the delays seen lately."""
+    least = max(snapshot.watch.grace, snapshot.delay_elsewhere)
     if not (delays := _recent_delays(snapshot)):
-        return snapshot.watch.grace
+        return least
     worst = max(delays)
     # Where delays scatter or climb, the worst so far understates the next one.
     unrest = min(worst - median_low(delays), MARGIN)
-    return max(snapshot.watch.grace, worst + MARGIN + unrest)
+    return max(least, worst + MARGIN + unrest)
+
+
+def scheduled_runs(snapshot: Snapshot) -> list[Run]:
+    """The runs whose delays are remembered, newest first."""
+    return [run for run in snapshot.runs if run.event == "schedule"][:DELAYS_REMEMBERED]
 
 
 def _recent_delays(snapshot: Snapshot) -> list[timedelta]:
     """How late the last runs were. A run names no slot, so it is given the last one before it."""
-    starts = [run.created_at for run in snapshot.runs if run.event == "schedule"]
-    delays = [
-        (slot, start - slot)
-        for start in starts[:DELAYS_REMEMBERED]
-        if (slot := next(slots_before(snapshot.schedules, start), None))
-        and start - slot < LONGEST_DELAY
+    return [
+        run.created_at - slot
+        for run in scheduled_runs(snapshot)
+        for schedules in [snapshot.former_schedules.get(run.id, snapshot.schedules)]
+        if (slot := next(slots_before(schedules, run.created_at), None))
+        and run.created_at - slot < LONGEST_DELAY
     ]
-    # Against a changed schedule, older runs seem later than they were. They serve until it has run.
-    current = [delay for slot, delay in delays if slot >= (snapshot.schedule_since or slot)]
-    return current or [delay for _, delay in delays]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import product, starmap
 from typing import Literal
 
@@ -23,6 +23,7 @@ class Reported:
     is_open: bool = False
     run: RunMark | None = None  # the deciding run
     green: int | None = None  # the id of the last green run that the trouble outlasted
+    missed_since: datetime | None = None  # when the run was due that it has told of as missed
 
     @property
     def open_run(self) -> RunMark | None:
@@ -52,6 +53,9 @@ class Snapshot:
     earlier: Earlier = field(default_factory=Earlier)
     recent: tuple[Run, ...] = ()  # the workflow's newest, whether they count or not
     schedule_since: datetime | None = None
+    # These two are read only while a run is late: by run id, and from other workflows.
+    former_schedules: Mapping[int, tuple[Schedule, ...]] = field(default_factory=dict)
+    delay_elsewhere: timedelta = timedelta()
     spends: tuple[Write, ...] = ()  # the bot's dispatches and re-runs, oldest first
     own: frozenset[int] = frozenset()  # runs that it dispatched with the watch's inputs
     identified: tuple[Write, ...] = ()  # dispatches whose runs have only now been found

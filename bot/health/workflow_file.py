@@ -1,14 +1,11 @@
-"""Finds a watch's workflow and its file, and since when its schedule has stood."""
+"""Finds a watch's workflow and its file."""
 
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
 from bot.core.errors import BadInput, nearest
 from bot.github import refs, repos
 from bot.github.api import Api
 from bot.github.catalog import Catalog
-from bot.github.errors import Rejected, Unanswered
 from bot.health.snapshot import Snapshot
 
 
@@ -32,23 +29,6 @@ def with_workflow(
     if workflow:
         raise BadInput(f"{api.repo} has no {workflow.path} on a branch {snapshot.branch!r}")
     raise catalog.no_such_workflow(api, name)
-
-
-def schedule_start(snapshot: Snapshot, catalog: Catalog, api: Api) -> datetime | None:
-    """Since when today's `cron` lines have stood, unless a run has come from them already."""
-    assert snapshot.workflow
-    run = next((run for run in snapshot.runs if run.event == "schedule"), None)
-    with suppress(Unanswered):
-        then = catalog.file(api, run.path, run.sha) if run else None
-        if then and then.file and then.file.schedules == snapshot.schedules:
-            return snapshot.schedule_since
-    dates = []
-    # The schedule is at most as old as the file's last change. Silence is worth telling without it.
-    with suppress(Rejected, Unanswered):
-        dates = [
-            commit.date for commit in repos.commits(api, snapshot.branch, snapshot.workflow.path, 1)
-        ]
-    return max(filter(None, (*dates, snapshot.schedule_since)), default=None)
 
 
 def _branch_was_deleted(snapshot: Snapshot, api: Api, *, seen: bool) -> bool:

@@ -153,10 +153,10 @@ class IssueTracker:
 
     @property
     def reported(self) -> Reported:
-        marker = self.marker
-        return (
-            Reported(self.is_open, marker.run, marker.green) if marker else Reported(self.is_open)
-        )
+        if not (marker := self.marker):
+            return Reported(self.is_open)
+        missed_since = marker.since if marker.state == "missed" else None
+        return Reported(self.is_open, marker.run, marker.green, missed_since)
 
     @property
     def open_regressions(self) -> RegressionsTold | None:

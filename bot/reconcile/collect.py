@@ -27,11 +27,10 @@ from bot.github.budget import Budget, Detail, no_details
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
 from bot.health.collect import RunCollector
+from bot.health.overdue import with_what_explains_a_delay
 from bot.health.records import State, Verdict
 from bot.health.snapshot import Snapshot
 from bot.health.status import Snooze
-from bot.health.verdict import assess
-from bot.health.workflow_file import schedule_start
 from bot.issues.collect import Depth
 from bot.issues.records import PassNotes
 from bot.launches.spending import with_spends
@@ -109,9 +108,6 @@ class Collector:
             collector.save([*collected.evidence.rests_on, *needed])
             collected = self._with_what_is_common(collected, budget)
         snapshot, verdict = collector.recent.snapshot, collector.recent.shown()
-        if verdict.detail == "slot":
-            since = schedule_start(snapshot, self.catalog, collected.api)
-            verdict = assess(snapshot := replace(snapshot, schedule_since=since))
         verdict = with_regressions(
             verdict, collected.watch.public(collected.numbers), collected.tracker.open_regressions
         )
@@ -136,6 +132,11 @@ class Collector:
         collector.read_the_verdict(with_launches, routine=depth is Depth.ROUTINE)
         while self._is_outdated(collector.recent.snapshot, collector.recent.verdict, api):
             collector.mark_deciding_run_outdated()
+        recent, means = collector.recent, (self.github, self.catalog, api, self.watches)
+        explained = with_what_explains_a_delay(recent.snapshot, recent.verdict, *means)
+        if explained is not recent.snapshot:
+            recent.snapshot = explained
+            collector.refresh()
         return collector
 
     def _evidence(self, collected: Collected, collector: RunCollector, budget: Budget) -> Evidence:

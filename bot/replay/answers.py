@@ -1,5 +1,6 @@
 """The answers to a pass's requests about one repository, as of one moment."""
 
+import heapq
 import json
 import re
 from collections.abc import Iterable
@@ -54,14 +55,13 @@ class Call:
     def runs(self, workflow_id: int) -> httpx.Response:
         if not (history := self.repo.runs.get(workflow_id)):
             raise NotFound("a replay knows only the runs of watched workflows", status=404)
-        asked = self.query
-        fitting = (
-            history.run_at(one, self.now)
-            for one in history.listed()
-            if asked.get("branch", one.run.branch) == one.run.branch
-            and asked.get("event", one.run.event) == one.run.event
-        )
-        return self.page(filter(None, fitting), "workflow_runs")
+        return self.page(self._listed(history), "workflow_runs")
+
+    def all_runs(self) -> httpx.Response:
+        """The runs of the watched workflows. A replay knows no others."""
+        lists = map(self._listed, self.repo.runs.values())
+        merged = heapq.merge(*lists, key=lambda run: run["created_at"], reverse=True)
+        return self.page(merged, "workflow_runs")
 
     def run(self, run_id: int) -> Json | None:
         history, latest = self._run(run_id)
@@ -129,6 +129,16 @@ class Call:
         first = size * (int(self.query.get("page", 1)) - 1)
         shown = list(islice(items, first, first + size + 1))
         return self._reply({key: shown[:size]} if key else shown[:size], len(shown) > size)
+
+    def _listed(self, history: RunHistory) -> Iterable[Json]:
+        asked = self.query
+        fitting = (
+            history.run_at(one, self.now)
+            for one in history.listed()
+            if asked.get("branch", one.run.branch) == one.run.branch
+            and asked.get("event", one.run.event) == one.run.event
+        )
+        return filter(None, fitting)
 
     def _reply(self, data: object, has_more: bool) -> httpx.Response:
         following = self.request.url.copy_set_param("page", int(self.query.get("page", 1)) + 1)

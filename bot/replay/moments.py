@@ -42,7 +42,9 @@ def moments(
     snapshot, verdict, now = seen.snapshot, seen.verdict, seen.snapshot.now
     yield now + LONGEST_PAUSE
     if due := next_due(snapshot, verdict):
-        yield due.at + grace(snapshot)
+        yield from (due.at + snapshot.watch.grace, due.at + grace(snapshot))
+    if snapshot.delay_elsewhere:  # which is known better with each late run that comes
+        yield now + timedelta(hours=1)
     if issue and issue.is_open and (pause := snapshot.watch.remind_after):
         last = issue.marker.reminders if issue.marker else None
         yield last.at + pause * 2 ** min(last.count, 10) if last else issue.created_at + pause

@@ -18,6 +18,7 @@ _ROUTES: dict[str, Callable[..., Any]] = {
     r"GET ": Call.repository,
     r"GET /actions/workflows": Call.workflows,
     r"GET /actions/workflows/(\d+)/runs": Call.runs,
+    r"GET /actions/runs": Call.all_runs,
     r"GET /actions/runs/(\d+)": Call.run,
     r"GET /actions/runs/(\d+)/attempts/(\d+)": Call.attempt,
     r"GET /actions/runs/(\d+)/attempts/(\d+)/jobs": Call.jobs,

@@ -123,7 +123,7 @@ def test_a_reopened_issue_is_named_for_its_present_state_unless_a_person_named_i
     story.wait(days=2)
     assert story.poll().state == "missed"
     assert story.issue.title == (
-        "Ask the storage team" if retitled else "Nightly did not run on main"
+        "Ask the storage team" if retitled else "Nightly is overdue on main"
     )
 
 

@@ -160,8 +160,8 @@ def test_watches_with_one_display_name_get_different_titles(story):
     story.wait(days=2)
     polled(story)
     assert sorted(issue.title for issue in story.repo.issues) == [
-        "Nightly did not run on main (acme-gpu-nightly)",
-        "Nightly did not run on main (acme-gpu-other)",
+        "Nightly is overdue on main (acme-gpu-nightly)",
+        "Nightly is overdue on main (acme-gpu-other)",
     ]
 
 

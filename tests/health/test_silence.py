@@ -91,12 +91,6 @@ def test_the_grace_follows_the_delays(delays, hours):
     assert grace(snapshot(*runs)) == hours * HOUR
 
 
-def test_delays_under_an_earlier_schedule_serve_only_until_the_new_one_has_run():
-    before, changed = run(1, at=night(1) + 9 * HOUR), night(2) - HOUR
-    assert grace(snapshot(before, schedule_since=changed)) == 11 * HOUR
-    assert grace(snapshot(before, run(2), schedule_since=changed)) == 6 * HOUR
-
-
 def two_hourly(hours, daily_on):
     """The runs of both schedules for so many hours. The daily one comes only on those nights."""
     starts = [(START + hour * HOUR, skipped("full")) for hour in range(2, hours + 1, 2)]

@@ -200,4 +200,4 @@ def test_a_change_of_state_is_a_comment_and_an_edit_of_the_one_issue(story):
     [comment] = story.comments
     assert "Nothing has run" in comment
     assert "Nothing has run" in story.issue.body
-    assert story.issue.title == "Nightly did not run on main"
+    assert story.issue.title == "Nightly is overdue on main"

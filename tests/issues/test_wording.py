@@ -101,7 +101,7 @@ def test_the_body(seen, latest, words):
 
 @pytest.mark.parametrize(
     ("seen", "title"),
-    [(snapshot(red()), "Nightly is failing on main"), (MISSED, "Nightly did not run on main")],
+    [(snapshot(red()), "Nightly is failing on main"), (MISSED, "Nightly is overdue on main")],
     ids=["failing", "missed"],
 )
 def test_the_title(seen, title):

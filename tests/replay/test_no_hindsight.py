@@ -61,7 +61,7 @@ def test_todays_name_and_schedule_do_not_judge_earlier_nights(story):
     events = [one for one in replayed(story) if one.action in ("open", "reopen")]
     assert [(f"{one.at:%d %H:%M}", one.title) for one in events] == [
         ("03 03:31", "Nightly is failing on main"),
-        ("05 09:01", "Nightly did not run on main"),
+        ("05 09:01", "Nightly is overdue on main"),
     ]
 
 

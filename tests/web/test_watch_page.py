@@ -173,7 +173,7 @@ def test_a_missed_slot_links_to_no_run(story):
     story.night()
     story.wait(days=2)
     text = words(page_of(story))
-    assert "A run was due and did not start" in text
+    assert "A run was due and has not started" in text
     assert "open the run" not in text
 
 

@@ -1,0 +1,111 @@
+"""A run that is late because GitHub is, and the delays of runs under an earlier `cron` line."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.workflows import JOB
+
+NOW = timedelta()
+
+
+def daily(hour):
+    return f'on: {{schedule: [{{cron: "0 {hour} * * *"}}]}}{JOB}'
+
+
+def play(story, starts, hours):
+    """Moves on by the hour from midnight. `starts` has the hours at which each workflow runs.
+
+    Returns the first watch's state after each hour.
+    """
+    story.until(0)
+    states = {}
+    for hour in range(1, hours + 1):
+        story.wait(hours=1)
+        for workflow in (workflow for workflow, at in starts.items() if at == hour):
+            workflow.run(took=NOW)
+        if hour >= 9:
+            states[hour] = story.poll_once().state
+    return states
+
+
+def punctual(story, slots, nights=2):
+    for _ in range(nights):
+        for workflow, hour in sorted(slots.items(), key=lambda one: one[1]):
+            story.until(hour, 10)
+            workflow.run(took=NOW)
+
+
+def missed_from(states):
+    """The hour from which it was missed for good, if it ever was."""
+    hours = [hour for hour, state in states.items() if state == "missed"]
+    assert hours == list(states)[len(states) - len(hours) :]
+    return hours[0] if hours else None
+
+
+@pytest.mark.parametrize(
+    ("slot", "its_start", "our_start", "missed"),
+    [
+        pytest.param(1, 12, 14, None, id="both are 11 hours late"),
+        pytest.param(7, 18, 14, None, id="the other is due later"),
+        pytest.param(1, 14, 22, None, id="13 and 19 hours late"),
+        pytest.param(1, 7, None, 13, id="the other came 6 hours late, and ours never"),
+        pytest.param(5, None, None, 24, id="neither ever comes"),
+        pytest.param(5, 5, None, 10, id="the other is on time"),
+    ],
+)
+def test_the_grace_widens_while_another_schedule_is_late(story, slot, its_start, our_start, missed):
+    other = story.repo.workflow("other.yml", daily(slot))
+    punctual(story, {story.nightly: 3, other: slot})
+    states = play(story, {other: its_start, story.nightly: our_start}, missed or our_start)
+    assert missed_from(states) == missed
+    assert len(story.repo.issues) == bool(missed)
+
+
+def test_the_schedules_of_other_watched_repositories_count_too(story):
+    other = story.hub.repo("acme/cpu").workflow("other.yml", daily(1))
+    watches = [("acme/gpu", "nightly.yml"), ("acme/cpu", "other.yml"), ("acme/gone", "x.yml")]
+    story.configure({"watches": [{"repo": repo, "workflow": file} for repo, file in watches]})
+    punctual(story, {story.nightly: 3, other: 1})
+    assert missed_from(play(story, {other: 12, story.nightly: 14}, 14)) is None
+
+
+def test_one_dropped_run_among_punctual_ones_excuses_nothing(story):
+    others = {story.repo.workflow(f"at{hour}.yml", daily(hour)): hour for hour in (4, 5, 6)}
+    punctual(story, {story.nightly: 3, **others})
+    assert missed_from(play(story, dict(list(others.items())[1:]), 10)) == 10
+
+
+def test_a_schedule_that_died_long_ago_excuses_nothing(story):
+    punctual(story, {story.repo.workflow("other.yml", daily(1)): 1})
+    punctual(story, {story.nightly: 3}, nights=3)
+    assert missed_from(play(story, {}, 10)) == 10
+
+
+def test_what_was_told_stands_when_another_schedule_turns_late(story):
+    other = story.repo.workflow("other.yml", daily(11))
+    punctual(story, {story.nightly: 3, other: 11})
+    assert missed_from(play(story, {}, 14)) == 10
+
+
+def test_a_lone_late_run_is_told_as_one_that_may_yet_come(story):
+    punctual(story, {story.nightly: 3})
+    play(story, {}, 10)
+    assert story.issue.title == "Nightly is overdue on main"
+    assert "may yet come" in story.issue.body
+
+
+@pytest.mark.parametrize("runs_since", [0, 1])
+def test_runs_under_an_earlier_cron_line_do_not_seem_late(story, runs_since):
+    story.nightly.edit(daily(20))
+    punctual(story, {story.nightly: 20}, nights=3)
+    story.nightly.edit(daily(3))
+    punctual(story, {story.nightly: 3}, nights=runs_since)
+    assert missed_from(play(story, {}, 10)) == 10
+
+
+def test_runs_that_were_late_under_an_earlier_cron_line_still_widen_the_grace(story):
+    story.nightly.edit(daily(17))
+    punctual(story, {story.nightly: 4}, nights=3)  # 11 hours late
+    story.nightly.edit(daily(3))
+    assert missed_from(play(story, {story.nightly: 14}, 14)) is None
