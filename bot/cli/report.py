@@ -34,7 +34,7 @@ def report(
         check_notify_urls(settings)
     with session.stored() as (store, watches):
         found = review(store, watches, now, period)
-    text = as_markdown(found, Templates(config.templates, config.folder))
+    text = as_markdown(found, Templates(config.templates, config.folder, config.dashboard_url))
     print_json(found.as_json()) if as_json else say(text)
     if period > config.history:
         note(f"The bot keeps runs for {format_duration(config.history)}; older ones are missing.")

@@ -45,7 +45,7 @@ def status(
     settings, config = session.load()
     with closing(Store(settings.database_url, session.clock)) as store:
         stored = store.watches.statuses(config.select(watches or ()))
-        left = [] if watches else store.watches.left_behind(config.watches)
+        left = [] if watches else store.watches.left_behind(config.watches, settings.bot_config)
         unmatched = unmatched_patterns(config, store)
     statuses = [replace(one, actions=()) for one in stored if one.state in wanted]
     if as_json:

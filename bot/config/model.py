@@ -1,6 +1,7 @@
 """The config: its top-level keys, and the watches and patterns that it holds."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -39,6 +40,12 @@ def _at_least_a_day(span: timedelta) -> timedelta:
     return span
 
 
+def _fit_for_links(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%/-]*)?", url, re.ASCII):
+        raise ValueError("should look like https://HOST/PATH, with no password or query")
+    return url.rstrip("/")
+
+
 def read_entry(
     data: Any, as_watch: Callable[[Any], Watch] = Watch.model_validate
 ) -> Watch | Pattern:
@@ -64,6 +71,9 @@ class Config(Section):
     """A folder whose files replace the bundled templates of the same name."""
     rules: Annotated[Path, AfterValidator(_beside_config)] | None = None
     """A file of diagnosis rules, which are tried before the bundled ones."""
+    dashboard_url: Annotated[str, AfterValidator(_fit_for_links)] | None = None
+    """Where people reach the dashboard, such as `https://ci.example.com`. If it is set, issues,
+    chat notices and the report link each failure to its page."""
     defaults: dict[str, Any] = {}
     """Keys that every watch gets. Blocks are merged key by key, but a watch's own list replaces the
     default one."""

@@ -148,7 +148,8 @@ def _send(service: "Apprise", notice: Notice, now: datetime) -> bool:
     if now - notice.at > LATE:
         reason += f" (as of {notice.at:%Y-%m-%d %H:%M} UTC)"
     kind = _KINDS.get(notice.news, "failure")
-    return _notify(service, title, f"{reason}\n{notice.url}".strip(), kind, "text")
+    body = "\n".join((reason, notice.url, *notice.pages)).strip()
+    return _notify(service, title, body, kind, "text")
 
 
 def _notify(service: "Apprise", title: str, body: str, kind: str, body_format: str) -> bool:

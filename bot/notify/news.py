@@ -1,6 +1,9 @@
 """Turns an issue's news into a notice for chat, so that chat follows the comments."""
 
+from collections.abc import Callable
+
 from bot.failures.evidence import Evidence
+from bot.failures.records import Failure
 from bot.health.records import State
 from bot.health.status import Status
 from bot.issues.assessment import Assessment
@@ -17,6 +20,7 @@ def notice_of(
     issue: Issue | None,
     before: Status | None,
     status: Status,
+    page_of: Callable[[str], str],
 ) -> Notice | None:
     """The notice for a pass that changed the issue from `known` to `issue`, if one is due.
 
@@ -34,21 +38,25 @@ def notice_of(
     if not known and not status.actions and not (read_before and issue.is_open):
         return None  # old news, found with a new database
     reason, public = status.reason, assessment.public
+    pages: tuple[str, ...] = ()
     if status.state is State.FAILING:
-        reason += _new_failures(public.evidence)
+        new, names = _new_failures(public.evidence)
+        reason += _listed("New", names)
+        pages = tuple(filter(None, (page_of(one.id) for one in new[:NAMED])))
     if known and issue.marker.news == "changed":
         worse = untold(public.numbers, known.marker.open_regressions if known.marker else None)
         reason += _listed("Newly worse", [one.series.name for one in worse if one.series.name])
     key, news = f"{issue.url}:{issue.marker.told}", issue.marker.news
-    return Notice(key, status.checked_at, news, status.name, status.state.value, reason, issue.url)
+    at, state = status.checked_at, status.state.value
+    return Notice(key, at, news, status.name, state, reason, issue.url, pages)
 
 
-def _new_failures(evidence: Evidence) -> str:
-    """Lists the newly failing tests, and the new causes of a job that had failed before."""
-    leads = [one.lead for one in evidence.failures if one.lead.is_open and not one.lead.allowed]
-    new = [lead.symptom for lead in leads if lead.status == "new" and not lead.quarantine]
-    alone = len(new) == len(leads)
-    return _listed("New", [name for one in new if (name := one.test or (not alone and one.cause))])
+def _new_failures(evidence: Evidence) -> tuple[list[Failure], list[str]]:
+    """The new failures, and what to name: their tests, and their causes if others failed before."""
+    failing = [one for one in evidence.failures if one.lead.is_open and not one.lead.allowed]
+    new = [one for one in failing if one.lead.status == "new" and not one.lead.quarantine]
+    alone, symptoms = len(new) == len(failing), (one.lead.symptom for one in new)
+    return new, [name for one in symptoms if (name := one.test or (not alone and one.cause))]
 
 
 def _listed(heading: str, names: list[str]) -> str:

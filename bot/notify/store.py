@@ -34,6 +34,7 @@ class Notice:
     state: str
     reason: str
     url: str = ""
+    pages: tuple[str, ...] = ()  # of its new failures, on the dashboard
 
 
 class NoticeStore:

@@ -50,7 +50,7 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
     except BadFile as error:
         faults = (error,)
     yield _checked("config", map(fault, faults), f"{settings.bot_config} has {_contents(config)}")
-    templates = Templates(config.templates, config.folder)
+    templates = Templates(config.templates, config.folder, config.dashboard_url)
     if reading:
         yield _checked("templates", _templates(reading, templates), "they compile")
     if config.rules:
@@ -100,7 +100,7 @@ def _on_github(bot: Bot, reading: ConfigReading, names: Sequence[str]) -> Iterat
         yield "commands and clock", results
     # A watch that has a fault, or that could not be looked up, only seems to have left.
     if not (names or reading.faults or problems):
-        left = bot.store.watches.left_behind(config.watches)
+        left = bot.store.watches.left_behind(config.watches, bot.settings.bot_config)
         if results := list(check_left_behind(bot.github, bot.catalog, repos, config.watches, left)):
             yield "watches that left the config", results
 

@@ -56,6 +56,7 @@ class Applier:
         self._fixer = Fixer(
             collected, collected.api, catalog, templates, poster, self._record_writer
         )
+        self._page_of = templates.failure_page
         self._writer = IssueWriter(collected.issue_api, tracker, poster, store, catalog, templates)
         self._responder = Responder(
             collected, collected.api, preparer, self._sender, self._writer, rules
@@ -138,8 +139,8 @@ class Applier:
 
     def tell_chat(self, before: StoredWatch, status: Status, notes: PassNotes) -> None:
         """Queues a notice, if the issue has had news since the last pass."""
-        notice = notice_of(self._collected, before.notes.issue, notes.issue, before.status, status)
-        if notice:
+        issues = before.notes.issue, notes.issue
+        if notice := notice_of(self._collected, *issues, before.status, status, self._page_of):
             self._store.notices.add(notice)
 
 

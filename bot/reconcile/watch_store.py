@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from sqlalchemy import bindparam, select
 
@@ -56,11 +57,18 @@ class WatchStore(StatusStore):
             woken=row.requested > row.served,
         )
 
-    def left_behind(self, configured: Iterable[Watch]) -> list[Status]:
-        """The last status of each watch that has left the config while its issue was open."""
+    def left_behind(self, configured: Iterable[Watch], config: Path) -> list[Status]:
+        """The last status of each watch that has left the config while its issue was open.
+
+        The watches of another config file that shares the database have not left this one.
+        """
         present = {watch.name.casefold() for watch in configured}
         gone = (self.get(name) for name in self.names() if name.casefold() not in present)
-        return [stored.status for stored in gone if stored.status and stored.has_open_issue]
+        return [
+            one.status
+            for one in gone
+            if one.status and one.has_open_issue and not _is_another_file(one.notes.config, config)
+        ]
 
     def all_notes(self, configured: Sequence[Watch]) -> list[PassNotes]:
         """The notes of each watch, in the same order."""
@@ -102,3 +110,10 @@ class WatchStore(StatusStore):
         if (status := self.get(name).status) and not status.private:
             data = pack(Status, replace(status, private=True))
             self._upsert([name], {"status": data}, {"status": data})
+
+
+def _is_another_file(path: str, ours: Path) -> bool:
+    try:
+        return bool(path) and not ours.samefile(path)
+    except OSError:  # it has moved, and may be this one
+        return False

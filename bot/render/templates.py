@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from jinja2 import ChainableUndefined, FunctionLoader, Template, TemplateSyntaxError, Undefined
 from jinja2.sandbox import SandboxedEnvironment
@@ -49,16 +50,25 @@ class Heading:
 class Templates:
     """The bundled templates, with the user's own laid over them."""
 
-    def __init__(self, overrides: Path | None = None, beside: Path | None = None) -> None:
+    def __init__(
+        self,
+        overrides: Path | None = None,
+        beside: Path | None = None,
+        dashboard: str | None = None,
+    ) -> None:
         """`beside` is the config's folder, to which a template's path may be relative."""
         self._folders = [folder for folder in (overrides, bundled("issue_templates")) if folder]
-        self._beside = beside
+        self._beside, self._dashboard = beside, dashboard
         self._source = cache(self._read)  # so that an edit cannot take effect half-way
         self._front_matter = cache(self._parse_front_matter)
         # An issue's own template keeps its white space, as it does under create-an-issue.
         self._issues = self._environment(markdown.escape, keep_trailing_newline=True)
         self._parts = self._environment(markdown.escape, trim_blocks=True, lstrip_blocks=True)
         self._plain = self._environment(markdown.defuse)
+
+    def failure_page(self, failure_id: str) -> str:
+        """The address of a failure's page, or nothing if the dashboard's is not known."""
+        return f"{self._dashboard}/failures/{quote(failure_id)}" if self._dashboard else ""
 
     def check(self, issue_templates: Sequence[str]) -> None:
         """Raises BadFile for the first fault, so that it shows at the start and not at night."""
@@ -138,6 +148,7 @@ class Templates:
             figure=lambda number, digits=6: "" if number is None else figure(number, digits),
             code=markdown.code,
             block=markdown.block,
+            page=lambda failure_id: Markup(self.failure_page(str(failure_id))),
         )
         return environment
 

@@ -53,7 +53,7 @@ class Bot:
         self.notifier = Notifier(urls, store, clock, watches, github.transport.stopping)
         reconciler = Reconciler(self.collector, self.preparer, templates, self.pace, bool(urls))
         summaries = SummaryKeeper(github, catalog, store, clock, templates)
-        self.runner = PassRunner(reconciler, summaries, watches)
+        self.runner = PassRunner(reconciler, summaries, watches, self.settings.bot_config)
 
     def discover(self) -> list[BotError]:
         """Brings the patterns' watches up to date, and returns what could not be looked up."""
@@ -115,7 +115,7 @@ def open_bot(settings: Settings, config: Config, clock: Clock | None = None) -> 
 
 
 def load_templates(config: Config) -> Templates:
-    templates = Templates(config.templates, config.folder)
+    templates = Templates(config.templates, config.folder, config.dashboard_url)
     templates.check(sorted({entry.issue.template for entry in config.entries}))
     for entry in config.entries:
         for keys, problem in unsound_values(entry):

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from bot.config.watch import Watch
 from bot.core.errors import BotError
@@ -30,6 +31,7 @@ class PassRunner:
     reconciler: Reconciler
     summaries: SummaryKeeper
     watches: WatchSet
+    config: Path
     _summaries_due: set[str] = field(default_factory=set)  # issue repositories, noted by passes
     _in_backlog: set[str] = field(default_factory=set)  # watches that passes have found waiting
     _turns: set[str] = field(default_factory=set)  # those that may leave the backlog now
@@ -165,6 +167,7 @@ class PassRunner:
 
     def _save(self, watch: Watch, stored: StoredWatch, result: PassResult) -> None:
         collector = self.reconciler.collector
+        result = replace(result, notes=replace(result.notes, config=str(self.config.absolute())))
         summing_up.save(collector.store.watches, stored, result, collector.clock.now())
         if result.notes.backlog_since:
             self._in_backlog.add(watch.name)

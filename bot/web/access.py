@@ -180,7 +180,8 @@ class Visitor:
 
     def left_behind(self) -> list[Status]:
         """The watches that have left the config while their issues are open."""
-        found = self.site.store.watches.left_behind(self._watches.values())
+        config = self.site.settings.bot_config
+        found = self.site.store.watches.left_behind(self._watches.values(), config)
         return [one for one in found if self.trusted or not one.private]
 
     def health(self) -> Health:

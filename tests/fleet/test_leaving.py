@@ -70,3 +70,14 @@ def test_a_watch_that_left_with_no_issue_is_dropped_with_its_history(story, left
         story.wait(days=181)
         bot.prune()
         assert bot.store.watches.names() == ["nightly"]
+
+
+def test_the_watch_of_another_config_on_the_same_database_has_not_left(story):
+    story.red_night()
+    story.poll_once()
+    other = story.folder / "other.yml"
+    other.write_text("watches: [{repo: acme/cpu, workflow: nightly.yml}]")
+    story.setenv("BOT_CONFIG", str(other))
+    assert story.cli("status", "--json").json["left_behind"] == []
+    (story.folder / "bot.yml").unlink()
+    assert "`bot forget nightly` closes it" in story.cli("status").out
