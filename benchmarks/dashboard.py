@@ -7,7 +7,6 @@ The small watches' rows are then copied under new names.
 """
 
 import argparse
-import gc
 import json
 import sqlite3
 import statistics
@@ -28,6 +27,7 @@ from bot.demo.standin import Job, StandIn
 from bot.failures.ids import failure_id
 from bot.logs.tests.records import same_test
 from bot.web.pages import compile_templates
+from bot.web.server import ease_the_collector
 from tests.story import START, Story, log
 from tests.web.fleet import NAMES, a_month, pytest_lines
 from tests.web.visiting import find_chromium, visit
@@ -172,7 +172,7 @@ def main() -> None:
                 print(
                     f"{database.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}"
                 )
-        gc.freeze()  # as `bot serve` does; here it also keeps the stand-in's objects out
+        ease_the_collector()  # as `bot serve` does; here it also keeps the stand-in's objects out
         with visit(story) as client:
             compile_templates()  # the server does so as it starts
             time_routes(client)

@@ -1,6 +1,5 @@
 """`bot serve`: the daemon."""
 
-import gc
 import logging
 import signal
 import tempfile
@@ -41,7 +40,7 @@ def serve(
     from bot.service.assembly import open_bot
     from bot.service.daemon import Daemon
     from bot.web.app import create_app
-    from bot.web.server import serving
+    from bot.web.server import ease_the_collector, serving
     from bot.web.site import Site
 
     configure_logging(daemon=True, as_json=json_logs)
@@ -56,7 +55,7 @@ def serve(
         stack.callback(daemon.stop)
         site = Site(settings, bot.watches, bot.store, bot.clock, daemon.health)
         url = stack.enter_context(serving(create_app(site), host, port))
-        gc.freeze()  # or each long page would have the collector walk through all the modules
+        ease_the_collector()
         daemon.start()
         log.info("watches: %d; listening on %s", len(bot.watches), url)
         while not stop.wait(0.25):

@@ -1,5 +1,6 @@
 """Serves an application on a thread of its own."""
 
+import gc
 import socket
 import threading
 from collections.abc import Iterator
@@ -21,6 +22,12 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         for listener in sockets or ():
             listener.listen(BACKLOG)
+
+
+def ease_the_collector() -> None:
+    """Has the garbage collector pass over all that is loaded, and run less often in a long page."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @contextmanager
