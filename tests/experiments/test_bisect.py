@@ -61,9 +61,20 @@ def test_the_culprit_fails_twice_with_the_nightly_and_no_pass_is_repeated(culpri
     assert repeated == ([] if culprit == 6 else [(str(culprit), Answer.BAD)])
 
 
-def test_a_pass_is_repeated_if_the_test_has_flaked():
-    _, trials = play(search_over(6, has_flaked=True), broken_by(3))
-    assert trials.count(("2", Answer.GOOD)) > 1
+@pytest.mark.parametrize("known", ["has_flaked", "flaky"])
+@pytest.mark.parametrize("is_suspected", [False, True])
+@pytest.mark.parametrize("culprit", range(1, 7))
+def test_the_parent_passes_twice_if_the_test_has_flaked(culprit, is_suspected, known):
+    weights = {str(culprit): 100.0 * is_suspected}
+    end, trials = play(search_over(6, weights=weights, **{known: True}), broken_by(culprit))
+    assert end.culprit == str(culprit)
+    assert trials.count((str(culprit - 1), Answer.GOOD)) > 1
+
+
+def test_a_parent_that_lacks_the_test_is_not_run_again():
+    search = search_over(2, has_flaked=True)
+    end, trials = play(search, lambda one: Answer.BAD if one == 2 else Answer.ABSENT)
+    assert (end.culprit, trials.count(("1", Answer.ABSENT))) == ("2", 1)
 
 
 @pytest.mark.parametrize("options", [{}, {"flaky": True}, {"weights": {"9": 5.0}}, {"max_runs": 4}])

@@ -46,7 +46,7 @@ class Search:
     weights: dict[str, float] = field(default_factory=dict)  # the scores of any suspects, by commit
     max_runs: int = DEFAULT_MAX_RUNS
     flaky: bool = False  # the failure is known to come and go, so that one pass proves little
-    has_flaked: bool = False  # it has varied before, so that a pass may be worth repeating
+    has_flaked: bool = False  # it has varied before, so that the culprit's parent must pass twice
     failed_at: str = ""  # a commit at which one of the watch's own runs has failed
 
 
@@ -76,8 +76,10 @@ def advance(search: Search, trials: Answers = ()) -> Decision:
     runs = sum(answer != Answer.NOT_SENT for _, answer in trials)
     best = max(range(len(places)), key=lambda place: places[place].chance)
     # A place is shown by a pass of the parent and two failures of its commit. The watch's own run
-    # can be only one of those.
-    unshown = [best - 1] if best > 0 and not passed[best - 1] else []
+    # can be only one of those. A pass that may be luck is repeated, however likely the place is.
+    is_absent = (line[best - 1], Answer.ABSENT) in trials
+    passes_needed = 2 if (search.flaky or search.has_flaked) and not is_absent else 1
+    unshown = [best - 1] if best > 0 and passed[best - 1] < passes_needed else []
     unshown += [best] if best < len(line) and failures[best] < FAILURES_NEEDED else []
     silent = {commit for commit in skipped if not passed[commit] and not failed[commit]}
     sure = sum(places[place].chance for place in _alike(best, silent)) >= SURE
