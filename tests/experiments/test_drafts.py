@@ -2,8 +2,10 @@
 
 import pytest
 
+from bot.experiments.fixing import why_no_draft
+from bot.github.errors import Forbidden
 from tests.experiments.breakage import SOUGHT
-from tests.experiments.drift import OTHER, SILENT, Drift
+from tests.experiments.drift import OTHER, PINS, SILENT, Drift
 
 
 def test_a_search_leaves_out_what_the_file_cannot_take(story):
@@ -94,3 +96,53 @@ def test_a_push_to_its_branch_stops_it_and_the_reason_keeps_its_code_spans(story
     story.repo.commit(branch=scene.branches[0])
     assert scene.play().state == "stopped"
     assert "choose another `branch` in the config" in story.comments[-1]
+
+
+@pytest.mark.parametrize(
+    "touch",
+    [
+        "push",
+        *(pytest.param(one, marks=pytest.mark.slow) for one in ("comment", "approve", "ready")),
+    ],
+)
+def test_a_draft_that_a_person_has_touched_stays_open(story, touch):
+    scene = Drift(story).answer_at_once()
+    story.cli("pin", "nightly", "transformers", "--wait")
+    [pull] = scene.pulls
+    if touch == "push":
+        pull.push("Say more")
+    elif touch == "comment":
+        pull.issue.comment("alice", "Let us keep this")
+    elif touch == "approve":
+        pull.approvers.append("alice")
+    else:
+        pull.draft = False
+    scene.guilty = ()
+    scene.night()
+    story.poll_once()
+    assert (story.issue.state, pull.issue.state, len(scene.branches)) == ("closed", "open", 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "told"),
+    [
+        ("Resource not accessible by integration", "needs Pull requests: write"),
+        ("Resource protected by organization SAML enforcement", "SAML enforcement"),
+        ("GitHub Actions is not permitted to create or approve pull requests", "not permitted"),
+    ],
+)
+def test_a_refused_draft_is_put_down_to_a_permission_only_if_github_says_so(said, told):
+    assert told in why_no_draft(Forbidden("", status=403, said=said))
+
+
+def test_without_the_permission_the_branch_stays_and_hidden_logs_stay_hidden(story):
+    scene = Drift(story, PINS | {"auto": ["pin"]}, issue={"logs": False})
+    story.hub.permit(contents="write", pull_requests="read")
+    found, [branch] = scene.play(between=story.lose_database), scene.branches
+    assert (found.state, found.pull_request, scene.pulls) == ("proven", None, [])
+    assert f"/compare/main...{branch}" in story.issue.body
+    assert "Pull requests: write" in story.comments[-1]
+    tip = story.repo.head(branch)
+    assert "transformers==4.57.1" in tip.text("constraints.txt")
+    said = "".join((story.issue.body, *story.comments, tip.message, branch, str(found)))
+    assert [word for word in ("transformers", "4.57", "test_allreduce") if word in said] == []
