@@ -77,7 +77,7 @@ def _compared(
     after, before = list(map(reader.whole, changed)), [reader.whole(base, run)] if base else []
     watch, earlier = reader.assessment.watch, [reader.whole(good, run)] if good else []
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
-    # Trouble in just one run of a mend is put down to chance. An unpin must stay clean in each.
+    # Trouble in just one run of a mend is put down to chance. An unpin must hold up in each.
     groups = [slice(None)] if kind.seeks else [slice(n, n + 1) for n in range(len(changed))]
     found = (_broken(reader, after[group], [*before, *earlier], sought) for group in groups)
     broken = {place: one for failures in found for place, one in failures.items()}
@@ -85,7 +85,8 @@ def _compared(
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
     # Trials that are run in another way than the nightly may be meant to run less than it.
     alike = [*before, *earlier] if runs_like_the_nightly(watch) else before
-    short = _that_decide(watch, left_out(after, alike), alike) if kind.proposes else []
+    cut = dict.fromkeys(name for group in groups for name in left_out(after[group], alike))
+    short = _that_decide(watch, cut, alike) if kind.proposes else []
     is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
     if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
         return _without(experiment, run.id)

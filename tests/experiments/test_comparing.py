@@ -196,6 +196,20 @@ def test_an_unpin_must_take_effect_in_every_job(story, versions, state):
     assert story.cli("unpin", "nightly", "transformers", "--wait", "--json").json["state"] == state
 
 
+@pytest.mark.parametrize(("cancelled_in", "state"), [({2}, "proven"), slow({2, 3}, "inconclusive")])
+def test_an_unpin_must_run_whole_both_times(story, cancelled_in, state):
+    scene = Drift(story, guilty=("numpy",)).answer_at_once()
+    story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"})
+    jobs_at = scene.jobs_at
+    scene.jobs_at = lambda commit: [
+        *jobs_at(commit),
+        Job("moe", "cancelled" if len(scene.trials) in cancelled_in else "success"),
+    ]
+    scene.night()
+    found = story.cli("unpin", "nightly", "transformers", "--wait", "--json").json
+    assert (found["state"], found["runs"]) == (state, 3)
+
+
 class WithAMatrix(Drift):
     def jobs_at(self, commit):
         return [*super().jobs_at(commit), *(Job(f"unit ({n})", log=log("ok")) for n in range(30))]
