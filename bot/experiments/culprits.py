@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from bot.changes.records import Link, Suspect
 from bot.experiments.records import CandidateCommit, Experiment, latest
-from bot.experiments.records.earlier import Result
+from bot.experiments.records.earlier import Result, TriedRevert
 from bot.experiments.targets import Target, find_target, targets
 from bot.failures.records import Leg
 from bot.issues.assessment import Assessment
@@ -65,8 +65,10 @@ def _settled(assessment: Assessment) -> Iterator[tuple[Target, tuple[Suspect, ..
                 found = (_suspect(result.culprit, link, home),) if result.culprit else ()
                 proven.append((one, found))
             elif result.culprit and not any(guess.is_culprit for guess in one.subject.suspects):
-                own = (s for s in one.subject.suspects if s.strong and s.sha != result.culprit.sha)
-                yield one, (_suspect(result.culprit, Link.SAME_RUN, home), *own)
+                guesses = tuple(s for s in one.subject.suspects if s.link is not Link.SAME_RUN)
+                own = (s for s in guesses if s.strong and s.sha != result.culprit.sha)
+                led = (_suspect(result.culprit, Link.SAME_RUN, home), *own)
+                yield one, led if link is Link.BISECT else guesses
     yield from proven
 
 
@@ -77,7 +79,8 @@ def _may_have_been_misled(result: Result, target: Target, last: Experiment) -> b
     """
     if not (result.culprit and result.on_one_pass):
         return False
-    return target.has_flaked or (result.culprit.sha, result.began_in) in last.vain_reverts
+    vain = TriedRevert(result.culprit.sha, target.sought.digest, result.began_in, was_vain=True)
+    return target.has_flaked or vain in last.reverts
 
 
 def _was_bad_in(target: Target, run: int) -> bool:

@@ -24,25 +24,17 @@ def fix_offer(assessment: Assessment) -> Data | None:
     mended = last.mended if last else set()
     found = [one for one in targets(assessment, MOST_CONSIDERED) if one.is_open and not one.flaky]
     for target in (one for one in found if one.bad.number not in mended):
-        if _were_other_commits_reverted(target, earlier):
-            tried.discard(("revert", target.bad.number))
-        for offer in (_revert(assessment, target), _pin(assessment, target, earlier)):
-            if offer and (offer["kind"], target.bad.number) not in tried:
+        for offer in (_revert(assessment, target, earlier), _pin(assessment, target, earlier)):
+            if offer and not (offer["kind"] == "pin" and ("pin", target.bad.number) in tried):
                 return offer | {"starts": assessment.draft_starts, "is_number": bool(target.series)}
     return None
 
 
-def _were_other_commits_reverted(target: Target, earlier: EarlierExperiments) -> bool:
-    """Whether each revert so far has been in vain, and of another commit than today's culprit."""
-    vain = [sha for sha, number in earlier.vain_reverts if number == target.bad.number]
-    are_all = earlier.tried.count(("revert", target.bad.number)) <= len(vain)
-    return bool(target.culprit and target.culprit not in vain and are_all)
-
-
-def _revert(assessment: Assessment, target: Target) -> Data | None:
+def _revert(assessment: Assessment, target: Target, earlier: EarlierExperiments) -> Data | None:
     alone = (one.sha for one in target.subject.suspects if one.link is Link.ONLY_COMMIT)
     sha = target.culprit or (None if pointed_to(target) else next(alone, None))
-    if not (sha and assessment.watch.fix):
+    tried = (one.commit for one in earlier.reverts if one.began_in == target.bad.number)
+    if not (sha and assessment.watch.fix) or sha in tried:
         return None
     runs = runs_to_prove(_imagined(assessment, target, Fix("")))
     return {"kind": "revert", "commit": sha, "runs": runs}

@@ -71,6 +71,7 @@ def test_a_culprit_whose_revert_does_not_help_is_searched_for_again(story, loses
     assert DOUBT in story.issue.body
     assert "`/bot bisect` would settle it" in story.issue.body
     assert "/bot revert" not in story.issue.body
+    assert "culprit" not in story.cli("brief", "nightly").out.casefold()
     with visit(story) as site:
         assert DOUBT in words(site.get(f"/failures/{scene.failure()['id']}"))
     assert scene.bisect()["culprit"] == scene.culprit.sha
@@ -83,3 +84,15 @@ def test_a_culprit_whose_revert_does_not_help_is_searched_for_again(story, loses
 def test_a_search_for_a_hang_repeats_passes_from_the_start(story):
     scene = Misled(story, "Failed: Timeout >600.0s")
     assert scene.bisect()["culprit"] == scene.culprit.sha
+
+
+@pytest.mark.slow
+def test_a_culprits_revert_is_offered_after_that_of_another_commit_has_conflicted(story):
+    scene = Drift(story, {}, (), SILENT, bisect=BY_INPUT).answer_at_once()
+    other = story.repo.head()
+    story.repo.commit("Say more", {"README.md": "A fast ring\n"})
+    story.poll_once()
+    ended = story.cli("revert", "nightly", "--commit", other.sha, "--wait", "--json").json
+    assert ended["state"] == "conflict"
+    story.cli("bisect", "nightly", "--wait")
+    assert f"`/bot revert {scene.culprit.sha[:7]}` would test" in story.issue.body

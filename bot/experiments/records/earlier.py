@@ -23,6 +23,16 @@ class Result:
 
 
 @dataclass(frozen=True)
+class TriedRevert:
+    """A revert that has been tested to its end."""
+
+    commit: str
+    digest: str  # of what it was to mend
+    began_in: int
+    was_vain: bool  # that has still shown without the commit
+
+
+@dataclass(frozen=True)
 class EarlierExperiments:
     """What must outlast the watch's earlier experiments."""
 
@@ -31,7 +41,7 @@ class EarlierExperiments:
     automatic_at: datetime | None = None  # when `bisect.auto` last started one
     results: tuple[Result, ...] = ()  # the last few, oldest first
     tried: tuple[tuple[str, int], ...] = ()  # the last few fixes' kinds and first bad runs
-    vain_reverts: tuple[tuple[str, int], ...] = ()  # each commit, and the first bad run it left
+    reverts: tuple[TriedRevert, ...] = ()  # the last few
     automatic_fix_at: datetime | None = None  # when `fix.auto` last started one
     bisect: ExperimentStatus | None = None  # how the last bisect ended
     fix: FixStatus | None = None  # and the last experiment of another kind
@@ -44,7 +54,7 @@ class EarlierExperiments:
             max(filter(None, (self.automatic_at, other.automatic_at)), default=None),
             tuple(dict.fromkeys((*other.results, *self.results)))[-RESULTS_REMEMBERED:],
             tuple(dict.fromkeys((*other.tried, *self.tried)))[-RESULTS_REMEMBERED:],
-            tuple(dict.fromkeys((*other.vain_reverts, *self.vain_reverts)))[-RESULTS_REMEMBERED:],
+            tuple(dict.fromkeys((*other.reverts, *self.reverts)))[-RESULTS_REMEMBERED:],
             max(filter(None, (self.automatic_fix_at, other.automatic_fix_at)), default=None),
             self.bisect or other.bisect,
             self.fix or other.fix,

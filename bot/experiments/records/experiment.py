@@ -15,6 +15,7 @@ from bot.experiments.records.earlier import (
     RESULTS_REMEMBERED,
     EarlierExperiments,
     Result,
+    TriedRevert,
 )
 from bot.experiments.records.fixes import Effects, Fix, OwnDraft, Package
 from bot.experiments.records.trials import (
@@ -116,17 +117,18 @@ class Experiment:
         """Its result, if it has one, after those of the experiments before it."""
         if not self.culprit and self.state is not ExperimentState.ENVIRONMENT:
             return self.earlier.results
-        on_one_pass = self.passes_of_the_parent == 1 and not (self.flaky or self.has_flaked)
+        on_one_pass = self.passes_of_the_parent == 1
         own = Result(self.sought, self.began_in, self.good, self.culprit, self.hearsay, on_one_pass)
         return (*self.earlier.results, own)
 
     @property
-    def vain_reverts(self) -> tuple[tuple[str, int], ...]:
-        """The commits without which a failure has still shown, each with its first bad run."""
-        has_failed = any(one.parts and one.answer is Answer.BAD for one in self.trials)
-        if not (self.fix and self.fix.commit and has_failed and not self.is_running):
-            return self.earlier.vain_reverts
-        return (*self.earlier.vain_reverts, (self.fix.commit.sha, self.began_in))
+    def reverts(self) -> tuple[TriedRevert, ...]:
+        """The earlier reverts, and itself if it is one that has come to its end."""
+        if not (self.fix and self.fix.commit) or self.is_running or self.stop:
+            return self.earlier.reverts
+        was_vain = any(one.parts and one.answer is Answer.BAD for one in self.trials)
+        own = TriedRevert(self.fix.commit.sha, self.sought.digest, self.began_in, was_vain)
+        return (*self.earlier.reverts, own)
 
     @property
     def status(self) -> ExperimentStatus | None:
@@ -187,7 +189,7 @@ class Experiment:
             runs=self.run_ids[-EARLIER_RUNS_REMEMBERED:],
             # A name is not kept, since `issue.logs` may be turned off later.
             results=tuple(replace(one, sought=without_log_text(one.sought)) for one in results),
-            vain_reverts=self.vain_reverts[-RESULTS_REMEMBERED:],
+            reverts=self.reverts[-RESULTS_REMEMBERED:],
             bisect=self.status,
             fix=self.fix_status,
         )
