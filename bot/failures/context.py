@@ -180,7 +180,10 @@ def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
         shown = [entry for entry in story if entry in named]
         if shown and len(story) >= (2 if story[0].is_withheld else MANY_ALIKE):
             tests = [shortened(test) for entry in shown if (test := entry.lead.symptom.test)]
-            lines.append(_failure(shown[0]) | {"alike": len(story), "tests": tests})
+            ids = [entry.failure.id for entry in shown if entry.lead.symptom.test]
+            lines.append(
+                _failure(shown[0]) | {"alike": len(story), "tests": tests, "test_ids": ids}
+            )
         else:
             lines += map(_failure, shown)
     return lines

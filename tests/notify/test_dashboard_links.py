@@ -51,12 +51,12 @@ def test_the_issue_its_comment_chat_and_the_report_link_to_the_pages(story, chat
         }
 
 
-def test_many_tests_with_one_error_share_one_link(story):
+def test_each_of_many_tests_with_one_error_has_its_link(story):
     story.configure({"dashboard_url": HOME, "watches": [WATCH]})
     story.night(jobs=failing("test_a", "test_b", "test_c", error="all"))
     story.poll()
-    [shared] = linked(story.issue.body)
-    assert shared in ids(story, "new")
+    assert "3 tests" in story.issue.body
+    assert linked(story.issue.body) == ids(story, "new")
 
 
 def test_nothing_links_without_the_key_and_setting_it_notifies_nobody(story, chat):
