@@ -6,6 +6,7 @@ The base is the measure. Where it did not get as far as a job or a test, the las
 from collections.abc import Sequence
 
 from bot.core.runs import Job
+from bot.failures.errors import same_error
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, Mark
@@ -33,6 +34,34 @@ def newly_failing(
         if not is_old and (key == sought or Mark.PASSED not in again):
             found[job, key] = one
     return found
+
+
+def failing_otherwise(run: AttemptResults, base: AttemptResults) -> Failures:
+    """The tests that fail on the base as well, but there with another error."""
+    known = base.failures()
+    return {
+        place: one
+        for place, one in run.failures().items()
+        if one.mark is Mark.FAILED and not one.allowed and place in known
+        if not same_error(one.error, known[place].error)
+    }
+
+
+def held_up(run: AttemptResults, before: Sequence[AttemptResults]) -> list[str]:
+    """The jobs that a red run has not taken to their end, even if the base got no further.
+
+    Only a job that was green `before` tells how many tests there are to run.
+    """
+
+    def is_held_up(name: str) -> bool:
+        job, earlier = run.job(name), (one for other in before if (one := other.job(name)))
+        if run.lacks_job(name) or (job and job.allowed):
+            return False
+        expected = _expected([one for one in earlier if one.job.conclusion == "success"])
+        return bool(job and job.fault and not _ran_through(job)) or _has_too_few(job, expected)
+
+    names = dict.fromkeys(name for one in (run, *before) for name in one.jobs or ())
+    return [] if run.green else list(filter(is_held_up, names))
 
 
 def left_out(changed: Sequence[AttemptResults], before: Sequence[AttemptResults]) -> list[str]:
@@ -84,10 +113,17 @@ def _falls_short(name: str, run: AttemptResults, before: Sequence[AttemptResults
     if is_red and not _ran_through(on_base) and not _ran_through(job):
         return False  # another failure stops it, with the change and without
     # A job with no tests may be skipped by design, like one that reports a red run.
-    expected = min((one.tests.results.passed_count for one in whole if one.tests), default=0)
+    return was_interrupted(job) or _has_too_few(job, _expected(whole))
+
+
+def _expected(jobs: Sequence[JobResults]) -> int:
+    return min((one.tests.results.passed_count for one in jobs if one.tests), default=0)
+
+
+def _has_too_few(job: JobResults | None, expected: int) -> bool:
     results = job.tests.results if job and job.tests else None
     ran = results.passed_count + results.failed_count if results else 0
-    return was_interrupted(job) or ran < LEAST_SHARE_OF_TESTS * expected
+    return ran < LEAST_SHARE_OF_TESTS * expected
 
 
 def _ran(job: JobResults) -> bool:

@@ -11,6 +11,8 @@ from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.experiments.comparing import (
     Failures,
+    failing_otherwise,
+    held_up,
     left_out,
     newly_failing,
     skipped,
@@ -74,19 +76,25 @@ def _compared(
     kind, target = KINDS[experiment.kind], find_target(reader.assessment, experiment.sought)
     run = changed[0]
     good = reader.run(target.good.id if target and target.good else None)
+    # An unpin seeks no failure, so any that the base has may hide what the pin holds off.
+    is_an_unpin, green = kind.proposes and not kind.seeks, reader.assessment.verdict.last_green
+    usual = reader.run(green.id) if is_an_unpin and green else good
     after, before = list(map(reader.whole, changed)), [reader.whole(base, run)] if base else []
-    watch, earlier = reader.assessment.watch, [reader.whole(good, run)] if good else []
+    watch, earlier = reader.assessment.watch, [reader.whole(usual, run)] if usual else []
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
     # Trouble in just one run of a mend is put down to chance. An unpin must hold up in each.
     groups = [slice(None)] if kind.seeks else [slice(n, n + 1) for n in range(len(changed))]
     found = (_broken(reader, after[group], [*before, *earlier], sought) for group in groups)
     broken = {place: one for failures in found for place, one in failures.items()}
+    for one, on_base in product(after, before) if is_an_unpin else ():
+        broken |= _unless_flaky(reader, failing_otherwise(one, on_base))
     if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
         return _without(experiment, run.id)  # a lost runner hides what that job would have shown
     # Trials that are run in another way than the nightly may be meant to run less than it.
     alike = [*before, *earlier] if runs_like_the_nightly(watch) else before
-    cut = dict.fromkeys(name for group in groups for name in left_out(after[group], alike))
-    short = _that_decide(watch, cut, alike) if kind.proposes else []
+    cut = [name for group in groups for name in left_out(after[group], alike)]
+    cut += [name for one in after if is_an_unpin for name in held_up(one, alike)]
+    short = _that_decide(watch, dict.fromkeys(cut), alike) if kind.proposes else []
     is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
     if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
         return _without(experiment, run.id)
@@ -155,9 +163,12 @@ def _broken(
     before: Sequence[AttemptResults],
     sought: str | None = None,
 ) -> Failures:
+    return _unless_flaky(reader, newly_failing(changed, before, sought), sought)
+
+
+def _unless_flaky(reader: RunReader, found: Failures, sought: str | None = None) -> Failures:
     failures = reader.assessment.evidence.failures
     flaky = {leg.key for one in failures for leg in one.legs if leg.status == "flaky"} - {sought}
-    found = newly_failing(changed, before, sought)
     return {(job, key): one for (job, key), one in found.items() if key not in flaky}
 
 
