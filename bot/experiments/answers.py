@@ -8,7 +8,7 @@ from bot.core.writes import SETTLING_TIME, Write
 from bot.database.connection import Database
 from bot.database.journal import Journal
 from bot.experiments.copies import later_copy
-from bot.experiments.judging import was_taken_away
+from bot.experiments.judging import was_passed_over, was_taken_away
 from bot.experiments.kinds import KINDS
 from bot.experiments.packages import has_installed, packages_of, versions_in
 from bot.experiments.plan import ExperimentFacts
@@ -105,6 +105,8 @@ class TrialReader:
             if run and self._is_barred(run, find_target(self.assessment, before.sought)):
                 why = Reason("cannot_start", {"login": run.actor}).words()
                 experiment = experiment.answered(Answer.LOST).stopped(Stop.TROUBLE, why)
+            if run and self._never_runs_it(run, experiment):
+                experiment = experiment.stopped(Stop.TROUBLE, Reason("always_skipped", {}).words())
             if write and run and run.finished:
                 took = (job.duration.total_seconds() for job in run.jobs or () if job.started)
                 write = replace(write, seconds=sum(took))
@@ -226,8 +228,18 @@ class TrialReader:
 
         Then the fault is not that commit's, and the next trial would fare no better.
         """
-        if run.conclusion != "startup_failure":
+        return run.conclusion == "startup_failure" and self._has_a_known_file(run, target)
+
+    def _never_runs_it(self, run: Run, experiment: Experiment) -> bool:
+        """Whether probes skip what is sought, like a step that is tied to the main branch."""
+        answers = {trial.answer for trial in experiment.trials} - {Answer.NOT_SENT, Answer.LOST}
+        if experiment.fix or experiment.runs < 2 or answers != {Answer.NO_ANSWER}:
             return False
+        target = find_target(self.assessment, experiment.sought)
+        return bool(target and was_passed_over(target, run) and self._has_a_known_file(run, target))
+
+    def _has_a_known_file(self, run: Run, target: Target | None) -> bool:
+        """Whether the run's workflow file is one with which a run of the watch's has started."""
         snapshot = self.assessment.snapshot
         started = (one.sha for one in snapshot.runs if one.conclusion != "startup_failure")
         ends = (target.good, target.bad) if target else ()

@@ -7,12 +7,14 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from statistics import median
 
+from bot.core.runs import Run
 from bot.experiments.records import Answer
 from bot.experiments.targets import Target
 from bot.failures.errors import error_signature, same_error
 from bot.failures.records import Leg, Mark
 from bot.failures.results import AttemptResults
 from bot.numbers.detector import Criteria
+from bot.workflow import stands_for
 
 _STEPS_TO_TELL_JITTER = 8
 # How test runners say that a test which they were told to run does not exist.
@@ -74,6 +76,15 @@ def was_taken_away(target: Target, trial: AttemptResults, reverted: Sequence[str
         return False
     words = re.findall(r"[\w-]+", " ".join((leg.symptom.test or "", *leg.symptom.files)))
     return any(PurePosixPath(path).name.partition(".")[0] in words for path in reverted)
+
+
+def was_passed_over(target: Target, run: Run) -> bool:
+    """Whether a green run has skipped the target's job or step, so that an `if:` is the reason."""
+    step = target.subject.symptom.step if isinstance(target.subject, Leg) else None
+    jobs = [job for job in run.jobs or () if stands_for(job.name, target.job)]
+    steps = (one for job in jobs for one in job.steps if one.name == step)
+    ends = (*(job.conclusion for job in jobs), *(one.conclusion for one in steps))
+    return run.conclusion == "success" and "skipped" in ends
 
 
 def has_worsened(value: float, base: float, history: Sequence[float], criteria: Criteria) -> bool:

@@ -12,7 +12,7 @@ from bot.experiments.kinds import KINDS
 from bot.experiments.permissions import check_may_experiment
 from bot.experiments.reading import RunReader
 from bot.experiments.records import EarlierExperiments, Experiment, Sought, latest
-from bot.experiments.targets import with_flakes
+from bot.experiments.targets import ends_of, with_flakes
 from bot.experiments.terms import TERMS, Choices, Terms
 from bot.logs.diagnosis.rules import Rules
 from bot.render.reasons import Mistake, Refusal
@@ -91,7 +91,9 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
     if target:
         experiment = with_flakes(experiment, target)
     if target and kind.searches_commits:
-        experiment = replace(experiment, weights=target.weights, failed_at=target.bad.sha)
+        experiment = replace(
+            experiment, weights=target.weights, failed_at=ends_of(assessment, target)[1]
+        )
     if kind.proposes and (needed := kind.fewest_runs(experiment)) > experiment.max_runs:
         raise Refusal("too_few_runs", needed=needed, flaky=experiment.flaky)
     return Proposal(experiment, terms, launch.confirm)

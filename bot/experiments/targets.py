@@ -135,6 +135,21 @@ def ranges(assessment: Assessment) -> tuple[Range, ...]:
     return (*assessment.evidence.ranges, *assessment.numbers.ranges)
 
 
+def ends_of(assessment: Assessment, target: Target) -> tuple[str | None, str]:
+    """The good and the bad commit, between which a culprit is to be sought.
+
+    A failure that went and came back with no commit in between has only hidden. It began before.
+    """
+    good, bad = target.good.sha if target.good else None, target.bad.sha
+    leg = target.subject
+    for spell in leg.spells[::-1] if isinstance(leg, Leg) and leg.returned else ():
+        before = [run for run in assessment.snapshot.runs if run.number < spell.first.number]
+        if not (before and spell.fixed_in and spell.latest.sha == good == bad):
+            break
+        good, bad = max(before, key=lambda run: run.number).sha, spell.first.sha
+    return good, bad
+
+
 def range_of(assessment: Assessment, target: Target) -> Range | None:
     ends = (target.good, target.bad)
     return next((one for one in ranges(assessment) if (one.good, one.bad) == ends), None)

@@ -15,7 +15,7 @@ from bot.experiments.pins.files import Pin
 from bot.experiments.pins.lines import are_plain, can_pin, file_for, pin_line, pin_pattern
 from bot.experiments.reading import NotYet, RunReader
 from bot.experiments.records import CandidateCommit, Fix, Package
-from bot.experiments.targets import Target, choose_target, own_run_of, targets
+from bot.experiments.targets import Target, choose_target, ends_of, own_run_of, targets
 from bot.github import commits, objects, pulls, refs, repos
 from bot.github.api import Api
 from bot.render.reasons import Mistake, Refusal
@@ -51,8 +51,8 @@ class Terms:
 
 def _bisect(reader: RunReader, choices: Choices) -> Terms:
     api, target = reader.api, _target(reader, choices)
-    good = _commit(api, choices.good) or (target.good.sha if target.good else None)
-    bad = _commit(api, choices.bad) or target.bad.sha
+    good, bad = ends_of(reader.assessment, target)
+    good, bad = _commit(api, choices.good) or good, _commit(api, choices.bad) or bad
     if not good:
         raise Refusal("no_good_run")
     return Terms(target, good, bad, read_commits(api, good, bad))
@@ -69,7 +69,8 @@ def _revert(reader: RunReader, choices: Choices) -> Terms:
     if not (sha := named or target.culprit):
         raise Refusal("no_culprit", suspects=[one.sha for one in target.subject.suspects[:1]])
     if not named and not choices.trusts_the_record:  # the culprit may be known from a marker
-        line = read_commits(api, target.good.sha, target.bad.sha) if target.good else ()
+        good, bad = ends_of(reader.assessment, target)
+        line = read_commits(api, good, bad) if good else ()
         if all(one.sha != sha for one in line):
             raise Refusal("no_culprit", suspects=[sha])
     terms = _on_the_tip(reader, choices, target)

@@ -96,3 +96,20 @@ def test_a_culprits_revert_is_offered_after_that_of_another_commit_has_conflicte
     assert ended["state"] == "conflict"
     story.cli("bisect", "nightly", "--wait")
     assert f"`/bot revert {scene.culprit.sha[:7]}` would test" in story.issue.body
+
+
+@pytest.mark.parametrize("loses_database", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_failure_that_hid_for_a_night_is_sought_where_it_first_began(story, loses_database):
+    scene = Drift(story, {}, (), SILENT, bisect=BY_INPUT).answer_at_once()
+    story.poll_once()
+    story.night(jobs=scene.jobs_at(scene.nightly.runs[0].commit))
+    story.poll_once()
+    scene.night()
+    scene.ask("/bot bisect")
+    for _ in range(8):
+        if loses_database:
+            story.lose_database()
+        found = story.poll_once().bisect
+    assert found.culprit == scene.culprit.sha
+    scene.ask("/bot revert")
+    assert (scene.play().commit, len(scene.pulls)) == (scene.culprit.sha, 1)

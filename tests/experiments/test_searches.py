@@ -246,6 +246,17 @@ def test_a_probe_that_a_policy_bars_stops_the_search(story):
     assert (len(scene.probes), "an Actions policy may bar" in story.comments[-1]) == (1, True)
 
 
+@pytest.mark.parametrize(
+    "job",
+    [Job("test", steps={"Build": "success", "Unit tests": "skipped"}), Job("test", "skipped")],
+)
+def test_a_search_stops_if_its_probes_skip_what_only_the_nightly_runs(story, job):
+    scene = Breakage(story, BY_BRANCH, count=12)
+    story.nightly.on_dispatch = lambda run: run.finish(jobs=[Job("docs"), job])
+    assert story.cli("bisect", "nightly", "--wait", "--json").json["state"] == "stopped"
+    assert (len(scene.probes), "an `if:` may tie it" in story.comments[-1]) == (2, True)
+
+
 @pytest.mark.parametrize("loses_database", [False, True])
 def test_forgetting_a_watch_cancels_its_probe_and_removes_its_branch(story, loses_database):
     scene = Breakage(story, BY_BRANCH)
