@@ -138,6 +138,8 @@ def failed(
 def save(watches: WatchStore, stored: StoredWatch, result: PassResult, now: datetime) -> None:
     """Stores the result, and logs what has changed since the pass before."""
     before, status = stored.status, result.status
+    if not result.collected and (latest := watches.get(status.name).status) and latest.private:
+        status = replace(status, private=True)  # the pass may have hidden it before it failed
     # The watch may have another subject, a public place for its issue, or no longer quote its logs.
     moved = before and before.private and stored.notes.subject not in ("", result.notes.subject)
     if moved or not before or (before.quoted_logs and not status.quoted_logs):

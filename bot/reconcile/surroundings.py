@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.config.watch import Watch
 from bot.core.clock import Clock
+from bot.core.errors import BadInput
 from bot.core.repos import ACTIONS_BOT, Repository
 from bot.decisions.keeping import credible
 from bot.experiments.collect import latest_experiment
@@ -33,10 +34,14 @@ def look_around(
 ) -> Collected:
     """Reads the repositories, the issue and the workflow."""
     fresh = depth >= Depth.FRESH
-    api = github.watched(watch, fresh=fresh)
-    if depth is Depth.ROUTINE and api.credential.quota.share_left < RESERVE:
-        raise RateLimited(api.credential.quota.resets_at)
-    api, repository = catalog.repository(api, fresh)
+    try:
+        api = github.watched(watch, fresh=fresh)
+        if depth is Depth.ROUTINE and api.credential.quota.share_left < RESERVE:
+            raise RateLimited(api.credential.quota.resets_at)
+        api, repository = catalog.repository(api, fresh)
+    except BadInput:  # the bot cannot see it, as when it has turned private
+        store.watches.hide(watch.name)
+        raise
     issue_api, issue_repository = api, repository
     if watch.issue.repo:
         issue_api = github.repo(watch.issue.repo, fresh=fresh)

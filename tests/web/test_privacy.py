@@ -62,14 +62,27 @@ def test_an_empty_page_says_what_to_do(story):
     assert "All is well" not in page
 
 
-def test_a_repository_that_turns_private_disappears(story):
+@pytest.mark.parametrize(
+    "fault",
+    [None, ("*/acme/gpu", 404), ("*/runs", 500)],
+    ids=["plainly", "out of the token's sight", "in a pass that fails"],
+)
+def test_a_repository_that_turns_private_disappears(story, fault):
+    def shown():
+        story.wait(hours=2)
+        story.poll_once()
+        with visit(story) as client:
+            return len(client.get("/api/watches").json()["watches"])
+
     story.night()
-    story.poll_once()
+    assert shown() == 1
     story.repo.private = True
-    story.wait(hours=2)
-    story.poll_once()
-    with visit(story) as client:
-        assert client.get("/api/watches").json() == {"watches": []}
+    if fault:
+        story.hub.fail("GET", fault[0], status=fault[1], times=None)
+    assert shown() == 0
+    story.repo.private = False
+    story.hub.heal()
+    assert shown() == 1
 
 
 def test_an_error_is_not_quoted_since_it_may_name_a_private_repository(story):
