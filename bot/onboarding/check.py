@@ -15,7 +15,7 @@ from bot.config.file import ConfigReading, read_config
 from bot.config.settings import read_settings
 from bot.config.watch import Watch
 from bot.core.clock import Clock
-from bot.core.errors import BadFile, BotError
+from bot.core.errors import BadFile, BadInput, BotError
 from bot.core.globs import matches
 from bot.database.connection import StoreError
 from bot.logs.diagnosis.rules import load_rules
@@ -81,7 +81,11 @@ def check_all(names: Sequence[str], clock: Clock) -> Iterator[Checked]:
             return
         yield "credentials", credentials
         if reading:
-            bot.configure(config, templates, bot.rules)
+            try:
+                bot.configure(config, templates, bot.rules)
+            except BadInput as error:
+                yield "database", [fault(error)]
+                return
             yield from _on_github(bot, reading, names)
 
 
@@ -100,8 +104,10 @@ def _on_github(bot: Bot, reading: ConfigReading, names: Sequence[str]) -> Iterat
         yield "commands and clock", results
     # A watch that has a fault, or that could not be looked up, only seems to have left.
     if not (names or reading.faults or problems):
-        left = bot.store.watches.left_behind(config.watches, bot.settings.bot_config)
-        if results := list(check_left_behind(bot.github, bot.catalog, repos, config.watches, left)):
+        stored, path = bot.store.watches, bot.settings.bot_config
+        left, theirs = stored.left_behind(config.watches, path), stored.in_other_configs(path)
+        leavers = check_left_behind(bot.github, bot.catalog, repos, config.watches, left, theirs)
+        if results := list(leavers):
             yield "watches that left the config", results
 
 

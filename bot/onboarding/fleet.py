@@ -1,7 +1,7 @@
 """Checks what concerns many watches: patterns, issue repositories, and issues left behind."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 
 from bot.config import Config
@@ -94,6 +94,7 @@ def check_left_behind(
     repos: Sequence[str],
     watches: Sequence[Watch],
     stored: Sequence[Status],
+    of_other_configs: Container[str],
 ) -> Iterator[CheckResult]:
     """Names the open issues that no watch keeps: those in `stored`, and any others in `repos`."""
     urls = {status.name: status.issue_url for status in stored}
@@ -101,4 +102,6 @@ def check_left_behind(
         with suppress(BotError):
             urls |= {one.name: one.issue.url for one in strays(github, catalog, [repo], watches)}
     for name, url in sorted(urls.items()):
-        yield CheckResult("warning", f"{name} still has {url} open; `bot forget {name}` closes it")
+        if name not in of_other_configs:
+            advice = f"unless a bot elsewhere watches it, `bot forget {name}` closes it"
+            yield CheckResult("warning", f"{name} still has {url} open; {advice}")

@@ -70,6 +70,15 @@ class WatchStore(StatusStore):
             if one.status and one.has_open_issue and not _is_another_file(one.notes.config, config)
         ]
 
+    def in_other_configs(self, ours: Path) -> dict[str, Path]:
+        """By name, the watches whose last pass was made with another config file that exists."""
+        with self._database.transaction() as connection:
+            rows = connection.execute(select(watches.c.name, watches.c.memory)).all()
+        notes = {name: unless_damaged(PassNotes, memory) for name, memory in rows if memory}
+        paths = {name: one.config for name, one in notes.items() if one}
+        others = {path for path in set(paths.values()) if _is_another_file(path, ours)}
+        return {name: Path(path) for name, path in paths.items() if path in others}
+
     def all_notes(self, configured: Sequence[Watch]) -> list[PassNotes]:
         """The notes of each watch, in the same order."""
         rows = self._rows(configured, watches.c.memory)
@@ -106,7 +115,7 @@ class WatchStore(StatusStore):
                 )
 
     def hide(self, name: str) -> None:
-        """Marks the watch as private at once, before anything private is stored for it."""
+        """Marks the watch as private at once. The next pass that ends well says if it is."""
         if (status := self.get(name).status) and not status.private:
             data = pack(Status, replace(status, private=True))
             self._upsert([name], {"status": data}, {"status": data})

@@ -25,6 +25,7 @@ from bot.reconcile.summary import SummaryKeeper
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates
 from bot.service.matching import with_stored_matches
+from bot.service.other_configs import check_names_are_free
 from bot.service.runner import PassRunner
 from bot.service.watch_set import WatchSet
 
@@ -43,6 +44,7 @@ class Bot:
     def configure(self, config: Config, templates: Templates, rules: Rules) -> None:
         """Builds the parts that depend on the config. A pass under way keeps the old ones."""
         github, store, clock, watches = self.github, self.store, self.clock, self.watches
+        check_names_are_free(config, self.settings.bot_config, store)
         config = with_stored_matches(config, store)
         self.config, self.templates, self.rules = config, templates, rules
         watches.replace(config.watches)

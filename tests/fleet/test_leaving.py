@@ -76,8 +76,10 @@ def test_the_watch_of_another_config_on_the_same_database_has_not_left(story):
     story.red_night()
     story.poll_once()
     other = story.folder / "other.yml"
-    other.write_text("watches: [{repo: acme/cpu, workflow: nightly.yml}]")
+    story.repo.workflow("other.yml")
+    other.write_text("watches: [{repo: acme/gpu, workflow: other.yml}]")
     story.setenv("BOT_CONFIG", str(other))
+    assert "bot forget" not in story.cli("check").out
     assert story.cli("status", "--json").json["left_behind"] == []
     (story.folder / "bot.yml").unlink()
     assert "`bot forget nightly` closes it" in story.cli("status").out

@@ -125,3 +125,29 @@ def test_it_knows_the_former_name_of_a_repository_from_githubs_stored_reply(stor
         database.execute("INSERT INTO cache (key, expires_at, data) VALUES (?, ?, ?)", row)
     story.watch(repo="acme/Former")
     assert "failing" in story.cli("status").out
+
+
+@each_move
+def test_another_config_may_not_take_a_name_and_erase_its_history(story, pages, elsewhere):
+    before, first, second = traces(story, pages), story.folder / "bot.yml", story.folder / "b.yml"
+    watch = {"name": "nightly", "repo": "acme/gpu", "workflow": "nightly.yml"}
+    second.write_text(json.dumps({"watches": [watch | elsewhere]}))
+    story.setenv("BOT_CONFIG", str(second))
+    for command in ("poll --dry-run", "poll", "check"):
+        refused = story.cli(*command.split())
+        assert (refused.code, str(first) in refused.out + refused.err) == (2, True)
+    story.setenv("BOT_CONFIG", str(first))
+    assert traces(story, pages) == before
+
+    story.watch(name="renamed")
+    story.setenv("BOT_CONFIG", str(second))
+    assert story.cli("poll", "--dry-run").code == 0
+
+
+def test_two_configs_may_share_a_watch(story):
+    story.red_night()
+    story.poll_once()
+    copy = story.folder / "copy.yml"
+    copy.write_text("watches: [{name: nightly, repo: acme/gpu, workflow: nightly, branch: main}]")
+    story.setenv("BOT_CONFIG", str(copy))
+    assert story.cli("poll").code == 0
