@@ -34,8 +34,9 @@ class Lister:
         """Takes in what is new since the last pass, from the unfiltered listing's pages."""
         seen, before = list(first.value), self.coverage.newest_seen
         last = self.snapshot.reported.open_run
-        if not seen and not before and last and runs.run(self.api, last.id):
-            raise Unanswered(f"GitHub lists no runs, though it has run {last.number}")
+        told = runs.run(self.api, last.id) if last and not seen and not before else None
+        if told and told.workflow_id == self.workflow_id:  # the watch may have had another
+            raise Unanswered(f"GitHub lists no runs, though it has run {told.number}")
         self._store(seen)
         ours = [run for run in seen if counts(run, self.snapshot)]
         crowded = bool(first.next) and 3 * len(ours) < len(seen)

@@ -23,8 +23,7 @@ def check_names_are_free(config: Config, path: Path, store: Store) -> None:
             if theirs.name in ours and ours[theirs.name].subject != theirs.subject:
                 raise BadInput(
                     f"{other} uses the same database, and has another watch named {theirs.name}"
-                    f" ({theirs.workflow} in {theirs.repo}); give this one another `name`,"
-                    " or set BOT_DATABASE_URL"
+                    f" ({theirs.workflow} in {theirs.repo}); give this one another `name`"
                 )
 
 
