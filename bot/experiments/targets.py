@@ -138,16 +138,18 @@ def ranges(assessment: Assessment) -> tuple[Range, ...]:
 def ends_of(assessment: Assessment, target: Target) -> tuple[str | None, str]:
     """The good and the bad commit, between which a culprit is to be sought.
 
-    A failure that went and came back with no commit in between has only hidden. It began before.
+    A failure that went with no commit, and came back at once or with none, has only hidden.
     """
-    good, bad = target.good.sha if target.good else None, target.bad.sha
-    leg = target.subject
+    good, bad, leg = target.good, target.bad, target.subject
     for spell in leg.spells[::-1] if isinstance(leg, Leg) and leg.returned else ():
         before = [run for run in assessment.snapshot.runs if run.number < spell.first.number]
-        if not (before and spell.fixed_in and spell.latest.sha == good == bad):
+        went_by_itself = good and spell.fixed_in and spell.latest.sha == good.sha
+        is_same = bad.sha == spell.latest.sha  # or else the commits since are searched too
+        if not (before and went_by_itself and (is_same or spell.fixed_in == good)):
             break
-        good, bad = max(before, key=lambda run: run.number).sha, spell.first.sha
-    return good, bad
+        good = RunRef.of(max(before, key=lambda run: run.number))
+        bad = spell.first if is_same else bad
+    return good.sha if good else None, bad.sha
 
 
 def range_of(assessment: Assessment, target: Target) -> Range | None:

@@ -70,7 +70,7 @@ def _revert(reader: RunReader, choices: Choices) -> Terms:
         raise Refusal("no_culprit", suspects=[one.sha for one in target.subject.suspects[:1]])
     if not named and not choices.trusts_the_record:  # the culprit may be known from a marker
         good, bad = ends_of(reader.assessment, target)
-        line = read_commits(api, good, bad) if good else ()
+        line = read_commits(api, good, bad) if good and good != bad else ()
         if all(one.sha != sha for one in line):
             raise Refusal("no_culprit", suspects=[sha])
     terms = _on_the_tip(reader, choices, target)

@@ -98,14 +98,33 @@ def test_a_culprits_revert_is_offered_after_that_of_another_commit_has_conflicte
     assert f"`/bot revert {scene.culprit.sha[:7]}` would test" in story.issue.body
 
 
-@pytest.mark.parametrize("loses_database", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_a_failure_that_hid_for_a_night_is_sought_where_it_first_began(story, loses_database):
+def hidden_for_a_night(story, commit=None):
+    """Asks for a bisect once the failure is back. A commit lands "before" or "after" its pass."""
     scene = Drift(story, {}, (), SILENT, bisect=BY_INPUT).answer_at_once()
     story.poll_once()
+    if commit == "before":
+        story.repo.commit("Tidy up")
     story.night(jobs=scene.jobs_at(scene.nightly.runs[0].commit))
     story.poll_once()
+    if commit:
+        story.repo.commit("Tidy more")
     scene.night()
     scene.ask("/bot bisect")
+    return scene
+
+
+def test_a_search_that_blames_the_environment_says_that_its_good_end_may_be_luck(story):
+    hidden_for_a_night(story, "before")
+    assert story.cli("bisect", "nightly", "--wait", "--json").json["state"] == "environment"
+    assert "may have passed by luck" in story.comments[-1]
+
+
+@pytest.mark.parametrize(
+    ("commit", "loses_database"),
+    [("after", False), pytest.param(None, True, marks=pytest.mark.slow)],
+)
+def test_a_failure_that_hid_for_a_night_is_sought_where_it_began(story, commit, loses_database):
+    scene = hidden_for_a_night(story, commit)
     for _ in range(8):
         if loses_database:
             story.lose_database()
@@ -113,3 +132,12 @@ def test_a_failure_that_hid_for_a_night_is_sought_where_it_first_began(story, lo
     assert found.culprit == scene.culprit.sha
     scene.ask("/bot revert")
     assert (scene.play().commit, len(scene.pulls)) == (scene.culprit.sha, 1)
+
+
+def test_a_commit_that_lands_after_a_stray_failure_is_still_searched(story):
+    scene = Breakage(story)
+    story.night(jobs=[pytest_job(KNOWN)])
+    newest = story.repo.commit("Break it for good")
+    story.night(jobs=[pytest_job(KNOWN, SOUGHT)])
+    said = story.cli("bisect", "nightly", "--dry-run").out
+    assert f"{scene.good.sha[:7]}..{newest.sha[:7]}, 5 commits" in said
