@@ -26,6 +26,7 @@ _ANSWERS_TO_A_FIX = _ANSWERS | {Answer.ABSENT: "the test is gone"}
 _ENDINGS = {
     Obstacle.OUT_OF_RUNS: "it has used all its runs",
     Obstacle.UNTESTABLE: "the commits that would decide it give no answer",
+    Obstacle.BEGAN_EARLIER: "the good commit probably passed by luck; name an earlier --good",
     Obstacle.NOT_REPRODUCED: "even the bad commit passes today",
     Stop.ASKED: "a person asked it to",
     Stop.FIXED: "what it sought has been fixed",

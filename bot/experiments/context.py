@@ -60,7 +60,6 @@ def _bisect_data(experiment: Experiment, assessment: Assessment) -> Data:
             "failed": last(culprit.sha if culprit else experiment.good, Answer.BAD),
             "passed": last(experiment.parent, Answer.GOOD),
             "passes": experiment.passes_of_the_parent,
-            "has_flaked": has_flaked,
             "flaked_since": has_flaked and not experiment.has_flaked,
             "moved": [asdict(change) for change in moved],
         }

@@ -92,7 +92,10 @@ def propose(guards: Guards, rules: Rules, name: str, key: str, choices: Choices)
         experiment = with_flakes(experiment, target)
     if target and kind.searches_commits:
         experiment = replace(
-            experiment, weights=target.weights, failed_at=ends_of(assessment, target)[1]
+            experiment,
+            weights=target.weights,
+            failed_at=ends_of(assessment, target)[1],
+            good_by_luck=target.may_have_hidden_at(terms.good),
         )
     if kind.proposes and (needed := kind.fewest_runs(experiment)) > experiment.max_runs:
         raise Refusal("too_few_runs", needed=needed, flaky=experiment.flaky)

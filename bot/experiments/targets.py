@@ -56,6 +56,13 @@ class Target:
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
 
+    def may_have_hidden_at(self, commit: str) -> bool:
+        """Whether that is its last good commit, and it is flaky or failed in the run before too."""
+        leg = self.subject
+        if not (isinstance(leg, Leg) and self.good and self.good.sha == commit):
+            return False
+        return self.flaky or (leg.returned and any(one.fixed_in == self.good for one in leg.spells))
+
     @property
     def is_in_doubt(self) -> bool:
         """Whether a bisect of it may have been misled by a lucky pass."""

@@ -98,12 +98,10 @@ def test_a_culprits_revert_is_offered_after_that_of_another_commit_has_conflicte
     assert f"`/bot revert {scene.culprit.sha[:7]}` would test" in story.issue.body
 
 
-def hidden_for_a_night(story, commit=None):
-    """Asks for a bisect once the failure is back. A commit lands "before" or "after" its pass."""
+def hidden_for_a_night(story, commit):
+    """Asks for a bisect once the failure is back. With `commit`, one lands after its pass."""
     scene = Drift(story, {}, (), SILENT, bisect=BY_INPUT).answer_at_once()
     story.poll_once()
-    if commit == "before":
-        story.repo.commit("Tidy up")
     story.night(jobs=scene.jobs_at(scene.nightly.runs[0].commit))
     story.poll_once()
     if commit:
@@ -113,15 +111,9 @@ def hidden_for_a_night(story, commit=None):
     return scene
 
 
-def test_a_search_that_blames_the_environment_says_that_its_good_end_may_be_luck(story):
-    hidden_for_a_night(story, "before")
-    assert story.cli("bisect", "nightly", "--wait", "--json").json["state"] == "environment"
-    assert "may have passed by luck" in story.comments[-1]
-
-
 @pytest.mark.parametrize(
     ("commit", "loses_database"),
-    [("after", False), pytest.param(None, True, marks=pytest.mark.slow)],
+    [(True, False), pytest.param(False, True, marks=pytest.mark.slow)],
 )
 def test_a_failure_that_hid_for_a_night_is_sought_where_it_began(story, commit, loses_database):
     scene = hidden_for_a_night(story, commit)
@@ -141,3 +133,23 @@ def test_a_commit_that_lands_after_a_stray_failure_is_still_searched(story):
     story.night(jobs=[pytest_job(KNOWN, SOUGHT)])
     said = story.cli("bisect", "nightly", "--dry-run").out
     assert f"{scene.good.sha[:7]}..{newest.sha[:7]}, 5 commits" in said
+
+
+@pytest.mark.parametrize(
+    ("green_nights", "state"),
+    [(1, "inconclusive"), pytest.param(3, "environment", marks=pytest.mark.slow)],
+)
+def test_the_environment_is_not_blamed_for_what_passed_for_just_one_night(
+    story, green_nights, state
+):
+    scene = Breakage(story)
+    for failed in [(KNOWN,)] * green_nights + [(KNOWN, SOUGHT)]:
+        story.repo.commit()
+        story.night(jobs=[pytest_job(*failed)])
+    scene.answer_at_once()
+    story.poll_once()
+    said = story.cli("bisect", "nightly", "--wait").out
+    assert story.poll_once().bisect.state == state
+    with visit(story) as site:
+        texts = (said, story.comments[-1], words(site.get("/watches/nightly")))
+    assert ["passed by luck" in text for text in texts] == [state == "inconclusive"] * 3

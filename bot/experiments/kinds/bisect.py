@@ -58,7 +58,10 @@ def search_of(experiment: Experiment, commits: Sequence[Commit]) -> Search:
 
 def decide(experiment: Experiment, commits: Sequence[Commit]) -> Decision:
     answers = [(trial.commit, trial.answer) for trial in experiment.trials if trial.answer]
-    return advance(search_of(experiment, commits), answers)
+    step = advance(search_of(experiment, commits), answers)
+    if step.state is ExperimentState.ENVIRONMENT and experiment.good_by_luck:
+        return Decision(ExperimentState.INCONCLUSIVE, obstacle=Obstacle.BEGAN_EARLIER)
+    return step
 
 
 def advance(search: Search, trials: Answers = ()) -> Decision:

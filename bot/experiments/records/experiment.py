@@ -58,6 +58,7 @@ class Experiment:
     rate: float = 1  # the share of runs in which a flaky failure shows
     fix: Fix | None = None
     failed_at: str = ""  # the commit of the first bad run, which counts as one failure there
+    good_by_luck: bool = False  # the failure may only have hidden in the run of `good`
     agreed: bool = False  # to the watch's `confirm`
     forced: bool = False  # trials and the scratch branch may start other workflows
     unconfirmed: bool = False  # only a marker tells that it was asked for, so it may start no run

@@ -38,6 +38,7 @@ class Obstacle(StrEnum):
 
     OUT_OF_RUNS = "out_of_runs"
     UNTESTABLE = "untestable"  # the commits that would decide it give no answer
+    BEGAN_EARLIER = "began_earlier"  # the good commit fails, and had probably passed by luck
     NOT_REPRODUCED = "not_reproduced"  # the bad commit, or a change's base, passes today
     IGNORED = "ignored"  # the log does not show that the pin, or its removal, took effect
     LEFT_OUT = "left_out"  # jobs or tests that run without the change did not run with it
