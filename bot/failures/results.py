@@ -8,7 +8,7 @@ from bot.core.runs import Job, Run, RunRef, as_it_ran
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import WHOLE_RUN, Leg, Mark, Symptom
-from bot.health.jobs import decides, root_faults, spec_of
+from bot.health.jobs import decides, root_faults
 from bot.health.outcome import faults_that_stand, judge
 from bot.health.records import Ending, JobEnding, State
 from bot.health.snapshot import Snapshot
@@ -136,5 +136,4 @@ def _may_fail(job: Job, attempt: Run, snapshot: Snapshot) -> bool:
     """Whether the job failed under `continue-on-error`."""
     if job.conclusion != "failure" or not decides(snapshot.watch, job):
         return False
-    spec = spec_of(job, snapshot.file)
-    return attempt.conclusion == "success" or bool(spec and spec.may_fail)
+    return attempt.conclusion == "success" or snapshot.may_fail(job, attempt)

@@ -19,7 +19,7 @@ from bot.workflow import WorkflowFile, parse_workflow
 T = TypeVar("T")
 
 KEEP_PARSED = timedelta(days=90)
-PARSER_VERSION = 7  # raise it when a file would be parsed differently
+PARSER_VERSION = 8  # raise it when a file would be parsed differently
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,9 @@ class Catalog:
         """Reads a list once for several watches. An empty one is kept for longer."""
         life = self._briefly if self._entries.get(key, _Entry()).value else self._a_while
         return self._shared(key, life, fresh, read)
+
+    def for_a_while(self, key: Hashable, read: Callable[[], T]) -> T:
+        return self._shared(key, self._a_while, False, read)
 
     def forget(self, key: Hashable) -> None:
         self._entries.pop(key, None)

@@ -10,6 +10,8 @@ from bot.database.connection import Database
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.budget import Budget, Detail
+from bot.github.called import kept_called
+from bot.github.catalog import Catalog
 from bot.github.errors import Rejected, Unanswered
 from bot.health.listing import Lister, may_skip_unfiltered
 from bot.health.occasional import occasional_work
@@ -45,7 +47,7 @@ class RunCollector:
         return self._lister.coverage
 
     def read_the_verdict(
-        self, with_launches: Callable[[Snapshot], Snapshot], *, routine: bool
+        self, with_launches: Callable[[Snapshot], Snapshot], catalog: Catalog, *, routine: bool
     ) -> None:
         """Reads all that the verdict rests on, whatever it costs.
 
@@ -53,6 +55,7 @@ class RunCollector:
         listed, so that none of those is a launch that it has yet to recognise.
         """
         self._list_the_newest(with_launches, routine)
+        self._read_called_workflows(catalog)
         self.refresh()
         if self.recent.open_reruns():
             self.refresh()
@@ -157,6 +160,14 @@ class RunCollector:
             lister.catch_up(pages, first)
         else:
             lister.follow_up(lister.read_filtered())
+
+    def _read_called_workflows(self, catalog: Catalog) -> None:
+        """They are read again only when a run starts or ends, so an idle pass asks for none."""
+        snapshot = self.recent.snapshot
+        if snapshot.file and any(job.calls for job in snapshot.file.jobs.values()):
+            newest = [(one.run.id, one.run.finished) for one in self._runs.newest(self._name, 1)]
+            called = kept_called(catalog, self._api, snapshot.file, snapshot.branch, newest)
+            self.recent.snapshot = replace(snapshot, called=called)
 
     def _follow_changes(self, snapshot: Snapshot) -> None:
         """Mends what is stored after a change to the config, the file or the repository's name."""

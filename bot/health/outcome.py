@@ -42,7 +42,7 @@ def faults_that_stand(run: Run, snapshot: Snapshot) -> list[JobEnding]:
         for ended in endings
         if is_fault(ended) and decides(snapshot.watch, ended.job)
         if not follows_the_cancel(ended.job)
-        if not ((spec := spec_of(ended.job, snapshot.file)) and spec.may_fail)
+        if not snapshot.may_fail(ended.job, run)
     ]
 
 
@@ -93,7 +93,7 @@ def _endings(run: Run, snapshot: Snapshot) -> Sequence[JobEnding]:
     ):
         # `if: always()` jobs outlive a cancel, and then fail because of it.
         return [ended for ended in endings if ended.ending is not Ending.FAILED]
-    strict = [e for e in endings if not ((spec := spec_of(e.job, snapshot.file)) and spec.may_fail)]
+    strict = [ended for ended in endings if not snapshot.may_fail(ended.job, run)]
     return strict if not snapshot.watch.jobs and any(map(is_fault, strict)) else endings
 
 

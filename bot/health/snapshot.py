@@ -9,11 +9,11 @@ from typing import Literal
 from bot.config.watch import Watch
 from bot.core.names import subject_of
 from bot.core.repos import Repository, Workflow
-from bot.core.runs import FAILED, Run
+from bot.core.runs import FAILED, Job, Run
 from bot.core.writes import Write
 from bot.health.records import Carryover, Earlier, Result, RunMark
 from bot.health.status import Snooze
-from bot.workflow import Schedule, WorkflowFile
+from bot.workflow import Called, Schedule, WorkflowFile, may_fail
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Snapshot:
     successor: str = ""  # then, the file that it may have become
     file: WorkflowFile | None = None  # None: it cannot be parsed
     file_problem: str = ""
+    called: Called = field(default_factory=dict)
     events: tuple[str, ...] = ()
     runs: tuple[Run, ...] = ()  # the newest that count, back past the deciding run; newest first
     results: Mapping[int, Result] = field(default_factory=dict)  # by run id; these stand as stored
@@ -81,6 +82,10 @@ class Snapshot:
     @property
     def snoozed_until(self) -> datetime | None:
         return self.snooze.until if self.snooze and self.snooze.until > self.now else None
+
+    def may_fail(self, job: Job, run: Run) -> bool:
+        """Whether the workflow gives that job of the run `continue-on-error`."""
+        return may_fail(job.name, self.file, self.called, run.event)
 
 
 def default_events(file: WorkflowFile | None, seen: Collection[str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Finds the live runs that a new run would cancel."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -8,11 +7,10 @@ from bot.core.repos import Repository
 from bot.core.runs import Run
 from bot.github import repos, runs
 from bot.github.api import Api
+from bot.github.called import read_called
 from bot.github.catalog import Catalog
-from bot.github.errors import Rejected
-from bot.workflow import Collision, RunContext, WorkflowFile, can_cancel, collision
+from bot.workflow import Collision, RunContext, can_cancel, collision
 
-_CALL = re.compile(r"(?:\.|([\w.-]+/[\w.-]+))/(\.github/workflows/[^@]+)(?:@(.+))?")
 _ON_A_BRANCH = ("schedule", "push", "workflow_dispatch", "repository_dispatch", "workflow_run")
 
 
@@ -36,7 +34,8 @@ def find_conflicts(
     now: datetime,
 ) -> tuple[Conflict, ...]:
     """The live runs, of any workflow, that the new run would cancel."""
-    new = replace(new, called=_called(catalog, api, new.file, new.sha or repository.default_branch))
+    called = read_called(catalog, api, new.file, new.sha or repository.default_branch)
+    new = replace(new, called=called)
     if not can_cancel(new):
         return ()
     found = []
@@ -65,7 +64,7 @@ def context_of(catalog: Catalog, api: Api, run: Run, ref: str) -> RunContext:
         actor=run.actor,
         waiting=run.status == "pending",
         head_ref=run.branch,
-        called=_called(catalog, api, file, ref),
+        called=read_called(catalog, api, file, ref),
     )
 
 
@@ -79,20 +78,3 @@ def _collision(api: Api, new: RunContext, run: Run, live: RunContext) -> Collisi
         jobs = runs.with_jobs(api, run).jobs or ()
         return hit if any(job.status == "pending" for job in jobs) else None
     return None
-
-
-def _called(
-    catalog: Catalog, api: Api, file: WorkflowFile | None, ref: str
-) -> dict[str, WorkflowFile]:
-    """The workflows that this one calls, by job. They can have groups of their own."""
-    called = {}
-    for job in file.jobs.values() if file else ():
-        if match := _CALL.fullmatch(job.calls):
-            owner, path, pinned = match.groups()
-            try:
-                parsed = catalog.file(replace(api, repo=owner or api.repo), path, pinned or ref)
-            except Rejected:
-                continue
-            if parsed and parsed.file:
-                called[job.key] = parsed.file
-    return called

@@ -129,7 +129,7 @@ class Collector:
         collector = RunCollector(
             api, self.store, collected.snapshot, self.history, budget or no_details()
         )
-        collector.read_the_verdict(with_launches, routine=depth is Depth.ROUTINE)
+        collector.read_the_verdict(with_launches, self.catalog, routine=depth is Depth.ROUTINE)
         while self._is_outdated(collector.recent.snapshot, collector.recent.verdict, api):
             collector.mark_deciding_run_outdated()
         recent, means = collector.recent, (self.github, self.catalog, api, self.watches)

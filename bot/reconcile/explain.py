@@ -12,6 +12,7 @@ from bot.failures.job_results import JobResults
 from bot.failures.records import Failure
 from bot.github import pulls, runs
 from bot.github.api import Api
+from bot.github.called import read_called
 from bot.github.errors import Forbidden
 from bot.health.endings import WITH_A_LOG, job_endings
 from bot.health.jobs import is_fault, passed_jobs
@@ -125,13 +126,15 @@ class Explainer:
             parsed = collector.catalog.file(api, path, branch)
         except Forbidden:  # it only tells which jobs follow from others
             parsed = None
+        file = parsed.file if parsed else None
         return Snapshot(
             watch=watch.model_copy(update={"jobs": (), "ignore_jobs": ()}),
             now=collector.clock.now(),
             repository=repository,
             branch=branch,
             identity="",
-            file=parsed.file if parsed else None,
+            file=file,
+            called=read_called(collector.catalog, api, file, branch),
             events=watch.events,
         )
 

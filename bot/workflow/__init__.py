@@ -1,8 +1,9 @@
 """What a workflow file means: its slots, inputs, jobs and concurrency. No I/O and no clock."""
 
+from bot.workflow.allowed import may_fail
 from bot.workflow.concurrency import Collision, can_cancel, collision
 from bot.workflow.contexts import RunContext
-from bot.workflow.file import WorkflowFile
+from bot.workflow.file import Called, WorkflowFile
 from bot.workflow.inputs import BadInputs, accepted, check_inputs, missing_inputs, with_defaults
 from bot.workflow.names import matrix_values, stands_for
 from bot.workflow.parse import parse_workflow
@@ -11,6 +12,7 @@ from bot.workflow.specs import Concurrency, Input, IssueStep, JobSpec, Schedule
 
 __all__ = [
     "BadInputs",
+    "Called",
     "Collision",
     "Concurrency",
     "Input",
@@ -25,6 +27,7 @@ __all__ = [
     "collision",
     "explain",
     "matrix_values",
+    "may_fail",
     "missing_inputs",
     "parse_workflow",
     "slots_after",

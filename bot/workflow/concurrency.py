@@ -72,7 +72,11 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
         return
     context = contexts(run, run.file)
     yield from _claims_in(run.file, context, called=False)
-    for file in run.called.values():
+    for call, file in run.called.items():
+        if file is None:
+            # If it could be in any group, a busy repository would never allow a launch.
+            yield _Claim((f"of {call.partition('@')[0]}, which cannot be read",), whole_run=False)
+            continue
         # A called workflow sees its caller's `github`, and inputs of its own.
         yield from _claims_in(file, PartlyKnown(github=context["github"]), called=True)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.workflow.file import WorkflowFile
+from bot.workflow.file import Called, WorkflowFile
 from bot.workflow.holes import ANY, FRESH, NUMBER, SHA, SOME
 from bot.workflow.inputs import with_defaults
 from bot.workflow.specs import Input
@@ -40,7 +40,7 @@ class RunContext:
     inputs: dict[str, str] | None = None
     waiting: bool = False  # pending on its concurrency group
     head_ref: str = ""
-    called: dict[str, WorkflowFile] = field(default_factory=dict)  # by the calling job's key
+    called: Called = field(default_factory=dict)
 
 
 def contexts(run: RunContext, file: WorkflowFile) -> PartlyKnown:

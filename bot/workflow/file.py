@@ -36,6 +36,7 @@ class WorkflowFile:
     dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
     pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
     runs_only_the_bot: bool = False  # as a GitHub Action
+    call_defaults: dict[str, str] = field(default_factory=dict)  # of its booleans, when called
 
     @property
     def dispatchable(self) -> bool:
@@ -70,3 +71,7 @@ class WorkflowFile:
                 pending += set(job.needs) - found
                 found.update(job.needs)
         return frozenset(found)
+
+
+# The workflows that a run calls at any depth, by their callers' `uses`. None cannot be read.
+Called = dict[str, WorkflowFile | None]

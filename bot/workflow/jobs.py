@@ -1,9 +1,11 @@
 """Reads the `jobs:` of a workflow file."""
 
+import json
 import math
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice, product
 from typing import Any
 
 from bot.core.errors import did_you_mean
@@ -14,6 +16,8 @@ from bot.workflow.values import to_number
 _ON_SCHEDULE = re.compile(
     r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
 )
+_MAY_BE_BOOLEAN = re.compile(r"(?is)true|false|\$\{\{.*\}\}")
+_MOST_LEGS = 1024  # before `exclude`; GitHub runs at most 256
 _RETRIES_TESTS = re.compile(r"--reruns|--retries\b|--force-flaky|until-pass|rerunFailingTestsCount")
 
 
@@ -53,6 +57,10 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
             raise job["needs"].error(f"job {key!r} needs an unknown job, {need!r}{hint}")
     strategy = job["strategy"]
     literal = not strategy.is_expression()
+    may_fail = job["continue-on-error"].text()
+    given = job["with"].value if isinstance(job["with"].value, dict) else {}
+    passes = {name: text for name, text in given.items() if _MAY_BE_BOOLEAN.fullmatch(str(text))}
+    by_leg = literal and "matrix" in f"{may_fail}{passes}"
     return JobSpec(
         key=key,
         name=job["name"].text().strip() or key,
@@ -63,7 +71,9 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         gated=any(job[key].value is not None for key in ("environment", "concurrency")),
         calls=calls,
         only_on=tuple(a or b for a, b in _ON_SCHEDULE.findall(job["if"].text())),
-        may_fail=job["continue-on-error"].text().lower() == "true",
+        may_fail=may_fail,
+        passes=passes,
+        legs=tuple(map(json.dumps, _legs(strategy["matrix"]))) if by_leg else (),
         retries_tests=bool(_RETRIES_TESTS.search(repr(job["steps"].value))),
         matrix=_matrix(strategy["matrix"]) if literal else {},
     )
@@ -74,10 +84,34 @@ def _timeout(text: str) -> int | None:
     return math.ceil(minutes) if math.isfinite(minutes) else None
 
 
-def _matrix(matrix: Node) -> dict[str, tuple[str, ...]]:
+def _is_computed(matrix: Node) -> bool:
     if matrix.is_expression() or matrix["include"].is_expression():
-        return {}
-    if any(leg.is_expression() for leg in matrix["include"].items()):
+        return True
+    return any(leg.is_expression() for leg in matrix["include"].items())
+
+
+def _legs(matrix: Node) -> list[dict[str, Any]]:
+    """Expands a matrix. It keeps the excluded legs, whose names no job will have."""
+    if _is_computed(matrix):
+        return []
+    axes = {k: v.value for k, v in matrix.entries().items() if k not in ("include", "exclude")}
+    if not all(isinstance(values, list) for values in axes.values()):
+        return []
+    combinations = islice(product(*axes.values()), _MOST_LEGS if axes else 0)
+    legs, added = [dict(zip(axes, values, strict=True)) for values in combinations], []
+    for entry in matrix["include"].items():
+        cells = {key: cell.value for key, cell in entry.entries().items()}
+        # An entry extends each leg whose own values it leaves alone, or else is a new leg.
+        extended = [leg for leg in legs if all(leg[k] == cells[k] for k in cells if k in axes)]
+        for leg in extended:
+            leg.update(cells)
+        if not extended:
+            added.append(cells)
+    return legs + added
+
+
+def _matrix(matrix: Node) -> dict[str, tuple[str, ...]]:
+    if _is_computed(matrix):
         return {}
     found: dict[str, list[Any]] = {}
     for key, value in _matrix_cells(matrix):

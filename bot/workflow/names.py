@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from bot.workflow.expressions import outline, render
 from bot.workflow.holes import ANY, can_equal, known_length
@@ -46,6 +47,21 @@ def matrix_values(name: str) -> tuple[str, ...]:
                 start = mark.end()
             depth = max(depth - (mark[0] == ")"), 0)
     return tuple(value for value in values if value and ANY not in value)
+
+
+def is_leg(job: JobSpec, leg: dict[str, Any], name: str) -> bool:
+    """Whether that leg of the job's matrix could have this name."""
+    if "matrix" not in job.name:  # GitHub then adds the leg's values
+        own = matrix_values(f"({', '.join(_flat(leg))})")
+        return set(matrix_values(name)) <= {*own, *matrix_values(job.name)}
+    return any(_shows_as(one, _uncut(name)) for one in render(job.name, PartlyKnown(matrix=leg)))
+
+
+def _flat(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return [text for part in parts for text in _flat(part)]
+    return [value or ""]
 
 
 def _fit(job: JobSpec, display_name: str) -> tuple[int, int] | None:

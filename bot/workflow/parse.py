@@ -41,6 +41,11 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         issue_step=find_issue_step(root["jobs"]),
         runs_only_the_bot=runs_only_the_bot(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
+        call_defaults={
+            name: spec["default"].text() or "false"
+            for name, spec in on["workflow_call"]["inputs"].entries().items()
+            if spec["type"].value == "boolean"
+        },
     )
     return replace(
         file,

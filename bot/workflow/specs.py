@@ -43,7 +43,9 @@ class JobSpec:
     calls: str = ""
     matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
     only_on: tuple[str, ...] = ()  # the `cron` lines to which its `if:` ties it
-    may_fail: bool = False  # it has `continue-on-error: true`
+    may_fail: str = ""  # its `continue-on-error`, as written
+    passes: dict[str, str] = field(default_factory=dict)  # the booleans and expressions in `with`
+    legs: tuple[str, ...] = ()  # of a literal matrix, as JSON, if those two depend on it
     retries_tests: bool = False  # one of its commands tells a test runner to try failed tests again
 
 

@@ -1,0 +1,76 @@
+"""Which jobs have `continue-on-error`, by their names in the API."""
+
+import pytest
+
+from bot.workflow import may_fail, parse_workflow
+
+BY_LEG = 'continue-on-error: "${{ matrix.soft || false }}"'
+AXIS = "py: [3.12, 3.13], soft: [false], include: [{py: 3.14, soft: true}]"
+EXTENDED = "os: [a, b], py: [3.13, 3.14], include: [{py: 3.14, soft: true}]"
+OBJECTS = "gpu: [{id: a}, {id: b, soft: true}]"
+
+
+def workflow(job, on="push"):
+    return parse_workflow(f"on: {on}\njobs:\n  test: {{runs-on: gpu, {job}}}", "ci.yml")
+
+
+def legs(matrix, job=BY_LEG):
+    return f"{job}, strategy: {{matrix: {{{matrix}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("job", "allowed", "strict"),
+    [
+        ("continue-on-error: True", "test", "other"),
+        (legs(AXIS), "test (3.14, true)", "test (3.13, false)"),
+        (legs(EXTENDED), "test (a, 3.14)", "test (a, 3.13)"),
+        (legs(EXTENDED), "test (b, 3.14, true)", "test (c, 3.14)"),
+        (legs(AXIS) + ', name: "Python ${{ matrix.py }}"', "Python 3.14", "Python 3.12"),
+        (legs("include: [{py: 3.13}, {py: 3.14, soft: true}]"), "test (3.14, true)", "test (3.13)"),
+        (legs(OBJECTS, BY_LEG.replace("soft", "gpu.soft")), "test (b, true)", "test (a)"),
+        (
+            legs("rust: [stable, beta]", "continue-on-error: \"${{ matrix.rust == 'beta' }}\""),
+            "test (beta)",
+            "test (stable)",
+        ),
+    ],
+)
+def test_the_setting_is_worked_out_for_each_leg(job, allowed, strict):
+    file = workflow(job)
+    assert [may_fail(name, file, {}, "push") for name in (allowed, strict)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "continue-on-error: false",
+        'continue-on-error: "${{ vars.SOFT }}"',
+        BY_LEG + ', strategy: {matrix: "${{ fromJSON(needs.plan.outputs.legs) }}"}',
+        legs(EXTENDED) + ', name: "test (${{ matrix.os }})"',
+    ],
+)
+def test_a_job_counts_unless_the_file_shows_that_it_may_fail(job):
+    assert not may_fail("test (a)", workflow(job), {}, "push")
+
+
+def test_the_setting_may_depend_on_the_event():
+    file = workflow("continue-on-error: \"${{ github.event_name == 'push' }}\"")
+    assert [may_fail("test", file, {}, event) for event in ("push", "schedule")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("call", "default", "name", "expected"),
+    [
+        ("with: {soft: true}", "false", "test / test", True),
+        ("with: {soft: false}", "true", "test / test", False),
+        ("with: {gpu: a}", "true", "test / test", True),
+        ("with: {gpu: a}", "false", "test / test", False),
+        ("name: A / B", "true", "A / B / test", True),
+        (legs(AXIS, 'with: {soft: "${{ matrix.soft }}"}'), "false", "test (3.14) / test", True),
+        (legs(AXIS, 'with: {soft: "${{ matrix.soft }}"}'), "true", "test (3.13) / test", False),
+    ],
+)
+def test_a_called_workflow_takes_the_setting_from_its_inputs(call, default, name, expected):
+    on = f"{{workflow_call: {{inputs: {{soft: {{type: boolean, default: {default}}}}}}}}}"
+    called = {"./inner.yml": workflow('continue-on-error: "${{ inputs.soft }}"', on)}
+    assert may_fail(name, workflow(f"uses: ./inner.yml, {call}"), called, "push") is expected
