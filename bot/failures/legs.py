@@ -108,7 +108,7 @@ def leg_of(
             for one in spells
         ),
         was_flaky=bool(refuted_in),
-        erratic=bool(claim and claim.erratic and not refuted_in),
+        erratic=bool(claim and claim.erratic and is_flaky),
         name_varies=trail.varies,
         is_new_test=dating.is_new_test,
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,

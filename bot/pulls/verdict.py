@@ -65,9 +65,11 @@ def verdict(own: OwnFailure, branch: Branch) -> Answer:
         return "unknown", "unread", None
     if not branch.attempts:
         return "unknown", "no_runs", None
-    if flaky := _by_flakiness(own, branch):
-        return flaky
     answer = _by_runs(own, branch)
+    # A flaky test that was broken at the base needs a rebase, and no re-run.
+    needs_a_rebase = answer[0] == "fixed" and _was_broken_at_the_base(own, branch)
+    if not needs_a_rebase and (flaky := _by_flakiness(own, branch)):
+        return flaky
     if answer[0] == "new" and not symptom.test and symptom.transient:
         return "unknown", "machine", None
     if answer[1] == "no_job" and own.jobs_with_it(branch.attempts[-1]):
@@ -75,12 +77,19 @@ def verdict(own: OwnFailure, branch: Branch) -> Answer:
     return answer
 
 
+def _was_broken_at_the_base(own: OwnFailure, branch: Branch) -> bool:
+    base = branch.before[-1].at.number if branch.before else 0
+    mended = (leg for leg in _legs(own, branch) if leg.job == own.job and leg.is_mended)
+    return any(leg.first.number <= base <= leg.latest.number for leg in mended)
+
+
 def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
     """The answer for a test that the branch's account lists as flaky, unless its runs say more."""
     flaky = [leg for leg in _legs(own, branch) if leg.status == "flaky"]
     alike = [leg for leg in flaky if _likeness(own, leg) is not Likeness.OTHER]
     here = next((leg for leg in alike if leg.job == own.job), None)
-    if here and _flakes_alike(own, here, branch):
+    # An erratic test's error that lasted was a breakage, and has never been a flake.
+    if here and not (here.erratic and here.is_mended) and _flakes_alike(own, here, branch):
         if own.tries > 1 and here.rate**own.tries < UNLIKELY:
             return "unknown", "flaky_too_often", here.latest
         return "flaky", "flaky", here.latest

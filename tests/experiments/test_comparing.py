@@ -30,6 +30,7 @@ JOBS = {
     ".": Ran(),
     "F": Ran(failed={TEST: "KeyError"}),
     "b": Ran(cause="a.cpp: error"),  # it fails before its tests
+    "B": Ran(failed={TEST: "KeyError"}, before="a.cpp: error"),  # and goes on to run them
     "s": Unrun(),
     "c": Unrun(conclusion="cancelled"),
     "9": Ran(counts=(95, 5)),
@@ -53,6 +54,8 @@ def runs(signs):
         *(("F", f"{blocked}.", False, True) for blocked in "bsc"),
         ("F", "b", False, True),
         ("F", "bF", False, False),
+        ("b", "B.", False, False),
+        ("B", "B.", False, False),
         ("F.", ".", False, False),
         ("F.", "c.", True, True),
         ("Fs", ".", False, True),
@@ -62,6 +65,11 @@ def runs(signs):
 def test_whether_a_change_breaks_a_test(changed, before, is_sought, broken):
     found = newly_failing(runs(changed), runs(before), key_of(TEST) if is_sought else None)
     assert list(found) == [("test", key_of(TEST))] * broken
+
+
+def test_a_change_may_break_a_build_before_tests_that_fail_anyway():
+    [found] = newly_failing(runs("B"), runs("F.")).values()
+    assert found.symptom.cause == "a.cpp: error"
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ class Ran:
     unnamed: int = 0  # failed tests that the runner only counts
     cause: str = ""  # of a job that fails before any test
     kind: str = "error"
+    before: str = ""  # a fault that it prints before its failed tests
     read: bool = True
     expired: bool = False
     rules: str = RULES
@@ -54,9 +55,9 @@ class Ran:
         if self.expired:
             return JobReport(LogReport(unread="expired"), rules=self.rules, last_read=True)
         if self.cause:
-            found = Diagnosis(Cause(1, self.cause), self.kind, signature=self.rules + self.cause)
-            found = replace(found, excerpt=self.cause)
-            return JobReport(LogReport(found), rules=self.rules, last_read=True)
+            return JobReport(
+                LogReport(self._diagnosis(self.cause)), rules=self.rules, last_read=True
+            )
         results = TestResults(
             failed=tuple(FailedTest(*one) for one in self.failed.items()),
             flaky=tuple(FailedTest(*one) for one in self.retried.items()),
@@ -67,7 +68,11 @@ class Ran:
             skipped_count=self.counts[1] or len(self.skipped),
         )
         log = LogReport(Diagnosis(signature="s"), failed_steps=self.logged_steps)
+        log = replace(log, before_tests=(self._diagnosis(self.before),) if self.before else ())
         return JobReport(log, KeptTests.of(results), self.rules)
+
+    def _diagnosis(self, cause):
+        return Diagnosis(Cause(1, cause), self.kind, signature=self.rules + cause, excerpt=cause)
 
 
 def written(letters, name="test"):

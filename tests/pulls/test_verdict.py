@@ -61,6 +61,9 @@ def judged(jobs, main, *others, tries=1):
         (".A..A..A|.", "flaky", "flaky"),
         (".B..B..B..|", "new", "passed"),  # it is flaky with another error
         (".A..A..AAAAAAA|", "on_branch", "same"),  # the streak has refuted that it is flaky
+        (".A..A..AAAA|AAA.", "fixed", "fixed"),  # so a re-run would not help
+        (".A..A..AAAAAAA.|", "flaky", "flaky"),
+        (".B.C.D.E.AAA.|", "unknown", "flaky_otherwise"),  # this error has never been a flake
         ("|", "unknown", "no_runs"),
         ("../", "unknown", "not_since_base"),
         (".-|", "unknown", "not_since_base"),
@@ -215,3 +218,8 @@ def failed(error):
 )
 def test_errors_must_agree_in_full(ours, theirs, likeness):
     assert compare_symptoms(ours, theirs) is Likeness[likeness]
+
+
+def test_mending_a_test_does_not_make_the_fault_before_it_new():
+    main = branch([[Ran()], [replace(FAILS, before="a.cpp: error", kind="compile")]], 2)
+    assert judged([compiles("a.cpp: error")], main) == [("unknown", "alike")]
