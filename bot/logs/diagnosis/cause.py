@@ -53,12 +53,14 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
     others = different_errors(cause, [*rivals, *close_candidates(step.scanner, best[1])])
     found = _diagnosis(step, cause, step.scanner.failed_tests())
     found = replace(found, other_causes=tuple(map(_quoted, others)))
-    early = ((one, fault) for one in suspects for fault in faults_before_tests(one.scanner))
-    exits = (_second(one, end) for one in suspects if (end := deadly_exit(one.scanner)))
+    tested = [one for one in suspects if one.scanner.tests.failed] or suspects[:1]
+    early = ((one, fault) for one in tested for fault in faults_before_tests(one.scanner))
+    later = (_second(one, f) for one in tested if (f := fault_after_tests(one.scanner, tests)))
+    exits = (_second(one, end) for one in tested if (end := deadly_exit(one.scanner)))
     return LogReport(
         found,
         before_tests=tuple(_second(*one) for one in early),
-        after_tests=_after_tests(suspects, tests),
+        after_tests=next(later, None),
         of_a_later_step=_of_a_later_step(suspects[-1], tests),
         deadly_exit=next(exits, None),
     )
@@ -67,13 +69,6 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
 def _second(step: LogStep, fault: Candidate) -> Diagnosis:
     """A fault beside failed tests, with the signature that it has on a night when they pass."""
     return _diagnosis(step, with_network_fault(fault), tests=None)
-
-
-def _after_tests(suspects: list[LogStep], tests: Outcomes) -> Diagnosis | None:
-    for step in [one for one in suspects if one.scanner.tests.failed] or suspects[:1]:
-        if fault := fault_after_tests(step.scanner, tests):
-            return _second(step, fault)
-    return None
 
 
 def _of_a_later_step(last: LogStep, tests: Outcomes) -> Diagnosis | None:
