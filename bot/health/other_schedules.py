@@ -15,6 +15,7 @@ SPREAD = 1.5  # of one day's delays, such as from 13 to 19 hours
 
 @dataclass(frozen=True)
 class OtherSchedule:
+    workflow_id: int
     schedules: tuple[Schedule, ...]
     starts: tuple[datetime, ...]  # of its latest scheduled runs, oldest first
 
@@ -34,9 +35,7 @@ def _delay_of(other: OtherSchedule, due: datetime, now: datetime) -> timedelta |
     delays = []
     for slot, start in waits:
         if slot >= due - LATELY and (start or now) - slot > allowed:
-            # A run names no slot. If it has not come, or came after the next, any delay fits.
-            following = next(slots_after(other.schedules, slot), now)
-            delays.append((start - slot) * SPREAD if start and start < following else LONGEST_WAIT)
+            delays.append((start - slot) * SPREAD if start else LONGEST_WAIT)
         elif start and slot >= due:
             delays.append(timedelta())
     return max(delays, default=None)

@@ -1,10 +1,11 @@
 """Reads what bears on whether a late run is missed. Nothing is read while runs come on time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 from bot.config.watch import Watch
@@ -13,7 +14,7 @@ from bot.github import repos, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.github.errors import Rejected, Unanswered
+from bot.github.errors import GitHubError, Rejected, Unanswered
 from bot.health.other_schedules import LONGEST_WAIT, OtherSchedule, delay_to_expect
 from bot.health.records import State, Verdict
 from bot.health.silence import LONGEST_DELAY, next_due, scheduled_runs, silence
@@ -36,6 +37,8 @@ def with_what_explains_a_delay(
     due = next_due(snapshot, verdict)
     if not (due and snapshot.schedules) or verdict.state in (State.DISABLED, State.STUCK):
         return snapshot
+    assert snapshot.workflow
+    own_id = snapshot.workflow.id
     if (late := snapshot.now - due.at) <= snapshot.watch.grace:
         return snapshot
     is_settled = snapshot.reported.missed_since == due.at or late > LONGEST_DELAY
@@ -52,8 +55,10 @@ def with_what_explains_a_delay(
     named.pop(snapshot.watch.repo.casefold(), None)
     others: list[OtherSchedule] = []
     for watch in (snapshot.watch, *islice(named.values(), OTHER_REPOSITORIES)):
-        with suppress(BadInput, Rejected, Unanswered):
-            others += _other_schedules(snapshot, catalog, github.watched(watch))
+        read = partial(_schedules_in, github, catalog, watch)
+        with suppress(GitHubError):  # another repository's trouble is not this watch's
+            others += catalog.listing(("schedules", watch.repo.casefold()), read, fresh=False)
+    others = [one for one in others if one.workflow_id != own_id]
     return replace(snapshot, delay_elsewhere=delay_to_expect(others, quiet.first, snapshot.now))
 
 
@@ -88,13 +93,14 @@ def _schedule_start(snapshot: Snapshot, catalog: Catalog, api: Api) -> datetime 
     return max(filter(None, (*dates, snapshot.schedule_since)), default=None)
 
 
-def _other_schedules(snapshot: Snapshot, catalog: Catalog, api: Api) -> Iterator[OtherSchedule]:
-    """The workflows of one repository that a schedule has started lately, but for the watch's."""
-    api, repository = catalog.repository(api)
-    starts = defaultdict(list)
-    for run in catalog.listing(("scheduled", api.repo), lambda: runs.scheduled(api), fresh=False):
-        if snapshot.workflow and run.workflow_id != snapshot.workflow.id:
-            starts[run.path].append(run.created_at)
-    for path in islice(starts, MOST_WORKFLOWS):
-        if (parsed := catalog.file(api, path, repository.default_branch)) and parsed.file:
-            yield OtherSchedule(parsed.file.schedules, tuple(sorted(starts[path])))
+def _schedules_in(github: GitHub, catalog: Catalog, watch: Watch) -> list[OtherSchedule]:
+    """The workflows of the watch's repository that a schedule has started lately."""
+    found, starts = [], defaultdict(list)
+    with suppress(BadInput, Rejected):  # so that a refusal is shared like any other answer
+        api, repository = catalog.repository(github.watched(watch))
+        for run in runs.scheduled(api):
+            starts[run.workflow_id, run.path].append(run.created_at)
+        for (workflow_id, path), times in islice(starts.items(), MOST_WORKFLOWS):
+            if (parsed := catalog.file(api, path, repository.default_branch)) and parsed.file:
+                found += [OtherSchedule(workflow_id, parsed.file.schedules, tuple(sorted(times)))]
+    return found

@@ -43,7 +43,8 @@ class WatchWording:
         for state, detail in (*((one, "") for one in State), (State.DISABLED, "removed")):
             verdict = replace(self.assessment.verdict, state=state, detail=detail)
             assessment = replace(self.assessment, verdict=verdict)
-            yield replace(self, assessment=assessment).heading(marker).title
+            title = replace(self, assessment=assessment).heading(marker).title
+            yield from (title, title.replace(" is overdue", " did not run"))  # as it was until 0.4
 
     def section(self, marker: Marker, others_length: int = 0) -> str:
         """Shortened to leave room for the characters that people have written around it."""

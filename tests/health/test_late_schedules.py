@@ -1,5 +1,6 @@
 """A run that is late because GitHub is, and the delays of runs under an earlier `cron` line."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -70,6 +71,41 @@ def test_the_schedules_of_other_watched_repositories_count_too(story):
     assert missed_from(play(story, {other: 12, story.nightly: 14}, 14)) is None
 
 
+def beside(story, *repos):
+    watches = [{"repo": repo, "workflow": "nightly.yml"} for repo in repos]
+    story.configure({"watches": watches})
+
+
+def test_another_repository_that_cannot_be_read_holds_nothing_up(story):
+    story.hub.repo("other/cpu").workflow("nightly.yml")
+    beside(story, "acme/gpu", "other/cpu")
+    punctual(story, {story.nightly: 3})
+    story.hub.fail("GET", "/repos/other/cpu*", 401, "Bad credentials", times=None)
+    story.wait(days=1, hours=7)
+    assert story.cli("poll", "acme-gpu*", "--json").json["watches"][0]["state"] == "missed"
+
+
+def test_a_repository_that_is_gone_is_asked_for_once_however_many_runs_are_late(story):
+    late = [story.hub.repo(f"acme/r{n}").workflow("nightly.yml") for n in range(4)]
+    beside(story, "acme/gone", *(f"acme/r{n}" for n in range(4)))
+    story.until(3, 10)
+    for workflow in late:
+        workflow.run(took=NOW)
+    story.wait(days=1, hours=7)
+    story.cli("poll", "acme-r*", "--dry-run")
+    assert sum(one.path.endswith("/acme/gone") for one in story.hub.requests) == 1
+
+
+def test_an_hourly_schedule_that_lost_two_runs_excuses_no_whole_day(story):
+    hourly = story.repo.workflow("other.yml", daily("*"))
+    punctual(story, {story.nightly: 3})
+    for hour in range(30):
+        story.wait(hours=1)
+        if hour not in (22, 23):
+            hourly.run(took=NOW)
+    assert story.poll_once().state == "missed"
+
+
 def test_one_dropped_run_among_punctual_ones_excuses_nothing(story):
     others = {story.repo.workflow(f"at{hour}.yml", daily(hour)): hour for hour in (4, 5, 6)}
     punctual(story, {story.nightly: 3, **others})
@@ -109,3 +145,15 @@ def test_runs_that_were_late_under_an_earlier_cron_line_still_widen_the_grace(st
     punctual(story, {story.nightly: 4}, nights=3)  # 11 hours late
     story.nightly.edit(daily(3))
     assert missed_from(play(story, {story.nightly: 14}, 14)) is None
+
+
+def test_the_title_that_an_earlier_release_gave_a_missed_run_is_not_taken_for_a_persons(story):
+    punctual(story, {story.nightly: 3})
+    play(story, {}, 10)
+    body, count = re.subn(r',"title":"\w+"', "", story.issue.body)
+    assert count == 1
+    story.issue.edit(title="Nightly did not run on main", body=body)
+    story.lose_database()
+    story.red_night()
+    story.poll()
+    assert story.issue.title == "Nightly is failing on main"
