@@ -39,14 +39,16 @@ def look_around(
         if depth is Depth.ROUTINE and api.credential.quota.share_left < RESERVE:
             raise RateLimited(api.credential.quota.resets_at)
         api, repository = catalog.repository(api, fresh)
-    except BadInput:  # the bot cannot see it, as when it has turned private
+        if repository.private:  # at once, since the next request may fail
+            store.watches.hide(watch.name)
+        issue_api, issue_repository = api, repository
+        if watch.issue.repo:
+            issue_api = github.repo(watch.issue.repo, fresh=fresh)
+            issue_api, issue_repository = catalog.repository(issue_api, fresh)
+    except BadInput:  # the bot cannot see one of them, as when it has turned private
         store.watches.hide(watch.name)
         raise
-    issue_api, issue_repository = api, repository
-    if watch.issue.repo:
-        issue_api = github.repo(watch.issue.repo, fresh=fresh)
-        issue_api, issue_repository = catalog.repository(issue_api, fresh)
-    if repository.private or issue_repository.private:
+    if watch.issue.repo and issue_repository.private:
         store.watches.hide(watch.name)
     notes = _still_valid(notes, watch, repository, issue_repository)
     trusted = (*watch.issue.previous_authors, *([ACTIONS_BOT] if watch.issue.adopt else []))

@@ -85,10 +85,21 @@ def test_a_repository_that_turns_private_disappears(story, fault):
     assert shown() == 1
 
 
+def test_a_watch_disappears_when_its_issues_repository_is_out_of_sight(story):
+    story.hub.repo("acme/issues")
+    story.watch(issue={"repo": "acme/issues"})
+    story.red_night()
+    story.poll_once()
+    story.hub.fail("GET", "*/acme/issues", status=404, times=None)
+    story.poll_once()
+    with visit(story) as client:
+        assert client.get("/api/watches").json() == {"watches": []}
+
+
 def test_an_error_is_not_quoted_since_it_may_name_a_private_repository(story):
     story.night()
     story.poll_once()
-    story.watch(issue={"repo": "acme/skunk"})
+    story.hub.fail("GET", "*/runs", 422, "acme/skunk is in the way", times=None)
     assert "skunk" in story.poll_once().error
     with visit(story) as client:
         answers = seen(client, "nightly")
