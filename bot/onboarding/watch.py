@@ -26,6 +26,7 @@ from bot.onboarding.results import CheckResult, caught, fault
 from bot.onboarding.templates import check_sample, render_sample
 from bot.reconcile.collect import Collector
 from bot.reconcile.collected import Collected
+from bot.reconcile.scratch import sparing_the_history
 from bot.render.inputs import syntax_problem
 from bot.render.templates import Templates
 from bot.workflow.triggers import started_by_push
@@ -45,7 +46,8 @@ def check_watch(
             yield from lacking
             return
         key = "workflow"
-        collected = collector.look_now(watch, Depth.THOROUGH, no_details())
+        with sparing_the_history(collector, watch) as sparing:
+            collected = sparing.look_now(watch, Depth.THOROUGH, no_details())
     except BadInput as error:
         yield fault(reading.fault(watch, (key,), str(error)))
         return

@@ -25,7 +25,7 @@ from bot.reconcile.summary import SummaryKeeper
 from bot.render.inputs import unsound_values
 from bot.render.templates import Templates
 from bot.service.matching import with_stored_matches
-from bot.service.other_configs import check_names_are_free
+from bot.service.other_configs import check_names_are_free, longest_history
 from bot.service.runner import PassRunner
 from bot.service.watch_set import WatchSet
 
@@ -88,7 +88,8 @@ class Bot:
 
         A removed watch is kept while its issue is open.
         """
-        history, store = self.config.history, self.store
+        store = self.store
+        history = longest_history(self.config, self.settings.bot_config, store)
         store.prune(history)
         for name in set(store.watches.names()) - {watch.name for watch in self.watches}:
             stored = store.watches.get(name)

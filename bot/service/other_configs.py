@@ -1,10 +1,10 @@
 """Keeps two configs that share a database from overwriting each other's watches."""
 
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from bot.config import Config, load_config
-from bot.config.watch import Watch
 from bot.core.errors import BadInput, BotError
 from bot.health.own_history import with_own_history
 from bot.reconcile.store import Store
@@ -19,7 +19,8 @@ def check_names_are_free(config: Config, path: Path, store: Store) -> None:
     ours = {watch.name: watch for watch in config.explicit if watch.name not in at_home}
     owners = store.watches.in_other_configs(path) if ours else {}
     for other in sorted({owners[name] for name in ours if name in owners}):
-        for theirs in _watches_in(other):
+        its = _config_at(other)
+        for theirs in its.explicit if its else ():
             if theirs.name in ours and ours[theirs.name].subject != theirs.subject:
                 raise BadInput(
                     f"{other} uses the same database, and has another watch named {theirs.name}"
@@ -27,7 +28,13 @@ def check_names_are_free(config: Config, path: Path, store: Store) -> None:
                 )
 
 
-def _watches_in(path: Path) -> tuple[Watch, ...]:
+def longest_history(config: Config, path: Path, store: Store) -> timedelta:
+    """How long runs are kept: as long as any config that uses the database asks."""
+    others = set(store.watches.in_other_configs(path).values())
+    return max(one.history for one in (config, *map(_config_at, others)) if one)
+
+
+def _config_at(path: Path) -> Config | None:
     with suppress(BotError):  # a config that does not load watches nothing
-        return load_config(path).explicit
-    return ()
+        return load_config(path)
+    return None

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from bot.reconcile import backlog, summing_up
 from bot.reconcile.collect import LOCK_WAIT
 from bot.reconcile.dry_run_cap import within_the_cap
 from bot.reconcile.passes import Reconciler
+from bot.reconcile.scratch import sparing_the_history
 from bot.reconcile.summary import SummaryKeeper
 from bot.reconcile.summing_up import PassResult
 from bot.reconcile.watch_store import StoredWatch
@@ -147,9 +149,11 @@ class PassRunner:
     ) -> PassResult:
         has_its_turn = watch.name in self._turns
         self._turns.discard(watch.name)
-        return self.reconciler.run(
-            watch, stored, lease, budget, dry_run=dry_run, has_its_turn=has_its_turn
-        )
+        real = self.reconciler.collector
+        with sparing_the_history(real, watch) if dry_run else nullcontext(real) as collector:
+            return replace(self.reconciler, collector=collector).run(
+                watch, stored, lease, budget, dry_run=dry_run, has_its_turn=has_its_turn
+            )
 
     def _pass_now(self, watch: Watch, budget: Budget, dry_run: bool) -> PassResult:
         collector = self.reconciler.collector

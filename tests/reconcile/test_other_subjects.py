@@ -80,15 +80,24 @@ def test_the_numbers_of_a_branch_are_back_when_the_watch_is(story, pages):
     assert [one["after"] for one in story.cli("report", "--json").json["regressions"]] == [0.613]
 
 
-def test_the_dry_run_of_another_config_leaves_the_status_and_shows_none_of_its_failures(story):
+@each_move
+@pytest.mark.parametrize("command", ["check", "poll --dry-run"])
+def test_trying_an_edit_of_the_config_erases_nothing(story, pages, elsewhere, command):
+    before = traces(story, pages)
+    story.watch(metrics=METRICS, **elsewhere)
+    assert "history stays" in story.cli(*command.split()).err
+    story.watch(metrics=METRICS)
+    assert traces(story, pages) == before
+
+
+def test_what_only_a_dry_run_has_stored_gives_way_to_the_next(story):
     story.hub.repo("acme/cpu").workflow("nightly.yml").run(jobs=[broken()])
     story.night()
-    story.poll_once()
+    story.poll_once(dry_run=True)
     story.watch(repo="acme/cpu")
     story.poll_once(dry_run=True)
     assert "tensor is empty" in story.cli("failures").out
     story.watch()
-    assert story.cli("status", "--check").code == 0
     assert story.cli("failures", "--json").json == {"failures": []}
 
 
@@ -151,3 +160,16 @@ def test_two_configs_may_share_a_watch(story):
     copy.write_text("watches: [{name: nightly, repo: acme/gpu, workflow: nightly, branch: main}]")
     story.setenv("BOT_CONFIG", str(copy))
     assert story.cli("poll").code == 0
+
+
+def test_a_config_with_a_short_history_prunes_nothing_that_another_still_wants(story):
+    for _ in range(35):
+        story.night()
+    story.poll_once()
+    story.repo.workflow("other.yml")
+    second = story.folder / "b.yml"
+    second.write_text("{history: 1d, watches: [{repo: acme/gpu, workflow: other.yml}]}")
+    story.setenv("BOT_CONFIG", str(second))
+    story.poll_once()
+    with story.bot() as bot:
+        assert len(bot.store.runs.since("nightly")) == 35
