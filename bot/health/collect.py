@@ -187,7 +187,7 @@ class RunCollector:
                 stored.forget(self._name, with_its_workflow=True)
             elif not kept and not watch.owns(before.subjects):
                 stored.forget(self._name)  # the failures are another branch's
-            lister.coverage = Coverage()
+            lister.coverage = Coverage(subjects=before.subjects)
         if (counted_by, judged_by) != (before.counted_by, before.judged_by):
             stored.judge_again(self._name, MOST_RUNS_OPENED)
         if before.home and before.home != home:

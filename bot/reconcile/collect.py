@@ -10,7 +10,7 @@ from typing import TypeVar
 from bot.changes.collect import CommitReader
 from bot.config.watch import Watch
 from bot.core.clock import Clock
-from bot.core.errors import BotError
+from bot.core.errors import BotError, Refused
 from bot.core.runs import Job, Run
 from bot.database.connection import Damaged
 from bot.decisions.collect import read_offers, with_issue_states
@@ -89,6 +89,11 @@ class Collector:
         """The same outside a pass, for a command. It takes the lock itself."""
         with self.store.lock(watch.name, LOCK_WAIT):
             stored = self.store.watches.get(watch.name)
+            if stored.is_of_another_subject(watch):
+                raise Refused(
+                    f"{watch.name} now watches something else;"
+                    " run `bot poll` first, which replaces its stored history"
+                )
             return self.look(watch, stored.notes, stored.snooze, depth, budget)
 
     def _look_at_runs(self, collected: Collected, depth: Depth, budget: Budget | None) -> Collected:

@@ -16,8 +16,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def sparing_the_history(collector: Collector, watch: Watch) -> Iterator[Collector]:
     """The collector, with a temporary database if the watch's last pass had another subject."""
-    status = collector.store.watches.get(watch.name).status
-    if not (status and status.read_at) or watch.owns(status.subjects):
+    if not collector.store.watches.get(watch.name).is_of_another_subject(watch):
         yield collector
         return
     log.warning(

@@ -34,6 +34,10 @@ class StoredWatch:
     def has_open_issue(self) -> bool:
         return bool(self.notes.issue and self.notes.issue.is_open)
 
+    def is_of_another_subject(self, watch: Watch) -> bool:
+        """Whether a look at the watch would erase what real passes have stored."""
+        return bool(self.status and self.status.read_at and not watch.owns(self.status.subjects))
+
     def about(self, watch: Watch) -> "StoredWatch":
         """The row without what was found while the name stood for another subject."""
         status = self.status if self.status and watch.owns(self.status.subjects) else None

@@ -24,7 +24,8 @@ def check_names_are_free(config: Config, path: Path, store: Store) -> None:
             if theirs.name in ours and ours[theirs.name].subject != theirs.subject:
                 raise BadInput(
                     f"{other} uses the same database, and has another watch named {theirs.name}"
-                    f" ({theirs.workflow} in {theirs.repo}); give this one another `name`"
+                    f" ({theirs.workflow} in {theirs.repo}); give this one another `name`,"
+                    " or remove that one"
                 )
 
 

@@ -90,6 +90,25 @@ def test_trying_an_edit_of_the_config_erases_nothing(story, pages, elsewhere, co
     assert traces(story, pages) == before
 
 
+@pytest.mark.parametrize("command", ["explain nightly", "rerun nightly --dry-run"])
+def test_no_command_erases_the_history_ahead_of_a_pass(story, pages, command):
+    before = traces(story, pages)
+    story.watch(metrics=METRICS, workflow="other.yml")
+    refusal = story.cli(*command.split()).err
+    story.watch(metrics=METRICS)
+    assert traces(story, pages) == before
+    assert "run `bot poll` first" in refusal
+
+
+def test_the_history_keeps_its_subject_when_other_events_count(story):
+    story.red_night()
+    story.poll_once()
+    story.watch(events=["schedule", "push"])
+    story.poll_once()
+    story.watch(repo="acme/cpu")
+    assert story.cli("report", "--json").json["runs"] == 0
+
+
 def test_what_only_a_dry_run_has_stored_gives_way_to_the_next(story):
     story.hub.repo("acme/cpu").workflow("nightly.yml").run(jobs=[broken()])
     story.night()
