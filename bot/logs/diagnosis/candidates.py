@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bot.logs.diagnosis.exception_chains import deepest_reason, root_exception
 from bot.logs.diagnosis.matches import MatchedLine
 from bot.logs.diagnosis.messages import rest_of_message
+from bot.logs.diagnosis.other_processes import childs_error, failed_rank
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.diagnosis.rules import STRONG, Rating, Rule
 from bot.logs.diagnosis.scanner import SURVIVED_PENALTY, StepScanner
@@ -65,6 +66,11 @@ def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidat
     candidate = _past_headings(Candidate(passage, origin, origin, score, (matched.rating,)))
     if matched.rating.rule.own:
         return candidate
+    is_alone = len(scanner.tests.failed) <= 1
+    candidate = candidate.moved_to(childs_error(passage, candidate.index, is_alone=is_alone))
+    if (raised := failed_rank(passage, candidate.index)) != candidate.index:
+        of_tests = tuple(rating for rating in candidate.ratings if rating.kind == "test")
+        candidate = replace(candidate, ratings=of_tests).moved_to(raised)  # it is no GPU fault
     for step in (root_exception, rest_of_message, deepest_reason):
         candidate = candidate.moved_to(step(passage, candidate.index))
     was_caught = passage.find(_CARRIES_ON, passage.below(candidate.index, 1)) is not None

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from bot.logs.diagnosis.candidates import LAST_WORDS, Candidate, follow, last_words
+from bot.logs.diagnosis.caught import past_a_caught_exception
 from bot.logs.diagnosis.context import context_places
 from bot.logs.diagnosis.matches import MatchGroup
 from bot.logs.diagnosis.rules import EXPLAINS, STRONG
@@ -43,7 +44,11 @@ def best_candidate(scanner: StepScanner) -> Candidate | None:
         candidate = _candidate(scanner, group, score)
         if best is None or candidate.score > best.score:
             best = candidate
-    return best and _what_the_child_said(scanner, best)
+    if not best:
+        return None
+    best = _what_the_child_said(scanner, best)
+    last = past_a_caught_exception(scanner, best)
+    return best if _cleans_up(last, best) else last
 
 
 def close_candidates(scanner: StepScanner, cause: Candidate) -> list[Candidate]:

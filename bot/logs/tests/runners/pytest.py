@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from bot.logs.tests.failure import failed_test
+from bot.logs.tests.failure import blames_a_child, failed_test, with_childs_error
+from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners import pytest_patterns as patterns
 from bot.logs.tests.runners.base import Runner, counts
 from bot.logs.tests.runners.pytest_names import Failures, heading_of, running_test
@@ -20,6 +21,8 @@ class _State:
     failures: dict[str, Failures] = field(default_factory=lambda: defaultdict(Failures))
     heading: tuple[str, int] | None = None  # of the traceback being printed, and its place
     reports: list[tuple[str, int, int]] = field(default_factory=list)  # by their headings
+    awaits_stderr: list[FailedTest] | None = None  # the last of these tracebacks blames a child
+    stderr_start: int | None = None  # where that one's captured stderr begins
     running: str = ""  # the test that has begun and has no outcome yet
     death: tuple[str, int] | None = None  # how the process may have died, and where it said so
     root: str = ""
@@ -110,17 +113,26 @@ class Pytest(Runner):
                 self._state.heading = (match[2], self.log.line_end)
                 self.current().complete &= not match[1]
         elif line.startswith("-"):
-            self._end_traceback()
+            self._end_traceback(report_goes_on=True)
+            if self._state.awaits_stderr and " Captured stderr call " in line:
+                self._state.stderr_start = self.log.line_end
 
-    def _end_traceback(self) -> None:
+    def _end_traceback(self, *, report_goes_on: bool = False) -> None:
         state = self._state
         if state.heading:
             heading, start = state.heading
-            state.failures[patterns.SECTIONS[state.section]].add_traceback(
-                heading, self.log.since(start)
-            )
+            failures = state.failures[patterns.SECTIONS[state.section]]
+            failures.add_traceback(heading, self.log.since(start))
             state.reports.append((heading, start, self.log.line_start))
             state.heading = None
+            last = failures.tracebacks[-1]
+            if last.name == heading and blames_a_child(last):
+                state.awaits_stderr = failures.tracebacks
+        elif (tests := state.awaits_stderr) and state.stderr_start is not None:
+            tests[-1] = with_childs_error(tests[-1], self.log.since(state.stderr_start))
+        state.stderr_start = None
+        if not report_goes_on:
+            state.awaits_stderr = None
 
     def _read_death(self, how: str) -> None:
         self._state.death = self._state.death or (how, self.log.line_start)
