@@ -18,6 +18,7 @@ def raised(exception, outermost="<module>", source="work()", prefix=""):
 
 
 CAUGHT = raised(OPTIONAL, "load_plugins")
+HANDLING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
 
 @pytest.mark.parametrize(
@@ -49,11 +50,15 @@ def test_the_caught_exception_is_still_offered():
         CAUGHT + WORK + "ERROR: no results were written",
         CAUGHT + WORK + "Cleaning up\nERROR: the cluster is busy",
         CAUGHT + WORK + PLAIN + "\n" + WORK,
+        CAUGHT + HANDLING + raised("RuntimeError: the plugins are broken") + WORK + PLAIN,
     ],
-    ids=["uncaught", "its handler", "a tally", "a verdict", "a lack", "clean-up", "not the end"],
 )
 def test_an_exception_stays_the_cause_if_the_last_error_may_follow_from_it(output):
     assert cause(failing(output)) == OPTIONAL
+
+
+def test_an_exception_stays_the_cause_if_the_last_error_repeats_it():
+    assert cause(failing(raised(REAL, "load") + WORK + "ERROR: the hidden size is odd")) == REAL
 
 
 def report(name="test_a", check="done.returncode == 0", said="E       assert 1 == 0", stderr=""):

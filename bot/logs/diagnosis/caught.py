@@ -4,17 +4,22 @@ import re
 from dataclasses import replace
 
 from bot.logs.diagnosis.candidates import Candidate, last_words
+from bot.logs.diagnosis.exception_chains import last_exception
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.specific import has_specific_words
 
 _TRACEBACK_LINES = 200
+_FRAME_LINES = 4
 _LAST_LINES = 3
 _LEAST_WEIGHT = 35  # words of failure
 _SURVIVABLE = (None, "error", "dependency", "network", "config", "timeout")
 _TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
-# An exception that nothing caught has come up through one of these.
-_OUTERMOST = re.compile(rb'File ".*", line \d+, in (?!<module>|_run_module|_bootstrap|_wrap\b)')
+_FRAME = re.compile(rb'^File "')
+# A traceback begins where it was caught, or else where its program, thread or worker does.
+_CATCHING_FRAME = re.compile(
+    rb'File ".*", line \d+, in (?!<module>|_run_module|_bootstrap|_wrap\b)'
+)
 _PLAYS_IT_DOWN = re.compile(
     rb"(?i)\bwarn(?:ing)?\b.*(?:fail|error|exception|could ?n|can(?:no|')t|unable|unavailable|:$)"
     rb"|^Exception ignored|^--- Logging error"
@@ -32,27 +37,26 @@ def past_a_caught_exception(scanner: StepScanner, best: Candidate) -> Candidate:
     """The step's last error, if `best` was caught and that one has a reason of its own."""
     if best.is_by_users_rule or any(one.kind not in _SURVIVABLE for one in best.ratings):
         return best
-    start = _start_of_its_traceback(best.passage, best.index)
-    last = _last_error(scanner) if start is not None else None
-    if start is None or not last or last.number <= best.number:
+    passage, start = best.passage, _start_of_its_traceback(best.passage, best.index)
+    if start is None or not (last := _last_error(scanner)) or _repeats(last, best):
         return best
-    passage = best.passage
-    between = passage.below(best.index, min(last.number - best.number - 1, _TRACEBACK_LINES))
-    went_on = sum(_is_ordinary(passage, place) for place in between) >= 2
-    was_caught = _OUTERMOST.match(passage.message(start + 1))
-    if (was_caught and went_on) or passage.find(
-        _PLAYS_IT_DOWN, passage.above(start, 1)
-    ) is not None:
-        return replace(last, score=best.score)
-    return best
+    end = last_exception(passage, best.index)
+    between = passage.below(end, last.number - passage.first_line - end - 1)
+    went_on = sum(_is_ordinary(passage, place) for place in between[:_TRACEBACK_LINES]) >= 2
+    first_frame = passage.message((_start_of_its_traceback(passage, end) or start) + 1)
+    is_played_down = passage.find(_PLAYS_IT_DOWN, passage.above(start, 1)) is not None
+    is_harmless = is_played_down or (went_on and _CATCHING_FRAME.match(first_frame))
+    return replace(last, score=best.score) if is_harmless and last.number > best.number else best
 
 
 def _start_of_its_traceback(passage: Passage, index: int) -> int | None:
-    is_below_frames = any(
-        passage.message(at).startswith(b'File "') for at in passage.above(index, 4)
-    )
-    above = passage.above(index, _TRACEBACK_LINES)
-    return passage.find(_TRACEBACK, above) if is_below_frames else None
+    if passage.find(_FRAME, passage.above(index, _FRAME_LINES)) is None:
+        return None
+    return passage.find(_TRACEBACK, passage.above(index, _TRACEBACK_LINES))
+
+
+def _repeats(last: Candidate, exception: Candidate) -> bool:
+    return exception.message.split(b": ", 1)[-1][:40] in last.message
 
 
 def _last_error(scanner: StepScanner) -> Candidate | None:

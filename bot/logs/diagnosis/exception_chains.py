@@ -35,15 +35,24 @@ def root_exception(passage: Passage, index: int) -> int:
     if not _EXCEPTION.match(passage.message(index)):
         return index
     links = _links(passage, index)
-    outer_of = {inner: outer for outer, inner in links.items()}
-    while index in outer_of:
-        index = outer_of[index]
-    best = index
+    best = index = _last_of(links, index)
     while index in links:
         index = links[index]
         if _says_more(passage, index, best):
             best = index
     return best
+
+
+def last_exception(passage: Passage, index: int) -> int:
+    """The place of the exception that ends the chain which has one at `index`."""
+    return _last_of(_links(passage, index), index)
+
+
+def _last_of(links: dict[int, int], index: int) -> int:
+    outer_of = {inner: outer for outer, inner in links.items()}
+    while index in outer_of:
+        index = outer_of[index]
+    return index
 
 
 def _links(passage: Passage, index: int) -> dict[int, int]:
