@@ -41,9 +41,10 @@ def _at_least_a_day(span: timedelta) -> timedelta:
 
 
 def _fit_for_links(url: str) -> str:
-    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%/-]*)?", url, re.ASCII):
+    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~%/-]*)?", url, re.ASCII | re.IGNORECASE):
         raise ValueError("should look like https://HOST/PATH, with no password or query")
-    return url.rstrip("/")
+    scheme, _, rest = url.partition(":")
+    return f"{scheme.lower()}:{rest.rstrip('/')}"
 
 
 def read_entry(

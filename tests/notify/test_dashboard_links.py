@@ -52,7 +52,7 @@ def test_the_issue_its_comment_chat_and_the_report_link_to_the_pages(story, chat
 
 
 def test_each_of_many_tests_with_one_error_has_its_link(story):
-    story.configure({"dashboard_url": HOME, "watches": [WATCH]})
+    story.configure({"dashboard_url": HOME.replace("https", "HTTPS"), "watches": [WATCH]})
     story.night(jobs=failing("test_a", "test_b", "test_c", error="all"))
     story.poll()
     assert "3 tests" in story.issue.body
