@@ -48,8 +48,7 @@ def _bisect_data(experiment: Experiment, assessment: Assessment) -> Data:
     began = (one for one in ranges(assessment) if one.bad.number == experiment.began_in)
     moved = next(((*one.packages, *one.platform) for one in began), ())
     culprit, target = experiment.culprit, find_target(assessment, experiment.sought)
-    is_the_same_spell = target and (target.bad.number <= experiment.began_in or target.flaky)
-    has_flaked = bool(target and is_the_same_spell and target.has_flaked)
+    has_flaked = bool(target and target.has_flaked_since(experiment.began_in))
     return (
         standing_data(experiment, snapshot)
         | opening_data(experiment, snapshot)

@@ -6,7 +6,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from bot.changes.records import Link, Suspect
-from bot.experiments.records import CandidateCommit, Experiment, latest
+from bot.experiments.records import CandidateCommit, Experiment, ExperimentState, latest
 from bot.experiments.records.earlier import Result, TriedRevert
 from bot.experiments.targets import Target, find_target, targets
 from bot.failures.records import Leg
@@ -50,6 +50,7 @@ def _settled(assessment: Assessment) -> Iterator[tuple[Target, tuple[Suspect, ..
     last, home = latest(assessment), assessment.snapshot.repository.url
     if not last:
         return
+    yield from _narrowed(assessment, last)
     proven = []
     for result in last.results:
         sought = find_target(assessment, result.sought)
@@ -70,6 +71,20 @@ def _settled(assessment: Assessment) -> Iterator[tuple[Target, tuple[Suspect, ..
                 led = (_suspect(result.culprit, Link.SAME_RUN, home), *own)
                 yield one, led if link is Link.BISECT else guesses
     yield from proven
+
+
+def _narrowed(
+    assessment: Assessment, last: Experiment
+) -> Iterator[tuple[Target, tuple[Suspect, ...]]]:
+    """What an inconclusive bisect sought, without the suspects that it has ruled out."""
+    names_all = len(last.left) == last.candidates
+    if last.fix or last.state is not ExperimentState.INCONCLUSIVE or not names_all:
+        return
+    sought, left = find_target(assessment, last.sought), {one.sha for one in last.left}
+    for one in targets(assessment):
+        has_its_ends = one.good and (one.good.sha, one.bad.sha) == (last.good, last.bad)
+        if sought and has_its_ends and _is_the_same_trouble(one, sought):
+            yield one, tuple(guess for guess in one.subject.suspects if guess.sha in left)
 
 
 def _may_have_been_misled(result: Result, target: Target, last: Experiment) -> bool:

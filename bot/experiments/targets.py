@@ -56,6 +56,10 @@ class Target:
         levels = (answer_by_level(one, shift.before, shift.after) for one in self.subject.recent)
         return (Answer.BAD, Answer.GOOD) in pairwise(levels)
 
+    def has_flaked_since(self, run: int) -> bool:
+        """Whether what began in the run of this number has come and gone, and was not mended."""
+        return (self.bad.number <= run or self.flaky) and self.has_flaked
+
     def may_have_hidden_at(self, commit: str) -> bool:
         """Whether that is its last good commit, and it is flaky or failed in the run before too."""
         leg = self.subject

@@ -49,6 +49,7 @@ def past_results(verdict: Verdict) -> defaultdict[str, list[Job]]:
 def _has_just_come_back(leg: Leg) -> bool:
     """Whether it may be flaky, though it has not come back often enough to be called so."""
     is_back = leg.status == "new" and leg.returned and not leg.was_flaky and not leg.allowed
+    is_back = is_back and not leg.job_was_red  # or else the job has not passed in between
     return is_back and sum(bool(one.fixed_in) for one in leg.spells) < RETURNS
 
 

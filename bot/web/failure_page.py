@@ -10,6 +10,7 @@ from bot.core.durations import LONGEST
 from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.experiments.records import Experiment
+from bot.experiments.targets import Target
 from bot.failures.listing import WatchFailure
 from bot.failures.records import Failure
 from bot.failures.store import FailureQuery, FailureSearch
@@ -53,6 +54,15 @@ def ids_named_by(database: Database, watch: str, experiment: Experiment) -> dict
             if digest(failure.key) == sought.digest:
                 ids[sought.digest] = failure.id
     return ids
+
+
+def has_flaked_since(experiment: Experiment | None, failure: Failure | None) -> bool:
+    """Whether the failure has come and gone by itself, which the search for it did not know."""
+    if not (experiment and failure) or experiment.has_flaked:
+        return False
+    leg = next((one for one in failure.legs if one.job == experiment.sought.job), failure.lead)
+    target = Target(experiment.sought, leg.last_good, leg.first, leg, failure.legs)
+    return leg.status != "fixed" and target.has_flaked_since(experiment.began_in)
 
 
 def commands(watch: Watch, failure: Failure) -> Iterator[tuple[str, str]]:

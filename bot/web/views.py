@@ -16,7 +16,7 @@ from bot.health.status import Status
 from bot.web import timing
 from bot.web.access import Visitor
 from bot.web.board import NEWS_PERIODS, Row, board
-from bot.web.failure_page import commands
+from bot.web.failure_page import commands, has_flaked_since
 from bot.web.grid import JOBS_A_PAGE, grid
 from bot.web.pages import asked, render
 from bot.web.paging import has_words, paging
@@ -70,14 +70,17 @@ def watch(visitor: Visitor, request: Request) -> Response:
     series = visitor.series(status, numbers) if numbers else []
     chosen = [one for one in series if has_words(one.label, query["series"])]
     pages = paging(query["page"], PLOTS_A_PAGE, len(chosen))
+    experiment, sought_ids = visitor.experiment(status), visitor.sought_ids(status)
+    sought = experiment and visitor.failure(sought_ids.get(experiment.sought.digest, ""))
     return render(
         "watch.html",
         visitor,
         request,
         query=query,
         row=row,
-        experiment=visitor.experiment(status),
-        sought_ids=visitor.sought_ids(status),
+        experiment=experiment,
+        sought_ids=sought_ids,
+        flaked_since=has_flaked_since(experiment, sought[1] if sought else None),
         counts=counts,
         failures=failures,
         leading=_leading(visitor, evidence, [one for own in failures.values() for _, one in own]),
@@ -123,6 +126,7 @@ def failure(visitor: Visitor, request: Request) -> Response:
         legs=paging(query["page"], JOBS_A_PAGE, len(page.failure.legs)),
         experiment=experiment if experiment and experiment.sought.digest == page.digest else None,
         sought_ids=visitor.sought_ids(status),
+        flaked_since=has_flaked_since(experiment, page.failure),
         drafts=[one for one in drafts if one.sought.digest == page.digest],
         commands=list(commands(page.brief.watch, page.failure)),
     )

@@ -17,6 +17,14 @@ FOUND = replace(
     BISECT, good="sha8", state=ExperimentState.FOUND, left=(CandidateCommit("c", "Fuse"),)
 )
 MOVED = replace(BISECT, good="sha8", state=ExperimentState.ENVIRONMENT)
+UNDECIDED = replace(
+    BISECT,
+    good="sha8",
+    bad="sha9",
+    state=ExperimentState.INCONCLUSIVE,
+    candidates=2,
+    left=(CandidateCommit("weak", ""), CandidateCommit("c", "")),
+)
 PASS = Trial("p", NOW, answer=Answer.GOOD)
 ON_ONE_PASS = replace(FOUND, parent="p", probes=(PASS,))
 
@@ -37,6 +45,10 @@ def guessed(test="t", marks="PPF", **how):
         (FOUND, guessed("other", run=5), AS_GUESSED),
         (replace(FOUND, began_in=5), guessed(), AS_GUESSED),
         (BISECT, guessed(), AS_GUESSED),
+        (UNDECIDED, guessed(), [("weak", "words")]),
+        (UNDECIDED, guessed("other"), AS_GUESSED),
+        (replace(UNDECIDED, candidates=30), guessed(), AS_GUESSED),
+        (replace(UNDECIDED, good="chosen"), guessed(), AS_GUESSED),
         (MOVED, guessed(), []),
         (MOVED, guessed("other"), AS_GUESSED),
         (replace(MOVED, good="chosen"), guessed(), AS_GUESSED),

@@ -11,6 +11,14 @@ from tests.web.visiting import visit, words
 DOUBT = "a bisect named it, but later runs cast doubt"
 
 
+def pages(story):
+    """The text of the watch's page, and of that of the failure that is sought."""
+    with visit(story) as site:
+        found = site.get("/api/failures").json()["failures"]
+        [sought] = [one["id"] for one in found if one["test"] == SOUGHT]
+        return [words(site.get(path)) for path in ("/watches/nightly", f"/failures/{sought}")]
+
+
 @pytest.mark.parametrize("how", ["retry", pytest.param("re-run", marks=pytest.mark.slow)])
 def test_a_probe_that_passes_at_a_second_try_makes_the_search_repeat_passes(story, how):
     scene = Breakage(story, count=4, culprit=0)
@@ -33,10 +41,12 @@ def test_a_result_says_what_it_rests_on_and_that_later_nights_cast_doubt_on_it(s
     assert "Its parent ran once" in story.cli("bisect", "nightly", "--wait").out
     assert "The parent ran once" in story.comments[-1]
     for failed in [(KNOWN,), (KNOWN, SOUGHT)] * 2:
-        assert "come and gone" not in story.issue.body
+        assert "come and gone" not in story.issue.body + "".join(pages(story))
         story.night(jobs=[pytest_job(*failed)])
         story.poll_once()
     assert "It has since come and gone by itself" in story.issue.body
+    assert ["has since come and gone" in page for page in pages(story)] == [True, True]
+    assert "Its latest spell began run" in pages(story)[1]
 
 
 class Misled(Drift):
@@ -73,7 +83,8 @@ def test_a_culprit_whose_revert_does_not_help_is_searched_for_again(story, loses
     assert "/bot revert" not in story.issue.body
     assert "culprit" not in story.cli("brief", "nightly").out.casefold()
     with visit(story) as site:
-        assert DOUBT in words(site.get(f"/failures/{scene.failure()['id']}"))
+        page = words(site.get(f"/failures/{scene.failure()['id']}"))
+    assert DOUBT in page and f"found {innocent[:7]} , which is now in doubt" in page
     assert scene.bisect()["culprit"] == scene.culprit.sha
     story.wait(days=1)
     story.poll_once()
@@ -153,3 +164,4 @@ def test_the_environment_is_not_blamed_for_what_passed_for_just_one_night(
     with visit(story) as site:
         texts = (said, story.comments[-1], words(site.get("/watches/nightly")))
     assert ["passed by luck" in text for text in texts] == [state == "inconclusive"] * 3
+    assert story.cli("brief", "nightly", SOUGHT, "--json").json["suspects"] == []

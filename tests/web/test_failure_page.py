@@ -6,6 +6,7 @@ from dataclasses import replace
 from html import unescape
 
 from bot.core.serialization import digest
+from bot.demo.standin import Job
 from bot.experiments.records import (
     Answer,
     Effects,
@@ -115,3 +116,16 @@ def test_the_page_keeps_to_the_rules_for_logs_and_for_private_repositories(story
         for path in paths[:2]:
             assert client.get(path).status_code == 401
             assert LOST_PEER in client.get(path, auth=LOGIN).text
+
+
+def test_a_job_that_stayed_red_is_not_said_to_have_passed_between_two_timeouts(story):
+    log = pytest_job({RING: LOST_PEER}).log
+    for code in (1, 124, 124, 1, 124):
+        story.repo.commit()
+        story.night(jobs=[Job(failed_step="Test", log=log.replace("code 1.", f"code {code}."))])
+        story.poll_once()
+    with visit(story) as client:
+        pages = [words(client.get(path)) for path in ("/watches/nightly", failure_pages(client)[0])]
+    for text in (*pages, story.issue.body):
+        assert "job failed in another way in" in text
+        assert "last passed" not in text.lower() and "Possibly flaky" not in text
