@@ -2,7 +2,9 @@
 
 import pytest
 
+from bot.logs.tests.failure import failed_test
 from bot.logs.tests.log import LogTests
+from bot.logs.tests.records import TestResults, prefer
 from tests.logs.joblog import cause, diagnosis, failing
 
 REAL = "ValueError: the hidden size is odd"
@@ -123,6 +125,12 @@ def test_each_test_that_asserts_on_an_exit_code_has_its_own_childs_error():
     diagnosis(failing(session(*reports)), tests=(tests := LogTests()))
     errors = [test.error for test in tests.results().failed]
     assert errors == [REAL, "assert 1 == 0", "assert 1 == 0", "error: the mesh is torn"]
+
+
+def test_a_report_that_only_has_the_assertion_takes_the_childs_error_from_the_log():
+    diagnosis(failing(session(report(stderr=raised(REAL)))), tests=(tests := LogTests()))
+    reported = TestResults(failed=(failed_test("t.py::test_a", report()),))
+    assert [test.error for test in prefer(reported, tests.results()).failed] == [REAL]
 
 
 TIMEOUT = "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8, OpType=ALLREDUCE)"

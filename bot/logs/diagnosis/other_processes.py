@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from bot.logs.diagnosis.passage import Passage
-from bot.logs.tests.failure import EXPECTS_A_CLEAN_EXIT
+from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT
 
 _CLEAR = 60  # the least weight of a line that calls itself an error
 _SIGHT = 400  # lines

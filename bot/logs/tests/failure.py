@@ -11,16 +11,6 @@ MAX_ERROR = 500  # characters
 MAX_STATEMENT = 120
 MAX_FILES = 20
 
-_EXIT_CODE = (
-    r"(?:return_?code|exit_?(?:code|status)|\b(?:rc|retcode)\b|subprocess\.call\(|os\.system\("
-    r"|\.wait\()"
-)
-# An assertion that a child process exited with 0.
-EXPECTS_A_CLEAN_EXIT = re.compile(
-    rf"(?i){_EXIT_CODE}.{{0,200}}(?:==|,) ?0\b|\b0(?: ?==|,).{{0,200}}{_EXIT_CODE}"
-    rf"|assert not \S{{0,200}}{_EXIT_CODE}"
-)
-
 _PYTEST_ERROR = re.compile(r"\nE  .*(?:\nE(?: .*)?(?=\n|$))*")
 _EXCEPTION = re.compile(r"(?:[\w.]*(?:Error|Exception|Failed|Exit|Interrupt)\w*(?::|$)|assert )")
 _TRACEBACK = "Traceback (most recent call last):"
@@ -77,13 +67,6 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
     """
     error = error or error_line(output) or otherwise
     return FailedTest(name, one_line(error), source_files(output), statements(output))
-
-
-def blames_a_child(test: FailedTest) -> bool:
-    """Whether the test's error only says that a process which it started did not exit with 0."""
-    if test.error.startswith(("assert ", "AssertionError")):
-        return any(map(EXPECTS_A_CLEAN_EXIT.search, test.statements))
-    return "returned non-zero exit status" in test.error
 
 
 def with_childs_error(test: FailedTest, stderr: str) -> FailedTest:

@@ -8,6 +8,15 @@ _UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
 _BETWEEN_TITLES = re.compile(" [>\u203a] ")
 _WORDS = re.compile(r"\w+")
 _MAX_TITLE_WORDS = 40
+_EXIT_CODE = (
+    r"(?:return_?code|exit_?(?:code|status)|\b(?:rc|retcode)\b|subprocess\.call\(|os\.system\("
+    r"|\.wait\()"
+)
+# An assertion that a child process exited with 0.
+EXPECTS_A_CLEAN_EXIT = re.compile(
+    rf"(?i){_EXIT_CODE}.{{0,200}}(?:==|,) ?0\b|\b0(?: ?==|,).{{0,200}}{_EXIT_CODE}"
+    rf"|assert not \S{{0,200}}{_EXIT_CODE}"
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,13 @@ class FailedTest:
     error: str = ""  # one redacted line of its own; empty if the runner printed none
     files: tuple[str, ...] = ()  # the source files in its own traceback
     statements: tuple[str, ...] = field(default=(), compare=False)  # at which it failed
+
+    @property
+    def blames_a_child(self) -> bool:
+        """Whether its error only says that a process which it started did not exit with 0."""
+        if self.error.startswith(("assert ", "AssertionError")):
+            return any(map(EXPECTS_A_CLEAN_EXIT.search, self.statements))
+        return "returned non-zero exit status" in self.error
 
 
 @dataclass(frozen=True)
@@ -105,6 +121,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         other = logged.get(same_test(test.name), test)
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
         statements = test.statements or other.statements
+        if test.blames_a_child and other.statements:  # only the log has what the child printed
+            return FailedTest(name, other.error, other.files, statements)
         return FailedTest(name, test.error or other.error, test.files or other.files, statements)
 
     failed = [filled_in(test) for test in report.failed]

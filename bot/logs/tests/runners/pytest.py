@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from bot.logs.tests.failure import blames_a_child, failed_test, with_childs_error
+from bot.logs.tests.failure import failed_test, with_childs_error
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners import pytest_patterns as patterns
 from bot.logs.tests.runners.base import Runner, counts
@@ -126,7 +126,7 @@ class Pytest(Runner):
             state.reports.append((heading, start, self.log.line_start))
             state.heading = None
             last = failures.tracebacks[-1]
-            if last.name == heading and blames_a_child(last):
+            if last.name == heading and last.blames_a_child:
                 state.awaits_stderr = failures.tracebacks
         elif (tests := state.awaits_stderr) and state.stderr_start is not None:
             tests[-1] = with_childs_error(tests[-1], self.log.since(state.stderr_start))
