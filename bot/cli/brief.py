@@ -62,7 +62,8 @@ def _stored(name: str, test: str | None, job: str | None) -> "Brief":
         [status] = store.watches.statuses([watch])
         was_read = status.read_at or store.runs.newest(name, 1)  # a dry run stores no status
         if not (was_read and with_own_history(store, [watch])):
-            raise Refused(f"nothing has been read yet for {name}; run `bot poll --dry-run` first")
+            command = session.first_reading(store, [watch])
+            raise Refused(f"nothing has been read yet for {name}; run {command} first")
         return stored_brief(store, watch, status, session.clock.now(), test, job)
 
 

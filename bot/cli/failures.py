@@ -39,7 +39,8 @@ def failures(
         own = store.watches.statuses(with_own_history(store, chosen))
         # A dry run stores runs, and no status.
         read = {one.name for one in own if one.read_at or store.runs.newest(one.name, 1)}
-    unread = [one.name for one in chosen if one.name not in read]
+        unread = [one for one in chosen if one.name not in read]
+        command = session.first_reading(store, unread)
     found = [one for one in found if one.lead.status == "flaky" or not flaky]
     if as_json:
         print_json({"failures": [one.as_json() for one in found]})
@@ -48,8 +49,8 @@ def failures(
     elif len(unread) < len(chosen):
         say("No flaky test or job is known." if flaky else "No failure is known.")
     if unread:
-        who = unread[0] if len(unread) == 1 else f"{len(unread)} watches"
-        note(f"Nothing has been read yet for {who}; run `bot poll --dry-run`, which only reads.")
+        who = unread[0].name if len(unread) == 1 else f"{len(unread)} watches"
+        note(f"Nothing has been read yet for {who}; run {command}.")
 
 
 def _print(found: Sequence["WatchFailure"]) -> None:

@@ -71,6 +71,7 @@ def _launches(
     bot: "Bot", target: RunAddress | str, glob: str | None, *, all_jobs: bool
 ) -> list["Launch"]:
     from bot.commands.rerun import reruns_of_watch
+    from bot.reconcile.scratch import sparing_the_history
 
     if isinstance(target, RunAddress):
         api, job = (
@@ -78,7 +79,8 @@ def _launches(
             glob if glob is not None or all_jobs else target.job,
         )
         return bot.preparer.reruns(api, target.run, None, job, all_jobs=all_jobs)
-    collected = bot.collector.look_now(watch := bot.config.watch(target))
+    with sparing_the_history(bot.collector, watch := bot.config.watch(target)) as collector:
+        collected = collector.look_now(watch)
     return reruns_of_watch(
         bot.preparer, bot.github.watched(watch), collected, glob, all_jobs=all_jobs
     )

@@ -29,7 +29,8 @@ def of_a_watch(name: str, only: Sequence[str]) -> list[ListedSeries]:
         if not watch.metrics:
             raise BadInput(f"{watch.name} has no `metrics` in the config, so no numbers are read")
         if not with_own_history(store, [watch]):
-            raise Refused(f"nothing has been read yet for {name}; run `bot poll --dry-run` first")
+            command = session.first_reading(store, [watch])
+            raise Refused(f"nothing has been read yet for {name}; run {command} first")
         numbers = store.numbers.get(watch.name)
         if has_former_sources(store.numbers, watch, numbers):
             note("The `metrics` have changed since these were read. `bot poll` reads them again.")

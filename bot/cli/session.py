@@ -79,6 +79,12 @@ def stored(names: Sequence[str] = ()) -> Iterator[tuple["Store", list["Watch"]]]
         yield store, chosen
 
 
+def first_reading(store: "Store", watches: Sequence["Watch"]) -> str:
+    """The command that stores these watches' runs. A dry run replaces no other history."""
+    replaces = any(store.watches.get(one.name).is_of_another_subject(one) for one in watches)
+    return "`bot poll`" if replaces else "`bot poll --dry-run`"
+
+
 def names_a_file(target: str) -> bool:
     """Whether an argument names a file and not a watch, even a file that does not exist."""
     path = Path(target)

@@ -26,6 +26,7 @@ from bot.pulls.reader import RunReader
 from bot.pulls.records import EVENTS, Judgement
 from bot.pulls.verdict import failed_jobs, judge
 from bot.reconcile.collect import Collector
+from bot.reconcile.scratch import sparing_the_history
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Explainer:
     watches: Sequence[Watch]
 
     def of_watch(self, watch: Watch) -> Iterator[FailedRun]:
-        collected = self.collector.look_now(watch)
+        with sparing_the_history(self.collector, watch) as collector:
+            collected = collector.look_now(watch)
         if deciding := collected.verdict.deciding:
             green = collected.verdict.last_green
             green = runs.with_jobs_as_they_ran(collected.api, green) if green else None

@@ -1,4 +1,4 @@
-"""Lets a check or a dry run try an edited watch without erasing what the old one has stored."""
+"""Lets a command look at an edited watch without erasing what the old one has stored."""
 
 import logging
 import tempfile

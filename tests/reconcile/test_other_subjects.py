@@ -90,14 +90,24 @@ def test_trying_an_edit_of_the_config_erases_nothing(story, pages, elsewhere, co
     assert traces(story, pages) == before
 
 
-@pytest.mark.parametrize("command", ["explain nightly", "rerun nightly --dry-run"])
-def test_no_command_erases_the_history_ahead_of_a_pass(story, pages, command):
+@pytest.mark.parametrize(
+    ("command", "answer"),
+    [
+        ("explain nightly", "newjob"),
+        ("rerun nightly --dry-run", "acme/cpu"),
+        ("bisect nightly --dry-run", "run `bot poll` first"),
+        ("metrics nightly", "run `bot poll` first"),
+        ("failures", "run `bot poll`."),
+    ],
+)
+def test_no_command_erases_the_history_ahead_of_a_pass(story, pages, command, answer):
     before = traces(story, pages)
-    story.watch(metrics=METRICS, workflow="other.yml")
-    refusal = story.cli(*command.split()).err
+    story.hub.repo("acme/cpu").workflow("other.yml").run(jobs=[broken("newjob")])
+    story.watch(metrics=METRICS, repo="acme/cpu", workflow="other.yml", bisect={"branch": "b/b"})
+    told = story.cli(*command.split())
     story.watch(metrics=METRICS)
     assert traces(story, pages) == before
-    assert "run `bot poll` first" in refusal
+    assert answer in told.out + told.err
 
 
 def test_the_history_keeps_its_subject_when_other_events_count(story):
