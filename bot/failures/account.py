@@ -13,7 +13,7 @@ from bot.failures.erratic_jobs import joint_trails
 from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
 from bot.failures.following import follow
 from bot.failures.ids import failure_id
-from bot.failures.legs import RunsInHand, leg_of
+from bot.failures.legs import CommitsUnread, RunsInHand, leg_of
 from bot.failures.machine_faults import steadily_grouped
 from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
 from bot.failures.spells import TrailSpell, spells_of
@@ -43,8 +43,8 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     ]
     since = runs.attempts[runs.recent_runs[0].start].at.number
     judge = FlakeJudge(since, 1, runs.on_pushes, runs.has_suspect)
-    judge = replace(judge, flaky_tests=sum(bool(judge.claims(legs)) for legs in doubtful))
-    claims = {spell: claim for legs in doubtful for spell, claim in judge.claims(legs).items()}
+    judge = replace(judge, flaky_tests=sum(bool(_claims(judge, legs)) for legs in doubtful))
+    claims = {spell: claim for legs in doubtful for spell, claim in _claims(judge, legs).items()}
     _add_erratic_jobs(by_failure, trails, claims, judge)
     legs = {
         name: [leg_of(trail, spells, claims, runs) for trail, spells in trails.items()]
@@ -52,6 +52,14 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     }
     failures = list(_failures(watch, legs, start))
     return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
+
+
+def _claims(judge: FlakeJudge, legs: Spells) -> dict[TrailSpell, Claim]:
+    """Suspects speak against a flake only once all the commits that bear on it are read."""
+    try:
+        return judge.claims(legs)
+    except CommitsUnread:
+        return replace(judge, has_suspect=lambda *_: False).claims(legs)
 
 
 def _still_counts(trail: Trail, runs: RunsInHand) -> bool:
@@ -75,7 +83,7 @@ def _add_erratic_jobs(
     """Puts each erratic job in place of its brief causes. One that lasts stays a failure."""
     for joint, causes in joint_trails(trails):
         spells = spells_of(joint.seen)
-        found = {s: claim for s, claim in judge.claims({joint: spells}).items() if claim.erratic}
+        found = {s: claim for s, claim in _claims(judge, {joint: spells}).items() if claim.erratic}
         if not found:
             continue
         lasting = {

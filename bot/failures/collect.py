@@ -62,7 +62,8 @@ class EvidenceCollector:
         self._results = ResultReader(api, database, rules, collector, budget, read_log)
         workflow = self._recent.snapshot.workflow
         self._workflow = workflow.path if workflow else ""
-        self._suspects = SuspectFinder(self._commits, self._workflow)
+        run = self._recent.verdict.run
+        self._suspects = SuspectFinder(self._commits, self._workflow, run.number if run else 0)
         self._stored = self._store.get(self._watch.name)
         self._failures: list[Failure] = []
 
@@ -82,6 +83,7 @@ class EvidenceCollector:
             found,
             reproduction=self._reproduction(found),
             missing=tuple(sorted(missing)),
+            flakes_in_doubt=self._suspects.lacks_commits,
             rules=self._rules.fingerprint,
             basis=self._basis(uploads),
             newest=max((one.at.place for one in self._results.all()), default=(0, 0)),

@@ -53,6 +53,7 @@ class Evidence:
     newest: Public[tuple[int, int]] = (0, 0)  # the number and attempt of the newest run in it
     unfinished: bool = False  # more remains to be read, so it is made anew in the next pass
     awaited: bool = False  # among that are logs or reports of the deciding run
+    flakes_in_doubt: bool = False  # or commits that may show a flake to be a breakage
 
     @cached_property
     def lead(self) -> Leg | None:

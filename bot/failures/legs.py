@@ -22,6 +22,10 @@ GONE_AFTER = timedelta(days=7)  # of absence, for a leg of a computed matrix or 
 SPELLS_KEPT = 5  # before the latest
 
 
+class CommitsUnread(Exception):
+    """A range's commits cannot be read in this look, so nothing is known of its suspects."""
+
+
 @dataclass(frozen=True)
 class RunsInHand:
     """The attempts to follow failures through, and what is known of the time before them."""

@@ -53,15 +53,7 @@ class FailureNews:
     @cached_property
     def flaky(self) -> list[Part]:
         """The flaky failures that have just failed, and that the issue has never called flaky."""
-        if self._waits_for_logs:
-            return []
-        return [
-            (failure, leg)
-            for failure, leg in self._flaking
-            if leg.latest.place > self.told.through
-            and not leg.quarantine
-            and _flaky_digest(failure, leg) not in self._told_as_flaky
-        ]
+        return [] if self._waits_for_logs or self._waits_for_commits else self._untold_flakes
 
     @property
     def calling_for_an_issue(self) -> list[Part]:
@@ -99,7 +91,8 @@ class FailureNews:
         parts += [part for part in self._flaking if self._is_told(*part)]
         digests = self._digests_to_keep(parts)
         too_many = len(digests) > MOST_REMEMBERED
-        through = self.deciding if afresh or not (waiting or evidence.awaited) else told.through
+        is_held = waiting or evidence.awaited or self._waits_for_commits
+        through = self.deciding if afresh or not is_held else told.through
         if too_many:  # the digests cannot tell what is old, so the run has to
             fresh = (leg.news_in for _, leg in (parts if afresh or self.broken else ()))
             through = max(through, told.through, *fresh)
@@ -152,6 +145,16 @@ class FailureNews:
         return [part for part in parts_of(flaky) if part[1].is_flaking]
 
     @cached_property
+    def _untold_flakes(self) -> list[Part]:
+        return [
+            (failure, leg)
+            for failure, leg in self._flaking
+            if leg.latest.place > self.told.through
+            and not leg.quarantine
+            and _flaky_digest(failure, leg) not in self._told_as_flaky
+        ]
+
+    @cached_property
     def _untold(self) -> list[Part]:
         heard = (part for part in self.calling_for_an_issue if not part[1].is_echo)
         return [part for part in heard if self._is_untold(*part)]
@@ -160,6 +163,10 @@ class FailureNews:
     def _waits_for_logs(self) -> bool:
         """One run makes one comment, even when the quota is short."""
         return self.may_wait and any(one.unread == "later" for one in self.evidence.findings)
+
+    @property
+    def _waits_for_commits(self) -> bool:
+        return self.may_wait and self.evidence.flakes_in_doubt and bool(self._untold_flakes)
 
     def _is_untold(self, failure: Failure, leg: Leg) -> bool:
         told, seen = self.told, self.told.seen

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.changes.collect import CommitReader, with_commits
+from bot.changes.collect import MOST_WITH_FILES, CommitReader, with_commits
 from bot.changes.drift import JobPair, with_drift
 from bot.changes.likely import likely_causes
 from bot.changes.records import Range, Suspect, Symptoms
 from bot.changes.suspects import CommitIndex
 from bot.core.runs import RunRef
 from bot.failures.evidence import Evidence
+from bot.failures.legs import CommitsUnread
 from bot.failures.reader import ResultReader
 from bot.failures.records import Failure, Leg, Symptom
 from bot.github.budget import Detail
@@ -49,20 +50,33 @@ class SuspectFinder:
 
     commits: CommitReader
     workflow: str  # the path of its file
-    _indexes: dict[Ends, CommitIndex] = field(default_factory=dict)
+    deciding: int  # the deciding run's number
+    _indexes: dict[Ends, CommitIndex | None] = field(default_factory=dict)
     _answers: dict[tuple[Ends, Symptoms], bool] = field(default_factory=dict)
 
+    @property
+    def lacks_commits(self) -> bool:
+        return None in self._indexes.values()
+
     def has_a_strong_one(self, good: RunRef, bad: RunRef, job: str, symptom: Symptom) -> bool:
+        """Raises CommitsUnread."""
         ends, tests = (good, bad), (symptom.test,) if symptom.test else ()
         if ends not in self._indexes:
-            found = self.commits.compare(good.sha, bad.sha, Detail.PAST)
-            line = self.commits.with_files(found, bad.sha, Detail.PAST) if found else ()
-            self._indexes[ends] = CommitIndex(line, self.commits.api.repo)
+            self._indexes[ends] = self._index(good, bad)
+        if not (index := self._indexes[ends]):
+            raise CommitsUnread
         symptoms = Symptoms(tests, (job,), symptom.cause, symptom.files, self.workflow)
         if (ends, symptoms) not in self._answers:
-            suspects = self._indexes[ends].suspects(symptoms)
-            self._answers[ends, symptoms] = any(one.strong for one in suspects)
+            self._answers[ends, symptoms] = any(one.strong for one in index.suspects(symptoms))
         return self._answers[ends, symptoms]
+
+    def _index(self, good: RunRef, bad: RunRef) -> CommitIndex | None:
+        detail = Detail.PRESENT if bad.number >= self.deciding else Detail.PAST
+        if not (found := self.commits.compare(good.sha, bad.sha, detail)):
+            return None
+        line = self.commits.with_files(found, bad.sha, detail)
+        is_whole = all(one.files is not None for one in line[:MOST_WITH_FILES])
+        return CommitIndex(line, self.commits.api.repo) if is_whole else None
 
 
 @dataclass(frozen=True)
