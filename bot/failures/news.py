@@ -61,7 +61,7 @@ class FailureNews:
 
     @property
     def only_told_flakes(self) -> bool:
-        """Whether the run is red for flaky failures alone, and the issue has told of those."""
+        """Whether the run is red for flaky failures alone, and there is no news of them."""
         ran = [part for part in self.calling_for_an_issue if part[1].ran]
         if self.evidence.unfinished and self.may_wait and self._told_as_flaky:
             # Until the past has been read again, a flaky failure looks like any other.
