@@ -17,7 +17,7 @@ from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Rejected, Unanswered
 from bot.health.other_schedules import LONGEST_WAIT, OtherSchedule, delay_to_expect
 from bot.health.records import State, Verdict
-from bot.health.silence import LONGEST_DELAY, next_due, scheduled_runs, silence
+from bot.health.silence import next_due, scheduled_runs, silence
 from bot.health.snapshot import Snapshot
 from bot.workflow import Schedule
 
@@ -39,11 +39,9 @@ def with_what_explains_a_delay(
         return snapshot
     assert snapshot.workflow
     own_id = snapshot.workflow.id
-    if (late := snapshot.now - due.at) <= snapshot.watch.grace:
+    if snapshot.now - due.at <= snapshot.watch.grace:
         return snapshot
-    is_settled = snapshot.reported.missed_since == due.at or late > LONGEST_DELAY
-    if not (is_settled and verdict.state is State.MISSED):
-        snapshot = replace(snapshot, former_schedules=_former_schedules(snapshot, catalog, api))
+    snapshot = replace(snapshot, former_schedules=_former_schedules(snapshot, catalog, api))
     if (quiet := silence(snapshot, verdict)) and quiet.detail == "slot":
         snapshot = replace(snapshot, schedule_since=_schedule_start(snapshot, catalog, api))
         quiet = silence(snapshot, verdict)

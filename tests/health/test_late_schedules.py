@@ -157,3 +157,12 @@ def test_the_title_that_an_earlier_release_gave_a_missed_run_is_not_taken_for_a_
     story.red_night()
     story.poll()
     assert story.issue.title == "Nightly is failing on main"
+
+
+def test_the_grace_that_is_told_stays_the_same_after_the_cron_line_has_moved(story):
+    story.nightly.edit(daily(20))
+    punctual(story, {story.nightly: 20}, nights=3)
+    story.nightly.edit(daily(3))
+    for hour in (10, 23, 10):
+        story.until(hour)
+        assert story.poll_once().reason.endswith("(grace 6h)")
