@@ -11,7 +11,7 @@ from bot.experiments.collect import latest_experiment
 from bot.github.budget import RESERVE
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
-from bot.github.errors import RateLimited
+from bot.github.errors import RateLimited, Rejected
 from bot.health.snapshot import Snapshot
 from bot.health.status import Snooze
 from bot.health.verdict import assess
@@ -45,7 +45,7 @@ def look_around(
         if watch.issue.repo:
             issue_api = github.repo(watch.issue.repo, fresh=fresh)
             issue_api, issue_repository = catalog.repository(issue_api, fresh)
-    except BadInput:  # the bot cannot see one of them, as when it has turned private
+    except (BadInput, Rejected):  # the bot may not see one of them, as when it has turned private
         store.watches.hide(watch.name)
         raise
     if watch.issue.repo and issue_repository.private:

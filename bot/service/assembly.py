@@ -69,8 +69,15 @@ class Bot:
         return discoverer.run(config.patterns, config.explicit) if config.patterns else []
 
     def take_up_matches(self) -> None:
+        before = list(self.watches)
         self.config = with_stored_matches(self.config, self.store)
         self.watches.replace(self.config.watches)
+        if gone := [watch for watch in before if not self.watches.get(watch.name)]:
+            found = (one.repository for one in self.store.discovered.all())
+            public = {one.name.casefold() for one in found if not one.private}
+            for watch in gone:
+                if watch.repo.casefold() not in public:  # no pass will tell that it is private
+                    self.store.watches.hide(watch.name)
 
     def pace(self, quota_left: float = 1) -> Pace:
         return pace(self.config.poll_interval, len(self.watches), quota_left)

@@ -9,6 +9,7 @@ import pytest
 from bot.core.daemon_health import Health
 from bot.demo.standin import Job
 from bot.experiments.records import Experiment, ExperimentState, Sought
+from bot.github import owners
 from bot.github.budget import Budget
 from bot.service.daemon import Daemon
 from bot.web import access
@@ -262,3 +263,31 @@ def test_the_text_of_a_dry_run_needs_the_password(story):
     with visit(story) as client:
         (action,) = client.get("/api/watches").json()["watches"][0]["actions"]
     assert action["kind"] == "open" and "body" not in action
+
+
+@pytest.mark.parametrize("status", [403, 451])
+def test_a_repository_that_github_refuses_disappears(story, status):
+    story.red_night()
+    story.poll_once()
+    story.hub.fail("GET", "*/acme/gpu", status=status, times=None)
+    story.wait(hours=2)
+    story.poll_once()
+    with visit(story) as client:
+        assert "acme/gpu" not in str(seen(client, "nightly"))
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_what_a_pattern_has_lost_sight_of_needs_the_password(story, monkeypatch, is_listed):
+    story.configure({"watches": [{"repo": "acme/*", "workflow": "*"}]})
+    story.red_night()
+    story.cli("poll")
+    story.repo.private = True
+    story.hub.fail("GET", "/repos/acme/gpu*", status=404, times=None)
+    if not is_listed:
+        monkeypatch.setattr(owners, "repositories", lambda *_: [])
+    story.cli("poll")
+    with visit(story) as client:
+        assert "acme/gpu" not in client.get("/").text
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    with visit(story) as client:
+        assert "bot forget acme-gpu-nightly" in client.get("/", auth=LOGIN).text
