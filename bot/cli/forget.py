@@ -20,6 +20,7 @@ def forget(
     Example: bot forget acme-gpu-nightly
     """
     from bot.reconcile.forget import Forgetter
+    from bot.service.other_configs import watched_elsewhere
 
     with session.running(discovering=False) as bot:
         problems = bot.discover()
@@ -27,6 +28,8 @@ def forget(
         for name in watches:
             if name.casefold() in configured:
                 raise Refused(f"{name} is still watched; remove it from the config, or exclude it")
+        for path, theirs in watched_elsewhere(watches, bot.settings.bot_config, bot.store):
+            raise Refused(f"{theirs.name} is still watched by {path}; remove it from there first")
         if problems:
             raise Refused(f"nothing was forgotten, as a pattern may still match it: {problems[0]}")
         forgetter = Forgetter(bot.github, bot.catalog, bot.store, bot.clock, bot.templates)

@@ -27,6 +27,7 @@ def snooze(
     from bot.reconcile.by_hand import record_snooze
     from bot.reconcile.store import Store
     from bot.render.reasons import Refusal
+    from bot.service.other_configs import check_names_are_free
 
     settings, config = session.load()
     chosen, span = config.watch(watch), command.parse_span(duration)
@@ -40,6 +41,7 @@ def snooze(
     except BotError as error:
         caveat = f"It is in the database; the next pass copies it into the issue. ({error})"
     with closing(Store(settings.database_url, session.clock)) as store:
+        check_names_are_free(config, settings.bot_config, store)
         until = command.snooze(store, chosen, span, recorded_at or session.clock.now())
         store.watches.wake([chosen.name])
     state = f"snoozed until {until:%Y-%m-%d %H:%M} UTC" if until else "no longer snoozed"

@@ -180,4 +180,4 @@ class PassNotes:
     schedules: tuple[str, ...] | None = None
     schedules_changed_at: datetime | None = None
     comments_since: datetime | None = None  # when a pass first saw `pull_requests.comment`
-    config: str = ""  # the path of the config that made the last pass
+    configs: tuple[str, ...] = ()  # the paths of the last two that made passes, the later last

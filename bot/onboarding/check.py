@@ -29,6 +29,7 @@ from bot.reconcile.collect import Collector
 from bot.reconcile.store import Store
 from bot.render.templates import Templates
 from bot.service.assembly import Bot, open_bot
+from bot.service.other_configs import watched_elsewhere
 from bot.service.workers import WORKERS
 
 Checked = tuple[str, list[CheckResult]]  # a subject, and what was found
@@ -105,7 +106,8 @@ def _on_github(bot: Bot, reading: ConfigReading, names: Sequence[str]) -> Iterat
     # A watch that has a fault, or that could not be looked up, only seems to have left.
     if not (names or reading.faults or problems):
         stored, path = bot.store.watches, bot.settings.bot_config
-        left, theirs = stored.left_behind(config.watches, path), stored.in_other_configs(path)
+        left = stored.left_behind(config.watches, path)
+        theirs = {watch.name for _, watch in watched_elsewhere(stored.names(), path, bot.store)}
         leavers = check_left_behind(bot.github, bot.catalog, repos, config.watches, left, theirs)
         if results := list(leavers):
             yield "watches that left the config", results

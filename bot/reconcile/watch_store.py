@@ -71,17 +71,18 @@ class WatchStore(StatusStore):
         return [
             one.status
             for one in gone
-            if one.status and one.has_open_issue and not _is_another_file(one.notes.config, config)
+            if one.status and one.has_open_issue
+            if not any(_is_another_file(path, config) for path in one.notes.configs[-1:])
         ]
 
     def in_other_configs(self, ours: Path) -> dict[str, Path]:
-        """By name, the watches whose last pass was made with another config file that exists."""
+        """By name, the watches that have had passes with another config file that exists."""
         with self._database.transaction() as connection:
             rows = connection.execute(select(watches.c.name, watches.c.memory)).all()
         notes = {name: unless_damaged(PassNotes, memory) for name, memory in rows if memory}
-        paths = {name: one.config for name, one in notes.items() if one}
-        others = {path for path in set(paths.values()) if _is_another_file(path, ours)}
-        return {name: Path(path) for name, path in paths.items() if path in others}
+        paths = [(name, path) for name, one in notes.items() if one for path in one.configs]
+        others = {path for path in {path for _, path in paths} if _is_another_file(path, ours)}
+        return {name: Path(path) for name, path in paths if path in others}
 
     def all_notes(self, configured: Sequence[Watch]) -> list[PassNotes]:
         """The notes of each watch, in the same order."""
@@ -127,6 +128,6 @@ class WatchStore(StatusStore):
 
 def _is_another_file(path: str, ours: Path) -> bool:
     try:
-        return bool(path) and not ours.samefile(path)
+        return not ours.samefile(path)
     except OSError:  # it has moved, and may be this one
         return False

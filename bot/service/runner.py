@@ -171,7 +171,9 @@ class PassRunner:
 
     def _save(self, watch: Watch, stored: StoredWatch, result: PassResult) -> None:
         collector = self.reconciler.collector
-        result = replace(result, notes=replace(result.notes, config=str(self.config.absolute())))
+        ours = str(self.config.absolute())
+        configs = (*(path for path in result.notes.configs if path != ours), ours)[-2:]
+        result = replace(result, notes=replace(result.notes, configs=configs))
         summing_up.save(collector.store.watches, stored, result, collector.clock.now())
         if result.notes.backlog_since:
             self._in_backlog.add(watch.name)
