@@ -175,6 +175,57 @@ def test_noise_before_the_tests_is_no_failure(story, logs):
     assert (list(statuses(story).values()), story.comments) == (["known"], [])
 
 
+CHAINED = f"{NOISE}\n\nDuring handling of the above exception, another exception occurred:\n\n"
+OUTLIVED = [
+    f"WARNING:root:triton is not available, using the slow kernels\n{NOISE}",
+    f"a.py:5: UserWarning: could not load the cache:\n{TRACEBACK}{SLIP}",
+    f"Exception ignored in: <function Pool.__del__>\n{NOISE}",
+    f"{TRACEBACK}{SLIP}\nDownload failed (attempt 1 of 3), retrying in 5 s",
+    f"{CHAINED}{TRACEBACK}{SLIP}\nFalling back to the slow kernels",
+    "curl: (22) The requested URL returned error: 503\nWarning: Will retry in 1 seconds.",
+    "error: RPC failed; curl 92 HTTP/2 stream 0 was not closed cleanly\nfatal: early EOF\n"
+    "fatal: fetch-pack: invalid index-pack output\nFailed to clone 'fmt'. Retry scheduled",
+    "E: Could not get lock /var/lib/dpkg/lock-frontend\nAttempt 1 failed, retrying in 10s",
+    "sha256sum: WARNING: 1 computed checksum did NOT match",
+    "fatal: destination path 'fmt' already exists and is not an empty directory.",
+    "Error: No such container: ci",
+]
+
+
+@pytest.mark.parametrize("noise", OUTLIVED)
+def test_an_error_that_its_program_outlived_is_no_fault(noise):
+    assert report(failing(f"{noise}\n{FAILED}")).before_tests == ()
+    assert causes(failing(FAILED + noise)) == {}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "WARNING: Running pip as the 'root' user can result in broken permissions",
+        "a.py:5: UserWarning: could not load the cache\n  warnings.warn(text)",
+        f"{TRACEBACK}{SLIP}\nRetrying in 5 s",
+    ],
+)
+def test_an_exception_after_a_warning_or_a_last_retry_is_a_fault(before):
+    assert list(causes(failing(f"{FAILED}{before}\n{TRACEBACK}{SLIP}")).values()) == [SLIP]
+
+
+@pytest.mark.parametrize("tests", [FAILED, UNITTEST], ids=["pytest", "unittest"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "fatal: invalid reference: v2",
+        "./ci.sh: line 2: hipcc: command not found",
+        "ERROR: Could not find a version that satisfies the requirement foo==9",
+        "Error: could not generate the bindings\nmake: *** [Makefile:2: gen] Error 1",
+        "Error: could not generate the bindings\nBuild failed",
+    ],
+)
+def test_a_tool_that_gives_up_before_the_tests_may_be_a_fault(fault, tests):
+    found = report(failing(f"{fault}\n{tests}")).before_tests
+    assert [one.cause.text for one in found] == fault.splitlines()[:1]
+
+
 def test_noise_hides_no_new_fault_before_the_tests(story):
     for before in (NOISE, f"{NOISE}\n{TRACEBACK}{SLIP}"):
         night(story, failing(f"{before}\n{FAILED}"))

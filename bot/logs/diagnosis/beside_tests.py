@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 
 from bot.logs.diagnosis.candidates import Candidate, follow
 from bot.logs.diagnosis.matches import MatchedLine
+from bot.logs.diagnosis.outlived import was_caught, was_outlived
 from bot.logs.diagnosis.scanner import StepScanner
+from bot.logs.diagnosis.transient import with_network_fault
 from bot.logs.tests import step_ends
 from bot.logs.tests.outcomes import Outcomes
 
@@ -17,9 +19,13 @@ _MAY_BE_OF_THE_TESTS = (None, "error", "test", "unknown", "timeout")
 # An exception is a fault if it has a message. After tests, that must tell of no test and no exit.
 _EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception|\wExpired): \S")
 _PASSES_A_RESULT_ON = re.compile(rb"(?i)test|assert|fail|exit|return|status|\b(?:rc|code)\b")
-# Python goes on after these, and prints many of them as a test session shuts down.
-_SURVIVED = re.compile(rb"Exception (?:ignored|in (?:thread|callback))|atexit|--- Logging error")
-_TRACEBACK_LINES = 100
+# What git, pip and the shell say when they give up. Scripts often let git fail in these two ways.
+_OF_A_TOOL = re.compile(
+    rb"fatal: (?!not a git repo|.*already exists)|ERROR: Could not find a version"
+    rb"|.*line \d+: \S+ command not found"
+)
+_BUILD_FAILED = re.compile(rb"(?i)\*\*\* .*Error \d+$|\bbuild (?:failed|stopped)")
+_LINES_TO_A_VERDICT = 3
 # GitHub's report of the step's end, and the annotations in which a runner repeats its failures.
 _REPORTS = re.compile("|".join((*step_ends.ENDS, "::error")).encode())
 # The other runners do not mark where they begin, so what precedes them may be a test's output.
@@ -33,7 +39,11 @@ def fault_after_tests(scanner: StepScanner, tests: Outcomes) -> Candidate | None
     """The likeliest line that names a fault, comes after failed tests, and is of no test."""
     failed = next((one for one in tests.stretches if one.failed), None)
     found = _faults(scanner, lambda place: place >= failed.end) if failed else ()
-    own = (one for one in found if _is_specific(one) or not _PASSES_A_RESULT_ON.search(one.message))
+    own = (
+        one
+        for one in found
+        if _is_specific(one) or (_is_exception(one) and not _PASSES_A_RESULT_ON.search(one.message))
+    )
     return next(own, None)
 
 
@@ -46,8 +56,10 @@ def faults_before_tests(scanner: StepScanner) -> list[Candidate]:
     is_marked = all(one.runner in _MARK_THEIR_START for one in sessions)
 
     def counts(fault: Candidate) -> bool:
-        kinds = {rating.kind for rating in fault.ratings}
-        return "network" not in kinds and (is_marked or not kinds.isdisjoint(_NO_TEST_PRINTS))
+        if any(one.transient or one.kind == "network" for one in with_network_fault(fault).ratings):
+            return False
+        says_what = _is_specific(fault) or _is_exception(fault)
+        return (is_marked and says_what) or _no_test_prints(fault) or _stopped_a_tool(fault)
 
     found = _faults(scanner, lambda place: 0 <= place < failed.start)
     return list({one.number: one for one in found if counts(one)}.values())[:MOST_BEFORE]
@@ -93,17 +105,26 @@ def _message(scanner: StepScanner, matched: MatchedLine) -> bytes:
 
 def _names_a_fault(candidate: Candidate) -> bool:
     is_its_own = not candidate.is_wrapper and not _REPORTS.match(candidate.line)
-    says_what = _is_specific(candidate) or _ends_a_program(candidate)
-    return candidate.score >= _CLEAR and is_its_own and says_what
+    if candidate.score < _CLEAR or not is_its_own:
+        return False
+    is_noise = was_outlived(candidate) or (_is_exception(candidate) and was_caught(candidate))
+    return _no_test_prints(candidate) or not is_noise
 
 
 def _is_specific(candidate: Candidate) -> bool:
     return any(rating.kind not in _MAY_BE_OF_THE_TESTS for rating in candidate.ratings)
 
 
-def _ends_a_program(candidate: Candidate) -> bool:
-    """Whether the line is an exception that stopped a program."""
-    words, passage = candidate.message, candidate.passage
-    if not _EXCEPTION.match(words):
-        return False
-    return passage.find(_SURVIVED, passage.above(candidate.index, _TRACEBACK_LINES)) is None
+def _is_exception(candidate: Candidate) -> bool:
+    return bool(_EXCEPTION.match(candidate.message))
+
+
+def _no_test_prints(candidate: Candidate) -> bool:
+    return any(rating.kind in _NO_TEST_PRINTS for rating in candidate.ratings)
+
+
+def _stopped_a_tool(candidate: Candidate) -> bool:
+    """Whether a tool gave up with this line, or a build is said to have failed just after it."""
+    passage = candidate.passage
+    verdict = passage.find(_BUILD_FAILED, passage.below(candidate.index, _LINES_TO_A_VERDICT))
+    return verdict is not None or bool(_OF_A_TOOL.match(candidate.line))
