@@ -5,13 +5,17 @@ A bout is a stretch in which a failure came anew. It has a spell for each leg th
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from math import comb
 
 from bot.core.runs import RunRef
 from bot.failures.records import Mark, Symptom
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Trail
 
-TOO_LONG_FOR_CHANCE = 0.1  # for bouts that all lasted; few flakes have only such bouts
+# The chances under which bouts are breakages.
+UNLIKELY_LENGTHS = 0.01
+UNLIKELY_IF_ALL_LASTED = 0.05  # few flakes have no bout of a single run
+UNLIKELY_SUSPECTS = 0.03
 QUIET_RANGES = 3  # before a bout, which show whether a strong suspect is anything special
 
 Bout = list[tuple[Trail, TrailSpell]]  # the spell that began it comes first
@@ -45,32 +49,29 @@ def outlasted_chance_in(bouts: Sequence[Bout], trail: Trail, spell: TrailSpell) 
     the earlier bouts is left to the rule on streaks.
     """
     lengths = [len({run.id for _, one in bout for run in one.runs}) for bout in bouts[:-1]]
-    if min(lengths) == 1:
-        return None
+    bar = UNLIKELY_LENGTHS if min(lengths) == 1 else UNLIKELY_IF_ALL_LASTED
     began, told = bouts[0][0][1].first.number, {o.at.number for o in trail.seen if o.mark in "FRP"}
     for failed, run in enumerate(spell.runs[: max(lengths)], sum(lengths) + 1):
         rate = failed / max(sum(began <= number <= run.number for number in told), failed)
-        if rate ** (failed - len(bouts)) < TOO_LONG_FOR_CHANCE:
+        if rate ** (failed - len(bouts)) < bar:
             return run
     return None
 
 
 def most_have_a_suspect(bouts: Sequence[Bout], has_suspect: HasSuspect) -> bool:
-    """Whether commits stand out before most of the bouts. Asking may cost requests."""
-    without = 0
-    for bout in reversed(bouts):
-        without += not _stands_out(*bout[0], has_suspect)
+    """Whether more bouts began with a strong suspect than chance explains. Asking costs requests.
+
+    The passing runs before them show how often such a commit lands anyway.
+    """
+    without, quiet = 0, {}
+    for trail, spell in (bout[0] for bout in reversed(bouts)):
+        before, about = trail.seen[: spell.good + 1], (trail.job, spell.found.symptom)
+        without += not (before and has_suspect(before[-1].at, spell.first, *about))
         if without * 2 >= len(bouts):
             return False
-    return True
-
-
-def _stands_out(trail: Trail, spell: TrailSpell, has_suspect: HasSuspect) -> bool:
-    """Whether it began with a strong suspect, in files that do not change all the time."""
-    if spell.good < 0:
-        return False
-    before, about = trail.seen[: spell.good + 1], (trail.job, spell.found.symptom)
-    quiet = [(a.at, b.at) for a, b in pairwise(before) if a.mark is b.mark is Mark.PASSED]
-    return has_suspect(before[-1].at, spell.first, *about) and not any(
-        has_suspect(*ends, *about) for ends in quiet[-QUIET_RANGES:]
-    )
+        passed = [(a.at, b.at) for a, b in pairwise(before) if a.mark is b.mark is Mark.PASSED]
+        quiet |= dict.fromkeys(passed[-QUIET_RANGES:], about)
+    rate = (sum(has_suspect(*ends, *about) for ends, about in quiet.items()) + 1) / (len(quiet) + 2)
+    count = len(bouts)
+    chances = (comb(count, n) * (1 - rate) ** n * rate ** (count - n) for n in range(without + 1))
+    return sum(chances) < UNLIKELY_SUSPECTS

@@ -89,7 +89,8 @@ class FlakeJudge:
         if (alike or began_in_a_rerun) and len(spell.runs) > 1:
             rate = self._earlier_rate(spell, alike or [(trail, spell)])
             bar = UNLIKELY / max(self.flaky_tests, 1)
-            length = next((n for n in range(2, limit) if rate**n < bar), limit)
+            # The first failure is no surprise, as a flake is bound to fail some time.
+            length = next((n for n in range(2, limit) if rate ** (n - 1) < bar), limit)
             runs, limit = (spell.runs, length) if len(spell.runs) >= length else (runs, limit)
         refuted_in = runs[limit - 1] if len(runs) >= limit else None
         if refuted_in and refuted_in.number < spell.first.number:  # the streak was long already

@@ -32,8 +32,13 @@ def test_a_third_breakage_is_news_with_its_suspect(story, past):
 
 @pytest.mark.parametrize(
     "nights",
-    [".f..f...ff...F....f...f....f..", ",F,,F,,,FF,,,F,,,,F,,,F,,,,F,,"],
-    ids=["a chance suspect", "its file changes every night"],
+    [
+        ".f..f...ff...F....f...f....f..",
+        ",F,,F,,,FF,,,F,,,,F,,,F,,,,F,,",
+        "....F..,.f....F..f..ff..f...f.",
+        ".f...f....f.....f....fff.....f",
+    ],
+    ids=["a chance suspect", "its file changes every night", "or now and then", "three in a row"],
 )
 def test_a_flake_on_8_of_30_nights_with_commits_makes_at_most_four_comments(story, nights):
     play(story, nights)
@@ -60,8 +65,10 @@ BOUTS = {
     "one was brief": (".AAAAA.....A.....A", ("flaky", 18, 17)),
     "it fails on most nights": (".AA.AAA.A", ("flaky", 9, 8)),
     "two short ones may be chance": (".AA....AA....A", ("flaky", 14, 13)),
-    "three are not": (".AA....AA....AA", ("new", 14, 13)),
-    "and are no flake once mended": (".AA....AA....AA.", ("fixed", 14, 13)),
+    "and so may three": (".AA....AA....AA", ("flaky", 14, 13)),
+    "unless they are far apart": (".AA........AA........AA", ("new", 22, 21)),
+    "and those are no flake once mended": (".AA........AA........AA.", ("fixed", 22, 21)),
+    "one was brief, but the others say enough": (".AAAAA.......A.......AA", ("new", 22, 21)),
     "a dense flake has a longer one": (".AA....AA.AAAA.", ("flaky", 11, 10)),
     "a retry has passed": (".AAa.....AAA.....A", ("flaky", 18, 17)),
 }

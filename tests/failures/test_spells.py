@@ -40,7 +40,9 @@ HISTORIES = {
     "six in a row at a high rate": ("A.A.A.A." + "A" * 6, ("flaky", 9, 8)),
     "seven in a row": ("A.A.A.A." + "A" * 7, ("new", 9, 8)),
     "forty in a row": (".A.A.A." + "A" * 40, ("known", 8, 7)),
-    "two in a row after one retry in 22 runs": ("a" + "." * 21 + "AA", ("new", 23, 22)),
+    "two in a row after one retry in 22 runs": ("a" + "." * 21 + "AA", ("flaky", 23, 22)),
+    "three in a row after that": ("a" + "." * 21 + "AAA", ("new", 23, 22)),
+    "three in a row after one night in five": ("A...." * 4 + "AAA", ("flaky", 21, 20)),
     "a retry long before a breakage": (".a" + "A" * 22, ("known", 3, 2)),
     "a refuted streak ends": (".A.A.A." + "A" * 7 + ".", ("flaky", 8, 7)),
     "it flakes again after that": (".A.A.A." + "A" * 7 + ".A", ("flaky", 16, 15)),
@@ -98,7 +100,7 @@ def test_nothing_is_dated_past_a_log_that_is_unread(letters):
 
 def test_the_more_flaky_tests_a_watch_has_the_longer_a_streak_must_be():
     def status(others):
-        nights = written("a" + "." * 21 + "AA")
+        nights = written("a" + "." * 21 + "AAA")
         nights[3] = [Ran(retried={f"t{n}": ERRORS["B"] for n in range(others)})]
         return next(one.status for one in failures(nights) if one.lead.symptom.test == TEST)
 
@@ -114,7 +116,7 @@ def test_a_rerun_that_passes_makes_it_flaky_and_one_that_fails_is_no_second_run(
 
 def test_a_breakage_that_begins_in_a_rerun_is_soon_no_flake():
     [red], [green] = written("A"), written(".")
-    [failure] = failures([green] * 20 + [(green, red), red])
+    [failure] = failures([green] * 20 + [(green, red), red, red])
     assert standing(failure.lead) == ("new", 21, 21)
 
 

@@ -57,7 +57,7 @@ HISTORIES = {
     "it breaks for good after that": (
         written(".A.A...A...A..AAAAAAAAA"),
         "open:broken 2, recovered 3, reopen:broken 4, recovered 7, reopen:flaky 8, closed 11,"
-        " reopen:broken 18",
+        " open:broken 19",
     ),
     "a flake in a red nightly": (
         beside_known_ones(".A.A.A.A.A"),
