@@ -63,7 +63,8 @@ def most_have_a_suspect(bouts: Sequence[Bout], has_suspect: HasSuspect) -> bool:
 
     The passing runs before them show how often such a commit lands anyway.
     """
-    without, quiet = 0, {}
+    quiet: dict[tuple[RunRef, RunRef], tuple[str, Symptom]] = {}
+    without = 0
     for trail, spell in (bout[0] for bout in reversed(bouts)):
         before, about = trail.seen[: spell.good + 1], (trail.job, spell.found.symptom)
         without += not (before and has_suspect(before[-1].at, spell.first, *about))

@@ -1,11 +1,11 @@
 """Tells a fault that a step printed before its failed tests from the noise that it always prints.
 
 One log cannot show which it is. It is a failure if it appeared while the tests were failing
-already, or if the job had just failed by it alone.
+already, or if the job failed by it alone just before or after.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.failures.job_results import JobResults
@@ -48,14 +48,37 @@ class _Past:
         return job
 
 
+@dataclass
+class _Future:
+    """What one job's later attempts showed."""
+
+    faults: set[str] = field(default_factory=set)  # the keys of its next failures
+
+    def judged(self, job: JobResults) -> JobResults:
+        """The job with the early faults that went on until they were seen to be failures."""
+        if job.job.conclusion == "success":
+            self.faults = set()
+        if not job.fault or not job.report or job.unread:
+            return job
+        if counted := frozenset((job.printed_before_tests.keys() & self.faults) - job.early_faults):
+            job = replace(job, early_in_hindsight=counted)
+        self.faults = set(job.failures)
+        return job
+
+
 def with_early_faults(
     attempts: Iterable[AttemptResults], stored: Sequence[Failure], start: int
-) -> Iterator[AttemptResults]:
+) -> list[AttemptResults]:
     """The attempts, oldest first, with those faults counted. `start` is the first one's number."""
     pasts: dict[str, _Past] = defaultdict(_Past)
     for leg in (leg for failure in stored for leg in failure.legs):
         if leg.first.number <= start and (leg.is_open or leg.latest.number >= start):
             pasts[leg.job].faults.add(leg.key)
-    for attempt in attempts:
-        jobs = {name: [*map(pasts[name].judged, its)] for name, its in (attempt.jobs or {}).items()}
-        yield replace(attempt, jobs=jobs) if jobs else attempt
+    futures: dict[str, _Future] = defaultdict(_Future)
+    forward = [_judged(attempt, pasts) for attempt in attempts]
+    return [_judged(attempt, futures) for attempt in reversed(forward)][::-1]
+
+
+def _judged(attempt: AttemptResults, by: Mapping[str, _Past | _Future]) -> AttemptResults:
+    jobs = {name: [*map(by[name].judged, its)] for name, its in (attempt.jobs or {}).items()}
+    return replace(attempt, jobs=jobs) if jobs else attempt

@@ -58,7 +58,11 @@ class JobResults(JobFailures):
             return self.unread
         if symptom.test and not tests and self.junit_expired:
             return Mark.UNKNOWN
-        if not (tests and tests.results.complete and tests.results.failed):
+        if not (tests and tests.results.complete):
+            return Mark.NOT_RUN
+        # With no failed test, something else failed the step, and may have kept this one back.
+        more_passed = symptom.counts and tests.results.passed_count > symptom.counts[0]
+        if not (tests.results.failed or more_passed):
             return Mark.NOT_RUN
         if not self.fault or self.fault.ending is not Ending.FAILED:
             return Mark.NOT_RUN

@@ -84,7 +84,8 @@ def leg_of(
     start, good = beginning.start, beginning.good
     first, marks = seen[start].at, runs.marks(trail)
     dating = _dating(trail, start, good, marks, runs)
-    noticed = refuted_in or (claim.since if claim else first)
+    plain = (one.at for one in seen[start:] if one.found and not one.found.in_hindsight)
+    noticed = refuted_in or (claim.since if claim else next(plain, first))
     flakes = [one for one in spells if one in claims and not claims[one].refuted_in]
     # A flaky test whose breakage has ended is as flaky as it was before.
     is_flaky = bool(claim and (not refuted_in or (streak.fixed_in and flakes)))

@@ -38,6 +38,7 @@ class Occurrence:
     allowed: bool
     job: ReadJob | None  # None if the run had no jobs, or is no longer in hand
     subject: FailedTest | Symptom
+    in_hindsight: bool = False  # only a later run showed it to be a failure
 
     @property
     def symptom(self) -> Symptom:
@@ -64,6 +65,7 @@ class JobFailures(ReadJob):
     groupings: Mapping[str, bool] = field(default_factory=dict)
     # The keys of the faults that were printed before its tests, and that its past shows to count.
     early_faults: frozenset[str] = frozenset()
+    early_in_hindsight: frozenset[str] = frozenset()  # those that only a later run shows to count
 
     @cached_property
     def failures(self) -> dict[str, Occurrence]:
@@ -80,8 +82,9 @@ class JobFailures(ReadJob):
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
-        for key in sorted(self.early_faults):
-            found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.printed_before_tests[key])
+        for key in sorted(self.early_faults | self.early_in_hindsight):
+            symptom, is_late = self.printed_before_tests[key], key in self.early_in_hindsight
+            found[key] = Occurrence(Mark.FAILED, "", allowed, self, symptom, is_late)
         if self.fault and results and results.failed:
             found |= self._of_later_steps()
         return found

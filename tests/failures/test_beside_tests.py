@@ -226,6 +226,21 @@ def test_a_tool_that_gives_up_before_the_tests_may_be_a_fault(fault, tests):
     assert [one.cause.text for one in found] == fault.splitlines()[:1]
 
 
+def test_a_fault_that_began_with_the_test_is_told_and_dated_once_the_test_passes(story):
+    for log in (None, *[failing(f"{COMPILE}\n{FAILED}")] * 2, failing(f"{COMPILE}\n{PASSED}")):
+        night(story, log)
+    listed = story.cli("failures", "--json").json["failures"]
+    assert [(one["status"], one["first_run"]) for one in listed] == [("new", 2), ("fixed", 2)]
+    assert [COMPILE in lead(comment) for comment in story.comments] == [True]
+    story.assert_settled()
+
+
+def test_a_test_has_not_passed_if_a_fault_leaves_no_more_tests_passing(story):
+    for log in (None, failing(FAILED), failing(f"{COMPILE}\n{PASSED.replace('3', '2')}")):
+        night(story, log)
+    assert statuses(story)["t.py::test_a"] == "known"
+
+
 def test_noise_hides_no_new_fault_before_the_tests(story):
     for before in (NOISE, f"{NOISE}\n{TRACEBACK}{SLIP}"):
         night(story, failing(f"{before}\n{FAILED}"))
