@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bot.core.runs import RunRef
+from bot.core.runs import RECENT_RUNS, RunRef
 from bot.failures.bouts import (
     HasSuspect,
     bouts_of,
@@ -131,7 +131,9 @@ class FlakeJudge:
         def rate(leg: Trail) -> float:
             told = {one.at.number for one in leg.seen if one.mark in "FRP"}
             runs = sum(self.since <= number < spell.first.number for number in told)
-            return (failed[leg] + 1) / (runs + 2)
+            # The runs that this spell has pushed out of sight must not raise the rate.
+            is_full = len({o.at.id for o in leg.seen if o.at.number >= self.since}) >= RECENT_RUNS
+            return (failed[leg] + 1) / (runs + len(spell.runs) * is_full + 2)
 
         return max(map(rate, failed))
 

@@ -43,6 +43,7 @@ HISTORIES = {
     "two in a row after one retry in 22 runs": ("a" + "." * 21 + "AA", ("flaky", 23, 22)),
     "three in a row after that": ("a" + "." * 21 + "AAA", ("new", 23, 22)),
     "three in a row after one night in five": ("A...." * 4 + "AAA", ("flaky", 21, 20)),
+    "a streak does not raise its own bar": ("." * 10 + "A.." * 8 + "A" * 5, ("new", 35, 34)),
     "a retry long before a breakage": (".a" + "A" * 22, ("known", 3, 2)),
     "a refuted streak ends": (".A.A.A." + "A" * 7 + ".", ("flaky", 8, 7)),
     "it flakes again after that": (".A.A.A." + "A" * 7 + ".A", ("flaky", 16, 15)),
