@@ -23,6 +23,7 @@ class _Past:
     noise: set[str] = field(default_factory=set)
     last_failures: set[str] = field(default_factory=set)
     said: Complaints | None = None  # beside its last failed tests, unless it has passed since
+    failed_then: set[str] = field(default_factory=set)
 
     def judged(self, job: JobResults) -> JobResults:
         """The job with those of its early faults that count."""
@@ -32,11 +33,13 @@ class _Past:
             return job
         printed = job.printed_before_tests
         self.faults |= printed.keys() & self.last_failures
+        # If other tests fail now, the script may only have got further.
+        said = None if self.failed_then.isdisjoint(job.failures) else self.said
         fresh = [
             key
             for key, symptom in printed.items()
             if key not in self.faults and key not in self.noise
-            if self.said and not has_line(self.said, symptom.cause)
+            if said and not has_line(said, symptom.cause)
         ]
         self.faults.update(fresh[:1])  # the others tend to follow from the first
         self.noise |= printed.keys() - self.faults
@@ -45,6 +48,7 @@ class _Past:
         self.last_failures = set(job.failures)
         if job.report and job.tests and job.tests.results.failed:
             self.said = None if job.report.log.unread else job.report.log.complaints
+            self.failed_then = self.last_failures
         return job
 
 

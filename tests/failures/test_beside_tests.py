@@ -84,6 +84,7 @@ def causes(log, failed_step="Run tests"):
         (failing(RUNNING, 124), [EXIT.format(124)]),
         (failing(RUNNING, 139), []),
         (failing(FAILED, code=2), []),
+        (job(step("pytest", FAILED, code=1), step("./stop-server.sh", code=143)), []),
         (failing(f"{COMPILE}\n{FAILED}"), []),
         (failing(FAILED + FAILED), []),
         (failing(f"{FAILED}make: *** [test] Error 1"), []),
@@ -252,3 +253,17 @@ def test_a_fault_before_the_tests_outlasts_the_runs_in_hand(story):
     for _ in range(33):
         night(story, failing(f"{COMPILE}\n{FAILED}"))
     assert (statuses(story)[COMPILE], len(story.comments)) == ("known", 1)
+
+
+def test_noise_that_a_script_reaches_once_its_first_tests_pass_is_no_failure(story):
+    for output in (FAILED, f"{PASSED}\n{NOISE}\n{FAILED.replace('test_a', 'test_b')}"):
+        night(story, failing(output))
+    assert statuses(story) == {"t.py::test_a": "fixed", "t.py::test_b": "new"}
+
+
+def test_a_fault_beside_the_tests_is_withheld_with_the_logs(story):
+    story.watch(issue={"logs": False})
+    for one in (failing(FAILED), failing(f"{TRACEBACK}{SLIP}\n{FAILED}", 124)):
+        night(story, one)
+    [comment] = story.comments
+    assert not any(word in story.issue.body + comment for word in ("ROCM_PATH", "bench.py"))
