@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+from bot.workflow.calls import in_legs, legs_of, within
 from bot.workflow.contexts import RunContext, contexts
 from bot.workflow.expressions import render
 from bot.workflow.file import WorkflowFile
@@ -70,15 +71,24 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
     if run.file is None:
         yield _Claim((ANY,))
         return
-    context = contexts(run, run.file)
-    yield from _claims_in(run.file, context, called=False)
-    for call, file in run.called.items():
-        if file is None:
-            # If it could be in any group, a busy repository would never allow a launch.
-            yield _Claim((f"of {call.partition('@')[0]}, which cannot be read",), whole_run=False)
-            continue
-        # A called workflow sees its caller's `github`, and inputs of its own.
-        yield from _claims_in(file, PartlyKnown(github=context["github"]), called=True)
+    seen = set()
+    pending: list[tuple[WorkflowFile, PartlyKnown, tuple[str, ...]]]
+    pending = [(run.file, contexts(run, run.file), ())]
+    while pending:
+        file, context, calls = pending.pop()
+        yield from _claims_in(file, context, called=bool(calls))
+        for job in file.jobs.values():
+            if job.calls in calls or job.calls not in run.called:
+                continue
+            if not (inner := run.called[job.calls]):
+                # If it could be in any group, a busy repository would never allow a launch.
+                group = f"of {job.calls.partition('@')[0]}, which cannot be read"
+                yield _Claim((group,), whole_run=False)
+                continue
+            inside = within(job, inner, in_legs(context, legs_of(job)))
+            if (call := (job.calls, repr(inside["inputs"]))) not in seen:
+                seen.add(call)
+                pending.append((inner, inside, (*calls, job.calls)))
 
 
 def _claims_in(file: WorkflowFile, context: PartlyKnown, *, called: bool) -> Iterator[_Claim]:

@@ -36,7 +36,7 @@ class WorkflowFile:
     dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
     pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
     runs_only_the_bot: bool = False  # as a GitHub Action
-    call_defaults: dict[str, str] = field(default_factory=dict)  # of its booleans, when called
+    call_inputs: dict[str, Input] = field(default_factory=dict)  # by their names in lower case
 
     @property
     def dispatchable(self) -> bool:

@@ -9,14 +9,16 @@ from itertools import islice, product
 from typing import Any
 
 from bot.core.errors import did_you_mean
+from bot.workflow.holes import ANY
 from bot.workflow.nodes import Node
-from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, JobSpec
+from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, Input, JobSpec
 from bot.workflow.values import to_number
 
 _ON_SCHEDULE = re.compile(
     r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
 )
-_MAY_BE_BOOLEAN = re.compile(r"(?is)true|false|\$\{\{.*\}\}")
+_WORD = re.compile(r"[\w./-]{0,30}")
+_EXPRESSION = re.compile(r"(?s)\$\{\{.*?\}\}")
 _MOST_LEGS = 1024  # before `exclude`; GitHub runs at most 256
 _RETRIES_TESTS = re.compile(r"--reruns|--retries\b|--force-flaky|until-pass|rerunFailingTestsCount")
 
@@ -46,6 +48,19 @@ def read_concurrency(node: Node) -> Concurrency | None:
     return Concurrency(node["group"].text(), cancel or "false", queue or "single")
 
 
+def read_call_inputs(node: Node) -> dict[str, Input]:
+    return {
+        name.lower(): Input(spec["type"].text() or "string", default=_kept(spec["default"].value))
+        for name, spec in node.entries().items()
+    }
+
+
+def _kept(value: Any) -> str:
+    """An input's value, or a hole for more than a word and expressions: it may be a script."""
+    text = "" if value is None else value
+    return text if isinstance(text, str) and _WORD.fullmatch(_EXPRESSION.sub("", text)) else ANY
+
+
 def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
     calls = job["uses"].text()
     if not calls and job["runs-on"].value is None:
@@ -59,8 +74,8 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
     literal = not strategy.is_expression()
     may_fail = job["continue-on-error"].text()
     given = job["with"].value if isinstance(job["with"].value, dict) else {}
-    passes = {name: text for name, text in given.items() if _MAY_BE_BOOLEAN.fullmatch(str(text))}
-    by_leg = literal and "matrix" in f"{may_fail}{passes}"
+    passes = {name.lower(): _kept(value) for name, value in given.items()}
+    by_leg = literal and bool(may_fail or "matrix" in str(passes))
     return JobSpec(
         key=key,
         name=job["name"].text().strip() or key,
@@ -91,7 +106,7 @@ def _is_computed(matrix: Node) -> bool:
 
 
 def _legs(matrix: Node) -> list[dict[str, Any]]:
-    """Expands a matrix. It keeps the excluded legs, whose names no job will have."""
+    """Expands a matrix, unless it is computed."""
     if _is_computed(matrix):
         return []
     axes = {k: v.value for k, v in matrix.entries().items() if k not in ("include", "exclude")}
@@ -99,6 +114,9 @@ def _legs(matrix: Node) -> list[dict[str, Any]]:
         return []
     combinations = islice(product(*axes.values()), _MOST_LEGS if axes else 0)
     legs, added = [dict(zip(axes, values, strict=True)) for values in combinations], []
+    for entry in [] if matrix["exclude"].is_expression() else matrix["exclude"].items():
+        if isinstance(entry.value, dict):
+            legs = [leg for leg in legs if not entry.value.items() <= leg.items()]
     for entry in matrix["include"].items():
         cells = {key: cell.value for key, cell in entry.entries().items()}
         # An entry extends each leg whose own values it leaves alone, or else is a new leg.

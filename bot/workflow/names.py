@@ -7,7 +7,7 @@ from typing import Any
 from bot.workflow.expressions import outline, render
 from bot.workflow.holes import ANY, can_equal, known_length
 from bot.workflow.specs import JobSpec
-from bot.workflow.values import PartlyKnown
+from bot.workflow.values import PartlyKnown, to_text
 
 # GitHub cuts each part of `caller / inner` that is over 100 characters to 97 and three dots.
 _KEPT = 97
@@ -49,19 +49,23 @@ def matrix_values(name: str) -> tuple[str, ...]:
     return tuple(value for value in values if value and ANY not in value)
 
 
-def is_leg(job: JobSpec, leg: dict[str, Any], name: str) -> bool:
-    """Whether that leg of the job's matrix could have this name."""
-    if "matrix" not in job.name:  # GitHub then adds the leg's values
-        own = matrix_values(f"({', '.join(_flat(leg))})")
-        return set(matrix_values(name)) <= {*own, *matrix_values(job.name)}
-    return any(_shows_as(one, _uncut(name)) for one in render(job.name, PartlyKnown(matrix=leg)))
+def legs_named(job: JobSpec, legs: list[dict[str, Any]], name: str) -> list[dict[str, Any]]:
+    """Those of these legs of the job's matrix that could have this name."""
+    if "matrix" in job.name:
+        names = ((leg, render(job.name, PartlyKnown(matrix=leg))) for leg in legs)
+        return [leg for leg, texts in names if any(_shows_as(t, _uncut(name)) for t in texts)]
+    # GitHub adds the leg's values, though not always those that `include` extended it with.
+    shown, own = matrix_values(name), matrix_values(job.name)
+    rows = [(leg, own + matrix_values(f"({', '.join(_flat(leg))})")) for leg in legs]
+    in_order = [leg for leg, values in rows if values[: len(shown)] == shown]
+    return in_order or [leg for leg, values in rows if set(shown) <= set(values)]
 
 
 def _flat(value: Any) -> list[str]:
     if isinstance(value, dict | list):
         parts = value.values() if isinstance(value, dict) else value
         return [text for part in parts for text in _flat(part)]
-    return [value or ""]
+    return [to_text(value)]
 
 
 def _fit(job: JobSpec, display_name: str) -> tuple[int, int] | None:

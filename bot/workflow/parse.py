@@ -7,7 +7,7 @@ from bot.core.yaml import parse_yaml
 from bot.workflow.conditions import skips_runs_after
 from bot.workflow.dispatches import find_dispatch_starts, find_dispatches
 from bot.workflow.file import WorkflowFile
-from bot.workflow.jobs import read_concurrency, read_jobs
+from bot.workflow.jobs import read_call_inputs, read_concurrency, read_jobs
 from bot.workflow.nodes import Node
 from bot.workflow.slots import cron_problem, is_timezone
 from bot.workflow.specs import Input, PullTrigger, RunTrigger, Schedule
@@ -41,11 +41,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         issue_step=find_issue_step(root["jobs"]),
         runs_only_the_bot=runs_only_the_bot(root["jobs"]),
         publishes=find_publishers(root["jobs"]),
-        call_defaults={
-            name: spec["default"].text() or "false"
-            for name, spec in on["workflow_call"]["inputs"].entries().items()
-            if spec["type"].value == "boolean"
-        },
+        call_inputs=read_call_inputs(on["workflow_call"]["inputs"]),
     )
     return replace(
         file,

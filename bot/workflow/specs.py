@@ -44,8 +44,8 @@ class JobSpec:
     matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
     only_on: tuple[str, ...] = ()  # the `cron` lines to which its `if:` ties it
     may_fail: str = ""  # its `continue-on-error`, as written
-    passes: dict[str, str] = field(default_factory=dict)  # the booleans and expressions in `with`
-    legs: tuple[str, ...] = ()  # of a literal matrix, as JSON, if those two depend on it
+    passes: dict[str, str] = field(default_factory=dict)  # its `with`, by names in lower case
+    legs: tuple[str, ...] = ()  # of a literal matrix, as JSON, if it has either of those two
     retries_tests: bool = False  # one of its commands tells a test runner to try failed tests again
 
 

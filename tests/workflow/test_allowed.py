@@ -7,6 +7,7 @@ from bot.workflow import may_fail, parse_workflow
 BY_LEG = 'continue-on-error: "${{ matrix.soft || false }}"'
 AXIS = "py: [3.12, 3.13], soft: [false], include: [{py: 3.14, soft: true}]"
 EXTENDED = "os: [a, b], py: [3.13, 3.14], include: [{py: 3.14, soft: true}]"
+EXCLUDED = "py: [a, b], soft: [true, false], exclude: [{py: a, soft: true}, {py: b, soft: false}]"
 OBJECTS = "gpu: [{id: a}, {id: b, soft: true}]"
 
 
@@ -27,6 +28,17 @@ def legs(matrix, job=BY_LEG):
         (legs(EXTENDED), "test (b, 3.14, true)", "test (c, 3.14)"),
         (legs(AXIS) + ', name: "Python ${{ matrix.py }}"', "Python 3.14", "Python 3.12"),
         (legs("include: [{py: 3.13}, {py: 3.14, soft: true}]"), "test (3.14, true)", "test (3.13)"),
+        (
+            legs("cuda: [true, false], soft: [true, false]"),
+            "test (false, true)",
+            "test (true, false)",
+        ),
+        (
+            legs("py: [a], soft: [true, false]") + ", name: \"T${{ matrix.soft && '?' || '' }}\"",
+            "T?",
+            "T",
+        ),
+        (legs(EXCLUDED) + ', name: "Python ${{ matrix.py }}"', "Python b", "Python a"),
         (legs(OBJECTS, BY_LEG.replace("soft", "gpu.soft")), "test (b, true)", "test (a)"),
         (
             legs("rust: [stable, beta]", "continue-on-error: \"${{ matrix.rust == 'beta' }}\""),
@@ -46,6 +58,8 @@ def test_the_setting_is_worked_out_for_each_leg(job, allowed, strict):
         "continue-on-error: false",
         'continue-on-error: "${{ vars.SOFT }}"',
         BY_LEG + ', strategy: {matrix: "${{ fromJSON(needs.plan.outputs.legs) }}"}',
+        legs('py: [a], soft: ["true"]', "continue-on-error: \"${{ matrix.soft != 'true' }}\""),
+        legs('py: [a], soft: ["${{ vars.SOFT }}"]', BY_LEG.replace("||", "&& true ||")),
         legs(EXTENDED) + ', name: "test (${{ matrix.os }})"',
     ],
 )
@@ -63,6 +77,7 @@ def test_the_setting_may_depend_on_the_event():
     [
         ("with: {soft: true}", "false", "test / test", True),
         ("with: {soft: false}", "true", "test / test", False),
+        ("with: {Soft: false}", "true", "test / test", False),
         ("with: {gpu: a}", "true", "test / test", True),
         ("with: {gpu: a}", "false", "test / test", False),
         ("name: A / B", "true", "A / B / test", True),
@@ -74,3 +89,32 @@ def test_a_called_workflow_takes_the_setting_from_its_inputs(call, default, name
     on = f"{{workflow_call: {{inputs: {{soft: {{type: boolean, default: {default}}}}}}}}}"
     called = {"./inner.yml": workflow('continue-on-error: "${{ inputs.soft }}"', on)}
     assert may_fail(name, workflow(f"uses: ./inner.yml, {call}"), called, "push") is expected
+
+
+def test_a_scheduled_run_has_no_inputs():
+    file = workflow('continue-on-error: "${{ !inputs.strict }}"')
+    events = ("schedule", "workflow_dispatch")
+    assert [may_fail("test", file, {}, event) for event in events] == [True, False]
+
+
+@pytest.mark.parametrize(("given", "expected"), [("true", True), ("beta", False)])
+def test_an_input_of_text_stays_text(given, expected):
+    on = "{workflow_call: {inputs: {soft: {type: string}}}}"
+    called = {"./inner.yml": workflow("continue-on-error: \"${{ inputs.soft == 'true' }}\"", on)}
+    file = workflow(f"uses: ./inner.yml, with: {{soft: '{given}'}}")
+    assert may_fail("test / test", file, called, "push") is expected
+
+
+def test_a_leg_of_a_computed_matrix_is_not_taken_for_a_job_with_a_like_name():
+    text = """on: push
+jobs:
+  models: {runs-on: gpu, name: "${{ matrix.title }}", strategy: {matrix: "${{ fromJSON(vars.M) }}"}}
+  canary:
+    runs-on: gpu
+    name: Test ${{ matrix.torch }}
+    continue-on-error: true
+    strategy: {matrix: {torch: [beta]}}
+"""
+    file = parse_workflow(text, "ci.yml")
+    names = ("Test beta", "Test llama")
+    assert [may_fail(name, file, {}, "push") for name in names] == [True, False]

@@ -13,10 +13,12 @@ from bot.workflow import (
     WorkflowFile,
     can_cancel,
     collision,
+    parse_workflow,
 )
 
 MAIN = "refs/heads/main"
 PULL = {"event": "pull_request", "ref": None, "sha": None}
+CALLER = WorkflowFile("caller.yml", "Caller", jobs={"a": JobSpec("a", "a", calls="job")})
 
 
 def workflow(group, cancel="true", queue="single", **fields):
@@ -62,7 +64,7 @@ def test_a_pending_run_is_replaced_unless_the_group_queues():
 def test_groups_span_workflows_jobs_and_called_workflows_and_ignore_case():
     job = JobSpec("test", "test", concurrency=Concurrency("GPU"))
     other = WorkflowFile("other.yml", "Other", jobs={"test": job})
-    caller = WorkflowFile("caller.yml", "Caller")
+    caller = CALLER
     assert collision(new(workflow("gpu")), live(other)).certain
     assert collision(new(workflow("gpu")), live(caller, called={"job": other})).certain
     assert collision(new(workflow("gpu")), live(caller)) is None
@@ -70,9 +72,32 @@ def test_groups_span_workflows_jobs_and_called_workflows_and_ignore_case():
 
 def test_a_called_workflow_has_its_callers_name_and_unknown_inputs():
     called = {"job": workflow("${{ github.workflow }}-${{ inputs.gpu }}")}
-    run = new(WorkflowFile("caller.yml", "Caller"), called=called)
+    run = new(CALLER, called=called)
     assert collision(run, live(workflow("Caller-a"))) == Collision("Caller-a", False)
     assert collision(run, live(workflow("CI-a"))) is None
+
+
+@pytest.mark.parametrize(
+    ("call", "taken"),
+    [
+        ("with: {GPU: a}", "a"),
+        ("name: defaults", "b"),
+        ('with: {gpu: "${{ matrix.gpu }}"}, strategy: {matrix: {gpu: [a, c]}}', "ac"),
+        ('with: {gpu: "${{ vars.GPU }}"}', "abc"),
+        ("with: {gpu: ./pick --free}", "abc"),
+    ],
+)
+def test_a_called_workflows_group_follows_the_inputs_that_are_passed_down(call, taken):
+    on = "on: {workflow_call: {inputs: {gpu: {type: string, default: b}}}}\n"
+    group = 'concurrency: {group: "pool-${{ inputs.gpu }}", cancel-in-progress: true}'
+    texts = {
+        "middle": on + 'jobs: {a: {uses: inner, with: {gpu: "${{ inputs.gpu }}"}}}',
+        "inner": on + f"jobs: {{a: {{runs-on: gpu, {group}}}}}",
+    }
+    called = {name: parse_workflow(text, name) for name, text in texts.items()}
+    file = parse_workflow(f"on: push\njobs: {{a: {{uses: middle, {call}}}}}", "ci.yml")
+    run = new(file, called=called)
+    assert "".join(gpu for gpu in "abc" if collision(run, live(workflow(f"pool-{gpu}")))) == taken
 
 
 def test_each_leg_of_a_matrix_has_its_group():
