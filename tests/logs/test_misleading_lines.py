@@ -170,3 +170,45 @@ def test_a_collectives_timeout_gives_way_to_the_exception_of_the_rank_that_never
 def test_the_watchdog_stays_the_cause_if_no_rank_failed_before_it(output):
     found = diagnosis(failing(output + ABORT))
     assert (TIMEOUT in found.cause.text, found.kind) == (True, "gpu")
+
+
+RANK = raised(REAL, prefix="[rank1]: ")
+PEER = raised("RuntimeError: Connection closed by peer [10.0.0.7]:4411", prefix="[rank0]: ")
+OTHER_RANK = raised("KeyError: 'rope'", prefix="[rank2]: ")
+LAUNCHER = raised("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ")
+AT_EXIT = "Exception ignored in: <function Pool.__del__>\n" + raised(
+    "OSError: bad descriptor", "__del__"
+)
+RETRY = "ReadTimeoutError: the read timed out, retrying\n"
+GLOG = "E030{0} 03:10:0{0}.123456 441{0} mesh.cc:3] " + PLAIN + "\n"
+
+
+def errors_of_a_test(stderr, quoted):
+    lines = f"AssertionError: {stderr}assert 1 == 0".split("\n")
+    said = "\n".join(f"E       {line}" for line in lines)
+    output = session(report(said=said) if quoted else report(stderr=stderr))
+    diagnosis(failing(output), tests=(tests := LogTests()))
+    return [test.error for test in tests.results().failed]
+
+
+@pytest.mark.parametrize("quoted", [False, True])
+@pytest.mark.parametrize(
+    ("nights", "expected"),
+    [
+        ([RANK, RANK + PEER, PEER + RANK, RANK + PEER + LAUNCHER], REAL),
+        ([RANK + OTHER_RANK, OTHER_RANK + RANK], "KeyError: 'rope'"),
+        ([raised(REAL) + AT_EXIT, RETRY + raised(REAL)], REAL),
+        ([raised("KeyError: 'rope'") + HANDLING + raised(REAL)], REAL),
+        ([RETRY + PLAIN + "\n", f"WARNING: no plugins\n{CAUGHT}{PLAIN}\n"], PLAIN),
+        ([CAUGHT + WORK + raised(REAL)], REAL),
+        ([GLOG.format(1), GLOG.format(2)], PLAIN),
+    ],
+    ids=["peers", "ranks", "noise", "a chain", "no exception", "caught", "dates"],
+)
+def test_a_childs_error_is_the_same_however_its_output_varies(nights, expected, quoted):
+    assert [errors_of_a_test(stderr, quoted) for stderr in nights] == [[expected]] * len(nights)
+
+
+def test_a_childs_warning_is_not_its_error():
+    stderr = "WARNING: the cache gave ConnectionError: reset\naccuracy too low\n"
+    assert errors_of_a_test(stderr, quoted=False) == ["assert 1 == 0"]

@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.core.redact import clean
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.children import childs_error_line
+from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT, FailedTest
 
 MAX_ERROR = 500  # characters
 MAX_STATEMENT = 120
@@ -65,13 +66,16 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
 
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
+    at = statements(output)
+    if not error and any(map(EXPECTS_A_CLEAN_EXIT.search, at)):
+        error = childs_error_line(_message_of_the_assertion(output))
     error = error or error_line(output) or otherwise
-    return FailedTest(name, one_line(error), source_files(output), statements(output))
+    return FailedTest(name, one_line(error), source_files(output), at)
 
 
 def with_childs_error(test: FailedTest, stderr: str) -> FailedTest:
     """The test with the error that its child printed, if there is one."""
-    if not (error := _python_error("\n" + stderr) or _telling_line(stderr)):
+    if not (error := childs_error_line(stderr)):
         return test
     files = tuple(dict.fromkeys((*test.files, *source_files(stderr))))[-MAX_FILES:]
     return replace(test, error=one_line(error), files=files)
@@ -151,6 +155,14 @@ def _pytest_error(block: str) -> str:
     if lines[0].startswith("File ") or not first:
         lines = lines[first:]
     return _python_error(block) or _with_its_sequel(lines)
+
+
+def _message_of_the_assertion(output: str) -> str:
+    """What pytest shows after `assert ...,`, which tends to be a child's output."""
+    block = "".join(_PYTEST_ERROR.findall("\n" + output)[-1:]).replace("\nE", "\n").strip()
+    if not block.startswith("AssertionError: "):
+        return ""
+    return re.split(r"(?m)^ *assert ", block.removeprefix("AssertionError: "))[0]
 
 
 def _python_error(output: str) -> str:

@@ -1,0 +1,51 @@
+"""Picks the error of a test's child process from what it printed.
+
+A test whose error changes is news. So the choice must not depend on the order in which ranks
+fail, nor on noise that only some nights have.
+"""
+
+import re
+
+_RANK = re.compile(r"^\s*(?:\[(?:rank|default)\d+\]: ?)*\s*")
+_TRACEBACK = "Traceback (most recent call last):"
+_EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
+_ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
+_CRASH = re.compile(r"Segmentation fault|Assertion .* failed")
+_GOES_ON = re.compile(r"(?i)\bwarn(?:ing)?\b|retrying|falling back|^Exception ignored")
+_EXCUSES_A_TRACEBACK = re.compile(r"WARNING\b|^Exception ignored|^--- Logging error")
+_FROM_THE_TOP = re.compile(r'File ".*", line \d+, in (?:<module>|_run_module|_bootstrap|_wrap\b)')
+_CHAINS = ("During handling of the above", "The above exception was the direct")
+_OF_ANOTHER_PROCESS = re.compile(
+    r"(?i)ChildFailedError|Process(?:Raised|Exited)Exception|CalledProcessError|SignalException"
+    r"|by (?:remote )?peer|broken ?pipe|remote process exited|DistBackendError|DistNetworkError"
+    r"|collective operation timeout"
+)
+_NUMBERS = re.compile(r"\w*\d\w*")
+_LAST_LINES = 2000
+_LONGEST_LINE = 1000
+
+
+def childs_error_line(output: str) -> str:
+    """The line that says best why the child failed, or nothing."""
+    last = output.split("\n")[-_LAST_LINES:]
+    lines = [line for raw in last if (line := _RANK.sub("", raw[:_LONGEST_LINE]))]
+    found: list[tuple[int, str]] = []  # 0: it ended a process, 1: any exception, 2: an error line
+    is_excused, is_fatal, open_tracebacks = False, False, 0
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if line.endswith(_TRACEBACK):
+            open_tracebacks += 1
+            if not before.startswith(_CHAINS):
+                is_excused = bool(_EXCUSES_A_TRACEBACK.search(before))
+            is_fatal = bool(_FROM_THE_TOP.match(after))
+        elif open_tracebacks and _EXCEPTION.match(line):
+            open_tracebacks -= 1
+            if not after.startswith(_CHAINS) and (is_fatal or not is_excused):
+                found.append((0 if is_fatal else 1, line))
+        elif (match := _ERROR.search(line) or _CRASH.search(line)) and not _GOES_ON.search(line):
+            found.append((2, match[0]))
+    return min(found, key=_order, default=(0, ""))[1]
+
+
+def _order(error: tuple[int, str]) -> tuple[bool, int, str]:
+    doubt, line = error
+    return bool(_OF_ANOTHER_PROCESS.search(line)), doubt, _NUMBERS.sub("", line)
