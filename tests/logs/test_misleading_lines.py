@@ -172,7 +172,6 @@ def test_the_watchdog_stays_the_cause_if_no_rank_failed_before_it(output):
     assert (TIMEOUT in found.cause.text, found.kind) == (True, "gpu")
 
 
-RANK = raised(REAL, prefix="[rank1]: ")
 PEER = raised("RuntimeError: Connection closed by peer [10.0.0.7]:4411", prefix="[rank0]: ")
 OTHER_RANK = raised("KeyError: 'rope'", prefix="[rank2]: ")
 LAUNCHER = raised("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ")
@@ -212,3 +211,12 @@ def test_a_childs_error_is_the_same_however_its_output_varies(nights, expected, 
 def test_a_childs_warning_is_not_its_error():
     stderr = "WARNING: the cache gave ConnectionError: reset\naccuracy too low\n"
     assert errors_of_a_test(stderr, quoted=False) == ["assert 1 == 0"]
+
+
+@pytest.mark.parametrize(
+    "peer",
+    [PEER, raised("DistBackendError: NCCL error, remote process exited", prefix="[rank0]: ")],
+)
+def test_a_rank_that_lost_its_peer_gives_way_to_the_peers_exception(peer):
+    causes = {cause(failing(ranks + LAUNCHER)) for ranks in (RANK + peer, peer + RANK)}
+    assert causes == {f"[rank1]: {REAL}"}

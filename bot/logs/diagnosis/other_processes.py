@@ -19,9 +19,13 @@ _HEADING = re.compile(rb"^(?:_{3,} .* _{3,}$|={3,}|Ran \d+ tests? in )")
 _OF_THE_ASSERTION = re.compile(rb"^(?:assert |\+ +(?:where|and) |\S+:\d+: AssertionError$)")
 _FAILED_MARK = re.compile(rb"^(?:F[.sx]*|FAIL|FAILED)(?: +\[ *\d+%\])?$")
 
+_LOST_A_RANK = re.compile(
+    rb"\[rank\d+\]: .*(?:remote process exited|Connection closed by (?:remote )?peer)"
+)
 _WAITED_FOR_A_RANK = re.compile(
     rb"Watchdog caught collective operation timeout|ProcessGroupNCCL.s watchdog got stuck"
     rb"|Timed out waiting \d+ms for (?:send|recv) operation|failed to pass monitoredBarrier"
+    rb"|" + _LOST_A_RANK.pattern
 )
 _EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception)(?::|$)")
 # PyTorch puts the rank before an exception only if nothing caught it.
@@ -75,8 +79,11 @@ def failed_rank(passage: Passage, index: int) -> int:
     if not _WAITED_FOR_A_RANK.search(passage.lines[index]):
         return index
     lines, found, quiet = passage.lines, index, 0
-    above = passage.above(index, _SIGHT)
-    for place in takewhile(lambda at: not _ENDS_A_LAUNCH.search(lines[at]), above):
+
+    def in_the_launch(place: int) -> bool:
+        return not _ENDS_A_LAUNCH.search(lines[place])
+
+    for place in takewhile(in_the_launch, passage.above(index, _SIGHT)):
         if _WAITED_FOR_A_RANK.search(lines[place]):
             found, quiet = index, 0  # what came after the first timeout follows from it
         elif _EXCEPTION.match(passage.message(place)):
@@ -85,4 +92,9 @@ def failed_rank(passage: Passage, index: int) -> int:
                 found = place
         else:
             quiet += not _CHATTER.search(lines[place])
+    if found == index and _LOST_A_RANK.search(lines[index]):  # its peer's output may come late
+        for place in takewhile(in_the_launch, passage.below(index, _SIGHT)):
+            is_raised = _OF_A_RANK.search(lines[place]) and _EXCEPTION.match(passage.message(place))
+            if is_raised and not _WAITED_FOR_A_RANK.search(lines[place]):
+                return place
     return found
