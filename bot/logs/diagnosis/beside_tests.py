@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from bot.logs.diagnosis.candidates import Candidate, follow
+from bot.logs.diagnosis.caught import was_caught, was_outlived
 from bot.logs.diagnosis.matches import MatchedLine
-from bot.logs.diagnosis.outlived import was_caught, was_outlived
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.transient import with_network_fault
 from bot.logs.tests import step_ends
@@ -24,7 +24,7 @@ _OF_A_TOOL = re.compile(
     rb"fatal: (?!not a git repo|.*already exists)|ERROR: Could not find a version"
     rb"|.*line \d+: \S+ command not found"
 )
-_BUILD_FAILED = re.compile(rb"(?i)\*\*\* .*Error \d+$|\bbuild (?:failed|stopped)")
+_BUILD_FAILED = re.compile(rb"(?i)\*\*\* .{0,500}Error \d+$|\bbuild (?:failed|stopped)")
 _LINES_TO_A_VERDICT = 3
 # GitHub's report of the step's end, and the annotations in which a runner repeats its failures.
 _REPORTS = re.compile("|".join((*step_ends.ENDS, "::error")).encode())

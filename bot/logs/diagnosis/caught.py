@@ -1,7 +1,8 @@
-"""Finds the failure that ended a step, where its program had caught an exception and gone on."""
+"""Tells that a program went on after an error, and finds the failure that then ended its step."""
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from bot.logs.diagnosis.candidates import Candidate, last_words
 from bot.logs.diagnosis.exception_chains import last_exception
@@ -12,6 +13,9 @@ from bot.logs.diagnosis.specific import has_specific_words
 _TRACEBACK_LINES = 200
 _FRAME_LINES = 4
 _LAST_LINES = 3
+_LINES_BELOW = 2  # an error, in which a retry is announced
+_SIGHT = 100  # lines
+_REASON_BYTES = 500
 _LEAST_WEIGHT = 35  # words of failure
 _SURVIVABLE = (None, "error", "dependency", "network", "config", "timeout")
 _TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
@@ -20,9 +24,18 @@ _FRAME = re.compile(rb'^File "')
 _CATCHING_FRAME = re.compile(
     rb'File ".*", line \d+, in (?!<module>|_run_module|_bootstrap|_wrap\b)'
 )
+# A warning that tells of no trouble is just the last thing that an earlier command said.
 _PLAYS_IT_DOWN = re.compile(
-    rb"(?i)\bwarn(?:ing)?\b.*(?:fail|error|exception|could ?n|can(?:no|')t|unable|unavailable|:$)"
-    rb"|^Exception ignored|^--- Logging error"
+    rb"(?i)^(?>.*?warn(?:ing)?\b).*(?:fail|error|exception|could ?n|can(?:no|')t|unable"
+    rb"|unavailable|not (?:available|found|installed)|:$)|^Exception ignored|^--- Logging error"
+)
+_REST_OF_A_TRACEBACK = re.compile(rb'^(?:$|\s|Traceback |During handling|The above exc)|File "')
+# Python goes on after these, and prints many of them as a test session shuts down.
+_SURVIVED = re.compile(rb"Exception (?:ignored|in (?:thread|callback))|atexit|--- Logging error")
+_IS_A_WARNING = re.compile(rb"\bWARN(?:ING)?\b|\b[Ww]arning:")
+_GOES_ON = re.compile(
+    rb"(?i)\b(?:retrying|will retry|retry (?:in|scheduled|\d)|(?:trying|downloading) again"
+    rb"|falling back|continuing)\b"
 )
 _LABEL = re.compile(rb"^.*?\b(?:ERROR|Error|error|FATAL|fatal|FAIL(?:ED|URE)?)\b\W*")
 # A tally, a verdict with no reason, or a lack of results may well be the exception's doing.
@@ -44,9 +57,32 @@ def past_a_caught_exception(scanner: StepScanner, best: Candidate) -> Candidate:
     between = passage.below(end, last.number - passage.first_line - end - 1)
     went_on = sum(_is_ordinary(passage, place) for place in between[:_TRACEBACK_LINES]) >= 2
     first_frame = passage.message((_start_of_its_traceback(passage, end) or start) + 1)
-    is_played_down = passage.find(_PLAYS_IT_DOWN, passage.above(start, 1)) is not None
-    is_harmless = is_played_down or (went_on and _CATCHING_FRAME.match(first_frame))
+    is_harmless = _is_played_down(passage, start) or (
+        went_on and _CATCHING_FRAME.match(first_frame)
+    )
     return replace(last, score=best.score) if is_harmless and last.number > best.number else best
+
+
+def was_outlived(error: Candidate) -> bool:
+    """Whether it is only a warning, or a retry or another way is announced after it."""
+    passage, index = error.passage, error.index
+    after = (n for n in passage.below(index, _SIGHT) if _is_of_its_own(passage, n))
+    return bool(_IS_A_WARNING.search(error.line)) or any(
+        _GOES_ON.search(passage.lines[n]) for n in islice(after, _LINES_BELOW)
+    )
+
+
+def was_caught(exception: Candidate) -> bool:
+    """Whether what precedes its traceback shows that Python went on."""
+    passage, index = exception.passage, exception.index
+    if passage.find(_SURVIVED, passage.above(index, _SIGHT)) is not None:
+        return True
+    start = passage.find(_TRACEBACK, passage.above(index, _SIGHT))
+    return start is not None and _is_played_down(passage, start)
+
+
+def _is_played_down(passage: Passage, traceback: int) -> bool:
+    return passage.find(_PLAYS_IT_DOWN, passage.above(traceback, 1)) is not None
 
 
 def _start_of_its_traceback(passage: Passage, index: int) -> int | None:
@@ -67,7 +103,7 @@ def _last_error(scanner: StepScanner) -> Candidate | None:
     for index in passage.above(last.index + 1, _LAST_LINES):
         rating = passage.rating(index)
         if rating and rating.weight >= _LEAST_WEIGHT and not rating.wrapper:
-            reason = _LABEL.sub(b"", passage.message(index), 1)
+            reason = _LABEL.sub(b"", passage.message(index)[:_REASON_BYTES], 1)
             is_its_own = has_specific_words(reason.decode(errors="replace"))
             if is_its_own and not _MAY_FOLLOW.search(reason):
                 return Candidate(passage, index, index, rating.weight, (rating,))
@@ -76,3 +112,10 @@ def _last_error(scanner: StepScanner) -> Candidate | None:
 
 def _is_ordinary(passage: Passage, index: int) -> bool:
     return bool(passage.message(index)) and not passage.rating(index)
+
+
+def _is_of_its_own(passage: Passage, index: int) -> bool:
+    """Whether a line says something else than more of the same error."""
+    line, rating = passage.lines[index], passage.rating(index)
+    is_more = _REST_OF_A_TRACEBACK.search(line) or (rating and rating.kind)
+    return not is_more or bool(_GOES_ON.search(line))
