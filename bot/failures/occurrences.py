@@ -132,8 +132,10 @@ class JobFailures(ReadJob):
                 continue
             for test in alike:
                 key = key_of(test.name)
-                logged = self._logged_errors.get(key)
-                found[key] = Occurrence(mark, logged or error, allowed, self, test)
+                compared = self._logged_errors.get(key) or error
+                if self.unread and _may_blame_a_child(test):  # only its log has the child's error
+                    compared = ""
+                found[key] = Occurrence(mark, compared, allowed, self, test)
         return found
 
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:
@@ -206,6 +208,12 @@ class JobFailures(ReadJob):
 def has_no_known_error(symptom: Symptom) -> bool:
     """Whether all that is known is that a later step failed, or tests that are not named."""
     return symptom.cause in (_LATER_STEP.format(symptom.step), _UNNAMED)
+
+
+def _may_blame_a_child(test: FailedTest) -> bool:
+    """Whether it may only say that a child failed. Neither 0.3 nor every report has its code."""
+    is_an_assertion = test.error.startswith(("assert ", "AssertionError"))
+    return test.blames_a_child or (is_an_assertion and not test.statements)
 
 
 def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:

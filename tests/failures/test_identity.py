@@ -1,11 +1,8 @@
 """Which failure is which, when jobs are renamed, files move and names vary."""
 
-from dataclasses import replace
-
 import pytest
 
 from bot.failures.account import account
-from bot.logs.records import FailedStep, RunnerFailures
 from bot.logs.tests.names import key_of, steady_form
 from tests.failures.histories import ERRORS, TEST, Ran, failures, in_hand, night_by_night, standing
 
@@ -249,54 +246,7 @@ def test_a_job_that_has_left_the_file_is_gone_at_once():
     assert failures([[fails("docs")], [Ran("build (linux)")]], file=COMPUTED) == []
 
 
-def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
-    old = Ran(cause="fatal: rank 3 hangs", rules="earlier")
-    [failure] = failures([[Ran()], [old], [old], [replace(old, rules="rules")]])
-    assert (standing(failure.lead), failure.lead.first_is_certain) == (("known", 2, 1), True)
-
-
-@pytest.mark.parametrize(
-    ("test", "expected"),
-    [
-        ("a.test.js > cart > adds items", ("known", 2, 1)),
-        ("a.test.js > cart > adds item", ("new", 4, 1)),
-        ("cart.CartTest.empties", ("new", 4, 1)),
-    ],
-)
-def test_a_test_keeps_the_date_of_the_cause_that_stood_for_it_under_earlier_rules(test, expected):
-    old = Ran(cause="FAIL cart > adds items", rules="earlier")
-    [failure] = failures([[Ran()], [old], [old], [fails(test=test)]])
-    assert standing(failure.lead) == expected
-
-
 def test_a_parent_is_not_fixed_while_its_subtest_fails():
     parent, child = "ring::TestSum", "ring::TestSum/bf16/big"
     found = failures([[Ran(failed={parent: A, child: A})], [fails(test=child)]])
     assert [one.status for one in found] == ["known", "known"]
-
-
-@pytest.mark.parametrize(
-    ("between", "expected"), [([], ("known", 2, 1)), ([[fails(test="a")]], ("new", 4, 3))]
-)
-def test_the_first_tests_read_after_an_upgrade_may_have_failed_unnamed_before(between, expected):
-    old = Ran(cause="expected 1, got 2", kind="test", rules="earlier")
-    found = failures([[Ran()], [old], *between, [fails(test="b")]])
-    assert [standing(one.lead) for one in found if one.lead.symptom.test == "b"] == [expected]
-
-
-@pytest.mark.parametrize(
-    ("runner", "kind", "status"),
-    [
-        ("pytest", "test", "new"),
-        ("jest", "test", "new"),
-        ("mocha", "test", "known"),
-        ("mocha", "error", "new"),
-        ("bun", "error", "known"),
-        ("bun", "compile", "new"),
-    ],
-)
-def test_an_upgrade_hides_only_the_tests_of_runners_that_were_misread(runner, kind, status):
-    old = Ran(cause="expected 1, got 2", kind=kind, rules="earlier")
-    step = FailedStep(runners=(RunnerFailures(runner, ""),))
-    found = failures([[Ran()], [old], [fails(test="b", logged_steps=(step,))]])
-    assert [one.status for one in found if one.lead.symptom.test == "b"] == [status]

@@ -4,8 +4,10 @@ from datetime import timedelta
 
 import pytest
 
+from bot.demo.standin import Job
 from tests.failures.suites import IO, LOST_PEER, MOE, RING, junit, lead, pytest_job, statuses
-from tests.story import broken
+from tests.logs.test_misleading_lines import REAL, raised, report, session
+from tests.story import broken, log
 
 
 def test_reports_name_the_tests_of_each_shard_where_the_logs_name_none(story):
@@ -69,7 +71,19 @@ def test_a_test_is_not_called_new_where_the_reports_before_it_have_expired(story
 
 def test_a_past_report_is_laid_over_its_log_too(story):
     story.watch(tests={"artifacts": "junit"})
-    story.night(jobs=[pytest_job([IO], "a"), pytest_job(name="b")]).upload("junit", junit({IO: ""}))
+    run = story.night(jobs=[pytest_job([IO], "a"), pytest_job(name="b")])
+    run.upload("junit", {"report.xml": junit({IO: ""})})
     story.night(jobs=[pytest_job(name="a"), pytest_job([MOE], "b")])
     story.poll_once()
     assert statuses(story) == {MOE: "new", IO: "fixed"}
+
+
+def test_a_report_without_its_log_does_not_change_the_error_of_a_tests_child(story):
+    story.watch(tests={"artifacts": "junit"})
+    story.night()
+    whole = log(*session(report(stderr=raised(REAL))).splitlines())
+    for text in (whole, 410, whole):
+        run = story.night(jobs=[Job("test", failed_step="Run tests", log=text)])
+        run.upload("junit", {"report.xml": junit({"t.py::test_a": "assert 1 == 0"})})
+        story.poll_once()
+    assert (list(statuses(story).values()), story.comments) == (["known"], [])

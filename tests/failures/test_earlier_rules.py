@@ -1,0 +1,72 @@
+"""Failures whose logs were read by earlier rules, and cannot be read again."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.logs.records import FailedStep, RunnerFailures
+from tests.failures.histories import ERRORS, TEST, Ran, failures, standing
+
+
+def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
+    old = Ran(cause="fatal: rank 3 hangs", rules="earlier")
+    [failure] = failures([[Ran()], [old], [old], [replace(old, rules="rules")]])
+    assert (standing(failure.lead), failure.lead.first_is_certain) == (("known", 2, 1), True)
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("a.test.js > cart > adds items", ("known", 2, 1)),
+        ("a.test.js > cart > adds item", ("new", 4, 1)),
+        ("cart.CartTest.empties", ("new", 4, 1)),
+    ],
+)
+def test_a_test_keeps_the_date_of_the_cause_that_stood_for_it_under_earlier_rules(test, expected):
+    old = Ran(cause="FAIL cart > adds items", rules="earlier")
+    [failure] = failures([[Ran()], [old], [old], [Ran(failed={test: ERRORS["A"]})]])
+    assert standing(failure.lead) == expected
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"),
+    [([], ("known", 2, 1)), ([[Ran(failed={"a": ERRORS["A"]})]], ("new", 4, 3))],
+)
+def test_the_first_tests_read_after_an_upgrade_may_have_failed_unnamed_before(between, expected):
+    old = Ran(cause="expected 1, got 2", kind="test", rules="earlier")
+    found = failures([[Ran()], [old], *between, [Ran(failed={"b": ERRORS["A"]})]])
+    assert [standing(one.lead) for one in found if one.lead.symptom.test == "b"] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("runner", "kind", "status"),
+    [
+        ("pytest", "test", "new"),
+        ("jest", "test", "new"),
+        ("mocha", "test", "known"),
+        ("mocha", "error", "new"),
+        ("bun", "error", "known"),
+        ("bun", "compile", "new"),
+    ],
+)
+def test_an_upgrade_hides_only_the_tests_of_runners_that_were_misread(runner, kind, status):
+    old = Ran(cause="expected 1, got 2", kind=kind, rules="earlier")
+    step = FailedStep(runners=(RunnerFailures(runner, ""),))
+    found = failures([[Ran()], [old], [Ran(failed={"b": ERRORS["A"]}, logged_steps=(step,))]])
+    assert [one.status for one in found if one.lead.symptom.test == "b"] == [status]
+
+
+@pytest.mark.parametrize(
+    ("error", "rules", "status"),
+    [
+        ("assert 1 == 0", "earlier", "known"),
+        ("AssertionError: no luck with bert", "earlier", "known"),
+        ("CalledProcessError: Command 'x' returned non-zero exit status 1.", "earlier", "known"),
+        ("KeyError: 'rank'", "earlier", "new"),
+        ("assert 1 == 0", "rules", "new"),
+    ],
+)
+def test_a_childs_error_is_no_change_from_the_exit_code_that_was_read_before(error, rules, status):
+    old = Ran(failed={TEST: error}, rules=rules)
+    [failure] = failures([[Ran()], [old], [Ran(failed={TEST: ERRORS["D"]})]])
+    assert failure.status == status
