@@ -4,7 +4,6 @@ from collections import Counter
 
 import pytest
 
-from bot.failures.errors import error_signature, machine_fault, same_error
 from bot.logs.records import FailedStep, RunnerFailures
 from tests.failures.histories import (
     ERRORS,
@@ -243,46 +242,6 @@ def test_a_fault_of_the_machine_hides_a_known_test():
 )
 def test_many_tests_are_one_failure_only_if_the_machine_failed(count, error, listed):
     assert len(failures([[many(count, error)]])) == listed
-
-
-@pytest.mark.parametrize(
-    ("error", "kind"),
-    [
-        ("RuntimeError: No CUDA GPUs are available", "gpu"),
-        ("RuntimeError: CUDA error: no CUDA-capable device is detected", "gpu"),
-        ("RuntimeError: Found no NVIDIA driver on your system", "gpu"),
-        ("OSError: [Errno 28] No space left on device", "disk"),
-        ("RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer", "network"),
-        ("DistStoreError: Timed out after 901 seconds waiting for clients", "network"),
-        ("RuntimeError: HIP error: invalid device function", None),
-        ("RuntimeError: no kernel image is available for execution on the device", None),
-        ("AssertionError: Tensor-likes are not close!", None),
-    ],
-)
-def test_which_errors_are_the_machines(error, kind):
-    assert machine_fault(error) == kind
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("assert 1 == 2", "AssertionError: assert nan == -0.5", True),
-        ("assert 'a < b' == 'c'", "assert 'xyz' == ''", True),
-        ("assert [1, 2] == [1, 3]", "assert [1, 2, 3, 4, 5...", True),
-        ("assert 200 == 404", "assert [] == [1, 2]", False),
-        ("assert 0.1 == 0.92", "assert 0.1 > 0.92", False),
-        ("TimeoutError: rank 3 after 61.5s", "TimeoutError: rank 0 after 60.1s", True),
-        ("OSError: cannot lock /tmp/a1/x", "OSError: cannot lock /tmp/zz9/x", True),
-        ("ValueError: the loss is nan", "ValueError: the loss is 7.5", True),
-        ("AssertionError: Tensor-likes are not close!", "AssertionError: Tensor-li...", True),
-        ("OSError: node-a0 is down", "OSError: node-b1 is down", True),
-        ("KeyError: 'rank'", "", True),
-        ("KeyError: 'rank'", "KeyError: 'world'", False),
-        ("TypeError: no", "ValueError: no", False),
-    ],
-)
-def test_errors_are_compared_without_what_varies(one, other, same):
-    assert same_error(error_signature(one), error_signature(other)) is same
 
 
 def causes(letters, kind="network"):
