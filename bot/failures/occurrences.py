@@ -22,6 +22,7 @@ _PASSES_RESULTS_ON = re.compile(
     r"(?i)report|result|publish|upload|summar|(?<![a-z])cover|fail|status|\bpost\b|notif|clean"
     r"|collect|archiv"
 )
+_NOT_ZERO = re.compile(r"(?:AssertionError: )?assert -?\d+ == 0(?![.\d])")
 _LATER_STEP = "The step {} failed too"
 _UNNAMED = "More tests failed than are named"
 _WHOLE_FILE = re.compile(
@@ -133,8 +134,8 @@ class JobFailures(ReadJob):
             for test in alike:
                 key = key_of(test.name)
                 compared = self._logged_errors.get(key) or error
-                if self.unread and _may_blame_a_child(test):  # only its log has the child's error
-                    compared = ""
+                if self.unread is Mark.UNKNOWN and _may_blame_a_child(test):
+                    compared = ""  # only its log has the child's error
                 found[key] = Occurrence(mark, compared, allowed, self, test)
         return found
 
@@ -212,8 +213,7 @@ def has_no_known_error(symptom: Symptom) -> bool:
 
 def _may_blame_a_child(test: FailedTest) -> bool:
     """Whether it may only say that a child failed. Neither 0.3 nor every report has its code."""
-    is_an_assertion = test.error.startswith(("assert ", "AssertionError"))
-    return test.blames_a_child or (is_an_assertion and not test.statements)
+    return test.blames_a_child or (not test.statements and bool(_NOT_ZERO.match(test.error)))
 
 
 def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:

@@ -69,7 +69,7 @@ class Ran:
         )
         log = LogReport(Diagnosis(signature="s"), failed_steps=self.logged_steps)
         log = replace(log, before_tests=(self._diagnosis(self.before),) if self.before else ())
-        return JobReport(log, KeptTests.of(results), self.rules)
+        return JobReport(log, KeptTests.of(results), self.rules, last_read=self.rules != RULES)
 
     def _diagnosis(self, cause):
         return Diagnosis(Cause(1, cause), self.kind, signature=self.rules + cause, excerpt=cause)

@@ -60,7 +60,7 @@ def test_an_upgrade_hides_only_the_tests_of_runners_that_were_misread(runner, ki
     ("error", "rules", "status"),
     [
         ("assert 1 == 0", "earlier", "known"),
-        ("AssertionError: no luck with bert", "earlier", "known"),
+        ("assert 1 == 2", "earlier", "new"),
         ("CalledProcessError: Command 'x' returned non-zero exit status 1.", "earlier", "known"),
         ("KeyError: 'rank'", "earlier", "new"),
         ("assert 1 == 0", "rules", "new"),
