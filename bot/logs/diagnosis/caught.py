@@ -42,6 +42,7 @@ _LABEL = re.compile(rb"^.*?\b(?:ERROR|Error|error|FATAL|fatal|FAIL(?:ED|URE)?)\b
 _MAY_FOLLOW = re.compile(
     rb"(?i)fail|error|exception|crash|abort|exit|status|giv\w+ up|attempts|retries|timed? ?out"
     rb"|\d+ ?(?:/|of|out of) ?\d|\bno\b|missing|empty|not (?:found|exist|pass|complete|finish)"
+    rb"|(?:un|not |n.t )succe|\bbroken?\b|\bdied\b|went wrong|\babove\s*\W*$|\bsee\b.*\blogs?\b"
     rb"|(?:could ?n.?.t|cannot|unable to)\b[^:]*$"
 )
 
