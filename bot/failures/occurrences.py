@@ -52,6 +52,11 @@ class Occurrence:
     def test(self) -> str | None:
         return self.subject.name if isinstance(self.subject, FailedTest) else self.subject.test
 
+    def explains(self, error: str) -> bool:
+        """Whether it only adds its child's error to an assertion with that signature."""
+        own = self.subject.own_error if isinstance(self.subject, FailedTest) else ""
+        return bool(own) and error_signature(own) == error
+
     @property
     def is_stale(self) -> bool:
         """Whether it is a cause that other rules than today's have found."""
@@ -212,7 +217,7 @@ def has_no_known_error(symptom: Symptom) -> bool:
 
 
 def _may_blame_a_child(test: FailedTest) -> bool:
-    """Whether it may only say that a child failed. Neither 0.3 nor every report has its code."""
+    """Whether it may only say that a child failed. Not every report has its code."""
     return test.blames_a_child or (not test.statements and bool(_NOT_ZERO.match(test.error)))
 
 

@@ -72,7 +72,7 @@ def _resumed(
     if len(spells) == 1 and spells[0].error == found.error:  # the usual night
         return spells[0]
     for index, spell in enumerate(sorted(spells, key=lambda one: -one.end)):
-        if same_error(spell.error, found.error):
+        if same_error(spell.error, found.error) or found.explains(spell.error):
             since = {one.at.id for one in seen[max(spell.end + 1, remembered) : position + 1]}
             return spell if index == 0 or len(since) < RECENT_RUNS else None
     return None
@@ -80,7 +80,8 @@ def _resumed(
 
 def _extend(spell: TrailSpell, at: RunRef, found: Occurrence, position: int) -> None:
     spell.found, spell.end = found, position
-    if len(found.error) > len(spell.error):  # the earlier ones were missing, or cut short
+    # The earlier errors may have been missing, cut short, or just the assertion on an exit code.
+    if len(found.error) > len(spell.error) or found.explains(spell.error):
         spell.error = found.error
     for runs in (spell.runs, spell.streak.runs):
         if not runs or runs[-1].id != at.id:

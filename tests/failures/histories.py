@@ -31,6 +31,7 @@ class Ran:
     passed: list | None = None
     retried: dict = field(default_factory=dict)
     skipped: tuple = ()
+    own_error: str = ""  # of its failed tests, whose errors are then their children's
     unnamed: int = 0  # failed tests that the runner only counts
     cause: str = ""  # of a job that fails before any test
     kind: str = "error"
@@ -59,7 +60,7 @@ class Ran:
                 LogReport(self._diagnosis(self.cause)), rules=self.rules, last_read=True
             )
         results = TestResults(
-            failed=tuple(FailedTest(*one) for one in self.failed.items()),
+            failed=tuple(FailedTest(*one, own_error=self.own_error) for one in self.failed.items()),
             flaky=tuple(FailedTest(*one) for one in self.retried.items()),
             passed=frozenset(self.passed or ()),
             skipped=frozenset(self.skipped),

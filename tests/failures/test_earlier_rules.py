@@ -57,16 +57,22 @@ def test_an_upgrade_hides_only_the_tests_of_runners_that_were_misread(runner, ki
 
 
 @pytest.mark.parametrize(
-    ("error", "rules", "status"),
+    ("before", "own_error", "first"),
     [
-        ("assert 1 == 0", "earlier", "known"),
-        ("assert 1 == 2", "earlier", "new"),
-        ("CalledProcessError: Command 'x' returned non-zero exit status 1.", "earlier", "known"),
-        ("KeyError: 'rank'", "earlier", "new"),
-        ("assert 1 == 0", "rules", "new"),
+        ("assert 1 == 0", "assert 1 == 0", 2),
+        ("AssertionError: no luck with bert", "AssertionError: no luck with bert", 2),
+        ("KeyError: 'rank'", "assert 1 == 0", 3),
+        ("AssertionError: no luck with bert", "", 3),
     ],
 )
-def test_a_childs_error_is_no_change_from_the_exit_code_that_was_read_before(error, rules, status):
-    old = Ran(failed={TEST: error}, rules=rules)
-    [failure] = failures([[Ran()], [old], [Ran(failed={TEST: ERRORS["D"]})]])
-    assert failure.status == status
+def test_a_childs_error_is_no_change_from_the_assertion_that_was_read_before(
+    before, own_error, first
+):
+    old, today = (
+        Ran(failed={TEST: before}, rules="earlier"),
+        Ran(failed={TEST: ERRORS["D"]}, own_error=own_error),
+    )
+    [failure] = failures([[Ran()], [old], [today], [today]])
+    assert failure.lead.first.number == first
+    [failure] = failures([[Ran()], [old], [today], [replace(today, failed={TEST: ERRORS["E"]})]])
+    assert standing(failure.lead)[:2] == ("new", 4)

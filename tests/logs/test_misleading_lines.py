@@ -128,6 +128,7 @@ def test_each_test_that_asserts_on_an_exit_code_has_its_own_childs_error():
     diagnosis(failing(session(*reports)), tests=(tests := LogTests()))
     errors = [test.error for test in tests.results().failed]
     assert errors == [REAL, "assert 1 == 0", "assert 1 == 0", "error: the mesh is torn"]
+    assert tests.results().failed[0].own_error == "assert 1 == 0"
 
 
 def test_a_report_that_only_has_the_assertion_takes_the_childs_error_from_the_log():

@@ -78,7 +78,7 @@ def with_childs_error(test: FailedTest, stderr: str) -> FailedTest:
     if not (error := childs_error_line(stderr)):
         return test
     files = tuple(dict.fromkeys((*test.files, *source_files(stderr))))[-MAX_FILES:]
-    return replace(test, error=one_line(error), files=files)
+    return replace(test, error=one_line(error), files=files, own_error=test.error)
 
 
 def one_line(error: str) -> str:

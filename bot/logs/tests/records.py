@@ -25,6 +25,7 @@ class FailedTest:
     error: str = ""  # one redacted line of its own; empty if the runner printed none
     files: tuple[str, ...] = ()  # the source files in its own traceback
     statements: tuple[str, ...] = field(default=(), compare=False)  # at which it failed
+    own_error: str = field(default="", compare=False)  # its assertion, if `error` is its child's
 
     @property
     def blames_a_child(self) -> bool:
@@ -122,7 +123,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
         statements = test.statements or other.statements
         if test.blames_a_child and other.statements:  # only the log has what the child printed
-            return FailedTest(name, other.error, other.files, statements)
+            return FailedTest(name, other.error, other.files, statements, other.own_error)
         return FailedTest(name, test.error or other.error, test.files or other.files, statements)
 
     failed = [filled_in(test) for test in report.failed]
