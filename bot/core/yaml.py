@@ -20,6 +20,12 @@ MAX_VALUES = 200_000  # with every alias expanded
 Location = tuple[str | int, ...]
 
 
+class QuotedBoolean(str):
+    """`'true'` or `'false'` in quotes, which a workflow's expressions take as text."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Document:
     source: str
@@ -117,6 +123,8 @@ class _Builder:
         elif isinstance(event, events.ScalarEvent):
             is_null = not event.style and event.value in ("", "~", "null", "Null", "NULL")
             value = None if is_null else _joined(event.value)
+            if event.style and event.value.lower() in ("true", "false"):
+                value = QuotedBoolean(value)
         elif isinstance(event, events.SequenceStartEvent):
             value = [self._value(item, (*at, i)) for i, item in enumerate(self._children())]
         else:

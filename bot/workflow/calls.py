@@ -1,7 +1,6 @@
 """What expressions can see in each leg of a job's matrix, and in the workflow that a job calls."""
 
 import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,17 +10,10 @@ from bot.workflow.holes import ANY, has_holes
 from bot.workflow.specs import Input, JobSpec
 from bot.workflow.values import PartlyKnown, to_number
 
-_BOOLEANS = {"true": True, "false": False}
-_QUOTED_BOOLEAN = re.compile(r"(?i)matrix\.[\w.-]+ *[=!]= *'(?:true|false)'")
-
 
 def legs_of(job: JobSpec) -> list[dict[str, Any]]:
     """The values of `matrix` in each leg, if the file tells them."""
-    legs = [json.loads(leg) for leg in job.legs]
-    # Every value of a file is read as text, so one that is compared with text may be either.
-    is_unclear = _QUOTED_BOOLEAN.search(" ".join((job.may_fail, *job.passes.values())))
-    readings = (_BOOLEANS, {}) if is_unclear else (_BOOLEANS,)
-    return [_cell(leg, booleans) for leg in legs for booleans in readings]
+    return [json.loads(leg) for leg in job.legs]
 
 
 def in_legs(context: PartlyKnown, legs: Iterable[dict[str, Any]]) -> list[PartlyKnown]:
@@ -45,11 +37,3 @@ def _input(text: str, spec: Input) -> Any:
     if has_holes(text):
         return ANY
     return text.lower() == "true" if spec.type == "boolean" else to_number(text)
-
-
-def _cell(value: Any, booleans: dict[str, bool]) -> Any:
-    if isinstance(value, dict):
-        return {key: _cell(one, booleans) for key, one in value.items()}
-    if not isinstance(value, str):
-        return value
-    return ANY if "${{" in value else booleans.get(value.lower(), value)

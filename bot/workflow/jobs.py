@@ -9,6 +9,7 @@ from itertools import islice, product
 from typing import Any
 
 from bot.core.errors import did_you_mean
+from bot.core.yaml import QuotedBoolean
 from bot.workflow.holes import ANY
 from bot.workflow.nodes import Node
 from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, Input, JobSpec
@@ -88,7 +89,7 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         only_on=tuple(a or b for a, b in _ON_SCHEDULE.findall(job["if"].text())),
         may_fail=may_fail,
         passes=passes,
-        legs=tuple(map(json.dumps, _legs(strategy["matrix"]))) if by_leg else (),
+        legs=tuple(json.dumps(_cell(leg)) for leg in _legs(strategy["matrix"])) if by_leg else (),
         retries_tests=bool(_RETRIES_TESTS.search(repr(job["steps"].value))),
         matrix=_matrix(strategy["matrix"]) if literal else {},
     )
@@ -126,6 +127,15 @@ def _legs(matrix: Node) -> list[dict[str, Any]]:
         if not extended:
             added.append(cells)
     return legs + added
+
+
+def _cell(value: Any) -> Any:
+    """A leg or one of its values, as an expression sees it."""
+    if isinstance(value, dict):
+        return {key: _cell(one) for key, one in value.items()}
+    if not isinstance(value, str) or isinstance(value, QuotedBoolean):
+        return value
+    return ANY if "${{" in value else {"true": True, "false": False}.get(value.lower(), value)
 
 
 def _matrix(matrix: Node) -> dict[str, tuple[str, ...]]:

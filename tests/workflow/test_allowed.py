@@ -5,6 +5,7 @@ import pytest
 from bot.workflow import may_fail, parse_workflow
 
 BY_LEG = 'continue-on-error: "${{ matrix.soft || false }}"'
+BY_TEXT = "continue-on-error: \"${{ matrix.soft == 'true' }}\""
 AXIS = "py: [3.12, 3.13], soft: [false], include: [{py: 3.14, soft: true}]"
 EXTENDED = "os: [a, b], py: [3.13, 3.14], include: [{py: 3.14, soft: true}]"
 EXCLUDED = "py: [a, b], soft: [true, false], exclude: [{py: a, soft: true}, {py: b, soft: false}]"
@@ -38,6 +39,7 @@ def legs(matrix, job=BY_LEG):
             "T?",
             "T",
         ),
+        (legs('soft: ["true", "false"]', BY_TEXT), "test (true)", "test (false)"),
         (legs(EXCLUDED) + ', name: "Python ${{ matrix.py }}"', "Python b", "Python a"),
         (legs(OBJECTS, BY_LEG.replace("soft", "gpu.soft")), "test (b, true)", "test (a)"),
         (
@@ -58,6 +60,7 @@ def test_the_setting_is_worked_out_for_each_leg(job, allowed, strict):
         "continue-on-error: false",
         'continue-on-error: "${{ vars.SOFT }}"',
         BY_LEG + ', strategy: {matrix: "${{ fromJSON(needs.plan.outputs.legs) }}"}',
+        legs("py: [a], soft: [true]", BY_TEXT),  # no boolean equals a word
         legs('py: [a], soft: ["true"]', "continue-on-error: \"${{ matrix.soft != 'true' }}\""),
         legs('py: [a], soft: ["${{ vars.SOFT }}"]', BY_LEG.replace("||", "&& true ||")),
         legs(EXTENDED) + ', name: "test (${{ matrix.os }})"',
