@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bot.logs.diagnosis.candidates import Candidate, last_words
-from bot.logs.diagnosis.exception_chains import last_exception
+from bot.logs.diagnosis.exception_chains import TRACEBACK, last_exception
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.specific import has_specific_words
@@ -18,7 +18,6 @@ _SIGHT = 100  # lines
 _REASON_BYTES = 500
 _LEAST_WEIGHT = 35  # words of failure
 _SURVIVABLE = (None, "error", "dependency", "network", "config", "timeout")
-_TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
 _FRAME = re.compile(rb'^File "')
 # A traceback begins where it was caught, or else where its program, thread or worker does.
 _CATCHING_FRAME = re.compile(
@@ -78,7 +77,7 @@ def was_caught(exception: Candidate) -> bool:
     passage, index = exception.passage, exception.index
     if passage.find(_SURVIVED, passage.above(index, _SIGHT)) is not None:
         return True
-    start = passage.find(_TRACEBACK, passage.above(index, _SIGHT))
+    start = passage.find(TRACEBACK, passage.above(index, _SIGHT))
     return start is not None and _is_played_down(passage, start)
 
 
@@ -89,7 +88,7 @@ def _is_played_down(passage: Passage, traceback: int) -> bool:
 def _start_of_its_traceback(passage: Passage, index: int) -> int | None:
     if passage.find(_FRAME, passage.above(index, _FRAME_LINES)) is None:
         return None
-    return passage.find(_TRACEBACK, passage.above(index, _TRACEBACK_LINES))
+    return passage.find(TRACEBACK, passage.above(index, _TRACEBACK_LINES))
 
 
 def _repeats(last: Candidate, exception: Candidate) -> bool:

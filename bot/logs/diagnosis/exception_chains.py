@@ -4,6 +4,8 @@ import re
 
 from bot.logs.diagnosis.passage import Passage
 
+TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
+
 _DIRECT_CAUSE = b"The above exception was the direct cause"
 _WHILE_HANDLING = b"During handling of the above exception"
 _EXCEPTION = re.compile(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
+from bot.logs.diagnosis.exception_chains import TRACEBACK
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT
 
@@ -14,7 +15,6 @@ _NEAR = 3
 _ASSERTION = re.compile(rb"AssertionError\b|assert ")
 _STATEMENT = re.compile(rb"^(?:> +)?(?:assert |self\.assert)")
 _STATEMENT_LINES = 8
-_TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
 _HEADING = re.compile(rb"^(?:_{3,} .* _{3,}$|={3,}|Ran \d+ tests? in )")
 _OF_THE_ASSERTION = re.compile(rb"^(?:assert |\+ +(?:where|and) |\S+:\d+: AssertionError$)")
 _FAILED_MARK = re.compile(rb"^(?:F[.sx]*|FAIL|FAILED)(?: +\[ *\d+%\])?$")
@@ -57,7 +57,7 @@ def _before_the_failure(passage: Passage, index: int) -> Iterable[int]:
     above = passage.above(index, _SIGHT)
     mark = passage.find(_FAILED_MARK, above)
     if mark is None and passage.find(_HEADING, above) is None:
-        mark = passage.find(_TRACEBACK, above)
+        mark = passage.find(TRACEBACK, above)
     return reversed(passage.above(mark or 0, _NEAR))
 
 
@@ -66,7 +66,7 @@ def _gravest(passage: Passage, places: Iterable[int]) -> int | None:
     best, weight = None, _CLEAR - 1
     for place in places:
         rating = passage.rating(place)
-        if not rating or rating.wrapper or passage.matches(_TRACEBACK, place):
+        if not rating or rating.wrapper or passage.matches(TRACEBACK, place):
             continue
         is_graver = rating.weight > weight or (rating.weight == weight and rating.rule.last)
         if is_graver and not _OF_THE_ASSERTION.match(passage.message(place)):
