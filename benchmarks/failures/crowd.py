@@ -10,6 +10,7 @@ from benchmarks.failures.output import log
 from benchmarks.failures.play import poll
 from benchmarks.stage import new_story
 from bot.demo.standin import Job
+from bot.web.server import ease_the_collector
 from tests.story import Story
 
 SHARDS, NIGHTS = 5, 30
@@ -47,6 +48,7 @@ def measure(story: Story, failures: int) -> bool:
     for _ in range(NIGHTS - 1):
         night(story, known)
     with story.bot() as bot:
+        ease_the_collector()  # as `bot serve` does before its first pass
         first_start = cpu_of_a_pass(bot)
         night(story, known | {NEW_TEST: NEW_ERROR})
         new_night = cpu_of_a_pass(bot)
