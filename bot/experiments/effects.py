@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain, product
+from dataclasses import dataclass, replace
+from itertools import product
 
 from bot.config.watch import Watch
 from bot.core.runs import Run
@@ -23,7 +23,13 @@ from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
 from bot.experiments.reading import RunReader
 from bot.experiments.records import Answer, Effects, Experiment, Parts, Some, Sought
-from bot.experiments.targets import answer_by_level, find_target, runs_like_the_nightly, targets
+from bot.experiments.targets import (
+    Target,
+    answer_by_level,
+    find_target,
+    runs_like_the_nightly,
+    targets,
+)
 from bot.failures.records import Leg
 from bot.failures.results import AttemptResults
 from bot.health.jobs import decides
@@ -32,6 +38,23 @@ from bot.numbers.records import source_key
 from bot.numbers.store import NumberStore
 
 MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """What the runs with a change show, and those without it."""
+
+    after: list[AttemptResults]  # the latest first
+    before: list[AttemptResults]  # the base's, and then the last good one
+    alike: list[AttemptResults]  # those of `before` that were meant to run as much as a trial
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    sides: _Sides
+    broken: Failures
+    short: list[str]  # the jobs that ran less with the change
+    worse: list[Sought]  # numbers
 
 
 def read_effects(
@@ -61,58 +84,83 @@ def read_effects(
     for one in changed:  # it may have been re-run since it was judged
         if one.earlier and fails_in(one):
             return _without(experiment, one.id, Answer.BAD)
-    return _compared(experiment, parts, changed, base, reader, database)
+    if experiment.kind == "unpin":
+        found = _compare_an_unpin(reader, changed, base, database)
+    else:
+        found = _compare_a_mend(reader, changed, base, database, target)
+    if kind.proposes and _calls_for_another_run(found, experiment, parts):
+        return _without(experiment, run.id)
+    effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
+    short = _some_jobs(found.short if kind.proposes else ())
+    return replace(effects, left_out=short, skipped=_skipped(reader.assessment.watch, found.sides))
 
 
-def _compared(
-    experiment: Experiment,
-    parts: Parts,
+def _compare_a_mend(
+    reader: RunReader,
     changed: Sequence[Run],
     base: Run | None,
-    reader: RunReader,
     database: Database,
-) -> Effects | Experiment:
-    """Compares a change's runs, the latest first, with the base's and the last good one."""
-    kind, target = KINDS[experiment.kind], find_target(reader.assessment, experiment.sought)
-    run = changed[0]
+    target: Target | None,
+) -> _Comparison:
+    """Takes the runs together, so that trouble in just one of them is put down to chance."""
     good = reader.run(target.good.id if target and target.good else None)
-    # An unpin seeks no failure, so any that the base has may hide what the pin holds off.
-    is_an_unpin, green = kind.proposes and not kind.seeks, reader.assessment.verdict.last_green
-    usual = reader.run(green.id) if is_an_unpin and green else good
-    after, before = list(map(reader.whole, changed)), [reader.whole(base, run)] if base else []
-    watch, earlier = reader.assessment.watch, [reader.whole(usual, run)] if usual else []
+    sides = _read_sides(reader, changed, base, good)
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
-    # Trouble in just one run of a mend is put down to chance. An unpin must hold up in each.
-    groups = [slice(None)] if kind.seeks else [slice(n, n + 1) for n in range(len(changed))]
-    found = (_broken(reader, after[group], [*before, *earlier], sought) for group in groups)
-    broken = {place: one for failures in found for place, one in failures.items()}
-    for one, on_base in product(after, before) if is_an_unpin else ():
-        broken |= _unless_flaky(reader, failing_otherwise(one, on_base))
-    if kind.proposes and broken and all(one.symptom.transient for one in broken.values()):
-        return _without(experiment, run.id)  # a lost runner hides what that job would have shown
-    # Trials that are run in another way than the nightly may be meant to run less than it.
-    alike = [*before, *earlier] if runs_like_the_nightly(watch) else before
-    cut = [name for group in groups for name in left_out(after[group], alike)]
-    cut += [name for one in after if is_an_unpin for name in held_up(one, alike)]
-    short = _that_decide(watch, dict.fromkeys(cut), alike) if kind.proposes else []
-    is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
-    if not (broken or is_a_repeat) and any(was_interrupted(after[0].job(name)) for name in short):
-        return _without(experiment, run.id)
+    broken = _broken(reader, sides.after, sides.before, sought)
+    cut = left_out(sides.after, sides.alike)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
-    numbers = (_worse_numbers(reader, changed[group], base, database, good) for group in groups)
-    effects = _effects(reader, run, base, [*_named(broken), *dict.fromkeys(chain(*numbers))])
-    unrun = _skipped(watch, after, [*before, *earlier])
-    return replace(effects, left_out=_some_jobs(short), skipped=unrun)
+    worse = list(_worse_numbers(reader, changed, base, database, good))
+    return _Comparison(
+        sides, broken, _that_decide(reader.assessment.watch, cut, sides.alike), worse
+    )
+
+
+def _compare_an_unpin(
+    reader: RunReader, changed: Sequence[Run], base: Run | None, database: Database
+) -> _Comparison:
+    """Takes each run alone. Any failure of the base's may hide what the pin holds off."""
+    green = reader.assessment.verdict.last_green
+    sides = _read_sides(reader, changed, base, reader.run(green.id if green else None))
+    broken: Failures = {}
+    cut: list[str] = []
+    worse: list[Sought] = []
+    for run, results in zip(changed, sides.after, strict=True):
+        broken |= _broken(reader, [results], sides.before)
+        if base:
+            broken |= _unless_flaky(reader, failing_otherwise(results, sides.before[0]))
+        cut += [*left_out([results], sides.alike), *held_up(results, sides.alike)]
+        worse += _worse_numbers(reader, [run], base, database)
+    short = _that_decide(reader.assessment.watch, dict.fromkeys(cut), sides.alike)
+    return _Comparison(sides, broken, short, list(dict.fromkeys(worse)))
+
+
+def _read_sides(
+    reader: RunReader, changed: Sequence[Run], base: Run | None, good: Run | None
+) -> _Sides:
+    after = list(map(reader.whole, changed))
+    before = [reader.whole(one, changed[0]) for one in (base, good) if one]
+    # Trials that are run in another way than the nightly may be meant to run less than it.
+    is_alike = runs_like_the_nightly(reader.assessment.watch)
+    return _Sides(after, before, before if is_alike else before[: bool(base)])
+
+
+def _calls_for_another_run(found: _Comparison, experiment: Experiment, parts: Parts) -> bool:
+    """Whether a lost runner, or for the first time a cancelled job, hides what a job would show."""
+    if found.broken:
+        return all(one.symptom.transient for one in found.broken.values())
+    is_a_repeat = any(t.answer is Answer.LOST for t in experiment.trials if t.parts == parts)
+    return not is_a_repeat and any(
+        was_interrupted(found.sides.after[0].job(n)) for n in found.short
+    )
 
 
 def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effects:
     """The same for a run that a person has dispatched, beside the watch's latest. Raises NotYet."""
     latest, run = reader.assessment.verdict.run, reader.opened(run)
     base = reader.run(latest.id if latest else None)
-    after, before = [reader.whole(run)], [reader.whole(base)] if base else []
-    worse = _worse_numbers(reader, [run], base, database)
-    effects = _effects(reader, run, base, [*_named(_broken(reader, after, before)), *worse])
-    return replace(effects, skipped=_skipped(reader.assessment.watch, after, before))
+    found = _compare_a_mend(reader, [run], base, database, None)
+    effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
+    return replace(effects, skipped=_skipped(reader.assessment.watch, found.sides))
 
 
 def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sought]) -> Effects:
@@ -141,10 +189,9 @@ def _some_jobs(names: Sequence[str]) -> Some:
     return _some([Sought(name, digest(name)) for name in names])
 
 
-def _skipped(
-    watch: Watch, changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
-) -> Some:
+def _skipped(watch: Watch, sides: _Sides) -> Some:
     """The jobs that a change's runs have skipped, and then the steps."""
+    changed, before = sides.after, sides.before
     steps = skipped_steps(changed, before)
     of_steps = (
         f"{job} / {step}" for job in _that_decide(watch, steps, before) for step in steps[job]
