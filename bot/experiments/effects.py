@@ -36,6 +36,7 @@ from bot.health.jobs import decides
 from bot.numbers.judging import criteria_of
 from bot.numbers.records import source_key
 from bot.numbers.store import NumberStore
+from bot.workflow import is_skipped_by_design
 
 MOST_NAMED = 10
 
@@ -88,6 +89,7 @@ def read_effects(
         found = _compare_an_unpin(reader, changed, base, database)
     else:
         found = _compare_a_mend(reader, changed, base, database, target)
+    found = replace(found, short=_unless_by_design(reader, found.short, run, target))
     if kind.proposes and _calls_for_another_run(found, experiment, parts):
         return _without(experiment, run.id)
     effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
@@ -142,6 +144,15 @@ def _read_sides(
     # Trials that are run in another way than the nightly may be meant to run less than it.
     is_alike = runs_like_the_nightly(reader.assessment.watch)
     return _Sides(after, before, before if is_alike else before[: bool(base)])
+
+
+def _unless_by_design(
+    reader: RunReader, names: Sequence[str], run: Run, target: Target | None
+) -> list[str]:
+    """Drops the jobs that no trial would run, unless the target fails in them too."""
+    snapshot, failing = reader.assessment.snapshot, target.jobs if target else ()
+    known = ({job.name: job.conclusion for job in run.jobs or ()}, snapshot.file, snapshot.called)
+    return [name for name in names if name in failing or not is_skipped_by_design(name, *known)]
 
 
 def _calls_for_another_run(found: _Comparison, experiment: Experiment, parts: Parts) -> bool:

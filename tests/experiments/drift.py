@@ -17,10 +17,12 @@ PINS = {"pins": {"file": "constraints.txt"}}
 class Drift:
     """After one green night all four packages move, or with `culprit` a commit adds a bug."""
 
+    workflow = TAKES_A_COMMIT
+
     def __init__(self, story, fix=PINS, guilty=("transformers",), error=POINTING, **watch):
         self.story, self.repo, self.nightly = story, story.repo, story.nightly
         self.guilty, self.error, self.newest, self.obeys = guilty, error, OLD, True
-        self.nightly.edit(TAKES_A_COMMIT)
+        self.nightly.edit(self.workflow)
         self.repo.commit("Begin", {"constraints.txt": "scipy<2\n", "ring.py": "sound\n"})
         story.watch(fix=fix, **watch)
         story.hub.permit(contents="write", pull_requests="write")

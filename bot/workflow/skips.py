@@ -1,0 +1,74 @@
+"""Tells a job that a dispatch on another branch skips by design from one that its commit lost.
+
+The `if:` of a job sees the commit only through how other jobs have ended, and what they put out.
+"""
+
+import re
+from collections.abc import Mapping
+
+from bot.workflow.expressions import evaluate
+from bot.workflow.file import Called, WorkflowFile
+from bot.workflow.names import stands_for
+from bot.workflow.nodes import Node
+from bot.workflow.specs import JobSpec
+from bot.workflow.steps import hint
+from bot.workflow.values import PartlyKnown, truth
+
+_BRANCH = "some/other-branch"
+_ELSEWHERE = PartlyKnown(
+    github=PartlyKnown(
+        event_name="workflow_dispatch", ref=f"refs/heads/{_BRANCH}", ref_name=_BRANCH
+    )
+)
+
+Nesting = list[tuple[WorkflowFile, JobSpec]]  # a job, after the callers that lead to it
+
+
+def find_jobs_that_heed_outputs(file: WorkflowFile, jobs: Node) -> tuple[str, ...]:
+    """The keys of the jobs whose `if:` lets another job decide if such a dispatch runs them."""
+    # A caller may hand an output on as an input.
+    reads = r"\b(?:outputs|inputs)\b" if file.call_inputs else r"\boutputs\b"
+
+    def heeds(job: Node) -> bool:
+        text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(job, "if").strip())
+        values = evaluate(text, _ELSEWHERE) if re.search(reads, text) else ()
+        return any(True in truth(value) for value in values)
+
+    return tuple(key for key, job in jobs.entries().items() if heeds(job))
+
+
+def is_skipped_by_design(
+    name: str, conclusions: Mapping[str, str | None], file: WorkflowFile | None, called: Called
+) -> bool:
+    """Whether a run, whose jobs have ended so, would have skipped that job at any commit."""
+    skipped = (one for one, end in conclusions.items() if end == "skipped")
+    own = next((_nesting(one, file, called) for one in skipped if stands_for(one, name)), [])
+
+    def may_have_stopped_it(other: Nesting, end: str | None) -> bool:
+        heeds = any(job.key in its_file.heed_outputs for its_file, job in other[-1:])
+        return _is_or_needs(own, other) and (end != "skipped" or heeds)
+
+    others = ((one, end) for one, end in conclusions.items() if end != "success")
+    return bool(own) and not any(
+        may_have_stopped_it(_nesting(one, file, called), end) for one, end in others
+    )
+
+
+def _nesting(name: str, file: WorkflowFile | None, called: Called) -> Nesting:
+    """The job behind a name such as `caller / inner`. Empty if the files do not show it."""
+    if not file or not (job := file.job_for(name)):
+        return []
+    slashes = re.finditer(" / ", name) if job.calls else ()
+    rests = [name[one.end() :] for one in slashes if file.job_for(name[: one.start()]) is job]
+    inner = next(
+        filter(None, (_nesting(rest, called.get(job.calls), called) for rest in rests)), []
+    )
+    return [(file, job), *inner] if inner or not rests else []
+
+
+def _is_or_needs(own: Nesting, other: Nesting) -> bool:
+    """Whether a job is the other one or waits for it. It may, if the files do not show that one."""
+    for (file, job), (_, theirs) in zip(own, other, strict=False):
+        if job.key != theirs.key:
+            return theirs.key in file.upstream(job.key)
+    return True

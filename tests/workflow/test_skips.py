@@ -1,0 +1,53 @@
+"""Which skipped jobs a trial would have skipped at any commit."""
+
+import pytest
+
+from bot.workflow import is_skipped_by_design, parse_workflow
+
+OUTER = """
+on: [workflow_dispatch]
+jobs:
+  setup: {runs-on: x}
+  lint: {runs-on: x}
+  main: {runs-on: x, needs: setup, if: "github.ref == 'refs/heads/main'"}
+  after: {runs-on: x, needs: main}
+  nightly: {runs-on: x, if: "github.event_name == 'schedule' || inputs.full"}
+  both: {runs-on: x, needs: setup, if: "${{ needs.setup.outputs.a && github.ref_name == 'main' }}"}
+  gpu: {runs-on: x, needs: setup, if: "needs.setup.outputs.gpu || github.ref_name == 'main'"}
+  later: {runs-on: x, needs: gpu}
+  call: {uses: ./inner.yml}
+  unread: {uses: ./other.yml}
+"""
+INNER = """
+on: {workflow_call: {inputs: {gpu: {type: boolean}}}}
+jobs:
+  build: {runs-on: x}
+  unit: {runs-on: x}
+  main: {runs-on: x, needs: build, if: "github.ref == 'refs/heads/main'"}
+  gpu: {runs-on: x, if: inputs.gpu}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "skipped", "failed", "by_design"),
+    [
+        *((name, [name], [], True) for name in ("main", "nightly", "both", "call / main")),
+        *((name, [name], [], False) for name in ("gpu", "call / gpu", "unread / a", "unknown")),
+        ("main (mi300)", ["main"], [], True),
+        ("call / unit", ["call"], [], True),
+        ("after", ["main", "after"], [], True),
+        ("later", ["gpu", "later"], [], False),
+        ("main", ["main", "gpu"], ["lint"], True),
+        ("main", ["main"], ["setup"], False),
+        ("main", ["main"], ["unknown"], False),
+        ("main", ["nightly"], [], False),
+        ("call / main", ["call / main"], ["call / unit"], True),
+        ("call / main", ["call / main"], ["call / build"], False),
+    ],
+)
+def test_whether_a_job_is_skipped_by_design(name, skipped, failed, by_design):
+    ends = (
+        {"setup": "success"} | dict.fromkeys(skipped, "skipped") | dict.fromkeys(failed, "failure")
+    )
+    file, called = parse_workflow(OUTER, "a.yml"), {"./inner.yml": parse_workflow(INNER, "b.yml")}
+    assert is_skipped_by_design(name, ends, file, called) is by_design
