@@ -1,11 +1,14 @@
 """What a pass leaves behind, in one record for each kind of reader."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
 from bot.core.privacy import Public
 from bot.health.records import State
+
+# How long GitHub's word that a repository is public holds. Its outages last some hours.
+PUBLIC_FOR = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,10 @@ class Status:
     bisect: ExperimentStatus | None = None  # of the watch's latest search
     fix: FixStatus | None = None
     subjects: tuple[str, ...] = ()  # as in Snapshot
+
+    def is_public(self, now: datetime) -> bool:
+        """Whether GitHub has lately said that its repositories are public."""
+        return not self.private and self.read_at is not None and now - self.read_at <= PUBLIC_FOR
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot poll --json`, `bot status --json` and `/api/watches`."""

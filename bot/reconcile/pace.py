@@ -11,7 +11,7 @@ from bot.github.budget import LOW, SCARCE
 from bot.health.records import Verdict
 from bot.health.silence import next_due
 from bot.health.snapshot import Snapshot
-from bot.health.status import RunSummary, Status
+from bot.health.status import PUBLIC_FOR, RunSummary, Status
 from bot.health.verdict import live_runs
 
 IDLE_TICKS = 10  # at least, between two looks at a watch that expects nothing
@@ -36,10 +36,11 @@ def pace(tick: timedelta, watches: int, quota_left: float = 1) -> Pace:
     A new App token voids every ETag, so in a large fleet even a quiet look costs a request.
     """
     thrift = 4 if quota_left < SCARCE else 2 if quota_left < LOW else 1
+    idle = max(IDLE_TICKS * tick, timedelta(hours=3) * watches / 1000) * thrift
     return Pace(
         live=tick * (2 if quota_left < SCARCE else 1),
         expectant=max(2 * tick, timedelta(minutes=1) * watches / 100) * thrift,
-        idle=max(IDLE_TICKS * tick, timedelta(hours=3) * watches / 1000) * thrift,
+        idle=min(idle, max(PUBLIC_FOR / 2, 2 * tick)),  # or a quiet watch would leave the dashboard
     )
 
 

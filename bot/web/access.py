@@ -182,7 +182,13 @@ class Visitor:
         """The watches that have left the config while their issues are open."""
         config = self.site.settings.bot_config
         found = self.site.store.watches.left_behind(self._watches.values(), config)
-        return [one for one in found if self.trusted or not one.private]
+        return [one for one in found if self.trusted or one.is_public(self.site.clock.now())]
+
+    def unconfirmed(self) -> int:
+        """How many watches are hidden only because it is too long since they were seen public."""
+        watches, now = list(self._watches.values()), self.site.clock.now()
+        stored = [] if self.trusted else self.site.store.watches.statuses(watches)
+        return sum(not one.private and not one.is_public(now) for one in stored)
 
     def health(self) -> Health:
         """The daemon's health. A problem may quote the config, so its text needs the password."""
@@ -272,7 +278,7 @@ class Visitor:
         ]
 
     def _for_anyone(self, status: Status) -> Status | None:
-        if status.private:
+        if not status.is_public(self.site.clock.now()):
             return None
         if status.quoted_logs and not self._may_quote(status.name):
             return None  # until a pass has worded all that is stored without the logs

@@ -85,3 +85,7 @@ def test_how_long_polling_a_live_run_may_stand_in_for_passes(differs, result, ag
     runs = [RunSummary(1, 1, "", NOON - age * MINUTE, result)]
     until = live_poll_ends(watch(), replace(STATUS, **differs), runs, MANY)
     assert until == (minutes and NOON + minutes * MINUTE)
+
+
+def test_an_idle_watch_is_read_before_it_would_leave_a_public_dashboard():
+    assert pace(180 * MINUTE, 5000, quota_left=0.07).idle == 12 * 60 * MINUTE

@@ -291,3 +291,36 @@ def test_what_a_pattern_has_lost_sight_of_needs_the_password(story, monkeypatch,
     story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
     with visit(story) as client:
         assert "bot forget acme-gpu-nightly" in client.get("/", auth=LOGIN).text
+
+
+def test_a_watch_is_public_for_only_a_day_after_github_said_so(story):
+    private_nightly(story)
+    watching(story, "gpu", "skunk")
+    story.red_night()
+    story.poll_all()
+    story.setenv("GITHUB_TOKEN", "revoked")
+    for hours, is_shown in ((23, True), (2, False)):
+        story.wait(hours=hours)
+        assert story.poll_once().error
+        with visit(story) as client:
+            assert ("acme/gpu" in str(seen(client, "gpu"))) == is_shown
+            assert ("1 watch is hidden" in words(client.get("/"))) != is_shown
+    story.setenv("GITHUB_TOKEN", story.hub.token)
+    story.poll_all()
+    with visit(story) as client:
+        assert "acme/gpu" in (page := words(client.get("/"))) and "hidden" not in page
+
+
+def test_a_watch_that_left_the_config_needs_the_password_after_a_day(story):
+    story.red_night()
+    story.poll_once()
+    story.hub.repo("acme/cpu").workflow("nightly.yml")
+    watching(story, "cpu")
+    for hours, is_shown in ((23, True), (2, False)):
+        story.wait(hours=hours)
+        story.poll_once()
+        with visit(story) as client:
+            assert ("acme/gpu" in client.get("/").text) == is_shown
+    story.setenv("BOT_DASHBOARD_PASSWORD", PASSWORD)
+    with visit(story) as client:
+        assert "bot forget nightly" in client.get("/", auth=LOGIN).text
