@@ -11,7 +11,6 @@ from bot.numbers.records import Acceptance, Shift
 from bot.numbers.shifts import accept, advance
 
 SHIFTS_KEPT = 100  # of one series
-BASELINE = 5  # points before a regression, from which the detector finds it again by itself
 NO_POINTS = SeriesSummary((), DetectorState())
 
 Points = Sequence[tuple[int, float]]  # run numbers and values, oldest first
@@ -68,7 +67,7 @@ def with_open_regression(state: DetectorState, told: Shift, criteria: Criteria) 
 
     The points from before the regression may be gone, and then the bad level looks usual.
     """
-    found = state.regression
+    found, told = state.regression, _with_levels(told, state)
     if told.measured_after is None or (found and found.since <= told.since):
         return state
     points = zip(state.runs, state.values, strict=True)
@@ -84,6 +83,18 @@ def with_open_regression(state: DetectorState, told: Shift, criteria: Criteria) 
     return replace(state, fall=fall, evidence=levels.CERTAIN, again=again, earlier_noise=sigma)
 
 
+def _with_levels(told: Shift, state: DetectorState) -> Shift:
+    """Gives an unread regression its levels again, if enough points from before it are left."""
+    if told.kind != "unread":
+        return told
+    start = sum(run < told.since for run in state.runs)
+    if not LASTING <= start < len(state.runs):
+        return told
+    before, after = state.values[:start][-USUAL:], state.values[start:][:LASTING]
+    step = replace(told, kind="step", last_before=state.runs[start - 1])
+    return replace(step, before=level_of(before), after=level_of(after))
+
+
 def _has_been_back(values: Sequence[float], told: Shift, criteria: Criteria, sigma: float) -> bool:
     """Whether three values in a row, or the last of only a few, were back at the old level."""
     noise = min(sigma, abs(told.after - told.before) / 2)
@@ -96,13 +107,10 @@ def _has_been_back(values: Sequence[float], told: Shift, criteria: Criteria, sig
     )
 
 
-def has_ended(told: Shift, summary: SeriesSummary, criteria: Criteria) -> bool:
-    """Whether measured values show that a regression is over, in a series that now has none."""
-    runs = summary.state.runs
-    if not runs or runs[-1] < told.since:
+def can_be_followed(told: Shift, summary: SeriesSummary) -> bool:
+    """Whether the series can show that a regression is over. That takes its old level."""
+    state = summary.state
+    if not state.runs or state.runs[-1] < told.since:
         return False
-    if told.kind != "unread":
-        return True  # or else `with_open_regression` would have kept it
-    has_baseline = sum(run < told.since for run in runs) >= BASELINE
-    has_moved = any(shift.noticed >= told.since for shift in summary.shifts)
-    return has_baseline or has_moved or (criteria.limit is not None and runs[0] <= told.since)
+    was_found_again = any(one.worse and one.since <= told.noticed for one in summary.shifts)
+    return was_found_again or _with_levels(told, state).kind != "unread"

@@ -31,13 +31,15 @@ def regressions_told(shown: Numbers) -> RegressionsTold | None:
     """What a marker keeps of the regressions. Anyone can read it, so give it what may be shown."""
     if not (found := shown.regressions):
         return None
+    began = dict(sorted((one.series.id, one.shift.since) for one in found[:SERIES_REMEMBERED]))
     return RegressionsTold(
         through=shown.latest,
         since=tuple(sorted({fall.first.number for one in found for fall in one.falls})),
-        series=tuple(sorted(one.series.id for one in found[:SERIES_REMEMBERED])),
+        series=tuple(began),
         rests_on=shown.rests_on or 0,
         worst=tuple(map(_remembered, found[:LEVELS_REMEMBERED])),
         subject=shown.subject,
+        began=tuple(began.values()),
     )
 
 

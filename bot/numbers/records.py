@@ -176,6 +176,7 @@ class RegressionsTold:
     rests_on: int  # as in Numbers
     worst: Public[tuple[RememberedRegression, ...]] = ()
     subject: Public[str] = ""  # as in Numbers
+    began: Public[tuple[int, ...]] = ()  # the first run of each of `series`; 0.3 did not keep it
 
 
 @dataclass(frozen=True)

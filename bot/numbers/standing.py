@@ -10,7 +10,7 @@ from math import inf
 
 from bot.numbers.chance import worth_telling
 from bot.numbers.detector import Criteria, SeriesSummary
-from bot.numbers.following import NO_POINTS, has_ended, is_accepted
+from bot.numbers.following import NO_POINTS, can_be_followed, is_accepted
 from bot.numbers.records import Acceptance, Numbers, RegressionsTold, Shift
 
 
@@ -29,10 +29,12 @@ def open_before(stored: Numbers, told: RegressionsTold | None, subject: str) -> 
         return {one.series.id: one.shift for one in stored.regressions}
     if not told or (told.subject or stored.subject or subject) != subject:
         return {}
-    since = min(told.since, default=told.through)
-    unread = Shift(since, since, None, 0.0, 0.0, True, "unread")
-    remembered = {one.series: one.known_shift for one in told.worst}
-    return dict.fromkeys(told.series, unread) | remembered
+    runs, began = told.since or (told.through,), dict(zip(told.series, told.began, strict=False))
+    unread = {
+        id_: Shift(began.get(id_, min(runs)), began.get(id_, max(runs)), None, 0, 0, True, "unread")
+        for id_ in told.series
+    }
+    return unread | {one.series: one.known_shift for one in told.worst}
 
 
 def worsenings(
@@ -53,9 +55,15 @@ def worsenings(
         if (shift := states[id_].regression)
     }
     for id_, shift in before.items():
-        is_over = id_ in criteria and has_ended(shift, summaries.get(id_, NO_POINTS), criteria[id_])
-        if id_ not in found and not is_over and not is_accepted(id_, shift, accepted):
+        # Where it can be followed, `with_open_regression` has kept it until a value was back.
+        is_followed = id_ in states and can_be_followed(shift, summaries[id_])
+        if is_followed or is_accepted(id_, shift, accepted):
+            continue
+        if not (now := found.get(id_)):
             found[id_] = Worsening(id_, shift)
+        elif shift.kind == "unread":  # undoing a later fall does not bring the old level back
+            later = now.shift if now.shift.last_before is not None else None
+            found[id_] = Worsening(id_, shift, now.again or later)
     for id_, shift in missing.items():
         # The first run that is known to lack it moves as evidence expires. Its last point stays.
         if is_accepted(id_, replace(shift, since=(shift.last_before or 0) + 1), accepted):

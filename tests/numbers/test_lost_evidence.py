@@ -1,11 +1,13 @@
 """Stories in which points, artifacts or measurements are lost, and nothing may pass unheard."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
 
 from bot.demo.standin import Job
+from bot.numbers import news
 from bot.numbers.collect import NumberCollector
 from tests.numbers.test_regressions import PERF, SCORE, measured, scored
 from tests.story import broken, log
@@ -79,7 +81,7 @@ def test_a_regression_outlives_both_the_database_and_its_artifacts(expired, logs
     assert ("300 → 240" in story.issue.body) == logs
     assert (story.issue.state, story.comments) == ("open", [])
     measured(story, 6, busbw=300, algbw=100)
-    assert story.poll_once().state == "passing"
+    assert story.poll_once().state == ("passing" if logs else "regressed")
 
 
 def test_a_regression_whose_series_is_gone_with_the_database_keeps_its_name(expired):
@@ -217,3 +219,43 @@ def test_a_crash_in_the_numbers_does_not_cost_a_red_run_its_issue(story, monkeyp
     story.night(jobs=[broken()])
     assert story.poll_once().state == "failing"
     assert "tensor is empty" in story.issue.body
+
+
+@pytest.mark.parametrize("later", [(270,), (120, 240)], ids=["a partial gain", "a further fall"])
+def test_a_regression_whose_old_level_is_unknown_ends_only_when_it_is_accepted(expired, later):
+    story = expired
+    story.watch(metrics=[PERF], issue={"logs": False})  # which keeps levels out of the marker
+    story.poll_once()
+    story.lose_database()
+    story.poll_once()
+    for busbw in later:
+        measured(story, 8, busbw=busbw, algbw=100)
+        assert story.poll_once().state == "regressed"
+    assert ["Worse again" in one for one in story.comments] == [True] * (120 in later)
+    assert "cannot tell when it is back" in story.issue.body
+    story.cli("accept", "nightly")
+    assert (story.poll_once().state, story.issue.state) == ("passing", "closed")
+
+
+def test_the_few_points_that_are_left_from_before_a_regression_give_its_old_level(story):
+    story.watch(metrics=[PERF], issue={"logs": False})
+    measured(story, 12, kept=timedelta(days=8), busbw=300)
+    story.poll_once()
+    measured(story, 3, busbw=240)
+    assert story.poll_once().state == "regressed"
+    story.lose_database()
+    for busbw, state in ((240, "regressed"), (270, "regressed"), (300, "passing")):
+        assert story.poll_once().state == "regressed"
+        measured(story, 5, busbw=busbw)
+        assert story.poll_once().state == state
+
+
+def test_a_regression_whose_level_is_not_in_the_marker_keeps_its_own_first_run(story, monkeypatch):
+    monkeypatch.setattr(news, "LEVELS_REMEMBERED", 0)
+    story.watch(metrics=[PERF])
+    for busbw, algbw in ((300, 100), (300, 100), (240, 100), (240, 70), (240, 70), (240, 70)):
+        measured(story, 6, kept=WEEK, busbw=busbw, algbw=algbw)
+        story.poll_once()
+    story.lose_database()
+    story.poll_once()
+    assert re.findall(r"Worse since \[run (\d+)", story.issue.body) == ["19", "13"]

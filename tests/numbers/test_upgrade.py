@@ -64,6 +64,8 @@ def test_without_the_database_the_marker_keeps_the_regression_and_the_acceptance
     for _ in range(5):
         night(story, ring=300)
     story.poll_once()
+    assert "perf: ring" in regressed(story)  # that marker has no level to be back at
+    story.cli("accept", "nightly", "*ring")
     assert "perf: ring" not in regressed(story)
 
 
