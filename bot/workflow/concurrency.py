@@ -1,5 +1,6 @@
 """Works out whether starting a run would cancel a live one through a concurrency group."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -11,6 +12,9 @@ from bot.workflow.file import WorkflowFile
 from bot.workflow.holes import ANY, FRESH, can_equal, has_holes, known_length, show
 from bot.workflow.specs import Concurrency
 from bot.workflow.values import PartlyKnown
+
+_OF_ITS_OWN = re.compile(r"github\.(workflow|run_id)", re.IGNORECASE)
+_ALWAYS_LIVE = ("push", "pull_request", "merge_group")  # in a busy repository
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class _Claim:
     cancel_in_progress: tuple[str, ...] = (ANY,)
     queue: tuple[str, ...] = (ANY,)
     whole_run: bool = True
+    written: str = ""  # the group, as its file has it
+    unread: bool = False  # it stands for any group in a called workflow that cannot be read
 
 
 def can_cancel(new: RunContext) -> bool:
@@ -42,25 +48,39 @@ def collision(new: RunContext, live: RunContext) -> Collision | None:
         return None
     if new.run_id is not None and new.run_id == live.run_id:
         return None
-    found = (_clash(*pair, live.waiting) for pair in product(_claims(new), _claims(live)))
+    found = (_clash(*pair, live) for pair in product(_claims(new), _claims(live)))
     return max(filter(None, found), key=lambda clash: clash.certain, default=None)
 
 
-def _clash(new: _Claim, live: _Claim, waiting: bool) -> Collision | None:
+def _clash(new: _Claim, live: _Claim, run: RunContext) -> Collision | None:
     cancels = {flag not in ("false", "", "0") for flag in new.cancel_in_progress}
     # A group holds one pending entry, which a newcomer replaces.
-    replaces = {waiting and queue != "max" for queue in new.queue}
+    replaces = {run.waiting and queue != "max" for queue in new.queue}
     if True not in cancels | replaces:
         return None
     pairs = product(new.groups, live.groups)
     shared = next((pair for pair in pairs if can_equal(pair[0].lower(), pair[1].lower())), None)
     if not shared:
-        return None
+        return _unseen_clash(new, live, run)
     same_group = _settled(new.groups) and _settled(live.groups)
     surely_cancels = cancels == {True} and _settled(new.cancel_in_progress)
     surely_replaces = replaces == {True} and _settled(new.queue) and live.whole_run
     group = show(max(shared, key=known_length))
     return Collision(group, certain=same_group and (surely_cancels or surely_replaces))
+
+
+def _unseen_clash(new: _Claim, live: _Claim, run: RunContext) -> Collision | None:
+    """An unread workflow may be in any group that is not named after another workflow or run.
+
+    Runs of pushes and pull requests count only in a group with a fixed name, or a busy repository
+    would never allow a launch.
+    """
+    unread, other = (new, live) if new.unread else (live, new)
+    if not unread.unread or not other.groups or _OF_ITS_OWN.search(other.written):
+        return None
+    is_fixed = live.written and "${{" not in live.written
+    is_routine = run.event.startswith(_ALWAYS_LIVE) and not is_fixed
+    return None if is_routine else Collision(unread.groups[0], certain=False)
 
 
 def _settled(outcomes: tuple[str, ...]) -> bool:
@@ -81,9 +101,8 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
             if job.calls in calls or job.calls not in run.called:
                 continue
             if not (inner := run.called[job.calls]):
-                # If it could be in any group, a busy repository would never allow a launch.
                 group = f"of {job.calls.partition('@')[0]}, which cannot be read"
-                yield _Claim((group,), whole_run=False)
+                yield _Claim((group,), whole_run=False, unread=True)
                 continue
             inside = within(job, inner, in_legs(context, legs_of(job)))
             if (call := (job.calls, repr(inside["inputs"]))) not in seen:
@@ -107,4 +126,4 @@ def _claim(spec: Concurrency, context: PartlyKnown, *, whole_run: bool) -> _Clai
         tuple(text.strip().lower() for text in render(setting, context))
         for setting in (spec.cancel_in_progress, spec.queue)
     )
-    return _Claim(groups, cancel, queue, whole_run)
+    return _Claim(groups, cancel, queue, whole_run, spec.group)

@@ -68,12 +68,12 @@ def test_learning_that_a_told_job_may_fail_makes_no_comment(story, loses_databas
     assert (allowed(story), story.comments) == ([False, True], [])
 
 
-def retried_beside(story, other):
+def retried_beside(story, other, **how):
     """Whether a red night is retried while a run of a workflow with that text is live."""
     soak = story.repo.workflow("soak.yml", other)
     story.watch(retry={"rerun": "always"})
     story.red_night()
-    soak.start()
+    soak.start(**how)
     story.poll_once()
     return bool(story.nightly.reruns)
 
@@ -92,11 +92,34 @@ def test_two_calls_of_a_workflow_that_cannot_be_read_might_collide(story):
     assert "hidden.yml, which cannot be read" in story.issue.body
 
 
-def test_a_workflow_that_cannot_be_read_blocks_no_retry_beside_other_work(story):
-    story.nightly.edit(calling(SHARED.format("hidden"), NIGHTLY))
-    assert retried_beside(story, workflows.CANCELLING)
-
-
 def test_workflows_that_call_each_other_are_read_once(story):
     nest(story, HERE, calling(HERE.format(0)))
     assert retried_beside(story, workflows.CANCELLING)
+
+
+POOL = "\nconcurrency: {group: gpu-pool, cancel-in-progress: true}" + workflows.JOB
+BY_REF = POOL.replace("gpu-pool", '"gpu-${{ github.ref }}"')
+OWN = POOL.replace("gpu-pool", '"${{ github.workflow }}"')
+HIDDEN, ANOTHER = (calling(SHARED.format(name), "") for name in ("hidden", "another"))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "event", "is_held"),
+    [
+        (HIDDEN, BY_REF, "schedule", True),
+        (HIDDEN, ANOTHER, "schedule", True),
+        (POOL, HIDDEN, "schedule", True),
+        (HIDDEN, POOL, "push", True),
+        (HIDDEN, OWN, "schedule", False),
+        (OWN, HIDDEN, "schedule", False),
+        (HIDDEN, workflows.JOB, "schedule", False),
+        (HIDDEN, BY_REF, "push", False),
+        (HIDDEN, ANOTHER, "pull_request", False),
+    ],
+)
+def test_a_workflow_that_cannot_be_read_may_be_in_any_shared_group(
+    story, ours, theirs, event, is_held
+):
+    story.nightly.edit(NIGHTLY + ours)
+    assert retried_beside(story, NIGHTLY + theirs, event=event) != is_held
+    assert ("might cancel the live run" in story.issue.body) == is_held
