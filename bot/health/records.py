@@ -131,6 +131,7 @@ class Verdict:
     detail: str = ""  # which way the state came about; the templates choose their words by it
     since: datetime | None = None
     latest_at: datetime | None = None  # when the newest run or slot behind the verdict began
+    overdue_jobs: str = ""  # if it is only their run that is missed
     deciding: Outcome | None = None
     last_green: Run | None = None
     streak: tuple[Outcome, ...] = ()  # the deciding run and the loaded ones like it, newest first

@@ -161,6 +161,7 @@ def _missed(snapshot: Snapshot, base: Verdict) -> Verdict | None:
         detail=quiet.detail,
         since=quiet.first,
         latest_at=quiet.latest,
+        overdue_jobs=quiet.work,
     )
 
 

@@ -73,6 +73,7 @@ def issue_context(
         "detail": verdict.detail,
         "reason": verdict.reason,
         "since": marker.since,
+        "overdue_jobs": verdict.overdue_jobs,
         "run": run_data(verdict.run),
         "last_green": run_data(verdict.last_green),
         "stuck_run": run_data(verdict.stuck_run),

@@ -71,6 +71,7 @@ def test_a_daily_job_is_missed_though_other_runs_keep_coming(story):
     status = story.poll_once()
     assert status.state == "missed"
     assert "no run of full since one was due at 2026-03-04 03:00" in status.reason
+    assert "**A run of `full` is overdue:** it was due at 2026-03-04 03:00" in story.issue.body
     two_hourly(story, 18, daily=True)
     assert story.poll_once().state == "passing"
     assert story.issue.state == "closed"

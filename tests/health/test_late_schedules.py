@@ -124,11 +124,20 @@ def test_what_was_told_stands_when_another_schedule_turns_late(story):
     assert missed_from(play(story, {}, 14)) == 10
 
 
-def test_a_lone_late_run_is_told_as_one_that_may_yet_come(story):
+def test_a_lone_late_run_is_told_as_one_that_may_yet_come_and_its_issue_closes_itself(story):
     punctual(story, {story.nightly: 3})
     play(story, {}, 10)
     assert story.issue.title == "Nightly is overdue on main"
+    assert "**A run is overdue:** it was due at 2026-03-05 03:00 UTC." in story.issue.body
     assert "may yet come" in story.issue.body
+    story.wait(hours=3)
+    late = story.nightly.start()
+    story.poll()
+    assert "Waiting for a result" in story.issue.body and story.comments == []
+    late.finish()
+    story.poll()
+    assert (story.issue.state, len(story.comments)) == ("closed", 1)
+    assert missed_from(play(story, {story.nightly: 13}, 13)) is None  # as late again is no news
 
 
 @pytest.mark.parametrize("runs_since", [0, 1])

@@ -198,6 +198,6 @@ def test_a_change_of_state_is_a_comment_and_an_edit_of_the_one_issue(story):
     story.wait(hours=31)
     story.poll()
     [comment] = story.comments
-    assert "Nothing has run" in comment
-    assert "Nothing has run" in story.issue.body
+    assert "A run is overdue" in comment
+    assert "A run is overdue" in story.issue.body
     assert story.issue.title == "Nightly is overdue on main"
