@@ -108,6 +108,24 @@ class JobStore:
                 for name in connection.scalars(query.where(jobs.c.run_id.in_(batch)).distinct())
             }
 
+    def names_tolerated(self, runs: Sequence[Run]) -> frozenset[str]:
+        """The jobs that failed in a green run, unless a later red run had no other to blame."""
+        columns = (jobs.c.run_id, jobs.c.attempt, jobs.c.name)
+        query = select(*columns).where(jobs.c.conclusion.not_in(("success", "skipped")))
+        failed = defaultdict(set)
+        with self._database.transaction() as connection:
+            for batch in in_batches([run.id for run in runs]):
+                for id_, attempt, name in connection.execute(query.where(jobs.c.run_id.in_(batch))):
+                    failed[id_, attempt].add(name)
+        found: set[str] = set()
+        for run in sorted(runs, key=lambda run: run.number):
+            names = failed[run.id, run.attempt]
+            if run.conclusion == "success":
+                found |= names
+            elif run.conclusion == "failure" and names <= found:
+                found -= names
+        return frozenset(found)
+
 
 def put(database: Database, run: Run) -> None:
     """Stores each attempt of the run whose jobs are known."""

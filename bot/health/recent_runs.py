@@ -12,10 +12,11 @@ from bot.github.api import Api
 from bot.github.errors import NotFound
 from bot.health.job_store import JobStore
 from bot.health.records import Coverage, State, Verdict
-from bot.health.runs_to_read import SHOWN, shown_runs
+from bot.health.runs_to_read import MOST_RUNS_OPENED, SHOWN, shown_runs
 from bot.health.snapshot import Snapshot
 from bot.health.store import RunStore
 from bot.health.verdict import assess, live_runs
+from bot.workflow.allowed import any_may_fail
 
 LIVE_RUNS_OPENED = 3  # the oldest, in which a job would have waited longest
 
@@ -55,6 +56,7 @@ class RecentRuns:
                     del results[run.id]
                 break
         wanted = {run.id for run in bare if run.id not in results}
+        self._note_tolerated_jobs(bare)
         while True:
             self._load([run for run in bare if run.id in wanted], opened)
             self.snapshot = replace(
@@ -135,6 +137,13 @@ class RecentRuns:
     def with_jobs(self) -> dict[int, Run]:
         """The runs whose jobs are in hand, by id. Some of those jobs may not be stored yet."""
         return self._loaded | self._unsettled
+
+    def _note_tolerated_jobs(self, recent: Sequence[Run]) -> None:
+        """Past runs show which jobs may fail, where the files leave that to `vars` or the like."""
+        is_all_green = all(run.conclusion == "success" and run.attempt == 1 for run in recent)
+        if not is_all_green and any_may_fail(self.snapshot.file, self.snapshot.called):
+            past = [row.run for row in self._runs.newest(self._name, MOST_RUNS_OPENED)]
+            self.snapshot = replace(self.snapshot, tolerated=self._jobs.names_tolerated(past))
 
     def _with_what_is_loaded(self, run: Run) -> Run:
         return self._unsettled.get(run.id) or self._loaded.get(run.id) or run

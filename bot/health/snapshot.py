@@ -46,6 +46,7 @@ class Snapshot:
     file: WorkflowFile | None = None  # None: it cannot be parsed
     file_problem: str = ""
     called: Called = field(default_factory=dict)
+    tolerated: frozenset[str] = frozenset()  # the jobs that have failed in green runs
     events: tuple[str, ...] = ()
     runs: tuple[Run, ...] = ()  # the newest that count, back past the deciding run; newest first
     results: Mapping[int, Result] = field(default_factory=dict)  # by run id; these stand as stored
@@ -84,8 +85,9 @@ class Snapshot:
         return self.snooze.until if self.snooze and self.snooze.until > self.now else None
 
     def may_fail(self, job: Job, run: Run) -> bool:
-        """Whether the workflow gives that job of the run `continue-on-error`."""
-        return may_fail(job.name, self.file, self.called, run.event)
+        """Whether that job of the run has `continue-on-error`, by the files or else by the past."""
+        told = may_fail(job.name, self.file, self.called, run.event)
+        return job.name in self.tolerated if told is None else told
 
 
 def default_events(file: WorkflowFile | None, seen: Collection[str]) -> tuple[str, ...]:

@@ -51,7 +51,7 @@ def legs(matrix, job=BY_LEG):
 )
 def test_the_setting_is_worked_out_for_each_leg(job, allowed, strict):
     file = workflow(job)
-    assert [may_fail(name, file, {}, "push") for name in (allowed, strict)] == [True, False]
+    assert may_fail(allowed, file, {}, "push") and not may_fail(strict, file, {}, "push")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_called_workflow_takes_the_setting_from_its_inputs(call, default, name
 def test_a_scheduled_run_has_no_inputs():
     file = workflow('continue-on-error: "${{ !inputs.strict }}"')
     events = ("schedule", "workflow_dispatch")
-    assert [may_fail("test", file, {}, event) for event in events] == [True, False]
+    assert [may_fail("test", file, {}, event) for event in events] == [True, None]
 
 
 @pytest.mark.parametrize(("given", "expected"), [("true", True), ("beta", False)])
