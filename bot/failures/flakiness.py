@@ -56,10 +56,10 @@ class FlakeJudge:
             # A retry often prints no error, and a single one of those says nothing of this error.
             if spell.error and not any(other.error for _, other in alike) and len(alike) < RETURNS:
                 alike = []
-            was_flaky = any(other in claims for _, other in alike)
             claim = self._claim(trail, spell, alike)
-            if claim and alike:
-                claim = self._held_against_commits(claim, trail, spell, alike, was_flaky=was_flaky)
+            # Once it has been called flaky, only a long streak can refute that.
+            if claim and alike and not any(other in claims for _, other in alike):
+                claim = self._held_against_commits(claim, trail, spell, alike)
             claim = claim or self._erratic(trail, spell, legs[trail])
             if claim:
                 claims[spell] = claim
@@ -103,8 +103,6 @@ class FlakeJudge:
         trail: Trail,
         spell: TrailSpell,
         alike: Sequence[tuple[Trail, TrailSpell]],
-        *,
-        was_flaky: bool,
     ) -> Claim | None:
         """The claim, unless its bouts came and went with commits, and look like breakages."""
         spells = [*alike, (trail, spell)]
@@ -114,7 +112,7 @@ class FlakeJudge:
         shown_in = outlasted_chance_in(bouts, trail, spell)
         if shown_in == spell.first or (shown_in and spell.streak.fixed_in):
             return None
-        if not was_flaky and most_have_a_suspect(bouts, self.has_suspect):
+        if most_have_a_suspect(bouts, self.has_suspect):
             return None
         refuted = filter(None, (claim.refuted_in, shown_in))
         return Claim(claim.since, min(refuted, key=lambda run: run.place, default=None))

@@ -70,6 +70,7 @@ BOUTS = {
     "and those are no flake once mended": (".AA........AA........AA.", ("fixed", 22, 21)),
     "one was brief, but the others say enough": (".AAAAA.......A.......AA", ("new", 22, 21)),
     "a dense flake has a longer one": (".AA....AA.AAAA.", ("flaky", 11, 10)),
+    "once flaky, two in a row stay so": ("AA..A.......AAA...........AA", ("flaky", 27, 26)),
     "a retry has passed": (".AAa.....AAA.....A", ("flaky", 18, 17)),
 }
 
