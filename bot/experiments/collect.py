@@ -19,6 +19,7 @@ from bot.experiments.plan import ExperimentFacts, plan_experiment
 from bot.experiments.proposal import propose
 from bot.experiments.reading import NotYet, RunReader
 from bot.experiments.records import Effects, Experiment, latest
+from bot.experiments.stopping import stopped_if_never_read
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import find_target, is_unread
 from bot.experiments.terms import TERMS, Choices
@@ -66,7 +67,10 @@ def read_experiment(
         facts = _with_automatic(facts, guards, rules)
         return _with_what_its_plan_asks(facts, guards, reader, may_launch=may_launch)
     except (Unanswered, Rejected, NotYet, NoSpareQuota) as error:  # the issue matters more
-        waiting = facts.proposed or facts.record
+        waiting, quota = facts.proposed or facts.record, api.credential.quota
+        is_spent = isinstance(error, NoSpareQuota) and not budget.leaves_a_second_pass(quota)
+        if is_spent and waiting and (stopped := stopped_if_never_read(waiting, assessment)):
+            return replace(facts, record=stopped, commits=()), None
         about = {"kind": waiting.kind if waiting else "experiment", "why": error}
         return replace(facts, commits=None, holds=(Hold("experiment_waits", about),)), None
 

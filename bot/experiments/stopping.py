@@ -12,6 +12,7 @@ from bot.issues.assessment import Assessment
 from bot.render.reasons import Reason
 
 LONGEST_EXPERIMENT = timedelta(days=30)
+LONGEST_READING = timedelta(days=1)
 
 
 def stopped_if_pointless(
@@ -43,3 +44,14 @@ def stopped_if_pointless(
     if snapshot.now - experiment.started_at > LONGEST_EXPERIMENT:
         return given_up("took_too_long", days=LONGEST_EXPERIMENT.days)
     return experiment
+
+
+def stopped_if_never_read(experiment: Experiment, assessment: Assessment) -> Experiment | None:
+    """Stops one whose runs a poll could not read, if a database is still new long after them.
+
+    What is read is kept in the database, so each poll that has lost it begins again.
+    """
+    last = experiment.trials[-1].at if experiment.trials else experiment.started_at
+    if not experiment.is_running or (assessment.watched_since or last) - last < LONGEST_READING:
+        return None
+    return experiment.stopped(Stop.TROUBLE, Reason("never_read", {}).words()).revised()

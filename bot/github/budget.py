@@ -47,6 +47,12 @@ class Budget:
         """A budget for a command, which has the time to fill in a watch's past."""
         return cls(seconds=dict.fromkeys(Detail, SECONDS_TO_FILL_IN))
 
+    def leaves_a_second_pass(self, quota: Quota) -> bool:
+        """Whether a poll may go on, with more time, where this budget has refused a detail."""
+        more = self.unhurried()
+        is_short = self.seconds[Detail.PRESENT] < more.seconds[Detail.PRESENT]
+        return is_short and more.allows(Detail.PRESENT, quota)
+
     def hurry(self) -> None:
         """Cuts the time short, because an issue is waiting to be opened."""
         self.seconds = {

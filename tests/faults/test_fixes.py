@@ -1,9 +1,12 @@
 """Whatever interrupts a fix, it ends with one pull request, and no marker's word opens one."""
 
 import re
+import time
 
 import pytest
 
+from bot.demo.standin import Job
+from bot.github.budget import Budget
 from tests.experiments.breakage import BY_INPUT, SOUGHT
 from tests.experiments.drift import SILENT, Drift
 from tests.faults.trouble import killed
@@ -167,6 +170,55 @@ def test_a_draft_outlives_a_fix_that_the_database_alone_knew_and_gets_no_second(
     story.poll_once()
     assert "is open for that already" in story.comments[-1]
     assert ([pull.issue.state for pull in scene.pulls], len(scene.branches)) == (["open"], 1)
+
+
+@pytest.mark.parametrize(
+    ("lacks", "loses_database", "state"),
+    [
+        ("time", True, "stopped"),
+        pytest.param("quota", True, "stopped", marks=pytest.mark.slow),
+        pytest.param("time", False, "proven", marks=pytest.mark.slow),
+        pytest.param("time in the first pass", True, "proven", marks=pytest.mark.slow),
+    ],
+)
+def test_a_proof_that_one_poll_cannot_read_ends(story, monkeypatch, lacks, loses_database, state):
+    class WithManyJobs(Drift):
+        def jobs_at(self, commit):
+            return [*super().jobs_at(commit), *(Job(f"unit ({n})") for n in range(8))]
+
+    def download(_):
+        if lacks == "quota":
+            spent[0] += 1
+            story.hub.exhaust(left=5000 - 200 * spent[0])
+        else:
+            spent[0] += 30 if lacks == "time" else 10
+
+    scene, spent = WithManyJobs(story), [0]
+    scene.ask("/bot pin transformers")
+    story.poll_once()
+    scene.answer(scene.trials[0])
+    story.poll_once()
+    scene.answer(scene.trials[1])
+    if lacks == "time in the first pass":
+        story.wait(hours=25)
+    story.hub.before("GET", "*/logs", download, times=None)
+    allows = Budget.allows
+
+    def by_the_slow_downloads(budget, *arguments):
+        if lacks != "quota":
+            budget._began = time.monotonic() - (spent[0] - vars(budget).setdefault("at", spent[0]))
+        return allows(budget, *arguments)
+
+    monkeypatch.setattr(Budget, "allows", by_the_slow_downloads)
+    for _ in range(3):
+        if loses_database:
+            story.lose_database()
+        spent[0] = 0
+        if (found := story.poll_once().fix).state != "running":
+            break
+        story.wait(hours=13)
+    assert (found.state, len(scene.trials), len(scene.branches)) == (state, 2, state == "proven")
+    assert ("the database was lost" in story.comments[-1]) is (state == "stopped")
 
 
 def edit_marker(story, old, new):
