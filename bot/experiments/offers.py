@@ -1,13 +1,14 @@
 """The fix that an issue offers, with its cost in runs. This is pure."""
 
+from dataclasses import replace
+
 from bot.changes.records import Link
 from bot.experiments.automatic import environment_is_blamed
-from bot.experiments.kinds import pin
-from bot.experiments.kinds.proof import runs_to_prove
+from bot.experiments.kinds import KINDS
 from bot.experiments.packages import held_back, moved_packages, pointed_to
 from bot.experiments.pins.lines import can_pin, file_for, pin_line
 from bot.experiments.records import EarlierExperiments, Experiment, Fix, latest
-from bot.experiments.targets import Target, targets, with_flakes
+from bot.experiments.targets import Target, own_run_of, targets, with_flakes
 from bot.issues.assessment import Assessment
 from bot.render.templates import Data
 
@@ -36,8 +37,8 @@ def _revert(assessment: Assessment, target: Target, earlier: EarlierExperiments)
     tried = (one.commit for one in earlier.reverts if one.began_in == target.bad.number)
     if not (sha and assessment.watch.fix) or sha in tried:
         return None
-    runs = runs_to_prove(_imagined(assessment, target, Fix("")))
-    return {"kind": "revert", "commit": sha, "runs": runs}
+    runs = _cost("revert", assessment, target, Fix(""))
+    return {"kind": "revert", "commit": sha, "runs": runs} if runs else None
 
 
 def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) -> Data | None:
@@ -51,9 +52,9 @@ def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) ->
     fitting = [one for one in moved if options and file_for(options.pins, one.name, one.version)]
     if fitting and (not pointed or fitting[0] == moved[0]):
         fix = Fix("", packages=tuple(one.id for one in fitting), pointed=bool(pointed))
-        runs = pin.usual_runs(_imagined(assessment, target, fix))
         name = fitting[0].name if pointed or len(fitting) == 1 else ""
-        return {"kind": "pin", "name": name, "count": len(fitting), "runs": runs}
+        if runs := _cost("pin", assessment, target, fix):
+            return {"kind": "pin", "name": name, "count": len(fitting), "runs": runs}
     if (pointed or len(moved) == 1) and can_pin(moved[0].name, moved[0].version):
         return {
             "kind": "line",
@@ -63,9 +64,11 @@ def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) ->
     return None
 
 
-def _imagined(assessment: Assessment, target: Target, fix: Fix) -> Experiment:
-    """A record to estimate the cost from. The tip may have moved, so the base needs a run."""
-    now, number = assessment.snapshot.now, target.bad.number
-    return with_flakes(
-        Experiment("", now, target.sought, "", "", number, 0, 0, "", fix=fix), target
-    )
+def _cost(name: str, assessment: Assessment, target: Target, fix: Fix) -> int | None:
+    """The runs that it would take on today's tip, or None if `max_runs` allows no proof."""
+    kind, options, now = KINDS[name], assessment.watch.fix, assessment.snapshot.now
+    assert options
+    fix = replace(fix, base_run=own_run_of(assessment.tip, assessment, target))
+    imagined = with_flakes(Experiment("", now, target.sought, "", "", 0, 0, 0, "", fix=fix), target)
+    fits = kind.fewest_runs(imagined) <= options.max_runs
+    return min(kind.usual_runs(imagined), options.max_runs) if fits else None

@@ -34,6 +34,7 @@ class Assessment:
     offers: tuple[Offer, ...] = ()
     waits_its_turn: bool = False  # its trouble is of the backlog, and may not be filed yet
     draft_starts: tuple[str, ...] = ()  # the workflows that a draft pull request would start
+    tip: str = ""  # of the watched branch, which is read only where a fix may be offered
     only_watch: bool = True  # the bot has no other
     watched_since: datetime | None = None  # the first pass with this database that 0.3 did not make
 

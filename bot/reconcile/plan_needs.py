@@ -9,7 +9,7 @@ from bot.core.repos import ACTIONS_BOT
 from bot.core.runs import FAILED
 from bot.core.writes import SETTLING_TIME
 from bot.experiments.pins.commits import read_pins
-from bot.github import runs
+from bot.github import refs, runs
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.errors import Rejected, Unanswered
@@ -44,7 +44,7 @@ def with_what_a_plan_needs(collected: Collected, catalog: Catalog) -> Collected:
 
 
 def with_what_fixes_need(collected: Collected, catalog: Catalog, depth: Depth) -> Collected:
-    """Adds the bot's pins, and the workflows that a draft starts. Neither holds up the issue."""
+    """Adds the bot's pins, the tip and the workflows that a draft starts. None holds up a pass."""
     options, api, branch = collected.watch.fix, collected.api, collected.snapshot.branch
     if not options:
         return collected
@@ -54,9 +54,9 @@ def with_what_fixes_need(collected: Collected, catalog: Catalog, depth: Depth) -
         collected = replace(collected, pins=tuple(pins))
     with suppress(BadInput, Rejected, Unanswered):
         if depth is Depth.THOROUGH or collected.evidence.failures or collected.numbers.regressions:
-            collected = replace(
-                collected, draft_starts=tuple(started_by_draft(catalog, api, branch))
-            )
+            starts = tuple(started_by_draft(catalog, api, branch))
+            collected = replace(collected, draft_starts=starts)
+            collected = replace(collected, tip=refs.branch_tip(api, branch) or "")
     return collected
 
 

@@ -176,44 +176,6 @@ def test_a_result_names_the_jobs_and_steps_that_its_trials_skipped(story, kind):
         assert "\n\n**Not tested:** `wheels`, `docs / Link` ran without the change, but" in text
 
 
-ON_MAIN = "github.ref == 'refs/heads/main'"
-
-
-@pytest.mark.parametrize(
-    ("kind", "condition", "fails_there_too", "state"),
-    [
-        ("pin", ON_MAIN, False, "proven"),
-        slow("revert", ON_MAIN, False, "proven"),
-        slow("unpin", ON_MAIN, False, "proven"),
-        slow("pin", ON_MAIN, True, "inconclusive"),
-        slow("pin", "needs.test.outputs.has_gpu\n    needs: test", False, "inconclusive"),
-    ],
-)
-def test_tests_that_no_trial_would_run_are_named_and_block_no_proof(
-    story, kind, condition, fails_there_too, state
-):
-    class WithTestsForMain(Drift):
-        workflow = f"{Drift.workflow}  xla:\n    runs-on: gpu\n    if: {condition}"
-
-        def jobs_at(self, commit):
-            [job] = super().jobs_at(commit)
-            if commit is not self.repo.head():
-                return [job, Job("xla", "skipped")]
-            green = Job("", log=log("=== test session starts ===", "=== 9 passed in 1.00s ==="))
-            return [job, replace(job if fails_there_too else green, name="xla")]
-
-    guilty = () if kind == "revert" else ("transformers",)
-    scene = WithTestsForMain(story, guilty=guilty).answer_at_once()
-    if kind == "unpin":
-        story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"})
-        scene.guilty = ("numpy",)
-        scene.night()
-    scene.ask(f"/bot {kind} {'transformers' if guilty else scene.culprit.sha}")
-    assert (scene.play().state, len(scene.pulls)) == (state, state == "proven")
-    words = "**Not tested:** `xla` ran" if scene.pulls else "`xla` did not run to the end"
-    assert all(words in text for text in (story.comments[-1], *(p.issue.body for p in scene.pulls)))
-
-
 @pytest.mark.parametrize("rerun", ["to green", slow("to red")])
 def test_a_pin_that_fails_in_any_attempt_is_not_proposed(story, rerun):
     scene = Drift(story)

@@ -6,8 +6,8 @@ import pytest
 
 from bot.demo.standin import Job
 from tests.experiments.breakage import SOUGHT, pytest_job
-from tests.experiments.drift import OTHER, Drift
-from tests.story import broken
+from tests.experiments.drift import OTHER, PINS, Drift
+from tests.story import broken, log
 
 
 def ignore_the_file(scene):
@@ -57,6 +57,64 @@ def test_a_failure_that_the_base_has_too_is_no_obstacle_and_a_lost_job_is_run_ag
     story.poll_once()
     assert (scene.play().state, len(scene.trials)) == ("proven", 2)
     assert "It leaves 1 other failure" in scene.pulls[0].issue.body
+
+
+@pytest.mark.parametrize(
+    ("has_moved", "inputs", "runs"),
+    [(False, {}, 3), (True, {}, 4), pytest.param(False, {"only": "x"}, 4, marks=pytest.mark.slow)],
+)
+def test_the_issue_offers_the_cost_that_the_pin_then_has(story, has_moved, inputs, runs):
+    scene = Drift(story, PINS | {"inputs": inputs}).answer_at_once()
+    story.poll_once()
+    if has_moved:
+        story.repo.commit()
+    scene.ask("/bot pin")
+    assert f"back in about {runs} runs" in story.issue.body
+    assert (scene.play().runs, len(scene.pulls)) == (runs, 1)
+
+
+ON_MAIN = "github.ref == 'refs/heads/main'"
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "fails_there_too", "state"),
+    [
+        ("pin", ON_MAIN, False, "proven"),
+        pytest.param("revert", ON_MAIN, False, "proven", marks=pytest.mark.slow),
+        pytest.param("unpin", ON_MAIN, False, "proven", marks=pytest.mark.slow),
+        pytest.param("pin", ON_MAIN, True, "inconclusive", marks=pytest.mark.slow),
+        pytest.param(
+            "pin",
+            "needs.test.outputs.has_gpu\n    needs: test",
+            False,
+            "inconclusive",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_tests_that_no_trial_would_run_are_named_and_block_no_proof(
+    story, kind, condition, fails_there_too, state
+):
+    class WithTestsForMain(Drift):
+        workflow = f"{Drift.workflow}  xla:\n    runs-on: gpu\n    if: {condition}"
+
+        def jobs_at(self, commit):
+            [job] = super().jobs_at(commit)
+            if commit is not self.repo.head():
+                return [job, Job("xla", "skipped")]
+            green = Job("", log=log("=== test session starts ===", "=== 9 passed in 1.00s ==="))
+            return [job, replace(job if fails_there_too else green, name="xla")]
+
+    guilty = () if kind == "revert" else ("transformers",)
+    scene = WithTestsForMain(story, guilty=guilty).answer_at_once()
+    if kind == "unpin":
+        story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"})
+        scene.guilty = ("numpy",)
+        scene.night()
+    scene.ask(f"/bot {kind} {'transformers' if guilty else scene.culprit.sha}")
+    assert (scene.play().state, len(scene.pulls)) == (state, state == "proven")
+    words = "**Not tested:** `xla` ran" if scene.pulls else "`xla` did not run to the end"
+    assert all(words in text for text in (story.comments[-1], *(p.issue.body for p in scene.pulls)))
 
 
 def test_a_failure_in_two_jobs_is_counted_once(story):

@@ -11,7 +11,7 @@ from tests.story import log
 def test_a_pin_is_offered_proven_proposed_listed_and_at_last_removed(story):
     scene = Drift(story)
     scene.ask("/bot pin")
-    assert "`/bot pin` would test holding `transformers` back in about 4 runs" in story.issue.body
+    assert "`/bot pin` would test holding `transformers` back in about 3 runs" in story.issue.body
     assert story.poll_once().fix.state == "running"
     assert "Holding back `transformers`" in story.issue.body
     assert scene.pulls == []

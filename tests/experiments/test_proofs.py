@@ -187,15 +187,24 @@ def test_what_auto_starts(found, earlier, kinds):
         (changed(MOVED, marks="PF"), AUTO, {"kind": "pin", "runs": 4}),
         (changed(MOVED, marks="P" * 13 + "F"), AUTO, {"kind": "pin", "runs": 3}),
         (changed(MOVED, marks="P" * 13 + "F", returned=True), AUTO, {"kind": "pin", "runs": 4}),
+        (changed(MOVED, marks="PF"), AUTO | {"max_runs": 3}, {"kind": "line"}),
         (MOVED, None, {"line": "torch==2.9.0"}),
         (changed(MOVED, package=Change("torch", "1; rm x", "2")), None, None),
         (BLAMED, {}, {"kind": "revert", "commit": "abc1234"}),
+        (BLAMED, {"max_runs": 2}, None),
         (BLAMED, None, None),
     ],
 )
 def test_what_the_issue_offers(found, fix, offered):
     offer = fix_offer(known(found, fix=fix))
-    assert (offer and {key: offer[key] for key in offered}) == offered
+    assert (offer and {key: offer[key] for key in offered or offer}) == offered
+
+
+@pytest.mark.parametrize("found", [MOVED, BLAMED])
+@pytest.mark.parametrize(("tip", "runs"), [("sha9", 2), ("newer", 3)])
+def test_an_offer_counts_a_run_of_the_base_only_if_the_tip_has_moved(found, tip, runs):
+    assessed = known(changed(found, marks="P" * 13 + "F"), fix=AUTO)
+    assert fix_offer(replace(assessed, tip=tip))["runs"] == runs
 
 
 @pytest.mark.parametrize(
