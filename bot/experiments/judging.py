@@ -99,9 +99,10 @@ def has_worsened(value: float, base: float, history: Sequence[float], criteria: 
 
 def _by_its_error(leg: Leg, error: str) -> Answer:
     """A test that was failing already is bad only with its new error, and good with the old."""
-    if not leg.error_changed or same_error(error, error_signature(leg.symptom.cause)):
+    today = error_signature(leg.symptom.cause, leg.symptom.hosts)
+    if not leg.error_changed or same_error(error, today):
         return Answer.BAD
-    had_it = any(same_error(error, error_signature(spell.cause)) for spell in leg.spells)
+    had_it = any(same_error(error, error_signature(one.cause, one.hosts)) for one in leg.spells)
     return Answer.GOOD if had_it else Answer.NO_ANSWER
 
 

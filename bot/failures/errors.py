@@ -8,7 +8,6 @@ from bot.logs.diagnosis.signature import steady_words
 MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
 _WORDS_COMPARED = 12  # later ones tend to be values
 _CUT = "…"  # ends the signature of an error that its runner cut short
-_HOST = re.compile(r"(?i)\b[\w-]*(?:node|host|worker|runner)-[\w-]*\d[\w-]*")
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})
 
 _ASSERTION = re.compile(r"(?:AssertionError: )?assert\b ?(.*)")
@@ -43,11 +42,11 @@ _LOST_PEER = re.compile(r"(?i)\blost\b.{0,20}\bpeer|\bpeer\b.{0,20}\b(?:lost|gon
 
 
 @lru_cache(maxsize=20_000)
-def error_signature(error: str) -> str:
+def error_signature(error: str, hosts: tuple[str, ...] = ()) -> str:
     """The same for one error on different nights: its first words, less those that vary."""
     if claim := _ASSERTION.match(error):
         return _shape_of(claim[1])
-    words = steady_words(_HOST.sub("", error)).split()
+    words = steady_words(error, hosts).split()
     words = [word for word in words if word not in _VALUES]
     if len(words) <= _WORDS_COMPARED and re.search(r"\w ?(?:\.\.\.|…)$", error):
         return " ".join(words) + _CUT

@@ -185,24 +185,25 @@ def _remembered(leg: Leg) -> Iterator[Observation]:
     """The turning points of a stored leg."""
     job = leg.job if leg.began_in is None else leg.began_in
 
-    def failed(runs: tuple[RunRef, ...], cause: str) -> Iterator[Observation]:
-        symptom = leg.symptom if cause == leg.symptom.cause else Symptom(leg.symptom.test, cause)
+    def failed(runs: tuple[RunRef, ...], symptom: Symptom) -> Iterator[Observation]:
+        symptom = leg.symptom if symptom.cause == leg.symptom.cause else symptom
         found = _occurrence(symptom, leg)
         return (Observation(at, Mark.FAILED, job, found) for at in dict.fromkeys(runs))
 
     for spell in leg.spells:
-        yield from failed((spell.first, spell.latest), spell.cause)
+        then = Symptom(leg.symptom.test, spell.cause, hosts=spell.hosts)
+        yield from failed((spell.first, spell.latest), then)
         if spell.fixed_in:
             yield Observation(spell.fixed_in, Mark.PASSED, job)
     # Runs that have yet to be read may lie between an undated leg and its last good run.
     if leg.last_good and leg.dated and not leg.error_changed:
         yield Observation(leg.last_good, Mark.ABSENT if leg.is_new_test else Mark.PASSED, job)
-    yield from failed((leg.first, leg.latest), leg.symptom.cause)
+    yield from failed((leg.first, leg.latest), leg.symptom)
     if leg.fixed_in:
         yield Observation(leg.fixed_in, Mark.PASSED, job)
 
 
 def _occurrence(symptom: Symptom, leg: Leg) -> Occurrence:
     # 0.3 kept only the latest error, so the older runs of its legs may have had any.
-    error = error_signature(symptom.cause) if symptom.test and leg.error else ""
+    error = error_signature(symptom.cause, symptom.hosts) if symptom.test and leg.error else ""
     return Occurrence(Mark.FAILED, error, leg.allowed, None, symptom)

@@ -207,7 +207,8 @@ def _records(spells: Sequence[TrailSpell], trail: Trail) -> tuple[Spell, ...]:
     def record(spell: TrailSpell) -> Spell:
         is_last = spell.end == max(one.end for one in spell.streak.spells)
         fixed_in = spell.streak.fixed_in if is_last else None
-        return Spell(spell.found.symptom.cause, spell.first, trail.seen[spell.end].at, fixed_in)
+        symptom = spell.found.symptom
+        return Spell(symptom.cause, spell.first, trail.seen[spell.end].at, fixed_in, symptom.hosts)
 
     return tuple(map(record, spells[-SPELLS_KEPT:]))
 

@@ -41,5 +41,6 @@ def _before(number: int, stored: Sequence[Failure]) -> Groupings:
     for leg in (leg for failure in stored for leg in failure.legs):
         lasted = leg.first.number < number and (leg.is_open or leg.latest.number >= number)
         if lasted and (leg.symptom.tests_lost or machine_fault(leg.symptom.cause)):
-            groupings[leg.job][error_signature(leg.symptom.cause)] = bool(leg.symptom.tests_lost)
+            error = error_signature(leg.symptom.cause, leg.symptom.hosts)
+            groupings[leg.job][error] = bool(leg.symptom.tests_lost)
     return groupings

@@ -57,6 +57,11 @@ class Occurrence:
         own = self.subject.own_error if isinstance(self.subject, FailedTest) else ""
         return bool(own) and error_signature(own) == error
 
+    def repeats(self, other: "Occurrence") -> bool:
+        """Whether they say the same, though only one's job knew a word for its machine's name."""
+        one, two = self.symptom, other.symptom
+        return one.hosts != two.hosts and error_signature(one.cause) == error_signature(two.cause)
+
     @property
     def is_stale(self) -> bool:
         """Whether it is a cause that other rules than today's have found."""
@@ -121,7 +126,7 @@ class JobFailures(ReadJob):
     @cached_property
     def machine_faults(self) -> dict[str, int]:
         """How many tests failed with each error that may be the machine's, by its signature."""
-        failed = _by_error(self.tests.results.failed if self.tests else ())
+        failed = self._by_error(self.tests.results.failed if self.tests else ())
         return {e: len(alike) for e, alike in failed.items() if self._fault_of_the_machine(alike)}
 
     def _of_tests(
@@ -129,11 +134,12 @@ class JobFailures(ReadJob):
     ) -> dict[str, Occurrence]:
         """One for each test, but one for all those that a fault of the machine took with it."""
         found = {}
-        for error, alike in _by_error(tests).items():
+        for error, alike in self._by_error(tests).items():
             are_one = self.groupings.get(error, len(alike) >= MANY_TESTS)
             if are_one and (kind := self._fault_of_the_machine(alike)):
                 lost = replace(self.symptom, cause=alike[0].error, files=(), tests_lost=len(alike))
-                lost = replace(lost, kind=kind, ending=Ending.FAILED)
+                hosts = self.hosts_in(lost.cause)
+                lost = replace(lost, kind=kind, ending=Ending.FAILED, hosts=hosts)
                 found[UNEXPLAINED + digest(error)] = Occurrence(mark, "", allowed, self, lost)
                 continue
             for test in alike:
@@ -189,6 +195,12 @@ class JobFailures(ReadJob):
             found[UNEXPLAINED + digest(step)] = Occurrence(Mark.FAILED, "", self.allowed, self, why)
         return found
 
+    def _by_error(self, tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:
+        by_signature = defaultdict(list)
+        for test in tests:
+            by_signature[self.signature_of(test.error)].append(test)
+        return by_signature
+
     def _fault_of_the_machine(self, alike: list[FailedTest]) -> str | None:
         if len(alike) < MANY_TESTS // 2 or not self.tests:
             return None
@@ -208,7 +220,7 @@ class JobFailures(ReadJob):
     def _logged_errors(self) -> dict[str, str]:
         """The log's words for each error. They are compared, as a night may have no report."""
         failed = self._logged.results.failed if self.junit and self._logged else ()
-        return {key_of(test.name): error_signature(test.error) for test in failed}
+        return {key_of(test.name): self.signature_of(test.error) for test in failed}
 
 
 def has_no_known_error(symptom: Symptom) -> bool:
@@ -224,10 +236,3 @@ def _may_blame_a_child(test: FailedTest) -> bool:
 def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:
     line = found.cause.text if found.cause else ""
     return any(test.error and test.error in line for test in results.failed)
-
-
-def _by_error(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:
-    by_signature = defaultdict(list)
-    for test in tests:
-        by_signature[error_signature(test.error)].append(test)
-    return by_signature

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.runs import Job
+from bot.failures.errors import error_signature
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
 from bot.health.records import Ending, JobEnding
+from bot.logs.diagnosis.hosts import hosts_in
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.names import last_title
@@ -94,6 +96,13 @@ class ReadJob:
         found = self.report.log.before_tests if self.report and self.fault else ()
         return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
 
+    def hosts_in(self, error: str) -> tuple[str, ...]:
+        """The words of an error that name this job's machine."""
+        return hosts_in(error, (self.report and self.report.log.hosts) or (self.job.runner,))
+
+    def signature_of(self, error: str) -> str:
+        return error_signature(error, self.hosts_in(error))
+
     def symptom_by(self, found: Diagnosis) -> Symptom:
         return Symptom(
             cause=found.cause.text if found.cause else "",
@@ -101,6 +110,7 @@ class ReadJob:
             ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
             files=found.files,
+            hosts=self.hosts_in(found.cause.text) if found.cause else (),
             step=self.job.failed_step or "",
             job_url=self.job.url,
         )
@@ -115,6 +125,7 @@ class ReadJob:
             transient=whole.transient and is_the_cause,
             files=test.files,
             statements=test.statements,
+            hosts=self.hosts_in(test.error),
             step=whole.step,
             job_url=whole.job_url,
             sessions=max(results.sessions if results else 0, 1),

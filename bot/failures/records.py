@@ -55,6 +55,7 @@ class Symptom:
     counts: Public[tuple[int, int] | None] = None  # of the job's passed and its skipped tests
     tests_lost: int = 0  # how many tests a fault of the machine took with it
     statements: tuple[str, ...] = ()  # at which a test failed, as code or as a line's number
+    hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,7 @@ class Spell:
     first: RunRef
     latest: RunRef
     fixed_in: RunRef | None = None  # None if another error took its place
+    hosts: tuple[str, ...] = ()  # as in Symptom
 
 
 @wholly_public

@@ -72,7 +72,8 @@ def _resumed(
     if len(spells) == 1 and spells[0].error == found.error:  # the usual night
         return spells[0]
     for index, spell in enumerate(sorted(spells, key=lambda one: -one.end)):
-        if same_error(spell.error, found.error) or found.explains(spell.error):
+        is_alike = same_error(spell.error, found.error) or found.explains(spell.error)
+        if is_alike or found.repeats(spell.found):
             since = {one.at.id for one in seen[max(spell.end + 1, remembered) : position + 1]}
             return spell if index == 0 or len(since) < RECENT_RUNS else None
     return None

@@ -118,15 +118,18 @@ class Twins:
         return in_time and self.attempts[self.position].lacks_job(old)
 
     def _is_diagnosed_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
-        """Whether today's rules give another line or signature for what earlier ones found."""
+        """Whether a cause has another line or signature only by new rules, or on another host."""
         old, new = trail.last, found
         if trail.is_test or not key.startswith("cause:") or UNEXPLAINED in (key, trail.key):
             return False
+        if trail.is_open and new.repeats(old):
+            return True
         if not (trail.is_open and old.job and new.job and old.is_stale != new.is_stale):
             return False
         was, now = old.symptom.cause, new.symptom.cause
         in_the_other = was in new.job.diagnosis.excerpt or now in old.job.diagnosis.excerpt
-        return in_the_other or error_signature(was) == error_signature(now)
+        hosts = (*old.symptom.hosts, *new.symptom.hosts)
+        return in_the_other or error_signature(was, hosts) == error_signature(now, hosts)
 
 
 def _are_shards(one: str, other: str) -> bool:

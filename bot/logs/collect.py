@@ -50,6 +50,7 @@ def read_job(
                 chunks,
                 rules,
                 failed_step=step,
+                runner=job.runner,
                 seconds=SECONDS_PER_LOG,
                 readers=[*readers, noted.add],
                 tests=tests,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from bot.logs.complaints import complaints, is_ended_by_its_runner
 from bot.logs.diagnosis.cause import diagnose
+from bot.logs.diagnosis.hosts import HEAD_BYTES, own_names
 from bot.logs.diagnosis.rules import Rules
 from bot.logs.diagnosis.steps import LogSteps
 from bot.logs.environment import Inventory
@@ -22,6 +23,7 @@ def read_log(
     rules: Rules,
     *,
     failed_step: str | None = None,
+    runner: str = "",
     max_bytes: int = MAX_BYTES,
     seconds: float | None = None,
     readers: Iterable[Callable[[bytes], None]] = (),
@@ -32,6 +34,7 @@ def read_log(
 
     What `chunks` raises is passed on.
     `failed_step` is the step's name as GitHub gives it. It also says that the job did fail.
+    `runner` is the name of the job's runner.
     Each of `readers` is given the log too, in blocks of whole lines, so one download serves all.
     With `environment` off, packages and images are not read, which saves time.
     Pass a new `tests` to ask it for their results afterwards.
@@ -40,10 +43,11 @@ def read_log(
     text = text_only(at_most(decoded(until(chunks, deadline)), max_bytes))
     steps, inventory = LogSteps(rules, failed_step), Inventory()
     tests = tests or LogTests()
-    unread = ""
+    unread, head = "", b""
     try:
         # The clock is read on both sides, since one chunk can unpack into many blocks.
         for block in until(blocks(text), deadline):
+            head += block[: HEAD_BYTES - len(head)]
             numbers = steps.add(block)
             tests.add(block)
             if environment:
@@ -52,7 +56,8 @@ def read_log(
                 read(block)
     except StopReading as stop:
         unread = stop.reason
-    found = diagnose(steps, tests.outcomes())
+    hosts = tuple(dict.fromkeys(filter(None, (runner, *own_names(head)))))
+    found = replace(diagnose(steps, tests.outcomes(), hosts), hosts=hosts)
     failed_steps = steps.echoes.failed_steps(found.diagnosis.cause, tests.outcomes())
     if all(is_ended_by_its_runner(one) for one in failed_steps if one.runners):
         found = replace(found, before_tests=())  # whatever came before has not failed the step

@@ -97,3 +97,4 @@ class LogReport:
     of_a_later_step: Diagnosis | None = None  # why the last step to fail did, after failed tests
     deadly_exit: Diagnosis | None = None  # an exit code that tells of a timeout, kill or crash
     complaints: Complaints = Complaints()
+    hosts: tuple[str, ...] = ()  # the names of the job's runner and its machine

@@ -37,6 +37,33 @@ def test_which_errors_are_the_machines(error, kind):
         ("AssertionError: Tensor-likes are not close!", "AssertionError: Tensor-li...", True),
         ("OSError: node-a0 is down", "OSError: node-b1 is down", True),
         ("KeyError: 'rank'", "", True),
+        *(
+            (form.format(one), form.format(other), True)
+            for form, one, other in [
+                ("OSError: {} is down", "gpu-a0", "node-west"),
+                ("OSError: {} is down", "gpu-b3.east.example.org", "10.0.0.7"),
+                ("OSError: no answer from {}:8000", "rack-east", "amd2x.lab.example.org"),
+                ("OSError: no answer from tcp://{}:29500", "atlas", "zeus"),
+                ("OSError: no answer from ('{}', 29500)", "rack-east", "rack-west"),
+                ("OSError: ci@{}: Permission denied", "atlas", "zeus"),
+                ("OSError: no GPU on host {} today", "atlas", "zeus"),
+                ("OSError: no GPU, hostname='{}'", "rack-east", "rack-west"),
+                ("{}:41:52 [0] NCCL WARN no link", "atlas", "zeus"),
+                ("srun: error: {}: task 0: Killed", "atlas", "zeus"),
+            ]
+        ),
+        *(
+            (form.format(one), form.format(other), False)
+            for form, one, other in [
+                ("OSError: no answer from {}:5432", "redis", "postgres"),
+                ("OSError: no answer from https://{}:443", "pypi.org", "github.com"),
+                ("OSError: could not resolve host: {}", "pypi.org", "github.com"),
+                ("ValueError: no kernel for {}", "llama-7b", "qwen-7b"),
+                ("ValueError: no kernel for {}", "gemm-f16", "conv-f16"),
+                ("ValueError: the copy to host {}", "failed", "overflowed"),
+                ("ValueError: see {}.cpp:1234", "ring2", "mesh2"),
+            ]
+        ),
         ("KeyError: 'rank'", "KeyError: 'world'", False),
         ("TypeError: no", "ValueError: no", False),
     ],

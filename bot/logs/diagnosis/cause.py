@@ -8,6 +8,7 @@ from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
 from bot.logs.diagnosis.excerpt import cause_text, excerpt, named_files
+from bot.logs.diagnosis.hosts import hosts_in, without_hosts
 from bot.logs.diagnosis.rules import STRONG
 from bot.logs.diagnosis.signature import signature
 from bot.logs.diagnosis.steps import LogStep, LogSteps
@@ -29,7 +30,7 @@ _SOMETHING_MISSING = re.compile(
 _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
-def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
+def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogReport:
     """Why the job failed, and what else went wrong beside its failed tests.
 
     The diagnosis is empty if no failure is seen in the log.
@@ -40,6 +41,7 @@ def diagnose(steps: LogSteps, tests: Outcomes) -> LogReport:
     for step in suspects:
         scanner = step.scanner
         scanner.tests = tests.between(scanner.start_place, scanner.end_place)
+        scanner.hosts = hosts
         candidate = best_candidate(scanner)
         if not candidate or not (step.failed or shows_a_failure(steps, scanner, candidate)):
             continue
@@ -123,13 +125,13 @@ def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...] | Non
     cause = _quoted(candidate)
     of_a_test = any(rating.explains_a_test for rating in candidate.ratings)
     reasons = [reason.decode(errors="replace") for reason in step.scanner.reasons if of_a_test]
+    texts = (without_labels(cause.text.encode()).decode(errors="replace"), *reasons)
+    said, *reasons = (without_hosts(text, hosts_in(text, step.scanner.hosts)) for text in texts)
     return Diagnosis(
         cause=cause,
         kind=kind,
         transient=transient and worth_a_retry(candidate, step.scanner),
-        signature=signature(
-            kind, without_labels(cause.text.encode()).decode(errors="replace"), tests, reasons
-        ),
+        signature=signature(kind, said, tests, reasons),
         failed_tests=tests,
         excerpt=excerpt(lines, candidate.origin, candidate.index),
         files=named_files(lines, candidate.origin, candidate.index),

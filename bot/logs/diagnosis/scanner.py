@@ -64,6 +64,7 @@ class StepScanner:
         """
         self.start_place = self.end_place = place
         self.tests = NO_TESTS  # what became of the step's tests; set it before asking for `groups`
+        self.hosts: tuple[str, ...] = ()  # the names of the job's runner and machine
         self._places = Places(_BACKLOG_BYTES + _NEAR_BYTES)
         self.last_error: MatchedLine | None = None  # the runner's last `##[error]`
         self.end = first_line  # the first line that has not been read

@@ -4,6 +4,8 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable
 
+from bot.logs.diagnosis.hosts import without_hosts
+
 _VARYING = re.compile(
     r"""
       (?P<kept> \b(?:code|status|signal|errno|error:?|HTTP(?:/[\d.]+)?)\ -?\d{1,3}\b(?![.:]\d)
@@ -51,8 +53,9 @@ def file_names(paths: Iterable[str]) -> set[str]:
     return {re.split(r"[/\\]", path)[-1] for path in paths if not _TEMPORARY.search(path)}
 
 
-def steady_words(text: str) -> str:
-    """The words of a message, less numbers, paths and whatever else varies."""
+def steady_words(text: str, hosts: Iterable[str] = ()) -> str:
+    """The words of a message, less numbers, paths, hosts and whatever else varies."""
+    text = without_hosts(text, hosts)
     if _MISSING.search(text):  # then the file's name is the news, though not its folder
         text = " ".join(
             word if _PLACE.search(word) else re.split(r"[/\\]", word)[-1] for word in text.split()
