@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from bot.logs.diagnosis.candidates import Candidate, follow
 from bot.logs.diagnosis.caught import was_caught, was_outlived
 from bot.logs.diagnosis.matches import MatchedLine
+from bot.logs.diagnosis.ranks import among_ranks
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.transient import with_network_fault
 from bot.logs.tests import step_ends
@@ -82,8 +83,8 @@ def deadly_exit(scanner: StepScanner) -> Candidate | None:
 def _faults(scanner: StepScanner, wanted: Callable[[int], bool]) -> Iterator[Candidate]:
     """The lines that name a fault, at a wanted place outside the tests, the likeliest first."""
 
-    def is_there(matched: MatchedLine) -> bool:
-        place = scanner.place_of(matched.number)
+    def is_there(line: MatchedLine | Candidate) -> bool:
+        place = scanner.place_of(line.number)
         return wanted(place) and not scanner.tests.around(place)
 
     for group in scanner.groups():
@@ -92,8 +93,12 @@ def _faults(scanner: StepScanner, wanted: Callable[[int], bool]) -> Iterator[Can
         within = {_message(scanner, one) for one in group.kept if not is_there(one)}
         others = (one for one in group.kept if one is not group.representative)
         for matched in filter(is_there, (group.representative, *others)):
-            fault = follow(scanner, matched, group.weight)
-            if _names_a_fault(fault) and _message(scanner, matched) not in within:
+            fault = among_ranks(scanner, follow(scanner, matched, group.weight))
+            if (
+                is_there(fault)
+                and _names_a_fault(fault)
+                and _message(scanner, matched) not in within
+            ):
                 yield fault
 
 

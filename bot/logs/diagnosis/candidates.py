@@ -63,18 +63,23 @@ class Candidate:
 def follow(scanner: StepScanner, matched: MatchedLine, score: float) -> Candidate:
     """Goes from a heading to its message, and from an exception to the root of its chain."""
     passage, origin = scanner.passage(matched)
-    candidate = _past_headings(Candidate(passage, origin, origin, score, (matched.rating,)))
-    if matched.rating.rule.own:
+    return follow_from(scanner, Candidate(passage, origin, origin, score, (matched.rating,)))
+
+
+def follow_from(scanner: StepScanner, start: Candidate) -> Candidate:
+    """The same, from any line that has a rating."""
+    passage, rating, candidate = start.passage, start.ratings[0], _past_headings(start)
+    if rating.rule.own:
         return candidate
     is_alone = len(scanner.tests.failed) <= 1
     candidate = candidate.moved_to(childs_error(passage, candidate.index, is_alone=is_alone))
     if (raised := failed_rank(passage, candidate.index)) != candidate.index:
-        of_tests = tuple(rating for rating in candidate.ratings if rating.kind == "test")
+        of_tests = tuple(one for one in candidate.ratings if one.kind == "test")
         candidate = replace(candidate, ratings=of_tests).moved_to(raised)  # it is no GPU fault
     for step in (root_exception, rest_of_message, deepest_reason):
         candidate = candidate.moved_to(step(passage, candidate.index))
     was_caught = passage.find(_CARRIES_ON, passage.below(candidate.index, 1)) is not None
-    if was_caught and matched.rating.weight < STRONG:
+    if was_caught and rating.weight < STRONG:
         candidate = replace(candidate, score=candidate.score - SURVIVED_PENALTY)
     last = passage.rating(candidate.index)
     return replace(candidate, score=min(candidate.score, last.at_most)) if last else candidate

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from bot.logs import fault_words
 from bot.logs.diagnosis.candidates import Candidate, last_words
 from bot.logs.diagnosis.exception_chains import TRACEBACK, last_exception
 from bot.logs.diagnosis.passage import Passage
@@ -19,23 +20,16 @@ _REASON_BYTES = 500
 _LEAST_WEIGHT = 35  # words of failure
 _SURVIVABLE = (None, "error", "dependency", "network", "config", "timeout")
 _FRAME = re.compile(rb'^File "')
-# A traceback begins where it was caught, or else where its program, thread or worker does.
-_CATCHING_FRAME = re.compile(
-    rb'File ".*", line \d+, in (?!<module>|_run_module|_bootstrap|_wrap\b)'
-)
+_CATCHING_FRAME = re.compile(rb'File ".*", line \d+, in (?!%b)' % fault_words.OUTERMOST.encode())
 # A warning that tells of no trouble is just the last thing that an earlier command said.
 _PLAYS_IT_DOWN = re.compile(
     rb"(?i)^(?>.*?warn(?:ing)?\b).*(?:fail|error|exception|could ?n|can(?:no|')t|unable"
-    rb"|unavailable|not (?:available|found|installed)|:$)|^Exception ignored|^--- Logging error"
+    rb"|unavailable|not (?:available|found|installed)|:$)"
 )
 _REST_OF_A_TRACEBACK = re.compile(rb'^(?:$|\s|Traceback |During handling|The above exc)|File "')
-# Python goes on after these, and prints many of them as a test session shuts down.
-_SURVIVED = re.compile(rb"Exception (?:ignored|in (?:thread|callback))|atexit|--- Logging error")
-_IS_A_WARNING = re.compile(rb"\bWARN(?:ING)?\b|\b[Ww]arning:")
-_GOES_ON = re.compile(
-    rb"(?i)\b(?:retrying|will retry|retry (?:in|scheduled|\d)|(?:trying|downloading) again"
-    rb"|falling back|continuing)\b"
-)
+_SURVIVED = re.compile(fault_words.SURVIVED.encode())
+_IS_A_WARNING = re.compile(fault_words.WARNING.encode())
+_GOES_ON = re.compile(fault_words.GOES_ON.encode())
 _LABEL = re.compile(rb"^.*?\b(?:ERROR|Error|error|FATAL|fatal|FAIL(?:ED|URE)?)\b\W*")
 # A tally, a verdict with no reason, or a lack of results may well be the exception's doing.
 _MAY_FOLLOW = re.compile(
@@ -57,9 +51,7 @@ def past_a_caught_exception(scanner: StepScanner, best: Candidate) -> Candidate:
     between = passage.below(end, last.number - passage.first_line - end - 1)
     went_on = sum(_is_ordinary(passage, place) for place in between[:_TRACEBACK_LINES]) >= 2
     first_frame = passage.message((_start_of_its_traceback(passage, end) or start) + 1)
-    is_harmless = _is_played_down(passage, start) or (
-        went_on and _CATCHING_FRAME.match(first_frame)
-    )
+    is_harmless = is_played_down(passage, start) or (went_on and _CATCHING_FRAME.match(first_frame))
     return replace(last, score=best.score) if is_harmless and last.number > best.number else best
 
 
@@ -78,11 +70,13 @@ def was_caught(exception: Candidate) -> bool:
     if passage.find(_SURVIVED, passage.above(index, _SIGHT)) is not None:
         return True
     start = passage.find(TRACEBACK, passage.above(index, _SIGHT))
-    return start is not None and _is_played_down(passage, start)
+    return start is not None and is_played_down(passage, start)
 
 
-def _is_played_down(passage: Passage, traceback: int) -> bool:
-    return passage.find(_PLAYS_IT_DOWN, passage.above(traceback, 1)) is not None
+def is_played_down(passage: Passage, traceback: int) -> bool:
+    """Whether the line before a traceback says that its program goes on."""
+    before = passage.above(traceback, 1)
+    return any(passage.find(words, before) is not None for words in (_PLAYS_IT_DOWN, _SURVIVED))
 
 
 def _start_of_its_traceback(passage: Passage, index: int) -> int | None:

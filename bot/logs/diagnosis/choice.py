@@ -9,6 +9,7 @@ from bot.logs.diagnosis.candidates import LAST_WORDS, Candidate, follow, last_wo
 from bot.logs.diagnosis.caught import past_a_caught_exception
 from bot.logs.diagnosis.context import context_places
 from bot.logs.diagnosis.matches import MatchGroup
+from bot.logs.diagnosis.ranks import among_ranks
 from bot.logs.diagnosis.rules import EXPLAINS, STRONG
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.signature import gist, steady_words
@@ -46,7 +47,7 @@ def best_candidate(scanner: StepScanner) -> Candidate | None:
             best = candidate
     if not best:
         return None
-    best = _what_the_child_said(scanner, best)
+    best = among_ranks(scanner, _what_the_child_said(scanner, best))
     last = past_a_caught_exception(scanner, best)
     return best if _cleans_up(last, best) else last
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from bot.logs.diagnosis.exception_chains import TRACEBACK
 from bot.logs.diagnosis.passage import Passage
+from bot.logs.fault_words import LOST_A_PEER, WAITED_FOR_A_PEER
 from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT
 
 _CLEAR = 60  # the least weight of a line that calls itself an error
@@ -19,19 +20,13 @@ _HEADING = re.compile(rb"^(?:_{3,} .* _{3,}$|={3,}|Ran \d+ tests? in )")
 _OF_THE_ASSERTION = re.compile(rb"^(?:assert |\+ +(?:where|and) |\S+:\d+: AssertionError$)")
 _FAILED_MARK = re.compile(rb"^(?:F[.sx]*|FAIL|FAILED)(?: +\[ *\d+%\])?$")
 
-_LOST_A_RANK = re.compile(
-    rb"\[rank\d+\]: .*(?:remote process exited|Connection closed by (?:remote )?peer)"
-)
-_WAITED_FOR_A_RANK = re.compile(
-    rb"Watchdog caught collective operation timeout|ProcessGroupNCCL.s watchdog got stuck"
-    rb"|Timed out waiting \d+ms for (?:send|recv) operation|failed to pass monitoredBarrier"
-    rb"|" + _LOST_A_RANK.pattern
-)
-_EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception)(?::|$)")
+WAITED_FOR_A_RANK = re.compile(WAITED_FOR_A_PEER.encode())
+_LOST_A_RANK = re.compile(rf"\[rank\d+\]: .*{LOST_A_PEER}".encode())
+EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception)(?::|$)")
 # PyTorch puts the rank before an exception only if nothing caught it.
-_OF_A_RANK = re.compile(rb"\[rank\d+\]: ")
+OF_A_RANK = re.compile(rb"\[rank\d+\]: ")
 _ENDS_A_LAUNCH = re.compile(rb"ChildFailedError|^Root Cause \(|\b(?:PASSED|FAILED)\b|^(?:___|===)")
-_CHATTER = re.compile(rb"(?i)^\s*$|[NR]CCL|warn")
+CHATTER = re.compile(rb"(?i)^\s*$|[NR]CCL|warn")
 
 
 def childs_error(passage: Passage, index: int, *, is_alone: bool) -> int:
@@ -76,7 +71,7 @@ def _gravest(passage: Passage, places: Iterable[int]) -> int | None:
 
 def failed_rank(passage: Passage, index: int) -> int:
     """The place of the exception that kept a rank from a collective, if the line waited for it."""
-    if not _WAITED_FOR_A_RANK.search(passage.lines[index]):
+    if not any(words.search(passage.lines[index]) for words in (WAITED_FOR_A_RANK, _LOST_A_RANK)):
         return index
     lines, found, quiet = passage.lines, index, 0
 
@@ -84,17 +79,12 @@ def failed_rank(passage: Passage, index: int) -> int:
         return not _ENDS_A_LAUNCH.search(lines[place])
 
     for place in takewhile(in_the_launch, passage.above(index, _SIGHT)):
-        if _WAITED_FOR_A_RANK.search(lines[place]):
+        if WAITED_FOR_A_RANK.search(lines[place]):
             found, quiet = index, 0  # what came after the first timeout follows from it
-        elif _EXCEPTION.match(passage.message(place)):
+        elif EXCEPTION.match(passage.message(place)) and not _LOST_A_RANK.search(lines[place]):
             # With no rank before it, only the silence that follows shows that work stopped there.
-            if _OF_A_RANK.search(lines[place]) or (found == index and quiet < _NEAR):
+            if OF_A_RANK.search(lines[place]) or (found == index and quiet < _NEAR):
                 found = place
         else:
-            quiet += not _CHATTER.search(lines[place])
-    if found == index and _LOST_A_RANK.search(lines[index]):  # its peer's output may come late
-        for place in takewhile(in_the_launch, passage.below(index, _SIGHT)):
-            is_raised = _OF_A_RANK.search(lines[place]) and _EXCEPTION.match(passage.message(place))
-            if is_raised and not _WAITED_FOR_A_RANK.search(lines[place]):
-                return place
+            quiet += not CHATTER.search(lines[place])
     return found

@@ -6,20 +6,18 @@ fail, nor on noise that only some nights have.
 
 import re
 
+from bot.logs.fault_words import GOES_ON, OF_ANOTHER_PROCESS, OUTERMOST, SURVIVED, WARNING
+
 _RANK = re.compile(r"^\s*(?:\[(?:rank|default)\d+\]: ?)*\s*")
 _TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
 _ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
 _CRASH = re.compile(r"Segmentation fault|Assertion .* failed")
-_GOES_ON = re.compile(r"(?i)\bwarn(?:ing)?\b|retrying|falling back|^Exception ignored")
-_EXCUSES_A_TRACEBACK = re.compile(r"WARNING\b|^Exception ignored|^--- Logging error")
-_FROM_THE_TOP = re.compile(r'File ".*", line \d+, in (?:<module>|_run_module|_bootstrap|_wrap\b)')
+_GOES_ON = re.compile(f"{WARNING}|{GOES_ON}|{SURVIVED}")
+_EXCUSES_A_TRACEBACK = re.compile(f"{WARNING}|{SURVIVED}")
+_FROM_THE_TOP = re.compile(rf'File ".*", line \d+, in (?:{OUTERMOST})')
 _CHAINS = ("During handling of the above", "The above exception was the direct")
-_OF_ANOTHER_PROCESS = re.compile(
-    r"(?i)ChildFailedError|Process(?:Raised|Exited)Exception|CalledProcessError|SignalException"
-    r"|by (?:remote )?peer|broken ?pipe|remote process exited|DistBackendError|DistNetworkError"
-    r"|collective operation timeout"
-)
+_OF_ANOTHER_PROCESS = re.compile(OF_ANOTHER_PROCESS)
 _NUMBERS = re.compile(r"\w*\d\w*")
 _LAST_LINES = 2000
 _LONGEST_LINE = 1000
