@@ -28,10 +28,7 @@ def newly_failing(
     found, base = {}, before[:1]
     changed = list(with_early_faults([*base, *changed], (), 0))[len(base) :]
     printed = {
-        (job.job.name, key)
-        for run in base
-        for job in run.all_jobs()
-        for key in job.printed_before_tests
+        (job.job.name, key) for run in base for job in run.all_jobs() for key in job.possible_faults
     }
     for (job, key), one in (item for run in changed for item in run.failures().items()):
         if one.mark is not Mark.FAILED or one.allowed or (job, key) in printed:

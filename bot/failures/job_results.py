@@ -23,7 +23,7 @@ class JobResults(JobFailures):
             return found.mark
         if key == UNEXPLAINED and self.fault:
             return Mark.FAILED
-        if key in self.printed_before_tests:  # it may be noise here, but it has not gone
+        if key in self.possible_faults:  # it may be noise here, but it has not gone
             return Mark.NOT_RUN
         tests = self.tests if symptom.test else None
         if tests and self._lost and (steady_form(key) if varies else key) in self._lost:

@@ -74,7 +74,7 @@ class JobFailures(ReadJob):
 
     # For some errors, whether the tests that have them are one failure, whatever their number.
     groupings: Mapping[str, bool] = field(default_factory=dict)
-    # The keys of the faults that were printed before its tests, and that its past shows to count.
+    # The keys of the faults that were printed beside its tests, and that its past shows to count.
     early_faults: frozenset[str] = frozenset()
     early_in_hindsight: frozenset[str] = frozenset()  # those that only a later run shows to count
 
@@ -94,7 +94,7 @@ class JobFailures(ReadJob):
         elif self.fault and results:
             found |= self._beside_the_tests(results)
         for key in sorted(self.early_faults | self.early_in_hindsight):
-            symptom, is_late = self.printed_before_tests[key], key in self.early_in_hindsight
+            symptom, is_late = self.possible_faults[key], key in self.early_in_hindsight
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, symptom, is_late)
         if self.fault and results and results.failed:
             found |= self._of_later_steps()
@@ -151,12 +151,15 @@ class JobFailures(ReadJob):
         return found
 
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:
-        """One for a fault that came after the tests, and one for those not named."""
-        symptoms = {}
+        """One each for a fault after the tests, a deadly exit code, and the tests not named."""
         later = self.after_tests or self._cause_after_tolerated_tests()
-        later = later or (self.report.log.deadly_exit if self.report else None)
-        if later and not _is_a_tests_error(later, results):
-            symptoms[later.signature] = self.symptom_by(later)
+        end = self.report.log.deadly_exit if self.report else None
+        faults = [later] if later and end and _explains(later, end) else [later, end]
+        symptoms = {
+            one.signature: self.symptom_by(one)
+            for one in faults
+            if one and not _is_a_tests_error(one, results)
+        }
         is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)
         if results.failed_count > len(results.failed) and not is_by_file:
             unnamed = Symptom(cause=_UNNAMED, step=self.symptom.step, job_url=self.job.url)
@@ -231,6 +234,11 @@ def has_no_known_error(symptom: Symptom) -> bool:
 def _may_blame_a_child(test: FailedTest) -> bool:
     """Whether it may only say that a child failed. Not every report has its code."""
     return test.blames_a_child or (not test.statements and bool(_NOT_ZERO.match(test.error)))
+
+
+def _explains(fault: Diagnosis, deadly_exit: Diagnosis) -> bool:
+    """Whether a fault may be what ended its step with that code. Only a time limit gives 124."""
+    return fault.kind in (("timeout",) if deadly_exit.kind == "timeout" else _STOPS_A_SESSION)
 
 
 def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:

@@ -67,7 +67,7 @@ class AttemptResults:
         """What a run of an older commit shows of a leg, whose names may be others there."""
         name = leg.job if leg.began_in is None or self.job(leg.job) else leg.began_in
         form, job = steady_form(leg.key), self.job(name)
-        if job and leg.key in job.printed_before_tests:
+        if job and leg.key in job.possible_faults:
             job = replace(job, early_faults=frozenset({leg.key}))
         failures = job.failures if job else {}
         alike = (one for key, one in failures.items() if steady_form(key) == form)

@@ -11,6 +11,7 @@ from bot.github import logs
 from bot.github.api import Api
 from bot.github.errors import Forbidden, GitHubError, NotFound, Rejected, StorageBlocked, Unanswered
 from bot.logs.diagnosis.rules import Rules
+from bot.logs.green_errors import GreenErrors
 from bot.logs.read import read_log
 from bot.logs.records import LogReport
 from bot.logs.reports import Download, JobReport, KeptTests
@@ -43,7 +44,7 @@ def read_job(
     """Downloads and reads the job's log. `before` is what an earlier try gave."""
     step = None if job.conclusion == "success" else job.failed_step or ""
     tests, tries = LogTests(), before.download if before else Download()
-    noted = UploadsAndRetries()
+    noted, green = UploadsAndRetries(), GreenErrors()
     try:
         with closing(logs.stream(api, job.id)) as chunks:
             read = read_log(
@@ -52,7 +53,7 @@ def read_job(
                 failed_step=step,
                 runner=job.runner,
                 seconds=SECONDS_PER_LOG,
-                readers=[*readers, noted.add],
+                readers=[*readers, noted.add, *([green.add] if step is None else [])],
                 tests=tests,
             )
     except (Rejected, Unanswered) as error:
@@ -60,6 +61,8 @@ def read_job(
         if before and (before.log.diagnosis.cause or not before.log.unread):  # better than nothing
             return replace(before, download=download, last_read=not download.again_at)
         return JobReport(LogReport(unread=_why(error)), rules=rules.fingerprint, download=download)
+    if step is None:
+        read = replace(read, complaints=green.kept())
     results = tests.results()
     if results and read.unread:
         results = replace(results, complete=False)

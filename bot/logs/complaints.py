@@ -63,12 +63,12 @@ def complaints(
         is_cut |= sum(map(len, held)) < sum(end - start for start, end in parts)
     exits = [line for line in lines if _PASSED_ON.search(line)]
     others = [line for line in lines if not _PASSED_ON.search(line)]
-    return Complaints(checksums(_names(others)), checksums(_names(exits)), is_cut)
+    return Complaints(checksums(names_of(others)), checksums(names_of(exits)), is_cut)
 
 
 def has_line(said: Complaints, line: str) -> bool:
     """Whether a line like this one is among them."""
-    return any(holds(said.lines, name) for name in _names([line.encode()]))
+    return any(holds(said.lines, name) for name in names_of([line.encode()]))
 
 
 def is_ended_by_its_runner(step: FailedStep) -> bool:
@@ -88,7 +88,7 @@ def _counted(output: bytes, found: Diagnosis) -> list[bytes]:
     return [line for line in lines if (every_line or _complains(line)) and not is_progress(line)]
 
 
-def _names(lines: list[bytes]) -> Iterator[str]:
+def names_of(lines: list[bytes]) -> Iterator[str]:
     """Each line counts by its steady words and its files, and once for each place in a file."""
     places = defaultdict(set)
     for line in lines:

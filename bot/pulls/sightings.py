@@ -78,7 +78,7 @@ class OwnFailure:
         symptom = self.found.symptom
         if (theirs := self._counterpart(job)) and theirs.mark is Mark.FAILED:
             return _BY_LIKENESS[compare(self.found, theirs)]
-        if self.key in job.printed_before_tests:
+        if self.key in job.possible_faults:
             return Shown.ALIKE
         mark = job.mark(self.key, symptom)
         if mark in (Mark.PASSED, Mark.RETRIED):

@@ -81,6 +81,8 @@ def causes(log, failed_step="Run tests"):
         (failing(FAILED), []),
         *((failing(FAILED, code), [EXIT.format(code)]) for code in (124, 134, 137, 139, 143)),
         (failing(FAILED + CRASH, 139), [CRASH]),
+        (failing(FAILED + CRASH, 124), [CRASH, EXIT.format(124)]),
+        (failing(FAILED + COMPILE, 137), [COMPILE, EXIT.format(137)]),
         (failing(RUNNING, 124), [EXIT.format(124)]),
         (failing(RUNNING, 139), []),
         (failing(FAILED, code=2), []),
@@ -196,6 +198,7 @@ OUTLIVED = [
 @pytest.mark.parametrize("noise", OUTLIVED)
 def test_an_error_that_its_program_outlived_is_no_fault(noise):
     assert report(failing(f"{noise}\n{FAILED}")).before_tests == ()
+    assert report(failing(FAILED + noise)).bare_after_tests == ()
     assert causes(failing(FAILED + noise)) == {}
 
 
@@ -267,3 +270,49 @@ def test_a_fault_beside_the_tests_is_withheld_with_the_logs(story):
         night(story, one)
     [comment] = story.comments
     assert not any(word in story.issue.body + comment for word in ("ROCM_PATH", "bench.py"))
+
+
+@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP])
+def test_a_timeout_is_news_beside_a_known_test_and_a_known_fault(story, fault):
+    for code in (1, 124, 124):
+        night(story, failing(FAILED + fault, code))
+    assert [EXIT.format(124) in lead(comment) for comment in story.comments] == [True]
+    assert list(statuses(story).values()) == ["known"] * 3
+
+
+BARE = "Error: failed to generate the bindings"
+
+
+@pytest.mark.parametrize("output", [f"{BARE}\n{{}}", f"{{}}{BARE}"], ids=["before", "after"])
+def test_a_bare_error_that_appears_beside_a_known_test_is_news_once(story, output):
+    for one in (FAILED, output.format(FAILED), output.format(FAILED), output.format(PASSED)):
+        night(story, failing(one))
+    assert [BARE in lead(comment) for comment in story.comments] == [True]
+    assert lead(story.comments[0]).startswith("**New in run 2:**")
+    assert statuses(story) == {BARE: "known", "t.py::test_a": "fixed"}
+
+
+def test_a_bare_error_that_comes_and_goes_with_a_test_is_no_failure(story):
+    more = FAILED.replace("=== 1 failed", "FAILED t.py::test_b - assert 0\n=== 2 failed")
+    green_night(story, PASSED)
+    for output in (f"{FAILED}ERROR: the ring is unwell", f"{more}ERROR: the mesh is unwell"):
+        night(story, failing(output))
+    assert set(statuses(story)) == {"t.py::test_a", "t.py::test_b"}
+
+
+def green_night(story, output):
+    story.night(jobs=[Job("test", log=job(step("./ci.sh", output)).decode())])
+    story.poll_once()
+
+
+@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP, BARE])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fault, is_new):
+    line = fault.splitlines()[-1]
+    green_night(story, PASSED if is_new else f"{fault}\n{PASSED}")
+    night(story, failing(f"{fault}\n{FAILED}"))
+    assert statuses(story) == {"t.py::test_a": "new"} | ({line: "new"} if is_new else {})
+    assert line in lead(story.issue.body) or not is_new
+    night(story, failing(f"{fault}\n{FAILED}"))
+    assert story.comments == []
+    story.assert_settled()

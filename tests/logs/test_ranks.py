@@ -75,7 +75,15 @@ def test_torchruns_first_observed_failure_is_no_better_than_the_others():
         raised(KEY) + HANDLING + raised(REAL) + LAUNCHER,
         launch([KEY]) + launch([REAL]),
     ],
-    ids=["another program", "a retry", "before it", "caught", "at exit", "a chain", "an earlier launch"],
+    ids=[
+        "another program",
+        "a retry",
+        "before it",
+        "caught",
+        "at exit",
+        "a chain",
+        "an earlier launch",
+    ],
 )
 def test_an_exception_that_ended_no_rank_of_the_launch_is_not_chosen(output):
     assert cause(failing(output)).endswith(REAL)
