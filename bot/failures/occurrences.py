@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 
 from bot.core.serialization import digest
 from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
@@ -58,9 +59,13 @@ class Occurrence:
         return bool(own) and error_signature(own) == error
 
     def repeats(self, other: "Occurrence") -> bool:
-        """Whether they say the same, though only one's job knew a word for its machine's name."""
+        """Whether they say the same, but for the places in which either names its own machine."""
         one, two = self.symptom, other.symptom
-        return one.hosts != two.hosts and error_signature(one.cause) == error_signature(two.cause)
+        if not (hosts := one.hosts + two.hosts):
+            return False
+        pairs = zip_longest(one.cause.split(), two.cause.split(), fillvalue="")
+        rest = [pair for pair in pairs if not any(host in " ".join(pair) for host in hosts)]
+        return len({error_signature(" ".join(words)) for words in zip(*rest, strict=True)}) == 1
 
     @property
     def is_stale(self) -> bool:

@@ -128,8 +128,8 @@ class Twins:
             return False
         was, now = old.symptom.cause, new.symptom.cause
         in_the_other = was in new.job.diagnosis.excerpt or now in old.job.diagnosis.excerpt
-        hosts = (*old.symptom.hosts, *new.symptom.hosts)
-        return in_the_other or error_signature(was, hosts) == error_signature(now, hosts)
+        today = (now, *(one.text for one in new.job.diagnosis.other_causes))
+        return in_the_other or error_signature(was) in map(error_signature, today)
 
 
 def _are_shards(one: str, other: str) -> bool:

@@ -34,6 +34,7 @@ class Ran:
     own_error: str = ""  # of its failed tests, whose errors are then their children's
     unnamed: int = 0  # failed tests that the runner only counts
     cause: str = ""  # of a job that fails before any test
+    other_cause: str = ""  # a line that came close to it
     kind: str = "error"
     before: str = ""  # a fault that it prints before its failed tests
     read: bool = True
@@ -73,7 +74,8 @@ class Ran:
         return JobReport(log, KeptTests.of(results), self.rules, last_read=self.rules != RULES)
 
     def _diagnosis(self, cause):
-        return Diagnosis(Cause(1, cause), self.kind, signature=self.rules + cause, excerpt=cause)
+        found = Diagnosis(Cause(1, cause), self.kind, signature=self.rules + cause, excerpt=cause)
+        return replace(found, other_causes=(Cause(2, self.other_cause),) * bool(self.other_cause))
 
 
 def written(letters, name="test"):

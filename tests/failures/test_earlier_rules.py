@@ -14,6 +14,13 @@ def test_a_cause_keeps_its_date_through_new_rules_where_its_logs_have_expired():
     assert (standing(failure.lead), failure.lead.first_is_certain) == (("known", 2, 1), True)
 
 
+def test_a_cause_keeps_its_date_if_new_rules_choose_another_ranks_exception():
+    old = Ran(cause=f"[rank1]: {ERRORS['D']}", rules="earlier")
+    today = Ran(cause=f"[rank1]: {ERRORS['C']}", other_cause=f"[rank0]: {ERRORS['D']}")
+    [failure] = failures([[Ran()], [old], [old], [today]])
+    assert standing(failure.lead) == ("known", 2, 1)
+
+
 @pytest.mark.parametrize(
     ("test", "expected"),
     [

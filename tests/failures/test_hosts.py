@@ -44,8 +44,15 @@ def test_another_host_is_no_news_but_another_error_is(story, nights, of_a_test):
 
 @pytest.mark.parametrize("of_a_test", [True, False], ids=["a test", "a cause"])
 def test_an_error_that_always_names_one_host_is_no_news_when_the_job_runs_there(story, of_a_test):
-    for runner in ("zeus", "atlas", "hera", "atlas", "zeus"):
+    for runner in ("zeus", "atlas", "atlas", "hera", "atlas"):
         night(story, ERROR.format("atlas"), runner, of_a_test=of_a_test)
+    assert (story.comments, first_runs(story)) == ([], [1])
+
+
+@pytest.mark.parametrize("of_a_test", [True, False], ids=["a test", "a cause"])
+def test_an_error_is_the_same_as_one_whose_machine_was_not_read(story, of_a_test):
+    for host, machine in zip(PETS, ["", *PETS[1:]], strict=True):
+        night(story, ERROR.format(host), machine=machine, of_a_test=of_a_test)
     assert (story.comments, first_runs(story)) == ([], [1])
 
 
