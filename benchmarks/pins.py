@@ -58,6 +58,7 @@ NOISY = {
     "10% noise: it points to an innocent one": World(error="wrong", noise=0.1),
     "10% noise: the same in a new watch": World(error="wrong", noise=0.1, nights=2),
     "10% noise: a guilty pair": World(guilty=2, noise=0.1),
+    "10% noise: a guilty pair, `max_runs: 24`": World(guilty=2, noise=0.1, max_runs=24),
     "10% noise: no pin helps": World(guilty=0, noise=0.1),
     "10% noise: no pin helps, in a new watch": World(guilty=0, noise=0.1, nights=2),
     "10% noise: a person names pins that do not help": World(guilty=0, noise=0.1, named=True),
@@ -121,6 +122,10 @@ class Score:
     beyond_halving: float  # the mean of runs - log2(packages)
 
 
+def wrong_among_drafts(endings: Counter[str]) -> float:
+    return endings["wrong"] / max(endings.total() - endings["none"], 1)
+
+
 def measure(world: World, searches: int, first_seed: int = 0) -> Score:
     fewest = max(1, world.guilty + world.uninstallable + (world.error == "wrong"))
     endings: Counter[str] = Counter()
@@ -141,26 +146,30 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     searches = options.searches
-    print("| | Runs | Most | The right pins | More than needed | Wrong pins | No pull request |")
-    print("|---" * 7 + "|")
+    print("| | Runs | Most | Right pins | Too many | Wrong pins | No draft | Wrong, of drafts |")
+    print("|---" * 8 + "|")
     scores = {}
     for title, world in (CLEAN | NOISY | FLAKY).items():
         score = scores[world] = measure(world, searches, options.first_seed)
         endings = (score.endings[name] for name in ("right", "too many", "wrong", "none"))
         shares = " | ".join(f"{count / searches:.1%}" for count in endings)
+        shares += f" | {wrong_among_drafts(score.endings):.1%}"
         print(f"| {title} | {score.runs:.2f} | {score.most_runs} | {shares} |")
 
     def wrong(worlds: dict[str, World]) -> float:
         return sum(scores[one].endings["wrong"] for one in worlds.values()) / len(worlds) / searches
 
     worst = max(scores[one].endings["wrong"] for one in NOISY.values()) / searches
-    noisy = sum((scores[one].endings for one in NOISY.values()), Counter[str]())
-    of_drafts = noisy["wrong"] / max(noisy.total() - noisy["none"], 1)
+    usual = (scores[one].endings for one in NOISY.values() if one.max_runs == World.max_runs)
+    of_drafts = wrong_among_drafts(sum(usual, Counter[str]()))
+    # Where no pin helps, any draft is wrong.
+    of_a_row = max(wrong_among_drafts(one.endings) for world, one in scores.items() if world.guilty)
     beyond = scores[World()].beyond_halving
     targets = {
         "no wrong pull request with clean results": not wrong(CLEAN),
         f"at most 1% wrong at 10% noise, in the worst row ({worst:.1%})": worst <= 0.01,
-        f"the same among the drafts that open, in all rows ({of_drafts:.1%})": of_drafts <= 0.01,
+        f"the same among the drafts that open, in all rows ({of_drafts:.2%})": of_drafts <= 0.01,
+        f"the same in each row where a pin helps ({of_a_row:.1%})": of_a_row <= 0.01,
         f"at most 1% wrong for a flaky failure ({wrong(FLAKY):.1%})": wrong(FLAKY) <= 0.01,
         "at most two runs if the error is right": scores[POINTED].most_runs <= 2,
         "the same if the tip has moved": scores[replace(POINTED, moved=True)].most_runs <= 2,
