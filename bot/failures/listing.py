@@ -31,9 +31,12 @@ class WatchFailure:
 
     def as_json(self) -> dict[str, Any]:
         """An entry of `bot failures --json` and `/api/failures`."""
-        failure, lead, package = self.group, self.lead, self.lead.package
-        whole = _history(lead, failure)
-        legs = [whole] if len(failure.legs) == 1 else [_history(leg, leg) for leg in failure.legs]
+        failure, lead = self.group, self.group.lead
+        whole, package = _history(lead, failure), lead.package
+        legs = [
+            {"job": leg.job or None, **(_history(leg, leg) if failure.legs[1:] else whole)}
+            for leg in failure.legs
+        ]
         return {
             "id": failure.id,
             "watch": self.watch,
@@ -46,9 +49,7 @@ class WatchFailure:
             "issue_url": self.issue_url,
             "ran": lead.ran,
             "allowed": lead.allowed,
-            "legs": [
-                {"job": leg.job or None, **its} for leg, its in zip(failure.legs, legs, strict=True)
-            ],
+            "legs": legs,
             "package": {name: getattr(package, name) for name in _OF_A_PACKAGE}
             if package
             else None,
@@ -60,6 +61,7 @@ class WatchFailure:
 
 
 def _history(leg: Leg, counted: Leg | Failure) -> dict[str, Any]:
+    quarantine = counted.quarantine
     return {
         "status": leg.status,
         "cause": leg.symptom.cause or None,
@@ -68,7 +70,7 @@ def _history(leg: Leg, counted: Leg | Failure) -> dict[str, Any]:
         "failed_runs": counted.failed_runs,
         "of_runs": counted.of_runs,
         "tracked_in": leg.tracking.url if leg.tracking else None,
-        "quarantined_until": counted.quarantine.until.isoformat() if counted.quarantine else None,
+        "quarantined_until": quarantine.until.isoformat() if quarantine else None,
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 from sqlalchemy import case, func, select
 
@@ -38,7 +38,8 @@ class RunnerStore:
             *(mine.c.sha, WAIT, jobs.c.started_at, END, case((WAS_CANCELLED, jobs.c.details))),
         ).join_from(mine, jobs, mine.c.id == jobs.c.run_id)
         with self._database.transaction() as connection, undamaged():
-            rows = connection.execute(query.where(REALLY_RAN, HAS_A_RESULT | WAS_CANCELLED))
+            found = connection.execute(query.where(REALLY_RAN, HAS_A_RESULT | WAS_CANCELLED))
+            rows = chain.from_iterable(found.partitions(1000))  # far quicker than one by one
             return [
                 RunnerJob(
                     watch,
