@@ -184,10 +184,10 @@ class Visitor:
         found = self.site.store.watches.left_behind(self._watches.values(), config)
         return [one for one in found if self.trusted or one.is_public(self.site.clock.now())]
 
-    def unconfirmed(self) -> int:
+    def unconfirmed(self, shown: Sequence[Status]) -> int:
         """How many watches are hidden only because it is too long since they were seen public."""
-        watches, now = list(self._watches.values()), self.site.clock.now()
-        stored = [] if self.trusted else self.site.store.watches.statuses(watches)
+        hidden, now = self._watches.keys() - {one.name for one in shown}, self.site.clock.now()
+        stored = self.site.store.watches.statuses([self._watches[name] for name in hidden])
         return sum(not one.private and not one.is_public(now) for one in stored)
 
     def health(self) -> Health:

@@ -52,7 +52,7 @@ def fleet(visitor: Visitor, request: Request) -> Response:
         if query["q"] and not found.total
         else {},
         gone=visitor.left_behind(),
-        unconfirmed=visitor.unconfirmed(),
+        unconfirmed=visitor.unconfirmed(statuses),
     )
 
 
