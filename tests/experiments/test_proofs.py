@@ -92,11 +92,6 @@ def test_the_trials_that_a_kind_asks_for_and_its_end(kind, story, known, trials,
     assert decided(kind, story, **known) == (trials, end)
 
 
-def test_a_package_that_is_only_what_is_left_must_pass_once_more_as_it_may_be_half_a_pair():
-    trials, end = decided("pin", "+--+++", base_run=1, packages=16)
-    assert (trials, end) == ("0123456789 01234 567 8 8 8", "proven")
-
-
 @pytest.mark.parametrize(
     ("world", "ending", "most_runs"),
     [

@@ -30,8 +30,6 @@ _BY_SIZE = (0.12, 0.76, 0.10, 0.02)
 _ODDS_ON_THE_ERROR = 1.5
 _MOST_SETS = 5000  # of one size; so three guilty packages are found among up to 32
 _SURE_THAT_NONE_HELPS = 0.8
-# How likely a set that was searched for may be not to mend it. Less would cost clean searches runs.
-_DOUBT_AFTER_A_SEARCH = 0.005
 _NOISES = (Noise(0.002, 0.002, 0.8), Noise(0.1, 0.1, 0.2))
 
 Results = Sequence[tuple[set[int], bool]]  # what each trial held back, and whether it passed
@@ -72,8 +70,7 @@ def decide(experiment: Experiment) -> Decision:
         mends = sum(
             chance for guilty, chance in chances.items() if guilty and set(best).issuperset(guilty)
         )
-        doubt = BY_CHANCE if best == FIRST_GUESS else _DOUBT_AFTER_A_SEARCH
-        if has_passed and mends >= 1 - doubt:
+        if has_passed and mends >= 1 - BY_CHANCE:
             return Decision(ExperimentState.PROVEN, parts=best)
         return run(experiment, best)
     parts = _even_split(chances, usable, _in_the_way(silent, results) & set(usable))
