@@ -1,4 +1,4 @@
-"""Tells a fault that a step printed beside its failed tests from the noise that it always prints.
+"""Tells a fault that a step printed before its failed tests from the noise that it always prints.
 
 One log cannot show which it is. It is a failure if it appeared while the tests were failing
 already, if the green log before lacks it, or if the job failed by it alone just before or after.
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.failures.job_results import JobResults
-from bot.failures.records import UNEXPLAINED, Failure, Symptom
+from bot.failures.records import Failure, Symptom
 from bot.failures.results import AttemptResults
 from bot.logs.complaints import has_line
 from bot.logs.green_errors import was_absent
@@ -35,12 +35,11 @@ class _Past:
             return job
         printed = job.possible_faults
         self.faults |= printed.keys() & self.last_failures
-        late = {UNEXPLAINED + one.signature for one in job.report.log.bare_after_tests}
         fresh = [
             key
             for key, symptom in printed.items()
             if key not in self.faults and key not in self.noise
-            if self._is_new(job, symptom, is_late=key in late)
+            if self._is_new(job, symptom)
         ]
         self.faults.update(fresh[:1])  # the others tend to follow from the first
         self.noise |= printed.keys() - self.faults
@@ -52,12 +51,10 @@ class _Past:
             self.failed_then = self.last_failures
         return job
 
-    def _is_new(self, job: JobResults, symptom: Symptom, *, is_late: bool) -> bool:
+    def _is_new(self, job: JobResults, symptom: Symptom) -> bool:
         """Whether the line would have been printed before, had its fault been there."""
-        if is_late and not job.failures.keys() <= self.failed_then:
-            return False  # it may be the script's word for what else has begun to fail
         if self.green:
-            return not (is_late or symptom.hosts) and was_absent(self.green, symptom.cause)
+            return not symptom.hosts and was_absent(self.green, symptom.cause)
         # If other tests fail now, the script may only have got further.
         said = None if self.failed_then.isdisjoint(job.failures) else self.said
         return bool(said and not has_line(said, symptom.cause))

@@ -79,7 +79,7 @@ class JobFailures(ReadJob):
 
     # For some errors, whether the tests that have them are one failure, whatever their number.
     groupings: Mapping[str, bool] = field(default_factory=dict)
-    # The keys of the faults that were printed beside its tests, and that its past shows to count.
+    # The keys of the faults that were printed before its tests, and that its past shows to count.
     early_faults: frozenset[str] = frozenset()
     early_in_hindsight: frozenset[str] = frozenset()  # those that only a later run shows to count
 

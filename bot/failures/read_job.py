@@ -92,9 +92,8 @@ class ReadJob:
 
     @cached_property
     def possible_faults(self) -> dict[str, Symptom]:
-        """What may be faults beside its failed tests, by the keys that they have as failures."""
-        log = self.report.log if self.report and self.fault else LogReport()
-        found = (*log.before_tests, *log.bare_after_tests)
+        """What may be faults before its failed tests, by the keys that they have as failures."""
+        found = self.report.log.before_tests if self.report and self.fault else ()
         return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
 
     def hosts_in(self, error: str) -> tuple[str, ...]:
@@ -137,8 +136,7 @@ class ReadJob:
         """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
         found, log = self.diagnosis, self.report.log if self.report else LogReport()
         if not symptom.test:
-            possible = (*log.before_tests, *log.bare_after_tests)
-            others = filter(None, (*possible, log.after_tests, log.deadly_exit))
+            others = filter(None, (*log.before_tests, log.after_tests, log.deadly_exit))
             same = (one for one in others if one.cause and one.cause.text == symptom.cause)
             if second := next(same, None):
                 return second

@@ -198,7 +198,6 @@ OUTLIVED = [
 @pytest.mark.parametrize("noise", OUTLIVED)
 def test_an_error_that_its_program_outlived_is_no_fault(noise):
     assert report(failing(f"{noise}\n{FAILED}")).before_tests == ()
-    assert report(failing(FAILED + noise)).bare_after_tests == ()
     assert causes(failing(FAILED + noise)) == {}
 
 
@@ -284,20 +283,12 @@ BARE = "Error: failed to generate the bindings"
 
 
 @pytest.mark.parametrize("output", [f"{BARE}\n{{}}", f"{{}}{BARE}"], ids=["before", "after"])
-def test_a_bare_error_that_appears_beside_a_known_test_is_news_once(story, output):
-    for one in (FAILED, output.format(FAILED), output.format(FAILED), output.format(PASSED)):
+def test_a_bare_error_beside_a_known_test_is_news_only_once_it_fails_the_job(story, output):
+    for one in (FAILED, output.format(FAILED), output.format(FAILED)):
         night(story, failing(one))
+    assert (statuses(story), story.comments) == ({"t.py::test_a": "known"}, [])
+    night(story, failing(output.format(PASSED)))
     assert [BARE in lead(comment) for comment in story.comments] == [True]
-    assert lead(story.comments[0]).startswith("**New in run 2:**")
-    assert statuses(story) == {BARE: "known", "t.py::test_a": "fixed"}
-
-
-def test_a_bare_error_that_comes_and_goes_with_a_test_is_no_failure(story):
-    more = FAILED.replace("=== 1 failed", "FAILED t.py::test_b - assert 0\n=== 2 failed")
-    green_night(story, PASSED)
-    for output in (f"{FAILED}ERROR: the ring is unwell", f"{more}ERROR: the mesh is unwell"):
-        night(story, failing(output))
-    assert set(statuses(story)) == {"t.py::test_a", "t.py::test_b"}
 
 
 def green_night(story, output):
@@ -305,7 +296,7 @@ def green_night(story, output):
     story.poll_once()
 
 
-@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP, BARE])
+@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP])
 @pytest.mark.parametrize("is_new", [True, False])
 def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fault, is_new):
     line = fault.splitlines()[-1]

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 
 from bot.logs.diagnosis.candidates import Candidate, follow
 from bot.logs.diagnosis.caught import was_caught, was_outlived
-from bot.logs.diagnosis.choice import CLEAN_UP
 from bot.logs.diagnosis.matches import MatchedLine
 from bot.logs.diagnosis.ranks import among_ranks
 from bot.logs.diagnosis.scanner import StepScanner
-from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.diagnosis.transient import with_network_fault
 from bot.logs.tests import step_ends
-from bot.logs.tests.outcomes import Outcomes, StepOutcomes
+from bot.logs.tests.outcomes import Outcomes
 
 MOST_BEFORE = 8  # faults that are kept from before the tests
 
@@ -22,8 +20,6 @@ _MAY_BE_OF_THE_TESTS = (None, "error", "test", "unknown", "timeout")
 # An exception is a fault if it has a message. After tests, that must tell of no test and no exit.
 _EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception|\wExpired): \S")
 _PASSES_A_RESULT_ON = re.compile(rb"(?i)test|assert|fail|exit|return|status|\b(?:rc|code)\b")
-_BARE = re.compile(rb"(?i)(?:error|fatal error|critical): |\[(?:error|fatal)\]")
-_NOTHING_TO_REMOVE = re.compile(rb"(?i)no such (?:container|image|network|volume|process)|already ")
 # What git, pip and the shell say when they give up. Scripts often let git fail in these two ways.
 _OF_A_TOOL = re.compile(
     rb"fatal: (?!not a git repo|.*already exists)|ERROR: Could not find a version"
@@ -42,21 +38,15 @@ _KILLED = re.compile(rb"##\[error\]Process completed with exit code (124|1[3-5]\
 
 def fault_after_tests(scanner: StepScanner, tests: Outcomes) -> Candidate | None:
     """The likeliest line that names a fault, comes after failed tests, and is of no test."""
+    failed = next((one for one in tests.stretches if one.failed), None)
+    if not failed:
+        return None
     own = (
         one
-        for one in _faults_after(scanner, tests)
+        for one in _faults(scanner, lambda place: place >= failed.end)
         if _is_specific(one) or (_is_exception(one) and not _PASSES_A_RESULT_ON.search(one.message))
     )
     return next(own, None)
-
-
-def bare_errors_after_tests(scanner: StepScanner) -> list[Candidate]:
-    """The bare errors that follow the step's failed tests, and do not speak of a result."""
-    return [
-        one
-        for one in _faults_after(scanner, scanner.tests)
-        if _is_bare(one) and not _PASSES_A_RESULT_ON.search(one.message.replace(b"ailed to ", b""))
-    ][:MOST_BEFORE]
 
 
 def faults_before_tests(scanner: StepScanner) -> list[Candidate]:
@@ -70,7 +60,7 @@ def faults_before_tests(scanner: StepScanner) -> list[Candidate]:
     def counts(fault: Candidate) -> bool:
         if any(one.transient or one.kind == "network" for one in with_network_fault(fault).ratings):
             return False
-        says_what = _is_specific(fault) or _is_exception(fault) or _is_bare(fault)
+        says_what = _is_specific(fault) or _is_exception(fault)
         return (is_marked and says_what) or _no_test_prints(fault) or _stopped_a_tool(fault)
 
     found = _faults(scanner, lambda place: 0 <= place < failed.start)
@@ -89,11 +79,6 @@ def deadly_exit(scanner: StepScanner) -> Candidate | None:
     if in_a_test and step_ends.crash_in(code[0]):
         return None
     return Candidate(passage, index, index, matched.rating.weight, (matched.rating,))
-
-
-def _faults_after(scanner: StepScanner, tests: StepOutcomes | Outcomes) -> Iterator[Candidate]:
-    if failed := next((one for one in tests.stretches if one.failed), None):
-        yield from _faults(scanner, lambda place: place >= failed.end)
 
 
 def _faults(scanner: StepScanner, wanted: Callable[[int], bool]) -> Iterator[Candidate]:
@@ -138,14 +123,6 @@ def _is_specific(candidate: Candidate) -> bool:
 
 def _is_exception(candidate: Candidate) -> bool:
     return bool(_EXCEPTION.match(candidate.message))
-
-
-def _is_bare(candidate: Candidate) -> bool:
-    """Whether it only calls itself an error, but has words of its own and is not of clean-up."""
-    message = candidate.message
-    if not _BARE.match(message) or _is_specific(candidate) or _NOTHING_TO_REMOVE.search(message):
-        return False
-    return has_specific_words(message.decode(errors="replace")) and not CLEAN_UP.search(message)
 
 
 def _no_test_prints(candidate: Candidate) -> bool:

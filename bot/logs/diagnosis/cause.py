@@ -3,12 +3,7 @@
 import re
 from dataclasses import replace
 
-from bot.logs.diagnosis.beside_tests import (
-    bare_errors_after_tests,
-    deadly_exit,
-    fault_after_tests,
-    faults_before_tests,
-)
+from bot.logs.diagnosis.beside_tests import deadly_exit, fault_after_tests, faults_before_tests
 from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
@@ -63,13 +58,11 @@ def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogRep
     tested = [one for one in suspects if one.scanner.tests.failed] or suspects[:1]
     early = ((one, fault) for one in tested for fault in faults_before_tests(one.scanner))
     later = (_second(one, f) for one in tested if (f := fault_after_tests(one.scanner, tests)))
-    bare = (_second(one, f) for one in tested for f in bare_errors_after_tests(one.scanner))
     exits = (_second(one, end) for one in tested if (end := deadly_exit(one.scanner)))
     return LogReport(
         found,
         before_tests=tuple(_second(*one) for one in early),
         after_tests=next(later, None),
-        bare_after_tests=tuple(bare),
         of_a_later_step=_of_a_later_step(suspects[-1], tests),
         deadly_exit=next(exits, None),
     )

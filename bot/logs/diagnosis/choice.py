@@ -28,7 +28,7 @@ _EXIT_REPORT = 45  # the ceiling of a wrapper that gives no more than a child's 
 _LEAST_OF_A_CHILD = 30
 _BARE_EXIT = ERROR + b"Process completed with exit code"
 _OWN_ERROR_LINES = 30  # how far before its exit a script may say why
-CLEAN_UP = re.compile(
+_CLEAN_UP = re.compile(
     rb"(?i)^\W*(?:clean(?:ing)?[ -]?up|tear(?:ing)?[ -]?down|shutting down)\b"
     rb"|^(?:rm|rmdir|umount|kill): |\b(?:failed|unable) to (?:delete|remove|stop|destroy)\b"
 )
@@ -75,7 +75,7 @@ def _cleans_up(other: Candidate, cause: Candidate) -> bool:
     """Whether a line comes after the cause, and is of clean-up or just under its announcement."""
     passage, index = other.passage, other.index
     places = (index, *passage.above(index, min(2, other.number - cause.number - 1)))
-    return other.number > cause.number and passage.find(CLEAN_UP, places) is not None
+    return other.number > cause.number and passage.find(_CLEAN_UP, places) is not None
 
 
 def _is_an_error(candidate: Candidate) -> bool:
