@@ -26,7 +26,7 @@ def first_runs(story):
 @pytest.mark.parametrize(
     "nights",
     [
-        [(host, "node-1", "") for host in ("gpu-a0", "gpu-b3", "node-west")],
+        [(host, "node-1", "") for host in ("gpu-a0", "gpu-b3", "node-west2")],
         [(host, host, "") for host in PETS],
         [(host, "slot-1", host.upper()) for host in PETS],
         [(host, "mi300-a0", "") for host in ("mi300-a0", "mi300-b3", "mi300-c1")],

@@ -14,20 +14,21 @@ _SHORTEST = 4  # letters of a name that is unlikely to be a word of the error to
 _INTRODUCTION = re.compile(rb"(?:Runner|Machine) name: '([^'\n]{1,100})'")
 _INDEX = re.compile(r"(?i)(?<=-)[a-z]{1,2}\d+|(?<=[a-z-]{4})\d+")
 _ANY = r"[a-z][a-z\d-]{0,62}+"
-# `redis` and `pypi.org` say what could not be reached, so only a hyphen or a digit marks a machine.
-_OF_A_FLEET = rf"(?=[a-z]+[\d-]){_ANY}"
+# `redis-cache`, `conv1` and `pypi.org` say what went wrong. A machine has a hyphen and a digit.
+_OF_A_FLEET = rf"(?=[a-z\d]{{1,62}}-)(?=[a-z-]{{1,62}}\d){_ANY}"
 _DOMAIN = r"(?:\.[a-z][a-z\d-]*+){0,6}"
 _HOST = re.compile(
     rf"""(?<![\w-]) (?:
       (?i: (?:[\w-]{{0,60}}(?:node|host|worker|runner)|gpu)-(?=[\w-]{{0,60}}\d)[\w-]+ ) {_DOMAIN}
-    | (?:node|host)-[a-z]+ (?![\w-]) {_DOMAIN}
     | (?:pkrvm|runnervm)[a-z\d]{{5,10}}\b                                   # GitHub's own
-    | {_OF_A_FLEET} (?:(?=\.[\w-]+\.){_DOMAIN})? (?=:\d{{4,5}}\b|',\ \d{{4,5}}\))  # with a port
-    | (?<!\.) {_ANY} (?=:\d{{5}}\b)
-    | {_ANY} {_DOMAIN} (?=:\d+:\d+\ \[\d+\]\ |:\ tasks?\ \d)                # NCCL's and srun's
-    | (?: (?<=\w@) | (?<=on\ host\ ) | (?<=on\ host\ ['"]) ) {_ANY} {_DOMAIN}
+    | {_OF_A_FLEET} (?:(?=\.[\w-]+\.){_DOMAIN})? (?=:\d{{4,5}}\b)           # with a port
+    | (?<!\.) {_ANY} (?=:(?:29[45]\d\d|[3-6]\d{{4}})\b)             # torchrun's, or any free one
+    | {_ANY} {_DOMAIN} (?=:\d+:\d+\ \[\d+\]\ )                              # NCCL's
+    | (?<=srun:\ error:\ ) {_ANY} {_DOMAIN} (?=:\ tasks?\ \d)
+    | (?<=\w@) {_ANY} (?=:\ )                                               # ssh's
+    | (?: (?<=on\ host\ ) | (?<=on\ host\ ['"]) ) {_ANY} {_DOMAIN}
     | (?: (?<=[Hh]ost[ =]|[Nn]ode[ =]) | (?<=[Hh]ost[ =:][ '"]|[Nn]ode[ =:][ '"])
-        | (?<=ostname[ =]|machine\ ) | (?<=ostname[ =:][ '"]) ) {_OF_A_FLEET} {_DOMAIN}
+        | (?<=\w@) | (?<=ostname[ =]|machine\ ) | (?<=ostname[ =:][ '"]) ) {_OF_A_FLEET} {_DOMAIN}
     )""",
     re.VERBOSE,
 )
