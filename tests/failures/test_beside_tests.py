@@ -279,6 +279,14 @@ def test_a_timeout_is_news_beside_a_known_test_and_a_known_fault(story, fault):
     assert list(statuses(story).values()) == ["known"] * 3
 
 
+def test_a_fault_that_may_be_older_than_its_log_is_not_called_new(story):
+    night(story, failing(FAILED))
+    story.night(jobs=[Job("test", failed_step="Run tests", log=410)])
+    night(story, failing(FAILED + CRASH))
+    [comment] = story.comments
+    assert lead(comment).startswith("**Failing since run 3 or earlier:**")
+
+
 BARE = "Error: failed to generate the bindings"
 
 
