@@ -7,6 +7,7 @@ from dataclasses import replace
 from bot.core.runs import RunRef
 from bot.failures.errors import error_signature
 from bot.failures.occurrences import Occurrence
+from bot.failures.read_job import ReadJob
 from bot.failures.records import UNEXPLAINED, Failure, Leg, Mark, Symptom
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Observation, Trail
@@ -110,7 +111,7 @@ class _Follower:
         hidden_from = self._first_that_may_hide_tests(position, job)
         for n, earlier in enumerate(self._attempts[:position]):
             then = earlier.job(job)
-            if then and found.test and (n >= hidden_from or then.once_named(found.test)):
+            if then and ((found.test and n >= hidden_from) or _once_showed(then, found)):
                 failed = replace(found, mark=Mark.FAILED, error="")
                 trail.seen.append(Observation(earlier.at, Mark.FAILED, job, failed))
                 continue
@@ -173,6 +174,14 @@ class _Follower:
                 if then.lacks(trail.key) or (shards and not then.tests):
                     return Mark.PASSED
         return mark
+
+
+def _once_showed(job: ReadJob, found: Occurrence) -> bool:
+    """Whether what earlier rules kept of a job has a test, or a second fault, that they missed."""
+    if found.test:
+        return job.once_named(found.test)
+    tests = found.job and found.job.tests
+    return bool(tests and tests.results.failed) and job.once_quoted(found.symptom.cause)
 
 
 def _ignored(trail: Trail, attempt: AttemptResults) -> Occurrence | None:

@@ -11,6 +11,7 @@ from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
 from bot.health.records import Ending, JobEnding
 from bot.logs.diagnosis.hosts import hosts_in
+from bot.logs.diagnosis.signature import steady_words
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.names import last_title
@@ -150,6 +151,11 @@ class ReadJob:
     def retries_tests(self) -> bool:
         passed_a_retry = self._logged and self._logged.results.flaky_count
         return bool(passed_a_retry or (self.report and self.report.retries))
+
+    def once_quoted(self, fault: str) -> bool:
+        """Whether earlier rules, which kept no fault beside failed tests, quoted this one."""
+        lines = self.diagnosis.excerpt.splitlines() if self.is_stale and self.tests else ()
+        return bool(fault) and steady_words(fault) in map(steady_words, lines)
 
     def once_named(self, test: str) -> bool:
         """Whether earlier rules, which could not read its runner's tests, named this one."""

@@ -71,9 +71,11 @@ def _resumed(
     spells = streak.spells
     if len(spells) == 1 and spells[0].error == found.error:  # the usual night
         return spells[0]
+    # Earlier rules did not read a machine's name, but the latest error shows where it stands.
+    latest = next(one.found for one in reversed(seen) if one.found)
     for index, spell in enumerate(sorted(spells, key=lambda one: -one.end)):
         is_alike = same_error(spell.error, found.error) or found.explains(spell.error)
-        if is_alike or found.repeats(spell.found):
+        if is_alike or found.repeats(spell.found) or all(map(latest.repeats, (found, spell.found))):
             since = {one.at.id for one in seen[max(spell.end + 1, remembered) : position + 1]}
             return spell if index == 0 or len(since) < RECENT_RUNS else None
     return None

@@ -37,6 +37,8 @@ class Ran:
     other_cause: str = ""  # a line that came close to it
     kind: str = "error"
     before: str = ""  # a fault that it prints before its failed tests
+    after: str = ""  # and one after them, which earlier rules only quote
+    machine: str = ""  # as its log names it
     read: bool = True
     expired: bool = False
     rules: str = RULES
@@ -69,7 +71,10 @@ class Ran:
             failed_count=len(self.failed) + self.unnamed,
             skipped_count=self.counts[1] or len(self.skipped),
         )
-        log = LogReport(Diagnosis(signature="s"), failed_steps=self.logged_steps)
+        found = Diagnosis(signature="s", excerpt=self.after)
+        log = LogReport(found, failed_steps=self.logged_steps, hosts=(self.machine,))
+        if self.after and self.rules == RULES:
+            log = replace(log, after_tests=self._diagnosis(self.after))
         log = replace(log, before_tests=(self._diagnosis(self.before),) if self.before else ())
         return JobReport(log, KeptTests.of(results), self.rules, last_read=self.rules != RULES)
 

@@ -83,3 +83,30 @@ def test_a_childs_error_is_no_change_from_the_assertion_that_was_read_before(
     assert failure.lead.first.number == first
     [failure] = failures([[Ran()], [old], [today], [replace(today, failed={TEST: ERRORS["E"]})]])
     assert standing(failure.lead)[:2] == ("new", 4)
+
+
+@pytest.mark.parametrize(("error", "first"), [("the ring broke", 2), ("the mesh broke", 4)])
+def test_an_error_keeps_its_date_where_earlier_rules_did_not_know_its_machines(error, first):
+    old = [
+        [Ran(failed={TEST: f"OSError: {said} at {host}"}, rules="earlier")]
+        for said, host in [(error, "zeus"), (error, "hera"), ("the ring broke", "zeus")]
+    ]
+    today = Ran(failed={TEST: "OSError: the ring broke at atlas"}, machine="atlas")
+    [failure] = failures([[Ran()], *old, [today]])
+    assert standing(failure.lead) == ("known", first, first - 1)
+
+
+@pytest.mark.parametrize(
+    ("today", "first"),
+    [
+        (Ran(failed={TEST: ERRORS["A"]}, after="line 9: 77 Segmentation fault"), 3),
+        (Ran(failed={TEST: ERRORS["A"]}, after="line 9: 77 Bus error"), 4),
+        (Ran(cause="line 9: 77 Segmentation fault"), 4),
+    ],
+    ids=["the same", "another", "without tests"],
+)
+def test_a_second_fault_is_dated_by_what_earlier_rules_quoted(today, first):
+    old = Ran(failed={TEST: ERRORS["A"]}, rules="earlier")
+    crashed = replace(old, after="line 9: 42 Segmentation fault")
+    found = failures([[Ran()], [old], [crashed], [today]])
+    assert [one.lead.first.number for one in found if not one.lead.is_test] == [first]
