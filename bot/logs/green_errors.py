@@ -6,7 +6,7 @@ from bot.logs.checksums import checksums
 from bot.logs.complaints import has_line, names_of
 from bot.logs.diagnosis.excerpt import CAUSE_CHARS
 from bot.logs.line_search import LineSearch
-from bot.logs.lines import plain, safe_text
+from bot.logs.lines import plain, safe_text, uncoloured
 from bot.logs.records import Complaints
 
 _SIGNS = (
@@ -25,6 +25,7 @@ class GreenErrors:
 
     def add(self, block: bytes) -> None:
         if len(self._lines) <= _MOST_LINES:
+            block = uncoloured(block)  # Python and cargo end a colour before the colon
             found = (plain(block[start:end]) for start, end, _ in _SEARCH.lines(block))
             self._lines.update(line[: 4 * CAUSE_CHARS] for line in found)
 

@@ -315,3 +315,10 @@ def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fau
     night(story, failing(f"{fault}\n{FAILED}"))
     assert story.comments == []
     story.assert_settled()
+
+
+def test_noise_in_colour_is_found_in_the_green_log(story):
+    noise = TRACEBACK + "\x1b[1;35mKeyError\x1b[0m: \x1b[35m'ROCM_PATH'\x1b[0m\n"
+    green_night(story, noise + PASSED)
+    night(story, failing(noise + FAILED))
+    assert statuses(story) == {"t.py::test_a": "new"}

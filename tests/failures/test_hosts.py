@@ -62,6 +62,6 @@ def test_the_error_keeps_its_date_beyond_the_runs_in_hand(story):
     assert (story.comments, first_runs(story)) == ([], [1])
 
 
-@pytest.mark.parametrize("runner", ["", "gpu", "build", "ring-a0", "war"])
+@pytest.mark.parametrize("runner", ["", "gpu", "build", "ring-a0", "brok"])
 def test_a_runners_name_takes_no_ordinary_word_from_an_error(runner):
     assert hosts_in("the build of the gpu ring broke during warm-up", (runner,)) == ()
