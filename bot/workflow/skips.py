@@ -5,10 +5,10 @@ The `if:` of a job sees the commit only through how other jobs have ended, and w
 
 import re
 from collections.abc import Mapping
+from itertools import starmap
 
 from bot.workflow.expressions import evaluate
 from bot.workflow.file import Called, WorkflowFile
-from bot.workflow.names import stands_for
 from bot.workflow.nodes import Node
 from bot.workflow.specs import JobSpec
 from bot.workflow.steps import hint
@@ -41,17 +41,18 @@ def is_skipped_by_design(
     name: str, conclusions: Mapping[str, str | None], file: WorkflowFile | None, called: Called
 ) -> bool:
     """Whether a run, whose jobs have ended so, would have skipped that job at any commit."""
-    skipped = (one for one, end in conclusions.items() if end == "skipped")
-    own = next((_nesting(one, file, called) for one in skipped if stands_for(one, name)), [])
+    own = _nesting(name, file, called) or _nesting(name.partition(" / ")[0], file, called)
+    others = [
+        (_nesting(one, file, called), end) for one, end in conclusions.items() if end != "success"
+    ]
 
     def may_have_stopped_it(other: Nesting, end: str | None) -> bool:
         heeds = any(job.key in its_file.heed_outputs for its_file, job in other[-1:])
         return _is_or_needs(own, other) and (end != "skipped" or heeds)
 
-    others = ((one, end) for one, end in conclusions.items() if end != "success")
-    return bool(own) and not any(
-        may_have_stopped_it(_nesting(one, file, called), end) for one, end in others
-    )
+    # A caller that is skipped stands for all the jobs that it would have called.
+    is_skipped = any(one and one == own[: len(one)] for one, end in others if end == "skipped")
+    return is_skipped and not any(starmap(may_have_stopped_it, others))
 
 
 def _nesting(name: str, file: WorkflowFile | None, called: Called) -> Nesting:

@@ -15,6 +15,7 @@ jobs:
   both: {runs-on: x, needs: setup, if: "${{ needs.setup.outputs.a && github.ref_name == 'main' }}"}
   gpu: {runs-on: x, needs: setup, if: "needs.setup.outputs.gpu || github.ref_name == 'main'"}
   later: {runs-on: x, needs: gpu}
+  big: {runs-on: x, name: main (big)}
   call: {uses: ./inner.yml}
   unread: {uses: ./other.yml}
 """
@@ -34,7 +35,9 @@ jobs:
         *((name, [name], [], True) for name in ("main", "nightly", "both", "call / main")),
         *((name, [name], [], False) for name in ("gpu", "call / gpu", "unread / a", "unknown")),
         ("main (mi300)", ["main"], [], True),
+        ("main (big)", ["main"], [], False),
         ("call / unit", ["call"], [], True),
+        ("unread / a", ["unread"], [], True),
         ("after", ["main", "after"], [], True),
         ("later", ["gpu", "later"], [], False),
         ("main", ["main", "gpu"], ["lint"], True),
@@ -51,3 +54,11 @@ def test_whether_a_job_is_skipped_by_design(name, skipped, failed, by_design):
     )
     file, called = parse_workflow(OUTER, "a.yml"), {"./inner.yml": parse_workflow(INNER, "b.yml")}
     assert is_skipped_by_design(name, ends, file, called) is by_design
+
+
+@pytest.mark.parametrize("name", ["Test on TPU", "setup", "lint (3.12)", "gpu"])
+def test_a_skipped_job_that_could_have_any_name_excuses_no_other(name):
+    job = """  any: {runs-on: x, name: "${{ matrix.name }}", if: "github.ref_name == 'main'"}"""
+    ends = {"setup": "success", "${{ matrix.name }}": "skipped", "gpu": "skipped"}
+    file = parse_workflow(OUTER + job, "a.yml")
+    assert is_skipped_by_design(name, ends, file, {}) is (name == "Test on TPU")
