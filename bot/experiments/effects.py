@@ -89,7 +89,6 @@ def read_effects(
         found = _compare_an_unpin(reader, changed, base, database)
     else:
         found = _compare_a_mend(reader, changed, base, database, target)
-    found = replace(found, short=_unless_by_design(reader, found.short, run, target))
     if kind.proposes and _calls_for_another_run(found, experiment, parts):
         return _without(experiment, run.id)
     effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
@@ -109,18 +108,16 @@ def _compare_a_mend(
     sides = _read_sides(reader, changed, base, good)
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
     broken = _broken(reader, sides.after, sides.before, sought)
-    cut = left_out(sides.after, sides.alike)
+    cut = _that_decide(reader.assessment.watch, left_out(sides.after, sides.alike), sides.alike)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
     worse = list(_worse_numbers(reader, changed, base, database, good))
-    return _Comparison(
-        sides, broken, _that_decide(reader.assessment.watch, cut, sides.alike), worse
-    )
+    return _Comparison(sides, broken, _unless_by_design(reader, cut, changed[0], target), worse)
 
 
 def _compare_an_unpin(
     reader: RunReader, changed: Sequence[Run], base: Run | None, database: Database
 ) -> _Comparison:
-    """Takes each run alone. Any failure of the base's may hide what the pin holds off."""
+    """Takes each run alone. What the pin holds off may hide in any job that fails or is skipped."""
     green = reader.assessment.verdict.last_green
     sides = _read_sides(reader, changed, base, reader.run(green.id if green else None))
     broken: Failures = {}

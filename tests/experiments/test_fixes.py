@@ -81,7 +81,7 @@ ON_MAIN = "github.ref == 'refs/heads/main'"
     [
         ("pin", ON_MAIN, False, "proven"),
         pytest.param("revert", ON_MAIN, False, "proven", marks=pytest.mark.slow),
-        pytest.param("unpin", ON_MAIN, False, "proven", marks=pytest.mark.slow),
+        pytest.param("unpin", ON_MAIN, False, "inconclusive", marks=pytest.mark.slow),
         pytest.param("pin", ON_MAIN, True, "inconclusive", marks=pytest.mark.slow),
         pytest.param(
             "pin",
