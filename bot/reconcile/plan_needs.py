@@ -56,6 +56,8 @@ def with_what_fixes_need(collected: Collected, catalog: Catalog, depth: Depth) -
         if depth is Depth.THOROUGH or collected.evidence.failures or collected.numbers.regressions:
             starts = tuple(started_by_draft(catalog, api, branch))
             collected = replace(collected, draft_starts=starts)
+        legs = (leg for one in collected.evidence.failures for leg in one.legs if leg.is_open)
+        if collected.numbers.regressions or any(leg.status != "flaky" for leg in legs):
             collected = replace(collected, tip=refs.branch_tip(api, branch) or "")
     return collected
 

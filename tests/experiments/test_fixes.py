@@ -73,6 +73,20 @@ def test_the_issue_offers_the_cost_that_the_pin_then_has(story, has_moved, input
     assert (scene.play().runs, len(scene.pulls)) == (runs, 1)
 
 
+def test_the_tip_is_read_only_while_there_is_something_to_fix(story):
+    def reads_the_tip():
+        story.poll_once()
+        before = len(story.hub.requests)
+        story.poll_once()
+        return any("/git/ref/heads/main" in one.path for one in list(story.hub.requests)[before:])
+
+    scene = Drift(story)
+    assert reads_the_tip()
+    scene.guilty = ()
+    scene.night()
+    assert not reads_the_tip()
+
+
 ON_MAIN = "github.ref == 'refs/heads/main'"
 
 
