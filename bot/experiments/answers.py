@@ -12,7 +12,7 @@ from bot.experiments.judging import was_passed_over, was_taken_away
 from bot.experiments.kinds import KINDS
 from bot.experiments.packages import has_installed, packages_of, versions_in
 from bot.experiments.plan import ExperimentFacts
-from bot.experiments.reading import NotYet, RunReader
+from bot.experiments.reading import NotYet, RunReader, require_logs
 from bot.experiments.records import Answer, Experiment, Parts, Stop, Trial
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import Target, find_target
@@ -157,6 +157,9 @@ class TrialReader:
             answer = self._answer(run, trial, experiment, target)
             ran = answer in (Answer.GOOD, Answer.BAD)
             ignored = self._ignored(run, trial, experiment, target) if ran else ()
+            if experiment.fix and (ignored or (target and answer is Answer.NO_ANSWER)):
+                names = _jobs_that_tell(run, target)
+                require_logs(self.reader.results(run, names, most_others=0), names)
         except NotYet:
             return trial
         if answer is Answer.NO_ANSWER and run.conclusion == "cancelled":
@@ -209,8 +212,7 @@ class TrialReader:
         """Those of the trial's pins, or removals of pins, that its logs do not bear out."""
         if not (trial.parts and (packages := packages_of(experiment, self.assessment))):
             return ()
-        names = [job.name for job in run.jobs or ()]
-        names = [target.job] if target and target.job in (j.name for j in run.jobs or ()) else names
+        names = _jobs_that_tell(run, target)
         results = self.reader.results(run, names, most_others=0)
         jobs = [job for job in results.all_jobs() if job.job.name in names]
         if target:
@@ -248,6 +250,12 @@ class TrialReader:
             known = {target.good.sha} if target.good else set()
         own = self.catalog.versions(self.api, run.sha).get(run.path)
         return any(self.catalog.versions(self.api, sha).get(run.path) == own for sha in known)
+
+
+def _jobs_that_tell(run: Run, target: Target | None) -> list[str]:
+    """The target's job, or all if the run has no such job."""
+    names = [job.name for job in run.jobs or ()]
+    return [target.job] if target and target.job in names else names
 
 
 def _lost(trial: Trial) -> Trial:

@@ -15,10 +15,11 @@ from bot.experiments.drafts import follow_drafts
 from bot.experiments.effects import read_effects
 from bot.experiments.guards import Guards
 from bot.experiments.kinds import KINDS
+from bot.experiments.packages import packages_of
 from bot.experiments.plan import ExperimentFacts, plan_experiment
 from bot.experiments.proposal import propose
-from bot.experiments.reading import NotYet, RunReader
-from bot.experiments.records import Effects, Experiment, latest
+from bot.experiments.reading import LogUnread, NotYet, RunReader
+from bot.experiments.records import Effects, Experiment, Stop, latest
 from bot.experiments.stopping import stopped_if_never_read
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import find_target, is_unread
@@ -66,6 +67,10 @@ def read_experiment(
             facts = replace(facts, record=record, needless=needless)
         facts = _with_automatic(facts, guards, rules)
         return _with_what_its_plan_asks(facts, guards, reader, may_launch=may_launch)
+    except LogUnread as error:
+        assert facts.record
+        ended = facts.record.stopped(Stop.TROUBLE, str(error)).revised()
+        return replace(facts, record=ended, commits=()), None
     except (Unanswered, Rejected, NotYet, NoSpareQuota) as error:  # the issue matters more
         waiting, quota = facts.proposed or facts.record, api.credential.quota
         is_spent = isinstance(error, NoSpareQuota) and not budget.leaves_a_second_pass(quota)
@@ -78,6 +83,8 @@ def read_experiment(
 def _confirmed(record: Experiment, reader: RunReader, consent: Consent | None) -> Experiment:
     """A fix goes on only if its comment, or `auto`, would choose the very same change again."""
     assessment = reader.assessment
+    if packages_of(record, assessment) is None:
+        return record  # the plan waits for their logs, or stops it and says why
     found = confirmed(record, assessment, consent)
     if not (told := found.fix) or found.unconfirmed or not found.is_running:
         return found

@@ -21,7 +21,7 @@ from bot.experiments.comparing import (
 )
 from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
-from bot.experiments.reading import RunReader
+from bot.experiments.reading import RunReader, require_logs
 from bot.experiments.records import Answer, Effects, Experiment, Parts, Some, Sought
 from bot.experiments.targets import (
     Target,
@@ -91,6 +91,8 @@ def read_effects(
         found = _compare_a_mend(reader, changed, base, database, target)
     if kind.proposes and _calls_for_another_run(found, experiment, parts):
         return _without(experiment, run.id)
+    for results in found.sides.after if kind.proposes and not found.broken else ():
+        require_logs(results, found.short)
     effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
     short = _some_jobs(found.short if kind.proposes else ())
     return replace(effects, left_out=short, skipped=_skipped(reader.assessment.watch, found.sides))

@@ -27,6 +27,7 @@ from bot.logs.reports import JobReport, RunReports
 from bot.numbers.identity import values_by_series
 from bot.numbers.records import Series, source_key
 from bot.numbers.values import read_run
+from bot.render.reasons import Reason
 
 MOST_OTHER_LOGS = 3  # of failed jobs that may have blocked the sought one, or had its test
 WAIT_FOR_A_LOG = timedelta(hours=1)
@@ -37,6 +38,17 @@ class NotYet(Exception):
 
     def __init__(self) -> None:
         super().__init__("a log of its run cannot be read yet")
+
+
+class LogUnread(Exception):
+    """A fix's result would rest on a log that the bot has given up on. The message says which."""
+
+
+def require_logs(results: AttemptResults, names: Collection[str]) -> None:
+    """Raises LogUnread if one of these jobs ran to its end, and its log was not read whole."""
+    for one in filter(None, map(results.job, names)):
+        if one.report and one.report.log.unread and one.job.conclusion in ("success", "failure"):
+            raise LogUnread(Reason("log_unread", {"job": one.job.name}).words())
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ def stopped_if_pointless(
     kind, target = KINDS[experiment.kind], find_target(assessment, sought)
     unread = is_unread(assessment, sought)
     if kind.seeks and not (target.is_open or experiment.flaky if target else unread):
+        findings = assessment.evidence.findings
+        unseen = (job.name for one in findings if one.unread for job in one.jobs)
+        if not (target or sought.is_number) and sought.job in unseen:
+            return given_up("log_unread", job=sought.job)
         return experiment.stopped(Stop.FIXED)
     if issue and issue.closed_by_a_person and issue.ended_at > experiment.started_at:
         return experiment.stopped(Stop.CLOSED)

@@ -128,7 +128,7 @@ def _of_those_that_fit(reader: RunReader, terms: Terms, wanted: list[Package]) -
     fix = replace(
         terms.fix,
         packages=tuple(one.id for one in packages),
-        pointed=first == packages[0],
+        pointed=first == packages[0] and not terms.fix.asked,
         left_out=tuple(one.id for one in wanted if one.name in obstacles)[:MOST_PACKAGES],
     )
     return replace(terms, fix=fix, packages=packages)

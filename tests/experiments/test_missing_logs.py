@@ -1,0 +1,70 @@
+"""A fix that lacks a log stops, and gives that as its reason."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.experiments.drift import PINS, Drift
+from tests.story import log
+
+GREEN = Job("moe", log=log("=== test session starts ===", "=== 9 passed in 1.00s ==="))
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("command", "job"),
+    [
+        ("pin", "test"),
+        slow("pin", "moe"),
+        slow("pin numpy", "test"),  # which does not mend it, so the job is red
+        slow("unpin scipy", "test"),
+        slow("revert", "test"),
+    ],
+)
+def test_a_trial_whose_log_never_comes(story, command, job):
+    class WithoutALog(Drift):
+        def jobs_at(self, commit):
+            lost = None if commit is self.repo.head() else job
+            jobs = (*super().jobs_at(commit), GREEN)
+            return [replace(one, log=404) if one.name == lost else one for one in jobs]
+
+    scene = WithoutALog(story, guilty=() if command == "revert" else ("transformers",))
+    if command == "revert":
+        command += f" {scene.culprit.sha}"
+    if "unpin" in command:
+        scene.guilty = ()
+        story.repo.commit("Pin it", {"constraints.txt": "scipy==1.9\n"})
+    scene.ask(f"/bot {command}")
+    found = scene.play()
+    assert f"the log of the job {job} in" in story.comments[-1]
+    assert (found.state, scene.pulls, scene.branches) == ("stopped", [], [])
+    assert "under way" not in story.issue.body
+
+
+@pytest.mark.parametrize(
+    ("command", "night", "words"),
+    [
+        ("pin", 0, "no longer show which packages moved"),
+        slow("pin transformers", 0, "no longer show which packages moved"),
+        slow("", 0, "no longer show which packages moved"),
+        slow("pin transformers==4.57.1", 0, "The pin is proven"),
+        slow("pin", 1, "the log of the job test in"),
+    ],
+)
+def test_a_nightly_log_that_is_lost_with_the_database(story, command, night, words):
+    scene = Drift(story, PINS if command else PINS | {"auto": "pin"})
+    if command:
+        scene.ask(f"/bot {command}")
+    story.poll_once()
+    assert len(scene.trials) == 1
+    story.wait(hours=1)
+    path = f"*/jobs/{story.nightly.runs[night].jobs[0].id}/logs"
+    story.hub.fail("GET", path, status=404, times=None)
+    story.lose_database()
+    scene.play()
+    assert any(words in one for one in story.comments)
+    assert len(scene.pulls) == ("proven" in words)
