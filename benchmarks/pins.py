@@ -1,10 +1,11 @@
 """Plays seeded searches for a pin, and counts their runs and their wrong pull requests.
 
-Usage: python -m benchmarks.pins [--searches 500] [--first-seed 0]
+Usage: python -m benchmarks.pins [--searches 500] [--first-seed 0 ...]
 
 Each search has 1 to 60 moved packages. In half of them the tip has moved since the nightly, so
 that the base needs a run of its own. Noise also strikes the nights before the failure, of which a
-new watch has seen just one. It exits with 1 if a target is missed.
+new watch has seen just one. So many searches are played from each first seed, and pooled. It exits
+with 1 if a target is missed.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import math
 import random
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -126,31 +128,32 @@ def wrong_among_drafts(endings: Counter[str]) -> float:
     return endings["wrong"] / max(endings.total() - endings["none"], 1)
 
 
-def measure(world: World, searches: int, first_seed: int = 0) -> Score:
+def measure(world: World, seeds: Sequence[int]) -> Score:
     fewest = max(1, world.guilty + world.uninstallable + (world.error == "wrong"))
     endings: Counter[str] = Counter()
     runs, halvings = [], 0.0
-    for seed in range(first_seed, first_seed + searches):
+    for seed in seeds:
         chance = random.Random(seed)
         count = chance.randint(fewest, MOST_PACKAGES)
         ending, taken = play(world, count, chance)
         endings[ending] += 1
         runs.append(taken)
         halvings += math.log2(count)
-    return Score(endings, sum(runs) / searches, max(runs), (sum(runs) - halvings) / searches)
+    return Score(endings, sum(runs) / len(runs), max(runs), (sum(runs) - halvings) / len(runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--searches", type=int, default=500)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, nargs="+", default=[0])
     options = parser.parse_args()
-    searches = options.searches
+    seeds = [first + n for first in options.first_seed for n in range(options.searches)]
+    searches = len(seeds)
     print("| | Runs | Most | Right pins | Too many | Wrong pins | No draft | Wrong, of drafts |")
     print("|---" * 8 + "|")
     scores = {}
     for title, world in (CLEAN | NOISY | FLAKY).items():
-        score = scores[world] = measure(world, searches, options.first_seed)
+        score = scores[world] = measure(world, seeds)
         endings = (score.endings[name] for name in ("right", "too many", "wrong", "none"))
         shares = " | ".join(f"{count / searches:.1%}" for count in endings)
         shares += f" | {wrong_among_drafts(score.endings):.1%}"
