@@ -16,6 +16,7 @@ from bot.health.verdict import live_runs
 
 IDLE_TICKS = 10  # at least, between two looks at a watch that expects nothing
 LIVE_POLL_TICKS = 20  # at most, between two whole passes while a run is live
+LONGEST_WAIT = PUBLIC_FOR / 2  # or a watch would leave a public dashboard between two looks
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,10 @@ def pace(tick: timedelta, watches: int, quota_left: float = 1) -> Pace:
     A new App token voids every ETag, so in a large fleet even a quiet look costs a request.
     """
     thrift = 4 if quota_left < SCARCE else 2 if quota_left < LOW else 1
+    live = tick * (2 if quota_left < SCARCE else 1)
+    expectant = max(2 * tick, timedelta(minutes=1) * watches / 100) * thrift
     idle = max(IDLE_TICKS * tick, timedelta(hours=3) * watches / 1000) * thrift
-    return Pace(
-        live=tick * (2 if quota_left < SCARCE else 1),
-        expectant=max(2 * tick, timedelta(minutes=1) * watches / 100) * thrift,
-        idle=min(idle, max(PUBLIC_FOR / 2, 2 * tick)),  # or a quiet watch would leave the dashboard
-    )
+    return Pace(*(min(wait, LONGEST_WAIT) for wait in (live, expectant, idle)))
 
 
 def next_look(snapshot: Snapshot, verdict: Verdict, speed: Pace) -> datetime:

@@ -87,5 +87,7 @@ def test_how_long_polling_a_live_run_may_stand_in_for_passes(differs, result, ag
     assert until == (minutes and NOON + minutes * MINUTE)
 
 
-def test_an_idle_watch_is_read_before_it_would_leave_a_public_dashboard():
-    assert pace(180 * MINUTE, 5000, quota_left=0.07).idle == 12 * 60 * MINUTE
+@pytest.mark.parametrize("hours", [3, 12, 24, 48])
+def test_a_watch_is_read_before_it_would_leave_a_public_dashboard(hours):
+    slowest = pace(hours * 60 * MINUTE, 5000, quota_left=0.07)
+    assert max(slowest.live, slowest.expectant, slowest.idle) == 12 * 60 * MINUTE
