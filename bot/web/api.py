@@ -16,9 +16,10 @@ from bot.web.views import named_or_all
 
 
 def watches(visitor: Visitor, request: Request) -> Response:
-    now = visitor.site.clock.now()
-    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in visitor.statuses()]
-    return JSONResponse({"watches": entries})
+    now, statuses = visitor.site.clock.now(), visitor.statuses()
+    entries = [one.as_json() | {"stale": is_stale(one, now)} for one in statuses]
+    hidden = visitor.unconfirmed(statuses)
+    return JSONResponse({"watches": entries} | ({"hidden": hidden} if hidden else {}))
 
 
 def failures(visitor: Visitor, request: Request) -> Response:

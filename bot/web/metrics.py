@@ -43,7 +43,8 @@ def _of_watches(visitor: Visitor) -> Iterator[Metric]:
         )
     )
     ages, stamps = times[:2], times[2:]
-    for status in visitor.statuses():
+    statuses = visitor.statuses()
+    for status in statuses:
         for one in State:
             state.add_metric([status.name, one.value], one is status.state)
         stale.add_metric([status.name], is_stale(status, now))
@@ -53,6 +54,8 @@ def _of_watches(visitor: Visitor) -> Iterator[Metric]:
                 age.add_metric([status.name], max(0, (now - moment).total_seconds()))
                 stamp.add_metric([status.name], moment.timestamp())
     yield from (state, stale, *times)
+    meaning = "Public watches that are left out, as they have not been read for a day."
+    yield GaugeMetricFamily("bot_watches_hidden", meaning, visitor.unconfirmed(statuses))
 
 
 def _of_bot(visitor: Visitor) -> Iterator[Metric]:

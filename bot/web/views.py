@@ -178,8 +178,9 @@ def report(visitor: Visitor, request: Request) -> Response:
     query = {"since": asked(request, "since")["since"] or "7d"}
     if not (period := PERIODS.get(query["since"])):
         return _no_such_period(visitor, request, PERIODS)
-    found = visitor.review(period).value
-    return render("report.html", visitor, request, query=query, periods=PERIODS, report=found)
+    found, hidden = visitor.review(period).value, visitor.unconfirmed(visitor.statuses())
+    page = partial(render, query=query, periods=PERIODS)
+    return page("report.html", visitor, request, report=found, unconfirmed=hidden)
 
 
 def missing(visitor: Visitor, request: Request) -> Response:
