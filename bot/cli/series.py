@@ -89,7 +89,7 @@ def print_series(source: str, series: Sequence[ListedSeries]) -> None:
 def _change(shift: "Shift") -> str:
     if shift.measured_after is None:
         what = "not measured" if shift.kind == "missing" else "its old level is no longer known"
-        return f"{what}, since run {shift.since}"
+        return f"{what}, since run {shift.since}{' or later' if shift.or_later else ''}"
     if shift.measured_before is None:
         return f"{figure(shift.after)}, past its limit of {figure(shift.before)}"
     percent = "" if shift.percent is None else f" ({shift.percent:+.1f}%)"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from itertools import zip_longest
 from statistics import median
@@ -74,6 +74,7 @@ class Regressed:
     before: float | None = None
     after: float | None = None
     unit: str | None = None
+    or_later: bool = False  # as in Shift
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,8 @@ def _regressed(watch: Watch, regression: Regression) -> Regressed:
     series, shift = shown.series, shown.shift
     levels = (shift.measured_before, shift.measured_after)
     quoted = (series.name, *levels, series.unit) if series.name else ()
-    return Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
+    found = Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
+    return replace(found, or_later=shift.or_later)
 
 
 def _pins(database: Database, watches: Sequence[Watch], now: datetime) -> Iterator[Pinned]:

@@ -68,7 +68,8 @@ def with_open_regression(state: DetectorState, told: Shift, criteria: Criteria) 
     The points from before the regression may be gone, and then the bad level looks usual.
     """
     found, told = state.regression, _with_levels(told, state)
-    if told.measured_after is None or (found and found.since <= told.since):
+    began_by = told.noticed if told.or_later else told.since
+    if told.measured_after is None or (found and found.since <= began_by):
         return state
     points = zip(state.runs, state.values, strict=True)
     later = [value for run, value in points if run >= told.since]
@@ -91,7 +92,7 @@ def _with_levels(told: Shift, state: DetectorState) -> Shift:
     if not LASTING <= start < len(state.runs):
         return told
     before, after = state.values[:start][-USUAL:], state.values[start:][:LASTING]
-    step = replace(told, kind="step", last_before=state.runs[start - 1])
+    step = replace(told, kind="step", last_before=None if told.or_later else state.runs[start - 1])
     return replace(step, before=level_of(before), after=level_of(after))
 
 

@@ -31,7 +31,8 @@ def regressions_told(shown: Numbers) -> RegressionsTold | None:
     """What a marker keeps of the regressions. Anyone can read it, so give it what may be shown."""
     if not (found := shown.regressions):
         return None
-    began = dict(sorted((one.series.id, one.shift.since) for one in found[:SERIES_REMEMBERED]))
+    shifts = {one.series.id: one.shift for one in found[:SERIES_REMEMBERED]}
+    began = {id_: 0 if shifts[id_].or_later else shifts[id_].since for id_ in sorted(shifts)}
     return RegressionsTold(
         through=shown.latest,
         since=tuple(sorted({fall.first.number for one in found for fall in one.falls})),

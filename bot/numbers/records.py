@@ -30,6 +30,8 @@ class Shift:
     after: float
     worse: bool
     kind: Public[ShiftKind] = "step"
+    or_later: bool = False
+    """It began in some run from `since` to `noticed`. A marker of 0.3 does not tell in which."""
 
     @property
     def measured_before(self) -> float | None:
@@ -176,7 +178,7 @@ class RegressionsTold:
     rests_on: int  # as in Numbers
     worst: Public[tuple[RememberedRegression, ...]] = ()
     subject: Public[str] = ""  # as in Numbers
-    began: Public[tuple[int, ...]] = ()  # the first run of each of `series`; 0.3 did not keep it
+    began: Public[tuple[int, ...]] = ()  # the first run of each of `series`, or 0 if unknown
 
 
 @dataclass(frozen=True)

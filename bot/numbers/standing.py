@@ -30,11 +30,13 @@ def open_before(stored: Numbers, told: RegressionsTold | None, subject: str) -> 
     if not told or (told.subject or stored.subject or subject) != subject:
         return {}
     runs, began = told.since or (told.through,), dict(zip(told.series, told.began, strict=False))
-    unread = {
-        id_: Shift(began.get(id_, min(runs)), began.get(id_, max(runs)), None, 0, 0, True, "unread")
-        for id_ in told.series
-    }
-    return unread | {one.series: one.known_shift for one in told.worst}
+
+    def unread(id_: str) -> Shift:
+        run = began.get(id_, runs[0] if len(runs) == 1 else 0)  # 0.3 did not keep `began`
+        return Shift(run or min(runs), run or max(runs), None, 0, 0, True, "unread", not run)
+
+    remembered = {one.series: one.known_shift for one in told.worst}
+    return {id_: unread(id_) for id_ in told.series} | remembered
 
 
 def worsenings(

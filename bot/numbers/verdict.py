@@ -26,6 +26,7 @@ def with_regressions(verdict: Verdict, numbers: Numbers, told: RegressionsTold |
         verdict,
         state=State.REGRESSED,
         reason=f"{name} is {how} since run {worst.first.number}"
+        + (" or later" if worst.shift.or_later else "")
         + (f", and {others} more regressed" if others else "")
         + silent,
         detail=worst.shift.kind,

@@ -114,7 +114,7 @@ def _of_regressions(
     ends = {run.number: _first_end(run) for run in runs}
     for one in regressions:
         series, shift = one.series, one.shift
-        if shift.noticed not in ends:
+        if shift.or_later or shift.noticed not in ends:
             continue
         known = (it for it in (shift.measured_before, shift.measured_after) if it is not None)
         levels = f"{' → '.join(figure(it, 4) for it in known)} {series.unit or ''}".strip()
