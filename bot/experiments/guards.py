@@ -93,8 +93,9 @@ class Guards:
 
     def _check_starts_nothing_else(self, launch: Launch, commit: str, *, on_scratch: bool) -> None:
         catalog, api, branch = self.preparer.catalog, launch.api, launch.ref
-        assert launch.context.file
-        if chain := chain_after(catalog, api, launch.context.file, branch, fresh=True).workflows:
+        file, at = launch.context.file, launch.context.sha or branch
+        assert file
+        if chain := chain_after(catalog, api, file, branch, at, fresh=True).workflows:
             raise Refusal("starts_a_chain", branch=branch, workflows=chain)
         # What a workflow's own token pushes starts no run.
         pushes = on_scratch and self.assessment.snapshot.identity != ACTIONS_BOT

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.github.api import Api
+from bot.github.called import read_called
 from bot.github.catalog import Catalog
-from bot.workflow import WorkflowFile
+from bot.workflow import Called, WorkflowFile
 from bot.workflow.triggers import started_by_branch, started_by_opening, started_by_run
 
 
@@ -18,11 +19,12 @@ class Chain:
 
 
 def chain_after(
-    catalog: Catalog, api: Api, file: WorkflowFile, branch: str, *, fresh: bool = False
+    catalog: Catalog, api: Api, file: WorkflowFile, branch: str, at: str, *, fresh: bool = False
 ) -> Chain:
     """The workflows that a run of this file on that branch starts: by `workflow_run`, or by a step.
 
-    GitHub takes a `workflow_run` trigger from the default branch, whichever commit has run.
+    `at` is a ref with the workflows that it calls, as the branch may not exist yet. GitHub takes
+    a `workflow_run` trigger from the default branch, whichever commit has run.
     """
     default = catalog.repository(api)[1].default_branch
     catalog.versions(api, default, fresh)
@@ -30,7 +32,8 @@ def chain_after(
     names = {file.name, *(one.name for one in today if one.path == file.path)}
     others = (one for one in today if not one.runs_only_the_bot)  # to wake the bot does no harm
     followers = [one for one in others if started_by_run(one, names, branch)]
-    started = {*map(_file_name, followers), *file.dispatch_starts}
+    by_steps = _started_by_steps(file, read_called(catalog, api, file, at))
+    started = {*map(_file_name, followers), *by_steps}
     return Chain(tuple(sorted(started)), any(one.publishes for one in followers))
 
 
@@ -61,6 +64,14 @@ def active_files(catalog: Catalog, api: Api, ref: str) -> Iterator[WorkflowFile]
         wanted = path.endswith((".yml", ".yaml")) and path not in disabled
         if wanted and (parsed := catalog.file(api, path, ref)) and parsed.file:
             yield parsed.file
+
+
+def _started_by_steps(file: WorkflowFile, unvisited: Called) -> Iterator[str]:
+    """What a dispatched run's own steps start, and those of the workflows that it calls."""
+    yield from file.dispatch_starts
+    for key in file.dispatch_callers:
+        if inner := unvisited.pop(file.jobs[key].calls, None):
+            yield from _started_by_steps(inner, unvisited)
 
 
 def _file_name(file: WorkflowFile) -> str:

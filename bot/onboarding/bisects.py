@@ -55,14 +55,15 @@ def _check_chain(catalog: Catalog, collected: Collected) -> Iterator[CheckResult
     if not file:
         return
     ref = watch.dispatch.ref or snapshot.branch
-    if not watch.confirm and (chain := chain_after(catalog, api, file, ref)).workflows:
+    at = ref.removeprefix("refs/tags/")
+    if not watch.confirm and (chain := chain_after(catalog, api, file, ref, at)).workflows:
         text = f"a dispatch or re-run also starts {', '.join(chain.workflows)}"
         if chain.publishes:
             yield CheckResult("warning", f"{text}, which may publish; set `confirm`")
         else:
             yield CheckResult("note", f"{text}; set `confirm` if that should be asked first")
-    probed = watch.bisect and chain_after(catalog, api, file, watch.bisect.branch or ref).workflows
-    if probed:
+    way = watch.bisect
+    if way and (probed := chain_after(catalog, api, file, way.branch or ref, at).workflows):
         yield CheckResult(
             "warning",
             f"a probe also starts {', '.join(probed)}, so a bisect needs --force and `auto` starts"

@@ -80,7 +80,7 @@ def _check_branches(
             )
     except Refused as error:
         yield fault(reading.fault(snapshot.watch, ("fix", "branch"), str(error)))
-    started = set(chain_after(catalog, api, file, branch).workflows)
+    started = set(chain_after(catalog, api, file, branch, snapshot.branch).workflows)
     if snapshot.identity != ACTIONS_BOT:
         started.update(started_by_writing(catalog, api, branch, snapshot.branch))
     if started:

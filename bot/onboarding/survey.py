@@ -158,7 +158,8 @@ def _draft(
     file: WorkflowFile,
 ) -> Draft:
     fitting = default_events(file, ())[0] in file.events
-    chain = chain_after(collector.catalog, api, file, repository.default_branch)
+    branch = repository.default_branch
+    chain = chain_after(collector.catalog, api, file, branch, branch)
     draft = Draft(api.repo, workflow, file, () if fitting else _followable(file), chain=chain)
     if not file.issue_step:
         return draft
@@ -206,7 +207,7 @@ def _follower(
         branch="" if branch == repository.default_branch else branch,
         started_by=starter.workflow.file_name,
         expect_every=_longest_gap(starter.file, now) if dispatch.always else None,
-        chain=chain_after(catalog, api, parsed.file, branch),
+        chain=chain_after(catalog, api, parsed.file, branch, branch),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.workflow.conditions import outcomes
 from bot.workflow.file import WorkflowFile
@@ -27,8 +28,23 @@ def find_dispatches(file: WorkflowFile, jobs: Node) -> tuple[DispatchStep, ...]:
 
 def find_dispatch_starts(file: WorkflowFile, jobs: Node) -> tuple[str, ...]:
     """The workflows that a dispatched run may start, by the names that the file has for them."""
+    file = replace(file, inputs=file.call_inputs | file.inputs)  # a caller may pass any value
     names = (one.workflow for one in _steps(file, jobs, "workflow_dispatch"))
     return tuple(dict.fromkeys("another workflow" if "$" in name else name for name in names))
+
+
+def find_dispatch_callers(file: WorkflowFile, jobs: Node) -> tuple[str, ...]:
+    """The keys of the jobs that call a workflow, and that a dispatched run may reach."""
+    file = replace(file, inputs=file.call_inputs | file.inputs)
+    return tuple(
+        key
+        for key, job in file.jobs.items()
+        if job.calls
+        if all(
+            True in outcomes(jobs[gate], file, "workflow_dispatch")
+            for gate in (key, *file.upstream(key))
+        )
+    )
 
 
 def _steps(file: WorkflowFile, jobs: Node, event: str) -> Iterator[DispatchStep]:

@@ -34,6 +34,7 @@ class WorkflowFile:
     switches: tuple[str, ...] = ()  # inputs that are off by default, and seem to turn all work off
     follows: RunTrigger | None = None
     dispatch_starts: tuple[str, ...] = ()  # the workflows that a dispatched run's steps start
+    dispatch_callers: tuple[str, ...] = ()  # the keys of the jobs that may make a call in that run
     pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
     runs_only_the_bot: bool = False  # as a GitHub Action
     call_inputs: dict[str, Input] = field(default_factory=dict)  # by their names in lower case

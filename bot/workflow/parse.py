@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.core.errors import did_you_mean
 from bot.core.yaml import parse_yaml
 from bot.workflow.conditions import skips_runs_after
-from bot.workflow.dispatches import find_dispatch_starts, find_dispatches
+from bot.workflow.dispatches import find_dispatch_callers, find_dispatch_starts, find_dispatches
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_call_inputs, read_concurrency, read_jobs
 from bot.workflow.nodes import Node
@@ -50,6 +50,7 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         switches=find_switches(file, root["jobs"]),
         follows=_run_trigger(file, on["workflow_run"], root["jobs"]),
         dispatch_starts=find_dispatch_starts(file, root["jobs"]),
+        dispatch_callers=find_dispatch_callers(file, root["jobs"]),
         heed_outputs=find_jobs_that_heed_outputs(file, root["jobs"]),
     )
 

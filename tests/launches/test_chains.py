@@ -4,6 +4,7 @@ import pytest
 
 from bot.workflow import parse_workflow
 from bot.workflow.triggers import started_by_run
+from tests.experiments import breakage
 from tests.experiments.breakage import BY_BRANCH, BY_INPUT, Breakage
 
 SCHEDULED = "if: \"github.event.workflow_run.event == 'schedule'\""
@@ -75,6 +76,39 @@ def test_no_probe_starts_a_chain_unless_it_is_forced(story):
     ship.edit(PUBLISH.replace(", branches: [main]", ""))
     assert (scene.play().state, len(scene.probes)) == ("stopped", 2)
     assert "would also start ship.yml" in story.comments[-1]
+
+
+def calls(place, more=""):
+    return f"\n  ship: {{uses: {place}{more}}}\n"
+
+
+HERE, SHARED = "./.github/workflows/ship.yml", "acme/shared/.github/workflows/outer.yml@main"
+SHIPS = """on: {workflow_call: {inputs: {really: {type: boolean}}}}
+jobs: {a: {runs-on: gpu, steps: [{run: gh workflow run release.yml, if: inputs.really}]}}
+"""
+
+
+@pytest.mark.parametrize("way", [BY_INPUT, BY_BRANCH])
+@pytest.mark.parametrize(
+    ("job", "is_refused"),
+    [
+        (calls(HERE, ", with: {really: true}"), True),
+        (calls(SHARED), True),
+        (calls(SHARED, ", if: \"github.event_name == 'schedule'\""), False),
+        (calls(SHARED.replace("outer", "hidden")), False),
+    ],
+    ids=["here", "two calls away", "on the schedule only", "unreadable"],
+)
+def test_a_probe_starts_nothing_from_a_called_workflow(story, monkeypatch, way, job, is_refused):
+    home = story.repo if HERE in job else story.hub.repo("acme/shared")
+    home.workflow("ship.yml", SHIPS)
+    home.workflow("outer.yml", "on: workflow_call\njobs:" + calls(HERE, ", with: {really: true}"))
+    monkeypatch.setattr(breakage, "TAKES_A_COMMIT", breakage.TAKES_A_COMMIT + job)
+    scene = Breakage(story, way)
+    story.poll_once()
+    assert ("a probe also starts release.yml" in story.cli("check").out) == is_refused
+    assert ("release.yml" in story.cli("bisect", "nightly").err) == is_refused
+    assert len(scene.probes) == (0 if is_refused else 1)
 
 
 def test_init_proposes_confirm_for_a_chain(story, tmp_path):
