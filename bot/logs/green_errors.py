@@ -12,6 +12,7 @@ from bot.logs.records import Complaints
 _SIGNS = (
     *(r"rror: ", r"rror\[", r"error [A-Z]+\d", r"ERROR[]:]", r"xception: ", r"fatal: ", r"FATAL"),
     *(r"Segmentation fault", r"core dumped", r"command not found", r"undefined (reference|symbol)"),
+    *(r"Memory access fault", r"HW Exception", r"illegal memory access", r"Bus error"),
 )
 _SEARCH, _SIGN = LineSearch({"any": _SIGNS}), re.compile("|".join(_SIGNS))
 _MOST_LINES = 2000

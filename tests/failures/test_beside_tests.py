@@ -28,6 +28,7 @@ FAILED t.py::test_a - {GPU_FAULT}
 PASSED = "=== test session starts ===\n=== 3 passed in 1.00s ===\n"
 CRASH = "./ci.sh: line 9: 4242 Segmentation fault (core dumped) ./bench"
 COMPILE = "src/a.cpp:3:1: error: unknown type name 'foo'"
+PAGE_FAULT = "Memory access fault by GPU (Agent handle: 0x55d1) on address 0x7f00."
 SLIP = "KeyError: 'ROCM_PATH'"
 TRACEBACK = 'Traceback (most recent call last):\n  File "bench.py", line 3, in <module>\n    go()\n'
 HANG = "subprocess.TimeoutExpired: Command './bench' timed out after 600 seconds"
@@ -304,7 +305,7 @@ def green_night(story, output):
     story.poll_once()
 
 
-@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP])
+@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP, PAGE_FAULT])
 @pytest.mark.parametrize("is_new", [True, False])
 def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fault, is_new):
     line = fault.splitlines()[-1]
