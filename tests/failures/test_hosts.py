@@ -30,8 +30,10 @@ def first_runs(story):
         [(host, host, "") for host in PETS],
         [(host, "slot-1", host.upper()) for host in PETS],
         [(host, "mi300-a0", "") for host in ("mi300-a0", "mi300-b3", "mi300-c1")],
+        [(host, "aus-m01-29", "") for host in ("aus-m01-29", "aus-n08-05", "aus-m12-33")],
+        [(f"ci-runner-{pod}.acme.internal", "slot-1", "") for pod in ("9fqzt", "bwlcd", "m2xvn")],
     ],
-    ids=["by its form", "the runner", "the machine", "the runner's peers"],
+    ids=["by its form", "the runner", "the machine", "the runner's peers", "a rack", "a pod"],
 )
 def test_another_host_is_no_news_but_another_error_is(story, nights, of_a_test):
     for host, runner, machine in nights:

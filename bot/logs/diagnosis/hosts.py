@@ -12,7 +12,7 @@ HEAD_BYTES = 4096  # of a log, in which the runner introduces itself
 _AN_ADDRESS = "0.0.0.0"
 _SHORTEST = 4  # letters of a name that is unlikely to be a word of the error too
 _INTRODUCTION = re.compile(rb"(?:Runner|Machine) name: '([^'\n]{1,100})'")
-_INDEX = re.compile(r"(?i)(?<=-)[a-z]{1,2}\d+|(?<=[a-z-]{4})\d+")
+_INDEX = re.compile(r"(?i)(?<=-)[a-z]{0,2}\d+|(?<=[a-z-]{4})\d+")
 _ANY = r"[a-z][a-z\d-]{0,62}+"
 # `redis-cache`, `conv1` and `pypi.org` say what went wrong. A machine has a hyphen and a digit.
 _OF_A_FLEET = rf"(?=[a-z\d]{{1,62}}-)(?=[a-z-]{{1,62}}\d){_ANY}"
