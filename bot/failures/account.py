@@ -83,12 +83,10 @@ def _add_erratic_jobs(
     """Puts each erratic job in place of its brief causes. One that lasts stays a failure."""
     for joint, causes in joint_trails(trails):
         spells = spells_of(joint.seen)
-        found = {s: claim for s, claim in _claims(judge, {joint: spells}).items() if claim.erratic}
+        found = judge.erratic_claims(joint, spells)
         if not found:
             continue
-        lasting = {
-            key for key, one in causes.items() if _stands_alone(by_failure[key][one], claims)
-        }
+        lasting = {key for key, one in causes.items() if _has_lasted(by_failure[key][one])}
         for spell, claim in found.items():
             if claim.refuted_in and len(spell.runs) > 1:  # it is news from its second run
                 own = by_failure[spell.error][causes[spell.error]]
@@ -105,9 +103,8 @@ def _add_erratic_jobs(
             by_failure[joint.failure] = {joint: brief}
 
 
-def _stands_alone(spells: Sequence[TrailSpell], claims: Mapping[TrailSpell, Claim]) -> bool:
-    """Whether a cause has lasted for two runs, or is flaky by itself."""
-    return any(len(one.runs) > 1 for one in spells) or spells[-1] in claims
+def _has_lasted(spells: Sequence[TrailSpell]) -> bool:
+    return any(len(one.runs) > 1 for one in spells)
 
 
 def _failures(watch: str, by_failure: Mapping[str, list[Leg]], start: int) -> Iterator[Failure]:

@@ -75,6 +75,16 @@ class FlakeJudge:
                 claims[spell] = Claim(spell.streak.fixed_in or spell.first, erratic=True)
         return claims
 
+    def erratic_claims(self, trail: Trail, spells: Sequence[TrailSpell]) -> dict[TrailSpell, Claim]:
+        """The claims that rest on errors which differ, however often each of them returns."""
+        claims = {}
+        for spell in filter(self._is_recent, spells):
+            if claim := self._erratic(trail, spell, spells):
+                claims[spell] = claim
+            elif spell.streak.fixed_in and self._errors_gone(trail, spell, spells, spell):
+                claims[spell] = Claim(spell.streak.fixed_in, erratic=True)
+        return claims
+
     def _claim(
         self, trail: Trail, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]
     ) -> Claim | None:

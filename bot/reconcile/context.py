@@ -3,6 +3,7 @@
 URLs that GitHub made and values that the operator wrote are Markup. All else is escaped.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import takewhile
 from urllib.parse import quote
@@ -14,12 +15,13 @@ from bot.decisions.context import ending_data, offer_data
 from bot.decisions.subjects import Subject
 from bot.experiments.context import experiment_context
 from bot.failures.context import FailureData, decision_data
-from bot.failures.news import FailureNews, owners_of
+from bot.failures.evidence import Evidence
+from bot.failures.news import FailureNews, owners_of, parts_of
 from bot.failures.reproduction import reproduction_data
 from bot.failures.run_context import failed_run_data
 from bot.fleet.causes.records import Common, OtherIssue
 from bot.health.context import job_data, run_data
-from bot.health.records import State
+from bot.health.records import Outcome, State
 from bot.issues.assessment import Assessment
 from bot.issues.create_an_issue import action_context
 from bot.issues.failure_news import failure_news
@@ -87,7 +89,7 @@ def issue_context(
         "file_problem": snapshot.file_problem,
         "successor": snapshot.successor,
         "lacking": deciding.lacking if deciding else (),
-        "removed": [name for outcome in verdict.streak[:seen] for name in outcome.removed],
+        "removed": _never_seen_to_pass(verdict.streak[:seen], evidence),
         "missing_jobs": evidence.missing_jobs,
         "missing_tests": [leg.symptom.test or leg.job for leg in evidence.missing_tests],
         "unproven": run_data(unproven),
@@ -180,3 +182,11 @@ def _is_alone(public: Assessment) -> bool:
 def _configured(watch: Watch) -> set[str]:
     """The owners in the config. A marker can be edited, so no other is ever mentioned."""
     return {owner for owners in watch.owners.values() for owner in owners}
+
+
+def _never_seen_to_pass(greens: Sequence[Outcome], evidence: Evidence) -> list[str]:
+    """The failed jobs that a green run lacked, unless a later one has had them."""
+    back = {job.name for one in greens for job in one.run.jobs or () if job.conclusion == "success"}
+    runs, legs = {one.run.id for one in greens}, parts_of(evidence.failures)
+    back |= {leg.job for _, leg in legs if leg.fixed_in and leg.fixed_in.id in runs}
+    return [name for outcome in greens for name in outcome.removed if name not in back]

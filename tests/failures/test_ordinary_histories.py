@@ -84,6 +84,26 @@ def test_a_green_run_without_the_failed_leg_closes_nothing_for_a_week(story):
     assert "not seen to pass: `build (linux)`" in story.comments[0]
 
 
+def test_a_failed_leg_that_comes_back_green_was_seen_to_pass(story):
+    story.nightly.edit(COMPUTED)
+    for job in (broken("build (linux)"), Job("build (windows)"), Job("build (linux)")):
+        story.night(jobs=[job])
+        story.poll_once()
+    assert list(map(lead, story.comments)) == ["**Recovered:** run 3 passed."]
+
+
+def test_a_job_whose_varying_errors_recur_is_told_as_flaky_once(story):
+    errors = ["OSError: disk gone", "KeyError: 'rank'", "ValueError: bad port"]
+    for error in errors * 4:
+        story.night(jobs=[Job()])
+        story.poll_once()
+        story.red_night(error)
+        story.poll_once()
+    assert sum("**Flaky:**" in comment for comment in story.comments) == 1
+    [failure] = story.cli("failures", "--json").json["failures"]
+    assert (failure["status"], failure["failed_runs"]) == ("flaky", 12)
+
+
 def test_reading_that_is_cut_short_goes_on_and_no_date_is_certain_before(story, monkeypatch):
     for night in range(1, 47):
         story.night(jobs=[pytest_job([RING] * (night > 1))])
