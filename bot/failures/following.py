@@ -41,6 +41,8 @@ def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> lis
                 trail.stored = known[1]
                 follower.keep_name(trail, known[0])
     for trail in follower.trails:
+        if any(one.found and one.found.others for one in trail.seen):
+            trail.lead_with_the_newest_errors()
         if trail.stored and trail.key != UNEXPLAINED:
             older = [one for one in _remembered(trail.stored) if one.at.number < start]
             trail.seen[:0], trail.remembered = sorted(older, key=lambda o: o.at.place), len(older)
@@ -181,7 +183,9 @@ def _once_showed(job: ReadJob, found: Occurrence) -> bool:
     if found.test:
         return job.once_named(found.test)
     tests = found.job and found.job.tests
-    return bool(tests and tests.results.failed) and job.once_quoted(found.symptom.cause)
+    of_ranks = found.job and found.job.report and found.job.report.log.of_other_ranks
+    is_second = bool(of_ranks or (tests and tests.results.failed))
+    return is_second and job.once_quoted(found.symptom.cause)
 
 
 def _ignored(trail: Trail, attempt: AttemptResults) -> Occurrence | None:

@@ -41,6 +41,7 @@ class Occurrence:
     job: ReadJob | None  # None if the run had no jobs, or is no longer in hand
     subject: FailedTest | Symptom
     in_hindsight: bool = False  # only a later run showed it to be a failure
+    others: tuple["Occurrence", ...] = ()  # the same test, with the error of each other rank
 
     @property
     def symptom(self) -> Symptom:
@@ -98,6 +99,9 @@ class JobFailures(ReadJob):
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
+        for fault in self.report.log.of_other_ranks if self.fault and self.report else ():
+            of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
+            found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
         for key in sorted(self.early_faults | self.early_in_hindsight):
             symptom, is_late = self.possible_faults[key], key in self.early_in_hindsight
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, symptom, is_late)
@@ -152,7 +156,13 @@ class JobFailures(ReadJob):
                 compared = self._logged_errors.get(key) or error
                 if self.unread is Mark.UNKNOWN and _may_blame_a_child(test):
                     compared = ""  # only its log has the child's error
-                found[key] = Occurrence(mark, compared, allowed, self, test)
+                others = tuple(
+                    Occurrence(
+                        mark, self.signature_of(one), allowed, self, replace(test, error=one)
+                    )
+                    for one in test.other_errors
+                )
+                found[key] = Occurrence(mark, compared, allowed, self, test, others=others)
         return found
 
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:

@@ -137,8 +137,8 @@ class ReadJob:
         """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
         found, log = self.diagnosis, self.report.log if self.report else LogReport()
         if not symptom.test:
-            others = filter(None, (*log.before_tests, log.after_tests, log.deadly_exit))
-            same = (one for one in others if one.cause and one.cause.text == symptom.cause)
+            others = (*log.before_tests, *log.of_other_ranks, log.after_tests, log.deadly_exit)
+            same = (one for one in others if one and one.cause and one.cause.text == symptom.cause)
             if second := next(same, None):
                 return second
             if log.after_tests and log.after_tests.kind == symptom.kind:

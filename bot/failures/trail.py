@@ -1,9 +1,10 @@
 """A leg's trail: what each attempt showed of it, through renamed jobs and moved files."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bot.core.runs import RunRef
+from bot.failures.errors import error_signature
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, PASSING, Leg, Mark
 from bot.failures.results import AttemptResults
@@ -65,6 +66,25 @@ class Trail:
         """Notes an attempt that does not name it."""
         self.is_open = mark in FAILING or (self.is_open and mark not in PASSING)
         self.seen.append(Observation(at, mark, self.job))
+
+    def lead_with_the_newest_errors(self) -> None:
+        """Where a test's ranks fail in different ways, lets the way that began last stand for it.
+
+        Errors that began together count as one, since a launcher may kill a rank before it prints.
+        """
+        shown = self.stored and error_signature(self.stored.symptom.cause)
+        began: dict[str, int] = {}  # by error, its first position since the last pass
+        counts_as: dict[int, str] = {}
+        for position, (at, mark, job, found) in enumerate(self.seen):
+            if found:
+                ranks = (found, *found.others)
+                began = {one.error: position for one in ranks} | began
+                lead = max(ranks, key=lambda one: (began[one.error], one.error == shown))
+                lead = replace(lead, error=counts_as.setdefault(began[lead.error], lead.error))
+                self.seen[position] = Observation(at, mark, job, lead)
+                self.last = lead if found is self.last else self.last
+            if mark in PASSING:
+                began = {}
 
     def mark_in(self, attempt: AttemptResults) -> Mark:
         """What an attempt shows at the place where it was last seen."""

@@ -19,5 +19,5 @@ WAITED_FOR_A_PEER = (
 )
 OF_ANOTHER_PROCESS = (
     r"ChildFailedError|Process(?:Raised|Exited)Exception|CalledProcessError|SignalException"
-    rf"|DistBackendError|{LOST_A_PEER}|{WAITED_FOR_A_PEER}"
+    rf"|Dist(?:Backend|Store)Error|communicator was aborted|{LOST_A_PEER}|{WAITED_FOR_A_PEER}"
 )

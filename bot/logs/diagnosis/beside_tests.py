@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from bot.logs.diagnosis.candidates import Candidate, follow
 from bot.logs.diagnosis.caught import was_caught, was_outlived
 from bot.logs.diagnosis.matches import MatchedLine
-from bot.logs.diagnosis.ranks import among_ranks
+from bot.logs.diagnosis.other_processes import OF_A_RANK
+from bot.logs.diagnosis.ranks import among_ranks, of_all_ranks
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.transient import with_network_fault
 from bot.logs.tests import step_ends
@@ -65,6 +66,14 @@ def faults_before_tests(scanner: StepScanner) -> list[Candidate]:
 
     found = _faults(scanner, lambda place: 0 <= place < failed.start)
     return list({one.number: one for one in found if counts(one)}.values())[:MOST_BEFORE]
+
+
+def faults_of_ranks(scanner: StepScanner, fault: Candidate) -> list[Candidate]:
+    """What ended each rank of the launch that this fault is of, or that hung until this exit."""
+    if _KILLED.match(fault.line):
+        raised = (one for one in _faults(scanner, lambda _: True) if OF_A_RANK.search(one.line))
+        fault = next(raised, fault)
+    return of_all_ranks(scanner, fault)
 
 
 def deadly_exit(scanner: StepScanner) -> Candidate | None:

@@ -3,7 +3,12 @@
 import re
 from dataclasses import replace
 
-from bot.logs.diagnosis.beside_tests import deadly_exit, fault_after_tests, faults_before_tests
+from bot.logs.diagnosis.beside_tests import (
+    deadly_exit,
+    fault_after_tests,
+    faults_before_tests,
+    faults_of_ranks,
+)
 from bot.logs.diagnosis.candidates import Candidate
 from bot.logs.diagnosis.choice import best_candidate, close_candidates, different_errors
 from bot.logs.diagnosis.context import context_lines
@@ -57,12 +62,14 @@ def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogRep
     found = replace(found, other_causes=tuple(map(_quoted, others)))
     tested = [one for one in suspects if one.scanner.tests.failed] or suspects[:1]
     early = ((one, fault) for one in tested for fault in faults_before_tests(one.scanner))
-    later = (_second(one, f) for one in tested if (f := fault_after_tests(one.scanner, tests)))
+    later = next(((one, f) for one in tested if (f := fault_after_tests(one.scanner, tests))), None)
+    launch = later if any(one.failed for one in tests.stretches) else best
     exits = (_second(one, end) for one in tested if (end := deadly_exit(one.scanner)))
     return LogReport(
         found,
         before_tests=tuple(_second(*one) for one in early),
-        after_tests=next(later, None),
+        after_tests=_second(*later) if later else None,
+        of_other_ranks=_of_other_ranks(*launch) if launch else (),
         of_a_later_step=_of_a_later_step(suspects[-1], tests),
         deadly_exit=next(exits, None),
     )
@@ -71,6 +78,14 @@ def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogRep
 def _second(step: LogStep, fault: Candidate) -> Diagnosis:
     """A fault beside failed tests, with the signature that it has on a night when they pass."""
     return _diagnosis(step, with_network_fault(fault), tests=None)
+
+
+def _of_other_ranks(step: LogStep, fault: Candidate) -> tuple[Diagnosis, ...]:
+    """The different exceptions of a launch's ranks, apart from this fault."""
+    ranks = (_second(step, one) for one in faults_of_ranks(step.scanner, fault))
+    different = {one.signature: one for one in ranks}
+    different.pop(_second(step, fault).signature, None)
+    return tuple(different.values())
 
 
 def _of_a_later_step(last: LogStep, tests: Outcomes) -> Diagnosis | None:

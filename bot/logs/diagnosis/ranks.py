@@ -28,12 +28,22 @@ _NO_OUTPUT = re.compile(rb'^\s|File "|^[^A-Za-z]*$')
 
 def among_ranks(scanner: StepScanner, found: Candidate) -> Candidate:
     """The gravest exception that ended a rank of the same launch, or the first in the alphabet."""
+    return replace(min(_of_the_launch(scanner, found), key=_order), score=found.score)
+
+
+def of_all_ranks(scanner: StepScanner, found: Candidate) -> list[Candidate]:
+    """Each exception of the same launch that does not merely follow from another rank's."""
+    ranks = sorted(_of_the_launch(scanner, found), key=_order)
+    return [one for one in ranks if not _OF_ANOTHER_PROCESS.search(one.line) and not one.is_wrapper]
+
+
+def _of_the_launch(scanner: StepScanner, found: Candidate) -> list[Candidate]:
     passage = found.passage
     own = next((n for n in (found.index, found.origin) if _is_exception(passage, n)), None)
     if own is None or found.is_by_users_rule or WAITED_FOR_A_RANK.search(passage.lines[own]):
-        return found
+        return [found]
     if any(rating.kind == "test" for rating in found.ratings):
-        return found
+        return [found]
     own = last_exception(passage, own)
     sides = (passage.above(own, _SIGHT), passage.below(own, _SIGHT))
     places = {_words(passage, n): n for side in sides for n in _other_ranks(passage, own, side)}
@@ -42,7 +52,7 @@ def among_ranks(scanner: StepScanner, found: Candidate) -> Candidate:
         for _, place in sorted(places.items())[:_MOST_FOLLOWED]
         if (rating := passage.rating(place))
     )
-    return replace(min((found, *others), key=_order), score=found.score)
+    return [found, *others]
 
 
 def _other_ranks(passage: Passage, own: int, side: range) -> Iterator[int]:

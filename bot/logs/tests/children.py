@@ -19,12 +19,13 @@ _FROM_THE_TOP = re.compile(rf'File ".*", line \d+, in (?:{OUTERMOST})')
 _CHAINS = ("During handling of the above", "The above exception was the direct")
 _OF_ANOTHER_PROCESS = re.compile(OF_ANOTHER_PROCESS)
 _NUMBERS = re.compile(r"\w*\d\w*")
+_MOST_OTHERS = 7
 _LAST_LINES = 2000
 _LONGEST_LINE = 1000
 
 
-def childs_error_line(output: str) -> str:
-    """The line that says best why the child failed, or nothing."""
+def childs_error_lines(output: str) -> list[str]:
+    """The line that says best why the child failed, and then what else ended one of its ranks."""
     last = output.split("\n")[-_LAST_LINES:]
     lines = [line for raw in last if (line := _RANK.sub("", raw[:_LONGEST_LINE]))]
     found: list[tuple[int, str]] = []  # 0: it ended a process, 1: any exception, 2: an error line
@@ -41,7 +42,9 @@ def childs_error_line(output: str) -> str:
                 found.append((0 if is_fatal else 1, line))
         elif (match := _ERROR.search(line) or _CRASH.search(line)) and not _GOES_ON.search(line):
             found.append((2, match[0]))
-    return min(found, key=_order, default=(0, ""))[1]
+    ranked = sorted({_order(one): one[1] for one in reversed(found)}.items())
+    others = [line for (follows, doubt, _), line in ranked[1:] if not follows and not doubt]
+    return [line for _, line in ranked[:1]] + others[:_MOST_OTHERS]
 
 
 def _order(error: tuple[int, str]) -> tuple[bool, int, str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.core.redact import clean
-from bot.logs.tests.children import childs_error_line
+from bot.logs.tests.children import childs_error_lines
 from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT, FailedTest
 
 MAX_ERROR = 500  # characters
@@ -66,19 +66,22 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
 
     Its error is `error` if that is given, else the best line of the output, else `otherwise`.
     """
-    at = statements(output)
+    at, others = statements(output), list[str]()
     if not error and any(map(EXPECTS_A_CLEAN_EXIT.search, at)):
-        error = childs_error_line(_message_of_the_assertion(output))
+        error, *others = childs_error_lines(_message_of_the_assertion(output)) or [""]
     error = error or error_line(output) or otherwise
-    return FailedTest(name, one_line(error), source_files(output), at)
+    test = FailedTest(name, one_line(error), source_files(output), at)
+    return replace(test, other_errors=tuple(map(one_line, others))) if others else test
 
 
 def with_childs_error(test: FailedTest, stderr: str) -> FailedTest:
     """The test with the error that its child printed, if there is one."""
-    if not (error := childs_error_line(stderr)):
+    if not (errors := tuple(map(one_line, childs_error_lines(stderr)))):
         return test
     files = tuple(dict.fromkeys((*test.files, *source_files(stderr))))[-MAX_FILES:]
-    return replace(test, error=one_line(error), files=files, own_error=test.error)
+    return replace(
+        test, error=errors[0], files=files, own_error=test.error, other_errors=errors[1:]
+    )
 
 
 def one_line(error: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
 _BETWEEN_TITLES = re.compile(" [>\u203a] ")
@@ -26,6 +26,7 @@ class FailedTest:
     files: tuple[str, ...] = ()  # the source files in its own traceback
     statements: tuple[str, ...] = field(default=(), compare=False)  # at which it failed
     own_error: str = field(default="", compare=False)  # its assertion, if `error` is its child's
+    other_errors: tuple[str, ...] = field(default=(), compare=False)  # of its child's other ranks
 
     @property
     def blames_a_child(self) -> bool:
@@ -123,7 +124,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
         statements = test.statements or other.statements
         if test.blames_a_child and other.statements:  # only the log has what the child printed
-            return FailedTest(name, other.error, other.files, statements, other.own_error)
+            return replace(other, name=name, statements=statements)
         return FailedTest(name, test.error or other.error, test.files or other.files, statements)
 
     failed = [filled_in(test) for test in report.failed]
