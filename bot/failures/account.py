@@ -90,9 +90,7 @@ def _add_erratic_jobs(
         for spell, claim in found.items():
             if claim.refuted_in and len(spell.runs) > 1:  # it is news from its second run
                 own = by_failure[spell.error][causes[spell.error]]
-                claims |= {
-                    one: claim for one in own if one.first == spell.first and one not in claims
-                }
+                claims |= {one: claim for one in own if one.first == spell.first}
         brief = [spell for spell in spells if spell.error not in lasting]
         for key in causes.keys() - lasting:
             del by_failure[key][causes[key]]

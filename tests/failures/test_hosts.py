@@ -67,3 +67,8 @@ def test_the_error_keeps_its_date_beyond_the_runs_in_hand(story):
 @pytest.mark.parametrize("runner", ["", "gpu", "build", "ring-a0", "brok"])
 def test_a_runners_name_takes_no_ordinary_word_from_an_error(runner):
     assert hosts_in("the build of the gpu ring broke during warm-up", (runner,)) == ()
+
+
+def test_a_gpu_that_rocm_calls_a_node_is_no_host():
+    error = "Memory access fault by GPU node-2 on node-3"
+    assert hosts_in(error, ("node-1",)) == ("node-3",)

@@ -62,3 +62,13 @@ def test_a_rank_that_was_killed_first_or_lost_its_peer_is_no_news(story, where):
 def test_a_tests_newer_exception_keeps_its_date_for_good(story):
     live(story, "a child", [KEY], *[[KEY, LATE]] * 33)
     assert (len(story.comments), first_run(story, LATE)) == (1, 2)
+
+
+@pytest.mark.parametrize(("frame", "comments"), [("<module>", 1), ("try_import", 0)])
+def test_an_uncaught_exception_before_a_known_timeout_is_news(story, frame, comments):
+    traceback = f'Traceback (most recent call last):\n  File "a.py", line 3, in {frame}\n{LATE}\n'
+    for before in ("", traceback, traceback):
+        log = failing(before + "Running the benchmark").replace(b"code 1.", b"code 124.")
+        story.night(jobs=[Job(failed_step="Train", log=log.decode())])
+        story.poll_once()
+    assert [LATE in comment for comment in story.comments] == [True] * comments

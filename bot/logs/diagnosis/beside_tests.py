@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from bot.logs.diagnosis.candidates import Candidate, follow
-from bot.logs.diagnosis.caught import was_caught, was_outlived
+from bot.logs.diagnosis.caught import reached_the_top, was_caught, was_outlived
 from bot.logs.diagnosis.matches import MatchedLine
 from bot.logs.diagnosis.other_processes import OF_A_RANK
 from bot.logs.diagnosis.ranks import among_ranks, of_all_ranks
@@ -71,7 +71,8 @@ def faults_before_tests(scanner: StepScanner) -> list[Candidate]:
 def faults_of_ranks(scanner: StepScanner, fault: Candidate) -> list[Candidate]:
     """What ended each rank of the launch that this fault is of, or that hung until this exit."""
     if _KILLED.match(fault.line):
-        raised = (one for one in _faults(scanner, lambda _: True) if OF_A_RANK.search(one.line))
+        faults = _faults(scanner, lambda _: True)
+        raised = (one for one in faults if OF_A_RANK.search(one.line) or reached_the_top(one))
         fault = next(raised, fault)
     return of_all_ranks(scanner, fault)
 

@@ -73,6 +73,12 @@ def was_caught(exception: Candidate) -> bool:
     return start is not None and is_played_down(passage, start)
 
 
+def reached_the_top(exception: Candidate) -> bool:
+    """Whether its traceback begins at a program's outermost frame, as an uncaught one's does."""
+    start = _start_of_its_traceback(exception.passage, exception.index)
+    return start is not None and not _CATCHING_FRAME.match(exception.passage.message(start + 1))
+
+
 def is_played_down(passage: Passage, traceback: int) -> bool:
     """Whether the line before a traceback says that its program goes on."""
     before = passage.above(traceback, 1)

@@ -57,7 +57,8 @@ def _like(own: tuple[str, ...]) -> re.Pattern[str] | None:
     names = {form for name in own for form in (name, name.partition(".")[0])}
     telling = [name for name in names if len(name) >= _SHORTEST and has_specific_words(name)]
     patterns = map(_with_peers, sorted(telling, key=lambda name: (-len(name), name)))
-    return re.compile(_whole("|".join(patterns)), re.IGNORECASE) if telling else None
+    # ROCm calls a device `GPU node-2`.
+    return re.compile("(?<!GPU )" + _whole("|".join(patterns)), re.IGNORECASE) if telling else None
 
 
 def _with_peers(name: str) -> str:
