@@ -33,7 +33,7 @@ def worse_than_peers(results: Iterable[RunnerJob]) -> dict[str, ExcessFailures]:
     blamed: set[tuple[str, str, int]] = set()
     for _, history in sorted(histories.items()):
         history.sort(key=attrgetter("started"))
-        passes = Counter([one.runner for one in history if not one.failed])
+        passes = Counter(one.runner for one in history if not one.failed)
         if passes:
             _compare(passes, Counter(_own_failures(history, blamed)), comparisons)
     return {
@@ -84,7 +84,7 @@ def _compare(
     passes: Counter[str], failures: Counter[str], comparisons: dict[str, _Comparison]
 ) -> None:
     """Adds one job's results to the comparison of each runner that took it."""
-    taken = passes + failures if failures else passes
+    taken = passes + failures
     all_jobs, all_failures = taken.total(), failures.total()
     for runner, jobs in taken.items():
         if peers := all_jobs - jobs:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from operator import attrgetter
 
 from bot.fleet.records import ExcessFailures, RunnerJob, RunnerRecord, RunnerTotals
 from bot.fleet.runners.peers import worse_than_peers
@@ -56,10 +55,10 @@ def _totals(results: Iterable[RunnerJob]) -> list[RunnerTotals]:
         RunnerTotals(
             *key,
             jobs=len(own),
-            failed=sum(map(attrgetter("failed"), own)),
-            total_wait=sum(waits := [one.wait for one in own]),
-            longest_wait=max(waits),
-            last_seen=max(map(attrgetter("ended"), own)),
+            failed=sum(one.failed for one in own),
+            total_wait=sum(one.wait for one in own),
+            longest_wait=max(one.wait for one in own),
+            last_seen=max(one.ended for one in own),
         )
         for key, own in by_runner.items()
     ]
