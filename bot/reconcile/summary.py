@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.config.watch import Watch
 from bot.core.clock import Clock
@@ -46,7 +46,7 @@ class SummaryKeeper:
             now, notes = self.clock.now(), store.cache.get(key, PassNotes) or PassNotes()
             finder = IssueFinder(api, repository, self.github.identity, self.catalog, journal, now)
             tracker = finder.find(SUMMARY, trusted, notes, Depth.THOROUGH)
-            capped, unread = self._read_watches(watches, repository)
+            capped, unread = self._read_watches(watches, repository, now)
             is_open = bool(tracker.issue and tracker.issue.is_open)
             move = plan_issue(SummaryTopic(len(capped), unread * is_open, now), tracker, now)
             report = SummaryWording(self.templates, capped)
@@ -64,14 +64,15 @@ class SummaryKeeper:
             store.cache.put(key, PassNotes, notes, KEEP_MEMORY)
 
     def _read_watches(
-        self, watches: Sequence[Watch], repository: Repository
+        self, watches: Sequence[Watch], repository: Repository, now: datetime
     ) -> tuple[list[CappedWatch], int]:
-        """The capped watches that may be named there, and how many have not been read yet."""
+        """The capped watches that may be named there, and how many have yet to be read."""
         stored = self.store.watches.for_others(watches)
         rows = zip(stored, self.store.watches.all_notes(watches), strict=True)
-        capped = [
-            CappedWatch(status, notes.capped, overview.cause)
-            for (status, overview), notes in rows
-            if notes.capped and (repository.private or not status.private)
-        ]
-        return capped, sum(not s.read_at and s.exit_code != BadInput.exit_code for s, _ in stored)
+        capped, unread = [], 0
+        for (status, overview), notes in rows:
+            if notes.capped and (repository.private or status.is_public(now)):
+                capped.append(CappedWatch(status, notes.capped, overview.cause))
+            elif status.exit_code != BadInput.exit_code:
+                unread += not status.read_at or bool(notes.capped and not status.private)
+        return capped, unread

@@ -1,5 +1,7 @@
 """Issues link to others that have the same specific cause, and name a suspect runner."""
 
+import pytest
+
 from bot.demo.standin import Job
 from tests.story import broken, log
 
@@ -90,3 +92,30 @@ def test_the_count_of_unlinked_issues_stands_while_a_lost_database_refills(story
         for watch in bot.config.watches:
             bot.poll([watch])
     assert story.hub.writes[written:] == []
+
+
+@pytest.mark.parametrize(("hours", "is_named"), [(23, True), (25, False)])
+def test_a_public_issue_names_a_watch_for_a_day_after_it_was_read_as_public(story, hours, is_named):
+    ours, _, their_nightly = two_red_repositories(story)
+    their_nightly.repo.private = True
+    story.hub.fail("GET", "/repos/acme/comms*", 502, times=None)
+    story.wait(hours=hours)
+    story.poll_all()
+    assert ("comms" in ours.body) is is_named
+
+
+def test_a_lost_database_keeps_no_link_to_a_repository_that_is_closed_to_the_bot(story):
+    ours, _, _ = two_red_repositories(story)
+    story.hub.fail("GET", "/repos/acme/comms*", 404, times=None)
+    story.lose_database()
+    story.poll_all()
+    assert "comms" not in ours.body
+
+
+def test_the_links_stand_after_the_bot_was_off_for_two_days(story):
+    ours, theirs, their_nightly = two_red_repositories(story)
+    for _ in range(2):
+        story.red_night(MOVED.format("venv0"))
+        their_nightly.run(jobs=[broken(cause=MOVED.format("venv1"))])
+    story.poll_all()
+    assert theirs.html_url in ours.body and ours.html_url in theirs.body

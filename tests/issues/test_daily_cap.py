@@ -50,3 +50,14 @@ def test_a_watch_that_meets_the_cap_is_not_retried(story, summary):
     held = story.poll_once().held
     assert story.nightly.reruns == []
     assert summary == "closed" or "retries are paused" in held[0]
+
+
+def test_the_summary_says_nothing_new_of_watches_that_could_not_be_read_for_a_day(story):
+    summary = story.repo.issues[-1]
+    before = summary.body
+    story.hub.fail("GET", "*/actions/*", 502, times=None)
+    story.wait(hours=25)
+    with story.bot() as bot:
+        bot.poll(bot.config.watches)
+        bot.runner.summaries.update(bot.config.watches)
+    assert (summary.state, summary.body) == ("open", before)

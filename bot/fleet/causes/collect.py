@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from bot.config.watch import Watch
+from bot.core.errors import BadInput
 from bot.database.connection import Database
 from bot.failures.evidence import Evidence
 from bot.fleet.causes.records import Common, OpenCause, OtherIssue, SharedCause
@@ -65,12 +66,13 @@ def _shared(
     names = {name for name, _ in matching if name != snapshot.watch.name} | linked
     others = [one for one in watches if one.name in names and one.quotes_logs] if names else []
     statuses = stored.statuses(with_own_history(database, others))
-    if any(not status.read_at and status.name in linked for status in statuses):
+    unread = {s.name for s in statuses if not s.read_at and s.exit_code != BadInput.exit_code}
+    if unread & linked:
         return shown  # a watch that is linked could not be read since the database was lost
     issues = {
         status.name: _issue_at(status.name, status.issue_url)
         for status in statuses
-        if status.issue_url and (private or not status.private)
+        if status.issue_url and (private or status.is_public(snapshot.now))
     }
     theirs: defaultdict[str, dict[OtherIssue, OpenCause]] = defaultdict(dict)
     for name, cause in matching:
