@@ -12,11 +12,11 @@ from bot.logs.diagnosis.other_processes import CHATTER, EXCEPTION, OF_A_RANK, WA
 from bot.logs.diagnosis.passage import Passage
 from bot.logs.diagnosis.scanner import StepScanner
 from bot.logs.diagnosis.signature import steady_words
+from bot.logs.rank_errors import FOLLOWS, remoteness, separate_faults
 
 _SIGHT = 2000  # lines
 _MOST_BETWEEN = 8  # lines of other output between two ranks that have no labels
 _MOST_FOLLOWED = 16  # different exceptions
-_OF_ANOTHER_PROCESS = re.compile(fault_words.OF_ANOTHER_PROCESS.encode())
 _OUTSIDE = re.compile(
     rb"ChildFailedError|\b(?:PASSED|FAILED)\b|^(?:___|===)|^srun: error|^mpirun detected|%b|%b"
     % (WAITED_FOR_A_RANK.pattern, fault_words.GOES_ON.encode())
@@ -32,9 +32,10 @@ def among_ranks(scanner: StepScanner, found: Candidate) -> Candidate:
 
 
 def of_all_ranks(scanner: StepScanner, found: Candidate) -> list[Candidate]:
-    """Each exception of the same launch that does not merely follow from another rank's."""
-    ranks = sorted(_of_the_launch(scanner, found), key=_order)
-    return [one for one in ranks if not _OF_ANOTHER_PROCESS.search(one.line) and not one.is_wrapper]
+    """One exception for each fault of the same launch, without those that follow from another."""
+    ranks = [one for one in _of_the_launch(scanner, found) if not one.is_wrapper]
+    ranks = sorted((one for one in ranks if remoteness(_text(one)) < FOLLOWS), key=_order)
+    return [ranks[position] for position in separate_faults([*map(_text, ranks)])]
 
 
 def _of_the_launch(scanner: StepScanner, found: Candidate) -> list[Candidate]:
@@ -91,7 +92,11 @@ def _words(passage: Passage, index: int) -> str:
     return steady_words(passage.message(index)[:500].decode(errors="replace"))
 
 
-def _order(one: Candidate) -> tuple[bool, int, str]:
+def _text(one: Candidate) -> str:
+    return one.message[:1000].decode(errors="replace")
+
+
+def _order(one: Candidate) -> tuple[int, int, str]:
     rating = one.passage.rating(one.index)
     weight = min(rating.weight, rating.at_most) if rating else 0
-    return bool(_OF_ANOTHER_PROCESS.search(one.line)), -weight, _words(one.passage, one.index)
+    return remoteness(_text(one)), -weight, _words(one.passage, one.index)

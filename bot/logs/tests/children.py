@@ -6,7 +6,8 @@ fail, nor on noise that only some nights have.
 
 import re
 
-from bot.logs.fault_words import GOES_ON, OF_ANOTHER_PROCESS, OUTERMOST, SURVIVED, WARNING
+from bot.logs.fault_words import GOES_ON, OUTERMOST, SURVIVED, WARNING
+from bot.logs.rank_errors import FOLLOWS, remoteness, separate_faults
 
 _RANK = re.compile(r"^\s*(?:\[(?:rank|default)\d+\]: ?)*\s*")
 _TRACEBACK = "Traceback (most recent call last):"
@@ -17,9 +18,7 @@ _GOES_ON = re.compile(f"{WARNING}|{GOES_ON}|{SURVIVED}")
 _EXCUSES_A_TRACEBACK = re.compile(f"{WARNING}|{SURVIVED}")
 _FROM_THE_TOP = re.compile(rf'File ".*", line \d+, in (?:{OUTERMOST})')
 _CHAINS = ("During handling of the above", "The above exception was the direct")
-_OF_ANOTHER_PROCESS = re.compile(OF_ANOTHER_PROCESS)
 _NUMBERS = re.compile(r"\w*\d\w*")
-_MOST_OTHERS = 7
 _LAST_LINES = 2000
 _LONGEST_LINE = 1000
 
@@ -42,11 +41,11 @@ def childs_error_lines(output: str) -> list[str]:
                 found.append((0 if is_fatal else 1, line))
         elif (match := _ERROR.search(line) or _CRASH.search(line)) and not _GOES_ON.search(line):
             found.append((2, match[0]))
-    ranked = sorted({_order(one): one[1] for one in reversed(found)}.items())
-    others = [line for (follows, doubt, _), line in ranked[1:] if not follows and not doubt]
-    return [line for _, line in ranked[:1]] + others[:_MOST_OTHERS]
+    found.sort(key=_order)
+    errors = [line for position, (doubt, line) in enumerate(found) if not (position and doubt)]
+    return [errors[position] for position in separate_faults(errors)]
 
 
-def _order(error: tuple[int, str]) -> tuple[bool, int, str]:
+def _order(error: tuple[int, str]) -> tuple[bool, int, int, str]:
     doubt, line = error
-    return bool(_OF_ANOTHER_PROCESS.search(line)), doubt, _NUMBERS.sub("", line)
+    return remoteness(line) == FOLLOWS, doubt, remoteness(line), _NUMBERS.sub("", line)

@@ -70,8 +70,9 @@ def failed_test(name: str, output: str = "", error: str = "", otherwise: str = "
     if not error and any(map(EXPECTS_A_CLEAN_EXIT.search, at)):
         error, *others = childs_error_lines(_message_of_the_assertion(output)) or [""]
     error = error or error_line(output) or otherwise
-    test = FailedTest(name, one_line(error), source_files(output), at)
-    return replace(test, other_errors=tuple(map(one_line, others))) if others else test
+    return FailedTest(
+        name, one_line(error), source_files(output), at, other_errors=tuple(map(one_line, others))
+    )
 
 
 def with_childs_error(test: FailedTest, stderr: str) -> FailedTest:
