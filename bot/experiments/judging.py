@@ -36,7 +36,7 @@ def answer_by_tests(target: Target, results: AttemptResults, *, flaky: bool) -> 
         moved = (results.trial_of(replace(leg, job=name, began_in=None)) for name in others)
         mark, found = next((one for one in moved if one[1] and leg.is_test), (mark, found))
     if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
-        return _by_its_error(leg, found.error if found else "")
+        return _by_its_errors(leg, [one.error for one in found.of_each_rank] if found else [""])
     if mark in (Mark.PASSED, Mark.RETRIED):
         return Answer.GOOD
     if mark is Mark.UNREAD:
@@ -97,12 +97,13 @@ def has_worsened(value: float, base: float, history: Sequence[float], criteria: 
     return criteria.is_worse(value, base) and abs(value - base) > margin
 
 
-def _by_its_error(leg: Leg, error: str) -> Answer:
+def _by_its_errors(leg: Leg, errors: Sequence[str]) -> Answer:
     """A test that was failing already is bad only with its new error, and good with the old."""
     today = error_signature(leg.symptom.cause, leg.symptom.hosts)
-    if not leg.error_changed or same_error(error, today):
+    if not leg.error_changed or any(same_error(error, today) for error in errors):
         return Answer.BAD
-    had_it = any(same_error(error, error_signature(one.cause, one.hosts)) for one in leg.spells)
+    earlier = (error_signature(one.cause, one.hosts) for one in leg.spells)
+    had_it = any(same_error(error, old) for old in earlier for error in errors)
     return Answer.GOOD if had_it else Answer.NO_ANSWER
 
 

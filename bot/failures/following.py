@@ -41,11 +41,11 @@ def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> lis
                 trail.stored = known[1]
                 follower.keep_name(trail, known[0])
     for trail in follower.trails:
-        if any(one.found and one.found.others for one in trail.seen):
-            trail.lead_with_the_newest_errors()
         if trail.stored and trail.key != UNEXPLAINED:
             older = [one for one in _remembered(trail.stored) if one.at.number < start]
             trail.seen[:0], trail.remembered = sorted(older, key=lambda o: o.at.place), len(older)
+        if any(one.found and one.found.others for one in trail.seen):
+            trail.lead_with_the_newest_errors()
     return follower.trails
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from bot.failures.occurrences import JobFailures
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
+from bot.logs.diagnosis.other_processes import OF_A_RANK
 from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import TestResults
 
@@ -24,6 +25,8 @@ class JobResults(JobFailures):
         if key == UNEXPLAINED and self.fault:
             return Mark.FAILED
         if key in self.possible_faults:  # it may be noise here, but it has not gone
+            return Mark.NOT_RUN
+        if not symptom.test and self._may_have_killed_its_rank(symptom):
             return Mark.NOT_RUN
         tests = self.tests if symptom.test else None
         if tests and self._lost and (steady_form(key) if varies else key) in self._lost:
@@ -47,6 +50,13 @@ class JobResults(JobFailures):
         if not tests or not tests.names_every_pass or key in self.failures or key in self._lost:
             return False
         return not tests.names_as_passed(key) and not tests.names_as_skipped(key)
+
+    def _may_have_killed_its_rank(self, symptom: Symptom) -> bool:
+        """Whether it is a rank's exception, and another rank's has ended the launch this time."""
+        cause = self.after_tests and self.after_tests.cause
+        if not cause or symptom.step != self.symptom.step:
+            return False
+        return all(OF_A_RANK.search(line.encode()) for line in (cause.text, symptom.cause))
 
     def _mark_by_its_step(self, symptom: Symptom) -> Mark:
         step, tests = self._steps.get(symptom.step), self.tests

@@ -54,6 +54,10 @@ class Occurrence:
     def test(self) -> str | None:
         return self.subject.name if isinstance(self.subject, FailedTest) else self.subject.test
 
+    @property
+    def of_each_rank(self) -> tuple["Occurrence", ...]:
+        return (self, *self.others)
+
     def explains(self, error: str) -> bool:
         """Whether it only adds its child's error to an assertion with that signature."""
         own = self.subject.own_error if isinstance(self.subject, FailedTest) else ""
@@ -97,11 +101,11 @@ class JobFailures(ReadJob):
         if self.fault and self._has_a_cause_of_its_own():
             key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
+            for fault in self._of_other_ranks:
+                of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
+                found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
-        for fault in self.report.log.of_other_ranks if self.fault and self.report else ():
-            of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
-            found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
         for key in sorted(self.early_faults | self.early_in_hindsight):
             symptom, is_late = self.possible_faults[key], key in self.early_in_hindsight
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, symptom, is_late)
@@ -172,7 +176,7 @@ class JobFailures(ReadJob):
         faults = [later] if later and end and _explains(later, end) else [later, end]
         symptoms = {
             one.signature: self.symptom_by(one)
-            for one in faults
+            for one in (*faults, *(self._of_other_ranks if self.after_tests else ()))
             if one and not _is_a_tests_error(one, results)
         }
         is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)
@@ -233,6 +237,12 @@ class JobFailures(ReadJob):
         if results.complete or found.kind not in _STOPS_A_SESSION:
             return False
         return not _is_a_tests_error(found, results)
+
+    @property
+    def _of_other_ranks(self) -> tuple[Diagnosis, ...]:
+        """There are none where GitHub ended the job, as its log's own cause then does not count."""
+        is_by_its_log = self.symptom.ending is Ending.FAILED
+        return self.report.log.of_other_ranks if self.report and is_by_its_log else ()
 
     @cached_property
     def _logged_errors(self) -> dict[str, str]:

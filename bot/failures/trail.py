@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bot.core.runs import RunRef
-from bot.failures.errors import error_signature
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, PASSING, Leg, Mark
 from bot.failures.results import AttemptResults
@@ -72,19 +71,30 @@ class Trail:
 
         Errors that began together count as one, since a launcher may kill a rank before it prints.
         """
-        shown = self.stored and error_signature(self.stored.symptom.cause)
-        began: dict[str, int] = {}  # by error, its first position since the last pass
-        counts_as: dict[int, str] = {}
-        for position, (at, mark, job, found) in enumerate(self.seen):
-            if found:
-                ranks = (found, *found.others)
-                began = {one.error: position for one in ranks} | began
-                lead = max(ranks, key=lambda one: (began[one.error], one.error == shown))
-                lead = replace(lead, error=counts_as.setdefault(began[lead.error], lead.error))
-                self.seen[position] = Observation(at, mark, job, lead)
-                self.last = lead if found is self.last else self.last
+        together: dict[str, tuple[int, set[str]]] = {}  # by error: when it began, and with which
+        leads = []
+        for position, (at, mark, _, found) in enumerate(self.seen):
+            if found and (ranks := [one for one in found.of_each_rank if one.error]):
+                group: tuple[int, set[str]] = (position, set())
+                if position >= self.remembered > 0 and self._began_nothing(at):
+                    group = max(together.values(), default=group)
+                for one in ranks:
+                    together.setdefault(one.error, group)[1].add(one.error)
+                lead = max(ranks, key=lambda one: together[one.error][0])
+                leads.append((position, lead, together[lead.error][1]))
             if mark in PASSING:
-                began = {}
+                together = {}
+        for position, lead, errors in leads:
+            seen, lead = self.seen[position], replace(lead, error=min(errors))
+            self.seen[position] = seen._replace(found=lead)
+            self.last = lead if seen.found is self.last else self.last
+
+    def _began_nothing(self, at: RunRef) -> bool:
+        """Whether the last account, which saw further back, knew the errors of that attempt."""
+        leg = self.stored
+        if not leg or at.place > leg.latest.place:
+            return False
+        return at.id not in (leg.first.id, *(one.first.id for one in leg.spells))
 
     def mark_in(self, attempt: AttemptResults) -> Mark:
         """What an attempt shows at the place where it was last seen."""

@@ -36,6 +36,17 @@ class Likeness(Enum):
 
 def compare(ours: Occurrence, theirs: Occurrence) -> Likeness:
     """How alike two failures of one test are, or two causes with one signature."""
+    ranks = theirs.of_each_rank
+    found = {closest(_compare_errors(one, other) for other in ranks) for one in ours.of_each_rank}
+    # A rank of the branch's may have been killed before it printed the error that is ours alone.
+    return found.pop() if len(found) == 1 else Likeness.DOUBTFUL
+
+
+def closest(found: Iterable[Likeness]) -> Likeness:
+    return min(found, key=lambda one: one.value)
+
+
+def _compare_errors(ours: Occurrence, theirs: Occurrence) -> Likeness:
     found = compare_symptoms(ours.symptom, theirs.symptom)
     if found is Likeness.OTHER and ours.error and ours.error == theirs.error:
         return Likeness.DOUBTFUL  # the logs agree, and only one side has a JUnit report's words

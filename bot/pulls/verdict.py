@@ -13,7 +13,7 @@ from bot.failures.job_results import JobResults
 from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
-from bot.pulls.likeness import Likeness, compare_symptoms, what_else
+from bot.pulls.likeness import Likeness, closest, compare_symptoms, what_else
 from bot.pulls.records import NOT_ITS_OWN, Branch, Judgement, Verdict
 from bot.pulls.sightings import OwnFailure, Shown
 
@@ -103,7 +103,7 @@ def _by_flakiness(own: OwnFailure, branch: Branch) -> Answer | None:
 
 def _flakes_alike(own: OwnFailure, leg: Leg, branch: Branch) -> bool:
     """Whether any of the flake's failures is the same. The account has only its latest."""
-    if own.found.test and _likeness(own, leg) is Likeness.SAME:
+    if own.found.test and not own.found.others and _likeness(own, leg) is Likeness.SAME:
         return True
     return any(own.shown_by(one) is Shown.SAME for one in branch.attempts)
 
@@ -186,7 +186,7 @@ def _legs(own: OwnFailure, branch: Branch) -> list[Leg]:
 
 
 def _likeness(own: OwnFailure, leg: Leg) -> Likeness:
-    return compare_symptoms(own.found.symptom, leg.symptom)
+    return closest(compare_symptoms(one.symptom, leg.symptom) for one in own.found.of_each_rank)
 
 
 def _failures(run: Run, results: AttemptResults) -> Iterator[OwnFailure]:

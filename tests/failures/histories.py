@@ -32,6 +32,7 @@ class Ran:
     retried: dict = field(default_factory=dict)
     skipped: tuple = ()
     own_error: str = ""  # of its failed tests, whose errors are then their children's
+    other_errors: tuple = ()  # of those children's other ranks
     unnamed: int = 0  # failed tests that the runner only counts
     cause: str = ""  # of a job that fails before any test
     other_cause: str = ""  # a line that came close to it
@@ -63,7 +64,10 @@ class Ran:
                 LogReport(self._diagnosis(self.cause)), rules=self.rules, last_read=True
             )
         results = TestResults(
-            failed=tuple(FailedTest(*one, own_error=self.own_error) for one in self.failed.items()),
+            failed=tuple(
+                FailedTest(*one, own_error=self.own_error, other_errors=self.other_errors)
+                for one in self.failed.items()
+            ),
             flaky=tuple(FailedTest(*one) for one in self.retried.items()),
             passed=frozenset(self.passed or ()),
             skipped=frozenset(self.skipped),

@@ -1,12 +1,22 @@
 """An exception of one rank hides none of another rank, whichever comes first in the alphabet."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from bot.demo.standin import Job
+from bot.experiments.judging import answer_by_tests
+from bot.experiments.records import Answer
+from bot.logs.reports import JobReport
+from bot.logs.tests.children import childs_error_lines
+from bot.logs.tests.failure import with_childs_error
+from bot.logs.tests.records import FailedTest
+from tests.failures.histories import RULES, TEST, Ran, failures, in_hand, night_by_night
 from tests.failures.suites import lead
 from tests.failures.test_beside_tests import FAILED
-from tests.logs.joblog import failing
+from tests.logs.joblog import failing, report
 from tests.logs.test_ranks import KEY, LOST, launch
+from tests.pulls.test_verdict import branch, judged
 
 EARLY, LATE = "AttributeError: no data_ptr", "TypeError: no bias"
 ABORTED = "RuntimeError: NCCL communicator was aborted on rank 1"
@@ -52,10 +62,20 @@ def test_a_new_exception_beside_a_known_one_is_told_once(story, where, new):
     story.assert_settled()
 
 
-@pytest.mark.parametrize("where", ["a cause", "a child", "a hang"])
+@pytest.mark.parametrize("where", LOGS)
 def test_a_rank_that_was_killed_first_or_lost_its_peer_is_no_news(story, where):
     live(story, where, [KEY, LATE], [LATE], [KEY, LOST], [ABORTED, LATE, KEY])
     assert story.comments == []
+
+
+def test_a_job_that_github_timed_out_has_no_failure_of_a_rank():
+    class TimedOut(Ran):
+        def report(self):
+            return JobReport(report(failing(launch([KEY, LATE]))), rules=RULES)
+
+    late = ("The job has exceeded the maximum execution time of 1h0m0s",)
+    [failure] = failures([[TimedOut(cause=KEY, annotations=late)]])
+    assert failure.lead.symptom.kind == "timeout"
 
 
 @pytest.mark.slow
@@ -72,3 +92,75 @@ def test_an_uncaught_exception_before_a_known_timeout_is_news(story, frame, comm
         story.night(jobs=[Job(failed_step="Train", log=log.decode())])
         story.poll_once()
     assert [LATE in comment for comment in story.comments] == [True] * comments
+
+
+FULL = "torch.OutOfMemoryError: CUDA out of memory. GPU 0 has a total capacity of 79 GiB. {} 3 GiB"
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        (KEY, "RuntimeError: NCCL error: unhandled system error"),
+        (KEY, "RuntimeError: Gloo connectFullMesh failed with no error"),
+        (KEY, "RuntimeError: DataLoader worker (pid 12) is killed by signal: Terminated."),
+        (KEY, "RuntimeError: Engine core initialization failed. See root cause above."),
+        (KEY, "ConnectionRefusedError: [Errno 111] Connection refused"),
+        (KEY, "EOFError"),
+        (KEY, "KeyboardInterrupt"),
+        (KEY, KEY + "  3%|  | 3/100 [00:04<02:00, 1.2s/it, loss=3]"),
+        ("KeyError: 'layers.0.attention.weight'", "KeyError: 'layers.8.mlp.weight'"),
+        ("ValueError: embed_tokens has no gradient", "ValueError: lm_head has no gradient"),
+        ("RuntimeError: CUDA error: out of memory", FULL.format("Process 12 has")),
+    ],
+)
+def test_a_follow_on_error_or_one_with_a_ranks_own_words_is_no_second_fault(errors):
+    for order in (errors, errors[::-1]):
+        found = report(failing(launch(order)))
+        assert (found.diagnosis.cause.text.endswith(errors[0]), found.of_other_ranks) == (True, ())
+        assert childs_error_lines(launch(order)) == [errors[0]]
+
+
+def test_a_full_gpu_is_the_same_fault_whoever_else_was_on_it():
+    users = ("Process 12 has", "Including non-PyTorch memory, this process has")
+    one, other = (report(failing(launch([FULL.format(user)]))).diagnosis for user in users)
+    assert one.signature == other.signature
+
+
+def test_other_ranks_errors_are_few_short_and_without_secrets():
+    token = "ghp_" + "aB3" * 12
+    errors = [f"{name * 3}Error: bad token {token} {'and so on ' * 90}" for name in "ABCDEFGH"]
+    of_the_job = [one.cause.text for one in report(failing(launch(errors))).of_other_ranks]
+    for kept in (of_the_job, with_childs_error(FailedTest("a"), launch(errors)).other_errors):
+        assert [len(one) <= 500 and token not in one for one in kept] == [True] * 3
+
+
+def ranks(first, *others):
+    return Ran(failed={TEST: first}, other_errors=others)
+
+
+def test_errors_that_began_together_stay_one_whichever_rank_prints():
+    turns = [[ranks(KEY, LATE)], [ranks(LATE)], [ranks(KEY)]] * 12
+    legs = [night_by_night([[Ran()], *turns[:nights]])[0].lead for nights in (1, 2, 3, 34, 35, 36)]
+    assert {(leg.first.number, leg.error) for leg in legs} == {(2, legs[0].error)}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "verdict"),
+    [
+        ((KEY, LATE), [(KEY, LATE)], "on_branch"),
+        ((LATE,), [(KEY, LATE)], "on_branch"),
+        ((KEY, LATE), [(KEY,)], "unknown"),
+        ((KEY, LATE), [(KEY,), (), (KEY,), (), (KEY,), ()], "unknown"),
+        ((EARLY,), [(KEY, LATE)], "new"),
+    ],
+)
+def test_a_pull_request_is_judged_by_the_errors_of_all_ranks(ours, theirs, verdict):
+    nights = [[ranks(*errors) if errors else Ran()] for errors in ((), *theirs)]
+    assert [one for one, _ in judged([ranks(*ours)], branch(nights, len(nights)))] == [verdict]
+
+
+@pytest.mark.parametrize(("errors", "answer"), [((KEY, LATE), Answer.BAD), ((KEY,), Answer.GOOD)])
+def test_a_trial_is_bad_if_any_rank_has_the_new_error(errors, answer):
+    [failure] = failures([[ranks(KEY)], [ranks(KEY, LATE)]])
+    target = SimpleNamespace(subject=failure.lead)
+    assert answer_by_tests(target, in_hand([[ranks(*errors)]]).attempts[0], flaky=False) is answer
