@@ -55,6 +55,7 @@ def test_the_caught_exception_is_still_offered():
         CAUGHT + WORK + "ERROR: no results were written",
         CAUGHT + WORK + "Cleaning up\nERROR: the cluster is busy",
         CAUGHT + WORK + PLAIN + "\n" + WORK,
+        CAUGHT + WORK + raised("RuntimeError: the engine did not start. See root cause above."),
         CAUGHT + HANDLING + raised("RuntimeError: the plugins are broken") + WORK + PLAIN,
     ],
 )

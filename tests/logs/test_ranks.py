@@ -24,6 +24,7 @@ LOST = "ConnectionResetError: [Errno 104] Connection reset by peer"
 HIP = "RuntimeError: HIP error: invalid device function"
 MPI = "mpirun detected that one or more processes exited with non-zero status"
 SRUN = "srun: error: n1: task 0: Exited with exit code 1"
+DEEPSPEED = "[ERROR] [launch.py:325:sigkill_handler] ['a.py'] exits with return code = 1\n"
 LAUNCHES = {
     "torchrun": ("[rank{}]: ", WORK, LAUNCHER),
     "no launcher": ("[rank{}]: ", "", ""),
@@ -74,6 +75,7 @@ def test_torchruns_first_observed_failure_is_no_better_than_the_others():
         raised(REAL) + AT_EXIT + LAUNCHER,
         raised(KEY) + HANDLING + raised(REAL) + LAUNCHER,
         launch([KEY]) + launch([REAL]),
+        launch([KEY], end=DEEPSPEED) + launch([REAL], end=DEEPSPEED),
     ],
     ids=[
         "another program",
@@ -83,6 +85,7 @@ def test_torchruns_first_observed_failure_is_no_better_than_the_others():
         "at exit",
         "a chain",
         "an earlier launch",
+        "an earlier launch by DeepSpeed",
     ],
 )
 def test_an_exception_that_ended_no_rank_of_the_launch_is_not_chosen(output):

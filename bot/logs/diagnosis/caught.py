@@ -105,7 +105,7 @@ def _last_error(scanner: StepScanner) -> Candidate | None:
         if rating and rating.weight >= _LEAST_WEIGHT and not rating.wrapper:
             reason = _LABEL.sub(b"", passage.message(index)[:_REASON_BYTES], 1)
             is_its_own = has_specific_words(reason.decode(errors="replace"))
-            if is_its_own and not _MAY_FOLLOW.search(reason):
+            if is_its_own and not _MAY_FOLLOW.search(reason) and not TRACEBACK.match(reason):
                 return Candidate(passage, index, index, rating.weight, (rating,))
     return None
 

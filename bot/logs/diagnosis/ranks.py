@@ -18,8 +18,8 @@ _SIGHT = 2000  # lines
 _MOST_BETWEEN = 8  # lines of other output between two ranks that have no labels
 _MOST_FOLLOWED = 16  # different exceptions
 _OUTSIDE = re.compile(
-    rb"ChildFailedError|\b(?:PASSED|FAILED)\b|^(?:___|===)|^srun: error|^mpirun detected|%b|%b"
-    % (WAITED_FOR_A_RANK.pattern, fault_words.GOES_ON.encode())
+    rb"ChildFailedError|\b(?:PASSED|FAILED)\b|^(?:___|===)|^srun: error|^mpirun detected"
+    rb"|exits with return code|%b|%b" % (WAITED_FOR_A_RANK.pattern, fault_words.GOES_ON.encode())
 )
 _TRACEBACK = b"Traceback (most recent call last)"
 _FRAME = re.compile(rb'File "(.+)", line \d+, in (.+)')
