@@ -10,7 +10,7 @@ from bot.failures.early_faults import with_early_faults
 from bot.failures.errors import same_error
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
-from bot.failures.records import FAILING, Mark
+from bot.failures.records import FAILING, Mark, Symptom
 from bot.failures.results import AttemptResults
 
 LEAST_SHARE_OF_TESTS = 0.9  # a few tests may well skip with another version of a package
@@ -39,6 +39,29 @@ def newly_failing(
         if not is_old and (key == sought or Mark.PASSED not in again):
             found[job, key] = one
     return found
+
+
+def without_the_unknown(
+    broken: Failures, changed: Sequence[AttemptResults], before: Sequence[AttemptResults]
+) -> tuple[Failures, list[str]]:
+    """The failures that are known to be new, and the red jobs whose lost logs leave that open."""
+
+    def may_be_old(name: str, key: str, symptom: Symptom) -> bool:
+        for run in before:
+            job, mark = run.job(name), run.mark(name, key, symptom, allowed=False)
+            if job and _lacks_its_log(job) and (job.tests or mark is not Mark.NOT_RUN):
+                return mark in (Mark.UNREAD, Mark.UNKNOWN, Mark.NOT_RUN)
+            if mark is not Mark.NOT_RUN:
+                break
+        return False
+
+    def is_unread(name: str) -> bool:
+        jobs = (run.job(name) for run in changed)
+        return all(job and _lacks_its_log(job) and not job.tests and job.unread for job in jobs)
+
+    new = {place: one for place, one in broken.items() if not may_be_old(*place, one.symptom)}
+    unknown = (name for name, key in broken if (name, key) not in new)
+    return new, list(dict.fromkeys((*unknown, *filter(is_unread, changed[0].jobs or ()))))
 
 
 def failing_otherwise(run: AttemptResults, base: AttemptResults) -> Failures:
@@ -129,6 +152,10 @@ def _has_too_few(job: JobResults | None, expected: int) -> bool:
     results = job.tests.results if job and job.tests else None
     ran = results.passed_count + results.failed_count if results else 0
     return ran < LEAST_SHARE_OF_TESTS * expected
+
+
+def _lacks_its_log(job: JobResults) -> bool:
+    return bool(job.fault and not job.allowed and job.report and job.report.log.unread)
 
 
 def _ran(job: JobResults) -> bool:

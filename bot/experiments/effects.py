@@ -18,10 +18,11 @@ from bot.experiments.comparing import (
     skipped,
     skipped_steps,
     was_interrupted,
+    without_the_unknown,
 )
 from bot.experiments.judging import answer_by_tests, has_worsened
 from bot.experiments.kinds import KINDS
-from bot.experiments.reading import RunReader, require_logs
+from bot.experiments.reading import LogUnread, RunReader, require_logs
 from bot.experiments.records import Answer, Effects, Experiment, Parts, Some, Sought
 from bot.experiments.targets import (
     Target,
@@ -56,6 +57,7 @@ class _Comparison:
     broken: Failures
     short: list[str]  # the jobs that ran less with the change
     worse: list[Sought]  # numbers
+    unread: list[str]  # the red jobs of which a log is lacking, with the change or without
 
 
 def read_effects(
@@ -89,13 +91,14 @@ def read_effects(
         found = _compare_an_unpin(reader, changed, base, database)
     else:
         found = _compare_a_mend(reader, changed, base, database, target)
+    if kind.proposes and found.unread and not (found.broken or found.worse):
+        raise LogUnread(found.unread[0])
     if kind.proposes and _calls_for_another_run(found, experiment, parts):
         return _without(experiment, run.id)
     for results in found.sides.after if kind.proposes and not found.broken else ():
         require_logs(results, found.short)
-    effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
     short = _some_jobs(found.short if kind.proposes else ())
-    return replace(effects, left_out=short, skipped=_skipped(reader.assessment.watch, found.sides))
+    return replace(_effects(reader, run, base, found), left_out=short)
 
 
 def _compare_a_mend(
@@ -109,11 +112,12 @@ def _compare_a_mend(
     good = reader.run(target.good.id if target and target.good else None)
     sides = _read_sides(reader, changed, base, good)
     sought = target.subject.key if target and isinstance(target.subject, Leg) else None
-    broken = _broken(reader, sides.after, sides.before, sought)
+    broken, unread = _broken(reader, sides.after, sides.before, sought)
     cut = _that_decide(reader.assessment.watch, left_out(sides.after, sides.alike), sides.alike)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
     worse = list(_worse_numbers(reader, changed, base, database, good))
-    return _Comparison(sides, broken, _unless_by_design(reader, cut, changed[0], target), worse)
+    short = _unless_by_design(reader, cut, changed[0], target)
+    return _Comparison(sides, broken, short, worse, unread)
 
 
 def _compare_an_unpin(
@@ -124,15 +128,17 @@ def _compare_an_unpin(
     sides = _read_sides(reader, changed, base, reader.run(green.id if green else None))
     broken: Failures = {}
     cut: list[str] = []
+    unread: list[str] = []
     worse: list[Sought] = []
     for run, results in zip(changed, sides.after, strict=True):
-        broken |= _broken(reader, [results], sides.before)
+        new, unknown = _broken(reader, [results], sides.before)
+        broken, unread = broken | new, unread + unknown
         if base:
             broken |= _unless_flaky(reader, failing_otherwise(results, sides.before[0]))
         cut += [*left_out([results], sides.alike), *held_up(results, sides.alike)]
         worse += _worse_numbers(reader, [run], base, database)
     short = _that_decide(reader.assessment.watch, dict.fromkeys(cut), sides.alike)
-    return _Comparison(sides, broken, short, list(dict.fromkeys(worse)))
+    return _Comparison(sides, broken, short, list(dict.fromkeys(worse)), unread)
 
 
 def _read_sides(
@@ -168,12 +174,10 @@ def effects_of_a_branch(reader: RunReader, run: Run, database: Database) -> Effe
     """The same for a run that a person has dispatched, beside the watch's latest. Raises NotYet."""
     latest, run = reader.assessment.verdict.run, reader.opened(run)
     base = reader.run(latest.id if latest else None)
-    found = _compare_a_mend(reader, [run], base, database, None)
-    effects = _effects(reader, run, base, [*_named(found.broken), *found.worse])
-    return replace(effects, skipped=_skipped(reader.assessment.watch, found.sides))
+    return _effects(reader, run, base, _compare_a_mend(reader, [run], base, database, None))
 
 
-def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sought]) -> Effects:
+def _effects(reader: RunReader, run: Run, base: Run | None, compared: _Comparison) -> Effects:
     """Adds how each of the watch's open failures and regressions has fared."""
     found = [one for one in targets(reader.assessment) if one.is_open]
     results = reader.whole(run)
@@ -187,8 +191,12 @@ def _effects(reader: RunReader, run: Run, base: Run | None, broken: Sequence[Sou
         else:
             answer = None
         fared[answer if answer in (Answer.GOOD, Answer.BAD) else None].append(one.sought)
-    lists = (broken, fared[Answer.GOOD], fared[Answer.BAD], fared[None])
-    return Effects(run.id, base.id if base else None, *map(_some, lists))
+    broken = [*_named(compared.broken), *compared.worse]
+    not_run = [one for one in fared[None] if one.job not in compared.unread]
+    lists = (broken, fared[Answer.GOOD], fared[Answer.BAD], not_run)
+    effects = Effects(run.id, base.id if base else None, *map(_some, lists))
+    unrun = _skipped(reader.assessment.watch, compared.sides)
+    return replace(effects, skipped=unrun, unread=_some_jobs(compared.unread))
 
 
 def _some(listed: Sequence[Sought]) -> Some:
@@ -219,8 +227,9 @@ def _broken(
     changed: Sequence[AttemptResults],
     before: Sequence[AttemptResults],
     sought: str | None = None,
-) -> Failures:
-    return _unless_flaky(reader, newly_failing(changed, before, sought), sought)
+) -> tuple[Failures, list[str]]:
+    found = _unless_flaky(reader, newly_failing(changed, before, sought), sought)
+    return without_the_unknown(found, changed, before)
 
 
 def _unless_flaky(reader: RunReader, found: Failures, sought: str | None = None) -> Failures:

@@ -68,7 +68,7 @@ def fix_data(experiment: Experiment, assessment: Assessment) -> Data:
 
 
 def effects_data(effects: Effects, home: str) -> Data:
-    names = ("broken", "mended", "failing", "not_run", "left_out", "skipped")
+    names = ("broken", "mended", "failing", "not_run", "left_out", "skipped", "unread")
     lists = {name: getattr(effects, name) for name in names}
     return {
         name: vars(some) | {"first": list(map(sought_data, some.first))}

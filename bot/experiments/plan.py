@@ -170,7 +170,11 @@ def _conclude(
         return ExperimentPlan(experiment, uncompared=parts)
     trial, proposes = experiment.judged(parts)[-1], KINDS[experiment.kind].proposes
     experiment = replace(experiment, effects=assessment.watch.public(effects))
-    if effects.broken.count or not (proposes or effects.mended.count):
+    if effects.unread.count and not effects.broken.count:
+        ended = replace(
+            experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.UNTESTABLE
+        )
+    elif effects.broken.count or not (proposes or effects.mended.count):
         ended = replace(experiment, state=ExperimentState.DISPROVED)
     elif trial.ignored:
         ended = replace(experiment, state=ExperimentState.INCONCLUSIVE, obstacle=Obstacle.IGNORED)

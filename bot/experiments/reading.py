@@ -41,14 +41,17 @@ class NotYet(Exception):
 
 
 class LogUnread(Exception):
-    """A fix's result would rest on a log that the bot has given up on. The message says which."""
+    """A fix's result would rest on a log that the bot has given up on."""
+
+    def __init__(self, job: str) -> None:
+        super().__init__(Reason("log_unread", {"job": job}).words())
 
 
 def require_logs(results: AttemptResults, names: Collection[str]) -> None:
     """Raises LogUnread if one of these jobs ran to its end, and its log was not read whole."""
     for one in filter(None, map(results.job, names)):
         if one.report and one.report.log.unread and one.job.conclusion in ("success", "failure"):
-            raise LogUnread(Reason("log_unread", {"job": one.job.name}).words())
+            raise LogUnread(one.job.name)
 
 
 @dataclass(frozen=True)

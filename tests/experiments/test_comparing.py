@@ -247,7 +247,7 @@ def test_the_logs_of_a_proof_are_read_once_and_leave_the_quota_its_reserve(story
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("lasts", "state"), [(False, "proven"), (True, "disproved")])
+@pytest.mark.parametrize(("lasts", "state"), [(False, "proven"), (True, "stopped")])
 def test_a_log_of_an_old_base_is_awaited_too_but_not_for_good(story, lasts, state):
     class WithARedJob(Drift):
         def jobs_at(self, commit):
@@ -263,6 +263,7 @@ def test_a_log_of_an_old_base_is_awaited_too_but_not_for_good(story, lasts, stat
     if not lasts:
         story.hub.heal()
     assert scene.play().state == state
+    assert ("the log of the job moe in" in story.comments[-1]) is lasts
 
 
 @pytest.mark.slow

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.demo.standin import Job
-from tests.experiments.drift import PINS, Drift
+from tests.experiments.breakage import pytest_job
+from tests.experiments.drift import OTHER, PINS, Drift
 from tests.story import log
 
 GREEN = Job("moe", log=log("=== test session starts ===", "=== 9 passed in 1.00s ==="))
@@ -68,3 +69,46 @@ def test_a_nightly_log_that_is_lost_with_the_database(story, command, night, wor
     scene.play()
     assert any(words in one for one in story.comments)
     assert len(scene.pulls) == ("proven" in words)
+
+
+RED = replace(pytest_job(OTHER), name="moe")
+LOST = replace(RED, log=404)
+LINT = Job("moe", failed_step="Lint", log=log("ValueError: a line is too long"))
+
+
+@pytest.mark.parametrize(
+    ("command", "on_the_base", "in_a_trial", "state"),
+    [
+        ("pin transformers", LOST, RED, "stopped"),
+        slow("unpin scipy", LOST, RED, "stopped"),
+        slow("pin transformers", LINT, replace(LINT, log=404), "stopped"),
+        slow("try mine", LOST, RED, "inconclusive"),
+        ("try mine", RED, LOST, "inconclusive"),
+        slow("pin transformers", LOST, GREEN, "proven"),
+        slow(
+            "pin transformers",
+            replace(LOST, steps={"Unit tests": "success", "Lint": "failure"}),
+            RED,
+            "disproved",
+        ),
+    ],
+)
+def test_another_red_job_whose_log_is_lost(story, command, on_the_base, in_a_trial, state):
+    class WithARedJob(Drift):
+        def installed_at(self, commit):
+            return {"scipy": "1.16"} | super().installed_at(commit)
+
+        def jobs_at(self, commit):
+            other = on_the_base if commit is self.repo.head() else in_a_trial
+            return [*super().jobs_at(commit), other]
+
+    scene = WithARedJob(story)
+    story.repo.commit("Pin it", {"constraints.txt": "transformers==4.57.1\n"}, branch="mine")
+    if "unpin" in command:
+        story.repo.commit("Pin it", {"constraints.txt": "scipy==1.9\n"})
+        scene.night()
+    scene.ask(f"/bot {command}")
+    assert scene.play().state == state
+    said = story.comments[-1]
+    assert ("moe" in said and "cannot be read" in said) is (state in ("stopped", "inconclusive"))
+    assert not any(one in said for one in ("Fails only there", "Did not run", "Nothing else"))

@@ -56,6 +56,7 @@ class Effects:
     not_run: Some = Some()
     left_out: Some = Some()  # the jobs that ran less with the change than without it
     skipped: Some = Some()  # and the jobs or steps that did not run with it, maybe by design
+    unread: Some = Some()  # the red jobs that cannot be compared, for lack of a log
 
 
 @dataclass(frozen=True)
