@@ -12,7 +12,7 @@ from bot.experiments.judging import was_passed_over, was_taken_away
 from bot.experiments.kinds import KINDS
 from bot.experiments.packages import has_installed, packages_of, versions_in
 from bot.experiments.plan import ExperimentFacts
-from bot.experiments.reading import NotYet, RunReader, require_logs
+from bot.experiments.reading import LogUnread, NotYet, RunReader, require_logs
 from bot.experiments.records import Answer, Experiment, Parts, Stop, Trial
 from bot.experiments.store import ExperimentStore
 from bot.experiments.targets import Target, find_target
@@ -26,6 +26,7 @@ from bot.issues.assessment import Assessment
 from bot.launches.retry_rules import possible_runs
 from bot.launches.spending import identify
 from bot.render.reasons import Reason
+from bot.workflow import is_skipped_by_design
 
 
 @dataclass(frozen=True)
@@ -157,11 +158,16 @@ class TrialReader:
             answer = self._answer(run, trial, experiment, target)
             ran = answer in (Answer.GOOD, Answer.BAD)
             ignored = self._ignored(run, trial, experiment, target) if ran else ()
-            if experiment.fix and (ignored or (target and answer is Answer.NO_ANSWER)):
+            if ignored or (target and answer is Answer.NO_ANSWER):
                 names = _jobs_that_tell(run, target)
                 require_logs(self.reader.results(run, names, most_others=0), names)
         except NotYet:
             return trial
+        except LogUnread:  # that says nothing of the commit, so a bisect may run it once more
+            lost = (one for one in experiment.trials if one.answer is Answer.LOST)
+            if experiment.fix or any(t.commit == trial.commit and t.at < trial.at for t in lost):
+                raise
+            return _lost(trial)
         if answer is Answer.NO_ANSWER and run.conclusion == "cancelled":
             # GitHub calls a run cancelled when a job runs out of time, too.
             endings = {ended.ending for ended in job_endings(run, snapshot.file)}
@@ -233,12 +239,17 @@ class TrialReader:
         return run.conclusion == "startup_failure" and self._has_a_known_file(run, target)
 
     def _never_runs_it(self, run: Run, experiment: Experiment) -> bool:
-        """Whether probes skip what is sought, like a step that is tied to the main branch."""
+        """Whether trials skip what is sought, like a step that is tied to the main branch."""
         answers = {trial.answer for trial in experiment.trials} - {Answer.NOT_SENT, Answer.LOST}
-        if experiment.fix or experiment.runs < 2 or answers != {Answer.NO_ANSWER}:
+        target, snapshot = find_target(self.assessment, experiment.sought), self.assessment.snapshot
+        if not target or answers != {Answer.NO_ANSWER}:
             return False
-        target = find_target(self.assessment, experiment.sought)
-        return bool(target and was_passed_over(target, run) and self._has_a_known_file(run, target))
+        ends = {job.name: job.conclusion for job in run.jobs or ()}
+        by_design = is_skipped_by_design(target.job, ends, snapshot.file, snapshot.called)
+        # A probe is of an old commit, which may call other workflows than today's.
+        is_sure = experiment.runs > 1 or (by_design and experiment.fix)
+        is_skipped = by_design or was_passed_over(target, run)
+        return bool(is_sure and is_skipped and self._has_a_known_file(run, target))
 
     def _has_a_known_file(self, run: Run, target: Target | None) -> bool:
         """Whether the run's workflow file is one with which a run of the watch's has started."""

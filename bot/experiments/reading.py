@@ -41,7 +41,7 @@ class NotYet(Exception):
 
 
 class LogUnread(Exception):
-    """A fix's result would rest on a log that the bot has given up on."""
+    """An experiment's result would rest on a log that the bot has given up on."""
 
     def __init__(self, job: str) -> None:
         super().__init__(Reason("log_unread", {"job": job}).words())
@@ -146,7 +146,8 @@ class RunReader:
         return self._reads.once(
             f"log:{job.id}",
             JobReport,
-            lambda kept: needs_reading(kept, self.rules, now),
+            # A person may ask again because GitHub now serves a log that was missing.
+            lambda kept: kept.log.unread == "missing" or needs_reading(kept, self.rules, now),
             lambda before: read_job(self.api, job, self.rules, now, before),
         )
 

@@ -129,6 +129,28 @@ def test_tests_that_no_trial_would_run_are_named_and_block_no_proof(
     assert (scene.play().state, len(scene.pulls)) == (state, state == "proven")
     words = "**Not tested:** `xla` ran" if scene.pulls else "`xla` did not run to the end"
     assert all(words in text for text in (story.comments[-1], *(p.issue.body for p in scene.pulls)))
+    assert "**Not tested:** `xla` ran" in story.comments[-1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "runs"), [("pin", 1), pytest.param("bisect", 2, marks=pytest.mark.slow)]
+)
+def test_a_search_stops_if_no_trial_would_run_the_job_that_fails(story, kind, runs):
+    class FailingOnMain(Drift):
+        workflow = f"{Drift.workflow}  xla:\n    runs-on: gpu\n    if: {ON_MAIN}"
+
+        def jobs_at(self, commit):
+            return [pytest_job(OTHER), replace(*super().jobs_at(commit), name="xla")]
+
+        def answer(self, run):
+            run.finish(jobs=[pytest_job(OTHER), Job("xla", "skipped")])
+
+    guilty = ("transformers",) if kind == "pin" else ()
+    scene = FailingOnMain(story, guilty=guilty, bisect={"branch": "bot/bisect"}).answer_at_once()
+    story.poll_once()
+    found = story.cli(kind, "nightly", "--job", "xla", "--wait", "--json").json
+    assert (found["state"], len(scene.trials)) == ("stopped", runs)
+    assert "an `if:` may tie it" in story.comments[-1]
 
 
 def test_a_failure_in_two_jobs_is_counted_once(story):

@@ -1,11 +1,11 @@
-"""A fix that lacks a log stops, and gives that as its reason."""
+"""An experiment that lacks a log stops, and gives that as its reason."""
 
 from dataclasses import replace
 
 import pytest
 
 from bot.demo.standin import Job
-from tests.experiments.breakage import pytest_job
+from tests.experiments.breakage import Breakage, pytest_job
 from tests.experiments.drift import OTHER, PINS, Drift
 from tests.story import log
 
@@ -112,3 +112,37 @@ def test_another_red_job_whose_log_is_lost(story, command, on_the_base, in_a_tri
     said = story.comments[-1]
     assert ("moe" in said and "cannot be read" in said) is (state in ("stopped", "inconclusive"))
     assert not any(one in said for one in ("Fails only there", "Did not run", "Nothing else"))
+
+
+@pytest.mark.slow
+def test_asking_again_reads_a_log_that_was_missing(story):
+    class WithARedJob(Drift):
+        def jobs_at(self, commit):
+            return [*super().jobs_at(commit), RED]
+
+    scene = WithARedJob(story)
+    story.wait(hours=1)
+    scene.ask("/bot pin transformers")
+    path = f"*/jobs/{story.nightly.runs[1].jobs[1].id}/logs"
+    story.hub.fail("GET", path, status=404, times=None)
+    assert scene.play().state == "stopped"
+    story.hub.heal()
+    scene.ask("/bot pin transformers")
+    assert scene.play().state == "proven"
+
+
+@pytest.mark.parametrize(("lost", "state"), [(1, "found"), slow(12, "stopped")])
+def test_a_bisect_runs_a_commit_once_more_for_its_log(story, lost, state):
+    class WithoutALog(Breakage):
+        def jobs_at(self, commit):
+            jobs = super().jobs_at(commit)
+            return [replace(one, log=404) for one in jobs] if len(self.probes) <= lost else jobs
+
+    scene = WithoutALog(story, count=2, culprit=0)
+    story.poll_once()
+    story.issue.comment("alice", "/bot bisect")
+    assert scene.play().state == state
+    assert scene.probes[0].tested is scene.probes[1].tested
+    if state == "stopped":
+        assert len(scene.probes) == 2
+        assert "the log of the job test in" in story.comments[-1]
