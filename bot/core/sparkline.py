@@ -27,3 +27,8 @@ def sparkline(values: Sequence[float | None], width: int = 40) -> str:
 def figure(number: float, digits: int = 6) -> str:
     """A number with that many significant digits, or whole if it has more before the point."""
     return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e12 else f"{number:.{digits}g}"
+
+
+def percent(part: int, whole: int) -> int:
+    """A share, which is 0 only for none and 100 only for all."""
+    return min(max(round(100 * part / max(whole, 1)), int(part > 0)), 100 - int(part < whole))

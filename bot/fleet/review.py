@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any
 
 from bot.config.watch import Watch
+from bot.core.sparkline import percent
 from bot.database.connection import Database
 from bot.failures.listing import WatchFailure, list_failures
 from bot.fleet.records import PeriodCoverage, RunnerRecord
@@ -74,7 +75,8 @@ class Regressed:
     before: float | None = None
     after: float | None = None
     unit: str | None = None
-    or_later: bool = False  # as in Shift
+    or_later: bool = False  # these two are as in Regression
+    or_earlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,7 @@ class Review:
 
     @property
     def green_percent(self) -> int:
-        """Rounded down, so that 100 means all."""
-        return 100 * self.green_runs // max(self.runs, 1)
+        return percent(self.green_runs, self.runs)
 
     @property
     def time_to_repair(self) -> timedelta | None:
@@ -212,7 +213,7 @@ def _regressed(watch: Watch, regression: Regression) -> Regressed:
     levels = (shift.measured_before, shift.measured_after)
     quoted = (series.name, *levels, series.unit) if series.name else ()
     found = Regressed(watch.name, series.place, shown.first.number, shown.percent, *quoted)
-    return replace(found, or_later=shift.or_later)
+    return replace(found, or_later=shown.or_later, or_earlier=shown.or_earlier)
 
 
 def _pins(database: Database, watches: Sequence[Watch], now: datetime) -> Iterator[Pinned]:

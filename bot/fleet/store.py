@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import inf
+from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import Row, case, func, select
 
+from bot.core.runs import Run
 from bot.core.serialization import unless_damaged
 from bot.database.connection import Database, in_batches, undamaged
 from bot.fleet.clauses import (
@@ -22,7 +25,7 @@ from bot.fleet.clauses import (
 )
 from bot.fleet.records import JobTimes, PeriodCoverage
 from bot.health.job_store import jobs
-from bot.health.records import Coverage, State
+from bot.health.records import Coverage, Result, State
 from bot.health.store import histories, runs
 
 
@@ -108,20 +111,27 @@ class FleetStore:
         floor = floors.group_by(runs.c.watch).subquery()
         green = case((passed, 1), else_=0)
         before = func.lag(green).over(partition_by=runs.c.watch, order_by=runs.c.number)
-        columns = (runs.c.watch, runs.c.number, runs.c.created_at)
+        after = func.lead(runs.c.created_at).over(partition_by=runs.c.watch, order_by=runs.c.number)
+        columns = (runs.c.watch, runs.c.number, runs.c.created_at, after.label("next_at"))
         inner = select(*columns, green.label("green"), before.label("before")).join_from(
             floor, runs, (runs.c.watch == floor.c.watch) & (runs.c.number >= floor.c.number)
         )
         each = inner.where(runs.c.state.is_not(None)).subquery()
-        query = select(each).where(each.c.green.is_distinct_from(each.c.before))
+        same = (runs.c.watch == each.c.watch) & (runs.c.number == each.c.number)
+        query = select(each, runs.c.result, runs.c.data)
+        query = query.outerjoin_from(each, runs, same & passed & (runs.c.attempt > 1))
+        query = query.where(each.c.green.is_distinct_from(each.c.before))
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(each.c.watch, each.c.number)).all()
         cut = self._starts({row.watch for row in rows if row.before is None and not row.green})
         return [
             ResultChange(
-                watch, datetime.fromtimestamp(at, UTC), bool(green), before is None and watch in cut
+                row.watch,
+                _changed_at(row),
+                bool(row.green),
+                row.before is None and row.watch in cut,
             )
-            for watch, _, at, green, before in rows
+            for row in rows
         ]
 
     def _starts(self, watches: Collection[str]) -> dict[str, float]:
@@ -137,3 +147,11 @@ class FleetStore:
                 if watch in names and at is not None
                 if pruned or not (unless_damaged(Coverage, data) or Coverage()).complete
             }
+
+
+def _changed_at(row: Row[Any]) -> datetime:
+    """When the run began, or the re-run that made it green, unless the next run began sooner."""
+    at, result = row.created_at, unless_damaged(Result, row.result)
+    if result and result.flaky and (run := unless_damaged(Run, row.data)):
+        at = min(run.started_at.timestamp(), row.next_at or inf)
+    return datetime.fromtimestamp(at, UTC)

@@ -21,7 +21,7 @@ def regression_data(found: Sequence[Regression], numbers: Numbers, repo_url: str
     further = [one.again for one in numbers.regressions if one.again]
     by_start = defaultdict(list)
     for fall in (fall for one in found for fall in one.falls):
-        by_start[fall.first, fall.shift.kind == "missing", fall.shift.or_later].append(fall)
+        by_start[fall.first, fall.shift.kind == "missing", fall.or_later].append(fall)
     ranges = {(one.good, one.bad): one for one in numbers.ranges}
 
     def onset(alike: Sequence[Regression]) -> Data:
@@ -32,7 +32,8 @@ def regression_data(found: Sequence[Regression], numbers: Numbers, repo_url: str
             origin = origin_data(ranges.get(ends) or Range(*ends), worst.suspects, repo_url)
         return {
             "first": run_ref_data(worst.first),
-            "or_later": worst.shift.or_later,
+            "or_later": worst.or_later,
+            "or_earlier": any(one.or_earlier for one in alike),
             "count": len(alike),
             "missing": worst.shift.kind == "missing",
             "again": all(one in further for one in alike[:MOST_SHOWN]),

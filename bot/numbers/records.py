@@ -120,6 +120,15 @@ class Regression:
             object.__setattr__(self, "plot", sparkline(self.recent))
 
     @property
+    def or_earlier(self) -> bool:
+        """Whether `first` only stands in for an older run, which is no longer kept."""
+        return self.first.number > self.shift.since
+
+    @property
+    def or_later(self) -> bool:
+        return self.shift.or_later and not self.or_earlier
+
+    @property
     def run_before(self) -> RunRef | None:
         """The run after which to look for the cause."""
         return self.last_good or self.last_seen

@@ -26,10 +26,10 @@ def with_regressions(verdict: Verdict, numbers: Numbers, told: RegressionsTold |
         verdict,
         state=State.REGRESSED,
         reason=f"{name} is {how} since run {worst.first.number}"
-        + (" or later" if worst.shift.or_later else "")
+        + (" or later" if worst.or_later else " or earlier" if worst.or_earlier else "")
         + (f", and {others} more regressed" if others else "")
         + silent,
         detail=worst.shift.kind,
         since=min(one.first.at for one in numbers.regressions),
-        streak_is_longer=False,
+        streak_is_longer=any(one.or_earlier for one in numbers.regressions),
     )

@@ -75,6 +75,9 @@ def _whole(verdict: Verdict) -> Trouble:
 
 def _own(verdict: Verdict) -> Trouble:
     """The trouble, dated from the first of the runs in a row that had this very state."""
+    if verdict.state is State.PASSING and verdict.streak_length == len(verdict.streak):
+        starts = (one.run.started_at if one.flaky else one.run.created_at for one in verdict.streak)
+        return replace(_whole(verdict), since=min(starts, default=verdict.since))
     alike = list(takewhile(lambda one: one.state is verdict.state, verdict.streak))
     if 0 < len(alike) < len(verdict.streak):
         return Trouble(verdict.state, verdict.reason, alike[-1].run.created_at)

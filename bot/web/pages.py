@@ -15,7 +15,7 @@ from bot.core.bundled import bundled
 from bot.core.durations import format_duration
 from bot.core.redact import clean
 from bot.core.serialization import digest
-from bot.core.sparkline import figure
+from bot.core.sparkline import figure, percent
 from bot.render.dates import format_date
 from bot.web.access import Visitor
 from bot.web.strip import SHAPES, failure_strip, marked_runs
@@ -84,10 +84,7 @@ def _relative(moment: datetime, now: datetime) -> str:
 
 
 def _percent(part: int, whole: int) -> str:
-    """A share, which is 0% only for none and 100% only for all."""
-    if not whole:
-        return "\N{EN DASH}"
-    return f"{min(max(round(100 * part / whole), int(part > 0)), 100 - int(part < whole))}%"
+    return f"{percent(part, whole)}%" if whole else "\N{EN DASH}"
 
 
 def _link(query: dict[str, str], **changes: object) -> str:

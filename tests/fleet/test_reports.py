@@ -66,7 +66,7 @@ def test_the_report_is_printed_and_sent(week):
         chat.down = True
         refused = week.cli("report", "--send")
     assert (refused.code, "did not take the report" in refused.err) == (1, True)
-    assert "Healthy watches: 0 of 1. 1 of 6 runs passed (16%)." in out
+    assert "Healthy watches: 0 of 1. 1 of 6 runs passed (17%)." in out
     assert "- **nightly** is failing since 2026-03-04, with 2 failures" in out
     assert f"- nightly: `{RING}`, since run 6: `{LOST_PEER}`" in out
     assert "- nightly: `tests/test_old.py::test_old`, in run 6" in out

@@ -127,10 +127,10 @@ def streaks(entries, jobs=TESTS):
 
 
 def breakages(entries, jobs=TESTS):
-    """When each stretch of failed runs began, and when the next green one did."""
+    """When each stretch of failed runs began, and when the next green attempt did."""
     found = streaks(entries, jobs)
     return [
-        (streak[0].at, following[0].at if following else None)
+        (streak[0].at, following[0].work[-1].queued if following else None)
         for streak, following in zip(found, [*found[1:], None], strict=True)
         if streak[0].result(jobs) == "failed"
     ]

@@ -67,16 +67,16 @@ def check_the_report(story, client, ledger, days):
     assert (data["runs"], data["green_runs"]) == (len(results), passed)
     assert sorted((b["watch"], datetime.fromisoformat(b["began"])) for b in data["broke"]) == broke
     assert len(data["repaired"]) == len(repairs)
-    assert data["median_hours_to_repair"] == (median(repairs) if repairs else None)
+    assert data["median_hours_to_repair"] == (round(median(repairs), 1) if repairs else None)
     assert (data["runner_hours"], data["lost_hours"]) == (hours, lost)
     assert data["coverage"] == {"runs": len(runs), "runs_with_jobs": len(runs), "late_watches": 0}
 
     page = words(client.get(f"/report?since={days}d"))
-    assert f"Runs that passed {100 * passed // len(results)}% {passed} of {len(results)} " in page
+    assert f"Runs that passed {passed / len(results):.0%} {passed} of {len(results)} " in page
     assert f"Breakages {len(broke)} began and {len(repairs)} ended" in page
     assert f"Runner hours in failed jobs {lost} of {hours} Runs" in page
     text = story.cli("report", "--since", f"{days}d").out
-    assert f"{passed} of {len(results)} runs passed ({100 * passed // len(results)}%)" in text
+    assert f"{passed} of {len(results)} runs passed ({passed / len(results):.0%})" in text
     assert f"out of {hours:g} runner hour" in text
 
 
@@ -113,7 +113,8 @@ def check_a_watch(client, name, entries, jobs, now):
     assert re.search(rf"On the first try \d+% {len(at_once)} of {len(decided)} ", page)
     first = streaks(entries, jobs)[-1][0]
     state = "Failing" if first.result(jobs) == "failed" else "Passing"
-    assert minutes(re.search(f"{state} for {SPAN}", page)[1]) == (now - first.at) // MINUTE
+    began = first.work[-1].queued if state == "Passing" else first.at
+    assert minutes(re.search(f"{state} for {SPAN}", page)[1]) == (now - began) // MINUTE
     plots = re.findall(f"Median {SPAN}· longest {SPAN}· latest {SPAN}", page)
     for shown, values in zip(
         plots,

@@ -218,3 +218,38 @@ def test_readers_that_wait_for_the_database_hold_up_no_other_route(story, monkey
         finally:
             release.set()
         assert {page.result().status_code for page in pages} == {200}
+
+
+def test_a_nightly_that_a_re_run_mends_has_been_passing_since_that_re_run(story):
+    story.night()
+    story.red_night()
+    run = story.red_night()
+    story.poll_once()
+    story.wait(hours=6)
+    run.rerun()
+    story.wait(minutes=10)
+    run.finish("success")
+    story.poll_once()
+    with visit(story) as client:
+        assert "Passing for 10m " in words(client.get("/watches/nightly"))
+        assert "Time to repair 1d 6h " in words(client.get("/report"))
+
+
+def test_the_report_and_the_front_page_round_a_share_alike(story):
+    for conclusion in ("success", "failure", "success"):
+        story.night(conclusion)
+    story.poll_once()
+    with visit(story) as client:
+        assert all(" 67% " in words(client.get(path)) for path in ("/", "/report"))
+
+
+def test_a_last_known_wait_is_not_given_the_age_of_the_failure_before_it(story):
+    story.red_night()
+    story.until(3, 5)
+    story.nightly.start(status="queued")
+    story.wait(hours=5)
+    story.poll_once()
+    story.hub.revoke(story.hub.token)
+    story.poll_once()
+    with visit(story) as client:
+        assert "(unhealthy since Mar 3 )" in words(client.get("/"))
