@@ -24,10 +24,13 @@ def watches(visitor: Visitor, request: Request) -> Response:
 
 def failures(visitor: Visitor, request: Request) -> Response:
     query = asked(request, "watch", "status")
-    found = visitor.all_failures(named_or_all(visitor, query["watch"]))
+    statuses = named_or_all(visitor, query["watch"])
+    found = visitor.all_failures(statuses)
     entries = [one.as_json() for one in found if query["status"] in ("", one.lead.status)]
+    hidden = 0 if query["watch"] else visitor.unconfirmed(statuses)
+    data = {"failures": entries} | ({"hidden": hidden} if hidden else {})
     # This writes the megabytes of a large fleet in less than half the time that `json` takes.
-    return Response(to_json(dict[str, Any], {"failures": entries}), media_type="application/json")
+    return Response(to_json(dict[str, Any], data), media_type="application/json")
 
 
 def failure(visitor: Visitor, request: Request) -> Response:

@@ -148,9 +148,9 @@ def failures(visitor: Visitor, request: Request) -> Response:
     total = counts.get(status, 0) if status else sum(counts.values())
     pages = paging(query["page"], FAILURES_A_PAGE, total)
     found = visitor.failures(watches, words, status, pages.skipped, pages.size)
-    return render(
-        "failures.html", visitor, request, query=query, counts=counts, paging=pages, failures=found
-    )
+    hidden = 0 if query["watch"] else visitor.unconfirmed(watches)
+    page = partial(render, query=query, counts=counts, paging=pages, failures=found)
+    return page("failures.html", visitor, request, unconfirmed=hidden)
 
 
 def runners(visitor: Visitor, request: Request) -> Response:
@@ -171,7 +171,8 @@ def runners(visitor: Visitor, request: Request) -> Response:
         return page("runner.html", visitor, request, code, runner=one, jobs=jobs, waits=waits)
     found = [one for one in records if has_words(" ".join((one.name, *one.labels)), query["q"])]
     pages = paging(query["page"], RUNNERS_A_PAGE, len(found))
-    return page("runners.html", visitor, request, runners=found, paging=pages)
+    hidden = visitor.unconfirmed(visitor.statuses())
+    return page("runners.html", visitor, request, runners=found, paging=pages, unconfirmed=hidden)
 
 
 def report(visitor: Visitor, request: Request) -> Response:

@@ -304,11 +304,13 @@ def test_a_watch_is_public_for_only_a_day_after_github_said_so(story):
         assert story.poll_once().error
         with visit(story) as client:
             assert ("acme/gpu" in str(seen(client, "gpu"))) == is_shown
-            for path in ("/", "/report"):
+            for path in ("/", "/report", "/failures", "/runners"):
                 assert ("1 watch is hidden" in words(client.get(path))) != is_shown
             hidden = 0 if is_shown else 1  # or an alert would end, as if the watch were mended
             assert f"bot_watches_hidden {hidden}.0" in client.get("/metrics").text
-            assert client.get("/api/watches").json().get("hidden", 0) == hidden
+            for path in ("/api/watches", "/api/failures"):
+                assert client.get(path).json().get("hidden", 0) == hidden
+            assert "Nothing is failing" not in words(client.get("/failures"))
     story.setenv("GITHUB_TOKEN", story.hub.token)
     story.poll_all()
     with visit(story) as client:
