@@ -19,6 +19,7 @@ from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.records import Marker
 from bot.render.templates import Data
+from bot.workflow import cannot_run_elsewhere
 
 
 def experiment_context(assessment: Assessment, marker: Marker) -> Data:
@@ -81,6 +82,9 @@ def bisect_offer(assessment: Assessment) -> Data | None:
     options = assessment.watch.bisect
     target = next(iter(targets(assessment)), None) if options else None
     if not (options and target and target.is_open):
+        return None
+    snapshot = assessment.snapshot
+    if options.branch and cannot_run_elsewhere(target.job, snapshot.file, snapshot.called):
         return None
     last = latest(assessment)
     if last and (last.is_running or _has_settled(last, target)):

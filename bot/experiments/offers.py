@@ -11,6 +11,7 @@ from bot.experiments.records import EarlierExperiments, Experiment, Fix, latest
 from bot.experiments.targets import Target, own_run_of, targets, with_flakes
 from bot.issues.assessment import Assessment
 from bot.render.templates import Data
+from bot.workflow import cannot_run_elsewhere
 
 MOST_CONSIDERED = 20  # of the newest failures and regressions
 
@@ -65,8 +66,11 @@ def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) ->
 
 
 def _cost(name: str, assessment: Assessment, target: Target, fix: Fix) -> int | None:
-    """The runs that it would take on today's tip, or None if `max_runs` allows no proof."""
-    kind, options, now = KINDS[name], assessment.watch.fix, assessment.snapshot.now
+    """The runs that it would take on today's tip, or None if no proof could come of them."""
+    snapshot = assessment.snapshot
+    if any(cannot_run_elsewhere(job, snapshot.file, snapshot.called) for job in target.jobs):
+        return None
+    kind, options, now = KINDS[name], assessment.watch.fix, snapshot.now
     assert options
     fix = replace(fix, base_run=own_run_of(assessment.tip, assessment, target))
     imagined = with_flakes(Experiment("", now, target.sought, "", "", 0, 0, 0, "", fix=fix), target)

@@ -28,13 +28,18 @@ def find_jobs_that_heed_outputs(file: WorkflowFile, jobs: Node) -> tuple[str, ..
     """The keys of the jobs whose `if:` lets another job decide if such a dispatch runs them."""
     # A caller may hand an output on as an input.
     reads = r"\b(?:outputs|inputs)\b" if file.call_inputs else r"\boutputs\b"
+    heeding = (one for one in jobs.entries().items() if re.search(reads, hint(one[1], "if")))
+    return tuple(key for key, job in heeding if _may_run_elsewhere(job))
 
-    def heeds(job: Node) -> bool:
-        text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(job, "if").strip())
-        values = evaluate(text, _ELSEWHERE) if re.search(reads, text) else ()
-        return any(True in truth(value) for value in values)
 
-    return tuple(key for key, job in jobs.entries().items() if heeds(job))
+def find_jobs_that_trials_skip(jobs: Node) -> tuple[str, ...]:
+    """The keys of the jobs whose own `if:` rules such a dispatch out."""
+    return tuple(key for key, job in jobs.entries().items() if not _may_run_elsewhere(job))
+
+
+def cannot_run_elsewhere(name: str, file: WorkflowFile | None, called: Called) -> bool:
+    """Whether the files alone show that such a dispatch skips that job."""
+    return any(job.key in its.skipped_in_trials for its, job in _nesting(name, file, called))
 
 
 def is_skipped_by_design(
@@ -53,6 +58,11 @@ def is_skipped_by_design(
     # A caller that is skipped stands for all the jobs that it would have called.
     is_skipped = any(one and one == own[: len(one)] for one, end in others if end == "skipped")
     return is_skipped and not any(starmap(may_have_stopped_it, others))
+
+
+def _may_run_elsewhere(job: Node) -> bool:
+    text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(job, "if").strip())
+    return not text or any(True in truth(value) for value in evaluate(text, _ELSEWHERE))
 
 
 def _nesting(name: str, file: WorkflowFile | None, called: Called) -> Nesting:

@@ -148,6 +148,7 @@ def test_a_search_stops_if_no_trial_would_run_the_job_that_fails(story, kind, ru
     guilty = ("transformers",) if kind == "pin" else ()
     scene = FailingOnMain(story, guilty=guilty, bisect={"branch": "bot/bisect"}).answer_at_once()
     story.poll_once()
+    assert f"/bot {kind}" not in story.issue.body
     found = story.cli(kind, "nightly", "--job", "xla", "--wait", "--json").json
     assert (found["state"], len(scene.trials)) == ("stopped", runs)
     assert "an `if:` may tie it" in story.comments[-1]
