@@ -71,7 +71,7 @@ def failing_otherwise(run: AttemptResults, base: AttemptResults) -> Failures:
         place: one
         for place, one in run.failures().items()
         if one.mark is Mark.FAILED and not one.allowed and place in known
-        if not same_error(one.error, known[place].error)
+        if not all(_has_the_error(known[place], rank.error) for rank in one.of_each_rank)
     }
 
 
@@ -129,6 +129,10 @@ def skipped_steps(
 def was_interrupted(job: JobResults | None) -> bool:
     """Whether it was cancelled or got no runner, so that another run may fare better."""
     return bool(job and job.job.conclusion == "cancelled" and not job.fault)
+
+
+def _has_the_error(found: Occurrence, error: str) -> bool:
+    return any(same_error(rank.error, error) for rank in found.of_each_rank)
 
 
 def _falls_short(name: str, run: AttemptResults, before: Sequence[AttemptResults]) -> bool:

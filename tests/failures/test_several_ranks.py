@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.demo.standin import Job
+from bot.experiments.comparing import failing_otherwise
 from bot.experiments.judging import answer_by_tests
 from bot.experiments.records import Answer
 from bot.logs.reports import JobReport
@@ -164,3 +165,10 @@ def test_a_trial_is_bad_if_any_rank_has_the_new_error(errors, answer):
     [failure] = failures([[ranks(KEY)], [ranks(KEY, LATE)]])
     target = SimpleNamespace(subject=failure.lead)
     assert answer_by_tests(target, in_hand([[ranks(*errors)]]).attempts[0], flaky=False) is answer
+
+
+def test_a_change_fails_otherwise_only_with_an_error_that_no_rank_had():
+    one, both = in_hand([[ranks(KEY)], [ranks(EARLY, KEY)]]).attempts
+    [later] = in_hand([[ranks(KEY, LATE)]]).attempts
+    assert not failing_otherwise(one, both)
+    assert failing_otherwise(later, one)
