@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from bot.core.privacy import Public, wholly_public
 
 RECENT_RUNS = 30  # how many runs a page shows, and how far back details are read unasked
+RERUN_WITHIN = timedelta(days=30)  # of a run's start, as GitHub allows
 FAILED = ("failure", "timed_out", "startup_failure")
 # A run can hang on as "queued" for weeks. No job may last this long, so it is no longer alive.
 LONGEST_LIFE = timedelta(days=5)

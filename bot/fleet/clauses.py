@@ -1,15 +1,15 @@
 """The pieces of SQL that the queries across watches share.
 
-A job belongs to the period in which its run began.
+A job belongs to the period in which its run began or, if it was run again, to that of the re-run.
 """
 
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, case, exists, func, select
+from sqlalchemy import ColumnElement, Join, Select, Subquery, bindparam, case, exists, func, select
 
-from bot.core.runs import FAILED
+from bot.core.runs import FAILED, RERUN_WITHIN
 from bot.health.endings import told_ending
 from bot.health.job_store import annotations_in, jobs
 from bot.health.records import Ending
@@ -47,6 +47,24 @@ def runs_since(watches: Collection[str], since: datetime) -> Select[Any]:
     """The ids of these watches' runs from then on, each once."""
     recent = runs.c.created_at >= since.timestamp()
     return select(runs.c.id).where(of_watches(watches), recent).group_by(runs.c.id)
+
+
+def runs_with_jobs_since(watches: Collection[str], since: datetime) -> Select[Any]:
+    """The same, with the older runs that may have been re-run since, and when each began."""
+    is_due = (runs.c.created_at >= since.timestamp()) | (runs.c.attempt > 1)
+    began = func.min(runs.c.created_at).label("began")
+    return runs_since(watches, since - RERUN_WITHIN).add_columns(began).where(is_due)
+
+
+def period_of_job(its_run: Subquery) -> ColumnElement[float]:
+    """The moment by which a job is counted, given its run among `runs_with_jobs_since`."""
+    return case((jobs.c.attempt == 1, its_run.c.began), else_=jobs.c.created_at)
+
+
+def jobs_since(its_run: Subquery, since: datetime) -> Join:
+    """The jobs of those runs that count from then on."""
+    is_recent = period_of_job(its_run) >= since.timestamp()
+    return its_run.join(jobs, (its_run.c.id == jobs.c.run_id) & is_recent)
 
 
 def was_a_fault(details: bytes) -> bool:

@@ -19,8 +19,10 @@ from bot.fleet.clauses import (
     TOOK,
     WAIT,
     WAS_CANCELLED,
+    jobs_since,
     of_watches,
     runs_since,
+    runs_with_jobs_since,
     was_a_fault,
 )
 from bot.fleet.records import JobTimes, PeriodCoverage
@@ -45,11 +47,12 @@ class FleetStore:
 
     def seconds_on_runners(self, watches: Collection[str], since: datetime) -> tuple[float, float]:
         """How long all jobs took, and how long those took that failed."""
-        mine = (jobs.c.run_id.in_(runs_since(watches, since)), REALLY_RAN)
+        mine = jobs_since(runs_with_jobs_since(watches, since).subquery(), since)
         cut = case((WAS_CANCELLED, jobs.c.details)).label("cut")
         sums = (func.sum(TOOK), func.sum(TOOK).filter(HAS_FAILED))
         with self._database.transaction() as connection, undamaged():
-            rows = connection.execute(select(cut, *sums).where(*mine).group_by(cut)).all()
+            query = select(cut, *sums).select_from(mine).where(REALLY_RAN)
+            rows = connection.execute(query.group_by(cut)).all()
             lost = (took if cut and was_a_fault(cut) else failed for cut, took, failed in rows)
             return sum(row[1] for row in rows), sum(filter(None, lost))
 

@@ -1,12 +1,11 @@
 """Recognises GitHub's refusals to start a run. refusals.md words them, with what to do next."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from bot.core.runs import Run
+from bot.core.runs import RERUN_WITHIN, Run
 from bot.github.errors import Rejected
 from bot.render.reasons import Reason, Refusal
 
-RERUN_WITHIN = timedelta(days=30)
 MAX_ATTEMPTS = 51
 
 _BY_WORDS = {

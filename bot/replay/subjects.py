@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import takewhile
 
 from bot.config.watch import PullRequestOptions, RetryOptions, Watch
 from bot.core.errors import BadInput
 from bot.core.repos import Workflow
-from bot.core.runs import Run
+from bot.core.runs import RERUN_WITHIN, Run
 from bot.github.api import Api
 from bot.github.catalog import Catalog
 from bot.github.client import GitHub
@@ -17,8 +17,6 @@ from bot.replay.past import PastGitHub
 from bot.replay.repository import RepositoryHistory
 from bot.replay.runs import RunHistory
 from bot.replay.source import Source
-
-RERUN_WITHIN = timedelta(days=30)  # of a run's start, as GitHub allows
 
 
 @dataclass(frozen=True)

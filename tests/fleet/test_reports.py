@@ -44,6 +44,21 @@ def test_a_run_that_is_being_run_again_still_counts_by_its_last_attempt(story):
     assert (during["runs"], during["green_runs"], during["broke"]) == (2, 1, before["broke"])
 
 
+@pytest.mark.parametrize(("since", "hours"), [("1d", 2), ("35d", 2), ("60d", 3)])
+def test_a_rerun_of_an_old_run_counts_on_its_own_day(story, since, hours):
+    old = story.night(jobs=[pytest_job([MOE], took=HOUR, runner="gpu-1")])
+    story.poll_once()
+    story.wait(days=2 if since == "1d" else 20)
+    old.rerun()
+    story.wait(hours=2)
+    old.finish(jobs=[pytest_job([MOE], took=2 * HOUR, runner="gpu-1")])
+    story.poll_once()
+    story.wait(days=0 if since == "1d" else 20)
+    assert story.cli("report", "--since", since, "--json").json["runner_hours"] == hours
+    [runner] = story.cli("runners", "--since", since, "--json").json["runners"]
+    assert runner["jobs"] == hours - 1
+
+
 def test_failures_lists_the_new_one_first_without_asking_github(week):
     new, *others = week.cli("failures", "--json").json["failures"]
     assert (new["test"], new["cause"], new["status"]) == (RING, LOST_PEER, "new")

@@ -52,13 +52,18 @@ def since(story, ledger, days):
     return start, [one for entries in ledger.values() for one in entries if one.at >= start]
 
 
+def work_since(start, ledger):
+    runs = (run for entries in ledger.values() for run in entries)
+    return [one for run in runs for one in run.work if one.queued >= start]
+
+
 def check_the_report(story, client, ledger, days):
     start, runs = since(story, ledger, days)
     results = [one.result() for one in runs if one.result()]
     every = [(name, *one) for name, (r, j) in WATCHES.items() for one in breakages(ledger[r], j)]
     broke = sorted((name, began) for name, began, _ in every if began >= start)
     repairs = [(ended - began) / DAY * 24 for _, began, ended in every if ended and ended >= start]
-    work = [one for run in runs for one in run.work]
+    work = work_since(start, ledger)
     hours = round(sum(one.took for one in work) / 60, 1)
     lost = round(sum(one.took for one in work if one.result == "failed") / 60, 1)
     passed = results.count("passed")
@@ -81,8 +86,8 @@ def check_the_report(story, client, ledger, days):
 
 
 def check_the_runners(story, client, ledger, days):
-    _, runs = since(story, ledger, days)
-    work = [one for run in runs for one in run.work if one.result != "cancelled"]
+    start, _ = since(story, ledger, days)
+    work = [one for one in work_since(start, ledger) if one.result != "cancelled"]
     records = story.cli("runners", "--since", f"{days}d", "--json").json["runners"]
     assert sum(record["jobs"] for record in records) == len(work)
     page = words(client.get(f"/runners?since={days}d"))

@@ -16,7 +16,9 @@ from bot.fleet.clauses import (
     TOOK,
     WAIT,
     WAS_CANCELLED,
-    runs_since,
+    jobs_since,
+    period_of_job,
+    runs_with_jobs_since,
     was_a_fault,
 )
 from bot.fleet.records import RunnerJob, RunnerTotals, TakenJob
@@ -32,11 +34,11 @@ class RunnerStore:
         """Each job that passed or failed on a runner. A run that watches share counts once."""
         commit = self._database.json_field(runs.c.data, "sha")
         columns = (func.min(runs.c.watch).label("watch"), func.min(commit).label("sha"))
-        mine = runs_since(watches, since).add_columns(*columns).subquery()
+        mine = runs_with_jobs_since(watches, since).add_columns(*columns).subquery()
         query = select(
             *(mine.c.watch, jobs.c.name, jobs.c.runner, jobs.c.labels, HAS_FAILED, jobs.c.run_id),
             *(mine.c.sha, WAIT, jobs.c.started_at, END, case((WAS_CANCELLED, jobs.c.details))),
-        ).join_from(mine, jobs, mine.c.id == jobs.c.run_id)
+        ).select_from(jobs_since(mine, since))
         with self._database.transaction() as connection, undamaged():
             found = connection.execute(query.where(REALLY_RAN, HAS_A_RESULT | WAS_CANCELLED))
             rows = chain.from_iterable(found.partitions(1000))  # far quicker than one by one
@@ -68,12 +70,12 @@ class RunnerStore:
         """The latest of those jobs on one runner, or on each whose name and labels pass a test."""
         url = func.min(self._database.json_field(runs.c.data, "url")).label("url")
         about = (func.min(runs.c.watch).label("watch"), func.min(runs.c.number).label("run"), url)
-        mine = runs_since(watches, since).add_columns(*about).subquery()
+        mine = runs_with_jobs_since(watches, since).add_columns(*about).subquery()
         query = select(
             *(mine.c.watch, mine.c.run, mine.c.url, jobs.c.id, jobs.c.name, jobs.c.runner),
             *(jobs.c.labels, jobs.c.conclusion, jobs.c.started_at, WAIT.label("waited")),
             *(TOOK.label("took"), case((WAS_CANCELLED, jobs.c.details)).label("cut")),
-        ).join_from(mine, jobs, mine.c.id == jobs.c.run_id)
+        ).select_from(jobs_since(mine, since))
         query = query.where(
             REALLY_RAN, (HAS_FAILED if only_failed else HAS_A_RESULT) | WAS_CANCELLED
         )
@@ -102,8 +104,10 @@ class RunnerStore:
         """The same jobs as sums, which is far quicker for a long period."""
         by = (jobs.c.runner, jobs.c.labels, case((WAS_CANCELLED, jobs.c.details)).label("cut"))
         sums = (func.count(), func.count().filter(HAS_FAILED), func.sum(WAIT), func.max(WAIT))
-        chosen = runs_since(watches, since).where(runs.c.created_at < until.timestamp())
-        query = select(*by, *sums, func.max(END)).where(jobs.c.run_id.in_(chosen), REALLY_RAN)
+        chosen = runs_with_jobs_since(watches, since).where(runs.c.created_at < until.timestamp())
+        mine = chosen.subquery()
+        query = select(*by, *sums, func.max(END)).select_from(jobs_since(mine, since))
+        query = query.where(REALLY_RAN, period_of_job(mine) < until.timestamp())
         with self._database.transaction() as connection, undamaged():
             rows = connection.execute(query.where(HAS_A_RESULT | WAS_CANCELLED).group_by(*by))
             return [
