@@ -19,5 +19,6 @@ WAITED_FOR_A_PEER = (
 )
 OF_ANOTHER_PROCESS = (
     r"ChildFailedError|Process(?:Raised|Exited)Exception|CalledProcessError|SignalException"
+    r"|[Ss]ee .{0,30}root cause"
     rf"|Dist(?:Backend|Store)Error|communicator was aborted|{LOST_A_PEER}|{WAITED_FOR_A_PEER}"
 )

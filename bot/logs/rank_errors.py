@@ -12,7 +12,7 @@ _FOLLOWS = re.compile(OF_ANOTHER_PROCESS)
 # What a rank raises when another has died, when its launcher stops it, or around a worker's error.
 _MAY_FOLLOW = re.compile(
     r"[NR]CCL|EOFError|Interrupt|ChildProcess|Caught \w+ in |in a subprocess"
-    r"|(?i:gloo|socket|connection|barrier|timed? ?out|cancell?ed|root cause|worker (?:\(pid|died))"
+    r"|(?i:gloo|socket|connection|barrier|timed? ?out|cancell?ed|worker (?:\(pid|died))"
 )
 # A device that is full or has faulted fails whichever call each rank makes next.
 _OF_A_DEVICE = re.compile(r"\b(?:CUDA|HIP)\b")

@@ -172,3 +172,28 @@ def test_a_change_fails_otherwise_only_with_an_error_that_no_rank_had():
     [later] = in_hand([[ranks(KEY, LATE)]]).attempts
     assert not failing_otherwise(one, both)
     assert failing_otherwise(later, one)
+
+
+def test_a_child_whose_worker_logged_its_error_fails_with_that(story):
+    worker = "(Worker_TP1 pid=52) ERROR 03-03 03:10:01 [multiproc_executor.py:597] "
+    told = [
+        (worker, "worker_main", KEY),
+        (
+            "(EngineCore pid=41) ",
+            "_bootstrap",
+            "Exception: No worker. See stack trace for root cause.",
+        ),
+        ("", "<module>", "RuntimeError: Engine core initialization failed. See root cause above."),
+    ]
+    output = "\n".join(
+        prefix + line
+        for prefix, frame, error in told
+        for line in (
+            "Traceback (most recent call last):",
+            f'  File "a.py", line 3, in {frame}',
+            error,
+        )
+    )
+    story.night(jobs=[Job(failed_step="Test", log=failing(OF_A_CHILD.format(output)).decode())])
+    story.poll_once()
+    assert [one["cause"] for one in story.cli("failures", "--json").json["failures"]] == [KEY]

@@ -9,7 +9,11 @@ import re
 from bot.logs.fault_words import GOES_ON, OUTERMOST, SURVIVED, WARNING
 from bot.logs.rank_errors import FOLLOWS, remoteness, separate_faults
 
-_RANK = re.compile(r"^\s*(?:\[(?:rank|default)\d+\]: ?)*\s*")
+# torchrun labels each line with its rank. vLLM and Ray name the process, and a logger adds its own.
+_RANK = re.compile(
+    r"^\s*(?:\[(?:rank|default)\d+\]: ?|\([\w. -]{1,60} pid=\d+\) "
+    r"|ERROR [\d-]+ [\d:]+ \[[\w./]+:\d+\] ?)*\s*"
+)
 _TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
 _ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
