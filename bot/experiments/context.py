@@ -12,14 +12,13 @@ from bot.experiments.common_context import (
 from bot.experiments.fix_context import drafts_data, fix_data
 from bot.experiments.kinds import KINDS
 from bot.experiments.kinds.bisect import usual_runs
-from bot.experiments.offers import fix_offer
+from bot.experiments.offers import fix_offer, trials_skip
 from bot.experiments.records import Answer, Experiment, experiment_in, latest
 from bot.experiments.targets import Target, find_target, range_of, ranges, targets
 from bot.health.snapshot import Snapshot
 from bot.issues.assessment import Assessment
 from bot.issues.records import Marker
 from bot.render.templates import Data
-from bot.workflow import cannot_run_elsewhere
 
 
 def experiment_context(assessment: Assessment, marker: Marker) -> Data:
@@ -83,8 +82,7 @@ def bisect_offer(assessment: Assessment) -> Data | None:
     target = next(iter(targets(assessment)), None) if options else None
     if not (options and target and target.is_open):
         return None
-    snapshot = assessment.snapshot
-    if options.branch and cannot_run_elsewhere(target.job, snapshot.file, snapshot.called):
+    if trials_skip(assessment, [target.job], options.branch):
         return None
     last = latest(assessment)
     if last and (last.is_running or _has_settled(last, target)):

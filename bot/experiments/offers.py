@@ -1,17 +1,18 @@
 """The fix that an issue offers, with its cost in runs. This is pure."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bot.changes.records import Link
 from bot.experiments.automatic import environment_is_blamed
-from bot.experiments.kinds import KINDS
+from bot.experiments.kinds import KINDS, fix_branch
 from bot.experiments.packages import held_back, moved_packages, pointed_to
 from bot.experiments.pins.lines import can_pin, file_for, pin_line
 from bot.experiments.records import EarlierExperiments, Experiment, Fix, latest
 from bot.experiments.targets import Target, own_run_of, targets, with_flakes
 from bot.issues.assessment import Assessment
 from bot.render.templates import Data
-from bot.workflow import cannot_run_elsewhere
+from bot.workflow import cannot_run_on
 
 MOST_CONSIDERED = 20  # of the newest failures and regressions
 
@@ -30,6 +31,14 @@ def fix_offer(assessment: Assessment) -> Data | None:
             if offer and not (offer["kind"] == "pin" and ("pin", target.bad.number) in tried):
                 return offer | {"starts": assessment.draft_starts, "is_number": bool(target.series)}
     return None
+
+
+def trials_skip(assessment: Assessment, jobs: Iterable[str], branch: str | None) -> bool:
+    """Whether an `if:` of the watched workflow keeps one of these jobs from trials there."""
+    snapshot = assessment.snapshot
+    if not branch or assessment.watch.dispatch.workflow:
+        return False
+    return any(cannot_run_on(branch, job, snapshot.file, snapshot.called) for job in jobs)
 
 
 def _revert(assessment: Assessment, target: Target, earlier: EarlierExperiments) -> Data | None:
@@ -67,10 +76,9 @@ def _pin(assessment: Assessment, target: Target, earlier: EarlierExperiments) ->
 
 def _cost(name: str, assessment: Assessment, target: Target, fix: Fix) -> int | None:
     """The runs that it would take on today's tip, or None if no proof could come of them."""
-    snapshot = assessment.snapshot
-    if any(cannot_run_elsewhere(job, snapshot.file, snapshot.called) for job in target.jobs):
+    if trials_skip(assessment, target.jobs, fix_branch(assessment.watch, target.sought)):
         return None
-    kind, options, now = KINDS[name], assessment.watch.fix, snapshot.now
+    kind, options, now = KINDS[name], assessment.watch.fix, assessment.snapshot.now
     assert options
     fix = replace(fix, base_run=own_run_of(assessment.tip, assessment, target))
     imagined = with_flakes(Experiment("", now, target.sought, "", "", 0, 0, 0, "", fix=fix), target)

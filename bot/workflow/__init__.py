@@ -7,7 +7,7 @@ from bot.workflow.file import Called, WorkflowFile
 from bot.workflow.inputs import BadInputs, accepted, check_inputs, missing_inputs, with_defaults
 from bot.workflow.names import matrix_values, stands_for
 from bot.workflow.parse import parse_workflow
-from bot.workflow.skips import cannot_run_elsewhere, is_skipped_by_design
+from bot.workflow.skips import cannot_run_on, is_skipped_by_design
 from bot.workflow.slots import explain, slots_after, slots_before
 from bot.workflow.specs import Concurrency, Input, IssueStep, JobSpec, Schedule
 
@@ -24,7 +24,7 @@ __all__ = [
     "WorkflowFile",
     "accepted",
     "can_cancel",
-    "cannot_run_elsewhere",
+    "cannot_run_on",
     "check_inputs",
     "collision",
     "explain",

@@ -39,7 +39,7 @@ class WorkflowFile:
     runs_only_the_bot: bool = False  # as a GitHub Action
     call_inputs: dict[str, Input] = field(default_factory=dict)  # by their names in lower case
     heed_outputs: tuple[str, ...] = ()  # the keys of jobs that another job may turn off in a trial
-    skipped_in_trials: tuple[str, ...] = ()  # and of those that no run on another branch has
+    conditions: dict[str, str] = field(default_factory=dict)  # each job's `if:`, by the job's key
 
     @property
     def dispatchable(self) -> bool:

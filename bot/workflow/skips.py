@@ -14,12 +14,7 @@ from bot.workflow.specs import JobSpec
 from bot.workflow.steps import hint
 from bot.workflow.values import PartlyKnown, truth
 
-_BRANCH = "some/other-branch"
-_ELSEWHERE = PartlyKnown(
-    github=PartlyKnown(
-        event_name="workflow_dispatch", ref=f"refs/heads/{_BRANCH}", ref_name=_BRANCH
-    )
-)
+_ELSEWHERE = "some/other-branch"
 
 Nesting = list[tuple[WorkflowFile, JobSpec]]  # a job, after the callers that lead to it
 
@@ -28,18 +23,19 @@ def find_jobs_that_heed_outputs(file: WorkflowFile, jobs: Node) -> tuple[str, ..
     """The keys of the jobs whose `if:` lets another job decide if such a dispatch runs them."""
     # A caller may hand an output on as an input.
     reads = r"\b(?:outputs|inputs)\b" if file.call_inputs else r"\boutputs\b"
-    heeding = (one for one in jobs.entries().items() if re.search(reads, hint(one[1], "if")))
-    return tuple(key for key, job in heeding if _may_run_elsewhere(job))
+    heeding = (one for one in find_conditions(jobs).items() if re.search(reads, one[1]))
+    return tuple(key for key, condition in heeding if _may_hold_on(_ELSEWHERE, condition))
 
 
-def find_jobs_that_trials_skip(jobs: Node) -> tuple[str, ...]:
-    """The keys of the jobs whose own `if:` rules such a dispatch out."""
-    return tuple(key for key, job in jobs.entries().items() if not _may_run_elsewhere(job))
+def find_conditions(jobs: Node) -> dict[str, str]:
+    """The `if:` of each job that has one, by the job's key."""
+    return {key: text for key, job in jobs.entries().items() if (text := hint(job, "if").strip())}
 
 
-def cannot_run_elsewhere(name: str, file: WorkflowFile | None, called: Called) -> bool:
-    """Whether the files alone show that such a dispatch skips that job."""
-    return any(job.key in its.skipped_in_trials for its, job in _nesting(name, file, called))
+def cannot_run_on(branch: str, name: str, file: WorkflowFile | None, called: Called) -> bool:
+    """Whether the files alone show that a dispatch on that branch skips that job."""
+    conditions = (its.conditions.get(job.key) for its, job in _nesting(name, file, called))
+    return not all(_may_hold_on(branch, one) for one in conditions if one)
 
 
 def is_skipped_by_design(
@@ -60,9 +56,10 @@ def is_skipped_by_design(
     return is_skipped and not any(starmap(may_have_stopped_it, others))
 
 
-def _may_run_elsewhere(job: Node) -> bool:
-    text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(job, "if").strip())
-    return not text or any(True in truth(value) for value in evaluate(text, _ELSEWHERE))
+def _may_hold_on(branch: str, condition: str) -> bool:
+    text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", condition)
+    run = PartlyKnown(event_name="workflow_dispatch", ref=f"refs/heads/{branch}", ref_name=branch)
+    return any(True in truth(value) for value in evaluate(text, PartlyKnown(github=run)))
 
 
 def _nesting(name: str, file: WorkflowFile | None, called: Called) -> Nesting:

@@ -154,6 +154,29 @@ def test_a_search_stops_if_no_trial_would_run_the_job_that_fails(story, kind, ru
     assert "an `if:` may tie it" in story.comments[-1]
 
 
+@pytest.mark.parametrize(
+    ("condition", "dispatch"),
+    [
+        (f"{ON_MAIN} || startsWith(github.ref_name, 'bot/')", {}),
+        (ON_MAIN, {"workflow": "manual.yml"}),
+    ],
+    ids=["the condition lets the bot in", "trials run another workflow"],
+)
+@pytest.mark.parametrize("kind", ["pin", "bisect"])
+def test_a_search_is_offered_if_its_own_trials_would_run_the_job(story, kind, condition, dispatch):
+    class Tied(Drift):
+        workflow = f"{Drift.workflow}  xla:\n    runs-on: gpu\n    if: {condition}"
+
+        def jobs_at(self, commit):
+            return [replace(*super().jobs_at(commit), name="xla")]
+
+    story.repo.workflow("manual.yml", Drift.workflow)
+    guilty = ("transformers",) if kind == "pin" else ()
+    Tied(story, guilty=guilty, bisect={"branch": "bot/bisect"}, dispatch=dispatch)
+    story.poll_once()
+    assert f"/bot {kind}" in story.issue.body
+
+
 def test_a_failure_in_two_jobs_is_counted_once(story):
     class WithTwoLegs(Drift):
         def jobs_at(self, commit):

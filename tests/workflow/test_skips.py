@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.workflow import cannot_run_elsewhere, is_skipped_by_design, parse_workflow
+from bot.workflow import cannot_run_on, is_skipped_by_design, parse_workflow
 
 OUTER = """
 on: [workflow_dispatch]
@@ -68,4 +68,4 @@ def test_the_files_alone_rule_out_only_a_job_whose_condition_must_be_false():
     file, called = parse_workflow(OUTER, "a.yml"), {"./inner.yml": parse_workflow(INNER, "b.yml")}
     tied = ["main", "main (mi300)", "both", "call / main"]
     others = ["setup", "nightly", "gpu", "main (big)", "call / gpu", "unread / a", "unknown"]
-    assert [name for name in tied + others if cannot_run_elsewhere(name, file, called)] == tied
+    assert [name for name in tied + others if cannot_run_on("bot/a", name, file, called)] == tied
