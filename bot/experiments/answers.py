@@ -245,7 +245,9 @@ class TrialReader:
         if not target or answers != {Answer.NO_ANSWER}:
             return False
         ends = {job.name: job.conclusion for job in run.jobs or ()}
-        by_design = is_skipped_by_design(target.job, ends, snapshot.file, snapshot.called)
+        by_design = is_skipped_by_design(
+            target.job, run.branch, ends, snapshot.file, snapshot.called
+        )
         # A probe is of an old commit, which may call other workflows than today's.
         is_sure = experiment.runs > 1 or (by_design and experiment.fix)
         is_skipped = by_design or was_passed_over(target, run)

@@ -156,7 +156,8 @@ def _unless_by_design(
 ) -> list[str]:
     """Drops the jobs that no trial would run, unless the target fails in them too."""
     snapshot, failing = reader.assessment.snapshot, target.jobs if target else ()
-    known = ({job.name: job.conclusion for job in run.jobs or ()}, snapshot.file, snapshot.called)
+    ends = {job.name: job.conclusion for job in run.jobs or ()}
+    known = (run.branch, ends, snapshot.file, snapshot.called)
     return [name for name in names if name in failing or not is_skipped_by_design(name, *known)]
 
 

@@ -38,7 +38,6 @@ class WorkflowFile:
     pull_triggers: dict[str, PullTrigger] = field(default_factory=dict)  # by their events
     runs_only_the_bot: bool = False  # as a GitHub Action
     call_inputs: dict[str, Input] = field(default_factory=dict)  # by their names in lower case
-    heed_outputs: tuple[str, ...] = ()  # the keys of jobs that another job may turn off in a trial
     conditions: dict[str, str] = field(default_factory=dict)  # each job's `if:`, by the job's key
 
     @property

@@ -9,7 +9,7 @@ from bot.workflow.dispatches import find_dispatch_callers, find_dispatch_starts,
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_call_inputs, read_concurrency, read_jobs
 from bot.workflow.nodes import Node
-from bot.workflow.skips import find_conditions, find_jobs_that_heed_outputs
+from bot.workflow.skips import find_conditions
 from bot.workflow.slots import cron_problem, is_timezone
 from bot.workflow.specs import Input, PullTrigger, RunTrigger, Schedule
 from bot.workflow.steps import find_issue_step, find_publishers, runs_only_the_bot
@@ -51,7 +51,6 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
         follows=_run_trigger(file, on["workflow_run"], root["jobs"]),
         dispatch_starts=find_dispatch_starts(file, root["jobs"]),
         dispatch_callers=find_dispatch_callers(file, root["jobs"]),
-        heed_outputs=find_jobs_that_heed_outputs(file, root["jobs"]),
         conditions=find_conditions(root["jobs"]),
     )
 

@@ -14,17 +14,7 @@ from bot.workflow.specs import JobSpec
 from bot.workflow.steps import hint
 from bot.workflow.values import PartlyKnown, truth
 
-_ELSEWHERE = "some/other-branch"
-
 Nesting = list[tuple[WorkflowFile, JobSpec]]  # a job, after the callers that lead to it
-
-
-def find_jobs_that_heed_outputs(file: WorkflowFile, jobs: Node) -> tuple[str, ...]:
-    """The keys of the jobs whose `if:` lets another job decide if such a dispatch runs them."""
-    # A caller may hand an output on as an input.
-    reads = r"\b(?:outputs|inputs)\b" if file.call_inputs else r"\boutputs\b"
-    heeding = (one for one in find_conditions(jobs).items() if re.search(reads, one[1]))
-    return tuple(key for key, condition in heeding if _may_hold_on(_ELSEWHERE, condition))
 
 
 def find_conditions(jobs: Node) -> dict[str, str]:
@@ -39,21 +29,33 @@ def cannot_run_on(branch: str, name: str, file: WorkflowFile | None, called: Cal
 
 
 def is_skipped_by_design(
-    name: str, conclusions: Mapping[str, str | None], file: WorkflowFile | None, called: Called
+    name: str,
+    branch: str,
+    conclusions: Mapping[str, str | None],
+    file: WorkflowFile | None,
+    called: Called,
 ) -> bool:
-    """Whether a run, whose jobs have ended so, would have skipped that job at any commit."""
+    """Whether a dispatch on that branch, whose jobs have ended so, skips that job at any commit."""
     own = _nesting(name, file, called) or _nesting(name.partition(" / ")[0], file, called)
     others = [
         (_nesting(one, file, called), end) for one, end in conclusions.items() if end != "success"
     ]
 
     def may_have_stopped_it(other: Nesting, end: str | None) -> bool:
-        heeds = any(job.key in its_file.heed_outputs for its_file, job in other[-1:])
+        heeds = any(_heeds_outputs(branch, *one) for one in other[-1:])
         return _is_or_needs(own, other) and (end != "skipped" or heeds)
 
     # A caller that is skipped stands for all the jobs that it would have called.
     is_skipped = any(one and one == own[: len(one)] for one, end in others if end == "skipped")
     return is_skipped and not any(starmap(may_have_stopped_it, others))
+
+
+def _heeds_outputs(branch: str, file: WorkflowFile, job: JobSpec) -> bool:
+    """Whether its `if:` lets another job decide if a dispatch on that branch runs it."""
+    # A caller may hand an output on as an input.
+    reads = r"\b(?:outputs|inputs)\b" if file.call_inputs else r"\boutputs\b"
+    condition = file.conditions.get(job.key, "")
+    return bool(re.search(reads, condition)) and _may_hold_on(branch, condition)
 
 
 def _may_hold_on(branch: str, condition: str) -> bool:

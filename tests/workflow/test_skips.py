@@ -14,6 +14,7 @@ jobs:
   nightly: {runs-on: x, if: "github.event_name == 'schedule' || inputs.full"}
   both: {runs-on: x, needs: setup, if: "${{ needs.setup.outputs.a && github.ref_name == 'main' }}"}
   gpu: {runs-on: x, needs: setup, if: "needs.setup.outputs.gpu || github.ref_name == 'main'"}
+  ours: {runs-on: x, if: "needs.setup.outputs.a && startsWith(github.ref_name, 'bot/')"}
   later: {runs-on: x, needs: gpu}
   big: {runs-on: x, name: main (big)}
   call: {uses: ./inner.yml}
@@ -34,6 +35,7 @@ jobs:
     [
         *((name, [name], [], True) for name in ("main", "nightly", "both", "call / main")),
         *((name, [name], [], False) for name in ("gpu", "call / gpu", "unread / a", "unknown")),
+        ("ours", ["ours"], [], False),
         ("main (mi300)", ["main"], [], True),
         ("main (big)", ["main"], [], False),
         ("call / unit", ["call"], [], True),
@@ -53,7 +55,7 @@ def test_whether_a_job_is_skipped_by_design(name, skipped, failed, by_design):
         {"setup": "success"} | dict.fromkeys(skipped, "skipped") | dict.fromkeys(failed, "failure")
     )
     file, called = parse_workflow(OUTER, "a.yml"), {"./inner.yml": parse_workflow(INNER, "b.yml")}
-    assert is_skipped_by_design(name, ends, file, called) is by_design
+    assert is_skipped_by_design(name, "bot/fix", ends, file, called) is by_design
 
 
 @pytest.mark.parametrize("name", ["Test on TPU", "setup", "lint (3.12)", "gpu"])
@@ -61,7 +63,7 @@ def test_a_skipped_job_that_could_have_any_name_excuses_no_other(name):
     job = """  any: {runs-on: x, name: "${{ matrix.name }}", if: "github.ref_name == 'main'"}"""
     ends = {"setup": "success", "${{ matrix.name }}": "skipped", "gpu": "skipped"}
     file = parse_workflow(OUTER + job, "a.yml")
-    assert is_skipped_by_design(name, ends, file, {}) is (name == "Test on TPU")
+    assert is_skipped_by_design(name, "bot/fix", ends, file, {}) is (name == "Test on TPU")
 
 
 def test_the_files_alone_rule_out_only_a_job_whose_condition_must_be_false():
