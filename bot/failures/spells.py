@@ -76,8 +76,10 @@ def _resumed(
     for index, spell in enumerate(sorted(spells, key=lambda one: -one.end)):
         is_alike = same_error(spell.error, found.error) or found.explains(spell.error)
         if is_alike or found.repeats(spell.found) or all(map(latest.repeats, (found, spell.found))):
-            since = {one.at.id for one in seen[max(spell.end + 1, remembered) : position + 1]}
-            return spell if index == 0 or len(since) < RECENT_RUNS else None
+            since = seen[max(spell.end + 1, remembered) : position + 1]
+            beside = (other for one in since if one.found for other in one.found.others)
+            is_recent = index == 0 or len({one.at.id for one in since}) < RECENT_RUNS
+            return spell if is_recent or any(one.error == spell.error for one in beside) else None
     return None
 
 

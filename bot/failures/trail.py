@@ -81,7 +81,8 @@ class Trail:
                 for one in ranks:
                     together.setdefault(one.error, group)[1].add(one.error)
                 lead = max(ranks, key=lambda one: together[one.error][0])
-                leads.append((position, lead, together[lead.error][1]))
+                others = tuple(one for one in ranks if one is not lead)
+                leads.append((position, replace(lead, others=others), together[lead.error][1]))
             if mark in PASSING:
                 together = {}
         for position, lead, errors in leads:

@@ -109,7 +109,7 @@ FULL = "torch.OutOfMemoryError: CUDA out of memory. GPU 0 has a total capacity o
         (KEY, "EOFError"),
         (KEY, "KeyboardInterrupt"),
         (KEY, KEY + "  3%|  | 3/100 [00:04<02:00, 1.2s/it, loss=3]"),
-        ("KeyError: 'layers.0.attention.weight'", "KeyError: 'layers.8.mlp.weight'"),
+        ("KeyError: 'attention'", "KeyError: 'mlp'"),
         ("ValueError: embed_tokens has no gradient", "ValueError: lm_head has no gradient"),
         ("RuntimeError: CUDA error: out of memory", FULL.format("Process 12 has")),
     ],
@@ -197,3 +197,18 @@ def test_a_child_whose_worker_logged_its_error_fails_with_that(story):
     story.night(jobs=[Job(failed_step="Test", log=failing(OF_A_CHILD.format(output)).decode())])
     story.poll_once()
     assert [one["cause"] for one in story.cli("failures", "--json").json["failures"]] == [KEY]
+
+
+@pytest.mark.parametrize("where", LOGS)
+def test_one_fault_in_the_words_of_two_ranks_is_no_news_whichever_prints(story, where):
+    one, other = "KeyError: 'layers.0.attention.weight'", "KeyError: 'layers.8.mlp.weight'"
+    live(story, where, [one, other], [other], [one], [other, one], [other])
+    assert story.comments == []
+    assert first_run(story, "weight'") == 1
+
+
+@pytest.mark.parametrize("together", [2, 33])
+def test_the_older_error_keeps_its_date_when_the_newer_one_goes(together):
+    nights = [[Ran()], [ranks(KEY)], *[[ranks(KEY, LATE)]] * together, [ranks(KEY)]]
+    leg = night_by_night(nights)[0].lead
+    assert (leg.symptom.cause, leg.status, leg.first.number) == (KEY, "known", 2)
