@@ -1,5 +1,6 @@
 """An exception of one rank hides none of another rank, whichever comes first in the alphabet."""
 
+from itertools import zip_longest
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +17,7 @@ from tests.failures.histories import RULES, TEST, Ran, failures, in_hand, night_
 from tests.failures.suites import lead
 from tests.failures.test_beside_tests import FAILED
 from tests.logs.joblog import failing, report
+from tests.logs.test_misleading_lines import raised
 from tests.logs.test_ranks import KEY, LOST, launch
 from tests.pulls.test_verdict import branch, judged
 
@@ -212,3 +214,17 @@ def test_the_older_error_keeps_its_date_when_the_newer_one_goes(together):
     nights = [[Ran()], [ranks(KEY)], *[[ranks(KEY, LATE)]] * together, [ranks(KEY)]]
     leg = night_by_night(nights)[0].lead
     assert (leg.symptom.cause, leg.status, leg.first.number) == (KEY, "known", 2)
+
+
+@pytest.mark.parametrize("lag", range(6))
+def test_a_chained_exception_is_one_fault_however_the_ranks_lines_are_mixed(lag):
+    def chain(rank):
+        label = f"[rank{rank}]: "
+        link = f"{label}\n{label}The above exception was the direct cause of the following one:\n"
+        return (raised(LATE, prefix=label) + link + raised(EARLY, prefix=label)).splitlines(True)
+
+    mixed = zip_longest(chain(0), [""] * lag + chain(1), fillvalue="")
+    output = "".join(one + other for one, other in mixed)
+    found, alone = (report(failing(text)) for text in (output, "".join(chain(0))))
+    assert (found.diagnosis.signature, found.of_other_ranks) == (alone.diagnosis.signature, ())
+    assert len(childs_error_lines(output)) == 1

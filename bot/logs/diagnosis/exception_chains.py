@@ -16,6 +16,7 @@ _ROUTINE = re.compile(rb"(?:Key|Index|Attribute|Lookup)Error|Stop(?:Async)?Itera
 _SLIP = re.compile(rb"(?:Name|UnboundLocal|Attribute|Type)Error: ")
 _RAISE = re.compile(rb"raise\b")
 _FRAME = re.compile(rb'File "(.+)", line \d+, in (.+)')
+_RANK = re.compile(rb"\[rank\d+\]:")
 _NEXT_REPORT = re.compile(rb"___|===|--- ")
 _MAY_END_A_TRACEBACK = re.compile(
     rb"Error|Exception|Exit|Interrupt|Iteration|\w:(?: |$)|___|===|--- "
@@ -61,8 +62,9 @@ def _links(passage: Passage, index: int) -> dict[int, int]:
     """For each chained exception, the one before it."""
     in_pytest = passage.forms(index)[-1].startswith(b"E ")
 
-    def exception_among(places: range) -> int | None:
-        for place in filter(lambda at: _MAY_END_A_TRACEBACK.search(passage.lines[at]), places):
+    def exception_among(places: range, rank: bytes) -> int | None:
+        own = (at for at in places if rank in passage.lines[at])  # ranks print at the same time
+        for place in filter(lambda at: _MAY_END_A_TRACEBACK.search(passage.lines[at]), own):
             text = passage.forms(place)[-1]
             if _NEXT_REPORT.match(text):
                 break
@@ -73,8 +75,9 @@ def _links(passage: Passage, index: int) -> dict[int, int]:
     links = {}
     for at, line in enumerate(passage.lines):
         if _DIRECT_CAUSE in line or _WHILE_HANDLING in line:
-            inner = exception_among(passage.above(at, _MESSAGE_LINES))
-            outer = exception_among(passage.below(at, _TRACEBACK_LINES))
+            rank = label[0] if (label := _RANK.search(line)) else b""
+            inner = exception_among(passage.above(at, _MESSAGE_LINES), rank)
+            outer = exception_among(passage.below(at, _TRACEBACK_LINES), rank)
             if inner is not None and outer is not None:
                 links[outer] = inner
     return links

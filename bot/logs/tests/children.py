@@ -14,6 +14,7 @@ _RANK = re.compile(
     r"^\s*(?:\[(?:rank|default)\d+\]: ?|\([\w. -]{1,60} pid=\d+\) "
     r"|ERROR [\d-]+ [\d:]+ \[[\w./]+:\d+\] ?)*\s*"
 )
+_OWN_RANK = re.compile(r"\[rank\d+\]:")
 _TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
 _ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
@@ -29,7 +30,8 @@ _LONGEST_LINE = 1000
 
 def childs_error_lines(output: str) -> list[str]:
     """The line that says best why the child failed, and then what else ended one of its ranks."""
-    last = output.split("\n")[-_LAST_LINES:]
+    # Ranks print at the same time, so each one's lines are put together.
+    last = sorted(output.split("\n")[-_LAST_LINES:], key=lambda line: _OWN_RANK.findall(line[:200]))
     lines = [line for raw in last if (line := _RANK.sub("", raw[:_LONGEST_LINE]))]
     found: list[tuple[int, str]] = []  # 0: it ended a process, 1: any exception, 2: an error line
     is_excused, is_fatal, open_tracebacks = False, False, 0
