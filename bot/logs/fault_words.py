@@ -3,6 +3,8 @@
 A job's cause and the error of a test's child are both chosen by them.
 """
 
+# torchrun puts this before each line of a rank's traceback.
+RANK_LABEL = r"\[rank\d+\]:"
 # A traceback begins where it was caught, or else in one of these: its program, thread or worker.
 OUTERMOST = r"<module>|_run_module|_bootstrap|_wrap\b"
 # Python goes on after these, and prints many of them as it shuts down.

@@ -3,6 +3,7 @@
 import re
 
 from bot.logs.diagnosis.passage import Passage
+from bot.logs.fault_words import RANK_LABEL
 
 TRACEBACK = re.compile(rb"^Traceback \(most recent call last\)")
 
@@ -16,7 +17,7 @@ _ROUTINE = re.compile(rb"(?:Key|Index|Attribute|Lookup)Error|Stop(?:Async)?Itera
 _SLIP = re.compile(rb"(?:Name|UnboundLocal|Attribute|Type)Error: ")
 _RAISE = re.compile(rb"raise\b")
 _FRAME = re.compile(rb'File "(.+)", line \d+, in (.+)')
-_RANK = re.compile(rb"\[rank\d+\]:")
+_RANK = re.compile(RANK_LABEL.encode())
 _NEXT_REPORT = re.compile(rb"___|===|--- ")
 _MAY_END_A_TRACEBACK = re.compile(
     rb"Error|Exception|Exit|Interrupt|Iteration|\w:(?: |$)|___|===|--- "

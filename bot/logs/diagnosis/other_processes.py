@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from bot.logs.diagnosis.exception_chains import TRACEBACK
 from bot.logs.diagnosis.passage import Passage
-from bot.logs.fault_words import LOST_A_PEER, WAITED_FOR_A_PEER
+from bot.logs.fault_words import LOST_A_PEER, RANK_LABEL, WAITED_FOR_A_PEER
 from bot.logs.tests.records import EXPECTS_A_CLEAN_EXIT
 
 _CLEAR = 60  # the least weight of a line that calls itself an error
@@ -21,10 +21,10 @@ _OF_THE_ASSERTION = re.compile(rb"^(?:assert |\+ +(?:where|and) |\S+:\d+: Assert
 _FAILED_MARK = re.compile(rb"^(?:F[.sx]*|FAIL|FAILED)(?: +\[ *\d+%\])?$")
 
 WAITED_FOR_A_RANK = re.compile(WAITED_FOR_A_PEER.encode())
-_LOST_A_RANK = re.compile(rf"\[rank\d+\]: .*{LOST_A_PEER}".encode())
+_LOST_A_RANK = re.compile(rf"{RANK_LABEL} .*{LOST_A_PEER}".encode())
 EXCEPTION = re.compile(rb"[\w.]*(?:\wError|Exception)(?::|$)")
 # PyTorch puts the rank before an exception only if nothing caught it.
-OF_A_RANK = re.compile(rb"\[rank\d+\]: ")
+OF_A_RANK = re.compile(f"{RANK_LABEL} ".encode())
 _ENDS_A_LAUNCH = re.compile(rb"ChildFailedError|^Root Cause \(|\b(?:PASSED|FAILED)\b|^(?:___|===)")
 CHATTER = re.compile(rb"(?i)^\s*$|[NR]CCL|warn")
 

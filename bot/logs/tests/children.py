@@ -6,7 +6,7 @@ fail, nor on noise that only some nights have.
 
 import re
 
-from bot.logs.fault_words import GOES_ON, OUTERMOST, SURVIVED, WARNING
+from bot.logs.fault_words import GOES_ON, OUTERMOST, RANK_LABEL, SURVIVED, WARNING
 from bot.logs.rank_errors import FOLLOWS, remoteness, separate_faults
 
 # torchrun labels each line with its rank. vLLM and Ray name the process, and a logger adds its own.
@@ -14,7 +14,7 @@ _RANK = re.compile(
     r"^\s*(?:\[(?:rank|default)\d+\]: ?|\([\w. -]{1,60} pid=\d+\) "
     r"|ERROR [\d-]+ [\d:]+ \[[\w./]+:\d+\] ?)*\s*"
 )
-_OWN_RANK = re.compile(r"\[rank\d+\]:")
+_OWN_RANK = re.compile(RANK_LABEL)
 _TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
 _ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
