@@ -88,7 +88,8 @@ def _print_one(failure: "Failure") -> None:
     where = ", ".join(jobs[:MOST_JOBS]) + more or "the whole run"
     remarks = " (allowed to fail)" * lead.allowed
     if not lead.ran:
-        remarks += " (its latest log was not read)" if lead.was_unread else " (not run lately)"
+        hidden = " (not run lately)" if lead.is_test else " (not seen lately)"
+        remarks += " (its latest log was not read)" if lead.was_unread else hidden
     remarks += " (for varying reasons)" * lead.erratic
     remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")

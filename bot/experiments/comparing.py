@@ -6,12 +6,12 @@ The base is the measure. Where it did not get as far as a job or a test, the las
 from collections.abc import Sequence
 
 from bot.core.runs import Job
-from bot.failures.early_faults import with_early_faults
 from bot.failures.errors import same_error
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
 from bot.failures.records import FAILING, Mark, Symptom
 from bot.failures.results import AttemptResults
+from bot.failures.second_faults import with_second_faults
 
 LEAST_SHARE_OF_TESTS = 0.9  # a few tests may well skip with another version of a package
 
@@ -26,12 +26,11 @@ def newly_failing(
     What passed in another of its runs has failed by chance, unless it has the `sought` key.
     """
     found, base = {}, before[:1]
-    changed = list(with_early_faults([*base, *changed], (), 0))[len(base) :]
-    printed = {
-        (job.job.name, key) for run in base for job in run.all_jobs() for key in job.possible_faults
-    }
+    changed = list(with_second_faults([*base, *changed], (), 0))[len(base) :]
     for (job, key), one in (item for run in changed for item in run.failures().items()):
-        if one.mark is not Mark.FAILED or one.allowed or (job, key) in printed:
+        there = (run.job(job) for run in base)
+        was_printed = any(then and then.printed({key: one.symptom}) for then in there)
+        if one.mark is not Mark.FAILED or one.allowed or was_printed:
             continue
         marks = (run.mark(job, key, one.symptom, allowed=False) for run in before)
         is_old = next((mark for mark in marks if mark is not Mark.NOT_RUN), None) in FAILING

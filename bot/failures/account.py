@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bot.failures.early_faults import with_early_faults
 from bot.failures.erratic_jobs import joint_trails
 from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
 from bot.failures.following import follow
@@ -16,6 +15,7 @@ from bot.failures.ids import failure_id
 from bot.failures.legs import CommitsUnread, RunsInHand, leg_of
 from bot.failures.machine_faults import steadily_grouped
 from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
+from bot.failures.second_faults import with_second_faults
 from bot.failures.spells import TrailSpell, spells_of
 from bot.failures.trail import Trail
 
@@ -28,7 +28,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     if not runs.attempts:
         return []
     grouped, start = steadily_grouped(runs.attempts, stored), runs.attempts[0].at.number
-    runs = replace(runs, attempts=list(with_early_faults(grouped, stored, start)))
+    runs = replace(runs, attempts=list(with_second_faults(grouped, stored, start)))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
     listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
     trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from bot.logs.diagnosis.signature import steady_words
 
 MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
+OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
 _WORDS_COMPARED = 12  # later ones tend to be values
 _CUT = "…"  # ends the signature of an error that its runner cut short
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})

@@ -12,7 +12,7 @@ from bot.failures.bouts import (
     most_have_a_suspect,
     outlasted_chance_in,
 )
-from bot.failures.errors import machine_fault, same_error
+from bot.failures.errors import OF_THE_CODE, machine_fault, same_error
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Trail
 
@@ -20,7 +20,6 @@ ALWAYS_BROKEN = 7  # failures in a row
 UNLIKELY = 0.01  # for a streak, divided by the watch's number of flaky tests
 RETURNS = 2  # how often a failure has to come back to be flaky
 PASSING_ERRORS = 3  # different ones, each gone by the next run, make a leg erratic
-_OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
 _OF_THE_MACHINE = ("gpu", "runner", "network", "timeout", "disk", "memory")
 
 
@@ -180,7 +179,7 @@ def may_be_flaky(legs: Mapping[Trail, Sequence[TrailSpell]]) -> bool:
 
 
 def _is_of_the_code(spell: TrailSpell) -> bool:
-    return spell.found.symptom.kind in _OF_THE_CODE
+    return spell.found.symptom.kind in OF_THE_CODE
 
 
 def _is_of_the_machine(spell: TrailSpell) -> bool:

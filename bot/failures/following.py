@@ -36,7 +36,10 @@ def follow(attempts: Sequence[AttemptResults], stored: Sequence[Failure]) -> lis
         for trail in failed if attempt.at.place in wanted else ():
             known = by_last_failure.get((attempt.at.place, trail.job, trail.key))
             # Other rules give a cause another key, so it is known by its job and its run.
-            known = known or (None if trail.is_test else causes.get((attempt.at.place, trail.job)))
+            if not known and not trail.is_test:
+                known = causes.get((attempt.at.place, trail.job))
+                if known and (trail.job, known[1].key) in attempt.failures():
+                    continue  # that cause is still there, so this is a second one
             if known and not trail.stored and (known[1].is_open or known[1].key == trail.key):
                 trail.stored = known[1]
                 follower.keep_name(trail, known[0])

@@ -24,7 +24,7 @@ class JobResults(JobFailures):
             return found.mark
         if key == UNEXPLAINED and self.fault:
             return Mark.FAILED
-        if key in self.possible_faults:  # it may be noise here, but it has not gone
+        if not symptom.test and self.printed({key: symptom}):  # maybe noise here, but not gone
             return Mark.NOT_RUN
         if not symptom.test and self._may_have_killed_its_rank(symptom):
             return Mark.NOT_RUN

@@ -84,9 +84,9 @@ class JobFailures(ReadJob):
 
     # For some errors, whether the tests that have them are one failure, whatever their number.
     groupings: Mapping[str, bool] = field(default_factory=dict)
-    # The keys of the faults that were printed before its tests, and that its past shows to count.
-    early_faults: frozenset[str] = frozenset()
-    early_in_hindsight: frozenset[str] = frozenset()  # those that only a later run shows to count
+    # By their keys, further faults in its log that its past, or only its future, shows to count.
+    second_faults: Mapping[str, Symptom] = field(default_factory=dict)
+    faults_in_hindsight: Mapping[str, Symptom] = field(default_factory=dict)
 
     @cached_property
     def failures(self) -> dict[str, Occurrence]:
@@ -106,8 +106,8 @@ class JobFailures(ReadJob):
                 found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
-        for key in sorted(self.early_faults | self.early_in_hindsight):
-            symptom, is_late = self.possible_faults[key], key in self.early_in_hindsight
+        for key, symptom in sorted({**self.second_faults, **self.faults_in_hindsight}.items()):
+            is_late = key in self.faults_in_hindsight
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, symptom, is_late)
         if self.fault and results and results.failed:
             found |= self._of_later_steps()

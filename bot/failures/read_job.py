@@ -2,16 +2,20 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.runs import Job
-from bot.failures.errors import error_signature
+from bot.failures.errors import OF_THE_CODE, error_signature
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
 from bot.health.records import Ending, JobEnding
+from bot.logs.complaints import has_line
 from bot.logs.diagnosis.hosts import hosts_in
 from bot.logs.diagnosis.signature import steady_words
+from bot.logs.diagnosis.specific import has_specific_words
+from bot.logs.rank_errors import remoteness
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.names import last_title
@@ -97,6 +101,24 @@ class ReadJob:
         found = self.report.log.before_tests if self.report and self.fault else ()
         return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
 
+    def printed(self, causes: Mapping[str, Symptom]) -> dict[str, Symptom]:
+        """Those of some other run's causes, by their keys, whose lines stand in this log too."""
+        return {
+            key: self.possible_faults.get(key) or replace(symptom, job_url=self.job.url)
+            for key, symptom in causes.items()
+            if key in self.possible_faults or self._has_the_line_of(symptom)
+        }
+
+    def _has_the_line_of(self, symptom: Symptom) -> bool:
+        """Whether its failed step printed that cause apart from its own."""
+        own = self.symptom
+        if symptom.test or not (self.report and self.fault) or symptom.step != own.step:
+            return False
+        hosts = own.hosts + symptom.hosts
+        if steady_words(symptom.cause, hosts) == steady_words(own.cause, hosts):
+            return False
+        return _stands_alone(symptom) and has_line(self.report.log.complaints, symptom.cause)
+
     def hosts_in(self, error: str) -> tuple[str, ...]:
         """The words of an error that name this job's machine."""
         return hosts_in(error, (self.report and self.report.log.hosts) or (self.job.runner,))
@@ -143,7 +165,8 @@ class ReadJob:
                 return second
             if log.after_tests and log.after_tests.kind == symptom.kind:
                 return log.after_tests
-        if not symptom.test or (found.cause and symptom.cause in found.cause.text):
+        is_apart = symptom.test or self._has_the_line_of(symptom)
+        if not is_apart or (found.cause and symptom.cause in found.cause.text):
             return found
         return Diagnosis(Cause(0, symptom.cause), symptom.kind, files=symptom.files)
 
@@ -190,3 +213,11 @@ class ReadJob:
     @property
     def _logged(self) -> KeptTests | None:
         return self.report.tests if self.report and not self.report.download.awaited else None
+
+
+def _stands_alone(symptom: Symptom) -> bool:
+    """Whether its line means one fault wherever it stands. A lost peer or a hiccup does not."""
+    if symptom.kind in OF_THE_CODE:
+        return True
+    may_follow = symptom.transient or symptom.tests_lost or remoteness(symptom.cause)
+    return symptom.kind != "unknown" and not may_follow and has_specific_words(symptom.cause)

@@ -67,8 +67,8 @@ class AttemptResults:
         """What a run of an older commit shows of a leg, whose names may be others there."""
         name = leg.job if leg.began_in is None or self.job(leg.job) else leg.began_in
         form, job = steady_form(leg.key), self.job(name)
-        if job and leg.key in job.possible_faults:
-            job = replace(job, early_faults=frozenset({leg.key}))
+        if job and leg.key not in job.failures and (printed := job.printed({leg.key: leg.symptom})):
+            job = replace(job, second_faults=printed)
         failures = job.failures if job else {}
         alike = (one for key, one in failures.items() if steady_form(key) == form)
         if found := failures.get(leg.key) or (next(alike, None) if leg.name_varies else None):

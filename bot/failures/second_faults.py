@@ -1,19 +1,21 @@
-"""Tells a fault that a step printed before its failed tests from the noise that it always prints.
+"""Tells a second fault, which a step printed beside its cause or its failed tests, from noise.
 
-One log cannot show which it is. It is a failure if it appeared while the tests were failing
-already, if the green log before lacks it, or if the job failed by it alone just before or after.
+One log cannot show which it is. Any line is a failure if the job failed by it just before or after.
+One before failed tests is also a failure if the log before, be it red or green, lacks it.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.failures.job_results import JobResults
-from bot.failures.records import Failure, Symptom
+from bot.failures.records import UNEXPLAINED, Failure, Symptom
 from bot.failures.results import AttemptResults
 from bot.logs.complaints import has_line
 from bot.logs.green_errors import was_absent
 from bot.logs.records import Complaints
+
+Causes = dict[str, Symptom]  # by the keys that they have as failures
 
 
 @dataclass
@@ -22,19 +24,19 @@ class _Past:
 
     faults: set[str] = field(default_factory=set)
     noise: set[str] = field(default_factory=set)
-    last_failures: set[str] = field(default_factory=set)
+    causes: Causes = field(default_factory=dict)  # its last failures that are no tests
     said: Complaints | None = None  # beside its last failed tests, unless it has passed since
     failed_then: set[str] = field(default_factory=set)
     green: Complaints | None = None  # of the attempt before, if that passed its tests and was read
 
     def judged(self, job: JobResults) -> JobResults:
-        """The job with those of its early faults that count."""
+        """The job with those of its second faults that count."""
         if not job.fault and job.job.conclusion == "success":
-            self.said, self.last_failures, self.green = None, set(), _tolerated(job)
+            self.said, self.causes, self.green = None, {}, _tolerated(job)
         if not job.fault or not job.report or job.unread:
             return job
         printed = job.possible_faults
-        self.faults |= printed.keys() & self.last_failures
+        self.faults |= printed.keys() & self.causes.keys()
         fresh = [
             key
             for key, symptom in printed.items()
@@ -43,12 +45,13 @@ class _Past:
         ]
         self.faults.update(fresh[:1])  # the others tend to follow from the first
         self.noise |= printed.keys() - self.faults
-        if counted := frozenset(printed.keys() & self.faults):
-            job = replace(job, early_faults=counted)
-        self.last_failures, self.green = set(job.failures), None
+        counted = {key: printed[key] for key in printed.keys() & self.faults}
+        if counted := counted | _still_printed(self.causes, job):
+            job = replace(job, second_faults=counted)
+        self.causes, self.green = _causes_of(job), None
         if job.report and job.tests and job.tests.results.failed:
             self.said = None if job.report.log.unread else job.report.log.complaints
-            self.failed_then = self.last_failures
+            self.failed_then = set(job.failures)
         return job
 
     def _is_new(self, job: JobResults, symptom: Symptom) -> bool:
@@ -71,28 +74,42 @@ def _tolerated(job: JobResults) -> Complaints | None:
 class _Future:
     """What one job's later attempts showed."""
 
-    faults: set[str] = field(default_factory=set)  # the keys of its next failures
+    causes: Causes = field(default_factory=dict)  # its next failures that are no tests
 
     def judged(self, job: JobResults) -> JobResults:
-        """The job with the early faults that went on until they were seen to be failures."""
+        """The job with the second faults that went on until they were seen to be failures."""
         if job.job.conclusion == "success":
-            self.faults = set()
+            self.causes = {}
         if not job.fault or not job.report or job.unread:
             return job
-        if counted := frozenset((job.possible_faults.keys() & self.faults) - job.early_faults):
-            job = replace(job, early_in_hindsight=counted)
-        self.faults = set(job.failures)
+        if counted := _still_printed(self.causes, job):
+            job = replace(job, faults_in_hindsight=counted)
+        self.causes = _causes_of(job)
         return job
 
 
-def with_early_faults(
+def _causes_of(job: JobResults) -> Causes:
+    return {key: one.symptom for key, one in job.failures.items() if key.startswith(UNEXPLAINED)}
+
+
+def _still_printed(causes: Causes, job: JobResults) -> Causes:
+    """Those causes of a neighbouring attempt that the job printed, but does not name."""
+    return job.printed({key: one for key, one in causes.items() if key not in job.failures})
+
+
+def with_second_faults(
     attempts: Iterable[AttemptResults], stored: Sequence[Failure], start: int
 ) -> list[AttemptResults]:
     """The attempts, oldest first, with those faults counted. `start` is the first one's number."""
     pasts: dict[str, _Past] = defaultdict(_Past)
-    for leg in (leg for failure in stored for leg in failure.legs):
+    legs = [leg for failure in stored for leg in failure.legs]
+    together = Counter((leg.job, leg.latest.id) for leg in legs)
+    for leg in legs:
         if leg.first.number <= start and (leg.is_open or leg.latest.number >= start):
             pasts[leg.job].faults.add(leg.key)
+            # A job's only cause was no second fault, and today's rules may choose another line.
+            if not leg.is_test and together[leg.job, leg.latest.id] > 1:
+                pasts[leg.job].causes[leg.key] = leg.symptom
     futures: dict[str, _Future] = defaultdict(_Future)
     forward = [_judged(attempt, pasts) for attempt in attempts]
     return [_judged(attempt, futures) for attempt in reversed(forward)][::-1]

@@ -1,0 +1,94 @@
+"""A fault that stood behind another in the log is dated from when its line first appeared."""
+
+import pytest
+
+from bot.failures.account import account
+from bot.logs.reports import JobReport
+from tests.failures.histories import RULES, TEST, Ran, failures, in_hand
+from tests.failures.suites import lead, statuses
+from tests.failures.test_beside_tests import BARE, COMPILE, FAILED, PASSED, night
+from tests.failures.test_several_ranks import first_run
+from tests.logs.joblog import failing, report
+from tests.logs.test_ranks import KEY, LOST, launch
+
+OTHER_COMPILE = "src/b.cpp:7:2: error: no member named 'ring' in 'Comm'"
+SHAPES = "RuntimeError: shape mismatch in {}"
+NO_HOST = "curl: (6) Could not resolve host: example.org"
+
+
+@pytest.mark.parametrize(
+    ("error", "before", "both", "alone"),
+    [
+        (BARE, FAILED, f"{BARE}\n{FAILED}", f"{BARE}\n{PASSED}"),
+        (BARE, FAILED, FAILED + BARE, PASSED + BARE),
+        (OTHER_COMPILE, COMPILE, f"{COMPILE}\n{OTHER_COMPILE}", OTHER_COMPILE),
+        (
+            SHAPES.format("the router"),
+            launch([SHAPES.format("attention")]),
+            launch([SHAPES.format("attention"), SHAPES.format("the router")]),
+            launch([SHAPES.format("the router")]),
+        ),
+    ],
+    ids=["before tests", "after tests", "a compiler's second error", "ranks that begin alike"],
+)
+def test_the_commit_that_mends_one_fault_is_not_blamed_for_the_next(
+    story, error, before, both, alone
+):
+    night(story)
+    for output in (before, both, both, alone, alone):
+        night(story, failing(output))
+    assert first_run(story, error) == 3
+    [comment] = [lead(one) for one in story.comments if error in lead(one)]
+    assert "New since run 3" in comment or "It began in run 3." in comment
+    story.assert_settled()
+
+
+@pytest.mark.parametrize(
+    ("error", "before", "alone"),
+    [
+        (LOST, launch([KEY, LOST]), launch([LOST])),
+        (NO_HOST, f"{NO_HOST}\nRetrying in 5 s\n{COMPILE}", NO_HOST),
+    ],
+    ids=["a lost peer", "a hiccup"],
+)
+def test_a_line_that_was_no_fault_of_its_own_dates_nothing(story, error, before, alone):
+    for log in (None, failing(before), failing(alone)):
+        night(story, log)
+    assert first_run(story, error) == 3
+
+
+def test_a_fault_is_not_fixed_while_its_line_stands_beside_a_failed_test(story):
+    for log in (None, failing(PASSED + BARE), failing(FAILED + BARE)):
+        night(story, log)
+    assert statuses(story) == {BARE: "known", "t.py::test_a": "new"}
+    night(story, failing(FAILED))
+    assert statuses(story)[BARE] == "fixed"
+
+
+@pytest.mark.slow
+def test_a_second_fault_keeps_its_date_once_that_has_left_the_runs_in_hand(story):
+    both = failing(f"{COMPILE}\n{OTHER_COMPILE}")
+    for log in (None, both, failing(OTHER_COMPILE), *[both] * 33):
+        night(story, log)
+    assert first_run(story, OTHER_COMPILE) == 2
+    assert statuses(story) == {COMPILE: "known", OTHER_COMPILE: "known"}
+    assert sum(OTHER_COMPILE in lead(one) for one in story.comments) == 1
+
+
+@pytest.mark.slow
+def test_a_second_fault_does_not_take_over_the_age_of_the_first(story):
+    both = failing(f"{COMPILE}\n{OTHER_COMPILE}")
+    for log in (None, *[failing(COMPILE)] * 33, both, failing(OTHER_COMPILE)):
+        night(story, log)
+    assert (first_run(story, COMPILE), first_run(story, OTHER_COMPILE)) == (2, 35)
+
+
+@pytest.mark.parametrize(("with_a_test", "count"), [(False, 1), (True, 2)])
+def test_a_cause_that_other_rules_chose_does_not_live_on_as_a_second_fault(with_a_test, count):
+    class Both(Ran):
+        def report(self):
+            return JobReport(report(failing(f"{COMPILE}\n{OTHER_COMPILE}")), rules=RULES)
+
+    stored = failures([[Ran(cause=OTHER_COMPILE, kind="compile")]])
+    stored += failures([[Ran(failed={TEST: KEY})]]) * with_a_test
+    assert len(account("nightly", in_hand([[Both(cause=COMPILE)]] * 2), stored)) == count
