@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from bot.workflow.calls import in_legs, legs_of, within
@@ -10,7 +10,8 @@ from bot.workflow.contexts import RunContext, contexts
 from bot.workflow.expressions import render
 from bot.workflow.file import WorkflowFile
 from bot.workflow.holes import ANY, FRESH, can_equal, has_holes, known_length, show
-from bot.workflow.specs import Concurrency
+from bot.workflow.skips import outcomes_of
+from bot.workflow.specs import Concurrency, JobSpec
 from bot.workflow.values import PartlyKnown
 
 _OF_ITS_OWN = re.compile(r"github\.(workflow|run_id)", re.IGNORECASE)
@@ -35,6 +36,7 @@ class _Claim:
     whole_run: bool = True
     written: str = ""  # the group, as its file has it
     unread: bool = False  # it stands for any group in a called workflow that cannot be read
+    may_skip: bool = False  # an `if:` may keep its job from running
 
 
 def can_cancel(new: RunContext) -> bool:
@@ -66,7 +68,8 @@ def _clash(new: _Claim, live: _Claim, run: RunContext) -> Collision | None:
     surely_cancels = cancels == {True} and _settled(new.cancel_in_progress)
     surely_replaces = replaces == {True} and _settled(new.queue) and live.whole_run
     group = show(max(shared, key=known_length))
-    return Collision(group, certain=same_group and (surely_cancels or surely_replaces))
+    both_join = same_group and not (new.may_skip or live.may_skip)
+    return Collision(group, certain=both_join and (surely_cancels or surely_replaces))
 
 
 def _unseen_clash(new: _Claim, live: _Claim, run: RunContext) -> Collision | None:
@@ -92,11 +95,12 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
         yield _Claim((ANY,))
         return
     seen = set()
-    pending: list[tuple[WorkflowFile, PartlyKnown, tuple[str, ...]]]
-    pending = [(run.file, contexts(run, run.file), ())]
+    pending: list[tuple[WorkflowFile, PartlyKnown, tuple[str, ...], bool]]
+    pending = [(run.file, contexts(run, run.file), (), False)]
     while pending:
-        file, context, calls = pending.pop()
-        yield from _claims_in(file, context, called=bool(calls))
+        file, context, calls, may_skip = pending.pop()
+        for claim in _claims_in(file, context, called=bool(calls)):
+            yield replace(claim, may_skip=may_skip or claim.may_skip)
         for job in file.jobs.values():
             if job.calls in calls or job.calls not in run.called:
                 continue
@@ -107,7 +111,8 @@ def _claims(run: RunContext) -> Iterator[_Claim]:
             inside = within(job, inner, in_legs(context, legs_of(job)))
             if (call := (job.calls, repr(inside["inputs"]))) not in seen:
                 seen.add(call)
-                pending.append((inner, inside, (*calls, job.calls)))
+                skips = may_skip or _may_skip(file, job, context)
+                pending.append((inner, inside, (*calls, job.calls), skips))
 
 
 def _claims_in(file: WorkflowFile, context: PartlyKnown, *, called: bool) -> Iterator[_Claim]:
@@ -116,7 +121,13 @@ def _claims_in(file: WorkflowFile, context: PartlyKnown, *, called: bool) -> Ite
     for job in file.jobs.values():
         if job.concurrency:
             with_matrix = PartlyKnown(context, matrix=PartlyKnown(job.matrix))
-            yield _claim(job.concurrency, with_matrix, whole_run=False)
+            claim = _claim(job.concurrency, with_matrix, whole_run=False)
+            yield replace(claim, may_skip=_may_skip(file, job, context))
+
+
+def _may_skip(file: WorkflowFile, job: JobSpec, context: PartlyKnown) -> bool:
+    """GitHub does not document that a skipped job stays out of its group, so it still counts."""
+    return False in outcomes_of(file.conditions.get(job.key, "true"), context)
 
 
 def _claim(spec: Concurrency, context: PartlyKnown, *, whole_run: bool) -> _Claim:

@@ -22,6 +22,12 @@ def find_conditions(jobs: Node) -> dict[str, str]:
     return {key: text for key, job in jobs.entries().items() if (text := hint(job, "if").strip())}
 
 
+def outcomes_of(condition: str, context: PartlyKnown) -> set[bool]:
+    """Whether an `if:` may hold, and whether it may not."""
+    text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", condition)
+    return {outcome for value in evaluate(text, context) for outcome in truth(value)}
+
+
 def cannot_run_on(branch: str, name: str, file: WorkflowFile | None, called: Called) -> bool:
     """Whether the files alone show that a dispatch on that branch skips that job."""
     conditions = (its.conditions.get(job.key) for its, job in _nesting(name, file, called))
@@ -59,9 +65,8 @@ def _heeds_outputs(branch: str, file: WorkflowFile, job: JobSpec) -> bool:
 
 
 def _may_hold_on(branch: str, condition: str) -> bool:
-    text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", condition)
     run = PartlyKnown(event_name="workflow_dispatch", ref=f"refs/heads/{branch}", ref_name=branch)
-    return any(True in truth(value) for value in evaluate(text, PartlyKnown(github=run)))
+    return True in outcomes_of(condition, PartlyKnown(github=run))
 
 
 def _nesting(name: str, file: WorkflowFile | None, called: Called) -> Nesting:

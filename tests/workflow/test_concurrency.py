@@ -159,3 +159,18 @@ def test_a_run_with_no_group_or_one_of_its_own_cancels_nothing():
 
 def test_a_rerun_does_not_collide_with_itself():
     assert collision(live(workflow("gpu")), live(workflow("gpu"))) is None
+
+
+@pytest.mark.parametrize(
+    ("condition", "certain"),
+    [("github.event_name == 'schedule'", False), ("${{ github.repository == 'o/r' }}", True)],
+)
+def test_a_job_that_may_be_skipped_only_might_cancel(condition, certain):
+    job = JobSpec("a", "a", concurrency=Concurrency("publish", "true"))
+    file = WorkflowFile("ci.yml", "CI", jobs={"a": job}, conditions={"a": condition})
+    assert collision(new(file), live(file)).certain is certain
+    caller = replace(CALLER, conditions={"a": condition})
+    assert (
+        collision(new(caller, called={"job": workflow("a")}), live(workflow("a"))).certain
+        is certain
+    )
