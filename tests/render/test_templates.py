@@ -2,8 +2,10 @@
 
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
+from jinja2 import Environment, nodes
 
 from bot.core.errors import BadFile
 from bot.render.dates import format_date
@@ -122,3 +124,24 @@ def test_a_file_of_macros_need_only_have_those_that_it_changes(tmp_path):
     page = '{% import "words.md" as say %}{{ say.link(1) }}, {{ say.count(2, "run") }}'
     (tmp_path / "page.md").write_text(page + "{{ none | figure(4) }}")
     assert Templates(tmp_path).part("page.md", {}) == "mine, 2 runs"
+
+
+def ends_in_a_space(node, end):
+    """Whether an expression may give a literal with a space at that end, which is 0 or -1."""
+    if isinstance(node, nodes.CondExpr):
+        return ends_in_a_space(node.expr1, end) or ends_in_a_space(node.expr2, end)
+    if isinstance(node, nodes.Concat):
+        return ends_in_a_space(node.nodes[end], end)
+    return isinstance(node, nodes.Const) and str(node.value)[end:].startswith(" ")
+
+
+def test_no_template_of_ours_prints_a_space_that_escaping_would_trim():
+    paths = list((Path(__file__).parents[2] / "issue_templates").glob("*.md"))
+    lost = [
+        (path.name, node.lineno)
+        for path in paths
+        for output in Environment().parse(path.read_text()).find_all(nodes.Output)
+        for node in output.nodes
+        if ends_in_a_space(node, 0) or ends_in_a_space(node, -1)
+    ]
+    assert paths and lost == []
