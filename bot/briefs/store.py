@@ -35,7 +35,7 @@ def stored_brief(
     evidence = EvidenceStore(database).get(watch.name)
     failures = {one.id: one for one in listed(evidence.failures, now)}
     meant = find_failure(replace(evidence, failures=_in_job(list(failures.values()), job)), test)
-    return brief_of(database, watch, status, failures[meant.id], meant.lead, evidence.ranges)
+    return brief_of(database, watch, status, failures[meant.id], meant.lead, evidence.all_ranges)
 
 
 def brief_of(

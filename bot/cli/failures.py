@@ -71,7 +71,8 @@ def _heading(one: "WatchFailure") -> tuple[str, str, str]:
         past = f"passed in run {lead.fixed_in.number}"
     else:
         past = f"since run {lead.first.number}{'' if lead.first_is_certain else ' or earlier'}"
-        was = "last had its earlier error" if lead.error_changed else "last passed"
+        was = "last passed" if lead.first_is_certain else "last seen to pass"
+        was = "last had its earlier error" if lead.error_changed else was
         past += f" ({was} in run {lead.last_good.number})" if lead.last_good else ""
     return one.watch, lead.status, past
 
@@ -86,7 +87,7 @@ def _print_one(failure: "Failure") -> None:
     jobs = [job for job in failure.jobs if job and all(job != leg.job for leg in apart)]
     more = f" and {len(jobs) - MOST_JOBS} more" if len(jobs) > MOST_JOBS else ""
     where = ", ".join(jobs[:MOST_JOBS]) + more or "the whole run"
-    remarks = " (allowed to fail)" * lead.allowed
+    remarks = f" ({'probably ' * lead.allowed_by_guess}allowed to fail)" * lead.allowed
     if not lead.ran:
         hidden = " (not run lately)" if lead.is_test else " (not seen lately)"
         remarks += " (its latest log was not read)" if lead.was_unread else hidden

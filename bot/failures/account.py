@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.failures.erratic_jobs import joint_trails
-from bot.failures.flakiness import Claim, FlakeJudge, may_be_flaky
+from bot.failures.flakiness import Claim, FlakeJudge, is_a_commits_doing, may_be_flaky
 from bot.failures.following import follow
 from bot.failures.ids import failure_id
 from bot.failures.legs import CommitsUnread, RunsInHand, leg_of
@@ -80,13 +80,13 @@ def _add_erratic_jobs(
     claims: dict[TrailSpell, Claim],
     judge: FlakeJudge,
 ) -> None:
-    """Puts each erratic job in place of its brief causes. One that lasts stays a failure."""
+    """Puts each erratic job in place of its brief causes. One that lasts, or a commit's, stays."""
     for joint, causes in joint_trails(trails):
         spells = spells_of(joint.seen)
         found = judge.erratic_claims(joint, spells)
         if not found:
             continue
-        lasting = {key for key, one in causes.items() if _has_lasted(by_failure[key][one])}
+        lasting = {key for key, one in causes.items() if _stands_apart(one, by_failure[key][one])}
         for spell, claim in found.items():
             if claim.refuted_in and len(spell.runs) > 1:  # it is news from its second run
                 own = by_failure[spell.error][causes[spell.error]]
@@ -101,8 +101,8 @@ def _add_erratic_jobs(
             by_failure[joint.failure] = {joint: brief}
 
 
-def _has_lasted(spells: Sequence[TrailSpell]) -> bool:
-    return any(len(one.runs) > 1 for one in spells)
+def _stands_apart(trail: Trail, spells: Sequence[TrailSpell]) -> bool:
+    return any(len(one.runs) > 1 or is_a_commits_doing(trail, one) for one in spells)
 
 
 def _failures(watch: str, by_failure: Mapping[str, list[Leg]], start: int) -> Iterator[Failure]:

@@ -210,7 +210,8 @@ class EvidenceCollector:
             whole = Range(RunRef.of(verdict.last_green), RunRef.of(verdict.streak[-1].run))
             if found := self._commits.compare(whole.good.sha, whole.bad.sha, Detail.PRESENT):
                 ranges = [with_commits(whole, found, (), {workflow})]
-        return Evidence(failures=tuple(failures), ranges=tuple(ranges))
+        ended = reader.of_ended_legs(failures)
+        return Evidence(failures=tuple(failures), ranges=tuple(ranges), ended_ranges=ended)
 
     def _with_the_deciding_run(self, evidence: Evidence) -> Evidence:
         verdict, file = self._recent.shown(), self._recent.snapshot.file

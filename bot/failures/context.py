@@ -132,7 +132,7 @@ class FailureData:
         own = leg.package.name if leg.package else None
         packages = tuple(replace(one, suspected=one.name == own) for one in found.packages)
         origin = origin_data(replace(found, packages=packages), leg.suspects, self._repo_url)
-        flags = ("is_new_test", "error_changed", "job_was_red")
+        flags = ("is_new_test", "error_changed", "job_was_red", "first_is_certain")
         return origin | {flag: getattr(leg, flag) for flag in flags}
 
 
@@ -208,6 +208,8 @@ def _failure(entry: Entry) -> Data:
         "returned": lead.returned,
         "was_flaky": lead.was_flaky,
         "erratic": lead.erratic,
+        "may_be_breakages": failure.may_be_breakages,
+        "allowed_by_guess": lead.allowed_by_guess,
         "earlier_cause": shortened(replaced[-1]) or None if replaced else None,
         "spread_from": [leg.job for leg in older],
         "tests_lost": symptom.tests_lost,

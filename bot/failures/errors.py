@@ -8,6 +8,9 @@ from bot.logs.diagnosis.signature import steady_words
 MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
 OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
 _WORDS_COMPARED = 12  # later ones tend to be values
+_INNER_WORDS = 6
+_INNERMOST = re.compile(r"(?s).*: .*\b(\w*(?:[Ee]rror|Exception): .+)")
+_WRAPS = "|"  # stands before the words of the inner error
 _CUT = "…"  # ends the signature of an error that its runner cut short
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})
 
@@ -44,14 +47,22 @@ _LOST_PEER = re.compile(r"(?i)\blost\b.{0,20}\bpeer|\bpeer\b.{0,20}\b(?:lost|gon
 
 @lru_cache(maxsize=20_000)
 def error_signature(error: str, hosts: tuple[str, ...] = ()) -> str:
-    """The same for one error on different nights: its first words, less those that vary."""
+    """The same for one error on different nights: its first words, less those that vary.
+
+    A long one that wraps another error has the first words of that too.
+    """
     if claim := _ASSERTION.match(error):
         return _shape_of(claim[1])
-    words = steady_words(error, hosts).split()
-    words = [word for word in words if word not in _VALUES]
-    if len(words) <= _WORDS_COMPARED and re.search(r"\w ?(?:\.\.\.|…)$", error):
-        return " ".join(words) + _CUT
-    return " ".join(words[:_WORDS_COMPARED])
+    words, is_cut = _telling_words(error, hosts), bool(re.search(r"\w ?(?:\.\.\.|…)$", error))
+    if len(words) <= _WORDS_COMPARED:
+        return " ".join(words) + _CUT * is_cut
+    inner = None if is_cut else _INNERMOST.match(error)
+    within = [_WRAPS, *_telling_words(inner[1], hosts)[:_INNER_WORDS]] if inner else []
+    return " ".join(words[:_WORDS_COMPARED] + within)
+
+
+def _telling_words(error: str, hosts: tuple[str, ...]) -> list[str]:
+    return [word for word in steady_words(error, hosts).split() if word not in _VALUES]
 
 
 def _shape_of(claim: str) -> str:
@@ -67,7 +78,10 @@ def same_error(one: str, other: str) -> bool:
     """Whether two signatures may be of one error. One that is missing or cut short fits many."""
     if one == other or not one or not other:
         return True
-    return any(a.endswith(_CUT) and b.startswith(a[:-1]) for a, b in ((one, other), (other, one)))
+    return any(
+        b.startswith(a[:-1] if a.endswith(_CUT) else f"{a} {_WRAPS} ")
+        for a, b in ((one, other), (other, one))
+    )
 
 
 @lru_cache(maxsize=2_000)

@@ -43,6 +43,7 @@ class Evidence:
     pattern: FailurePattern = field(default_factory=FailurePattern)
     failures: Public[tuple[Failure, ...]] = ()
     ranges: Public[tuple[Range, ...]] = ()  # of the open failures, the newest first
+    ended_ranges: Public[tuple[Range, ...]] = ()  # of those that have passed since
     reproduction: Reproduction | None = None  # of the leading leg
     missing: Public[tuple[str, ...]] = ()  # what could not be read: jobs, earlier_jobs or commits
     report_problems: tuple[str, ...] = ()  # a sentence for each test report that was not used
@@ -64,6 +65,10 @@ class Evidence:
         return max(
             troubles or flakes, key=lambda leg: (leg.recency, bool(leg.suspects)), default=None
         )
+
+    @property
+    def all_ranges(self) -> tuple[Range, ...]:
+        return self.ranges + self.ended_ranges
 
     @property
     def leading_range(self) -> Range | None:

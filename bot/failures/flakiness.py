@@ -13,6 +13,7 @@ from bot.failures.bouts import (
     outlasted_chance_in,
 )
 from bot.failures.errors import OF_THE_CODE, machine_fault, same_error
+from bot.failures.records import Mark
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Trail
 
@@ -63,8 +64,7 @@ class FlakeJudge:
             if claim:
                 claims[spell] = claim
             was_broken = claim.refuted_in if claim else len(spell.streak.runs) >= ALWAYS_BROKEN
-            was_mended = _is_of_the_code(spell) and came_and_went_with_commits(trail, spell)
-            if spell.streak.fixed_in and not was_broken and not was_mended:
+            if spell.streak.fixed_in and not was_broken and not is_a_commits_doing(trail, spell):
                 flakes.append((trail, spell))
         for trail, spell in flakes:  # with hindsight, the first ones were flakes too
             later = (c for s, c in claims.items() if same_error(s.error, spell.error))
@@ -115,7 +115,7 @@ class FlakeJudge:
     ) -> Claim | None:
         """The claim, unless its bouts came and went with commits, and look like breakages."""
         spells = [*alike, (trail, spell)]
-        if not all(_may_be_commits(*one) for one in spells):
+        if not all(may_be_commits(*one) for one in spells):
             return claim
         bouts = bouts_of(spells)
         shown_in = outlasted_chance_in(bouts, trail, spell)
@@ -127,13 +127,16 @@ class FlakeJudge:
         return Claim(claim.since, min(refuted, key=lambda run: run.place, default=None))
 
     def _earlier_rate(self, spell: TrailSpell, alike: Sequence[tuple[Trail, TrailSpell]]) -> float:
-        """How often it failed before this spell, in its worst leg.
+        """How often it failed on every try before this spell, in its worst leg.
 
         One failure and one pass are added (Laplace's rule), as a few runs say little of a rate.
         """
         failed: Counter[Trail] = Counter()
         for leg, other in alike:
-            failed[leg] += sum(self.since <= run.number < spell.first.number for run in other.runs)
+            seen = leg.seen[other.start : other.end + 1]
+            retried = {one.at for one in seen if one.mark is Mark.RETRIED}
+            outright = (run for run in other.runs if run not in retried)
+            failed[leg] += sum(self.since <= run.number < spell.first.number for run in outright)
 
         def rate(leg: Trail) -> float:
             told = {one.at.number for one in leg.seen if one.mark in "FRP"}
@@ -150,6 +153,8 @@ class FlakeJudge:
         """Its errors differ each time, so only the same one twice running is a breakage."""
         if len(spells) <= PASSING_ERRORS or not self._errors_gone(trail, spell, spells):
             return None
+        if is_a_commits_doing(trail, spell):
+            return None
         twice, too_long = spell.runs[1:2], spell.streak.runs[ALWAYS_BROKEN - 1 : ALWAYS_BROKEN]
         return Claim(spell.first, next(iter(twice + too_long), None), erratic=True)
 
@@ -164,8 +169,9 @@ class FlakeJudge:
 
     def _is_explained(self, trail: Trail, spell: TrailSpell) -> bool:
         """Whether the commits before and after a spell are explanation enough for it."""
-        plausible = _is_of_the_code(spell) or (self.on_pushes and not _is_of_the_machine(spell))
-        return plausible and came_and_went_with_commits(trail, spell)
+        if self.on_pushes and not _is_of_the_machine(spell):
+            return came_and_went_with_commits(trail, spell)
+        return is_a_commits_doing(trail, spell)
 
     def _is_recent(self, spell: TrailSpell) -> bool:
         return spell.runs[-1].number >= self.since
@@ -178,8 +184,9 @@ def may_be_flaky(legs: Mapping[Trail, Sequence[TrailSpell]]) -> bool:
     return any(spell.retried for _, spell in spells) or len(bouts_of(ended)) >= RETURNS
 
 
-def _is_of_the_code(spell: TrailSpell) -> bool:
-    return spell.found.symptom.kind in OF_THE_CODE
+def is_a_commits_doing(trail: Trail, spell: TrailSpell) -> bool:
+    """Whether it is an error that only a commit brings, and came and went with commits."""
+    return spell.found.symptom.kind in OF_THE_CODE and came_and_went_with_commits(trail, spell)
 
 
 def _is_of_the_machine(spell: TrailSpell) -> bool:
@@ -189,7 +196,7 @@ def _is_of_the_machine(spell: TrailSpell) -> bool:
     )
 
 
-def _may_be_commits(trail: Trail, spell: TrailSpell) -> bool:
+def may_be_commits(trail: Trail, spell: TrailSpell) -> bool:
     """Whether commits may have brought and mended it."""
     by_itself = spell.retried or _is_of_the_machine(spell)
     return not by_itself and came_and_went_with_commits(trail, spell)

@@ -98,12 +98,27 @@ class _Follower:
             trail.job = renamed.get(trail.job, trail.job)  # it goes where its neighbours went
             address = moved.get(trail, (trail.job, trail.key))
             if address in fresh and (trail in moved or address not in taken):
+                if trail in moved and not trail.is_open:
+                    self._note_passes_under_its_new_name(trail, *address)
                 trail.add(attempt, *address, fresh.pop(address))
                 failed.append(trail)
             else:
                 trail.note(attempt.at, self._mark(trail, attempt, trail.failed_in))
         known = {trail.key: trail.failure for trail in self.trails} if fresh else {}
         return failed + [self._begin(position, *one, known) for one in fresh.items()]
+
+    def _note_passes_under_its_new_name(self, trail: Trail, job: str, key: str) -> None:
+        """A test that moved while it was passing seemed to be absent since."""
+        for position in reversed(range(len(trail.seen))):
+            seen, there = trail.seen[position], self._attempts[position].job(job)
+            if seen.found:
+                return
+            if (
+                seen.mark is Mark.ABSENT
+                and there
+                and there.mark(key, trail.last.symptom) is Mark.PASSED
+            ):
+                trail.seen[position] = Observation(seen.at, Mark.PASSED, job)
 
     def _begin(
         self, position: int, address: Address, found: Occurrence, known: dict[str, str]
@@ -121,7 +136,7 @@ class _Follower:
                 trail.seen.append(Observation(earlier.at, Mark.FAILED, job, failed))
                 continue
             mark = self._mark(trail, earlier, attempt)
-            is_renamed = mark is Mark.ABSENT and self._passed_in_a_former_job(trail, earlier)
+            is_renamed = mark is Mark.ABSENT and self._passed_in_a_former_job(trail, n)
             trail.note(earlier.at, Mark.PASSED if is_renamed else mark)
         trail.add(attempt, job, key, found)
         return self._add(trail)
@@ -140,11 +155,20 @@ class _Follower:
             position -= 1
         return position
 
-    def _passed_in_a_former_job(self, trail: Trail, attempt: AttemptResults) -> bool:
-        """Whether the test passed in a job that was last seen just before its own job came."""
+    def _passed_in_a_former_job(self, trail: Trail, position: int) -> bool:
+        """Whether the test passed in a job that was last seen just before its own job came.
+
+        If that job ended with the test failing, the new one has only inherited the failure.
+        """
         born = self._lifetimes.get(trail.job, range(0)).start
-        former = (attempt.job(name) for name in self._ending_at.get(born, ()))
-        return any(job and job.names_as_passed(trail.key) for job in former)
+        former = (
+            (self._attempts[position].job(name), self._attempts[born - 1].job(name))
+            for name in self._ending_at.get(born, ())
+        )
+        return any(
+            then and last and then.names_as_passed(trail.key) and trail.key not in last.failures
+            for then, last in former
+        )
 
     def _name(self, job: str, key: str) -> str:
         """The key of a new failure. Tests that differ only in what varies are numbered."""

@@ -39,6 +39,8 @@ class JobResults(JobFailures):
         if mark is not Mark.PASSED or not tests:
             return mark
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
+        if unnamed and tests.may_leave_out(key):
+            return mark
         return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests.results) else mark
 
     def names_as_passed(self, key: str) -> bool:
@@ -49,7 +51,8 @@ class JobResults(JobFailures):
         tests = self.tests
         if not tests or not tests.names_every_pass or key in self.failures or key in self._lost:
             return False
-        return not tests.names_as_passed(key) and not tests.names_as_skipped(key)
+        is_named = tests.names_as_passed(key) or tests.names_as_skipped(key)
+        return not is_named and not tests.may_leave_out(key)
 
     def _may_have_killed_its_rank(self, symptom: Symptom) -> bool:
         """Whether it is a rank's exception, and another rank's has ended the launch this time."""

@@ -10,7 +10,7 @@ from bot.core.runs import RECENT_RUNS, RunRef
 from bot.core.serialization import digest
 from bot.failures.bouts import HasSuspect
 from bot.failures.errors import same_error
-from bot.failures.flakiness import PASSING_ERRORS, Claim
+from bot.failures.flakiness import PASSING_ERRORS, Claim, may_be_commits
 from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell
 from bot.failures.results import AttemptResults
 from bot.failures.spells import TrailSpell
@@ -89,6 +89,8 @@ def leg_of(
     flakes = [one for one in spells if one in claims and not claims[one].refuted_in]
     # A flaky test whose breakage has ended is as flaky as it was before.
     is_flaky = bool(claim and (not refuted_in or (streak.fixed_in and flakes)))
+    # In a job whose errors came and went, the one that lasts is not among those.
+    is_a_new_cause = claim and claim.erratic and not trail.is_test and len(spell.runs) > 1
     earlier = [
         one for one in spells if one.start < start or (one is not spell and one.start > start)
     ]
@@ -112,8 +114,9 @@ def leg_of(
             one.end <= streak.good and not one.retried and same_error(one.error, spell.error)
             for one in spells
         ),
-        was_flaky=bool(refuted_in),
+        was_flaky=bool(refuted_in) and not is_a_new_cause,
         erratic=bool(claim and claim.erratic and is_flaky),
+        moves_with_commits=is_flaky and all(may_be_commits(trail, one) for one in flakes),
         name_varies=trail.varies,
         is_new_test=dating.is_new_test,
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
@@ -121,6 +124,7 @@ def leg_of(
         dated=dating.dated,
         first_is_certain=dating.certain,
         allowed=trail.last.allowed,
+        allowed_by_guess=bool(trail.last.job and trail.last.job.allowed_by_guess),
     )
 
 

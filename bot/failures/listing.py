@@ -49,6 +49,7 @@ class WatchFailure:
             "issue_url": self.issue_url,
             "ran": lead.ran,
             "allowed": lead.allowed,
+            "allowed_by_guess": lead.allowed_by_guess,
             "legs": legs,
             "package": {name: getattr(package, name) for name in _OF_A_PACKAGE}
             if package

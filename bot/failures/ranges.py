@@ -128,6 +128,13 @@ class RangeReader:
 
         return ranges, [replace(one, legs=tuple(map(with_blame, one.legs))) for one in failures]
 
+    def of_ended_legs(self, failures: Sequence[Failure]) -> tuple[Range, ...]:
+        """The ranges that were worked out while these legs were still open."""
+        ended = {(leg.last_good, leg.first) for f in failures for leg in f.legs if not leg.is_open}
+        known = {(one.good, one.bad): one for one in reversed(self.before.all_ranges)}
+        kept = sorted(known.keys() & ended, key=lambda ends: (ends[1].place, ends[0].place))
+        return tuple(known[ends] for ends in kept[-MOST_RANGES:])
+
     def _with_commits(
         self,
         found: Range,

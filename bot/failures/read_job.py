@@ -44,6 +44,7 @@ class ReadJob:
     junit_awaited: bool = False
     rules: str = ""  # today's fingerprint
     junit_expired: bool = False
+    allowed_by_guess: bool = False  # neither a file nor its own run shows that it may fail
 
     @cached_property
     def tests(self) -> KeptTests | None:

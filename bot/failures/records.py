@@ -133,6 +133,7 @@ class Leg(_Counted):
     returned: bool = False  # it had this error before, and was fixed
     was_flaky: bool = False  # and then failed too often in a row for that
     erratic: bool = False  # it is flaky in that its errors differ each time
+    moves_with_commits: bool = False  # it is flaky, yet never failed and passed on one commit
     name_varies: bool = False  # its test may have another name in each run
     is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
@@ -141,6 +142,7 @@ class Leg(_Counted):
     dated: bool = True  # False while runs that could move `first` have yet to be read
     first_is_certain: bool = True  # False if it may have begun in runs that cannot be read
     allowed: bool = False  # its job may fail, so it opens no issue
+    allowed_by_guess: bool = False  # no file says so, but the job has failed in a green run
     suspects: Public[tuple[Suspect, ...]] = ()
     package: Change | None = None  # one that moved before `first`, and that the error points to
     quarantine: Quarantine | None = None
@@ -222,6 +224,12 @@ class Failure(_Counted):
         """The jobs in which it is not fixed, or all if it is fixed everywhere."""
         legs = [leg for leg in self.legs if leg.status != "fixed"] or self.legs
         return tuple(dict.fromkeys(leg.job for leg in legs))
+
+    @property
+    def may_be_breakages(self) -> bool:
+        """Whether it counts as flaky, though commits could have brought and mended it each time."""
+        flaky = [leg for leg in self.legs if leg.status == "flaky"]
+        return self.status == "flaky" and all(leg.moves_with_commits for leg in flaky)
 
     @property
     def quarantine(self) -> Quarantine | None:

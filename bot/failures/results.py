@@ -14,7 +14,7 @@ from bot.health.records import Ending, JobEnding, State
 from bot.health.snapshot import Snapshot
 from bot.logs.reports import JobReport, RunReports
 from bot.logs.tests.names import steady_form
-from bot.workflow import stands_for
+from bot.workflow import may_fail, stands_for
 
 # Where several jobs speak of one failure: a pass counts only if none of them may hide it.
 STRONGEST_FIRST = (
@@ -126,6 +126,7 @@ def results_of(
                 junit_awaited=bool(snapshot.watch.tests) and (not junit or junit.awaits(job.id)),
                 rules=rules,
                 junit_expired=bool(junit and junit.expired),
+                allowed_by_guess=allowed and _is_a_guess(listed, attempt, snapshot),
             )
         )
     green, no_jobs = outcome.state is State.PASSING, outcome.detail == "no_jobs"
@@ -137,3 +138,8 @@ def _may_fail(job: Job, attempt: Run, snapshot: Snapshot) -> bool:
     if job.conclusion != "failure" or not decides(snapshot.watch, job):
         return False
     return attempt.conclusion == "success" or snapshot.may_fail(job, attempt)
+
+
+def _is_a_guess(job: Job, attempt: Run, snapshot: Snapshot) -> bool:
+    told = may_fail(job.name, snapshot.file, snapshot.called, attempt.event)
+    return told is None and attempt.conclusion != "success"

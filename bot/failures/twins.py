@@ -80,8 +80,8 @@ class Twins:
         return not (results and results.names_as_passed(trail.key))
 
     def _has_moved(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
-        """Whether an open failure has left its place, and come with its error to a new one."""
-        if not trail.is_open or UNEXPLAINED in (key, trail.key):
+        """Whether a failure has left its place, and come with its error to a new one."""
+        if UNEXPLAINED in (key, trail.key):
             return False
         if not same_error(trail.last.error, found.error):
             return False
@@ -99,7 +99,7 @@ class Twins:
             return trail.job == job or not new or new.lacks(key) or _are_shards(trail.job, job)
         # Its job names no passed tests, so the names of the two jobs have to tell.
         unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_mere_namesake(trail, found)
-        return unnamed and (trail.job == job or _are_shards(trail.job, job))
+        return trail.is_open and unnamed and (trail.job == job or _are_shards(trail.job, job))
 
     def _is_a_mere_namesake(self, trail: Trail, found: Occurrence) -> bool:
         """Whether the only sign of a renamed file would be one test's name, as `test_forward`."""

@@ -14,7 +14,9 @@ GOES_ON = (
     r"(?i:\b(?:retrying|will retry|retry (?:in|scheduled|\d)|(?:trying|downloading) again"
     r"|falling back|continuing)\b)"
 )
-LOST_A_PEER = r"(?i:by (?:remote )?peer|broken ?pipe|remote process exited|DistNetworkError)"
+LOST_A_PEER = (
+    r"(?i:by (?:remote )?peer|broken ?pipe|remote process exited|DistNetworkError|ncclRemoteError)"
+)
 WAITED_FOR_A_PEER = (
     r"Watchdog caught collective operation timeout|ProcessGroupNCCL.s watchdog got stuck"
     r"|Timed out waiting \d+ms for (?:send|recv) operation|failed to pass monitoredBarrier"

@@ -11,7 +11,7 @@ _MOST_FAULTS = 4
 _FOLLOWS = re.compile(OF_ANOTHER_PROCESS)
 # What a rank raises when another has died, when its launcher stops it, or around a worker's error.
 _MAY_FOLLOW = re.compile(
-    r"[NR]CCL|EOFError|Interrupt|ChildProcess|Caught \w+ in |in a subprocess"
+    r"[NR]CCL|nccl\w+Error|EOFError|Interrupt|ChildProcess|Caught \w+ in |in a subprocess"
     r"|(?i:gloo|socket|connection|barrier|timed? ?out|cancell?ed|worker (?:\(pid|died))"
 )
 # A device that is full or has faulted fails whichever call each rank makes next.

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.logs.checksums import WIDTH, checksums, holds
 from bot.logs.records import LogReport
-from bot.logs.tests.names import steady_form
+from bot.logs.tests.names import groups_of, is_a_hook, steady_form
 from bot.logs.tests.records import TestResults, same_test
 
 PATIENT_TRIES = 2  # after this many failed downloads, nothing waits for the next
@@ -19,6 +19,7 @@ class KeptTests:
     passed: str = ""
     skipped: str = ""
     forms: str | None = None  # the steady forms of the passed tests whose names may vary
+    groups: str = ""  # the files and classes in which tests ran
 
     @classmethod
     def of(cls, results: TestResults) -> "KeptTests":
@@ -26,7 +27,9 @@ class KeptTests:
         passed = [same_test(name) for name in results.passed]
         forms = (form for key in passed if (form := steady_form(key)) != key)
         skipped = map(same_test, results.skipped)
-        return cls(bare, checksums(passed), checksums(skipped), checksums(forms))
+        failed = (test.name for test in results.failed if passed)
+        groups = groups_of((*results.passed, *failed))
+        return cls(bare, *map(checksums, (passed, skipped, forms, groups)))
 
     def names_as_passed(self, key: str, *, varies: bool = False) -> bool:
         """Whether the test passed. If its name `varies`, any name of the same form will do."""
@@ -34,6 +37,10 @@ class KeptTests:
 
     def names_as_skipped(self, key: str) -> bool:
         return holds(self.skipped, key)
+
+    def may_leave_out(self, key: str) -> bool:
+        """Whether it is a hook, or a file whose tests ran. Those are named only when they fail."""
+        return holds(self.groups, key) or is_a_hook(key)
 
     @property
     def names_every_pass(self) -> bool:

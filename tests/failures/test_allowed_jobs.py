@@ -38,7 +38,16 @@ def test_a_job_that_failed_in_a_green_run_does_not_count_in_a_red_one(story, job
     for number in (2, 3):
         assert night(story, name, unit_fails=True).reason == f"run {number} failed in unit"
     assert (counted(story), story.comments) == ({"unit"}, [])
+    assert "taken as allowed" in story.issue.body
+    assert f"{name} (probably allowed to fail)" in story.cli("failures").out
     story.assert_settled()
+
+
+def test_it_is_no_guess_where_the_file_or_the_run_itself_tells(story):
+    for job, unit_fails in ((BY_VARS, False), ("runs-on: gpu, continue-on-error: true", True)):
+        story.nightly.edit(FILE % job)
+        night(story, unit_fails=unit_fails)
+        assert "canary (allowed to fail)" in story.cli("failures").out
 
 
 def test_it_counts_once_the_file_no_longer_lets_it_fail(story):

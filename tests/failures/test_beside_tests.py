@@ -230,15 +230,6 @@ def test_a_tool_that_gives_up_before_the_tests_may_be_a_fault(fault, tests):
     assert [one.cause.text for one in found] == fault.splitlines()[:1]
 
 
-def test_a_fault_that_began_with_the_test_is_told_and_dated_once_the_test_passes(story):
-    for log in (None, *[failing(f"{COMPILE}\n{FAILED}")] * 2, failing(f"{COMPILE}\n{PASSED}")):
-        night(story, log)
-    listed = story.cli("failures", "--json").json["failures"]
-    assert [(one["status"], one["first_run"]) for one in listed] == [("new", 2), ("fixed", 2)]
-    assert [COMPILE in lead(comment) for comment in story.comments] == [True]
-    story.assert_settled()
-
-
 def test_a_test_has_not_passed_if_a_fault_leaves_no_more_tests_passing(story):
     for log in (None, failing(FAILED), failing(f"{COMPILE}\n{PASSED.replace('3', '2')}")):
         night(story, log)
@@ -249,13 +240,6 @@ def test_noise_hides_no_new_fault_before_the_tests(story):
     for before in (NOISE, f"{NOISE}\n{TRACEBACK}{SLIP}"):
         night(story, failing(f"{before}\n{FAILED}"))
     assert statuses(story) == {"t.py::test_a": "known", SLIP: "new"}
-
-
-def test_a_fault_before_the_tests_outlasts_the_runs_in_hand(story):
-    night(story, failing(FAILED))
-    for _ in range(33):
-        night(story, failing(f"{COMPILE}\n{FAILED}"))
-    assert (statuses(story)[COMPILE], len(story.comments)) == ("known", 1)
 
 
 def test_noise_that_a_script_reaches_once_its_first_tests_pass_is_no_failure(story):
@@ -286,40 +270,3 @@ def test_a_fault_that_may_be_older_than_its_log_is_not_called_new(story):
     night(story, failing(FAILED + CRASH))
     [comment] = story.comments
     assert lead(comment).startswith("**Failing since run 3 or earlier:**")
-
-
-BARE = "Error: failed to generate the bindings"
-
-
-@pytest.mark.parametrize("output", [f"{BARE}\n{{}}", f"{{}}{BARE}"], ids=["before", "after"])
-def test_a_bare_error_beside_a_known_test_is_news_only_once_it_fails_the_job(story, output):
-    for one in (FAILED, output.format(FAILED), output.format(FAILED)):
-        night(story, failing(one))
-    assert (statuses(story), story.comments) == ({"t.py::test_a": "known"}, [])
-    night(story, failing(output.format(PASSED)))
-    assert [BARE in lead(comment) for comment in story.comments] == [True]
-
-
-def green_night(story, output):
-    story.night(jobs=[Job("test", log=job(step("./ci.sh", output)).decode())])
-    story.poll_once()
-
-
-@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP, PAGE_FAULT])
-@pytest.mark.parametrize("is_new", [True, False])
-def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fault, is_new):
-    line = fault.splitlines()[-1]
-    green_night(story, PASSED if is_new else f"{fault}\n{PASSED}")
-    night(story, failing(f"{fault}\n{FAILED}"))
-    assert statuses(story) == {"t.py::test_a": "new"} | ({line: "new"} if is_new else {})
-    assert line in lead(story.issue.body) or not is_new
-    night(story, failing(f"{fault}\n{FAILED}"))
-    assert story.comments == []
-    story.assert_settled()
-
-
-def test_noise_in_colour_is_found_in_the_green_log(story):
-    noise = TRACEBACK + "\x1b[1;35mKeyError\x1b[0m: \x1b[35m'ROCM_PATH'\x1b[0m\n"
-    green_night(story, noise + PASSED)
-    night(story, failing(noise + FAILED))
-    assert statuses(story) == {"t.py::test_a": "new"}

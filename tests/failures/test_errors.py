@@ -4,6 +4,8 @@ import pytest
 
 from bot.failures.errors import error_signature, machine_fault, same_error
 
+WRAPPED = "RuntimeError: The engine did not start, as one of its workers has failed. It said "
+
 
 @pytest.mark.parametrize(
     ("error", "kind"),
@@ -26,6 +28,11 @@ def test_which_errors_are_the_machines(error, kind):
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
+        (WRAPPED + "CUDA error: out of memory", WRAPPED + "CUDA error: misaligned address", False),
+        (WRAPPED + "KeyError: 'rope'", WRAPPED + "TypeError: no bias", False),
+        (WRAPPED + "OSError: no port 4312", WRAPPED + "OSError: no port 77", True),
+        (WRAPPED + "KeyError: 'rope'", WRAPPED + "KeyError: 'ro...", True),
+        (WRAPPED + "KeyError: 'rope'", WRAPPED, True),
         ("assert 1 == 2", "AssertionError: assert nan == -0.5", True),
         ("assert 'a < b' == 'c'", "assert 'xyz' == ''", True),
         ("assert [1, 2] == [1, 3]", "assert [1, 2, 3, 4, 5...", True),

@@ -250,3 +250,20 @@ def test_a_parent_is_not_fixed_while_its_subtest_fails():
     parent, child = "ring::TestSum", "ring::TestSum/bf16/big"
     found = failures([[Ran(failed={parent: A, child: A})], [fails(test=child)]])
     assert [one.status for one in found] == ["known", "known"]
+
+
+@pytest.mark.parametrize(("job", "test"), [("test", MOVED), ("units", TEST)], ids=["file", "job"])
+def test_a_flaky_test_that_moves_while_it_passes_is_the_same_flake(job, test):
+    def nights(job, test, marks):
+        passes, flakes = Ran(job, passed=[OTHER, test]), fails(job, test, passed=[OTHER])
+        return [[flakes if mark == "F" else passes] for mark in marks]
+
+    [failure] = failures(nights("test", TEST, ".F..F..F.") + nights(job, test, "..F"))
+    assert (standing(failure.lead), failure.of_runs) == (("flaky", 12, 11), 12)
+
+
+def test_both_halves_of_a_split_job_inherit_its_failure():
+    halves = [fails(f"test ({gpu})", passed=[OTHER]) for gpu in ("MI300", "MI355")]
+    [failure] = failures([[Ran(passed=[TEST, OTHER])], *[[fails(passed=[OTHER])]] * 3, halves])
+    assert [leg.is_echo for leg in failure.legs] == [False, True]
+    assert standing(failure.lead) == ("known", 2, 1)

@@ -61,7 +61,7 @@ def test_a_fixed_test_that_returns_is_news_until_it_is_flaky(story):
     comment, flaky = story.comments
     assert lead(flaky).startswith(f"**Flaky:**\n\n- `{IO}`")
     assert lead(comment).startswith(f"**New in run 3:**\n\n- `{IO}`")
-    assert "back after a fix" in comment
+    assert "back after it passed" in comment
     assert statuses(story) == {MOE: "known", IO: "flaky"}
 
 
@@ -198,3 +198,18 @@ def test_with_logs_off_new_tests_are_counted_and_a_lost_runner_has_no_suspect(st
     assert "- 86 tests in `test` (log)\n" in comment
     assert comment.endswith("- The runner was lost in `other` (log)")
     assert "test_ring" not in story.issue.body
+
+
+def test_the_lead_counts_its_failures(story):
+    for failed in ([], [RING, MOE]):
+        story.night(jobs=[pytest_job(failed)])
+        story.poll_once()
+    assert "**New in run 2 (2 failures):**" in plain(story.issue.body)
+
+
+def test_a_pass_before_expired_logs_is_not_called_the_last(story):
+    for job in (pytest_job(), Job("test", failed_step="Run tests", log=410), pytest_job([RING])):
+        story.night(jobs=[job])
+    story.poll_once()
+    assert "Last seen to pass in run 1" in plain(story.issue.body)
+    assert "(last seen to pass in run 1)" in story.cli("failures").out

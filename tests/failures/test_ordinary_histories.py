@@ -106,7 +106,7 @@ def test_a_job_whose_varying_errors_recur_is_told_as_flaky_once(story):
     story.red_night(errors[-1])
     story.poll_once()
     [comment] = story.comments[told:]
-    assert "New since run 24" in lead(comment) and errors[-1] in comment
+    assert "It began in run 24." in lead(comment) and errors[-1] in comment
 
 
 def test_reading_that_is_cut_short_goes_on_and_no_date_is_certain_before(story, monkeypatch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.failures.histories import Ran, failures, night_by_night, standing, written
+from tests.failures.histories import ERRORS, Ran, failures, night_by_night, standing, written
 from tests.failures.suites import IO, lead, pytest_job, statuses
 
 ERROR = "ImportError: cannot import name 'load'"
@@ -93,3 +93,27 @@ def test_a_bout_that_began_with_no_commit_makes_it_flaky(story):
     play(story, "ff.....f", polled=False)
     story.poll_once()
     assert statuses(story) == {IO: "flaky"}
+
+
+@pytest.mark.parametrize("with_commits", [True, False])
+def test_a_flake_that_commits_could_explain_is_told_with_that_doubt(story, with_commits):
+    for night in ".f..f..f":
+        if with_commits:
+            story.repo.commit("Tidy", files=["src/other.py"])
+        story.night(jobs=[pytest_job({IO: ERROR} if night == "f" else {})])
+        story.poll_once()
+    assert "**Flaky:**" in story.comments[-1]
+    assert ("commits may be the cause" in story.comments[-1]) is with_commits
+
+
+def test_passes_on_a_retry_do_not_excuse_a_streak_of_outright_failures():
+    retried = [[Ran(retried={IO: ""}, green=True)], [Ran()]] * 5
+    legs = [failures([*retried, *[[Ran(failed={IO: ERROR})]] * n])[0].lead for n in (2, 3)]
+    assert [(leg.status, leg.first.number) for leg in legs] == [("flaky", 11), ("new", 11)]
+
+
+@pytest.mark.parametrize(("kind", "nights"), [("compile", 1), ("error", 2)])
+def test_a_new_cause_in_an_erratic_job_did_not_come_and_go_before(kind, nights):
+    past = [[Ran(cause=error) if error else Ran()] for one in "ABCD" for error in ("", ERRORS[one])]
+    found = failures([*past, [Ran()], *[[Ran(cause=ERROR, kind=kind)]] * nights])
+    assert [(one.status, one.lead.was_flaky) for one in found] == [("new", False), ("flaky", False)]

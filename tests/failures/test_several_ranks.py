@@ -228,3 +228,20 @@ def test_a_chained_exception_is_one_fault_however_the_ranks_lines_are_mixed(lag)
     found, alone = (report(failing(text)) for text in (output, "".join(chain(0))))
     assert (found.diagnosis.signature, found.of_other_ranks) == (alone.diagnosis.signature, ())
     assert len(childs_error_lines(output)) == 1
+
+
+def test_a_hang_is_the_same_in_whichever_collective_a_rank_waits():
+    line = (
+        "[rank1]:[E303 ProcessGroupNCCL.cpp:616] [Rank 1] Watchdog caught collective operation"
+        " timeout: WorkNCCL(SeqNum=74, OpType={}, NumelIn=8) ran for 600020 milliseconds"
+    )
+    one, other = (report(failing(line.format(op))) for op in ("ALLREDUCE", "_ALLGATHER_BASE"))
+    assert one.diagnosis.signature == other.diagnosis.signature != ""
+
+
+@pytest.mark.parametrize("name", ["ncclRemoteError", "ncclSystemError", "ncclInternalError"])
+def test_the_second_line_of_a_peers_nccl_error_is_no_fault(name):
+    peer = f"DistBackendError: NCCL error in: a.cpp:1\n[rank0]: {name}: A call failed."
+    for order in ((peer, KEY), (KEY, peer)):
+        found = report(failing(launch(order)))
+        assert (found.diagnosis.cause.text.endswith(KEY), found.of_other_ranks) == (True, ())

@@ -1,6 +1,7 @@
 """Takes out of a test's name what may differ each time that it runs, or when its file moves."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from bot.logs.tests.records import same_test
@@ -33,6 +34,11 @@ _PACKAGE = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])")
 _FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
 _FILE = re.compile(r"(?:\S*/)?([^\s/]+\.[a-z]+)(?:::| [>\u203a] )")
 _BEFORE_LAST_TITLE = re.compile(r"^(?:.*(?: [>\u203a] |::)|\S*\.)")
+_HOOK = re.compile(
+    r"""(?x) ^unittest\.loader\. | "(?:before|after)\.(?:all|each)"\.hook
+    | \.(?: (?:setUp|tearDown)(?:Class|Module) | (?:SetUp|TearDown)TestSuite
+          | initializationError | executionError | classMethod )$"""
+)
 _MAY_VARY = re.compile(r"\d{4}|[Tt]e?mp|0x|\d:\d|[0-9a-f]{7}|/shm|/folders|/run/|pytest-of|@")
 
 
@@ -74,6 +80,21 @@ def own_name(name: str) -> str:
 def last_title(name: str) -> str:
     """The part of a test's name that every way of spelling it has."""
     return _BEFORE_LAST_TITLE.sub("", name.partition("[")[0]).removesuffix("()") or name
+
+
+def groups_of(names: Iterable[str]) -> set[str]:
+    """The keys of the folders, files, classes and suites that these tests are in."""
+    places = {
+        found[0] for name in names if (found := _BEFORE_LAST_TITLE.match(name.partition("[")[0]))
+    }
+    return {
+        key[:end] for key in map(same_test, places) for end in range(len(key)) if key[end] == "."
+    }
+
+
+def is_a_hook(key: str) -> bool:
+    """Whether it names a step around the tests, which a runner lists only when that fails."""
+    return bool(_HOOK.search(key))
 
 
 def file_name(name: str) -> str:

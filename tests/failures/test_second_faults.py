@@ -1,16 +1,27 @@
-"""A fault that stood behind another in the log is dated from when its line first appeared."""
+"""The runs around it show whether a line beside a job's cause is a fault, and since when."""
 
 import pytest
 
+from bot.demo.standin import Job
 from bot.failures.account import account
 from bot.logs.reports import JobReport
 from tests.failures.histories import RULES, TEST, Ran, failures, in_hand
 from tests.failures.suites import lead, statuses
-from tests.failures.test_beside_tests import BARE, COMPILE, FAILED, PASSED, night
+from tests.failures.test_beside_tests import (
+    COMPILE,
+    CRASH,
+    FAILED,
+    PAGE_FAULT,
+    PASSED,
+    SLIP,
+    TRACEBACK,
+    night,
+)
 from tests.failures.test_several_ranks import first_run
-from tests.logs.joblog import failing, report
+from tests.logs.joblog import failing, job, report, step
 from tests.logs.test_ranks import KEY, LOST, launch
 
+BARE = "Error: failed to generate the bindings"
 OTHER_COMPILE = "src/b.cpp:7:2: error: no member named 'ring' in 'Comm'"
 SHAPES = "RuntimeError: shape mismatch in {}"
 NO_HOST = "curl: (6) Could not resolve host: example.org"
@@ -92,3 +103,53 @@ def test_a_cause_that_other_rules_chose_does_not_live_on_as_a_second_fault(with_
     stored = failures([[Ran(cause=OTHER_COMPILE, kind="compile")]])
     stored += failures([[Ran(failed={TEST: KEY})]]) * with_a_test
     assert len(account("nightly", in_hand([[Both(cause=COMPILE)]] * 2), stored)) == count
+
+
+def test_a_fault_that_began_with_the_test_is_told_and_dated_once_the_test_passes(story):
+    for log in (None, *[failing(f"{COMPILE}\n{FAILED}")] * 2, failing(f"{COMPILE}\n{PASSED}")):
+        night(story, log)
+    listed = story.cli("failures", "--json").json["failures"]
+    assert [(one["status"], one["first_run"]) for one in listed] == [("new", 2), ("fixed", 2)]
+    assert [COMPILE in lead(comment) for comment in story.comments] == [True]
+    story.assert_settled()
+
+
+def test_a_fault_before_the_tests_outlasts_the_runs_in_hand(story):
+    night(story, failing(FAILED))
+    for _ in range(33):
+        night(story, failing(f"{COMPILE}\n{FAILED}"))
+    assert (statuses(story)[COMPILE], len(story.comments)) == ("known", 1)
+
+
+@pytest.mark.parametrize("output", [f"{BARE}\n{{}}", f"{{}}{BARE}"], ids=["before", "after"])
+def test_a_bare_error_beside_a_known_test_is_news_only_once_it_fails_the_job(story, output):
+    for one in (FAILED, output.format(FAILED), output.format(FAILED)):
+        night(story, failing(one))
+    assert (statuses(story), story.comments) == ({"t.py::test_a": "known"}, [])
+    night(story, failing(output.format(PASSED)))
+    assert [BARE in lead(comment) for comment in story.comments] == [True]
+
+
+def green_night(story, output):
+    story.night(jobs=[Job("test", log=job(step("./ci.sh", output)).decode())])
+    story.poll_once()
+
+
+@pytest.mark.parametrize("fault", [CRASH, COMPILE, TRACEBACK + SLIP, PAGE_FAULT])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_the_last_green_log_tells_whether_a_fault_began_with_the_test(story, fault, is_new):
+    line = fault.splitlines()[-1]
+    green_night(story, PASSED if is_new else f"{fault}\n{PASSED}")
+    night(story, failing(f"{fault}\n{FAILED}"))
+    assert statuses(story) == {"t.py::test_a": "new"} | ({line: "new"} if is_new else {})
+    assert line in lead(story.issue.body) or not is_new
+    night(story, failing(f"{fault}\n{FAILED}"))
+    assert story.comments == []
+    story.assert_settled()
+
+
+def test_noise_in_colour_is_found_in_the_green_log(story):
+    noise = TRACEBACK + "\x1b[1;35mKeyError\x1b[0m: \x1b[35m'ROCM_PATH'\x1b[0m\n"
+    green_night(story, noise + PASSED)
+    night(story, failing(noise + FAILED))
+    assert statuses(story) == {"t.py::test_a": "new"}
