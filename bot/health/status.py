@@ -124,6 +124,7 @@ class RunSummary:
     attempt: int = 1
     flaky: bool = False  # it passed, after an attempt that did not
     waiting_since: datetime | None = None  # of a live run that is waiting for a runner
+    is_stuck: bool = False  # it is live, and has waited or run for too long
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,6 +194,7 @@ class Overview:
     unhealthy_since: datetime | None = None
     unhealthy_or_earlier: bool = False
     waits: tuple[RunnerWait, ...] = ()
+    lacks_issue: bool = False  # it has none, open or closed, that could keep a decision
     subjects: tuple[str, ...] = ()  # as in Snapshot
 
 

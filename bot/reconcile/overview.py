@@ -103,13 +103,13 @@ def _failure_with(cause: str, shown: Assessment) -> str:
 
 
 def _summaries(shown: Assessment) -> Iterator[RunSummary]:
-    snapshot = shown.snapshot
-    for run, outcome in zip(snapshot.runs[:RECENT_RUNS], shown.verdict.history, strict=False):
+    snapshot, verdict = shown.snapshot, shown.verdict
+    stuck = verdict.stuck_run.id if verdict.stuck_run else None
+    for run, outcome in zip(snapshot.runs[:RECENT_RUNS], verdict.history, strict=False):
         result = "live" if not run.finished else outcome.state or "undecided"
         waiting = _waiting_since(run, snapshot.file) if run.is_live(snapshot.now) else None
-        yield RunSummary(
-            run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky, waiting
-        )
+        facts = (run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky)
+        yield RunSummary(*facts, waiting, is_stuck=run.id == stuck and not run.finished)
 
 
 def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:

@@ -91,7 +91,8 @@ def concluded(
         subjects=snapshot.subjects,
     )
     notes = _with_what_waits(notes, collected, plan)
-    overview = replace(overview_of(collected.public), pins=snapshot.watch.public(collected.pins))
+    pins = snapshot.watch.public(collected.pins)
+    overview = replace(overview_of(collected.public), pins=pins, lacks_issue=not issue)
     return PassResult(status, overview, notes, collected, left_unread=budget.refusals > 0)
 
 

@@ -100,7 +100,7 @@ class Visitor:
         (status, failure), store = found, self.site.store
         leg = next((one for one in failure.legs if clean(one.job).strip() == job), failure.lead)
         evidence = store.evidence.get(status.name, with_failures=False)
-        brief = brief_of(store, self.watch(status), status, failure, leg, evidence.ranges)
+        brief = brief_of(store, self.watch(status), status, failure, leg, evidence.all_ranges)
         legs = (leg, *(one for one in failure.legs if one is not leg))
         page = FailurePage(
             replace(failure, legs=legs), brief, digest(failure.key), evidence.newest[0]

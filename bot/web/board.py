@@ -60,7 +60,8 @@ class Row:
     @property
     def decided(self) -> int:
         """How many of its recent runs have a result."""
-        return len(self.marks) - self.marks.count("live") - self.marks.count("undecided")
+        recent = self.overview.runs[:RECENT_RUNS]
+        return sum(run.result != "live" and mark(run) != "undecided" for run in recent)
 
     @property
     def passed(self) -> int:

@@ -14,6 +14,7 @@ from bot.experiments.targets import Target
 from bot.failures.listing import WatchFailure
 from bot.failures.records import Failure
 from bot.failures.store import FailureQuery, FailureSearch
+from bot.health.status import Overview
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def has_flaked_since(experiment: Experiment | None, failure: Failure | None) -> 
     return leg.status != "fixed" and target.has_flaked_since(experiment.began_in)
 
 
-def commands(watch: Watch, failure: Failure) -> Iterator[tuple[str, str]]:
+def commands(watch: Watch, failure: Failure, overview: Overview) -> Iterator[tuple[str, str]]:
     """The commands that can be used on a failure now, each after the name of its purpose."""
 
     def line(verb: str, *words: str) -> str:
@@ -83,6 +84,8 @@ def commands(watch: Watch, failure: Failure) -> Iterator[tuple[str, str]]:
             yield "revert", line("revert", *test, "--commit", culprit)
         if watch.fix and watch.fix.pins and not culprit:
             yield "pin", line("pin", *test)
+    if overview.lacks_issue:
+        return
     if leg.tracking:
         yield "untrack", line("known", failure.id, "--off")
     else:

@@ -9,16 +9,16 @@ from bot.core.runs import Job, Run
 from bot.health.endings import job_endings
 from bot.health.jobs import is_fault, not_run
 from bot.health.records import State
-from bot.health.status import RunSummary
+from bot.health.status import Overview, RunSummary
 from bot.web.paging import Paging, paging
 from bot.web.strip import mark
 
 JOBS_A_PAGE = 30
-_TROUBLE = ("failing", "hollow", "flaky")
+_TROUBLE = ("failing", "hollow", "stuck", "flaky")
 
 
 class Cell(NamedTuple):
-    mark: str  # passing, flaky, failing, hollow, cancelled, skipped, live, absent or unread
+    mark: str  # passing, flaky, failing, hollow, stuck, cancelled, skipped, live, absent or unread
     url: str = ""
 
 
@@ -35,10 +35,9 @@ class Grid:
         return [Cell(kind, run.url) for run, kind in self.runs]
 
 
-def grid(
-    watch: Watch, summaries: Sequence[RunSummary], known: Mapping[int, Run], page: str = ""
-) -> Grid:
-    """The grid for these runs, which are given newest first."""
+def grid(watch: Watch, overview: Overview, known: Mapping[int, Run], page: str = "") -> Grid:
+    """The grid for the overview's runs. Of a live one, only the jobs that are stuck are known."""
+    summaries = overview.runs
     columns = [
         _cells(watch, run, summary)
         if (run := known.get(summary.id)) and run.jobs is not None
@@ -50,6 +49,10 @@ def grid(
         name: [Cell("unread") if c is None else c.get(name, Cell("absent")) for c in columns]
         for name in names
     }
+    for position, summary in enumerate(reversed(summaries)):
+        for wait in (one for one in overview.waits if one.url.startswith(f"{summary.url}/")):
+            blank = [Cell("unread" if column is None else "absent") for column in columns]
+            rows.setdefault(wait.job, blank)[position] = Cell("stuck", wait.url)
     pages = paging(page, JOBS_A_PAGE, len(rows))
     ranked = sorted(rows, key=lambda name: _urgency(rows[name]), reverse=True)
     return Grid(
@@ -100,4 +103,4 @@ def _urgency(cells: Sequence[Cell]) -> tuple[bool, int, int]:
     """Whether the job is broken in the latest run, how often it had trouble, and how lately."""
     marks = [cell.mark for cell in cells if cell.mark != "unread"]
     troubled = [position for position, kind in enumerate(marks) if kind in _TROUBLE]
-    return marks[-1] in ("failing", "hollow"), len(troubled), max(troubled, default=-1)
+    return marks[-1] in ("failing", "hollow", "stuck"), len(troubled), max(troubled, default=-1)

@@ -30,6 +30,8 @@ _OF_A_FAILURE: dict[str, str] = {
 
 
 def mark(run: RunSummary) -> str:
+    if run.is_stuck:
+        return "stuck"
     if run.result == State.PASSING and run.flaky:
         return "flaky"
     return str(run.result) if run.result in SHAPES else "undecided"

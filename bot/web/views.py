@@ -89,7 +89,7 @@ def watch(visitor: Visitor, request: Request) -> Response:
         series_count=len(series),
         series_paging=pages,
         plots=visitor.plots(status, numbers, pages.of(chosen)) if numbers else [],
-        grid=grid(visitor.watch(status), overview.runs, runs, query["jobs"]),
+        grid=grid(visitor.watch(status), overview, runs, query["jobs"]),
         durations=timing.durations(overview.runs, times),
         waits=timing.waits(overview.runs, times, row.known_until),
         evidence=evidence,
@@ -129,7 +129,7 @@ def failure(visitor: Visitor, request: Request) -> Response:
         sought_ids=visitor.sought_ids(status),
         flaked_since=has_flaked_since(experiment, page.failure),
         drafts=[one for one in drafts if one.sought.digest == page.digest],
-        commands=list(commands(page.brief.watch, page.failure)),
+        commands=list(commands(page.brief.watch, page.failure, overview)),
     )
 
 

@@ -19,7 +19,7 @@ from bot.experiments.records import (
     Sought,
     Trial,
 )
-from tests.failures.suites import LOST_PEER, RING, pytest_job
+from tests.failures.suites import LOST_PEER, MOE, RING, pytest_job
 from tests.web.visiting import LOGIN, PASSWORD, failure_pages, visit, words
 
 
@@ -129,3 +129,27 @@ def test_a_job_that_stayed_red_is_not_said_to_have_passed_between_two_timeouts(s
     for text in (*pages, story.issue.body):
         assert "job failed in another way in" in text
         assert "last passed" not in text.lower() and "Possibly flaky" not in text
+
+
+def test_a_fixed_failure_keeps_its_commits(story):
+    for subject, failed in (("Start", []), ("Fuse the ring", [RING]), ("Mend", []), ("Tidy", [])):
+        story.repo.commit(subject, ["src/ring.py"])
+        story.night(jobs=[pytest_job(failed)])
+        story.poll_all()
+    with visit(story) as client:
+        assert "Fuse the ring" in words(client.get(failure_pages(client)[0]))
+
+
+def test_no_decision_is_offered_where_no_issue_could_keep_it(story):
+    story.night(jobs=[pytest_job([RING])]).rerun("success", [pytest_job()])
+    story.poll_all()
+    with visit(story) as client:
+        page = words(client.get(failure_pages(client)[0]))
+    assert re.findall(r"bot (brief|known|quarantine) nightly", page) == ["brief"]
+    for jobs in ([pytest_job([MOE])], [pytest_job()]):
+        story.night(jobs=jobs)
+        story.poll_all()
+    story.poll_all()
+    with visit(story) as client:
+        pages = [words(client.get(path)) for path in failure_pages(client)]
+    assert story.issue.state == "closed" and any("bot quarantine" in page for page in pages)

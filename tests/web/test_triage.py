@@ -125,7 +125,7 @@ def test_a_regression_is_news_and_is_plotted_with_a_link_for_each_point(story):
     story.poll_once()
     with visit(story) as client:
         page = client.get("/watches/nightly")
-    assert "Accepted as the new level in run 12" in words(page)
+    assert re.search(r"Changed in run 12 [^:]*: [^:]*\. Accepted as the new level", words(page))
     assert "Worse" not in words(page) and 'class="shift failing"' not in page.text
     assert "accepted since 12" in story.cli("metrics", "nightly").out
 

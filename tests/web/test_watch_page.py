@@ -222,3 +222,18 @@ def test_a_bisect_shows_its_progress_and_each_way_in_which_it_can_end(story):
             page = client.get("/watches/nightly")
             assert phrase in words(page)
     assert re.findall(r'href="([^"]+)">its run', page.text) == [run.html_url]
+
+
+def test_a_job_that_gets_no_runner_is_drawn_as_stuck_and_counted_once(story):
+    watch = {"repo": "acme/gpu", "workflow": "nightly.yml"}
+    story.configure(
+        {"watches": [watch | {"name": "all"}, watch | {"name": "one", "jobs": ["gpu"]}]}
+    )
+    story.night(jobs=[Job("gpu")])
+    story.until(8)
+    story.nightly.start([Job("gpu", status="queued")], ago=timedelta(hours=5))
+    story.poll_all()
+    with visit(story) as client:
+        rows = grid(client.get("/watches/all"))
+        assert "Jobs that got no runner 1 " in words(client.get("/runners"))
+    assert rows == {"Whole run": ["passing", "stuck"], "gpu": ["passing", "stuck"]}

@@ -16,7 +16,7 @@ from bot.health.status_store import StatusStore
 
 
 def list_waits(database: Database, watches: Sequence[Watch]) -> list[tuple[str, RunnerWait]]:
-    """The jobs that make watches stuck, each with its watch's name, the longest waiting first.
+    """The jobs that make watches stuck, each once with a watch's name, the longest waiting first.
 
     A watch that cannot be read now has none, since its wait may have ended.
     """
@@ -24,8 +24,10 @@ def list_waits(database: Database, watches: Sequence[Watch]) -> list[tuple[str, 
     statuses = zip(watches, store.statuses(watches), strict=True)
     stuck = [watch for watch, status in statuses if status.state is State.STUCK]
     overviews = zip(stuck, store.overviews(stuck, runs=False), strict=True)
-    found = [(watch.name, wait) for watch, overview in overviews for wait in overview.waits]
-    return sorted(found, key=lambda one: one[1].since)
+    found: dict[RunnerWait, str] = {}
+    for watch, overview in overviews:
+        found |= {wait: watch.name for wait in overview.waits if wait not in found}
+    return sorted(((name, wait) for wait, name in found.items()), key=lambda one: one[1].since)
 
 
 def is_awaited(record: RunnerRecord, wait: RunnerWait) -> bool:
