@@ -24,6 +24,7 @@ from bot.core.runs import Job, Run, RunRef, Step
 from bot.failures.evidence import Evidence
 from bot.failures.records import Failure, Leg, Symptom
 from bot.health import job_store as job_rows
+from bot.health import store as run_rows
 from bot.health.records import Coverage, Result, State
 from bot.reconcile.store import Store
 
@@ -88,6 +89,8 @@ def fill(folder: Path, watches: int, jobs: int, throwaway: bool) -> None:
         store.runs.put_results(name, {run.id: Result(states[run.conclusion]) for run in runs})
         if watch % 5 == 0:
             store.evidence.put(name, failing_tests(runs), Evidence())
+    with store.transaction() as connection:
+        connection.execute(run_rows.runs.update().values(opened=True))
     store.close()
     listed = [{"name": f"w{n}", "repo": f"acme/r{n}", "workflow": "n.yml"} for n in range(watches)]
     (folder / "bot.yml").write_text(json.dumps({"watches": listed}, indent=1))

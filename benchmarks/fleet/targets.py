@@ -99,7 +99,7 @@ def _first_start(trial: Trial) -> Iterator[Row]:
 def _footprint(trial: Trial) -> Iterator[Row]:
     first, *nights = trial.served.samples
     peak = nights[-1].peak_memory
-    yield Row("PassNotes", "at most 250 MiB", f"{peak:.0f} MiB at its peak", peak <= 250)
+    yield Row("Memory", "at most 250 MiB", f"{peak:.0f} MiB at its peak", peak <= 250)
     if len(daily := [sample.memory for sample in nights]) > 1:
         measured = " → ".join(f"{mib:.1f}" for mib in daily) + " MiB"
         yield Row("Memory from day to day", "flat", measured, max(daily) <= daily[0] * FLAT)
