@@ -26,7 +26,7 @@ def newly_failing(
     What passed in another of its runs has failed by chance, unless it has the `sought` key.
     """
     found, base = {}, before[:1]
-    changed = list(with_second_faults([*base, *changed], (), 0))[len(base) :]
+    changed = with_second_faults([*base, *changed], (), 0)[len(base) :]
     for (job, key), one in (item for run in changed for item in run.failures().items()):
         there = (run.job(job) for run in base)
         was_printed = any(then and then.printed({key: one.symptom}) for then in there)

@@ -28,7 +28,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     if not runs.attempts:
         return []
     grouped, start = steadily_grouped(runs.attempts, stored), runs.attempts[0].at.number
-    runs = replace(runs, attempts=list(with_second_faults(grouped, stored, start)))
+    runs = replace(runs, attempts=with_second_faults(list(grouped), stored, start))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
     listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
     trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))

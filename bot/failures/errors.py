@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 
 from bot.logs.diagnosis.signature import steady_words
+from bot.logs.tests.failure import MAX_ERROR
 
 MANY_TESTS = 10  # this many with one fault of the machine are one failure of their job
 OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit brings or mends
 _WORDS_COMPARED = 12  # later ones tend to be values
 _INNER_WORDS = 6
-_INNERMOST = re.compile(r"(?s).*: .*\b(\w*(?:[Ee]rror|Exception): .+)")
+_INNERMOST = re.compile(
+    r"(?s).*: .*\b((?!Assertion)(?:[A-Z]\w*(?:Error|Exception)|(?:CUDA|HIP) error): .+)"
+)
 _WRAPS = "|"  # stands before the words of the inner error
 _CUT = "…"  # ends the signature of an error that its runner cut short
 _VALUES = frozenset({"nan", "inf", "None", "True", "False"})
@@ -56,7 +59,8 @@ def error_signature(error: str, hosts: tuple[str, ...] = ()) -> str:
     words, is_cut = _telling_words(error, hosts), bool(re.search(r"\w ?(?:\.\.\.|…)$", error))
     if len(words) <= _WORDS_COMPARED:
         return " ".join(words) + _CUT * is_cut
-    inner = None if is_cut else _INNERMOST.match(error)
+    is_whole = len(error) < MAX_ERROR and not error.endswith(("...", _CUT))
+    inner = _INNERMOST.match(error) if is_whole else None
     within = [_WRAPS, *_telling_words(inner[1], hosts)[:_INNER_WORDS]] if inner else []
     return " ".join(words[:_WORDS_COMPARED] + within)
 

@@ -198,10 +198,12 @@ class _Follower:
             return mark
         for name in self._siblings.get(family_of(without_shard_index(trail.job)), ()):
             there, then = attempt.job(name), failed_in.job(name)
-            if there and then and there.names_as_passed(trail.key):
-                shards = without_shard_index(name) == without_shard_index(trail.job)
-                if then.lacks(trail.key) or (shards and not then.tests):
-                    return Mark.PASSED
+            shards = without_shard_index(name) == without_shard_index(trail.job)
+            if shards and there and there.tests and there.tests.may_leave_out(trail.key):
+                return Mark.NOT_RUN if trail.key in there.failures else Mark.PASSED
+            has_moved = then and (then.lacks(trail.key) or (shards and not then.tests))
+            if there and has_moved and there.names_as_passed(trail.key):
+                return Mark.PASSED
         return mark
 
 

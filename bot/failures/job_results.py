@@ -10,8 +10,8 @@ from bot.failures.occurrences import JobFailures
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
 from bot.logs.diagnosis.other_processes import OF_A_RANK
+from bot.logs.reports import KeptTests
 from bot.logs.tests.names import key_of, steady_form
-from bot.logs.tests.records import TestResults
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class JobResults(JobFailures):
             return found.mark
         if key == UNEXPLAINED and self.fault:
             return Mark.FAILED
-        if not symptom.test and self.printed({key: symptom}):  # maybe noise here, but not gone
+        if key in self.possible_faults:  # it may be noise here, but it has not gone
             return Mark.NOT_RUN
         if not symptom.test and self._may_have_killed_its_rank(symptom):
             return Mark.NOT_RUN
@@ -35,13 +35,36 @@ class JobResults(JobFailures):
             return Mark.PASSED
         if tests and (tests.names_as_skipped(key) or key in self._parents):
             return Mark.ABSENT
+        if tests and self._passed_with_others(symptom, tests):
+            return Mark.PASSED
         mark = self._mark_by_its_step(symptom)
         if mark is not Mark.PASSED or not tests:
             return mark
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
-        if unnamed and tests.may_leave_out(key):
+        if unnamed and (symptom.is_guessed or tests.may_leave_out(key)):
             return mark
-        return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests.results) else mark
+        return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests) else mark
+
+    def may_have_skipped(self, symptom: Symptom) -> bool:
+        """Whether it skipped more tests than when this one failed, and may have skipped that."""
+        tests = self.tests
+        if (
+            not (tests and symptom.counts)
+            or tests.passed
+            or self._passed_with_others(symptom, tests)
+        ):
+            return False
+        return tests.results.skipped_count > symptom.counts[1]
+
+    def _passed_with_others(self, symptom: Symptom, tests: KeptTests) -> bool:
+        """Whether its file ran whole without its failing, or the test that runs it has passed."""
+        if symptom.within and tests.names_as_passed(key_of(symptom.within)):
+            return True
+        results = tests.results
+        is_sure = (
+            results.failed_count == len(results.failed) and results.sessions >= symptom.sessions
+        )
+        return is_sure and tests.ran_all_beside(symptom.test or "")
 
     def names_as_passed(self, key: str) -> bool:
         return bool(self.tests and self.tests.names_as_passed(key))
@@ -108,7 +131,8 @@ class JobResults(JobFailures):
         return steps | ({self.job.failed_step: "failure"} if self.job.failed_step else {})
 
 
-def _looks_skipped(symptom: Symptom, now: TestResults) -> bool:
-    """Whether more tests were skipped than when this one failed, and no more passed."""
+def _looks_skipped(symptom: Symptom, now: KeptTests) -> bool:
+    """Whether more tests were skipped than when it failed, and in its file, or no more passed."""
     passed, skipped = symptom.counts or (0, 0)
-    return now.skipped_count > skipped and now.passed_count <= passed
+    is_likely = bool(now.whole_files) or now.results.passed_count <= passed
+    return now.results.skipped_count > skipped and is_likely

@@ -267,5 +267,5 @@ def _explains(fault: Diagnosis, deadly_exit: Diagnosis) -> bool:
 
 
 def _is_a_tests_error(found: Diagnosis, results: TestResults) -> bool:
-    line = found.cause.text if found.cause else ""
+    line = " ".join(found.cause.text.split()) if found.cause else ""
     return any(test.error and test.error in line for test in results.failed)

@@ -133,6 +133,7 @@ class ReadJob:
             kind=found.kind,
             ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
+            is_clear=found.is_clear,
             files=found.files,
             hosts=self.hosts_in(found.cause.text) if found.cause else (),
             step=self.job.failed_step or "",
@@ -141,7 +142,7 @@ class ReadJob:
 
     def symptom_of(self, test: FailedTest) -> Symptom:
         whole, results = self.symptom, self.tests.results if self.tests else None
-        is_the_cause = bool(test.error) and test.error in whole.cause
+        is_the_cause = bool(test.error) and test.error in " ".join(whole.cause.split())
         return Symptom(
             test=test.name,
             cause=test.error,
@@ -149,6 +150,8 @@ class ReadJob:
             transient=whole.transient and is_the_cause,
             files=test.files,
             statements=test.statements,
+            within=test.within,
+            is_guessed=test.is_guessed,
             hosts=self.hosts_in(test.error),
             step=whole.step,
             job_url=whole.job_url,
@@ -218,7 +221,6 @@ class ReadJob:
 
 def _stands_alone(symptom: Symptom) -> bool:
     """Whether its line means one fault wherever it stands. A lost peer or a hiccup does not."""
-    if symptom.kind in OF_THE_CODE:
-        return True
     may_follow = symptom.transient or symptom.tests_lost or remoteness(symptom.cause)
-    return symptom.kind != "unknown" and not may_follow and has_specific_words(symptom.cause)
+    is_its_own = symptom.kind in OF_THE_CODE or not may_follow
+    return symptom.is_clear and is_its_own and has_specific_words(symptom.cause)

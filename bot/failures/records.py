@@ -56,6 +56,9 @@ class Symptom:
     tests_lost: int = 0  # how many tests a fault of the machine took with it
     statements: tuple[str, ...] = ()  # at which a test failed, as code or as a line's number
     hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
+    within: str = ""  # as in FailedTest
+    is_guessed: bool = False  # as in FailedTest
+    is_clear: bool = False  # as in Diagnosis
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,9 +199,10 @@ class Leg(_Counted):
         return self.noticed or self.first.place
 
     @property
-    def recency(self) -> tuple[bool, bool, int]:
+    def recency(self) -> tuple[bool, bool, bool, int]:
         """A key that puts legs in order of how fresh they are as news."""
-        return not self.is_decided, self.status == "new", self.first.number
+        is_seen = self.ran or self.is_test  # a cause that the log no longer shows may be mended
+        return not self.is_decided, is_seen, self.status == "new", self.first.number
 
 
 @dataclass(frozen=True, slots=True)

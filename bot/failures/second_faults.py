@@ -4,8 +4,8 @@ One log cannot show which it is. Any line is a failure if the job failed by it j
 One before failed tests is also a failure if the log before, be it red or green, lacks it.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.failures.job_results import JobResults
@@ -22,6 +22,7 @@ Causes = dict[str, Symptom]  # by the keys that they have as failures
 class _Past:
     """What one job's earlier attempts showed. The sets hold the keys of failures."""
 
+    tolerated: list[Complaints]  # what its green logs complain of
     faults: set[str] = field(default_factory=set)
     noise: set[str] = field(default_factory=set)
     causes: Causes = field(default_factory=dict)  # its last failures that are no tests
@@ -48,7 +49,7 @@ class _Past:
         counted = {key: printed[key] for key in printed.keys() & self.faults}
         if counted := counted | _still_printed(self.causes, job):
             job = replace(job, second_faults=counted)
-        self.causes, self.green = _causes_of(job), None
+        self.causes, self.green = _causes_of(job, self.tolerated), None
         if job.report and job.tests and job.tests.results.failed:
             self.said = None if job.report.log.unread else job.report.log.complaints
             self.failed_then = set(job.failures)
@@ -74,6 +75,7 @@ def _tolerated(job: JobResults) -> Complaints | None:
 class _Future:
     """What one job's later attempts showed."""
 
+    tolerated: list[Complaints]
     causes: Causes = field(default_factory=dict)  # its next failures that are no tests
 
     def judged(self, job: JobResults) -> JobResults:
@@ -84,12 +86,16 @@ class _Future:
             return job
         if counted := _still_printed(self.causes, job):
             job = replace(job, faults_in_hindsight=counted)
-        self.causes = _causes_of(job)
+        self.causes = _causes_of(job, self.tolerated)
         return job
 
 
-def _causes_of(job: JobResults) -> Causes:
-    return {key: one.symptom for key, one in job.failures.items() if key.startswith(UNEXPLAINED)}
+def _causes_of(job: JobResults, tolerated: Sequence[Complaints]) -> Causes:
+    """Its failures that are no tests, less the lines that it also prints when it passes."""
+    causes = (
+        (key, one.symptom) for key, one in job.failures.items() if key.startswith(UNEXPLAINED)
+    )
+    return {key: one for key, one in causes if not any(has_line(g, one.cause) for g in tolerated)}
 
 
 def _still_printed(causes: Causes, job: JobResults) -> Causes:
@@ -98,11 +104,18 @@ def _still_printed(causes: Causes, job: JobResults) -> Causes:
 
 
 def with_second_faults(
-    attempts: Iterable[AttemptResults], stored: Sequence[Failure], start: int
+    attempts: Sequence[AttemptResults], stored: Sequence[Failure], start: int
 ) -> list[AttemptResults]:
     """The attempts, oldest first, with those faults counted. `start` is the first one's number."""
-    pasts: dict[str, _Past] = defaultdict(_Past)
-    legs = [leg for failure in stored for leg in failure.legs]
+    tolerated: dict[str, list[Complaints]] = {
+        name: [] for one in attempts for name in one.jobs or ()
+    }
+    for job in (job for attempt in attempts for job in attempt.all_jobs()):
+        if job.report and job.job.conclusion == "success":
+            tolerated[job.job.name].append(job.report.log.complaints)
+    pasts = {name: _Past(said) for name, said in tolerated.items()}
+    futures = {name: _Future(said) for name, said in tolerated.items()}
+    legs = [leg for failure in stored for leg in failure.legs if leg.job in pasts]
     together = Counter((leg.job, leg.latest.id) for leg in legs)
     for leg in legs:
         if leg.first.number <= start and (leg.is_open or leg.latest.number >= start):
@@ -110,7 +123,6 @@ def with_second_faults(
             # A job's only cause was no second fault, and today's rules may choose another line.
             if not leg.is_test and together[leg.job, leg.latest.id] > 1:
                 pasts[leg.job].causes[leg.key] = leg.symptom
-    futures: dict[str, _Future] = defaultdict(_Future)
     forward = [_judged(attempt, pasts) for attempt in attempts]
     return [_judged(attempt, futures) for attempt in reversed(forward)][::-1]
 

@@ -67,20 +67,22 @@ class Trail:
         self.seen.append(Observation(at, mark, self.job))
 
     def lead_with_the_newest_errors(self) -> None:
-        """Where a test's ranks fail in different ways, lets the way that began last stand for it.
+        """Where a test's ranks or subtests fail in different ways, lets the newest stand for it.
 
         Errors that began together count as one, since a launcher may kill a rank before it prints.
         """
         together: dict[str, tuple[int, set[str]]] = {}  # by error: when it began, and with which
-        leads = []
+        leads, were_all_read = [], True  # earlier rules kept only one error of each test
         for position, (at, mark, _, found) in enumerate(self.seen):
             if found and (ranks := [one for one in found.of_each_rank if one.error]):
                 group: tuple[int, set[str]] = (position, set())
-                if position >= self.remembered > 0 and self._began_nothing(at):
+                is_old = position >= self.remembered > 0 and self._began_nothing(at)
+                if is_old or not were_all_read:
                     group = max(together.values(), default=group)
                 for one in ranks:
                     together.setdefault(one.error, group)[1].add(one.error)
                 lead = max(ranks, key=lambda one: together[one.error][0])
+                were_all_read = not (found.job and found.job.unread)
                 others = tuple(one for one in ranks if one is not lead)
                 leads.append((position, replace(lead, others=others), together[lead.error][1]))
             if mark in PASSING:
@@ -100,6 +102,16 @@ class Trail:
     def mark_in(self, attempt: AttemptResults) -> Mark:
         """What an attempt shows at the place where it was last seen."""
         last = self.last
-        return attempt.mark(
+        mark = attempt.mark(
             self.job, self.key, last.symptom, allowed=last.allowed, varies=self.varies
         )
+        # A test that seemed to be skipped has not passed just because some others have.
+        if (
+            mark is Mark.PASSED
+            and self.is_open
+            and self.failed_in
+            and self.seen[-1].mark is Mark.ABSENT
+        ):
+            job = attempt.job(self.job)
+            return Mark.ABSENT if job and job.may_have_skipped(last.symptom) else mark
+        return mark

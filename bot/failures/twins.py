@@ -88,7 +88,7 @@ class Twins:
         if trail.name_repeats and trail.key.partition("[")[2] != key.partition("[")[2]:
             return False  # its parameters only look as if they varied
         if self.is_renamed(trail.job, job):
-            return True
+            return trail.is_open or self._went_with_its_job(trail, job, key)
         if not trail.is_test or not trail.failed_in:
             return False
         now, old = self.attempts[self.position], self.attempts[self.position].job(trail.job)
@@ -100,6 +100,17 @@ class Twins:
         # Its job names no passed tests, so the names of the two jobs have to tell.
         unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_mere_namesake(trail, found)
         return trail.is_open and unnamed and (trail.job == job or _are_shards(trail.job, job))
+
+    def _went_with_its_job(self, trail: Trail, job: str, key: str) -> bool:
+        """Whether one that had passed is this failure, in the job that replaced its own at once."""
+        there = self.attempts[self.position].job(job)
+        is_the_same = steady_form(key) == steady_form(trail.key) or bool(
+            there and there.lacks(trail.key)
+        )
+        return (
+            is_the_same
+            and self.lifetimes[job].start == self.lifetimes.get(trail.job, range(0)).stop
+        )
 
     def _is_a_mere_namesake(self, trail: Trail, found: Occurrence) -> bool:
         """Whether the only sign of a renamed file would be one test's name, as `test_forward`."""

@@ -24,6 +24,7 @@ _MOST_LINES = 2000  # the last different ones of a step
 _PLACE = re.compile(r"\w\.[A-Za-z]+[:(](\d+(?:[:,]\d+)?)(?![\d\]])")  # not a logger's `a.py:12]`
 _COMPLAINT = re.compile(
     rb"(?i)(?:error|exception)s?\b|\b(?:fail|fatal|would |problem|issues)|\.[a-z]+[:(]\d+[:,)]"
+    rb"|\b(?:undefined (?:ref|sym)|multiple definition|cannot find -l)"  # a linker's
     rb"|^(?:[\w./-]+\.[a-z]+$|diff |--- \S+\.\w)"  # a formatter names a file, or shows its diff
 )
 _HARMLESS = re.compile(rb"(?i)warning\b|\b(?:info|debug|retrying)\b")

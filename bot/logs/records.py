@@ -30,6 +30,7 @@ class Diagnosis:
     files: tuple[str, ...] = ()  # source files that the error names
     context: tuple[str, ...] = ()  # the log lines that complete the cause: up to two, or four
     other_causes: tuple[Cause, ...] = ()  # up to two lines that came close, each another error
+    is_clear: bool = False  # the cause calls itself an error, and does not just pass one on
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.logs.checksums import WIDTH, checksums, holds
 from bot.logs.records import LogReport
-from bot.logs.tests.names import groups_of, is_a_hook, steady_form
+from bot.logs.tests.names import groups_of, steady_form, without_hook
 from bot.logs.tests.records import TestResults, same_test
 
 PATIENT_TRIES = 2  # after this many failed downloads, nothing waits for the next
@@ -20,16 +20,17 @@ class KeptTests:
     skipped: str = ""
     forms: str | None = None  # the steady forms of the passed tests whose names may vary
     groups: str = ""  # the files and classes in which tests ran
+    whole_files: str = ""
 
     @classmethod
     def of(cls, results: TestResults) -> "KeptTests":
-        bare = replace(results, passed=frozenset(), skipped=frozenset())
+        bare = replace(results, passed=frozenset(), skipped=frozenset(), whole_files=frozenset())
         passed = [same_test(name) for name in results.passed]
         forms = (form for key in passed if (form := steady_form(key)) != key)
         skipped = map(same_test, results.skipped)
         failed = (test.name for test in results.failed if passed)
         groups = groups_of((*results.passed, *failed))
-        return cls(bare, *map(checksums, (passed, skipped, forms, groups)))
+        return cls(bare, *map(checksums, (passed, skipped, forms, groups, results.whole_files)))
 
     def names_as_passed(self, key: str, *, varies: bool = False) -> bool:
         """Whether the test passed. If its name `varies`, any name of the same form will do."""
@@ -38,9 +39,13 @@ class KeptTests:
     def names_as_skipped(self, key: str) -> bool:
         return holds(self.skipped, key)
 
+    def ran_all_beside(self, test: str) -> bool:
+        """Whether every test of its file ran."""
+        return holds(self.whole_files, test.partition("::")[0])
+
     def may_leave_out(self, key: str) -> bool:
-        """Whether it is a hook, or a file whose tests ran. Those are named only when they fail."""
-        return holds(self.groups, key) or is_a_hook(key)
+        """Whether it is a file, class or hook whose tests ran. Only a failure names those."""
+        return holds(self.groups, without_hook(key)) or key.startswith("unittest.loader.")
 
     @property
     def names_every_pass(self) -> bool:

@@ -84,7 +84,8 @@ class Ran:
 
     def _diagnosis(self, cause):
         found = Diagnosis(Cause(1, cause), self.kind, signature=self.rules + cause, excerpt=cause)
-        return replace(found, other_causes=(Cause(2, self.other_cause),) * bool(self.other_cause))
+        others = (Cause(2, self.other_cause),) * bool(self.other_cause)
+        return replace(found, other_causes=others, is_clear=True)
 
 
 def written(letters, name="test"):

@@ -86,6 +86,7 @@ def causes(log, failed_step="Run tests"):
         (failing(FAILED + COMPILE, 137), [COMPILE, EXIT.format(137)]),
         (failing(RUNNING, 124), [EXIT.format(124)]),
         (failing(RUNNING, 139), []),
+        (failing(RUNNING + CRASH.replace(" (", "      ("), 139), []),
         (failing(FAILED, code=2), []),
         (job(step("pytest", FAILED, code=1), step("./stop-server.sh", code=143)), []),
         (failing(f"{COMPILE}\n{FAILED}"), []),

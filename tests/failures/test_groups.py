@@ -45,6 +45,7 @@ def test_it_has_passed_once_its_tests_run(story, tmp_path, runner, broken):
         ("example.org/ring", "example.org/ring::TestSum", "fixed"),
         ("org.acme.RingTest", "org.acme.RingTest.sums", "fixed"),
         ("org.acme.RingTest.initializationError", "org.acme.RingTest.sums", "fixed"),
+        ('Cart > "before all" hook for "adds"', "Cart > adds", "fixed"),
         ("tests/test_a.py", "tests/test_ab.py::test_c", "known"),
         ("a.test.js > cart > adds", "a.test.js > cart > adds items", "known"),
         ("tests/test_a.py::test_c", "tests/test_a.py::test_c[x.y]", "known"),
@@ -59,3 +60,15 @@ def test_a_file_is_imported_even_if_its_only_test_fails():
     red = Ran(failed={"a.py::test_b": ERRORS["B"]}, passed=["c.py::test_d"])
     found = failures([[red], [Ran(failed={"a.py": ERRORS["A"]})], [red]])
     assert [standing(one.lead) for one in found if one.key == "a"] == [("fixed", 2, 1)]
+
+
+def test_a_hook_has_not_passed_if_its_class_is_skipped_or_gone():
+    hook, other = "setUpClass (m.Gemm)", "test_b (m.Norm.test_b)"
+    nights = [[Ran(failed={hook: ERRORS["A"]}, passed=[other])], [Ran(passed=[other])]]
+    assert [one.status for one in failures(nights)] == ["known"]
+
+
+def test_a_file_that_imports_again_is_fixed_in_every_shard():
+    green = [Ran(f"test ({n})", passed=[f"{file}.py::test"]) for n, file in enumerate("ab")]
+    red = [Ran(one.name, failed={"a.py": ERRORS["A"]}, passed=[]) for one in green]
+    assert [one.status for one in failures([green, red, green])] == ["fixed"]

@@ -267,3 +267,16 @@ def test_both_halves_of_a_split_job_inherit_its_failure():
     [failure] = failures([[Ran(passed=[TEST, OTHER])], *[[fails(passed=[OTHER])]] * 3, halves])
     assert [leg.is_echo for leg in failure.legs] == [False, True]
     assert standing(failure.lead) == ("known", 2, 1)
+
+
+def test_a_namesake_or_a_later_leg_does_not_take_over_a_flake():
+    namesake, stays = TEST.replace("ring", "mesh"), Ran("lint")
+    flake = [
+        [fails(passed=[OTHER]) if one == "F" else Ran(passed=[TEST]), stays] for one in ".F.F.F."
+    ]
+    for later in ([[fails("units", namesake, passed=[TEST])]], [[stays], [fails("units")]]):
+        newest = max(
+            (leg for one in failures(flake + later) for leg in one.legs),
+            key=lambda leg: leg.first.number,
+        )
+        assert newest.job == "units" and not newest.returned

@@ -1,5 +1,7 @@
 """The runs around it show whether a line beside a job's cause is a fault, and since when."""
 
+from collections import Counter
+
 import pytest
 
 from bot.demo.standin import Job
@@ -23,6 +25,9 @@ from tests.logs.test_ranks import KEY, LOST, launch
 
 BARE = "Error: failed to generate the bindings"
 OTHER_COMPILE = "src/b.cpp:7:2: error: no member named 'ring' in 'Comm'"
+UNDEFINED = "c.cpp:(.text+0x5): undefined reference to `reduce()'"
+OTHER_UNDEFINED = "b.cpp:(.text+0x5): undefined reference to `gather()'"
+WRAPPER = "ninja: build stopped: subcommand failed."
 SHAPES = "RuntimeError: shape mismatch in {}"
 NO_HOST = "curl: (6) Could not resolve host: example.org"
 
@@ -33,6 +38,7 @@ NO_HOST = "curl: (6) Could not resolve host: example.org"
         (BARE, FAILED, f"{BARE}\n{FAILED}", f"{BARE}\n{PASSED}"),
         (BARE, FAILED, FAILED + BARE, PASSED + BARE),
         (OTHER_COMPILE, COMPILE, f"{COMPILE}\n{OTHER_COMPILE}", OTHER_COMPILE),
+        (UNDEFINED, OTHER_UNDEFINED, f"{OTHER_UNDEFINED}\n{UNDEFINED}", UNDEFINED),
         (
             SHAPES.format("the router"),
             launch([SHAPES.format("attention")]),
@@ -40,7 +46,7 @@ NO_HOST = "curl: (6) Could not resolve host: example.org"
             launch([SHAPES.format("the router")]),
         ),
     ],
-    ids=["before tests", "after tests", "a compiler's second error", "ranks that begin alike"],
+    ids=["before tests", "after tests", "a compiler's", "a linker's", "ranks that begin alike"],
 )
 def test_the_commit_that_mends_one_fault_is_not_blamed_for_the_next(
     story, error, before, both, alone
@@ -59,8 +65,9 @@ def test_the_commit_that_mends_one_fault_is_not_blamed_for_the_next(
     [
         (LOST, launch([KEY, LOST]), launch([LOST])),
         (NO_HOST, f"{NO_HOST}\nRetrying in 5 s\n{COMPILE}", NO_HOST),
+        (WRAPPER, f"{COMPILE}\n{WRAPPER}", WRAPPER),
     ],
-    ids=["a lost peer", "a hiccup"],
+    ids=["a lost peer", "a hiccup", "a line that passes a failure on"],
 )
 def test_a_line_that_was_no_fault_of_its_own_dates_nothing(story, error, before, alone):
     for log in (None, failing(before), failing(alone)):
@@ -153,3 +160,47 @@ def test_noise_in_colour_is_found_in_the_green_log(story):
     green_night(story, noise + PASSED)
     night(story, failing(noise + FAILED))
     assert statuses(story) == {"t.py::test_a": "new"}
+
+
+def test_a_line_that_the_green_run_printed_too_is_neither_backdated_nor_kept(story):
+    noise = "fatal: not a git repository (or any of the parent directories): .git"
+    green_night(story, f"{noise}\n{PASSED}")
+    for rest in (COMPILE, COMPILE, "", FAILED):
+        night(story, failing(f"{noise}\n{rest}"))
+    assert (first_run(story, noise), statuses(story)[noise]) == (4, "fixed")
+
+
+def test_the_issue_leads_with_the_error_that_the_log_still_shows(story):
+    for output in (OTHER_COMPILE, f"{COMPILE}\n{OTHER_COMPILE}", OTHER_COMPILE):
+        night(story, failing(output))
+    assert OTHER_COMPILE in lead(story.issue.body) and COMPILE not in lead(story.issue.body)
+    assert "since run 2, but not seen in the latest run" in story.cli("report").out
+
+
+def session(*reports):
+    """pytest's output for one test with these reports, each a section, a heading and an error."""
+    lines, outcomes = ["=== test session starts ==="], {"FAILURES": "FAILED", "ERRORS": "ERROR"}
+    for section, heading, error in reports:
+        lines += [f"=== {section} ===", f"___ {heading} ___", f"E   {error}"]
+    lines += ["=== short test summary info ==="]
+    lines += [f"{outcomes[section]} t.py::test_a - {error}" for section, _, error in reports]
+    counts = Counter({"FAILURES": "failed", "ERRORS": "errors"}[one[0]] for one in reports)
+    totals = ", ".join(f"{count} {word}" for word, count in counts.items())
+    return failing("\n".join([*lines, f"=== {totals}, 2 passed in 1.00s ==="]))
+
+
+@pytest.mark.parametrize(
+    "second", [("FAILURES", "test_a (n=256)"), ("ERRORS", "ERROR at teardown of test_a")]
+)
+def test_a_tests_second_error_is_news_when_it_begins(story, second):
+    one, other = ("FAILURES", "test_a (n=64)", SLIP), (*second, "TypeError: bad dtype")
+    for log in (None, session(one), session(one, other), session(one, other), session(other)):
+        night(story, log)
+    [comment] = map(lead, story.comments)
+    assert "New in run 3" in comment and first_run(story, other[2]) == 3
+
+
+def test_a_second_error_that_earlier_rules_could_not_keep_is_no_news():
+    old = Ran(failed={TEST: KEY}, rules="earlier")
+    today = Ran(failed={TEST: KEY}, other_errors=("TypeError: bad dtype",))
+    assert failures([[Ran()], [old], [today]])[0].lead.first.number == 2

@@ -126,3 +126,9 @@ def test_a_broken_report_is_named_and_the_others_are_kept():
 
 def test_an_artifact_without_reports_says_so():
     assert artifact() == (None, ("junit: holds no file that matches **/*.xml",))
+
+
+def test_a_programs_banner_is_not_the_error_of_its_crash():
+    output = "<system-out>Running main() from gtest_main.cc\n[ RUN      ] Ring.Sum\n</system-out>"
+    [failed] = read(report(case("Sum", '<failure message=""/>' + output))).failed
+    assert failed.error == ""

@@ -151,6 +151,7 @@ def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...] | Non
         excerpt=excerpt(lines, candidate.origin, candidate.index),
         files=named_files(lines, candidate.origin, candidate.index),
         context=context_lines(candidate),
+        is_clear=candidate.score >= _CLEAR and not candidate.is_wrapper,
     )
 
 

@@ -51,7 +51,8 @@ class Case:
             return message
         if " " in first_line and message and not (rest or self.is_output or _TRACED.search(text)):
             return message
-        return error_line(text) or error_line(message) or first_line
+        is_telling = message or not self.is_output  # a program's first line is only its banner
+        return error_line(text) or error_line(message) or (first_line if is_telling else "")
 
 
 class Cases:

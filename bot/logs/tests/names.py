@@ -35,7 +35,7 @@ _FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
 _FILE = re.compile(r"(?:\S*/)?([^\s/]+\.[a-z]+)(?:::| [>\u203a] )")
 _BEFORE_LAST_TITLE = re.compile(r"^(?:.*(?: [>\u203a] |::)|\S*\.)")
 _HOOK = re.compile(
-    r"""(?x) ^unittest\.loader\. | "(?:before|after)\.(?:all|each)"\.hook
+    r"""(?x) (?:\.[>\u203a])? \."(?:before|after)\.(?:all|each)"\.hook.*
     | \.(?: (?:setUp|tearDown)(?:Class|Module) | (?:SetUp|TearDown)TestSuite
           | initializationError | executionError | classMethod )$"""
 )
@@ -84,17 +84,20 @@ def last_title(name: str) -> str:
 
 def groups_of(names: Iterable[str]) -> set[str]:
     """The keys of the folders, files, classes and suites that these tests are in."""
+    paths = (
+        same_test(name) if name[-1:] == ")" and name.count(" ") == 1 else name for name in names
+    )
     places = {
-        found[0] for name in names if (found := _BEFORE_LAST_TITLE.match(name.partition("[")[0]))
+        found[0] for path in paths if (found := _BEFORE_LAST_TITLE.match(path.partition("[")[0]))
     }
     return {
         key[:end] for key in map(same_test, places) for end in range(len(key)) if key[end] == "."
     }
 
 
-def is_a_hook(key: str) -> bool:
-    """Whether it names a step around the tests, which a runner lists only when that fails."""
-    return bool(_HOOK.search(key))
+def without_hook(key: str) -> str:
+    """The key of the class or module, if this one names a step around the tests in it."""
+    return _HOOK.sub("", key)
 
 
 def file_name(name: str) -> str:

@@ -26,7 +26,9 @@ class FailedTest:
     files: tuple[str, ...] = ()  # the source files in its own traceback
     statements: tuple[str, ...] = field(default=(), compare=False)  # at which it failed
     own_error: str = field(default="", compare=False)  # its assertion, if `error` is its child's
-    other_errors: tuple[str, ...] = field(default=(), compare=False)  # of its child's other ranks
+    other_errors: tuple[str, ...] = field(default=(), compare=False)  # of other ranks or subtests
+    within: str = field(default="", compare=False)  # another runner's test, which ran this one
+    is_guessed: bool = field(default=False, compare=False)  # its name may lack a class or the like
 
     @property
     def blames_a_child(self) -> bool:
@@ -58,6 +60,7 @@ class TestResults:
     # named nowhere be taken to have passed.
     complete: bool = True
     sessions: int = 1  # how often a test runner was started, or how many reports were read
+    whole_files: frozenset[str] = frozenset()  # that ran to their ends, with no test skipped
 
 
 def same_test(name: str) -> str:
@@ -125,7 +128,9 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         statements = test.statements or other.statements
         if test.blames_a_child and other.statements:  # only the log has what the child printed
             return replace(other, name=name, statements=statements)
-        return FailedTest(name, test.error or other.error, test.files or other.files, statements)
+        error, files = test.error or other.error, test.files or other.files
+        others = other.other_errors or test.other_errors
+        return FailedTest(name, error, files, statements, other_errors=others)
 
     failed = [filled_in(test) for test in report.failed]
     failed += [test for test in log.failed if key_of[test.name] not in reported]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.logs.lines import line_at, plain
+from bot.logs.rank_errors import separate_faults
 from bot.logs.tests.records import FailedTest
 
 MAX_FAILED = 200_000  # failed tests that are kept; more are only counted
@@ -32,6 +33,7 @@ class Session:
     retried: dict[str, FailedTest] = field(default_factory=dict)  # flaky, if they also passed
     passed: set[str] = field(default_factory=set)
     skipped: set[str] = field(default_factory=set)
+    whole_files: set[str] = field(default_factory=set)
     passed_count: int = 0  # as the runner's own summary gives them
     skipped_count: int = 0
     unnamed_failures: int = 0
@@ -42,12 +44,16 @@ class Session:
     reports: list[tuple[str, int, int]] = field(default_factory=list)
 
     def fail(self, test: FailedTest) -> None:
-        """Keeps a test's first error, since a later one is often only its teardown's."""
+        """Notes a failed test. A later error of it, such as its teardown's, stands second."""
         known = self.failed.get(test.name)
         if not known and len(self.failed) >= MAX_FAILED:
             self.unnamed_failures += 1
         elif not (known and known.error):
             self.failed[test.name] = test
+        elif test.error and test.error != known.error:
+            errors = [known.error, *known.other_errors, test.error]
+            others = tuple(errors[position] for position in separate_faults(errors)[1:])
+            self.failed[test.name] = replace(known, other_errors=others)
 
     def add_report(self, name: str, start: int, end: int) -> None:
         if len(self.reports) < MAX_FAILED:

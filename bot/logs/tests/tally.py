@@ -1,7 +1,9 @@
 """Adds up a job's test sessions in order, and tells which failures passed on a later try."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 from bot.logs.tests.outcomes import Outcomes, Turns
 from bot.logs.tests.records import FailedTest, TestResults
@@ -11,6 +13,7 @@ from bot.logs.tests.spelling import spelled, spellings
 from bot.logs.tests.tail import LogTail
 
 _NOT_TRIED_AGAIN = "\n"  # stands for a setting that no later session has
+_RUN_OTHER_RUNNERS = ("ctest", "lit")  # and print their output only where they fail
 
 
 class Tally:
@@ -37,6 +40,7 @@ class Tally:
         session.passed.difference_update(session.failed)
         if session.misread:  # any of its passes may be a failure in a form that was not understood
             session.passed.clear()
+            session.whole_files.clear()
             session.complete = False
         self._restarts.note(session, after_failure=bool(total.failed))
         self._keep_failures_of_other_setups(session, repeats)
@@ -50,6 +54,9 @@ class Tally:
                 self._failed_in.setdefault(name, {})[session.setting] = session.start
         total.add_passed(session.passed)
         total.add_skipped(session.skipped)
+        total.whole_files |= session.whole_files
+        if session.runner in _RUN_OTHER_RUNNERS:
+            total.reports += session.reports
         if not repeats:  # or the same tests would be counted twice
             total.passed_count += max(session.passed_count - len(session.passed), 0)
             total.skipped_count += max(session.skipped_count - len(session.skipped), 0)
@@ -118,7 +125,7 @@ class Tally:
         skipped.difference_update(total.failed, self._flaky, passed)
         self._kept = spellings(passed, skipped, total.failed.keys() | self._flaky.keys())
         return TestResults(
-            failed=self._respelled(total.failed.values()),
+            failed=self._respelled(self._with_outer_tests()),
             flaky=self._respelled(flaky),
             passed=self._respelled_names(passed),
             skipped=self._respelled_names(skipped),
@@ -128,7 +135,17 @@ class Tally:
             flaky_count=len(flaky),
             complete=total.complete and not total.unnamed_failures,
             sessions=self._sessions,
+            whole_files=frozenset(total.whole_files),
         )
+
+    def _with_outer_tests(self) -> Iterator[FailedTest]:
+        """The failed tests, each with any other runner's test in whose report it was printed."""
+        reports = sorted(self._all.reports, key=itemgetter(1))
+        for name, test in self._all.failed.items():
+            start = max(self._failed_in[name].values(), default=0) if reports else 0
+            before = bisect_right(reports, start, key=itemgetter(1))
+            outer, _, end = reports[before - 1] if before else ("", 0, 0)
+            yield replace(test, within=outer) if start < end and outer != name else test
 
     def _respelled(self, tests: Iterable[FailedTest]) -> tuple[FailedTest, ...]:
         kept = self._kept

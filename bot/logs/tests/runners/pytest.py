@@ -1,7 +1,7 @@
 """Reads pytest's output, with or without xdist, rerunfailures and timeout."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.logs.tests.failure import failed_test, with_childs_error
 from bot.logs.tests.records import FailedTest
@@ -33,6 +33,8 @@ class _State:
     is_excerpt: bool = False  # a failure was named before any header
     progressed: bool = False
     reached_end: bool = False  # it has printed 100%
+    file: str = ""  # whose dots are being printed
+    partial_files: set[str] = field(default_factory=set)  # in which a test was skipped
 
 
 class Pytest(Runner):
@@ -163,6 +165,8 @@ class Pytest(Runner):
             self._read_header(self.current(), self.log.plain(raw[:4096]))
         state.progressed |= has_percent
         state.reached_end |= has_percent and b"[100%]" in raw
+        if has_percent and b"::" not in raw and (state.file or b".py " in raw):
+            self._read_dots(self.current(), self.log.plain(raw))
         if b"::" in raw or (state.running and b"ED" in raw):
             self._read_verbose(self.current(), self.log.plain(raw))
             if state.is_excerpt:
@@ -175,6 +179,18 @@ class Pytest(Runner):
         session.repeats_failures |= "run-last-failure: rerun previous" in text
         if match := patterns.WORKERS.search(text):
             self._state.planned = int(match[1])
+
+    def _read_dots(self, session: Session, text: str) -> None:
+        """Without `-v`, a file's dots show whether all its tests have run."""
+        state = self._state
+        for file, marks, percent in patterns.FILE_DOTS.findall(text):
+            if file or not marks:
+                session.whole_files.add(state.file)
+                state.file = file
+            if "s" in marks or "x" in marks:
+                state.partial_files.add(state.file)
+            if percent == "100":
+                session.whole_files.add(state.file)
 
     def _read_verbose(self, session: Session, text: str) -> None:
         """With `-s` or live logs, a test's outcome comes some lines after its name."""
@@ -243,6 +259,9 @@ class Pytest(Runner):
             session.retried = {test.name: test for test in failures["RERUN"].tests()}
             listed = {name for kind in failures.values() for name in kind.listed}
             session.guessed = (session.failed.keys() | session.retried.keys()) - listed
+            for name in session.guessed & (session.failed.keys() - {self._state.running}):
+                session.failed[name] = replace(session.failed[name], is_guessed=True)
+            session.whole_files -= {"", *self._state.partial_files}
             if complete and session.complete:  # only `-v` says that they passed in the end
                 session.passed.update(session.retried.keys() - session.skipped)
         self.end(complete=complete)

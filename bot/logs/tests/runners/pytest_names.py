@@ -4,7 +4,7 @@ A traceback's heading has no file, and the short summary has the whole name but 
 """
 
 import re
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -90,6 +90,11 @@ class Failures:
             for index, test in enumerate(self.tracebacks):
                 if (heading := _without_subtest(test.name)) not in claimed:
                     yield replace(test, name=_node_id(self.homes.get(index), heading))
+        owners = Counter(map(heading_of, self.listed) if any(by_heading.values()) else ())
+        for name in self.listed if owners else ():
+            if owners[heading := heading_of(name)] == 1:  # its further subtests
+                subtests = (one for one in by_heading[heading] if one.name != heading)
+                yield from (replace(one, name=name) for one in subtests)
 
 
 def running_test(before: str, stack: str, root: str) -> str | None:

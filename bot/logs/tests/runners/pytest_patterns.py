@@ -45,6 +45,7 @@ DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
 HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
 WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
 DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
+FILE_DOTS = re.compile(r"(?m)^(?:(\S+\.py) )?([.sxXFER]+) +\[ *(\d+)%\]$|^\S+\.py ")
 PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
 STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
 ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")

@@ -1,0 +1,91 @@
+"""What a log that does not name a test still shows of it."""
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.failures.suites import lead, statuses
+from tests.failures.test_beside_tests import night
+from tests.logs.joblog import failing, job, step
+
+A, C = "tests/test_a.py::test_a", "tests/test_c.py::test_c"
+STOPPED = "!!!!!!!! stopping after 1 failures !!!!!!!!"
+CTEST = """\
+Test project /work/build
+    Start 1: unit
+1/2 Test #1: unit ......{unit}    0.00 sec
+{inner}    Start 2: other
+2/2 Test #2: other .....{other}    0.00 sec
+
+50% tests passed, {count} tests failed out of 2
+"""
+GOOGLETEST = """\
+[==========] Running 1 test from 1 test suite.
+[ RUN      ] Gemm.A
+u.cpp:5: Failure
+Value of: done
+[  FAILED  ] Gemm.A (0 ms)
+[==========] 1 test from 1 test suite ran. (0 ms total)
+[  PASSED  ] 0 tests.
+"""
+
+
+def ran(story, output, is_red):
+    if is_red:
+        return night(story, failing(output))
+    story.night(jobs=[Job("test", log=job(step("./ci.sh", output)).decode())])
+    return story.poll_once()
+
+
+def dots(story, a, c="", *, quiet=False):
+    """A session whose two files print these marks. With none in the second, it stopped early."""
+    rows = [f"tests/test_a.py {a}  [ 50%]", f"tests/test_c.py {c}  [100%]" if c else ""]
+    failed = [f"FAILED {test} - KeyError: 'k'" for test, marks in ((A, a), (C, c)) if "F" in marks]
+    totals = (("failed", "F"), ("passed", "."), ("skipped", "s"))
+    counts = ", ".join(f"{n} {word}" for word, mark in totals if (n := (a + c).count(mark)))
+    lines = ["=== test session starts ===", *([f"{a}{c}  [100%]"] if quiet else rows)]
+    lines += ["=== short test summary info ===", *failed] * bool(failed)
+    lines += [STOPPED] * ((a + c).endswith("F")) + [f"=== {counts} in 1.00s ==="]
+    ran(story, "\n".join(lines), bool(failed))
+
+
+def test_a_file_of_dots_has_passed_though_the_session_stops_later(story):
+    for marks in (("..", ".."), (".F",), ("..", ".F")):
+        dots(story, *marks)
+    assert statuses(story) == {A: "fixed", C: "new"}
+    dots(story, ".F")
+    assert statuses(story) == {A: "new", C: "known"} and A in lead(story.comments[-1])
+
+
+@pytest.mark.parametrize(
+    ("quiet", "later", "status"),
+    [
+        (False, [("s.", "....")], "known"),
+        (False, [("..", "s.")], "fixed"),
+        (True, [("s.", ".."), ("s.", "....")], "known"),
+        (True, [("s.", ".."), ("..", "..")], "fixed"),
+    ],
+)
+def test_a_skipped_test_is_not_fixed_by_new_tests(story, quiet, later, status):
+    for marks in (("F.", ".."), *later):
+        dots(story, *marks, quiet=quiet)
+    assert statuses(story) == {A: status}
+
+
+@pytest.mark.parametrize("other", ["   Passed", "***Failed"])
+def test_a_test_inside_one_of_ctests_has_passed_with_it(story, other):
+    is_red = "Failed" in other
+    ran(story, CTEST.format(unit="***Failed", inner=GOOGLETEST, other="   Passed", count=1), True)
+    ran(story, CTEST.format(unit="   Passed", inner="", other=other, count=int(is_red)), is_red)
+    assert [statuses(story)[name] for name in ("Gemm.A", "unit")] == ["fixed", "fixed"]
+
+
+def test_a_crashed_test_whose_name_was_pieced_together_can_pass(story):
+    crash = (
+        "=== test session starts ===\n.Fatal Python error: Segmentation fault\n\n"
+        "Current thread 0x7f (most recent call first):\n"
+        '  File "/workspace/tests/test_a.py", line 12 in test_a\n'
+    )
+    night(story, failing(crash, 139))
+    passed = "tests/test_a.py::Gemm::test_a[8] PASSED [100%]"
+    ran(story, f"=== test session starts ===\n{passed}\n=== 1 passed in 1.00s ===", False)
+    assert (story.issue.state, set(statuses(story).values())) == ("closed", {"fixed"})
