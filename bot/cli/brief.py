@@ -24,7 +24,9 @@ def brief(
     ] = None,
     job: Annotated[
         str | None,
-        typer.Option("--job", metavar="JOB", help="Which of its jobs. Default: where it began."),
+        typer.Option(
+            "--job", metavar="JOB", help="Which of its jobs. Default: where its newest error began."
+        ),
     ] = None,
     constraints: Annotated[
         bool,

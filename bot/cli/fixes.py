@@ -66,7 +66,9 @@ def pin(
 
 def unpin(
     name: WatchName,
-    package: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
+    package: Annotated[
+        str | None, typer.Argument(metavar="NAME", help="The pinned package.")
+    ] = None,
     job: Job = None,
     test: Test = None,
     max_runs: MaxRuns = None,

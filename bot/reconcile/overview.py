@@ -59,10 +59,12 @@ def _troubles(shown: Assessment) -> Iterator[Trouble]:
     if by_runs.state not in (verdict.state, State.PASSING, State.NEW):
         yield _own(by_runs)
     # A run that got no runner has mended nothing.
-    ran = (one for one in by_runs.streak if one.state is not State.STUCK)
-    if by_runs.state is State.STUCK and (last := next(ran, None)) and last.state:
-        how = "failed" if last.state is State.FAILING else "was green, but hollow"
-        yield Trouble(last.state, f"run {last.run.number} {how}")
+    ran = tuple(one for one in by_runs.streak if one.state is not State.STUCK)
+    if by_runs.state is State.STUCK and ran and (state := ran[0].state):
+        how = "failed" if state is State.FAILING else "was green, but hollow"
+        reason = f"run {ran[0].run.number} {how}"
+        since = by_runs.since if ran[-1] is by_runs.streak[-1] else ran[-1].run.created_at
+        yield _own(replace(by_runs, state=state, reason=reason, streak=ran, since=since))
     if verdict.state is not State.REGRESSED and shown.numbers.regressions:
         yield _whole(with_regressions(Verdict(State.PASSING, ""), shown.numbers, None))
 

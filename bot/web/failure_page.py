@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from bot.briefs.records import Brief, LoggedJob
-from bot.config.watch import Watch
 from bot.core.durations import LONGEST
 from bot.core.serialization import digest
 from bot.database.connection import Database
@@ -66,24 +65,31 @@ def has_flaked_since(experiment: Experiment | None, failure: Failure | None) -> 
     return leg.status != "fixed" and target.has_flaked_since(experiment.began_in)
 
 
-def commands(watch: Watch, failure: Failure, overview: Overview) -> Iterator[tuple[str, str]]:
+def commands(
+    page: FailurePage, overview: Overview, experiment: Experiment | None
+) -> Iterator[tuple[str, str]]:
     """The commands that can be used on a failure now, each after the name of its purpose."""
+    watch, failure, leg = page.brief.watch, page.failure, page.failure.lead
 
     def line(verb: str, *words: str) -> str:
         return shlex.join(("bot", verb, watch.name, *words))
 
-    leg, test = failure.lead, ("--test", failure.id)
     if leg.status == "fixed":
         return
-    yield "brief", line("brief", failure.id)
-    if leg.is_open and leg.last_good:
+    job = ("--job", leg.job) if len(failure.legs) > 1 else ()
+    yield "brief", line("brief", failure.id, *job)
+    if leg.is_open and leg.last_good and not (experiment and experiment.is_running):
+        sought = ("--test", failure.id, *job)
         culprit = next((one.sha for one in leg.suspects if one.is_culprit), None)
+        drafts = experiment.drafts if experiment else ()
+        has_draft = any(one.state == "open" and one.sought.digest == page.digest for one in drafts)
         if watch.bisect and not culprit and leg.last_good.sha != leg.first.sha:
-            yield "bisect", line("bisect", *test)
-        if watch.fix and culprit:
-            yield "revert", line("revert", *test, "--commit", culprit)
-        if watch.fix and watch.fix.pins and not culprit:
-            yield "pin", line("pin", *test)
+            yield "bisect", line("bisect", *sought)
+        if watch.fix and culprit and not has_draft:
+            yield "revert", line("revert", *sought, "--commit", culprit)
+        has_moved = page.brief.changes and page.brief.changes.packages
+        if watch.fix and watch.fix.pins and has_moved and not (culprit or has_draft):
+            yield "pin", line("pin", *sought)
     if overview.lacks_issue:
         return
     if leg.tracking:

@@ -8,7 +8,7 @@ from bot.config.watch import Watch
 from bot.core.runs import Job, Run
 from bot.health.endings import job_endings
 from bot.health.jobs import is_fault, not_run
-from bot.health.records import State
+from bot.health.records import Ending, State
 from bot.health.status import Overview, RunSummary
 from bot.web.paging import Paging, paging
 from bot.web.strip import mark
@@ -65,13 +65,16 @@ def grid(watch: Watch, overview: Overview, known: Mapping[int, Run], page: str =
 
 def _cells(watch: Watch, run: Run, summary: RunSummary) -> dict[str, Cell]:
     failed = {job.id for job in _faults(run, trust_guesses=summary.result == State.FAILING)}
+    starved = {one.job.id for one in job_endings(run, None) if one.ending is Ending.NO_RUNNER}
     failed_before = {
         job.name for attempt in run.earlier for job in _faults(attempt, trust_guesses=summary.flaky)
     }
     lacking = not_run(watch, run.jobs or ()) if summary.result == State.HOLLOW else ()
     cells: dict[str, Cell] = {}
     for job in run.jobs or ():
-        if job.id in failed:
+        if job.id in starved and summary.result == State.STUCK:
+            kind = "stuck"
+        elif job.id in failed:
             kind = "failing"
         elif any(f"{name}: ".startswith(f"{job.name}: ") for name in lacking):  # or a step of it
             kind = "hollow"

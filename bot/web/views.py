@@ -129,7 +129,7 @@ def failure(visitor: Visitor, request: Request) -> Response:
         sought_ids=visitor.sought_ids(status),
         flaked_since=has_flaked_since(experiment, page.failure),
         drafts=[one for one in drafts if one.sought.digest == page.digest],
-        commands=list(commands(page.brief.watch, page.failure, overview)),
+        commands=list(commands(page, overview, experiment)),
     )
 
 

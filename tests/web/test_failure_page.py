@@ -5,6 +5,8 @@ import shlex
 from dataclasses import replace
 from html import unescape
 
+import pytest
+
 from bot.core.serialization import digest
 from bot.demo.standin import Job
 from bot.experiments.records import (
@@ -19,6 +21,8 @@ from bot.experiments.records import (
     Sought,
     Trial,
 )
+from tests.experiments.breakage import TAKES_A_COMMIT
+from tests.experiments.drift import Drift
 from tests.failures.suites import LOST_PEER, MOE, RING, pytest_job
 from tests.web.visiting import LOGIN, PASSWORD, failure_pages, visit, words
 
@@ -153,3 +157,34 @@ def test_no_decision_is_offered_where_no_issue_could_keep_it(story):
     with visit(story) as client:
         pages = [words(client.get(path)) for path in failure_pages(client)]
     assert story.issue.state == "closed" and any("bot quarantine" in page for page in pages)
+
+
+def test_a_legs_page_offers_commands_for_that_leg_while_they_can_be_used(story):
+    story.nightly.edit(TAKES_A_COMMIT)
+    story.watch(bisect={"commit_input": "commit"})
+    for failing in ((), ("cpu",), ("cpu", "gpu")):
+        story.repo.commit("Fuse the ring")
+        story.repo.commit("Tidy")
+        story.night(jobs=[pytest_job([RING] * (job in failing), job) for job in ("cpu", "gpu")])
+        story.poll_all()
+    with visit(story) as client:
+        [path] = failure_pages(client)
+        for job in ("cpu", "gpu"):
+            lines = offered(client.get(f"{path}?job={job}"))
+            assert story.cli(*lines["bisect"], "--dry-run").out.splitlines()[0].endswith(job)
+            assert story.cli(*lines["brief"], "--json").json["reproduce"]["job"] == job
+        story.cli(*lines["bisect"])
+        assert "bisect" not in offered(client.get(path))
+
+
+@pytest.mark.parametrize("guilty", [(), ("transformers",)])
+def test_a_pin_is_offered_only_if_a_package_moved(story, guilty):
+    Drift(story, guilty=guilty)
+    story.poll_all()
+    with visit(story) as client:
+        assert ("pin" in offered(client.get(failure_pages(client)[0]))) is bool(guilty)
+
+
+def offered(page):
+    lines = (shlex.split(unescape(one)) for one in re.findall(r"<pre>bot (.*?)</pre>", page.text))
+    return {line[0]: line for line in lines}

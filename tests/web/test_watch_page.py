@@ -237,3 +237,20 @@ def test_a_job_that_gets_no_runner_is_drawn_as_stuck_and_counted_once(story):
         rows = grid(client.get("/watches/all"))
         assert "Jobs that got no runner 1 " in words(client.get("/runners"))
     assert rows == {"Whole run": ["passing", "stuck"], "gpu": ["passing", "stuck"]}
+
+
+def test_a_wait_that_github_ends_stays_stuck_and_the_failure_behind_it_keeps_its_date(story):
+    story.night()
+    story.red_night()
+    story.until(3)
+    run = story.nightly.start([Job("test", status="queued")])
+    story.wait(hours=24)
+    run.finish(jobs=[Job.queued_for_a_day("test")])
+    story.poll_all()
+    [also] = story.cli("report", "--json").json["unhealthy"][0]["also"]
+    assert (also["reason"], also["since"][:10]) == ("run 2 failed", "2026-03-04")
+    story.nightly.run()
+    story.poll_all()
+    with visit(story) as client:
+        rows = grid(client.get("/watches/nightly"))
+    assert rows["test"] == rows["Whole run"] == ["passing", "failing", "stuck", "passing"]
