@@ -86,7 +86,7 @@ def alike(entries: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 def by_onset(entries: Sequence[Entry]) -> list[list[Entry]]:
     """The entries by the run in which they began, the freshest first."""
     onsets = alike(entries, lambda entry: entry.lead.recency)
-    return sorted(onsets, key=lambda onset: onset[0].lead.recency, reverse=True)
+    return sorted(onsets, key=lambda onset: max(e.lead.prominence for e in onset), reverse=True)
 
 
 def same_past(entry: Entry) -> Hashable:

@@ -63,7 +63,7 @@ class Evidence:
         troubles = [leg for leg in legs if leg.calls_for_an_issue and not leg.is_echo]
         flakes = (leg for leg in legs if leg.is_flaking)
         return max(
-            troubles or flakes, key=lambda leg: (leg.recency, bool(leg.suspects)), default=None
+            troubles or flakes, key=lambda leg: (leg.prominence, bool(leg.suspects)), default=None
         )
 
     @property

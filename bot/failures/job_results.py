@@ -60,11 +60,11 @@ class JobResults(JobFailures):
         """Whether its file ran whole without its failing, or the test that runs it has passed."""
         if symptom.within and tests.names_as_passed(key_of(symptom.within)):
             return True
-        results = tests.results
-        is_sure = (
-            results.failed_count == len(results.failed) and results.sessions >= symptom.sessions
-        )
-        return is_sure and tests.ran_all_beside(symptom.test or "")
+        test, results = symptom.test or "", tests.results
+        # A fixture's parameters can make pytest come back to a file, unless it stops first.
+        may_come_later = symptom.sessions > 1 or ("[" in test and not results.complete)
+        are_all_named = results.failed_count == len(results.failed)
+        return are_all_named and not may_come_later and tests.ran_all_beside(test)
 
     def names_as_passed(self, key: str) -> bool:
         return bool(self.tests and self.tests.names_as_passed(key))
@@ -134,5 +134,5 @@ class JobResults(JobFailures):
 def _looks_skipped(symptom: Symptom, now: KeptTests) -> bool:
     """Whether more tests were skipped than when it failed, and in its file, or no more passed."""
     passed, skipped = symptom.counts or (0, 0)
-    is_likely = bool(now.whole_files) or now.results.passed_count <= passed
+    is_likely = (symptom.whole_file and bool(now.whole_files)) or now.results.passed_count <= passed
     return now.results.skipped_count > skipped and is_likely

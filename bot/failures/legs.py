@@ -120,6 +120,7 @@ def leg_of(
         name_varies=trail.varies,
         is_new_test=dating.is_new_test,
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
+        gave_way=_gave_way(trail, runs),
         job_missing=not streak.fixed_in and _lacks_job(trail, runs),
         dated=dating.dated,
         first_is_certain=dating.certain,
@@ -200,6 +201,13 @@ def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:
         return position >= 0 and bool(trail.stored and trail.stored.job_was_red)
     job = runs.attempts[position - trail.remembered].job(trail.seen[position].job)
     return bool(job and job.fault)
+
+
+def _gave_way(trail: Trail, runs: RunsInHand) -> bool:
+    if trail.is_test or not trail.is_open or trail.seen[-1].found:
+        return False
+    job = runs.attempts[-1].job(trail.job)
+    return bool(job and job.fault and job.symptom.step == trail.last.symptom.step)
 
 
 def _lacks_job(trail: Trail, runs: RunsInHand) -> bool:

@@ -151,6 +151,7 @@ class ReadJob:
             files=test.files,
             statements=test.statements,
             within=test.within,
+            whole_file=bool(self.tests and self.tests.ran_all_beside(test.name)),
             is_guessed=test.is_guessed,
             hosts=self.hosts_in(test.error),
             step=whole.step,

@@ -58,6 +58,7 @@ class Symptom:
     hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
     within: str = ""  # as in FailedTest
     is_guessed: bool = False  # as in FailedTest
+    whole_file: bool = False  # no test of its file was skipped
     is_clear: bool = False  # as in Diagnosis
 
 
@@ -141,6 +142,7 @@ class Leg(_Counted):
     is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
     ran: bool = True  # False if the deciding run hid it
+    gave_way: bool = False  # it is a cause, and its step now fails for another
     job_missing: bool = False  # the deciding run did not have its job at all
     dated: bool = True  # False while runs that could move `first` have yet to be read
     first_is_certain: bool = True  # False if it may have begun in runs that cannot be read
@@ -199,10 +201,14 @@ class Leg(_Counted):
         return self.noticed or self.first.place
 
     @property
-    def recency(self) -> tuple[bool, bool, bool, int]:
+    def recency(self) -> tuple[bool, bool, int]:
         """A key that puts legs in order of how fresh they are as news."""
-        is_seen = self.ran or self.is_test  # a cause that the log no longer shows may be mended
-        return not self.is_decided, is_seen, self.status == "new", self.first.number
+        return not self.is_decided, self.status == "new", self.first.number
+
+    @property
+    def prominence(self) -> tuple[int, ...]:
+        """The same, but a cause that may have been mended comes after those that still show."""
+        return not self.is_decided, not self.gave_way, *self.recency
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ class _Past:
     tolerated: list[Complaints]  # what its green logs complain of
     faults: set[str] = field(default_factory=set)
     noise: set[str] = field(default_factory=set)
-    causes: Causes = field(default_factory=dict)  # its last failures that are no tests
+    causes: Causes = field(default_factory=dict)  # its failures that are no tests, since it passed
     said: Complaints | None = None  # beside its last failed tests, unless it has passed since
     failed_then: set[str] = field(default_factory=set)
     green: Complaints | None = None  # of the attempt before, if that passed its tests and was read
@@ -49,7 +49,7 @@ class _Past:
         counted = {key: printed[key] for key in printed.keys() & self.faults}
         if counted := counted | _still_printed(self.causes, job):
             job = replace(job, second_faults=counted)
-        self.causes, self.green = _causes_of(job, self.tolerated), None
+        self.causes, self.green = self.causes | _causes_of(job, self.tolerated), None
         if job.report and job.tests and job.tests.results.failed:
             self.said = None if job.report.log.unread else job.report.log.complaints
             self.failed_then = set(job.failures)

@@ -1,6 +1,8 @@
 """A leg's trail: what each attempt showed of it, through renamed jobs and moved files."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
 from bot.core.runs import RunRef
@@ -77,7 +79,8 @@ class Trail:
             if found and (ranks := [one for one in found.of_each_rank if one.error]):
                 group: tuple[int, set[str]] = (position, set())
                 is_old = position >= self.remembered > 0 and self._began_nothing(at)
-                if is_old or not were_all_read:
+                goes_on = not were_all_read and any(one.error in together for one in ranks)
+                if is_old or goes_on:
                     group = max(together.values(), default=group)
                 for one in ranks:
                     together.setdefault(one.error, group)[1].add(one.error)
@@ -87,8 +90,11 @@ class Trail:
                 leads.append((position, replace(lead, others=others), together[lead.error][1]))
             if mark in PASSING:
                 together = {}
+        # Of errors that began together, one that also comes at other times stands for them.
+        times = Counter(chain(*{id(errors): errors for _, _, errors in leads}.values()))
         for position, lead, errors in leads:
-            seen, lead = self.seen[position], replace(lead, error=min(errors))
+            commonest = min(errors, key=lambda error: (-times[error], error))
+            seen, lead = self.seen[position], replace(lead, error=commonest)
             self.seen[position] = seen._replace(found=lead)
             self.last = lead if seen.found is self.last else self.last
 

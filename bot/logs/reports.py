@@ -45,7 +45,8 @@ class KeptTests:
 
     def may_leave_out(self, key: str) -> bool:
         """Whether it is a file, class or hook whose tests ran. Only a failure names those."""
-        return holds(self.groups, without_hook(key)) or key.startswith("unittest.loader.")
+        group = without_hook(key)  # nothing is left of a hook around the whole session
+        return holds(self.groups, group) or not group or key.startswith("unittest.loader.")
 
     @property
     def names_every_pass(self) -> bool:

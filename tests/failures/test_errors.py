@@ -33,6 +33,7 @@ def test_which_errors_are_the_machines(error, kind):
         (WRAPPED + "OSError: no port 4312", WRAPPED + "OSError: no port 77", True),
         (WRAPPED + "KeyError: 'rope'", WRAPPED + "KeyError: 'ro...", True),
         (WRAPPED + "KeyError: 'rope'", WRAPPED + "KeyError: '...", True),
+        (WRAPPED + "Exception: no weights", WRAPPED + "Exception: bad config", False),
         (WRAPPED + "KeyError: 'rope'", WRAPPED, True),
         (WRAPPED + "max error: 0.3 in dq", WRAPPED + "max error: 0.2 in dk", True),
         (WRAPPED + "AssertionError: 'a' != 'b'", WRAPPED + "AssertionError: 'a' != 'c'", True),

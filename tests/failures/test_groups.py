@@ -46,6 +46,7 @@ def test_it_has_passed_once_its_tests_run(story, tmp_path, runner, broken):
         ("org.acme.RingTest", "org.acme.RingTest.sums", "fixed"),
         ("org.acme.RingTest.initializationError", "org.acme.RingTest.sums", "fixed"),
         ('Cart > "before all" hook for "adds"', "Cart > adds", "fixed"),
+        ('"before all" hook in "{root}"', "Cart > adds", "fixed"),
         ("tests/test_a.py", "tests/test_ab.py::test_c", "known"),
         ("a.test.js > cart > adds", "a.test.js > cart > adds items", "known"),
         ("tests/test_a.py::test_c", "tests/test_a.py::test_c[x.y]", "known"),

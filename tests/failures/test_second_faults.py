@@ -1,7 +1,5 @@
 """The runs around it show whether a line beside a job's cause is a fault, and since when."""
 
-from collections import Counter
-
 import pytest
 
 from bot.demo.standin import Job
@@ -76,9 +74,9 @@ def test_a_line_that_was_no_fault_of_its_own_dates_nothing(story, error, before,
 
 
 def test_a_fault_is_not_fixed_while_its_line_stands_beside_a_failed_test(story):
-    for log in (None, failing(PASSED + BARE), failing(FAILED + BARE)):
+    for log in (None, failing(PASSED + BARE), failing(COMPILE), failing(FAILED + BARE)):
         night(story, log)
-    assert statuses(story) == {BARE: "known", "t.py::test_a": "new"}
+    assert statuses(story) == {BARE: "known", COMPILE: "fixed", "t.py::test_a": "new"}
     night(story, failing(FAILED))
     assert statuses(story)[BARE] == "fixed"
 
@@ -175,32 +173,3 @@ def test_the_issue_leads_with_the_error_that_the_log_still_shows(story):
         night(story, failing(output))
     assert OTHER_COMPILE in lead(story.issue.body) and COMPILE not in lead(story.issue.body)
     assert "since run 2, but not seen in the latest run" in story.cli("report").out
-
-
-def session(*reports):
-    """pytest's output for one test with these reports, each a section, a heading and an error."""
-    lines, outcomes = ["=== test session starts ==="], {"FAILURES": "FAILED", "ERRORS": "ERROR"}
-    for section, heading, error in reports:
-        lines += [f"=== {section} ===", f"___ {heading} ___", f"E   {error}"]
-    lines += ["=== short test summary info ==="]
-    lines += [f"{outcomes[section]} t.py::test_a - {error}" for section, _, error in reports]
-    counts = Counter({"FAILURES": "failed", "ERRORS": "errors"}[one[0]] for one in reports)
-    totals = ", ".join(f"{count} {word}" for word, count in counts.items())
-    return failing("\n".join([*lines, f"=== {totals}, 2 passed in 1.00s ==="]))
-
-
-@pytest.mark.parametrize(
-    "second", [("FAILURES", "test_a (n=256)"), ("ERRORS", "ERROR at teardown of test_a")]
-)
-def test_a_tests_second_error_is_news_when_it_begins(story, second):
-    one, other = ("FAILURES", "test_a (n=64)", SLIP), (*second, "TypeError: bad dtype")
-    for log in (None, session(one), session(one, other), session(one, other), session(other)):
-        night(story, log)
-    [comment] = map(lead, story.comments)
-    assert "New in run 3" in comment and first_run(story, other[2]) == 3
-
-
-def test_a_second_error_that_earlier_rules_could_not_keep_is_no_news():
-    old = Ran(failed={TEST: KEY}, rules="earlier")
-    today = Ran(failed={TEST: KEY}, other_errors=("TypeError: bad dtype",))
-    assert failures([[Ran()], [old], [today]])[0].lead.first.number == 2

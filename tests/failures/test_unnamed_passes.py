@@ -40,7 +40,7 @@ def dots(story, a, c="", *, quiet=False):
     """A session whose two files print these marks. With none in the second, it stopped early."""
     rows = [f"tests/test_a.py {a}  [ 50%]", f"tests/test_c.py {c}  [100%]" if c else ""]
     failed = [f"FAILED {test} - KeyError: 'k'" for test, marks in ((A, a), (C, c)) if "F" in marks]
-    totals = (("failed", "F"), ("passed", "."), ("skipped", "s"))
+    totals = (("failed", "F"), ("passed", "."), ("skipped", "s"), ("xfailed", "x"))
     counts = ", ".join(f"{n} {word}" for word, mark in totals if (n := (a + c).count(mark)))
     lines = ["=== test session starts ===", *([f"{a}{c}  [100%]"] if quiet else rows)]
     lines += ["=== short test summary info ===", *failed] * bool(failed)
@@ -60,6 +60,7 @@ def test_a_file_of_dots_has_passed_though_the_session_stops_later(story):
     ("quiet", "later", "status"),
     [
         (False, [("s.", "....")], "known"),
+        (False, [("x.", "....")], "known"),
         (False, [("..", "s.")], "fixed"),
         (True, [("s.", ".."), ("s.", "....")], "known"),
         (True, [("s.", ".."), ("..", "..")], "fixed"),
@@ -89,3 +90,18 @@ def test_a_crashed_test_whose_name_was_pieced_together_can_pass(story):
     passed = "tests/test_a.py::Gemm::test_a[8] PASSED [100%]"
     ran(story, f"=== test session starts ===\n{passed}\n=== 1 passed in 1.00s ===", False)
     assert (story.issue.state, set(statuses(story).values())) == ("closed", {"fixed"})
+
+
+def test_a_file_with_a_standing_skip_can_still_be_mended(story):
+    for marks in (("Fs.", ".."), (".s.", "s..")):
+        dots(story, *marks)
+    assert statuses(story) == {A: "fixed"}
+
+
+def test_the_dots_of_one_session_say_nothing_of_the_tests_of_another(story):
+    head, listed = "=== test session starts ===\n", "=== short test summary info ===\n"
+    first = f"{head}tests/test_a.py ..  [100%]\n=== 2 passed, 2 deselected in 1.00s ===\n"
+    for test in (A, C):
+        second = f"{head}{listed}FAILED {test} - KeyError: 'k'\n{STOPPED}\n"
+        ran(story, f"{first}{second}=== 1 failed in 1.00s ===", True)
+    assert statuses(story) == {A: "known", C: "new"}

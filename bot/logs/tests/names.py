@@ -35,7 +35,7 @@ _FILE_BEFORE_TITLES = re.compile(r"^\S+\.[cm]?[jt]sx? [>\u203a] ")
 _FILE = re.compile(r"(?:\S*/)?([^\s/]+\.[a-z]+)(?:::| [>\u203a] )")
 _BEFORE_LAST_TITLE = re.compile(r"^(?:.*(?: [>\u203a] |::)|\S*\.)")
 _HOOK = re.compile(
-    r"""(?x) (?:\.[>\u203a])? \."(?:before|after)\.(?:all|each)"\.hook.*
+    r"""(?x) (?:(?:\.[>\u203a])?\.|^) "(?:before|after)\.(?:all|each)"\.hook.*
     | \.(?: (?:setUp|tearDown)(?:Class|Module) | (?:SetUp|TearDown)TestSuite
           | initializationError | executionError | classMethod )$"""
 )

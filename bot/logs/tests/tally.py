@@ -40,7 +40,6 @@ class Tally:
         session.passed.difference_update(session.failed)
         if session.misread:  # any of its passes may be a failure in a form that was not understood
             session.passed.clear()
-            session.whole_files.clear()
             session.complete = False
         self._restarts.note(session, after_failure=bool(total.failed))
         self._keep_failures_of_other_setups(session, repeats)
@@ -49,12 +48,14 @@ class Tally:
             if name in session.passed and name not in total.failed:
                 self._flaky.setdefault(name, test)
         for name, test in session.failed.items():
-            total.fail(test)
+            if not (name in total.failed and total.failed[name].error):  # a retry adds no error
+                total.fail(test)
             if name in total.failed:
                 self._failed_in.setdefault(name, {})[session.setting] = session.start
         total.add_passed(session.passed)
         total.add_skipped(session.skipped)
-        total.whole_files |= session.whole_files
+        # Of several sessions, each may run only some of a file's tests.
+        total.whole_files = session.whole_files if self._sessions == 1 else set()
         if session.runner in _RUN_OTHER_RUNNERS:
             total.reports += session.reports
         if not repeats:  # or the same tests would be counted twice
