@@ -53,8 +53,8 @@ class FlakeJudge:
                 for leg, other in flakes
                 if same_error(other.error, spell.error) and other.first.number < spell.first.number
             ]
-            # A retry often prints no error, and a single one of those says nothing of this error.
-            if spell.error and not any(other.error for _, other in alike) and len(alike) < RETURNS:
+            # A retry often prints no error, and then says nothing of this one.
+            if spell.error and not any(other.error for _, other in alike):
                 alike = []
             claim = self._claim(trail, spell, alike)
             # Once it has been called flaky, only a long streak can refute that.

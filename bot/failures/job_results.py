@@ -31,7 +31,7 @@ class JobResults(JobFailures):
         tests = self.tests if symptom.test else None
         if tests and self._lost and (steady_form(key) if varies else key) in self._lost:
             return Mark.NOT_RUN
-        if tests and tests.names_as_passed(key, varies=varies):
+        if tests and self.names_as_passed(key, varies=varies):
             return Mark.PASSED
         if tests and (tests.names_as_skipped(key) or key in self._parents):
             return Mark.ABSENT
@@ -40,7 +40,7 @@ class JobResults(JobFailures):
         mark = self._mark_by_its_step(symptom)
         if mark is not Mark.PASSED or not tests:
             return mark
-        unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
+        unnamed = self._names_every_pass and (tests.forms is not None or not varies)
         if unnamed and (symptom.is_guessed or tests.may_leave_out(key)):
             return mark
         return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests) else mark
@@ -66,15 +66,26 @@ class JobResults(JobFailures):
         are_all_named = results.failed_count == len(results.failed)
         return are_all_named and not may_come_later and tests.ran_all_beside(test)
 
-    def names_as_passed(self, key: str) -> bool:
-        return bool(self.tests and self.tests.names_as_passed(key))
+    def names_as_passed(self, key: str, *, varies: bool = False) -> bool:
+        """Its log counts beside its report, since not every session writes one."""
+        sources = (self.tests, self.junit and self._logged) if self.tests else ()
+        return any(one and one.names_as_passed(key, varies=varies) for one in sources)
+
+    @cached_property
+    def _names_every_pass(self) -> bool:
+        tests, logged = self.tests, self._logged
+        if not tests or not tests.names_every_pass:
+            return False
+        if logged and logged.results.passed_count > tests.results.passed_count:
+            return logged.names_every_pass
+        return True
 
     def lacks(self, key: str) -> bool:
         """Whether it names all its tests, and this is not one of them."""
         tests = self.tests
-        if not tests or not tests.names_every_pass or key in self.failures or key in self._lost:
+        if not tests or not self._names_every_pass or key in self.failures or key in self._lost:
             return False
-        is_named = tests.names_as_passed(key) or tests.names_as_skipped(key)
+        is_named = self.names_as_passed(key) or tests.names_as_skipped(key)
         return not is_named and not tests.may_leave_out(key)
 
     def _may_have_killed_its_rank(self, symptom: Symptom) -> bool:

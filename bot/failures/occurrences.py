@@ -99,11 +99,11 @@ class JobFailures(ReadJob):
         if results and (self.fault or self.junit):
             found |= self._of_tests(results.failed, Mark.FAILED, allowed)
         if self.fault and self._has_a_cause_of_its_own():
-            key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
+            key = self.key_of(self.diagnosis) if self._is_diagnosed else UNEXPLAINED
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
             for fault in self._of_other_ranks:
                 of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
-                found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
+                found.setdefault(self.key_of(fault), of_a_rank)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
         for key, symptom in sorted({**self.second_faults, **self.faults_in_hindsight}.items()):
@@ -175,16 +175,20 @@ class JobFailures(ReadJob):
         end = self.report.log.deadly_exit if self.report else None
         faults = [later] if later and end and _explains(later, end) else [later, end]
         symptoms = {
-            one.signature: self.symptom_by(one)
-            for one in (*faults, *(self._of_other_ranks if self.after_tests else ()))
+            self.key_of(one): self.symptom_by(one)
+            for one in (
+                self.of_an_earlier_step,
+                *faults,
+                *(self._of_other_ranks if self.after_tests else ()),
+            )
             if one and not _is_a_tests_error(one, results)
         }
         is_by_file = any(_WHOLE_FILE.search(test.name) for test in results.failed)
         if results.failed_count > len(results.failed) and not is_by_file:
             unnamed = Symptom(cause=_UNNAMED, step=self.symptom.step, job_url=self.job.url)
-            symptoms[digest(_UNNAMED)] = unnamed
+            symptoms[UNEXPLAINED + digest(_UNNAMED)] = unnamed
         return {
-            UNEXPLAINED + key: Occurrence(Mark.FAILED, "", self.allowed, self, symptom)
+            key: Occurrence(Mark.FAILED, "", self.allowed, self, symptom)
             for key, symptom in symptoms.items()
         }
 
@@ -198,12 +202,11 @@ class JobFailures(ReadJob):
             or _PASSES_RESULTS_ON.search(step)
         ):
             return None
-        failed = sum(one.conclusion == "failure" for one in self.job.steps)
-        return self.report.log.of_a_later_step if failed == 1 else None
+        return self.report.log.of_a_later_step if len(self.failed_steps) == 1 else None
 
     def _of_later_steps(self) -> dict[str, Occurrence]:
         """One for each step that failed after the tests, unless it may have failed with them."""
-        failed = [step.name for step in self.job.steps if step.conclusion == "failure"]
+        failed = self.failed_steps[bool(self.of_an_earlier_step) :]
         logged = self.report.log.failed_steps if self.report and not self.junit else ()
         # The log shows in how many steps tests failed. Without it, any step may have had some.
         with_tests = sum(bool(one.runners) for one in logged) or len(failed)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.runs import Job
+from bot.core.serialization import digest
 from bot.failures.errors import OF_THE_CODE, error_signature
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
@@ -14,7 +15,7 @@ from bot.health.records import Ending, JobEnding
 from bot.logs.complaints import has_line
 from bot.logs.diagnosis.hosts import hosts_in
 from bot.logs.diagnosis.signature import steady_words
-from bot.logs.diagnosis.specific import has_specific_words
+from bot.logs.diagnosis.specific import has_specific_words, is_specific
 from bot.logs.rank_errors import remoteness
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
@@ -97,10 +98,25 @@ class ReadJob:
         return self.report.log.after_tests if self.report else None
 
     @cached_property
+    def failed_steps(self) -> list[str]:
+        return [step.name for step in self.job.steps if step.conclusion == "failure"]
+
+    @property
+    def of_an_earlier_step(self) -> Diagnosis | None:
+        """Why a step failed before the one with its failed tests, which ran all the same."""
+        return self.report.log.of_an_earlier_step if self.report and self.failed_steps[1:] else None
+
+    @cached_property
     def possible_faults(self) -> dict[str, Symptom]:
         """What may be faults before its failed tests, by the keys that they have as failures."""
         found = self.report.log.before_tests if self.report and self.fault else ()
-        return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
+        return {self.key_of(one): self.symptom_by(one) for one in found}
+
+    def key_of(self, cause: Diagnosis) -> str:
+        """The key of a cause's failure. Only its step tells one crash or hang from another."""
+        is_vague = cause.cause and (cause.kind in ("crash", "timeout") or not is_specific(cause))
+        step = digest(self.job.failed_step)[:6] if is_vague else ""
+        return UNEXPLAINED + cause.signature + step
 
     def printed(self, causes: Mapping[str, Symptom]) -> dict[str, Symptom]:
         """Those of some other run's causes, by their keys, whose lines stand in this log too."""
@@ -154,7 +170,7 @@ class ReadJob:
             whole_file=bool(self.tests and self.tests.ran_all_beside(test.name)),
             is_guessed=test.is_guessed,
             hosts=self.hosts_in(test.error),
-            step=whole.step,
+            step=self.failed_steps[1] if self.of_an_earlier_step else whole.step,
             job_url=whole.job_url,
             sessions=max(results.sessions if results else 0, 1),
             counts=(results.passed_count, results.skipped_count) if results else None,
@@ -164,7 +180,13 @@ class ReadJob:
         """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
         found, log = self.diagnosis, self.report.log if self.report else LogReport()
         if not symptom.test:
-            others = (*log.before_tests, *log.of_other_ranks, log.after_tests, log.deadly_exit)
+            others: tuple[Diagnosis | None, ...] = (
+                *log.before_tests,
+                *log.of_other_ranks,
+                log.after_tests,
+                log.deadly_exit,
+            )
+            others += (log.of_an_earlier_step,)
             same = (one for one in others if one and one.cause and one.cause.text == symptom.cause)
             if second := next(same, None):
                 return second

@@ -107,7 +107,7 @@ def test_a_flake_that_commits_could_explain_is_told_with_that_doubt(story, with_
 
 
 def test_passes_on_a_retry_do_not_excuse_a_streak_of_outright_failures():
-    retried = [[Ran(retried={IO: ""}, green=True)], [Ran()]] * 5
+    retried = [[Ran(retried={IO: ERROR}, green=True)], [Ran()]] * 5
     legs = [failures([*retried, *[[Ran(failed={IO: ERROR})]] * n])[0].lead for n in (2, 3)]
     assert [(leg.status, leg.first.number) for leg in legs] == [("flaky", 11), ("new", 11)]
 

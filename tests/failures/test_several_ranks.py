@@ -245,3 +245,9 @@ def test_the_second_line_of_a_peers_nccl_error_is_no_fault(name):
     for order in ((peer, KEY), (KEY, peer)):
         found = report(failing(launch(order)))
         assert (found.diagnosis.cause.text.endswith(KEY), found.of_other_ranks) == (True, ())
+
+
+def test_a_gpus_memory_fault_is_the_same_whatever_reason_it_gives():
+    fault = "Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f00. Reason: "
+    one, other = (report(failing(fault + why)) for why in ("Unknown.", "Page not present."))
+    assert one.diagnosis.signature == other.diagnosis.signature != ""

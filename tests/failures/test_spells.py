@@ -170,10 +170,10 @@ def test_a_fault_of_about_ten_tests_stays_what_it_was(counts, expected):
     assert Counter(one.status for one in found) == expected
 
 
-@pytest.mark.parametrize(("retries", "status"), [(1, "new"), (2, "flaky")])
-def test_one_retry_that_printed_no_error_excuses_no_failure(retries, status):
+@pytest.mark.parametrize("retries", [1, 5])
+def test_retries_that_printed_no_error_excuse_no_failure(retries):
     nights = [[Ran(retried={TEST: ""})], [Ran()]] * retries + written("C")
-    assert failures(nights)[0].status == status
+    assert failures(nights)[0].status == "new"
 
 
 def test_a_test_that_fails_on_in_a_green_job_is_not_fixed():

@@ -70,6 +70,7 @@ def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogRep
         before_tests=tuple(_second(*one) for one in early),
         after_tests=_second(*later) if later else None,
         of_other_ranks=_of_other_ranks(*launch) if launch else (),
+        of_an_earlier_step=_of_an_earlier_step(suspects, tests),
         of_a_later_step=_of_a_later_step(suspects[-1], tests),
         deadly_exit=next(exits, None),
     )
@@ -86,6 +87,16 @@ def _of_other_ranks(step: LogStep, fault: Candidate) -> tuple[Diagnosis, ...]:
     different = {one.signature: one for one in ranks}
     different.pop(_second(step, fault).signature, None)
     return tuple(different.values())
+
+
+def _of_an_earlier_step(steps: list[LogStep], tests: Outcomes) -> Diagnosis | None:
+    """The cause of the first step that failed, if the failed tests all came after that step."""
+    first = next((one for one in steps if one.failed), None)
+    starts = [one.start for one in tests.stretches if one.failed]
+    if not first or not starts or min(starts) < first.scanner.end_place:
+        return None
+    cause = best_candidate(first.scanner)
+    return _diagnosis(first, with_network_fault(cause), tests=()) if cause else None
 
 
 def _of_a_later_step(last: LogStep, tests: Outcomes) -> Diagnosis | None:

@@ -17,6 +17,7 @@ _VARYING = re.compile(
     | \b(?:0x[0-9a-fA-F]+|[0-9a-f]{7,}|tmp\w{6,})\b
     | \btotal\ capaci?ty\ of\ .*                                       # who else was on a full GPU
     | (?<![\w.]) [\w.]{1,200} \.(?:weight|bias)\w*                     # each rank has other layers
+    | \bon\ address\ \S+\ Reason:.*                                    # what a GPU made of it
     | \bOpType=\w+                                                     # where a rank waited
     | \b[\w-]+-runner-[\w-]+ (?:\.[a-z][\w-]*)*                        # a runner's pod
     | \b(?=[a-z\d]*\d[a-z]+\d)[a-z\d]{5,}\b                            # a random name

@@ -164,12 +164,18 @@ def _keys_in_report(logged: Iterable[FailedTest], reported: set[str]) -> dict[st
         endings |= {".".join(parts[-size:]) + bracket + parameters: key for size in (1, 2, 3)}
     keys = {test.name: same_test(test.name) for test in logged}
     titled = _by_last_words(reported) if any(map(_is_titled, keys)) else {}
-    return {
-        name: key
-        if key in reported or "::" in name
-        else _key_by_title(name, titled) or endings.get(key, key)
-        for name, key in keys.items()
-    }
+
+    def in_report(name: str, key: str) -> str:
+        if key in reported:
+            return key
+        if "::" not in name:
+            return _key_by_title(name, titled) or endings.get(key, key)
+        # The log names a file from the working folder, and the report from the project's root.
+        path, bracket, parameters = key.partition("[")
+        other = endings.get(".".join(path.split(".")[-2:]) + bracket + parameters, key)
+        return other if other.endswith(f".{key}") or key.endswith(f".{other}") else key
+
+    return {name: in_report(name, key) for name, key in keys.items()}
 
 
 def _is_titled(name: str) -> bool:

@@ -33,6 +33,7 @@ class _State:
     is_excerpt: bool = False  # a failure was named before any header
     progressed: bool = False
     reached_end: bool = False  # it has printed 100%
+    killed_before: str = ""  # the test that was running when this session began
     file: str = ""  # whose dots are being printed
     partial_files: set[str] = field(default_factory=set)  # in which a test was skipped
 
@@ -43,11 +44,14 @@ class Pytest(Runner):
     def __init__(self, log: LogTail, tally: Tally) -> None:
         super().__init__(log, tally)
         self._state = _State()
+        self._left_running = ""  # the test that had no outcome when the last session ended
 
     def read_line(self, line: str) -> None:
         state = self._state
         title = match[1] if (match := patterns.TITLE.search(line)) else ""
         if title == "test session starts":
+            if self.session and not state.section:  # a killed one leaves its last line open
+                self._read_verbose(self.session, line)
             self._begin()
         elif patterns.TOTALS.fullmatch(title or line):
             self._read_totals(counts(title or line))
@@ -56,13 +60,16 @@ class Pytest(Runner):
         elif title:
             self._read_title(title)
         elif patterns.STOPPED.search(line):
-            self.current().complete = False
+            self._read_stop(line)
         elif state.section:
             self._read_heading(line)
         elif match := patterns.DEATH.search(line):
             self._read_death(match[1] or "Timeout")
 
     def read_between(self, raw: bytes) -> None:
+        if self._state.death and (dead := patterns.REPORTED_DEAD.search(raw)):
+            self.interrupt("")  # under `-q`, no header shows that the next session begins
+            raw = raw[dead.end() :]
         state = self._state
         if state.section in patterns.SUMMARIES and not state.inner_sessions:
             self._read_summary(self.log.plain(raw))
@@ -94,8 +101,18 @@ class Pytest(Runner):
             state.processes += 1
             state.lone_process = False
         else:
+            killed = state.running if state.lone_process and not state.death else ""
             self.interrupt("")
             self.current()
+            self._state.killed_before = killed
+
+    def _read_stop(self, line: str) -> None:
+        """`pytest.exit` fails no test, and may be reported after the totals."""
+        running = self._state.running if self.session else self._left_running
+        self.current().complete = False
+        if match := patterns.EXIT.search(line):
+            self.fail(failed_test(running or "pytest.exit()", error=match[1]))
+            self._state.running = running
 
     def _read_title(self, title: str) -> None:
         if title in patterns.SECTIONS or title in patterns.SUMMARIES:
@@ -252,6 +269,9 @@ class Pytest(Runner):
             failures = self._state.failures
             for test in (*failures["FAILED"].tests(), *failures["ERROR"].tests()):
                 session.fail(test)
+            killed = self._state.killed_before  # or else this session is another rank's
+            if killed and killed not in session.passed | session.skipped | session.failed.keys():
+                session.fail(failed_test(killed, error="Its session ended while it ran"))
             names = {heading_of(name): name for name in session.failed}
             session.reports = [
                 (names[head], at, to) for head, at, to in self._state.reports if head in names
@@ -265,4 +285,4 @@ class Pytest(Runner):
             if complete and session.complete:  # only `-v` says that they passed in the end
                 session.passed.update(session.retried.keys() - session.skipped)
         self.end(complete=complete)
-        self._state = _State()
+        self._left_running, self._state = self._state.running, _State()

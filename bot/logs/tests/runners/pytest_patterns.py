@@ -65,3 +65,5 @@ LISTED = re.compile(
 SECTIONS = {"FAILURES": "FAILED", "ERRORS": "ERROR", "RERUNS": "RERUN"}
 SUMMARIES = ("short test summary info", "rerun test summary info")
 STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>")
+EXIT = re.compile(r"!+ _pytest\.outcomes\.Exit: (.+) !+$")
+REPORTED_DEAD = re.compile(rb"line \d+: +\d+ [A-Z].{0,200}pytest.*\n")  # by the shell

@@ -1,0 +1,94 @@
+"""A job has several steps, and a step may start its test runner several times."""
+
+from dataclasses import replace
+
+import pytest
+
+from bot.demo.standin import Job
+from tests.failures.suites import junit, lead, statuses
+from tests.failures.test_beside_tests import CRASH, FAILED, SLIP, TRACEBACK, night
+from tests.logs.joblog import failing, job, step
+
+HEAD = "=== test session starts ===\n"
+A, B = "tests/test_a.py::test_a", "tests/test_b.py::test_b"
+
+
+def steps(story, **codes):
+    """Each step has what it printed and its exit code, or None if it was skipped."""
+    ends = {
+        name: "skipped" if not one else "failure" if one[1] else "success"
+        for name, one in codes.items()
+    }
+    log = job(*(step(f"./{name}.sh", one[0], code=one[1]) for name, one in codes.items() if one))
+    story.night(jobs=[Job("test", steps=ends, log=log.decode())])
+    story.poll_once()
+
+
+@pytest.mark.parametrize("fault", [("running", 124), (CRASH, 139)], ids=["hang", "crash"])
+def test_the_same_end_in_another_step_is_news_but_not_in_a_renamed_one(story, fault):
+    steps(story, ep=("fine", 0), io=fault)
+    steps(story, ep=("fine", 0), disk=fault)
+    assert story.comments == []
+    steps(story, ep=fault, disk=None)
+    listed = story.cli("failures", "--json").json["failures"]
+    assert ([one["first_run"] for one in listed], len(story.comments)) == ([3, 1], 1)
+
+
+def test_a_step_that_breaks_before_known_failing_tests_is_told_by_its_error(story):
+    for bench in (("fine", 0), (TRACEBACK + SLIP, 1)):
+        steps(story, bench=bench, io=(FAILED, 1))
+    assert statuses(story) == {SLIP: "new", "t.py::test_a": "known"}
+    assert SLIP in lead(story.comments[0])
+
+
+SEGFAULT = f"""\
+Fatal Python error: Segmentation fault
+
+Current thread 0x7f (most recent call first):
+  File "/home/runner/work/gpu/gpu/tests/test_b.py", line 9 in test_b
+  File "/usr/lib/python3.11/site-packages/_pytest/python.py", line 1 in pytest_pyfunc_call
+bash: line 1: 14910 Segmentation fault      pytest -q $f
+F.  [100%]
+{FAILED.removeprefix(HEAD)}"""
+EXIT = "!!!!!!!! _pytest.outcomes.Exit: Test hanged, exiting !!!!!!!!"
+
+
+@pytest.mark.parametrize(
+    ("output", "test"),
+    [
+        (f"{HEAD}{B} {FAILED}", B),
+        (SEGFAULT, B),
+        (FAILED.replace(HEAD, f"{HEAD}{B} \n") + EXIT, B),
+        (FAILED + EXIT, "pytest.exit()"),
+    ],
+    ids=["killed", "crashed", "exited", "exited quietly"],
+)
+def test_a_session_that_dies_beside_a_known_failure_is_news(story, output, test):
+    for one in (FAILED, output, output):
+        night(story, failing(one))
+    assert statuses(story) == {"t.py::test_a": "known", test: "known"}
+    assert [test in lead(one) for one in story.comments] == [True]
+
+
+def test_a_rank_that_starts_late_has_killed_no_test(story):
+    night(story, failing(f"{HEAD}{B} " + FAILED.replace(HEAD, f"{HEAD}{B} PASSED [ 50%]\n")))
+    assert statuses(story) == {"t.py::test_a": "new"}
+
+
+@pytest.mark.parametrize(
+    ("logged", "reported"),
+    [(A, []), (A.removeprefix("tests/"), [A])],
+    ids=["no report", "cd tests"],
+)
+def test_a_report_and_a_log_that_differ_show_one_test_fail_and_pass(story, logged, reported):
+    story.watch(tests={"artifacts": "junit"})
+    listed = f"=== short test summary info ===\nFAILED {logged} - {SLIP}\n"
+    red = failing(f"{HEAD}{listed}=== 1 failed, 1 passed in 1.00s ===")
+    green = f"{HEAD}{logged} PASSED [ 50%]\n{B} PASSED [100%]\n=== 2 passed in 1.00s ==="
+    ran = Job("test", failed_step="Run tests", log=red.decode())
+    story.night(jobs=[ran]).upload("junit", {"r.xml": junit(dict.fromkeys(reported, SLIP), [B])})
+    story.poll_once()
+    ran = replace(ran, failed_step=None, log=job(step("./ci.sh", green)).decode())
+    story.night(jobs=[ran]).upload("junit", {"r.xml": junit(passed=[*reported, B])})
+    story.poll_once()
+    assert (story.issue.state, list(statuses(story).values())) == ("closed", ["fixed"])
