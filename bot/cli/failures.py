@@ -91,6 +91,7 @@ def _print_one(failure: "Failure") -> None:
     if not lead.ran:
         hidden = " (not run lately)" if lead.is_test else " (not seen lately)"
         remarks += " (its latest log was not read)" if lead.was_unread else hidden
+    remarks += " (it may have been removed)" * lead.may_be_removed
     remarks += " (for varying reasons)" * lead.erratic
     remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")

@@ -132,7 +132,8 @@ class FailureData:
         own = leg.package.name if leg.package else None
         packages = tuple(replace(one, suspected=one.name == own) for one in found.packages)
         origin = origin_data(replace(found, packages=packages), leg.suspects, self._repo_url)
-        flags = ("is_new_test", "error_changed", "job_was_red", "first_is_certain")
+        flags: tuple[str, ...] = ("is_new_test", "error_changed", "job_was_red", "first_is_certain")
+        flags += ("may_be_new_test",)
         return origin | {flag: getattr(leg, flag) for flag in flags}
 
 
@@ -192,6 +193,7 @@ def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
 def _failure(entry: Entry) -> Data:
     failure, lead, symptom, older = entry.failure, entry.lead, entry.lead.symptom, entry.older_legs
     replaced = [one.cause for one in lead.spells if lead.error_changed and not one.fixed_in]
+    replaced = [cause for cause in replaced if cause != symptom.cause]
     return {
         "id": failure.id,
         "test": shortened(symptom.test) if symptom.test else None,
@@ -205,6 +207,7 @@ def _failure(entry: Entry) -> Data:
         "first_is_certain": lead.first_is_certain,
         "age": lead.latest.at - lead.first.at,
         "fixed_in": run_ref_data(lead.fixed_in),
+        "may_be_removed": lead.may_be_removed,
         "returned": lead.returned,
         "was_flaky": lead.was_flaky,
         "erratic": lead.erratic,

@@ -40,8 +40,9 @@ class JobResults(JobFailures):
         mark = self._mark_by_its_step(symptom)
         if mark is not Mark.PASSED or not tests:
             return mark
-        unnamed = self._names_every_pass and (tests.forms is not None or not varies)
-        if unnamed and (symptom.is_guessed or tests.may_leave_out(key)):
+        unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
+        is_unlisted = symptom.is_guessed or self._may_be_of_an_unreported_session(symptom)
+        if unnamed and (is_unlisted or tests.may_leave_out(key)):
             return mark
         return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests) else mark
 
@@ -71,19 +72,17 @@ class JobResults(JobFailures):
         sources = (self.tests, self.junit and self._logged) if self.tests else ()
         return any(one and one.names_as_passed(key, varies=varies) for one in sources)
 
-    @cached_property
-    def _names_every_pass(self) -> bool:
-        tests, logged = self.tests, self._logged
-        if not tests or not tests.names_every_pass:
+    def _may_be_of_an_unreported_session(self, symptom: Symptom) -> bool:
+        """Whether its log counts more passes than its report, in which this test never was."""
+        logged, report = self._logged, self.junit
+        if symptom.in_report or not (logged and report) or logged.names_every_pass:
             return False
-        if logged and logged.results.passed_count > tests.results.passed_count:
-            return logged.names_every_pass
-        return True
+        return logged.results.passed_count > report.results.passed_count
 
     def lacks(self, key: str) -> bool:
         """Whether it names all its tests, and this is not one of them."""
         tests = self.tests
-        if not tests or not self._names_every_pass or key in self.failures or key in self._lost:
+        if not tests or not tests.names_every_pass or key in self.failures or key in self._lost:
             return False
         is_named = self.names_as_passed(key) or tests.names_as_skipped(key)
         return not is_named and not tests.may_leave_out(key)
@@ -113,7 +112,7 @@ class JobResults(JobFailures):
             return Mark.NOT_RUN
         if not self.fault or self.fault.ending is not Ending.FAILED:
             return Mark.NOT_RUN
-        if symptom.step != self.symptom.step and symptom.step in self._steps:
+        if symptom.step != self.step_of_tests and symptom.step in self._steps:
             return Mark.NOT_RUN
         # `a && b` stops after `a`.
         return Mark.NOT_RUN if tests.results.sessions < symptom.sessions else Mark.PASSED

@@ -14,7 +14,7 @@ from bot.failures.flakiness import PASSING_ERRORS, Claim, may_be_commits
 from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell
 from bot.failures.results import AttemptResults
 from bot.failures.spells import TrailSpell
-from bot.failures.trail import Trail
+from bot.failures.trail import Observation, Trail
 from bot.health.jobs import has_left_the_file
 from bot.workflow import WorkflowFile
 
@@ -43,6 +43,10 @@ class RunsInHand:
         """Where each of the recent runs has its attempts."""
         ends = {one.at.id: end for end, one in enumerate(self.attempts, 1)}
         return [slice(*bounds) for bounds in pairwise([0, *ends.values()])][-RECENT_RUNS:]
+
+    @cached_property
+    def by_place(self) -> dict[tuple[int, int], AttemptResults]:
+        return {one.at.place: one for one in self.attempts}
 
     @cached_property
     def last_whole(self) -> AttemptResults:
@@ -119,6 +123,9 @@ def leg_of(
         moves_with_commits=is_flaky and all(may_be_commits(trail, one) for one in flakes),
         name_varies=trail.varies,
         is_new_test=dating.is_new_test,
+        may_be_new_test=_may_lack(trail, dating.last_good, seen[start], runs)
+        or bool(trail.stored and start < trail.remembered and trail.stored.may_be_new_test),
+        may_be_removed=_may_lack(trail, streak.fixed_in, seen[spell.end], runs),
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
         gave_way=_gave_way(trail, runs),
         job_missing=not streak.fixed_in and _lacks_job(trail, runs),
@@ -203,6 +210,16 @@ def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:
     return bool(job and job.fault)
 
 
+def _may_lack(trail: Trail, at: RunRef | None, failed: Observation, runs: RunsInHand) -> bool:
+    """Whether an attempt that counts as a pass had no more passes than one in which it failed."""
+    attempt = runs.by_place.get(at.place) if at and trail.is_test else None
+    job = attempt.job(failed.job) if attempt else None
+    if not (job and job.tests and failed.found) or job.tests.passed or trail.key in job.failures:
+        return False
+    counts = failed.found.symptom.counts
+    return bool(counts and job.tests.results.passed_count <= counts[0])
+
+
 def _gave_way(trail: Trail, runs: RunsInHand) -> bool:
     if trail.is_test or not trail.is_open or trail.seen[-1].found:
         return False
@@ -220,7 +237,8 @@ def _records(spells: Sequence[TrailSpell], trail: Trail) -> tuple[Spell, ...]:
         is_last = spell.end == max(one.end for one in spell.streak.spells)
         fixed_in = spell.streak.fixed_in if is_last else None
         symptom = spell.found.symptom
-        return Spell(symptom.cause, spell.first, trail.seen[spell.end].at, fixed_in, symptom.hosts)
+        latest = trail.seen[spell.end].at
+        return Spell(symptom.cause, spell.first, latest, fixed_in, symptom.hosts, symptom.step)
 
     return tuple(map(record, spells[-SPELLS_KEPT:]))
 

@@ -12,6 +12,7 @@ from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
 from bot.failures.read_job import ReadJob
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
+from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.records import Diagnosis
 from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import FailedTest, TestResults
@@ -72,6 +73,18 @@ class Occurrence:
         rest = [pair for pair in pairs if not any(host in " ".join(pair) for host in hosts)]
         return len({error_signature(" ".join(words)) for words in zip(*rest, strict=True)}) == 1
 
+    def is_in_another_step(self, before: "Occurrence") -> bool:
+        """Whether a crash, a hang or a vague error has moved. Only its step tells those apart."""
+        if self.test or self.symptom.ending is not Ending.FAILED:
+            return False
+        now, old = self.symptom, before.symptom.step
+        is_vague = now.kind in ("crash", "timeout") or not has_specific_words(now.cause)
+        if not is_vague or old in ("", now.step):
+            return False
+        # A step that is gone was renamed.
+        steps = self.job.job.steps if self.job else ()
+        return not self.job or any(s.name == old and s.conclusion != "failure" for s in steps)
+
     @property
     def is_stale(self) -> bool:
         """Whether it is a cause that other rules than today's have found."""
@@ -99,11 +112,11 @@ class JobFailures(ReadJob):
         if results and (self.fault or self.junit):
             found |= self._of_tests(results.failed, Mark.FAILED, allowed)
         if self.fault and self._has_a_cause_of_its_own():
-            key = self.key_of(self.diagnosis) if self._is_diagnosed else UNEXPLAINED
+            key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
             for fault in self._of_other_ranks:
                 of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
-                found.setdefault(self.key_of(fault), of_a_rank)
+                found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
         for key, symptom in sorted({**self.second_faults, **self.faults_in_hindsight}.items()):
@@ -175,7 +188,7 @@ class JobFailures(ReadJob):
         end = self.report.log.deadly_exit if self.report else None
         faults = [later] if later and end and _explains(later, end) else [later, end]
         symptoms = {
-            self.key_of(one): self.symptom_by(one)
+            UNEXPLAINED + one.signature: self.symptom_by(one)
             for one in (
                 self.of_an_earlier_step,
                 *faults,

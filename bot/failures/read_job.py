@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.core.runs import Job
-from bot.core.serialization import digest
 from bot.failures.errors import OF_THE_CODE, error_signature
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.endings import WITH_A_LOG
@@ -15,7 +14,7 @@ from bot.health.records import Ending, JobEnding
 from bot.logs.complaints import has_line
 from bot.logs.diagnosis.hosts import hosts_in
 from bot.logs.diagnosis.signature import steady_words
-from bot.logs.diagnosis.specific import has_specific_words, is_specific
+from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.rank_errors import remoteness
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
@@ -104,19 +103,23 @@ class ReadJob:
     @property
     def of_an_earlier_step(self) -> Diagnosis | None:
         """Why a step failed before the one with its failed tests, which ran all the same."""
-        return self.report.log.of_an_earlier_step if self.report and self.failed_steps[1:] else None
+        log = self.report.log if self.report else LogReport()
+        # Under `continue-on-error` a step fails only in the log.
+        return log.of_an_earlier_step if log.steps_failed == len(self.failed_steps) else None
+
+    @property
+    def step_of_tests(self) -> str:
+        return (
+            self.failed_steps[1]
+            if self.of_an_earlier_step and self.failed_steps[1:]
+            else self.symptom.step
+        )
 
     @cached_property
     def possible_faults(self) -> dict[str, Symptom]:
         """What may be faults before its failed tests, by the keys that they have as failures."""
         found = self.report.log.before_tests if self.report and self.fault else ()
-        return {self.key_of(one): self.symptom_by(one) for one in found}
-
-    def key_of(self, cause: Diagnosis) -> str:
-        """The key of a cause's failure. Only its step tells one crash or hang from another."""
-        is_vague = cause.cause and (cause.kind in ("crash", "timeout") or not is_specific(cause))
-        step = digest(self.job.failed_step)[:6] if is_vague else ""
-        return UNEXPLAINED + cause.signature + step
+        return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
 
     def printed(self, causes: Mapping[str, Symptom]) -> dict[str, Symptom]:
         """Those of some other run's causes, by their keys, whose lines stand in this log too."""
@@ -170,7 +173,8 @@ class ReadJob:
             whole_file=bool(self.tests and self.tests.ran_all_beside(test.name)),
             is_guessed=test.is_guessed,
             hosts=self.hosts_in(test.error),
-            step=self.failed_steps[1] if self.of_an_earlier_step else whole.step,
+            step=self.step_of_tests,
+            in_report=bool(self.junit),
             job_url=whole.job_url,
             sessions=max(results.sessions if results else 0, 1),
             counts=(results.passed_count, results.skipped_count) if results else None,
@@ -180,13 +184,8 @@ class ReadJob:
         """The job's diagnosis, narrowed to the test or the second fault that has this symptom."""
         found, log = self.diagnosis, self.report.log if self.report else LogReport()
         if not symptom.test:
-            others: tuple[Diagnosis | None, ...] = (
-                *log.before_tests,
-                *log.of_other_ranks,
-                log.after_tests,
-                log.deadly_exit,
-            )
-            others += (log.of_an_earlier_step,)
+            alone = (log.after_tests, log.deadly_exit, log.of_an_earlier_step)
+            others = (*log.before_tests, *log.of_other_ranks, *alone)
             same = (one for one in others if one and one.cause and one.cause.text == symptom.cause)
             if second := next(same, None):
                 return second

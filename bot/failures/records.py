@@ -58,6 +58,7 @@ class Symptom:
     hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
     within: str = ""  # as in FailedTest
     is_guessed: bool = False  # as in FailedTest
+    in_report: bool = False  # its job had a JUnit report
     whole_file: bool = False  # no test of its file was skipped
     is_clear: bool = False  # as in Diagnosis
 
@@ -71,6 +72,7 @@ class Spell:
     latest: RunRef
     fixed_in: RunRef | None = None  # None if another error took its place
     hosts: tuple[str, ...] = ()  # as in Symptom
+    step: Public[str] = ""
 
 
 @wholly_public
@@ -141,6 +143,9 @@ class Leg(_Counted):
     name_varies: bool = False  # its test may have another name in each run
     is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
+    # Whether `last_good`, or `fixed_in`, may have lacked the test: it is unnamed, and no more pass.
+    may_be_new_test: bool = False
+    may_be_removed: bool = False
     ran: bool = True  # False if the deciding run hid it
     gave_way: bool = False  # it is a cause, and its step now fails for another
     job_missing: bool = False  # the deciding run did not have its job at all

@@ -68,8 +68,8 @@ def _resumed(
     streak: Streak, found: Occurrence, seen: Sequence[Observation], position: int, remembered: int
 ) -> TrailSpell | None:
     """The streak's spell with this error, unless that was last seen over 30 runs ago."""
-    spells = streak.spells
-    if len(spells) == 1 and spells[0].error == found.error:  # the usual night
+    spells = [one for one in streak.spells if not found.is_in_another_step(one.found)]
+    if len(streak.spells) == len(spells) == 1 and spells[0].error == found.error:  # the usual night
         return spells[0]
     # Earlier rules did not read a machine's name, but the latest error shows where it stands.
     latest = next(one.found for one in reversed(seen) if one.found)

@@ -129,11 +129,11 @@ class Twins:
         return in_time and self.attempts[self.position].lacks_job(old)
 
     def _is_diagnosed_anew(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
-        """Whether a cause has another line or signature only by new rules, host or step names."""
+        """Whether a cause has another line or signature only by new rules, or on another host."""
         old, new = trail.last, found
         if trail.is_test or not key.startswith("cause:") or UNEXPLAINED in (key, trail.key):
             return False
-        if trail.is_open and (new.repeats(old) or _is_in_a_renamed_step(old, new)):
+        if trail.is_open and new.repeats(old):
             return True
         if not (trail.is_open and old.job and new.job and old.is_stale != new.is_stale):
             return False
@@ -141,12 +141,6 @@ class Twins:
         in_the_other = was in new.job.diagnosis.excerpt or now in old.job.diagnosis.excerpt
         today = (now, *(one.text for one in new.job.diagnosis.other_causes))
         return in_the_other or error_signature(was) in map(error_signature, today)
-
-
-def _is_in_a_renamed_step(old: Occurrence, new: Occurrence) -> bool:
-    is_gone = new.job and all(step.name != old.symptom.step for step in new.job.job.steps)
-    is_alike = error_signature(old.symptom.cause) == error_signature(new.symptom.cause)
-    return bool(is_gone and is_alike and old.symptom.step != new.symptom.step)
 
 
 def _are_shards(one: str, other: str) -> bool:

@@ -99,6 +99,7 @@ class LogReport:
     before_tests: tuple[Diagnosis, ...] = ()  # faults, or mere noise, printed before failed tests
     after_tests: Diagnosis | None = None  # another fault, printed once some tests had failed
     of_other_ranks: tuple[Diagnosis, ...] = ()  # beside the cause, or the fault after the tests
+    steps_failed: int = 0  # how many, by the runner's reports
     of_an_earlier_step: Diagnosis | None = None  # why the first did, before any failed test
     of_a_later_step: Diagnosis | None = None  # why the last step to fail did, after failed tests
     deadly_exit: Diagnosis | None = None  # an exit code that tells of a timeout, kill or crash

@@ -280,3 +280,8 @@ def test_a_namesake_or_a_later_leg_does_not_take_over_a_flake():
             key=lambda leg: leg.first.number,
         )
         assert newest.job == "units" and not newest.returned
+
+
+def test_a_port_may_follow_a_temporary_path():
+    names = (f"t.py::test_load[/tmp/pytest-{n}/ckpt0-127.0.0.1:2950{n}]" for n in (1, 2))
+    assert len({steady_form(key_of(name)) for name in names}) == 1

@@ -24,7 +24,7 @@ def test_one_new_test_among_many_known_ones_leads_the_issue_the_comment_and_the_
         story.repo.commit("Fuse the ring reduce", files=["src/ring/allreduce.cpp"], by="bob")
         story.repo.commit("Mend a typo, @bob", files=["README.md"])
         failed = OLD | {RING: f"{LOST_PEER} @eve"}
-        story.night(jobs=[pytest_job(failed, leg) for leg in ("test (a)", "test (b)")])
+        story.night(jobs=[pytest_job(failed, leg, passed=99) for leg in ("test (a)", "test (b)")])
         story.poll()
     told = (
         f"**New in run 4:**\n\n- `{RING}` in `test (a)`, `test (b)` (log): `{LOST_PEER} @eve`\n\n"

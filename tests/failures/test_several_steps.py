@@ -7,6 +7,7 @@ import pytest
 from bot.demo.standin import Job
 from tests.failures.suites import junit, lead, statuses
 from tests.failures.test_beside_tests import CRASH, FAILED, SLIP, TRACEBACK, night
+from tests.failures.test_several_ranks import first_run
 from tests.logs.joblog import failing, job, step
 
 HEAD = "=== test session starts ===\n"
@@ -31,7 +32,15 @@ def test_the_same_end_in_another_step_is_news_but_not_in_a_renamed_one(story, fa
     assert story.comments == []
     steps(story, ep=fault, disk=None)
     listed = story.cli("failures", "--json").json["failures"]
-    assert ([one["first_run"] for one in listed], len(story.comments)) == ([3, 1], 1)
+    assert ([one["first_run"] for one in listed], len(story.comments)) == ([3], 1)
+
+
+@pytest.mark.slow
+def test_a_crash_that_has_moved_keeps_its_date(story):
+    steps(story, ep=("fine", 0), io=(CRASH, 139))
+    for _ in range(33):
+        steps(story, ep=(CRASH, 139), io=None)
+    assert (first_run(story, CRASH), len(story.comments)) == (2, 1)
 
 
 def test_a_step_that_breaks_before_known_failing_tests_is_told_by_its_error(story):
@@ -39,6 +48,22 @@ def test_a_step_that_breaks_before_known_failing_tests_is_told_by_its_error(stor
         steps(story, bench=bench, io=(FAILED, 1))
     assert statuses(story) == {SLIP: "new", "t.py::test_a": "known"}
     assert SLIP in lead(story.comments[0])
+    steps(story, bench=(TRACEBACK + SLIP, 1), io=(FAILED.replace("test_a", "test_b"), 1))
+    assert statuses(story)["t.py::test_a"] == "fixed"
+
+
+def test_a_step_that_may_fail_is_no_failure(story):
+    log = job(*(step("./a.sh", one, code=1) for one in (TRACEBACK + SLIP, FAILED, "No report")))
+    ends = {"Lint": "success", "Run tests": "failure", "Publish report": "failure"}
+    story.night(jobs=[Job("test", steps=ends, log=log.decode())])
+    story.poll_once()
+    assert list(statuses(story)) == ["t.py::test_a"]
+
+
+def test_an_exit_or_a_nested_session_in_a_step_that_passes_fails_no_test(story):
+    nested = f"{HEAD}{B} {HEAD}=== 1 passed in 1.00s ===\nPASSED\n=== 1 passed in 2.00s ==="
+    steps(story, nest=(nested, 0), skip=(HEAD + EXIT, 0), bench=(TRACEBACK + SLIP, 1))
+    assert list(statuses(story)) == [SLIP]
 
 
 SEGFAULT = f"""\

@@ -105,3 +105,24 @@ def test_the_dots_of_one_session_say_nothing_of_the_tests_of_another(story):
         second = f"{head}{listed}FAILED {test} - KeyError: 'k'\n{STOPPED}\n"
         ran(story, f"{first}{second}=== 1 failed in 1.00s ===", True)
     assert statuses(story) == {A: "known", C: "new"}
+
+
+@pytest.mark.parametrize(("green", "is_in_doubt"), [("..", True), ("...", False)])
+def test_a_test_that_may_have_been_added_or_removed_is_told_so(story, green, is_in_doubt):
+    for marks in (green, "F.."):
+        story.repo.commit("Add a test")
+        dots(story, marks, "..")
+    assert ("may have been added" in story.issue.body) is is_in_doubt
+    dots(story, green, "..")
+    assert ("or was removed" in story.issue.body) is is_in_doubt
+    assert ("may have been removed" in story.cli("failures").out) is is_in_doubt
+
+
+@pytest.mark.parametrize("name", ["unit", "Gemm.A"])
+def test_a_crash_under_ctest_is_the_same_whether_or_not_a_later_test_fails(story, name):
+    crash, later = GOOGLETEST.partition("u.cpp")[0], GOOGLETEST.replace("Gemm.A", "Norm.C")
+    for other, count in (("   Passed", 1), ("***Failed", 2)):
+        output = CTEST.format(unit="***Exception: SegFault", inner=crash, other=other, count=count)
+        output = output.replace("\n\n", f"\n{later * (count - 1)}\n").replace("unit", name)
+        ran(story, output, True)
+    assert statuses(story)["Gemm.A"] == "known"

@@ -70,6 +70,7 @@ def diagnose(steps: LogSteps, tests: Outcomes, hosts: tuple[str, ...]) -> LogRep
         before_tests=tuple(_second(*one) for one in early),
         after_tests=_second(*later) if later else None,
         of_other_ranks=_of_other_ranks(*launch) if launch else (),
+        steps_failed=steps.failed_count,
         of_an_earlier_step=_of_an_earlier_step(suspects, tests),
         of_a_later_step=_of_a_later_step(suspects[-1], tests),
         deadly_exit=next(exits, None),

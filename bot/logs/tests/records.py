@@ -8,6 +8,7 @@ _UNITTEST_NAME = re.compile(r"(\S+) \(([\w.<>]+?)(?:\.\1)?\)")
 _BETWEEN_TITLES = re.compile(" [>\u203a] ")
 _WORDS = re.compile(r"\w+")
 _MAX_TITLE_WORDS = 40
+ENDED = "The program ended during this test"  # the error of one whose end nothing explains
 _EXIT_CODE = (
     r"(?:return_?code|exit_?(?:code|status)|\b(?:rc|retcode)\b|subprocess\.call\(|os\.system\("
     r"|\.wait\()"
@@ -28,7 +29,7 @@ class FailedTest:
     own_error: str = field(default="", compare=False)  # its assertion, if `error` is its child's
     other_errors: tuple[str, ...] = field(default=(), compare=False)  # of other ranks or subtests
     within: str = field(default="", compare=False)  # another runner's test, which ran this one
-    is_guessed: bool = field(default=False, compare=False)  # its name may lack a class or the like
+    is_guessed: bool = field(default=False, compare=False)  # a list of passes may not name it so
 
     @property
     def blames_a_child(self) -> bool:
@@ -133,7 +134,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         return FailedTest(name, error, files, statements, other_errors=others)
 
     failed = [filled_in(test) for test in report.failed]
-    failed += [test for test in log.failed if key_of[test.name] not in reported]
+    unreported = (test for test in log.failed if key_of[test.name] not in reported)
+    failed += [replace(test, is_guessed=True) for test in unreported]
     flaky = [filled_in(test) for test in report.flaky]
     flaky += [test for test in log.flaky if key_of[test.name] not in reported_failures]
     passed = {name for key, name in passed_by_key.items() if key not in flaky_in_log}

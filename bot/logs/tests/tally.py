@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import itemgetter
 
 from bot.logs.tests.outcomes import Outcomes, Turns
-from bot.logs.tests.records import FailedTest, TestResults
+from bot.logs.tests.records import ENDED, FailedTest, TestResults
 from bot.logs.tests.restarts import Restart, Restarts
 from bot.logs.tests.sessions import Session
 from bot.logs.tests.spelling import spelled, spellings
@@ -48,7 +48,11 @@ class Tally:
             if name in session.passed and name not in total.failed:
                 self._flaky.setdefault(name, test)
         for name, test in session.failed.items():
-            if not (name in total.failed and total.failed[name].error):  # a retry adds no error
+            if not (known := total.failed.get(name)):
+                total.fail(test)
+            elif test.error and known.error in ("", ENDED):
+                total.failed[name] = test
+            elif session.setting not in self._failed_in[name]:  # a retry adds no error
                 total.fail(test)
             if name in total.failed:
                 self._failed_in.setdefault(name, {})[session.setting] = session.start

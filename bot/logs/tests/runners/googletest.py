@@ -4,6 +4,7 @@ import re
 
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.outcomes import Turns
+from bot.logs.tests.records import ENDED
 from bot.logs.tests.runners.base import Runner
 
 FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
@@ -14,6 +15,7 @@ _REPEATING = re.compile(r"Repeating all tests \(iteration \d+\)")
 _RUN = re.compile(r"\[ RUN      \] (\S+)")
 _OK = re.compile(r"\[       OK \] (\S+)")
 _SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
+_CTEST_GOES_ON = re.compile(r"(?m)^ *(?:Start +\d+: |\d+/\d+ Test +#|\d+% tests passed)")
 _TOTAL = re.compile(r"\[  (PASSED|SKIPPED) +\] (\d{1,9}) tests?[.,]")
 
 
@@ -31,7 +33,7 @@ class GoogleTest(Runner):
         if match := _BEGINS.search(line):
             session = self.session
             if not session or session.size() or session.skipped or self._running:
-                self.interrupt("The program ended during this test")
+                self.interrupt(ENDED)
             # `--gtest_repeat` is no retry: a failure in any round fails the program.
             if repeating := _REPEATING.search(self.log.before(512)):
                 self.current().setting = repeating[0]
@@ -70,7 +72,8 @@ class GoogleTest(Runner):
         if session and crash and self._running:
             start = self.log.last(b"RUN      ]")
             text = "" if start is None else self.log.since(start)
-            session.fail(failed_test(self._running, text, otherwise=crash))
+            own, *of_ctest = _CTEST_GOES_ON.split(text, 1)
+            session.fail(failed_test(self._running, own, otherwise=ENDED if of_ctest else crash))
         # CTest often starts the program once for each test, and then a crash hides no other.
         self.end(complete=bool(session and self._planned == 1 == len(session.failed)))
         self._running, self._planned, self._processes = "", 0, 0

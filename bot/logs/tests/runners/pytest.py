@@ -1,41 +1,17 @@
 """Reads pytest's output, with or without xdist, rerunfailures and timeout."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from bot.logs.tests.failure import failed_test, with_childs_error
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.records import ENDED, FailedTest
 from bot.logs.tests.runners import pytest_patterns as patterns
 from bot.logs.tests.runners.base import Runner, counts
-from bot.logs.tests.runners.pytest_names import Failures, heading_of, running_test
+from bot.logs.tests.runners.pytest_names import heading_of, running_test
+from bot.logs.tests.runners.pytest_state import State
 from bot.logs.tests.sessions import Session
 from bot.logs.tests.tail import LogTail
 from bot.logs.tests.tally import Tally
-
-
-@dataclass
-class _State:
-    """Where in its output a session is, and what it has said about its failures."""
-
-    section: str = ""  # the last title between rows of `=`; empty while the tests run
-    failures: dict[str, Failures] = field(default_factory=lambda: defaultdict(Failures))
-    heading: tuple[str, int] | None = None  # of the traceback being printed, and its place
-    reports: list[tuple[str, int, int]] = field(default_factory=list)  # by their headings
-    awaits_stderr: list[FailedTest] | None = None  # the last of these tracebacks blames a child
-    stderr_start: int | None = None  # where that one's captured stderr begins
-    running: str = ""  # the test that has begun and has no outcome yet
-    death: tuple[str, int] | None = None  # how the process may have died, and where it said so
-    root: str = ""
-    planned: int = 0  # known only under xdist
-    processes: int = 1  # ranks that run the same tests side by side
-    lone_process: bool = True
-    inner_sessions: int = 0  # those that a test ran, shown in its captured output
-    is_excerpt: bool = False  # a failure was named before any header
-    progressed: bool = False
-    reached_end: bool = False  # it has printed 100%
-    killed_before: str = ""  # the test that was running when this session began
-    file: str = ""  # whose dots are being printed
-    partial_files: set[str] = field(default_factory=set)  # in which a test was skipped
 
 
 class Pytest(Runner):
@@ -43,8 +19,9 @@ class Pytest(Runner):
 
     def __init__(self, log: LogTail, tally: Tally) -> None:
         super().__init__(log, tally)
-        self._state = _State()
+        self._state = State()
         self._left_running = ""  # the test that had no outcome when the last session ended
+        self._exit: tuple[FailedTest, int] | None = None  # a call of `pytest.exit`, and its place
 
     def read_line(self, line: str) -> None:
         state = self._state
@@ -81,7 +58,9 @@ class Pytest(Runner):
             state.failures["FAILED"].add_one_liners(patterns.ONE_LINE.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
-        state = self._state
+        state, exited, self._exit = self._state, self._exit, None
+        if crash and exited and exited[1] >= (self.log.step_start() or 0):
+            self.fail(exited[0])
         if self.session and not state.section:
             if state.death:
                 self._blame(*state.death)
@@ -107,12 +86,12 @@ class Pytest(Runner):
             self._state.killed_before = killed
 
     def _read_stop(self, line: str) -> None:
-        """`pytest.exit` fails no test, and may be reported after the totals."""
+        """`pytest.exit` may be reported after the totals. It is a failure if its step fails."""
         running = self._state.running if self.session else self._left_running
         self.current().complete = False
         if match := patterns.EXIT.search(line):
-            self.fail(failed_test(running or "pytest.exit()", error=match[1]))
-            self._state.running = running
+            test = failed_test(running or "pytest.exit()", error=match[1])
+            self._exit = replace(test, is_guessed=not running), self.log.line_start
 
     def _read_title(self, title: str) -> None:
         if title in patterns.SECTIONS or title in patterns.SUMMARIES:
@@ -263,15 +242,22 @@ class Pytest(Runner):
             session.misread = too_many or bool(session.unnamed_failures)
             self._finish(complete=True)
 
+    def _blame_the_killed_test(self, session: Session) -> None:
+        """It is not to blame if this session is another rank's, or one that it ran itself."""
+        killed = self._state.killed_before
+        if not killed or killed in session.passed | session.skipped | session.failed.keys():
+            return
+        following = self.log.plain(self.log.raw(self.log.line_end, self.log.line_end + 16384))
+        if not patterns.LONE_OUTCOME.search(following.partition("test session starts")[0]):
+            session.fail(failed_test(killed, error=ENDED))
+
     def _finish(self, *, complete: bool) -> None:
         self._end_traceback()
         if session := self.session:
             failures = self._state.failures
             for test in (*failures["FAILED"].tests(), *failures["ERROR"].tests()):
                 session.fail(test)
-            killed = self._state.killed_before  # or else this session is another rank's
-            if killed and killed not in session.passed | session.skipped | session.failed.keys():
-                session.fail(failed_test(killed, error="Its session ended while it ran"))
+            self._blame_the_killed_test(session)
             names = {heading_of(name): name for name in session.failed}
             session.reports = [
                 (names[head], at, to) for head, at, to in self._state.reports if head in names
@@ -285,4 +271,4 @@ class Pytest(Runner):
             if complete and session.complete:  # only `-v` says that they passed in the end
                 session.passed.update(session.retried.keys() - session.skipped)
         self.end(complete=complete)
-        self._left_running, self._state = self._state.running, _State()
+        self._left_running, self._state = self._state.running, State()
