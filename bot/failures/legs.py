@@ -123,8 +123,9 @@ def leg_of(
         moves_with_commits=is_flaky and all(may_be_commits(trail, one) for one in flakes),
         name_varies=trail.varies,
         is_new_test=dating.is_new_test,
-        may_be_new_test=_may_lack(trail, dating.last_good, seen[start], runs)
-        or bool(trail.stored and start < trail.remembered and trail.stored.may_be_new_test),
+        may_be_new_test=trail.stored.may_be_new_test
+        if trail.stored and start < trail.remembered
+        else spell is spells[0] and _may_lack(trail, dating.last_good, seen[start], runs),
         may_be_removed=_may_lack(trail, streak.fixed_in, seen[spell.end], runs),
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
         gave_way=_gave_way(trail, runs),
@@ -211,13 +212,15 @@ def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:
 
 
 def _may_lack(trail: Trail, at: RunRef | None, failed: Observation, runs: RunsInHand) -> bool:
-    """Whether an attempt that counts as a pass had no more passes than one in which it failed."""
-    attempt = runs.by_place.get(at.place) if at and trail.is_test else None
-    job = attempt.job(failed.job) if attempt else None
-    if not (job and job.tests and failed.found) or job.tests.passed or trail.key in job.failures:
+    """Whether an attempt that counts as a pass had fewer tests than one in which it failed."""
+    attempt = runs.by_place.get(at.place) if at and at.sha != failed.at.sha else None
+    job = attempt.job(failed.job) if attempt and trail.is_test else None
+    red = failed.found and failed.found.job and failed.found.job.tests
+    if not (job and job.tests and red) or job.tests.passed or trail.key in job.failures:
         return False
-    counts = failed.found.symptom.counts
-    return bool(counts and job.tests.results.passed_count <= counts[0])
+    there, then = job.tests.results, red.results
+    fewer = there.passed_count + there.failed_count < then.passed_count + then.failed_count
+    return fewer and there.passed_count <= then.passed_count
 
 
 def _gave_way(trail: Trail, runs: RunsInHand) -> bool:

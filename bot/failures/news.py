@@ -107,6 +107,7 @@ class FailureNews:
             excused="".join(sorted(excused[:MOST_FLAKY_REMEMBERED])),
             flaky=self._flaky_digests_with(self._flaking if afresh else self.flaky),
             reopened_by_a_flake=told.reopened_by_a_flake and not self._troubles,
+            inherited=told.upgraded_after,
         )
 
     def after_a_green_run(self) -> Told:

@@ -73,17 +73,17 @@ class Occurrence:
         rest = [pair for pair in pairs if not any(host in " ".join(pair) for host in hosts)]
         return len({error_signature(" ".join(words)) for words in zip(*rest, strict=True)}) == 1
 
-    def is_in_another_step(self, before: "Occurrence") -> bool:
-        """Whether a crash, a hang or a vague error has moved. Only its step tells those apart."""
+    def is_in_another_step(self, step: str) -> bool:
+        """Whether a crash, a hang or a vague error is not that step's. All of them look alike."""
         if self.test or self.symptom.ending is not Ending.FAILED:
             return False
-        now, old = self.symptom, before.symptom.step
+        now = self.symptom
         is_vague = now.kind in ("crash", "timeout") or not has_specific_words(now.cause)
-        if not is_vague or old in ("", now.step):
+        if not is_vague or step in ("", now.step):
             return False
         # A step that is gone was renamed.
         steps = self.job.job.steps if self.job else ()
-        return not self.job or any(s.name == old and s.conclusion != "failure" for s in steps)
+        return not self.job or any(s.name == step and s.conclusion != "failure" for s in steps)
 
     @property
     def is_stale(self) -> bool:

@@ -265,6 +265,11 @@ class Told:
     excused: str = ""  # digests of the legs that were failing, and were taken for flaky
     flaky: str = ""  # digests of the failures that were told as flaky, the latest last
     reopened_by_a_flake: bool = False  # and nothing else has gone wrong since
+    inherited: int = 0  # the number of the last run that 0.3 had told of
+
+    @property
+    def upgraded_after(self) -> int:
+        return self.inherited if self.seen else self.through[0]
 
 
 def listed(failures: Iterable[Failure], now: datetime) -> list[Failure]:

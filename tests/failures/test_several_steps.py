@@ -1,12 +1,14 @@
 """A job has several steps, and a step may start its test runner several times."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 from bot.demo.standin import Job
+from tests.experiments.breakage import BY_INPUT, TAKES_A_COMMIT
 from tests.failures.suites import junit, lead, statuses
-from tests.failures.test_beside_tests import CRASH, FAILED, SLIP, TRACEBACK, night
+from tests.failures.test_beside_tests import COMPILE, CRASH, FAILED, SLIP, TRACEBACK, night
 from tests.failures.test_several_ranks import first_run
 from tests.logs.joblog import failing, job, step
 
@@ -14,14 +16,18 @@ HEAD = "=== test session starts ===\n"
 A, B = "tests/test_a.py::test_a", "tests/test_b.py::test_b"
 
 
-def steps(story, **codes):
+def of_steps(codes):
     """Each step has what it printed and its exit code, or None if it was skipped."""
     ends = {
         name: "skipped" if not one else "failure" if one[1] else "success"
         for name, one in codes.items()
     }
     log = job(*(step(f"./{name}.sh", one[0], code=one[1]) for name, one in codes.items() if one))
-    story.night(jobs=[Job("test", steps=ends, log=log.decode())])
+    return Job("test", steps=ends, log=log.decode())
+
+
+def steps(story, **codes):
+    story.night(jobs=[of_steps(codes)])
     story.poll_once()
 
 
@@ -117,3 +123,51 @@ def test_a_report_and_a_log_that_differ_show_one_test_fail_and_pass(story, logge
     story.night(jobs=[ran]).upload("junit", {"r.xml": junit(passed=[*reported, B])})
     story.poll_once()
     assert (story.issue.state, list(statuses(story).values())) == ("closed", ["fixed"])
+
+
+def test_a_harmless_exit_hides_no_later_error(story):
+    steps(story, build=(f"{HEAD}{EXIT}\n{COMPILE}", 1))
+    assert list(statuses(story)) == [COMPILE]
+
+
+def test_mending_one_of_two_crashing_steps_is_no_breakage(story):
+    for first in ((CRASH, 139), ("fine", 0)):
+        steps(story, ep=first, io=(CRASH, 139))
+    assert (first_run(story, CRASH), story.comments) == (1, [])
+
+
+def test_a_quarantine_ends_when_another_step_crashes(story):
+    steps(story, ep=("fine", 0), io=(CRASH, 139))
+    [failure] = story.cli("failures", "--json").json["failures"]
+    assert story.cli("quarantine", "nightly", failure["id"]).code == 0
+    steps(story, ep=(CRASH, 139), io=None)
+    assert story.issue.state == "open"
+
+
+def test_a_bisect_finds_the_commit_that_moved_a_crash(story):
+    story.nightly.edit(TAKES_A_COMMIT)
+    story.watch(bisect=BY_INPUT | {"auto": True})
+    old, new = {"ep": ("fine", 0), "io": (CRASH, 139)}, {"ep": (CRASH, 139), "io": None}
+    steps(story, **old)
+    culprit = [story.repo.commit(f"Step {n}") for n in range(4)][2]
+    steps(story, **new)
+    for _ in range(8):
+        for run in (one.run for one in story.nightly.dispatches if not one.run.conclusion):
+            run.finish(jobs=[of_steps(new if run.tested.contains(culprit) else old)])
+        story.wait(minutes=11)
+        bisect = story.poll_once().bisect
+    assert (bisect.state, bisect.culprit) == ("found", culprit.sha)
+
+
+def test_no_bisect_starts_for_a_run_that_the_last_release_has_told_of(story):
+    story.nightly.edit(TAKES_A_COMMIT)
+    for codes in ({"ep": ("fine", 0)}, {"ep": (CRASH, 139)}):
+        story.repo.commit("Fuse the ring")
+        story.repo.commit("Tidy")
+        steps(story, **codes)
+    story.issue.body, count = re.subn(r',"seen":\[[\d,]+\]', "", story.issue.body)
+    story.watch(bisect=BY_INPUT | {"auto": True})
+    for _ in range(2):
+        story.wait(minutes=11)
+        story.poll_once()
+    assert (count, story.nightly.dispatches) == (1, [])

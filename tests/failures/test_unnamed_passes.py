@@ -3,7 +3,7 @@
 import pytest
 
 from bot.demo.standin import Job
-from tests.failures.suites import lead, statuses
+from tests.failures.suites import junit, lead, statuses
 from tests.failures.test_beside_tests import night
 from tests.logs.joblog import failing, job, step
 
@@ -113,6 +113,7 @@ def test_a_test_that_may_have_been_added_or_removed_is_told_so(story, green, is_
         story.repo.commit("Add a test")
         dots(story, marks, "..")
     assert ("may have been added" in story.issue.body) is is_in_doubt
+    story.repo.commit("Remove it")
     dots(story, green, "..")
     assert ("or was removed" in story.issue.body) is is_in_doubt
     assert ("may have been removed" in story.cli("failures").out) is is_in_doubt
@@ -126,3 +127,14 @@ def test_a_crash_under_ctest_is_the_same_whether_or_not_a_later_test_fails(story
         output = output.replace("\n\n", f"\n{later * (count - 1)}\n").replace("unit", name)
         ran(story, output, True)
     assert statuses(story)["Gemm.A"] == "known"
+
+
+def test_a_test_of_a_session_without_a_report_can_pass_by_its_dots(story):
+    story.watch(tests={"artifacts": "junit"})
+    dots(story, "F.", "..")
+    green = job(step("./ci.sh", "=== test session starts ===\n=== 4 passed in 1.00s ==="))
+    story.night(jobs=[Job("test", log=green.decode())]).upload(
+        "junit", {"r.xml": junit(passed=[C])}
+    )
+    story.poll_once()
+    assert statuses(story) == {A: "fixed"}

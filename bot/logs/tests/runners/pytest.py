@@ -59,7 +59,7 @@ class Pytest(Runner):
 
     def interrupt(self, crash: str) -> None:
         state, exited, self._exit = self._state, self._exit, None
-        if crash and exited and exited[1] >= (self.log.step_start() or 0):
+        if crash and exited and self._has_ended_the_step(exited[1]):
             self.fail(exited[0])
         if self.session and not state.section:
             if state.death:
@@ -71,6 +71,11 @@ class Pytest(Runner):
             state.reached_end and state.section in patterns.SUMMARIES and crash.endswith(" code 1")
         )
         self._finish(complete=has_ended)
+
+    def _has_ended_the_step(self, place: int) -> bool:
+        """Whether this place is in the step that is ending, with no other error after it."""
+        is_its_own = place >= (self.log.step_start() or 0)
+        return is_its_own and b"error: " not in self.log.raw(place, self.log.line_start).lower()
 
     def _begin(self) -> None:
         state = self._state
@@ -91,7 +96,7 @@ class Pytest(Runner):
         self.current().complete = False
         if match := patterns.EXIT.search(line):
             test = failed_test(running or "pytest.exit()", error=match[1])
-            self._exit = replace(test, is_guessed=not running), self.log.line_start
+            self._exit = replace(test, is_guessed=not running), self.log.line_end
 
     def _read_title(self, title: str) -> None:
         if title in patterns.SECTIONS or title in patterns.SUMMARIES:
