@@ -92,6 +92,7 @@ def _print_one(failure: "Failure") -> None:
         hidden = " (not run lately)" if lead.is_test else " (not seen lately)"
         remarks += " (its latest log was not read)" if lead.was_unread else hidden
     remarks += " (it may have been removed)" * lead.may_be_removed
+    remarks += f" (in the step {lead.own_step})" * bool(lead.own_step)
     remarks += " (for varying reasons)" * lead.erratic
     remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")

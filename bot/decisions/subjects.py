@@ -39,8 +39,6 @@ class Subject:
             keys[leg.key] = None
         jobs = dict.fromkeys((leg.began_in or self.job, self.job))
         error = "varying" if leg.erratic else leg.error
-        if not leg.is_test and leg.error_changed and not leg.erratic:
-            error = leg.symptom.step  # a crash or a hang has moved there
         return [_binding(job, key, error) for job in jobs for key in keys]
 
     @property

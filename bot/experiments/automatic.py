@@ -27,11 +27,11 @@ def automatic_targets(assessment: Assessment) -> Iterator[tuple[str, Target]]:
     mended = last.mended if last else set()
     # An upgrade starts no run, though it may find news that the last release overlooked.
     told = tracker.marker.failures if tracker.marker else None
-    old = told.upgraded_after if told else 0
+    upgraded_after = told.upgraded_after if told else 0
+    fresh = [one for one in found if one.is_new and one.bad.number > upgraded_after]
     for kind in _CHEAPEST_FIRST:
         # A fix may come days after the bisect that it follows, when the failure is no longer new.
-        due = (one for one in found if (one.is_new and one.bad.number > old) or kind != "bisect")
-        due = (one for one in due if one.bad.number not in mended)
+        due = (t for t in (fresh if kind == "bisect" else found) if t.bad.number not in mended)
         if target := next((t for t in due if auto_allows(kind, assessment, t, earlier)), None):
             yield kind, target
 

@@ -36,8 +36,6 @@ def answer_by_tests(target: Target, results: AttemptResults, *, flaky: bool) -> 
         moved = (results.trial_of(replace(leg, job=name, began_in=None)) for name in others)
         mark, found = next((one for one in moved if one[1] and leg.is_test), (mark, found))
     if mark is Mark.FAILED or (mark is Mark.RETRIED and flaky):
-        if found and leg.error_changed and found.is_in_another_step(leg.symptom.step):
-            return _by_the_step(leg, results)
         return _by_its_errors(leg, [one.error for one in found.of_each_rank] if found else [""])
     if mark in (Mark.PASSED, Mark.RETRIED):
         return Answer.GOOD
@@ -97,13 +95,6 @@ def has_worsened(value: float, base: float, history: Sequence[float], criteria: 
     jitter = 3 * median(steps) if len(steps) >= _STEPS_TO_TELL_JITTER else 0
     margin = max(criteria.tolerance * abs(base), jitter)
     return criteria.is_worse(value, base) and abs(value - base) > margin
-
-
-def _by_the_step(leg: Leg, results: AttemptResults) -> Answer:
-    """A crash that has moved is good where it comes later, and its new step passes."""
-    job = results.job(leg.job)
-    passed = (step.name for step in (job.job.steps if job else ()) if step.conclusion == "success")
-    return Answer.GOOD if leg.symptom.step in passed else Answer.NO_ANSWER
 
 
 def _by_its_errors(leg: Leg, errors: Sequence[str]) -> Answer:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from bot.failures.crashed_steps import with_steps_apart
 from bot.failures.erratic_jobs import joint_trails
 from bot.failures.flakiness import Claim, FlakeJudge, is_a_commits_doing, may_be_flaky
 from bot.failures.following import follow
@@ -27,8 +28,9 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
     """Every failure that is open, flaky, or was fixed within these runs, in the order shown."""
     if not runs.attempts:
         return []
-    grouped, start = steadily_grouped(runs.attempts, stored), runs.attempts[0].at.number
-    runs = replace(runs, attempts=with_second_faults(list(grouped), stored, start))
+    grouped, start = list(steadily_grouped(runs.attempts, stored)), runs.attempts[0].at.number
+    apart = list(with_steps_apart(grouped, stored))
+    runs = replace(runs, attempts=with_second_faults(apart, stored, start))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
     listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
     trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))

@@ -82,6 +82,7 @@ class EvidenceCollector:
         found = replace(
             found,
             reproduction=self._reproduction(found),
+            dropped_tests=self._dropped_tests(),
             missing=tuple(sorted(missing)),
             flakes_in_doubt=self._suspects.lacks_commits,
             rules=self._rules.fingerprint,
@@ -229,6 +230,14 @@ class EvidenceCollector:
             pattern=find_pattern(failed, verdict, file, evidence.failures),
             awaited=deciding.jobs is None or unread,
         )
+
+    def _dropped_tests(self) -> tuple[str, ...]:
+        """The tests that the green runs of the open issue lacked, until they left the account."""
+        if not (self._recent.verdict.state.healthy and self._recent.snapshot.reported.is_open):
+            return ()
+        kept = {leg.key for failure in self._failures for leg in failure.legs}
+        gone = (leg.symptom.test for leg in self._stored.missing_tests if leg.key not in kept)
+        return tuple(dict.fromkeys((*self._stored.dropped_tests, *filter(None, gone))))
 
     def _reproduction(self, evidence: Evidence) -> Reproduction | None:
         if not (lead := evidence.lead):

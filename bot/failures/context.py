@@ -193,7 +193,6 @@ def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
 def _failure(entry: Entry) -> Data:
     failure, lead, symptom, older = entry.failure, entry.lead, entry.lead.symptom, entry.older_legs
     replaced = [one.cause for one in lead.spells if lead.error_changed and not one.fixed_in]
-    replaced = [cause for cause in replaced if cause != symptom.cause]
     return {
         "id": failure.id,
         "test": shortened(symptom.test) if symptom.test else None,
@@ -201,6 +200,7 @@ def _failure(entry: Entry) -> Data:
         "kind": symptom.kind,
         "ending": symptom.ending.value,
         "jobs": [job for job in entry.jobs if job != WHOLE_RUN],
+        "own_step": lead.own_step or None,
         "url": Markup(symptom.job_url),
         "status": lead.status,
         "first": run_ref_data(lead.first),

@@ -11,7 +11,8 @@ OF_THE_CODE = ("compile", "link", "lint")  # kinds of cause that only a commit b
 _WORDS_COMPARED = 12  # later ones tend to be values
 _INNER_WORDS = 6
 _INNERMOST = re.compile(
-    r"(?s).*: .*\b((?!Assertion)(?:[A-Z]\w*Error|\w*Exception|(?:CUDA|HIP) error): .+)"
+    r"(?s).*: .*\b((?!Assertion)(?:[A-Z]\w*Error|\w*Exception|(?:CUDA|HIP) error): .+"
+    r"|(?<=' )(?:returned non-zero|died with|timed out after) .+)"  # how a command ended
 )
 _WRAPS = "|"  # stands before the words of the inner error
 _CUT = "…"  # ends the signature of an error that its runner cut short

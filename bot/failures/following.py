@@ -228,13 +228,12 @@ def _remembered(leg: Leg) -> Iterator[Observation]:
     job = leg.job if leg.began_in is None else leg.began_in
 
     def failed(runs: tuple[RunRef, ...], symptom: Symptom) -> Iterator[Observation]:
-        if symptom.cause == leg.symptom.cause:
-            symptom = replace(leg.symptom, step=symptom.step or leg.symptom.step)
+        symptom = leg.symptom if symptom.cause == leg.symptom.cause else symptom
         found = _occurrence(symptom, leg)
         return (Observation(at, Mark.FAILED, job, found) for at in dict.fromkeys(runs))
 
     for spell in leg.spells:
-        then = Symptom(leg.symptom.test, spell.cause, hosts=spell.hosts, step=spell.step)
+        then = Symptom(leg.symptom.test, spell.cause, hosts=spell.hosts)
         yield from failed((spell.first, spell.latest), then)
         if spell.fixed_in:
             yield Observation(spell.fixed_in, Mark.PASSED, job)

@@ -37,7 +37,7 @@ class JobResults(JobFailures):
             return Mark.ABSENT
         if tests and self._passed_with_others(symptom, tests):
             return Mark.PASSED
-        mark = self._mark_by_its_step(symptom)
+        mark = self.mark_by_its_step(symptom)
         if mark is not Mark.PASSED or not tests:
             return mark
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
@@ -94,7 +94,8 @@ class JobResults(JobFailures):
             return False
         return all(OF_A_RANK.search(line.encode()) for line in (cause.text, symptom.cause))
 
-    def _mark_by_its_step(self, symptom: Symptom) -> Mark:
+    def mark_by_its_step(self, symptom: Symptom) -> Mark:
+        """What the end of its step shows of a failure that the job does not name."""
         step, tests = self._steps.get(symptom.step), self.tests
         if step == "skipped" or self.job.conclusion == "skipped":
             return Mark.NOT_RUN

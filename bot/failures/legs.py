@@ -11,7 +11,7 @@ from bot.core.serialization import digest
 from bot.failures.bouts import HasSuspect
 from bot.failures.errors import same_error
 from bot.failures.flakiness import PASSING_ERRORS, Claim, may_be_commits
-from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell
+from bot.failures.records import FIXED_LISTED_FOR, FailureStatus, Leg, Mark, Spell, without_step
 from bot.failures.results import AttemptResults
 from bot.failures.spells import TrailSpell
 from bot.failures.trail import Observation, Trail
@@ -98,6 +98,9 @@ def leg_of(
     earlier = [
         one for one in spells if one.start < start or (one is not spell and one.start > start)
     ]
+    may_be_new_test = spell is spells[0] and _may_lack(trail, dating.last_good, seen[start], runs)
+    if trail.stored and start < trail.remembered:
+        may_be_new_test = trail.stored.may_be_new_test
     return Leg(
         job=trail.job,
         key=trail.key,
@@ -122,10 +125,9 @@ def leg_of(
         erratic=bool(claim and claim.erratic and is_flaky),
         moves_with_commits=is_flaky and all(may_be_commits(trail, one) for one in flakes),
         name_varies=trail.varies,
+        own_step=trail.last.symptom.step if without_step(trail.key) != trail.key else "",
         is_new_test=dating.is_new_test,
-        may_be_new_test=trail.stored.may_be_new_test
-        if trail.stored and start < trail.remembered
-        else spell is spells[0] and _may_lack(trail, dating.last_good, seen[start], runs),
+        may_be_new_test=may_be_new_test,
         may_be_removed=_may_lack(trail, streak.fixed_in, seen[spell.end], runs),
         ran=bool(streak.fixed_in) or seen[spell.end].at.number >= runs.deciding,
         gave_way=_gave_way(trail, runs),
@@ -241,7 +243,7 @@ def _records(spells: Sequence[TrailSpell], trail: Trail) -> tuple[Spell, ...]:
         fixed_in = spell.streak.fixed_in if is_last else None
         symptom = spell.found.symptom
         latest = trail.seen[spell.end].at
-        return Spell(symptom.cause, spell.first, latest, fixed_in, symptom.hosts, symptom.step)
+        return Spell(symptom.cause, spell.first, latest, fixed_in, symptom.hosts)
 
     return tuple(map(record, spells[-SPELLS_KEPT:]))
 

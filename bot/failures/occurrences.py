@@ -9,7 +9,7 @@ from itertools import zip_longest
 
 from bot.core.serialization import digest
 from bot.failures.errors import MANY_TESTS, error_signature, machine_fault
-from bot.failures.read_job import ReadJob
+from bot.failures.read_job import PASSES_RESULTS_ON, RUNS_TESTS, ReadJob
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
 from bot.logs.diagnosis.specific import has_specific_words
@@ -18,12 +18,6 @@ from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import FailedTest, TestResults
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
-# What the names of steps say.
-_RUNS_TESTS = re.compile(r"(?i)test|check|spec|tox|\brun\b|verif")
-_PASSES_RESULTS_ON = re.compile(
-    r"(?i)report|result|publish|upload|summar|(?<![a-z])cover|fail|status|\bpost\b|notif|clean"
-    r"|collect|archiv"
-)
 _NOT_ZERO = re.compile(r"(?:AssertionError: )?assert -?\d+ == 0(?![.\d])")
 _LATER_STEP = "The step {} failed too"
 _UNNAMED = "More tests failed than are named"
@@ -73,18 +67,6 @@ class Occurrence:
         rest = [pair for pair in pairs if not any(host in " ".join(pair) for host in hosts)]
         return len({error_signature(" ".join(words)) for words in zip(*rest, strict=True)}) == 1
 
-    def is_in_another_step(self, step: str) -> bool:
-        """Whether a crash, a hang or a vague error is not that step's. All of them look alike."""
-        if self.test or self.symptom.ending is not Ending.FAILED:
-            return False
-        now = self.symptom
-        is_vague = now.kind in ("crash", "timeout") or not has_specific_words(now.cause)
-        if not is_vague or step in ("", now.step):
-            return False
-        # A step that is gone was renamed.
-        steps = self.job.job.steps if self.job else ()
-        return not self.job or any(s.name == step and s.conclusion != "failure" for s in steps)
-
     @property
     def is_stale(self) -> bool:
         """Whether it is a cause that other rules than today's have found."""
@@ -112,11 +94,11 @@ class JobFailures(ReadJob):
         if results and (self.fault or self.junit):
             found |= self._of_tests(results.failed, Mark.FAILED, allowed)
         if self.fault and self._has_a_cause_of_its_own():
-            key = UNEXPLAINED + (self.diagnosis.signature if self._is_diagnosed else "")
+            key = self.key_of(self.diagnosis) if self._is_diagnosed else UNEXPLAINED
             found[key] = Occurrence(Mark.FAILED, "", allowed, self, self.symptom)
             for fault in self._of_other_ranks:
                 of_a_rank = Occurrence(Mark.FAILED, "", allowed, self, self.symptom_by(fault))
-                found.setdefault(UNEXPLAINED + fault.signature, of_a_rank)
+                found.setdefault(self.key_of(fault), of_a_rank)
         elif self.fault and results:
             found |= self._beside_the_tests(results)
         for key, symptom in sorted({**self.second_faults, **self.faults_in_hindsight}.items()):
@@ -125,6 +107,17 @@ class JobFailures(ReadJob):
         if self.fault and results and results.failed:
             found |= self._of_later_steps()
         return found
+
+    @cached_property
+    def vague_causes(self) -> list[str]:
+        """The keys of its crashes, hangs and vague errors, which read alike in any step."""
+        causes = ((key, one.symptom) for key, one in self.failures.items() if not one.test)
+        return [
+            key
+            for key, one in causes
+            if one.cause and one.ending is Ending.FAILED
+            if one.kind in ("crash", "timeout") or not has_specific_words(one.cause)
+        ]
 
     @cached_property
     def ignored_failures(self) -> dict[str, Occurrence]:
@@ -188,7 +181,7 @@ class JobFailures(ReadJob):
         end = self.report.log.deadly_exit if self.report else None
         faults = [later] if later and end and _explains(later, end) else [later, end]
         symptoms = {
-            UNEXPLAINED + one.signature: self.symptom_by(one)
+            self.key_of(one): self.symptom_by(one)
             for one in (
                 self.of_an_earlier_step,
                 *faults,
@@ -208,12 +201,7 @@ class JobFailures(ReadJob):
     def _cause_after_tolerated_tests(self) -> Diagnosis | None:
         """Why the job failed, if the tests' own step passed, as under `continue-on-error`."""
         step = self.symptom.step
-        if (
-            not self.report
-            or not step
-            or _RUNS_TESTS.search(step)
-            or _PASSES_RESULTS_ON.search(step)
-        ):
+        if not self.report or not step or RUNS_TESTS.search(step) or PASSES_RESULTS_ON.search(step):
             return None
         return self.report.log.of_a_later_step if len(self.failed_steps) == 1 else None
 
@@ -225,8 +213,8 @@ class JobFailures(ReadJob):
         with_tests = sum(bool(one.runners) for one in logged) or len(failed)
         found = {}
         for position, step in enumerate(failed[1:], 1):
-            if _PASSES_RESULTS_ON.search(step) or (
-                _RUNS_TESTS.search(step) and position < with_tests
+            if PASSES_RESULTS_ON.search(step) or (
+                RUNS_TESTS.search(step) and position < with_tests
             ):
                 continue
             why = Symptom(cause=_LATER_STEP.format(step), step=step, job_url=self.job.url)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from bot.core.runs import Job
@@ -32,6 +32,12 @@ _BY_ENDING = {
 # Earlier releases named all the failed tests of the other runners, though 0.2 kept only so many.
 _ONCE_MISREAD = ("bun", "maven", "mocha", "nextest")
 _MOST_ONCE_NAMED = 200
+# What the names of steps say.
+RUNS_TESTS = re.compile(r"(?i)test|check|spec|tox|\brun\b|verif")
+PASSES_RESULTS_ON = re.compile(
+    r"(?i)report|result|publish|upload|summar|(?<![a-z])cover|fail|status|\bpost\b|notif|clean"
+    r"|collect|archiv"
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class ReadJob:
     rules: str = ""  # today's fingerprint
     junit_expired: bool = False
     allowed_by_guess: bool = False  # neither a file nor its own run shows that it may fail
+    step_keys: Mapping[str, str] = field(default_factory=dict)  # see `crashed_steps`
 
     @cached_property
     def tests(self) -> KeptTests | None:
@@ -103,9 +110,11 @@ class ReadJob:
     @property
     def of_an_earlier_step(self) -> Diagnosis | None:
         """Why a step failed before the one with its failed tests, which ran all the same."""
-        log = self.report.log if self.report else LogReport()
-        # Under `continue-on-error` a step fails only in the log.
-        return log.of_an_earlier_step if log.steps_failed == len(self.failed_steps) else None
+        log, steps = self.report.log if self.report else LogReport(), self.failed_steps
+        # Under `continue-on-error` a step fails only in the log. Then the names have to tell.
+        tested = ["test" in one.lower() and not PASSES_RESULTS_ON.search(one) for one in steps]
+        counts = log.steps_failed == len(steps) or tested[:2] == [False, True]
+        return log.of_an_earlier_step if counts else None
 
     @property
     def step_of_tests(self) -> str:
@@ -119,7 +128,11 @@ class ReadJob:
     def possible_faults(self) -> dict[str, Symptom]:
         """What may be faults before its failed tests, by the keys that they have as failures."""
         found = self.report.log.before_tests if self.report and self.fault else ()
-        return {UNEXPLAINED + one.signature: self.symptom_by(one) for one in found}
+        return {self.key_of(one): self.symptom_by(one) for one in found}
+
+    def key_of(self, cause: Diagnosis) -> str:
+        """The key of the failure that has this cause."""
+        return self.step_keys.get(key := UNEXPLAINED + cause.signature, key)
 
     def printed(self, causes: Mapping[str, Symptom]) -> dict[str, Symptom]:
         """Those of some other run's causes, by their keys, whose lines stand in this log too."""
@@ -174,7 +187,7 @@ class ReadJob:
             is_guessed=test.is_guessed,
             hosts=self.hosts_in(test.error),
             step=self.step_of_tests,
-            in_report=bool(self.junit),
+            in_report=bool(self.junit) and not test.is_unreported,
             job_url=whole.job_url,
             sessions=max(results.sessions if results else 0, 1),
             counts=(results.passed_count, results.skipped_count) if results else None,

@@ -13,6 +13,7 @@ from typing import Literal
 from bot.changes.records import Change, Suspect
 from bot.core.privacy import Public, wholly_public
 from bot.core.runs import RunRef
+from bot.core.serialization import digest
 from bot.health.records import Ending
 
 FailureStatus = Literal["new", "known", "flaky", "fixed"]
@@ -21,6 +22,15 @@ FIXED_LISTED_FOR = timedelta(days=7)
 REPORTS_LISTED_WITHIN = timedelta(hours=2)  # of a run's end; GitHub may list an artifact late
 UNEXPLAINED = "cause:"  # the key of a failed job whose log has not told why
 WHOLE_RUN = ""  # in place of a job's name, for a run that could not start
+
+
+def key_in_step(key: str, step: str) -> str:
+    """The key of a cause in this step, where another step of its job has that cause too."""
+    return f"{key}+{digest(step)[:6]}"
+
+
+def without_step(key: str) -> str:
+    return key.partition("+")[0] if key.startswith(UNEXPLAINED) else key
 
 
 class Mark(StrEnum):
@@ -58,7 +68,7 @@ class Symptom:
     hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
     within: str = ""  # as in FailedTest
     is_guessed: bool = False  # as in FailedTest
-    in_report: bool = False  # its job had a JUnit report
+    in_report: bool = False  # a JUnit report named it
     whole_file: bool = False  # no test of its file was skipped
     is_clear: bool = False  # as in Diagnosis
 
@@ -72,7 +82,6 @@ class Spell:
     latest: RunRef
     fixed_in: RunRef | None = None  # None if another error took its place
     hosts: tuple[str, ...] = ()  # as in Symptom
-    step: Public[str] = ""
 
 
 @wholly_public
@@ -141,6 +150,7 @@ class Leg(_Counted):
     erratic: bool = False  # it is flaky in that its errors differ each time
     moves_with_commits: bool = False  # it is flaky, yet never failed and passed on one commit
     name_varies: bool = False  # its test may have another name in each run
+    own_step: Public[str] = ""  # its step, if only that tells it from another failure of its job
     is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
     # Whether `last_good`, or `fixed_in`, may have lacked the test: it is unnamed, and no more pass.
@@ -269,6 +279,7 @@ class Told:
 
     @property
     def upgraded_after(self) -> int:
+        """The same number, also while the marker is still the one that 0.3 wrote."""
         return self.inherited if self.seen else self.through[0]
 
 

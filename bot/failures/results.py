@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from bot.core.runs import Job, Run, RunRef, as_it_ran
 from bot.failures.job_results import JobResults
 from bot.failures.occurrences import Occurrence
-from bot.failures.records import WHOLE_RUN, Leg, Mark, Symptom
+from bot.failures.records import WHOLE_RUN, Leg, Mark, Symptom, without_step
 from bot.health.jobs import decides, root_faults
 from bot.health.outcome import faults_that_stand, judge
 from bot.health.records import Ending, JobEnding, State
@@ -67,6 +67,12 @@ class AttemptResults:
         """What a run of an older commit shows of a leg, whose names may be others there."""
         name = leg.job if leg.began_in is None or self.job(leg.job) else leg.began_in
         form, job = steady_form(leg.key), self.job(name)
+        if job and (plain := without_step(leg.key)) in job.vague_causes:
+            step = leg.symptom.step
+            is_renamed = plain == leg.key and all(one.name != step for one in job.job.steps)
+            if is_renamed or step == job.symptom.step:
+                return Mark.FAILED, job.failures[plain]
+            return job.mark_by_its_step(leg.symptom), None
         if job and leg.key not in job.failures and (printed := job.printed({leg.key: leg.symptom})):
             job = replace(job, second_faults=printed)
         failures = job.failures if job else {}

@@ -68,27 +68,19 @@ def _resumed(
     streak: Streak, found: Occurrence, seen: Sequence[Observation], position: int, remembered: int
 ) -> TrailSpell | None:
     """The streak's spell with this error, unless that was last seen over 30 runs ago."""
-    spells = [one for one in streak.spells if found.test or not _has_moved(one.found, found)]
-    if len(streak.spells) == len(spells) == 1 and spells[0].error == found.error:  # the usual night
+    spells = streak.spells
+    if len(spells) == 1 and spells[0].error == found.error:  # the usual night
         return spells[0]
     # Earlier rules did not read a machine's name, but the latest error shows where it stands.
     latest = next(one.found for one in reversed(seen) if one.found)
-    newest = max((one.end for one in streak.spells), default=0)
-    for spell in sorted(spells, key=lambda one: -one.end):
+    for index, spell in enumerate(sorted(spells, key=lambda one: -one.end)):
         is_alike = same_error(spell.error, found.error) or found.explains(spell.error)
         if is_alike or found.repeats(spell.found) or all(map(latest.repeats, (found, spell.found))):
             since = seen[max(spell.end + 1, remembered) : position + 1]
             beside = (other for one in since if one.found for other in one.found.others)
-            is_recent = spell.end == newest or len({one.at.id for one in since}) < RECENT_RUNS
+            is_recent = index == 0 or len({one.at.id for one in since}) < RECENT_RUNS
             return spell if is_recent or any(one.error == spell.error for one in beside) else None
     return None
-
-
-def _has_moved(before: Occurrence, now: Occurrence) -> bool:
-    """Whether a crash or a hang is in another step now, and in one that was not failing too."""
-    if not now.is_in_another_step(before.symptom.step):
-        return False
-    return not (before.job and now.symptom.step in before.job.failed_steps)
 
 
 def _extend(spell: TrailSpell, at: RunRef, found: Occurrence, position: int) -> None:

@@ -98,7 +98,7 @@ class Twins:
         if old.lacks(trail.key):
             return trail.job == job or not new or new.lacks(key) or _are_shards(trail.job, job)
         # Its job names no passed tests, so the names of the two jobs have to tell.
-        unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_mere_namesake(trail, found)
+        unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_namesake(trail, job, found)
         return trail.is_open and unnamed and (trail.job == job or _are_shards(trail.job, job))
 
     def _went_with_its_job(self, trail: Trail, job: str, key: str) -> bool:
@@ -112,10 +112,19 @@ class Twins:
             and self.lifetimes[job].start == self.lifetimes.get(trail.job, range(0)).stop
         )
 
-    def _is_a_mere_namesake(self, trail: Trail, found: Occurrence) -> bool:
-        """Whether the only sign of a renamed file would be one test's name, as `test_forward`."""
-        was, now = (file_name(one.test or "") for one in (trail.last, found))
-        return was != now and self._failures_by_file[now] == 1
+    def _is_a_namesake(self, trail: Trail, job: str, found: Occurrence) -> bool:
+        """Whether it is another file's test of the same name, as `test_forward` often is.
+
+        Its file was renamed instead if a second test has moved, or if pytest's dots show the old
+        file gone. With no dots, a failure that has lasted is taken to have moved with its file.
+        """
+        was, now = (one.test or "" for one in (trail.last, found))
+        if file_name(was) == file_name(now) or self._failures_by_file[file_name(now)] > 1:
+            return False
+        if trail.last.symptom.whole_file:
+            there = self.attempts[self.position].job(job)
+            return bool(there and there.tests and there.tests.ran_all_beside(was))
+        return len({one.at.id for one in trail.seen[-2:] if one.found}) < 2
 
     @cached_property
     def _failures_by_file(self) -> Counter[str]:

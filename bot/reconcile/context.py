@@ -185,8 +185,9 @@ def _configured(watch: Watch) -> set[str]:
 
 
 def _never_seen_to_pass(greens: Sequence[Outcome], evidence: Evidence) -> list[str]:
-    """The failed jobs that a green run lacked, unless a later one has had them."""
+    """The failed jobs and tests that a green run lacked, unless a later one has had them."""
     back = {job.name for one in greens for job in one.run.jobs or () if job.conclusion == "success"}
     runs, legs = {one.run.id for one in greens}, parts_of(evidence.failures)
     back |= {leg.job for _, leg in legs if leg.fixed_in and leg.fixed_in.id in runs}
-    return [name for outcome in greens for name in outcome.removed if name not in back]
+    jobs = (name for outcome in greens for name in outcome.removed if name not in back)
+    return [*jobs, *evidence.dropped_tests]

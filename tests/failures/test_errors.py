@@ -5,6 +5,7 @@ import pytest
 from bot.failures.errors import error_signature, machine_fault, same_error
 
 WRAPPED = "RuntimeError: The engine did not start, as one of its workers has failed. It said "
+CALLED = "CalledProcessError: Command '[python, -m, run, --nodes, all, train, --model, a, -v, -x]' "
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,8 @@ def test_which_errors_are_the_machines(error, kind):
         (WRAPPED + "KeyError: 'rope'", WRAPPED, True),
         (WRAPPED + "max error: 0.3 in dq", WRAPPED + "max error: 0.2 in dk", True),
         (WRAPPED + "AssertionError: 'a' != 'b'", WRAPPED + "AssertionError: 'a' != 'c'", True),
+        (CALLED + "returned non-zero exit status 1.", CALLED + "died with <SIGSEGV: 11>.", False),
+        (CALLED + "timed out after 61.2 seconds", CALLED + "timed out after 60 seconds", True),
         ("assert 1 == 2", "AssertionError: assert nan == -0.5", True),
         ("assert 'a < b' == 'c'", "assert 'xyz' == ''", True),
         ("assert [1, 2] == [1, 3]", "assert [1, 2, 3, 4, 5...", True),

@@ -145,6 +145,11 @@ def test_a_twin_differs_in_its_file_alone(name, moved, other):
     assert (statuses(moved), statuses(other)) == (["known"], ["new", "fixed"])
 
 
+def test_a_lasting_failure_moves_with_its_renamed_file():
+    old, new = ([fails(test=f"{name}.py::test_forward")] for name in ("llama", "qwen"))
+    assert told(failures([[Ran()], old, old, new])) == [("known", 2, 1, "test")]
+
+
 def test_a_moved_folder_is_followed_behind_many_fixed_namesakes():
     def night(folder, numbers):
         return [Ran(failed={f"{folder}/m{n}.py::test_run": A for n in numbers})]

@@ -1,52 +1,31 @@
 """A job has several steps, and a step may start its test runner several times."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 from bot.demo.standin import Job
-from tests.experiments.breakage import BY_INPUT, TAKES_A_COMMIT
 from tests.failures.suites import junit, lead, statuses
-from tests.failures.test_beside_tests import COMPILE, CRASH, FAILED, SLIP, TRACEBACK, night
-from tests.failures.test_several_ranks import first_run
+from tests.failures.test_beside_tests import COMPILE, FAILED, SLIP, TRACEBACK, night
 from tests.logs.joblog import failing, job, step
 
 HEAD = "=== test session starts ===\n"
 A, B = "tests/test_a.py::test_a", "tests/test_b.py::test_b"
 
 
-def of_steps(codes):
+def of_steps(codes, job_name="test"):
     """Each step has what it printed and its exit code, or None if it was skipped."""
     ends = {
         name: "skipped" if not one else "failure" if one[1] else "success"
         for name, one in codes.items()
     }
     log = job(*(step(f"./{name}.sh", one[0], code=one[1]) for name, one in codes.items() if one))
-    return Job("test", steps=ends, log=log.decode())
+    return Job(job_name, steps=ends, log=log.decode())
 
 
 def steps(story, **codes):
     story.night(jobs=[of_steps(codes)])
     story.poll_once()
-
-
-@pytest.mark.parametrize("fault", [("running", 124), (CRASH, 139)], ids=["hang", "crash"])
-def test_the_same_end_in_another_step_is_news_but_not_in_a_renamed_one(story, fault):
-    steps(story, ep=("fine", 0), io=fault)
-    steps(story, ep=("fine", 0), disk=fault)
-    assert story.comments == []
-    steps(story, ep=fault, disk=None)
-    listed = story.cli("failures", "--json").json["failures"]
-    assert ([one["first_run"] for one in listed], len(story.comments)) == ([3], 1)
-
-
-@pytest.mark.slow
-def test_a_crash_that_has_moved_keeps_its_date(story):
-    steps(story, ep=("fine", 0), io=(CRASH, 139))
-    for _ in range(33):
-        steps(story, ep=(CRASH, 139), io=None)
-    assert (first_run(story, CRASH), len(story.comments)) == (2, 1)
 
 
 def test_a_step_that_breaks_before_known_failing_tests_is_told_by_its_error(story):
@@ -68,8 +47,8 @@ def test_a_step_that_may_fail_is_no_failure(story):
 
 def test_an_exit_or_a_nested_session_in_a_step_that_passes_fails_no_test(story):
     nested = f"{HEAD}{B} {HEAD}=== 1 passed in 1.00s ===\nPASSED\n=== 1 passed in 2.00s ==="
-    steps(story, nest=(nested, 0), skip=(HEAD + EXIT, 0), bench=(TRACEBACK + SLIP, 1))
-    assert list(statuses(story)) == [SLIP]
+    steps(story, nest=(nested, 0), skip=(HEAD + EXIT, 0), bench=("FATAL: no checkpoint", 1))
+    assert list(statuses(story)) == ["FATAL: no checkpoint"]
 
 
 SEGFAULT = f"""\
@@ -82,6 +61,7 @@ bash: line 1: 14910 Segmentation fault      pytest -q $f
 F.  [100%]
 {FAILED.removeprefix(HEAD)}"""
 EXIT = "!!!!!!!! _pytest.outcomes.Exit: Test hanged, exiting !!!!!!!!"
+EXITED = f"{HEAD}{B} \n{EXIT}\n=== no tests ran in 9.00s ===\n"
 
 
 @pytest.mark.parametrize(
@@ -91,8 +71,11 @@ EXIT = "!!!!!!!! _pytest.outcomes.Exit: Test hanged, exiting !!!!!!!!"
         (SEGFAULT, B),
         (FAILED.replace(HEAD, f"{HEAD}{B} \n") + EXIT, B),
         (FAILED + EXIT, "pytest.exit()"),
+        (f"{HEAD}{B} {FAILED}FAILED", B),
+        (EXITED + FAILED, B),
+        (f"{FAILED}{EXITED}ERROR: InvocationError for command pytest (exited with code 2)", B),
     ],
-    ids=["killed", "crashed", "exited", "exited quietly"],
+    ids=["killed", "crashed", "exited", "exited quietly", "echo", "one more session", "tox"],
 )
 def test_a_session_that_dies_beside_a_known_failure_is_news(story, output, test):
     for one in (FAILED, output, output):
@@ -130,44 +113,31 @@ def test_a_harmless_exit_hides_no_later_error(story):
     assert list(statuses(story)) == [COMPILE]
 
 
-def test_mending_one_of_two_crashing_steps_is_no_breakage(story):
-    for first in ((CRASH, 139), ("fine", 0)):
-        steps(story, ep=first, io=(CRASH, 139))
-    assert (first_run(story, CRASH), story.comments) == (1, [])
-
-
-def test_a_quarantine_ends_when_another_step_crashes(story):
-    steps(story, ep=("fine", 0), io=(CRASH, 139))
-    [failure] = story.cli("failures", "--json").json["failures"]
-    assert story.cli("quarantine", "nightly", failure["id"]).code == 0
-    steps(story, ep=(CRASH, 139), io=None)
-    assert story.issue.state == "open"
-
-
-def test_a_bisect_finds_the_commit_that_moved_a_crash(story):
-    story.nightly.edit(TAKES_A_COMMIT)
-    story.watch(bisect=BY_INPUT | {"auto": True})
-    old, new = {"ep": ("fine", 0), "io": (CRASH, 139)}, {"ep": (CRASH, 139), "io": None}
-    steps(story, **old)
-    culprit = [story.repo.commit(f"Step {n}") for n in range(4)][2]
-    steps(story, **new)
-    for _ in range(8):
-        for run in (one.run for one in story.nightly.dispatches if not one.run.conclusion):
-            run.finish(jobs=[of_steps(new if run.tested.contains(culprit) else old)])
-        story.wait(minutes=11)
-        bisect = story.poll_once().bisect
-    assert (bisect.state, bisect.culprit) == ("found", culprit.sha)
-
-
-def test_no_bisect_starts_for_a_run_that_the_last_release_has_told_of(story):
-    story.nightly.edit(TAKES_A_COMMIT)
-    for codes in ({"ep": ("fine", 0)}, {"ep": (CRASH, 139)}):
-        story.repo.commit("Fuse the ring")
-        story.repo.commit("Tidy")
-        steps(story, **codes)
-    story.issue.body, count = re.subn(r',"seen":\[[\d,]+\]', "", story.issue.body)
-    story.watch(bisect=BY_INPUT | {"auto": True})
-    for _ in range(2):
-        story.wait(minutes=11)
+def test_an_earlier_step_is_told_beside_a_step_that_may_fail(story):
+    for bench in (("fine", 0), (TRACEBACK + SLIP, 1)):
+        ran = (bench, (FAILED, 1), ("no token", 1))
+        log = job(*(step("./a.sh", output, code=code) for output, code in ran))
+        ends = {"Bench": "failure" if bench[1] else "success", "Test": "failure", "Send": "success"}
+        story.night(jobs=[Job("test", steps=ends, log=log.decode())])
         story.poll_once()
-    assert (count, story.nightly.dispatches) == (1, [])
+    assert statuses(story) == {SLIP: "new", "t.py::test_a": "known"}
+
+
+@pytest.mark.parametrize(
+    ("green", "status"),
+    [
+        (f"{HEAD}{B} PASSED [100%]\n=== 1 passed in 1.00s ===", "known"),
+        (f"{HEAD}=== 1 passed in 1.00s ===\n{HEAD}=== 1 skipped in 1.00s ===", "known"),
+        (f"{HEAD}=== 1 passed in 1.00s ===\n{HEAD}=== 1 passed in 1.00s ===", "fixed"),
+    ],
+    ids=["not run", "skipped", "passed"],
+)
+def test_a_test_whose_session_writes_no_report_is_fixed_only_if_it_ran(story, green, status):
+    story.watch(tests={"artifacts": "junit"})
+    listed = f"=== short test summary info ===\nFAILED {A} - {SLIP}\n"
+    red = failing(f"{HEAD}=== 1 passed in 1.00s ===\n{HEAD}{listed}=== 1 failed in 1.00s ===")
+    for failed, log in (("Run tests", red), (None, job(step("./ci.sh", green)))):
+        run = story.night(jobs=[Job("test", failed_step=failed, log=log.decode())])
+        run.upload("junit", {"r.xml": junit(passed=[B])})
+        story.poll_once()
+    assert statuses(story) == {A: status}

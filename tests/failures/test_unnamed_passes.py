@@ -138,3 +138,26 @@ def test_a_test_of_a_session_without_a_report_can_pass_by_its_dots(story):
     )
     story.poll_once()
     assert statuses(story) == {A: "fixed"}
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"),
+    [
+        ("", {"b.py::test_x": "known"}),
+        ("a.py ..\n", {"a.py::test_x": "fixed", "b.py::test_x": "new"}),
+    ],
+    ids=["renamed", "namesake"],
+)
+def test_the_dots_tell_a_renamed_file_from_a_namesake(story, rest, expected):
+    for other, file in (("", "a.py"), (rest.replace("\n", "  [ 50%]\n"), "b.py")):
+        listed = f"=== short test summary info ===\nFAILED {file}::test_x - KeyError: 'k'"
+        session = f"=== test session starts ===\n{other}{file} F.  [100%]\n{listed}"
+        ran(story, f"{session}\n=== 1 failed, 1 passed in 1.00s ===", is_red=True)
+    assert statuses(story) == expected
+
+
+def test_the_closing_comment_names_a_test_that_stayed_skipped(story):
+    for marks in ("F.", *["s."] * 8):
+        dots(story, marks, ".")
+    assert story.issue.state == "closed"
+    assert f"was not seen to pass: `{A}`" in story.comments[-1]

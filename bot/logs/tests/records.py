@@ -30,6 +30,7 @@ class FailedTest:
     other_errors: tuple[str, ...] = field(default=(), compare=False)  # of other ranks or subtests
     within: str = field(default="", compare=False)  # another runner's test, which ran this one
     is_guessed: bool = field(default=False, compare=False)  # a list of passes may not name it so
+    is_unreported: bool = field(default=False, compare=False)  # its job's JUnit report lacks it
 
     @property
     def blames_a_child(self) -> bool:
@@ -135,7 +136,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
 
     failed = [filled_in(test) for test in report.failed]
     unreported = (test for test in log.failed if key_of[test.name] not in reported)
-    failed += [replace(test, is_guessed=True) for test in unreported]
+    failed += [replace(test, is_unreported=True) for test in unreported]
     flaky = [filled_in(test) for test in report.flaky]
     flaky += [test for test in log.flaky if key_of[test.name] not in reported_failures]
     passed = {name for key, name in passed_by_key.items() if key not in flaky_in_log}

@@ -58,9 +58,11 @@ class Pytest(Runner):
             state.failures["FAILED"].add_one_liners(patterns.ONE_LINE.findall(self.log.plain(raw)))
 
     def interrupt(self, crash: str) -> None:
-        state, exited, self._exit = self._state, self._exit, None
-        if crash and exited and self._has_ended_the_step(exited[1]):
-            self.fail(exited[0])
+        state = self._state
+        if crash and self._exit:
+            (test, place), self._exit = self._exit, None
+            if self._has_ended_the_step(place):
+                self.fail(test)
         if self.session and not state.section:
             if state.death:
                 self._blame(*state.death)
@@ -73,9 +75,11 @@ class Pytest(Runner):
         self._finish(complete=has_ended)
 
     def _has_ended_the_step(self, place: int) -> bool:
-        """Whether this place is in the step that is ending, with no other error after it."""
-        is_its_own = place >= (self.log.step_start() or 0)
-        return is_its_own and b"error: " not in self.log.raw(place, self.log.line_start).lower()
+        """Whether this place is in the step that is ending, with no compiler's error after it."""
+        if place <= (self.log.step_start() or 0):
+            return False
+        following = self.log.raw(place, self.log.line_start).partition(b"test session starts")[0]
+        return b"error: " not in following
 
     def _begin(self) -> None:
         state = self._state

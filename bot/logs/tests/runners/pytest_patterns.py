@@ -67,4 +67,5 @@ SUMMARIES = ("short test summary info", "rerun test summary info")
 STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>")
 EXIT = re.compile(r"!+ _pytest\.outcomes\.Exit: (.+) !+$")
 REPORTED_DEAD = re.compile(rb"line \d+: +\d+ [A-Z].{0,200}pytest.*\n")  # by the shell
-LONE_OUTCOME = re.compile(rf"(?m)^(?:{_OUTCOME})(?: +[\[(].*)?$")  # of a test that printed
+# That of a test which has printed something, and has not failed.
+LONE_OUTCOME = re.compile(r"(?m)^(?:PASSED|SKIPPED|XFAIL|XPASS)(?: +[\[(].*)?$")
