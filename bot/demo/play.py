@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from threading import Event
+from time import monotonic
 
 from bot.config import load_config
 from bot.config.watch import Watch
@@ -14,7 +15,7 @@ from bot.demo.screen import Screen
 from bot.demo.stage import Stage, open_stage
 from bot.github.budget import Budget
 
-SECONDS_A_SCENE, SECONDS_A_LINE = 1.2, 0.5
+SECONDS_A_SCENE, SECONDS_A_LINE = 0.7, 0.2  # which makes about 36 seconds of the week
 _TOLD_AT_FIRST = ("error", "failing", "runner", "opened")
 
 
@@ -52,13 +53,15 @@ def play(*, once: bool, port: int, stop: Event) -> None:
         pace = 1 if screen.is_terminal and not once else 0
         screen.scene(script.MONDAY, "all six", "The bot starts, and reads the past weeks.")
         screen.actions("", [action for action in observer.news() if action.verb in _TOLD_AT_FIRST])
+        read_by = monotonic() + pace * SECONDS_A_SCENE
         for watch, scene, actions in perform(stage, observer, coming):
             still.take()
-            screen.scene(scene.at, watch, scene.text)
-            stop.wait(pace * SECONDS_A_SCENE)
-            screen.actions(watch, actions)
-            if stop.wait(pace * (SECONDS_A_SCENE + SECONDS_A_LINE * len(actions))):
+            # The bot has worked on this scene while the last one was being read.
+            if stop.wait(max(0, read_by - monotonic())):
                 return
+            screen.scene(scene.at, watch, scene.text)
+            screen.actions(watch, actions)
+            read_by = monotonic() + pace * (SECONDS_A_SCENE + SECONDS_A_LINE * len(actions))
         _sum_up(screen, stage, observer)
         if once:
             screen.say("`bot demo` without --once also serves the dashboard.", "dim")
