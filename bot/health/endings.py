@@ -50,7 +50,9 @@ def job_endings(
             failed_at[family(job)].append(job.completed_at)
     found = []
     for job, ending in told:
-        if ending:
+        if (ending or interruption) is Ending.WORKFLOW and _failed_before_the_cancel(job):
+            found.append(JobEnding(job, Ending.FAILED))
+        elif ending:
             found.append(JobEnding(job, ending))
         elif job.conclusion != "cancelled":
             found.append(_failure(job))
@@ -110,6 +112,16 @@ def told_ending(annotations: Sequence[str]) -> Ending | None:
     """Why a job ended, if GitHub says so in its annotations."""
     said = " ".join(annotations).lower()
     return next((ending for words, ending in _ANNOTATIONS if words in said), None)
+
+
+def cancelled_by_a_workflow(run: Run) -> bool:
+    return any(told_ending(job.annotations) is Ending.WORKFLOW for job in run.jobs or ())
+
+
+def _failed_before_the_cancel(job: Job) -> bool:
+    """Whether a step failed by itself, as in a job whose next step then cancels the run."""
+    ends = (step.conclusion for step in job.steps if step.conclusion in (*FAILED, "cancelled"))
+    return job.conclusion == "cancelled" and next(ends, None) in FAILED
 
 
 def _failure(job: Job) -> JobEnding:

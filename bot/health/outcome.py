@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.core.runs import FAILED, Job, Run
-from bot.health.endings import Queue, job_endings
+from bot.health.endings import Queue, cancelled_by_a_workflow, job_endings
 from bot.health.jobs import INTERRUPTIONS, decides, is_fault, needs, not_run, spec_of
 from bot.health.occasional import is_off_schedule
 from bot.health.records import Ending, JobEnding, Outcome, State, Wait
@@ -27,7 +27,12 @@ def judge(run: Run, snapshot: Snapshot) -> Outcome:
 
 
 def faults_that_stand(run: Run, snapshot: Snapshot) -> list[JobEnding]:
-    """The jobs of a live or cancelled run that failed by themselves, and not from the cancel."""
+    """The deciding jobs of a live or cancelled run that failed, and not from the cancel."""
+    return [ended for ended in _own_faults(run, snapshot) if decides(snapshot.watch, ended.job)]
+
+
+def _own_faults(run: Run, snapshot: Snapshot) -> list[JobEnding]:
+    """The jobs that failed by themselves, and were not allowed to."""
     endings = job_endings(run, snapshot.file, [other.created_at for other in snapshot.runs])
     cancelled = [ended.job for ended in endings if ended.ending in INTERRUPTIONS]
     legs = {spec.key if (spec := spec_of(job, snapshot.file)) else None: job for job in cancelled}
@@ -40,8 +45,7 @@ def faults_that_stand(run: Run, snapshot: Snapshot) -> list[JobEnding]:
     return [
         ended
         for ended in endings
-        if is_fault(ended) and decides(snapshot.watch, ended.job)
-        if not follows_the_cancel(ended.job)
+        if is_fault(ended) and not follows_the_cancel(ended.job)
         if not snapshot.may_fail(ended.job, run)
     ]
 
@@ -92,7 +96,13 @@ def _endings(run: Run, snapshot: Snapshot) -> Sequence[JobEnding]:
         ended.ending in (*INTERRUPTIONS, Ending.FAILED) for ended in endings
     ):
         # `if: always()` jobs outlive a cancel, and then fail because of it.
-        return [ended for ended in endings if ended.ending is not Ending.FAILED]
+        called_off = [ended for ended in endings if ended.ending is not Ending.FAILED]
+        # But a workflow may cancel its own run to save the rest of it, once a job has failed.
+        return (
+            [*_own_faults(run, snapshot), *called_off]
+            if cancelled_by_a_workflow(run)
+            else called_off
+        )
     strict = [ended for ended in endings if not snapshot.may_fail(ended.job, run)]
     return strict if not snapshot.watch.jobs and any(map(is_fault, strict)) else endings
 
@@ -123,7 +133,7 @@ def _blocking(
     troubled: list[JobEnding], chosen: list[Job], own: list[JobEnding], run: Run, snapshot: Snapshot
 ) -> list[JobEnding]:
     """Those of the jobs that do not decide which kept the deciding ones from running."""
-    if any(ended.ending is Ending.FAIL_FAST for ended in own):
+    if any(ended.ending in (Ending.FAIL_FAST, Ending.WORKFLOW) for ended in own):
         return troubled
     if not chosen:  # a skipped caller or matrix is listed under another name than its jobs
         return troubled if run.conclusion != "success" else []

@@ -29,6 +29,7 @@ PASSING, FAILING, STARVED = ("passing", ""), ("failing", "jobs"), ("stuck", "sta
 BLOCKED, CANCELLED = ("failing", "blocked"), (None, "cancelled")
 GATED = workflows.STAGED.replace("docs: {", "docs: {environment: pages, ")
 MAY_FAIL = workflows.STAGED.replace("docs: {", "docs: {continue-on-error: true, ")
+ITSELF, FAILS_AND_CANCELS = "github-actions[bot]", {"Build": "failure", "Cancel": "success"}
 
 
 def judged(one, file=workflows.STAGED, **keys):
@@ -66,6 +67,18 @@ RUNS = {
         run(1, job("check"), cancelled_by("github-actions[bot]")),
         (None, "needless"),
     ),
+    "called off by the workflow, so that its summary job failed": (
+        run(1, cancelled_by(ITSELF), failed("summary", waited=MINUTE), conclusion="cancelled"),
+        CANCELLED,
+    ),
+    "called off by the workflow, so that a later step failed": (
+        run(1, cancelled_by(ITSELF, steps={"Test": "cancelled", "Upload": "failure"})),
+        (None, "needless"),
+    ),
+    "cancelled by a person after a step failed": (
+        run(1, cancelled_by("alice", steps=FAILS_AND_CANCELS)),
+        CANCELLED,
+    ),
 }
 
 
@@ -73,6 +86,24 @@ RUNS = {
 def test_what_a_run_shows(one, shown):
     outcome = judged(one)
     assert (outcome.state, outcome.detail) == shown
+
+
+@pytest.mark.parametrize(
+    ("keys", "shown"), [({}, FAILING), ({"jobs": "docs"}, FAILING), ({"jobs": "test"}, BLOCKED)]
+)
+@pytest.mark.parametrize(
+    "first", [failed("docs"), cancelled_by(ITSELF, "docs", steps=FAILS_AND_CANCELS)]
+)
+def test_a_run_that_cancels_itself_after_a_failure_fails_by_that_job(first, keys, shown):
+    rest = cancelled_by(ITSELF, took=2 * MINUTE), failed("summary", waited=2 * MINUTE)
+    outcome = judged(run(1, first, *rest, conclusion="cancelled"), **keys)
+    assert (outcome.state, outcome.detail) == shown
+    assert [fault.job.name for fault in root_faults(outcome.endings, None)] == ["docs"]
+
+
+def test_a_job_that_may_fail_does_not_fail_a_run_that_cancels_itself():
+    one = run(1, failed("docs"), cancelled_by(ITSELF), conclusion="cancelled")
+    assert judged(one, MAY_FAIL).state is None
 
 
 def test_a_job_that_is_not_in_the_file_can_starve_too():

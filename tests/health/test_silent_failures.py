@@ -129,3 +129,14 @@ class TestDisabled:
         story.repo.workflow("nightly-gpu.yml").run()
         story.poll()
         assert story.issue.state == "closed"
+
+
+def test_a_job_that_fails_and_then_cancels_its_run_opens_an_issue_with_its_cause(story):
+    story.night()
+    steps, log = (
+        {"Run tests": "failure", "Cancel": "success"},
+        broken("unit", "KeyError: 'rope'").log,
+    )
+    story.night(jobs=[Job.cancelled_by("github-actions[bot]", "unit", steps=steps, log=log)])
+    assert story.poll().reason == "run 2 failed in unit"
+    assert "KeyError: 'rope'" in story.issue.body
