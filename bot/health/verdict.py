@@ -14,6 +14,7 @@ from bot.health.silence import silence
 from bot.health.snapshot import Snapshot
 
 CANCELLED_SLOTS = 2  # this many in a row are a fault, whoever cancelled them
+IDLE_RUNS = 2  # this many in a row that did no work are worth a word
 
 
 def assess(snapshot: Snapshot) -> Verdict:
@@ -37,7 +38,8 @@ def _by_runs(snapshot: Snapshot) -> Verdict:
     outcomes = history(snapshot)
     conclusive = [outcome for outcome in outcomes if outcome.state]
     if not conclusive or not (state := conclusive[0].state):
-        return Verdict(State.NEW, _why_new(snapshot, outcomes), history=outcomes)
+        reason = _why_new(snapshot, outcomes) + _idle_since(outcomes)
+        return Verdict(State.NEW, reason, history=outcomes)
     deciding = conclusive[0]
     green = state is State.PASSING
     streak = tuple(takewhile(lambda o: (o.state is State.PASSING) == green, conclusive))
@@ -45,9 +47,10 @@ def _by_runs(snapshot: Snapshot) -> Verdict:
     goes_on = len(streak) == len(conclusive) and (not earlier.streak or earlier.green == green)
     greens = (outcome.run for outcome in conclusive if outcome.state is State.PASSING)
     flaky = deciding.flaky and bool(deciding.run.earlier)
+    reason = _why(snapshot, deciding) + (", after an attempt that failed" if flaky else "")
     return Verdict(
         state=state,
-        reason=_why(snapshot, deciding) + (", after an attempt that failed" if flaky else ""),
+        reason=reason + _idle_since(outcomes),
         detail=deciding.detail,
         since=earlier.since if goes_on and earlier.since else streak[-1].run.created_at,
         latest_at=deciding.run.started_at,
@@ -177,6 +180,22 @@ def _why(snapshot: Snapshot, deciding: Outcome) -> str:
         return f"{run} could not start; its workflow file may be broken, or a policy bars it"
     faults = root_faults(deciding.endings, snapshot.file)
     return f"{run} failed" + (f" in {_some(c.job.name for c in faults)}" if faults else "")
+
+
+def _idle_since(outcomes: tuple[Outcome, ...]) -> str:
+    """Says so if the newest runs did no work. That may be meant, so it is no fault."""
+    ended = (outcome for outcome in outcomes if outcome.detail not in ("live", "dropped"))
+    idle = list(takewhile(lambda outcome: outcome.detail in ("skipped", "needless"), ended))
+    if len(idle) < IDLE_RUNS:
+        return ""
+    what = " or ".join(sorted({_how_idle(outcome) for outcome in idle}))
+    return f"; the last {len(idle)} runs {what}"
+
+
+def _how_idle(outcome: Outcome) -> str:
+    if outcome.detail == "needless":
+        return "cancelled themselves"
+    return "were skipped" if outcome.run.conclusion == "skipped" else "skipped the watched jobs"
 
 
 def _why_new(snapshot: Snapshot, outcomes: tuple[Outcome, ...]) -> str:

@@ -140,3 +140,17 @@ def test_a_job_that_fails_and_then_cancels_its_run_opens_an_issue_with_its_cause
     story.night(jobs=[Job.cancelled_by("github-actions[bot]", "unit", steps=steps, log=log)])
     assert story.poll().reason == "run 2 failed in unit"
     assert "KeyError: 'rope'" in story.issue.body
+
+
+def test_a_nightly_that_is_always_skipped_says_so_and_is_a_fault_only_with_must_run(story):
+    story.night()
+    for _ in range(3):
+        story.night(jobs=[Job("test", "skipped")])
+    status = story.poll()
+    assert (status.state, status.reason) == (
+        "passing",
+        "run 1 passed; the last 3 runs were skipped",
+    )
+    assert story.repo.issues == []
+    story.watch(must_run="test")
+    assert story.poll().state == "hollow"

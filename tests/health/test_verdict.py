@@ -50,8 +50,23 @@ NIGHTS = {
         "run 1 passed",
     ),
     "a green run after them": ([[superseded()], [superseded()], GREEN], "run 3 passed"),
-    "green, and then it calls itself off": ([GREEN, *[CALLED_OFF] * 3], "run 1 passed"),
-    "red, and then it calls itself off": ([RED, *[CALLED_OFF] * 3], "run 1 failed in test"),
+    "green, and then it calls itself off": (
+        [GREEN, *[CALLED_OFF] * 3],
+        "run 1 passed; the last 3 runs cancelled themselves",
+    ),
+    "red, and then it calls itself off": (
+        [RED, *[CALLED_OFF] * 3],
+        "run 1 failed in test; the last 3 runs cancelled themselves",
+    ),
+    "one skipped run": ([GREEN, [skipped()]], "run 1 passed"),
+    "skipped night after night": (
+        [[skipped()], GREEN, *[[skipped()]] * 20, [running()]],
+        "run 2 passed; the last 20 runs were skipped",
+    ),
+    "skipped from the start": (
+        [[skipped()]] * 2,
+        "no schedule run on main has a result yet; the last 2 runs were skipped",
+    ),
     "green runs that skip the failed leg": (
         [[job("build"), failed(LEG)], *[[job("build"), skipped(UNEXPANDED)]] * 2],
         f"run 1 failed in {LEG}",
@@ -95,6 +110,12 @@ def test_a_run_without_the_chosen_jobs_decides_nothing():
     runs = run(1, failed("Linux (gfx950) / Test")), run(2, job("setup"), skipped("Linux"))
     seen = snapshot(*runs, file=workflows.CALLER, watch=watch(jobs="*/ Test"))
     assert assess(seen).state == "failing"
+
+
+def test_runs_that_skip_only_the_chosen_jobs_are_not_called_skipped():
+    runs = each_night([GREEN, *[[skipped(), job("lint")]] * 2])
+    verdict = assess(snapshot(*runs, watch=watch(jobs="test")))
+    assert verdict.reason == "run 1 passed; the last 2 runs skipped the watched jobs"
 
 
 def test_a_glob_that_matches_nothing_is_pointed_out():
