@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from bot.logs.diagnosis.candidates import LAST_WORDS, Candidate, follow
+from bot.logs.diagnosis.mocks import is_mocked
 from bot.logs.diagnosis.rules import STRONG
 from bot.logs.diagnosis.scanner import StepScanner
 
@@ -45,10 +46,13 @@ def _may_follow_from_a_fault(candidate: Candidate) -> bool:
 def worth_a_retry(candidate: Candidate, scanner: StepScanner) -> bool:
     """Whether a transient fault is what stopped the step.
 
-    It is not if the step went on for long, or a compile error or failed test stands beside it.
+    It is not if a mock raised it, if the step went on for long, or if a compile error or a failed
+    test stands beside it.
     """
     if candidate.is_by_users_rule:
         return True
+    if is_mocked(candidate):
+        return False
     if candidate.score < min(60, min(rating.weight for rating in candidate.ratings) - 2):
         return False
     strong = (group for group in scanner.groups() if group.weight >= STRONG)
@@ -60,7 +64,7 @@ def _is_lasting(candidate: Candidate) -> bool:
     """Whether this is a fault of its own, which would come back in a retry."""
     ratings = candidate.ratings
     if any(rating.transient for rating in ratings):
-        return False
+        return is_mocked(candidate)
     if candidate.is_wrapper or ratings[0].at_most <= LAST_WORDS:
         return False
     return any(rating.kind in _LASTING_KINDS for rating in ratings)
