@@ -81,8 +81,20 @@ def find_step(
     """Finds a step that the last of `values` confirms. `expected` is the previous level's noise."""
     if len(values) < 2 * LASTING:
         return None
+    step = _step_from(level_of(values[-2 * USUAL : -LASTING]), values, tolerance, expected)
+    if step or expected is not None or len(values) > KNOWN + LASTING:
+        return step
+    # By the time that a new series may show a step, most of its points can be past it. So few are
+    # left for the old level that only a large step is believed.
+    step = _step_from(level_of(values[:LASTING]), values, tolerance, expected)
+    return step if step and is_sudden(step.before, step.after) else None
+
+
+def _step_from(
+    rough: float, values: Sequence[float], tolerance: float, expected: float | None
+) -> LevelChange | None:
+    """The step away from a level that is roughly known."""
     latest = values[-LASTING:]
-    rough = level_of(values[-2 * USUAL : -LASTING])
     if min(latest) <= rough <= max(latest) or is_tolerated(rough, level_of(latest), tolerance / 2):
         return None  # the usual night, which is thus cheap
     length = points_at_new_level(values[LASTING:][-USUAL:], rough, level_of(latest))

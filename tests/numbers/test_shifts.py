@@ -51,6 +51,19 @@ class TestWhatIsTold:
         assert told(values, Criteria("higher", tolerance=0.05)) == []
         assert told(values) == [("step", 30, 32, True)]
 
+    @pytest.mark.parametrize(
+        ("points", "after", "shifts"),
+        [
+            (2, 50, []),
+            (3, 50, [("step", 3, 12, True)]),
+            (4, 50, [("step", 4, 10, True)]),
+            (4, 90, []),
+            (5, 90, [("step", 5, 10, True)]),
+        ],
+    )
+    def test_a_fall_soon_after_the_start_is_told_if_it_is_from_a_level(self, points, after, shifts):
+        assert told(noisy((100, points), (after, 30))) == shifts
+
     def test_a_change_within_the_noise_is_no_shift(self):
         assert told(noisy((100, 40), (96, 40), sigma=5)) == []
 
