@@ -231,7 +231,9 @@ class JobFailures(ReadJob):
         if len(alike) < MANY_TESTS // 2 or not self.tests:
             return None
         most_tests = len(alike) >= self.tests.results.passed_count
-        return machine_fault(alike[0].error, most_tests=most_tests)
+        # Children that write straight to the log leave their reason outside their tests' reports.
+        error = self.symptom.cause if alike[0].blames_a_child else alike[0].error
+        return machine_fault(error, most_tests=most_tests)
 
     def _has_a_cause_of_its_own(self) -> bool:
         """Whether the job failed for more than its tests, as when it crashed among them."""

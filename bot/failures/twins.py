@@ -14,7 +14,7 @@ from bot.failures.occurrences import Occurrence
 from bot.failures.records import UNEXPLAINED, Mark
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Trail
-from bot.logs.tests.names import file_name, own_name, steady_form
+from bot.logs.tests.names import file_name, last_title, own_name, steady_form
 
 Address = tuple[str, str]  # a job's name and a key
 Sameness = Callable[[str, str, Occurrence], Hashable]  # what twins must have in common
@@ -51,6 +51,7 @@ class Twins:
             (lambda job, key, _: steady_form(key), self._has_moved),
             (lambda job, key, found: (job, own_name(found.test or key)), self._has_moved),
             (lambda job, key, found: own_name(found.test or key), self._has_moved),
+            (lambda job, key, found: (job, *_function(found.test or key)), self._is_respelled),
             (lambda job, key, _: job, self._is_diagnosed_anew),
         ]
         trails = dict.fromkeys(sorted(missing, key=lambda trail: not trail.is_open))
@@ -101,6 +102,16 @@ class Twins:
         unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_namesake(trail, job, found)
         return trail.is_open and unnamed and (trail.job == job or _are_shards(trail.job, job))
 
+    def _is_respelled(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
+        """Whether a test has only another class or other parameters. Both runs must list all."""
+        then = trail.failed_in.job(job) if trail.failed_in else None
+        now = self.attempts[self.position].job(job)
+        if not (trail.is_open and file_name(found.test or "") and then and now):
+            return False
+        return (
+            now.lacks(trail.key) and then.lacks(key) and same_error(trail.last.error, found.error)
+        )
+
     def _went_with_its_job(self, trail: Trail, job: str, key: str) -> bool:
         """Whether one that had passed is this failure, in the job that replaced its own at once."""
         there = self.attempts[self.position].job(job)
@@ -150,6 +161,10 @@ class Twins:
         in_the_other = was in new.job.diagnosis.excerpt or now in old.job.diagnosis.excerpt
         today = (now, *(one.text for one in new.job.diagnosis.other_causes))
         return in_the_other or error_signature(was) in map(error_signature, today)
+
+
+def _function(test: str) -> tuple[str, str]:
+    return file_name(test), last_title(test)
 
 
 def _are_shards(one: str, other: str) -> bool:

@@ -89,6 +89,21 @@ CHANGES = {
         [Ran(failed={"b.py::test_x": A, "b.py::test_y": A})],
         [("known", 2, 1, "test")] * 2,
     ),
+    "a renamed class": (
+        [fails(test="a.py::TestZero::test_x", passed=[OTHER])],
+        [fails(test="a.py::TestStages::test_x", passed=[OTHER])],
+        [("known", 2, 1, "test")],
+    ),
+    "one more parameter": (
+        [fails(test="a.py::test_x[bf16]", passed=[OTHER])],
+        [fails(test="a.py::test_x[bf16-cuda]", passed=[OTHER])],
+        [("known", 2, 1, "test")],
+    ),
+    "another parameter, which had passed": (
+        [fails(test="a.py::test_x[bf16]", passed=["a.py::test_x[fp8]"])],
+        [fails(test="a.py::test_x[fp8]", passed=[OTHER])],
+        [("known", 2, 1, "test"), ("new", 3, 2, "test")],
+    ),
     "one namesake in another file": (
         [fails(test="llama.py::test_forward")],
         [fails(test="qwen.py::test_forward")],

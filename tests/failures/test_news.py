@@ -171,7 +171,7 @@ def test_news_of_several_runs_is_one_comment_and_an_added_test_never_passed(stor
     story.poll_once()
     [comment] = map(lead, story.comments)
     assert comment.startswith("**New since run 2 (2 failures):**")
-    assert "Skipped or not among the tests in run 2" in comment
+    assert "Not run under this name in this job in run 2" in comment
     assert "Last passed in run 1" in comment
 
 

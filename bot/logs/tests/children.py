@@ -18,7 +18,10 @@ _OWN_RANK = re.compile(RANK_LABEL)
 _TRACEBACK = "Traceback (most recent call last):"
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?::|$)")
 _ERROR = re.compile(r"\b(?:[\w.]*(?:Error|Exception)|error|ERROR|FATAL|fatal|panic|what\(\)): .+")
-_CRASH = re.compile(r"Segmentation fault|Assertion .* failed")
+_CRASH = re.compile(
+    r"Segmentation fault|Assertion .* failed|(?:HW Exception|Memory access fault) by GPU.*"
+    r"|(?<=_pytest\.outcomes\.)Exit: .+"
+)
 _GOES_ON = re.compile(f"{WARNING}|{GOES_ON}|{SURVIVED}")
 _EXCUSES_A_TRACEBACK = re.compile(f"{WARNING}|{SURVIVED}")
 _FROM_THE_TOP = re.compile(rf'File ".*", line \d+, in (?:{OUTERMOST})')

@@ -18,6 +18,12 @@ EXPECTS_A_CLEAN_EXIT = re.compile(
     rf"(?i){_EXIT_CODE}.{{0,200}}(?:==|,) ?0\b|\b0(?: ?==|,).{{0,200}}{_EXIT_CODE}"
     rf"|assert not \S{{0,200}}{_EXIT_CODE}"
 )
+# An error that says how a child ended, but not why.
+_CHILD_ENDED = re.compile(
+    r"(?i)returned non-zero exit status|died with <|running the test CRASHED"
+    r"|\b(?:worker|rank|child|(?:sub)?process)(?: \d+)? (?:hung|(?:was )?killed by signal \w+"
+    r"|(?:exited|terminated|failed) with (?:(?:exit |error )?code -?\d+|signal \w+))\.?$"
+)
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,10 @@ class FailedTest:
     @property
     def blames_a_child(self) -> bool:
         """Whether its error only says that a process which it started did not exit with 0."""
-        if self.error.startswith(("assert ", "AssertionError")):
-            return any(map(EXPECTS_A_CLEAN_EXIT.search, self.statements))
-        return "returned non-zero exit status" in self.error
+        is_asserted = self.error.startswith(("assert ", "AssertionError"))
+        if is_asserted and any(map(EXPECTS_A_CLEAN_EXIT.search, self.statements)):
+            return True
+        return bool(_CHILD_ENDED.search(self.error))
 
 
 @dataclass(frozen=True)
@@ -128,7 +135,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         other = logged.get(same_test(test.name), test)
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
         statements = test.statements or other.statements
-        if test.blames_a_child and other.statements:  # only the log has what the child printed
+        # Only the log has what the child printed.
+        if test.blames_a_child and (other.statements or other.own_error):
             return replace(other, name=name, statements=statements)
         error, files = test.error or other.error, test.files or other.files
         others = other.other_errors or test.other_errors

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from bot.logs.tests.failure import failed_test, in_checkout
+from bot.logs.tests.failure import failed_test, in_checkout, with_childs_error
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.sessions import MAX_FAILED
 from bot.logs.tests.spelling import without_installation
@@ -16,6 +16,8 @@ from bot.logs.tests.spelling import without_installation
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
 _FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
 _WORKER_CRASH = re.compile(r"(?m)^worker '\w+' crashed while running ['\"](.+)['\"]$")
+_WORKER = re.compile(r"\A(?:\[gw\d+\] )?\w+ -- Python .*\s*")  # xdist says where the test ran
+_FORKED_CRASH = re.compile(r".*: (running the test CRASHED with signal \d+)")
 _SUBTEST = re.compile(r" [\[(].*")
 _STARTED = re.compile(r"(?m)^(\S+\.py)(::[^\s\[]+(?:\[.*?\](?=\s))?)? ")
 
@@ -39,11 +41,9 @@ class Failures:
             error = "The xdist worker crashed while it ran this test"
             self.tracebacks.append(failed_test(heading_of(crash[1]), error=error))
         else:
-            first_line = text.strip().partition("\n")[0]
-            alone = first_line if "\n" not in text.strip() else ""
             if home := _home(heading, text):
                 self.homes[len(self.tracebacks)] = home
-            self.tracebacks.append(failed_test(heading, text, otherwise=alone))
+            self.tracebacks.append(_reported(heading, text))
 
     def add_one_liners(self, errors: list[str]) -> None:
         self.one_liners += errors[: MAX_FAILED - len(self.one_liners)]
@@ -111,6 +111,15 @@ def running_test(before: str, stack: str, root: str) -> str | None:
     if not (path and file.endswith(path)):
         path = in_checkout(file.removeprefix(root.replace("\\", "/") + "/") if root else file)
     return f"{path}::{function}"
+
+
+def _reported(heading: str, text: str) -> FailedTest:
+    """The failure in one report. Not every report has a traceback."""
+    bare = _WORKER.sub("", text.strip(), 1)
+    if crash := _FORKED_CRASH.match(bare):
+        stderr = bare.partition("- captured stderr -")[2]
+        return with_childs_error(failed_test(heading, error=crash[1]), stderr)
+    return failed_test(heading, text, otherwise="" if "\n" in bare else bare)
 
 
 def _home(heading: str, traceback: str) -> str:
