@@ -8,7 +8,8 @@ from bot.core.globs import matches
 from bot.decisions.records import BINDING_WIDTH
 from bot.failures.ids import short_digest
 from bot.failures.lookup import names_that_fit, nearest_names
-from bot.failures.records import Failure, Leg
+from bot.failures.occurrences import is_vague
+from bot.failures.records import Failure, Leg, key_in_step, without_step
 from bot.health.records import Wait
 from bot.render.markdown import shortened
 from bot.render.reasons import Mistake
@@ -37,6 +38,9 @@ class Subject:
         # Only the failure's key tells apart tests whose names differ in what may vary.
         if leg.is_test and not leg.name_varies:
             keys[leg.key] = None
+        # Which step's crash has the plain key depends on how far back the bot can see.
+        if is_vague(leg.symptom) and not leg.erratic:
+            keys[key_in_step(without_step(leg.key), leg.symptom.step)] = None
         jobs = dict.fromkeys((leg.began_in or self.job, self.job))
         error = "varying" if leg.erratic else leg.error
         return [_binding(job, key, error) for job in jobs for key in keys]

@@ -31,7 +31,7 @@ from bot.experiments.targets import (
     runs_like_the_nightly,
     targets,
 )
-from bot.failures.records import Leg
+from bot.failures.records import Leg, without_step
 from bot.failures.results import AttemptResults
 from bot.health.jobs import decides
 from bot.numbers.judging import criteria_of
@@ -111,7 +111,8 @@ def _compare_a_mend(
     """Takes the runs together, so that trouble in just one of them is put down to chance."""
     good = reader.run(target.good.id if target and target.good else None)
     sides = _read_sides(reader, changed, base, good)
-    sought = target.subject.key if target and isinstance(target.subject, Leg) else None
+    leg = target.subject if target and isinstance(target.subject, Leg) else None
+    sought = without_step(leg.key) if leg else None
     broken, unread = _broken(reader, sides.after, sides.before, sought)
     cut = _that_decide(reader.assessment.watch, left_out(sides.after, sides.alike), sides.alike)
     # Going back may bring the last good run's numbers back, such as the time that all tests take.
@@ -235,7 +236,8 @@ def _broken(
 
 def _unless_flaky(reader: RunReader, found: Failures, sought: str | None = None) -> Failures:
     failures = reader.assessment.evidence.failures
-    flaky = {leg.key for one in failures for leg in one.legs if leg.status == "flaky"} - {sought}
+    legs = (leg for one in failures for leg in one.legs if leg.status == "flaky")
+    flaky = {without_step(leg.key) for leg in legs} - {sought}
     return {(job, key): one for (job, key), one in found.items() if key not in flaky}
 
 

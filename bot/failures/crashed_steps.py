@@ -1,8 +1,8 @@
 """Keeps the crashes of a job's different steps apart.
 
 A crash, a hang or a vague error reads the same wherever it happens, so only its step says which
-failure it is. The first step to have one keeps the cause's own key. Any other step of that job
-gets a key of its own, and a renamed step inherits the key that it had.
+failure it is. The first step to have one keeps the cause's own key, and so does a step of a job
+that lacks that step. Any other gets a key of its own. A renamed step inherits the key that it had.
 """
 
 from collections import defaultdict
@@ -42,7 +42,10 @@ def with_steps_apart(
 
 
 def _remembered(stored: Sequence[Failure], start: int) -> Known:
-    """The steps whose keys are settled. Any other may yet turn out not to have been the first."""
+    """The steps that must keep their keys: two that share a cause, or one that crashed long ago.
+
+    A lone recent crash is left out, since an older log may yet show that another step was first.
+    """
     causes = [leg for one in stored for leg in one.legs if leg.key.startswith(UNEXPLAINED)]
     settled = {without_step(leg.key) for leg in causes if leg.own_step or leg.first.number < start}
     known: Known = defaultdict(dict)
@@ -57,9 +60,10 @@ def _keyed(job: JobResults, known: Known) -> JobResults:
     for plain in job.vague_causes if name else ():
         steps, names = known[plain], {one.name for one in job.job.steps}
         own = (key for key, step in steps.items() if name in step.names)
-        heirs = (key for key, step in steps.items() if step.may_be(name, names))
+        latest_first = reversed(steps.items())
+        heirs = (key for key, step in latest_first if step.may_be(name, names))
         key = next(own, "") or next(heirs, key_in_step(plain, name) if steps else plain)
-        step = steps.setdefault(key, _Step())
+        step = steps[key] = steps.pop(key, _Step())
         step.names.add(name)
         step.siblings |= names
         step.failed_too = set(job.failed_steps)

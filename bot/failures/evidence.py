@@ -47,7 +47,7 @@ class Evidence:
     reproduction: Reproduction | None = None  # of the leading leg
     missing: Public[tuple[str, ...]] = ()  # what could not be read: jobs, earlier_jobs or commits
     report_problems: tuple[str, ...] = ()  # a sentence for each test report that was not used
-    dropped_tests: tuple[str, ...] = ()  # they kept the open issue so, until they counted as gone
+    dropped_tests: tuple[str, ...] = ()  # those that held the issue open, and now count as gone
     rules: Public[str] = ""  # the fingerprint of the rules behind the causes
     basis: Public[str] = (
         ""  # a digest of all else that it was made from; it is made anew when that changes

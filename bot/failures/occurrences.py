@@ -110,14 +110,8 @@ class JobFailures(ReadJob):
 
     @cached_property
     def vague_causes(self) -> list[str]:
-        """The keys of its crashes, hangs and vague errors, which read alike in any step."""
-        causes = ((key, one.symptom) for key, one in self.failures.items() if not one.test)
-        return [
-            key
-            for key, one in causes
-            if one.cause and one.ending is Ending.FAILED
-            if one.kind in ("crash", "timeout") or not has_specific_words(one.cause)
-        ]
+        """The keys of its crashes, hangs and other vague causes."""
+        return [key for key, one in self.failures.items() if not one.test and is_vague(one.symptom)]
 
     @cached_property
     def ignored_failures(self) -> dict[str, Occurrence]:
@@ -232,7 +226,8 @@ class JobFailures(ReadJob):
             return None
         most_tests = len(alike) >= self.tests.results.passed_count
         # Children that write straight to the log leave their reason outside their tests' reports.
-        error = self.symptom.cause if alike[0].blames_a_child else alike[0].error
+        is_outside = not _is_a_tests_error(self.diagnosis, self.tests.results)
+        error = self.symptom.cause if alike[0].blames_a_child and is_outside else alike[0].error
         return machine_fault(error, most_tests=most_tests)
 
     def _has_a_cause_of_its_own(self) -> bool:
@@ -255,6 +250,13 @@ class JobFailures(ReadJob):
         """The log's words for each error. They are compared, as a night may have no report."""
         failed = self._logged.results.failed if self.junit and self._logged else ()
         return {key_of(test.name): self.signature_of(test.error) for test in failed}
+
+
+def is_vague(symptom: Symptom) -> bool:
+    """Whether it is a job's cause that reads alike in any step, as a crash or a hang does."""
+    if symptom.test or not symptom.cause or symptom.ending is not Ending.FAILED:
+        return False
+    return symptom.kind in ("crash", "timeout") or not has_specific_words(symptom.cause)
 
 
 def has_no_known_error(symptom: Symptom) -> bool:

@@ -112,8 +112,9 @@ class ReadJob:
         """Why a step failed before the one with its failed tests, which ran all the same."""
         log, steps = self.report.log if self.report else LogReport(), self.failed_steps
         # Under `continue-on-error` a step fails only in the log. Then the names have to tell.
-        tested = ["test" in one.lower() and not PASSES_RESULTS_ON.search(one) for one in steps]
-        counts = log.steps_failed == len(steps) or tested[:2] == [False, True]
+        tested = [bool(RUNS_TESTS.search(one)) for one in steps[:2]]
+        by_names = tested == [False, True] and not PASSES_RESULTS_ON.search(steps[1])
+        counts = log.steps_failed == len(steps) or by_names
         return log.of_an_earlier_step if counts else None
 
     @property

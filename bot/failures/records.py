@@ -150,7 +150,7 @@ class Leg(_Counted):
     erratic: bool = False  # it is flaky in that its errors differ each time
     moves_with_commits: bool = False  # it is flaky, yet never failed and passed on one commit
     name_varies: bool = False  # its test may have another name in each run
-    own_step: Public[str] = ""  # its step, if only that tells it from another failure of its job
+    own_step: Public[str] = ""  # its step, if only that tells it from another failure
     is_echo: bool = False  # another leg had this error already, so that it is no news
     is_new_test: bool = False  # `last_good` did not have the test, or skipped it
     # Whether `last_good`, or `fixed_in`, may have lacked the test: it is unnamed, and no more pass.

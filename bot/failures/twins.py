@@ -14,6 +14,7 @@ from bot.failures.occurrences import Occurrence
 from bot.failures.records import UNEXPLAINED, Mark
 from bot.failures.results import AttemptResults
 from bot.failures.trail import Trail
+from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.tests.names import file_name, last_title, own_name, steady_form
 
 Address = tuple[str, str]  # a job's name and a key
@@ -99,7 +100,7 @@ class Twins:
         if old.lacks(trail.key):
             return trail.job == job or not new or new.lacks(key) or _are_shards(trail.job, job)
         # Its job names no passed tests, so the names of the two jobs have to tell.
-        unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_namesake(trail, job, found)
+        unnamed = trail.mark_in(now) is Mark.PASSED and not self._is_a_namesake(trail, found)
         return trail.is_open and unnamed and (trail.job == job or _are_shards(trail.job, job))
 
     def _is_respelled(self, trail: Trail, job: str, key: str, found: Occurrence) -> bool:
@@ -107,6 +108,8 @@ class Twins:
         then = trail.failed_in.job(job) if trail.failed_in else None
         now = self.attempts[self.position].job(job)
         if not (trail.is_open and file_name(found.test or "") and then and now):
+            return False
+        if not all(one.tests and one.tests.results.complete for one in (then, now)):
             return False
         return (
             now.lacks(trail.key) and then.lacks(key) and same_error(trail.last.error, found.error)
@@ -123,19 +126,20 @@ class Twins:
             and self.lifetimes[job].start == self.lifetimes.get(trail.job, range(0)).stop
         )
 
-    def _is_a_namesake(self, trail: Trail, job: str, found: Occurrence) -> bool:
+    def _is_a_namesake(self, trail: Trail, found: Occurrence) -> bool:
         """Whether it is another file's test of the same name, as `test_forward` often is.
 
         Its file was renamed instead if a second test has moved, or if pytest's dots show the old
-        file gone. With no dots, a failure that has lasted is taken to have moved with its file.
+        file gone. With no dots, it takes a telling error that has lasted for two runs.
         """
         was, now = (one.test or "" for one in (trail.last, found))
         if file_name(was) == file_name(now) or self._failures_by_file[file_name(now)] > 1:
             return False
         if trail.last.symptom.whole_file:
-            there = self.attempts[self.position].job(job)
-            return bool(there and there.tests and there.tests.ran_all_beside(was))
-        return len({one.at.id for one in trail.seen[-2:] if one.found}) < 2
+            there = self.attempts[self.position].job(trail.job)
+            return not (there and there.tests) or there.tests.ran_all_beside(was)
+        has_lasted = len({one.at.id for one in trail.seen[-2:] if one.found}) == 2
+        return not (has_lasted and has_specific_words(trail.last.error))
 
     @cached_property
     def _failures_by_file(self) -> Counter[str]:
@@ -171,10 +175,11 @@ def _are_shards(one: str, other: str) -> bool:
     return without_shard_index(one) == without_shard_index(other)
 
 
-def _likeness(trail: Trail, job: str, key: str, found: Occurrence) -> tuple[bool, bool, int, float]:
+def _likeness(trail: Trail, job: str, key: str, found: Occurrence) -> tuple[float, ...]:
     ending = sum(1 for _ in takewhile(bool, map(eq, trail.key[::-1], key[::-1])))
     same = same_error(trail.last.error, found.error)
-    return same, trail.is_open, ending, _similarity(trail.job, job)
+    beginning = sum(1 for _ in takewhile(bool, map(eq, trail.key, key)))
+    return same, trail.is_open, ending, _similarity(trail.job, job), beginning
 
 
 @lru_cache(maxsize=4096)

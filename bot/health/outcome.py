@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.core.runs import FAILED, Job, Run
-from bot.health.endings import Queue, cancelled_by_a_workflow, job_endings
+from bot.health.endings import TIME_TO_CANCEL, Queue, cancelled_by_a_workflow, job_endings
 from bot.health.jobs import INTERRUPTIONS, decides, is_fault, needs, not_run, spec_of
 from bot.health.occasional import is_off_schedule
 from bot.health.records import Ending, JobEnding, Outcome, State, Wait
@@ -133,8 +133,11 @@ def _blocking(
     troubled: list[JobEnding], chosen: list[Job], own: list[JobEnding], run: Run, snapshot: Snapshot
 ) -> list[JobEnding]:
     """Those of the jobs that do not decide which kept the deciding ones from running."""
-    if any(ended.ending in (Ending.FAIL_FAST, Ending.WORKFLOW) for ended in own):
+    if any(ended.ending is Ending.FAIL_FAST for ended in own):
         return troubled
+    if ends := [e.job.completed_at or run.updated_at for e in own if e.ending is Ending.WORKFLOW]:
+        since = min(ends) - TIME_TO_CANCEL  # what failed long before did not cause the cancel
+        return [ended for ended in troubled if (ended.job.completed_at or since) >= since]
     if not chosen:  # a skipped caller or matrix is listed under another name than its jobs
         return troubled if run.conclusion != "success" else []
     skipped = [job for job in chosen if job.conclusion == "skipped"]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from bot.core.privacy import Public
 from bot.core.runs import RunRef
-from bot.failures.records import Failure, Leg, Quarantine, Symptom, Tracking
+from bot.failures.records import Failure, Leg, Quarantine, Symptom, Tracking, without_step
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
 
@@ -43,7 +43,7 @@ class Branch:
         found = defaultdict(list)
         for failure in self.failures:
             for leg in failure.legs:
-                found[steady_form(leg.key)].append(leg)
+                found[steady_form(without_step(leg.key))].append(leg)
         return found
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from bot.core.runs import FAILED, Run, RunRef, as_it_ran
 from bot.failures.flakiness import UNLIKELY
 from bot.failures.job_results import JobResults
-from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom
+from bot.failures.records import UNEXPLAINED, WHOLE_RUN, Leg, Mark, Symptom, without_step
 from bot.failures.results import AttemptResults
 from bot.logs.tests.names import steady_form
 from bot.pulls.likeness import Likeness, closest, compare_symptoms, what_else
@@ -182,7 +182,7 @@ def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
 def _legs(own: OwnFailure, branch: Branch) -> list[Leg]:
     """The legs of the same test or cause in the branch's account."""
     named = branch.legs.get(steady_form(own.key), ())
-    return [leg for leg in named if leg.key == own.key or leg.name_varies]
+    return [leg for leg in named if without_step(leg.key) == own.key or leg.name_varies]
 
 
 def _likeness(own: OwnFailure, leg: Leg) -> Likeness:

@@ -4,11 +4,13 @@ import re
 
 import pytest
 
+from tests import workflows
 from tests.experiments.breakage import BY_INPUT, TAKES_A_COMMIT
 from tests.failures.suites import lead
 from tests.failures.test_beside_tests import COMPILE, CRASH
 from tests.failures.test_several_ranks import first_run
 from tests.failures.test_several_steps import of_steps, steps
+from tests.pulls.scenes import opened, push
 
 FINE, SEGV = ("fine", 0), (CRASH, 139)
 
@@ -148,3 +150,41 @@ def test_a_second_steps_crash_keeps_its_quarantine_through_a_pass_and_a_rename(s
     steps(story, ep=FINE, io=FINE)
     steps(story, **{name: SEGV}, io=None)
     assert [one.state for one in story.repo.issues] == ["closed"]
+
+
+def test_both_steps_may_be_renamed_while_the_database_is_lost(story):
+    for ep, io in ((FINE, SEGV), (SEGV, FINE)):
+        steps(story, ep=ep, io=io)
+    story.lose_database()
+    steps(story, ep_tests=SEGV, io_tests=FINE)
+    assert dated(story) == [("known", 2, 1), ("fixed", 1, None)]
+
+
+def test_a_step_that_was_always_there_does_not_inherit_a_removed_ones_crash(story):
+    steps(story, ep=FINE, io=SEGV)
+    steps(story, ep=SEGV)
+    assert dated(story)[0] == ("new", 2, 1)
+
+
+@pytest.mark.slow
+def test_a_second_steps_quarantine_outlasts_the_database_and_the_first_crash(story):
+    for io in (SEGV, *[FINE] * 24):
+        steps(story, ep=FINE, io=io)
+    steps(story, ep=SEGV, io=None)
+    assert story.cli("quarantine", "nightly", listed(story)[0]["id"]).code == 0
+    for _ in range(8):
+        steps(story, ep=SEGV, io=None)
+    story.lose_database()
+    steps(story, ep=SEGV, io=None)
+    assert story.repo.open_issues == []
+
+
+def test_a_pull_request_is_not_blamed_for_a_second_steps_flaky_crash(story):
+    story.nightly.edit(workflows.ON_PUSH)
+    push(story, of_steps({"ep": FINE, "io": SEGV}))
+    for ep in (FINE, FINE, SEGV) * 3 + (FINE, FINE):
+        push(story, of_steps({"ep": ep, "io": FINE}))
+    story.poll_once()
+    pull = opened(story, of_steps({"ep": SEGV, "io": FINE}))
+    verdicts = story.cli("explain", pull.html_url, "--json").json["verdicts"]
+    assert [one["verdict"] for one in verdicts] == ["flaky"]

@@ -13,12 +13,12 @@ STDERR = "\n------------ Captured stderr call ------------\n"
 HANG = "HW Exception by GPU node-1 (Agent handle: 0x55) reason :GPU Hang"
 
 
-def session(report, count=1, printed=""):
-    names = [f"test_{n}" for n in range(count)]
+def session(report, count=1, printed="", **others):
+    reports = others | {f"test_{n}": report for n in range(count)}
     lines = ["=== test session starts ===", printed, "=== FAILURES ==="]
-    lines += [f"______ {name} ______\n{report}" for name in names]
-    lines += ["=== short test summary info ===", *(f"FAILED t.py::{name}" for name in names)]
-    return failing("\n".join([*lines, f"=== {count} failed, 3 passed in 1.00s ==="]))
+    lines += [f"______ {name} ______\n{text}" for name, text in reports.items()]
+    lines += ["=== short test summary info ===", *(f"FAILED t.py::{name}" for name in reports)]
+    return failing("\n".join([*lines, f"=== {len(reports)} failed, 3 passed in 1.00s ==="]))
 
 
 @pytest.mark.parametrize("worker", ["", XDIST], ids=["alone", "xdist"])
@@ -51,3 +51,10 @@ def test_a_known_failure_that_begins_to_crash_is_news(story):
 def test_a_hung_gpu_that_aborts_every_child_is_one_failure(story, inside, outside):
     night(story, session(f":-1: {CRASHED} 6{inside}", count=12, printed=outside))
     assert [one["test"] for one in story.cli("failures", "--json").json["failures"]] == [None]
+
+
+def test_one_tests_lack_of_memory_is_not_the_error_of_other_tests_children(story):
+    oom = "E   torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
+    child = "E   CalledProcessError: Command '['python', 'a.py']' returned non-zero exit status 1."
+    night(story, session(child, count=12, test_big=oom))
+    assert len(statuses(story)) == 13

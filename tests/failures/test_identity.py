@@ -99,6 +99,11 @@ CHANGES = {
         [fails(test="a.py::test_x[bf16-cuda]", passed=[OTHER])],
         [("known", 2, 1, "test")],
     ),
+    "one more parameter, and another error": (
+        [fails(test="a.py::test_x[bf16]", passed=[OTHER])],
+        [fails(test="a.py::test_x[bf16-cuda]", error=B, passed=[OTHER])],
+        [("known", 2, 1, "test"), ("new", 3, 2, "test")],
+    ),
     "another parameter, which had passed": (
         [fails(test="a.py::test_x[bf16]", passed=["a.py::test_x[fp8]"])],
         [fails(test="a.py::test_x[fp8]", passed=[OTHER])],
@@ -160,9 +165,20 @@ def test_a_twin_differs_in_its_file_alone(name, moved, other):
     assert (statuses(moved), statuses(other)) == (["known"], ["new", "fixed"])
 
 
-def test_a_lasting_failure_moves_with_its_renamed_file():
-    old, new = ([fails(test=f"{name}.py::test_forward")] for name in ("llama", "qwen"))
-    assert told(failures([[Ran()], old, old, new])) == [("known", 2, 1, "test")]
+@pytest.mark.parametrize(("error", "expected"), [(A, ["known"]), ("assert 0", ["new", "fixed"])])
+def test_a_lasting_failure_with_a_telling_error_moves_with_its_renamed_file(error, expected):
+    old, new = ([fails(test=f"{name}.py::test_run", error=error)] for name in ("llama", "qwen"))
+    assert [one.status for one in failures([[Ran()], old, old, new])] == expected
+
+
+def test_cases_that_gain_a_parameter_keep_their_own_dates():
+    def night(failed, passed=()):
+        failed, passed = ([f"a.py::test_x[{one}]" for one in its] for its in (failed, passed))
+        return [Ran(failed=dict.fromkeys(failed, A), passed=[OTHER, *passed])]
+
+    nights = [night(["fp8"], ["bf16"]), night(["bf16", "fp8"]), night(["bf16-cuda", "fp8-cuda"])]
+    dates = {one.lead.symptom.test: one.lead.first.number for one in failures(nights)}
+    assert dates == {"a.py::test_x[fp8-cuda]": 1, "a.py::test_x[bf16-cuda]": 2}
 
 
 def test_a_moved_folder_is_followed_behind_many_fixed_namesakes():

@@ -37,12 +37,13 @@ def test_a_step_that_breaks_before_known_failing_tests_is_told_by_its_error(stor
     assert statuses(story)["t.py::test_a"] == "fixed"
 
 
-def test_a_step_that_may_fail_is_no_failure(story):
+@pytest.mark.parametrize("later", ["Publish report", "Integration tests"])
+def test_a_step_that_may_fail_is_no_failure(story, later):
     log = job(*(step("./a.sh", one, code=1) for one in (TRACEBACK + SLIP, FAILED, "No report")))
-    ends = {"Lint": "success", "Run tests": "failure", "Publish report": "failure"}
+    ends = {"Lint": "success", "Tests with coverage": "failure", later: "failure"}
     story.night(jobs=[Job("test", steps=ends, log=log.decode())])
     story.poll_once()
-    assert list(statuses(story)) == ["t.py::test_a"]
+    assert ("t.py::test_a" in statuses(story), SLIP in statuses(story)) == (True, False)
 
 
 def test_an_exit_or_a_nested_session_in_a_step_that_passes_fails_no_test(story):
@@ -108,9 +109,10 @@ def test_a_report_and_a_log_that_differ_show_one_test_fail_and_pass(story, logge
     assert (story.issue.state, list(statuses(story).values())) == ("closed", ["fixed"])
 
 
-def test_a_harmless_exit_hides_no_later_error(story):
-    steps(story, build=(f"{HEAD}{EXIT}\n{COMPILE}", 1))
-    assert list(statuses(story)) == [COMPILE]
+@pytest.mark.parametrize("error", [COMPILE, "ERROR: No matching distribution found for triton==9"])
+def test_a_harmless_exit_hides_no_later_error(story, error):
+    steps(story, build=(f"{HEAD}{EXIT}\n{error}", 1))
+    assert list(statuses(story)) == [error]
 
 
 def test_an_earlier_step_is_told_beside_a_step_that_may_fail(story):

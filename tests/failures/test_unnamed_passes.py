@@ -161,3 +161,12 @@ def test_the_closing_comment_names_a_test_that_stayed_skipped(story):
         dots(story, marks, ".")
     assert story.issue.state == "closed"
     assert f"was not seen to pass: `{A}`" in story.comments[-1]
+
+
+def test_a_case_that_a_stopped_session_did_not_reach_has_not_been_renamed(story):
+    cases = [f"t.py::test_x[{one}]" for one in ("fp8", "bf16")]
+    for test in cases:
+        lines = ["=== test session starts ===", f"{C} PASSED [ 25%]", f"{test} FAILED [ 50%]"]
+        lines += ["=== short test summary info ===", f"FAILED {test} - KeyError: 'k'", STOPPED]
+        ran(story, "\n".join([*lines, "=== 1 failed, 1 passed in 1.00s ==="]), is_red=True)
+    assert set(statuses(story)) == set(cases)

@@ -231,3 +231,8 @@ def test_a_summary_job_that_fails_as_a_result_is_no_root_fault():
     file = workflow_file(workflows.CALLER)
     endings = job_endings(run(1, failed(MULTI), failed("summary")), file)
     assert [fault.job.name for fault in root_faults(endings, file)] == [MULTI]
+
+
+def test_an_ignored_job_that_failed_long_before_a_workflows_cancel_is_not_blamed():
+    one = run(1, failed("docs"), cancelled_by(ITSELF, took=25 * MINUTE), conclusion="cancelled")
+    assert judged(one, ignore_jobs="docs").state is None

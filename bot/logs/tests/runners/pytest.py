@@ -75,11 +75,12 @@ class Pytest(Runner):
         self._finish(complete=has_ended)
 
     def _has_ended_the_step(self, place: int) -> bool:
-        """Whether this place is in the step that is ending, with no compiler's error after it."""
+        """Whether this place is in the step that is ending, with no other error after it."""
         if place <= (self.log.step_start() or 0):
             return False
         following = self.log.raw(place, self.log.line_start).partition(b"test session starts")[0]
-        return b"error: " not in following
+        without_tox = following.lower().replace(b"error: invocationerror", b"")  # a mere echo
+        return b"error: " not in without_tox
 
     def _begin(self) -> None:
         state = self._state
