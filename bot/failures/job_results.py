@@ -31,6 +31,8 @@ class JobResults(JobFailures):
         tests = self.tests if symptom.test else None
         if tests and self._lost and (steady_form(key) if varies else key) in self._lost:
             return Mark.NOT_RUN
+        if self.fault and self._steps.get(symptom.step) == "skipped":
+            return Mark.NOT_RUN  # though another step may have run the same test, in another setup
         if tests and self.names_as_passed(key, varies=varies):
             return Mark.PASSED
         if tests and (tests.names_as_skipped(key) or key in self._parents):

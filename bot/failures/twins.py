@@ -139,7 +139,7 @@ class Twins:
             there = self.attempts[self.position].job(trail.job)
             return not (there and there.tests) or there.tests.ran_all_beside(was)
         has_lasted = len({one.at.id for one in trail.seen[-2:] if one.found}) == 2
-        return not (has_lasted and has_specific_words(trail.last.error))
+        return not (has_lasted and has_specific_words(trail.last.symptom.cause))
 
     @cached_property
     def _failures_by_file(self) -> Counter[str]:

@@ -23,6 +23,11 @@
   match: '^panic: test timed out'
   context: '^Test\S+ \(\d'
 
+- name: a server that never came up, whose own log tends to follow
+  kind: timeout
+  weight: 55
+  match: '(?i)\b(did not|failed to|never) (become |became |get )?(ready|healthy|start|come up) (in time|within|after)\b'
+
 - name: something else that ran out of time
   kind: timeout
   weight: 44

@@ -36,6 +36,11 @@
   after: '^(E +)?[\w.]*(Error|Exception): '
   within: 100
 
+- name: the script that torchrun launched, which tells one crash from another
+  match: 'Signal \d+ \(SIG\w+\) received by PID'
+  context: '^\S+\.py FAILED$'
+  within: 200
+
 - name: a launcher's report of its child's failure
   wrapper: true
   at_most: 42

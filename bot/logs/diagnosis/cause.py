@@ -32,6 +32,7 @@ _SOMETHING_MISSING = re.compile(
     rb"(?i)no such file|not found|does not exist|no module named|cannot find|could not find"
     rb"|no \w+( \w+)? (were )?found|input required"
 )
+_LAUNCHED = re.compile(r"(?:\S*/)?(\S+)\.py FAILED")
 _ACTIVITIES = ("compile", "link", "lint", "dependency", "test")
 
 
@@ -154,15 +155,18 @@ def _diagnosis(step: LogStep, candidate: Candidate, tests: tuple[str, ...] | Non
     reasons = [reason.decode(errors="replace") for reason in step.scanner.reasons if of_a_test]
     texts = (without_labels(cause.text.encode()).decode(errors="replace"), *reasons)
     said, *reasons = (without_hosts(text, hosts_in(text, step.scanner.hosts)) for text in texts)
+    context = context_lines(candidate)
+    # Every crash reads alike, but a launcher says which script it was.
+    script = [match[1] for line in context if (match := _LAUNCHED.fullmatch(line))]
     return Diagnosis(
         cause=cause,
         kind=kind,
         transient=transient and worth_a_retry(candidate, step.scanner),
-        signature=signature(kind, said, tests, reasons),
+        signature=signature(kind, " ".join([said, *script]), tests, reasons),
         failed_tests=tests,
         excerpt=excerpt(lines, candidate.origin, candidate.index),
         files=named_files(lines, candidate.origin, candidate.index),
-        context=context_lines(candidate),
+        context=context,
         is_clear=candidate.score >= _CLEAR and not candidate.is_wrapper,
     )
 

@@ -136,7 +136,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         name = other.name if same_test(other.name) == same_test(test.name) else test.name
         statements = test.statements or other.statements
         # Only the log has what the child printed.
-        if test.blames_a_child and (other.statements or other.own_error):
+        if other.own_error or (test.blames_a_child and other.statements):
             return replace(other, name=name, statements=statements)
         error, files = test.error or other.error, test.files or other.files
         others = other.other_errors or test.other_errors

@@ -1,10 +1,11 @@
 """Reads GoogleTest's output."""
 
 import re
+from dataclasses import replace
 
-from bot.logs.tests.failure import failed_test
+from bot.logs.tests.failure import failed_test, one_line
 from bot.logs.tests.outcomes import Turns
-from bot.logs.tests.records import ENDED
+from bot.logs.tests.records import ENDED, FailedTest
 from bot.logs.tests.runners.base import Runner
 
 FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
@@ -16,6 +17,8 @@ _RUN = re.compile(r"\[ RUN      \] (\S+)")
 _OK = re.compile(r"\[       OK \] (\S+)")
 _SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
 _CTEST_GOES_ON = re.compile(r"(?m)^ *(?:Start +\d+: |\d+/\d+ Test +#|\d+% tests passed)")
+# What a harness or its child prints in GoogleTest's own style, unless that only says who failed.
+_PRINTED_ERROR = re.compile(r"(?m)^\[ +ERROR +\] (?!.* (?:reports failure|failed on command))(.+)")
 _TOTAL = re.compile(r"\[  (PASSED|SKIPPED) +\] (\d{1,9}) tests?[.,]")
 
 
@@ -46,7 +49,7 @@ class GoogleTest(Runner):
             start = self.log.last(b"RUN      ]") if self._running else None
             text = self.log.before(2048) if start is None else self.log.since(start)
             own = text.rpartition("[  FAILED  ]")[2]
-            self.fail(failed_test(match[1], own), start)
+            self.fail(_with_printed_error(failed_test(match[1], own), own), start)
             self._running = ""
 
     def read_between(self, raw: bytes) -> None:
@@ -93,3 +96,10 @@ class GoogleTest(Runner):
         self._processes = max(self._processes - 1, 0)
         if not self._processes:
             self.end(complete=session.size() >= ran)
+
+
+def _with_printed_error(test: FailedTest, output: str) -> FailedTest:
+    """An error that was printed before an assertion says more than the status that it compares."""
+    if printed := _PRINTED_ERROR.search(output.partition(": Failure")[0]):
+        return replace(test, error=one_line(printed[1]), own_error=test.error)
+    return test

@@ -102,6 +102,8 @@ class Pytest(Runner):
         if match := patterns.EXIT.search(line):
             test = failed_test(running or "pytest.exit()", error=match[1])
             self._exit = replace(test, is_guessed=not running), self.log.line_end
+        elif match := patterns.EXIT_OF_A_WORKER.search(line):  # which is all that xdist says of it
+            self.fail(failed_test(match[1], error="The xdist worker exited while it ran this test"))
 
     def _read_title(self, title: str) -> None:
         if title in patterns.SECTIONS or title in patterns.SUMMARIES:

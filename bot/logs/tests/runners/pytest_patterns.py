@@ -25,7 +25,13 @@ LINES = (  # `Z === ` is left out: after the runner's time, it begins half of Go
         r"___ ",
         r"[^_] _+ ?(?:\x1b|\^|\r|$)",
     ),
-    *(r"- Captured ", r"!!! ", r"Fatal Python error", r"\+ Timeout \+", r"ERROR> Traceback"),
+    *(
+        r"- Captured ",
+        r"!!! ",
+        r"Fatal Python error",
+        r"\+ Timeout \+",
+        r"ERROR> (?:Traceback|AssertionError)",
+    ),
 )
 TURNS = Turns(
     begins=r"\.py::\w",
@@ -66,6 +72,7 @@ SECTIONS = {"FAILURES": "FAILED", "ERRORS": "ERROR", "RERUNS": "RERUN"}
 SUMMARIES = ("short test summary info", "rerun test summary info")
 STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>")
 EXIT = re.compile(r"!+ _pytest\.outcomes\.Exit: (.+) !+$")
+EXIT_OF_A_WORKER = re.compile(r"ERROR> AssertionError: \(['\"](.+)['\"], <WorkerController ")
 REPORTED_DEAD = re.compile(rb"line \d+: +\d+ [A-Z].{0,200}pytest.*\n")  # by the shell
 # That of a test which has printed something, and has not failed.
 LONE_OUTCOME = re.compile(r"(?m)^(?:PASSED|SKIPPED|XFAIL|XPASS)(?: +[\[(].*)?$")

@@ -21,6 +21,7 @@ _FAIL_FAST = re.compile(r"--failfast|unittest\b.* -[vbc]*f[vbc]*\b")
 _FAILURES = ("failures", "errors", "unexpected successes")
 _FIXTURES = ("setUp", "tearDown")
 _RULE = "-" * 70
+_RANKS_APART = 65536  # bytes between the totals of two ranks
 
 
 class Unittest(Runner):
@@ -35,6 +36,7 @@ class Unittest(Runner):
     _headings = 0
     _running = ""
     _ran: int | None = None  # set between the line that counts the tests and the verdict
+    _ran_when_failed: int | None = None  # the same count of the last session, if it named failures
 
     def read_line(self, line: str) -> None:
         heading, ran = _HEADING.fullmatch(line), _RAN.fullmatch(line)
@@ -89,7 +91,16 @@ class Unittest(Runner):
         self.current().complete &= not _HIDES_TESTS.match(name)
         self._headings += 1
         own = re.split(r"\nStd(?:out|err):\n", report)[0]
-        return failed_test(name, own, otherwise=kind.capitalize())
+        # Any other report has an error, though another rank's output may have cut it off.
+        return failed_test(name, own, otherwise="Unexpected success" * kind.endswith("SUCCESS"))
+
+    def _is_a_failing_rank(self) -> bool:
+        """Whether its failures are named, and the last session or the next ran as many tests."""
+        if self._ran == self._ran_when_failed:
+            return True
+        end = self.current().end
+        following = self.log.raw(end, end + _RANKS_APART)
+        return bool(self.current().failed) and f"Ran {self._ran} test".encode() in following
 
     def _finish(self, verdict: str) -> None:
         session = self.current()
@@ -100,7 +111,13 @@ class Unittest(Runner):
         passed = (self._ran or 0) - skipped - ran_and_failed - max(failures - self._headings, 0)
         # A skipped class or subtest counts as skipped, but not as run.
         passed = max(passed, min(len(session.passed), passed + skipped))
-        session.set_totals(passed=passed, failed=failures, skipped=skipped, seen=self._headings)
+        # Ranks print side by side, and so mix up and break each other's reports.
+        is_a_rank = bool(failures) and self._is_a_failing_rank()
+        seen = failures if is_a_rank else self._headings
+        if seen != self._headings:
+            session.passed.clear()  # an `ok` may be another rank's, for another test
+        session.set_totals(passed=passed, failed=failures, skipped=skipped, seen=seen)
+        self._ran_when_failed = self._ran if session.failed or is_a_rank else None
         # Only the command tells that unittest stopped at its first failure.
         self.end(complete=not (failures == 1 and _FAIL_FAST.search(self.log.command())))
         self._ran, self._running, self._headings = None, "", 0
