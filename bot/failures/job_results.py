@@ -5,6 +5,7 @@ Absence is not a pass. A failure has passed only if its job is seen to have got 
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from bot.failures.occurrences import JobFailures
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
@@ -31,7 +32,7 @@ class JobResults(JobFailures):
         tests = self.tests if symptom.test else None
         if tests and self._lost and (steady_form(key) if varies else key) in self._lost:
             return Mark.NOT_RUN
-        if self.fault and self._steps.get(symptom.step) == "skipped":
+        if self.fault and self._has_kept_back(symptom.step):
             return Mark.NOT_RUN  # though another step may have run the same test, in another setup
         if tests and self.names_as_passed(key, varies=varies):
             return Mark.PASSED
@@ -58,6 +59,11 @@ class JobResults(JobFailures):
         ):
             return False
         return tests.results.skipped_count > symptom.counts[1]
+
+    def _has_kept_back(self, step: str) -> bool:
+        """Whether that step was skipped after a failure, and so not just by its own `if`."""
+        later = dropwhile(lambda one: one.conclusion in ("success", "skipped"), self.job.steps)
+        return self._steps.get(step) == "skipped" and any(one.name == step for one in later)
 
     def _passed_with_others(self, symptom: Symptom, tests: KeptTests) -> bool:
         """Whether its file ran whole without its failing, or the test that runs it has passed."""

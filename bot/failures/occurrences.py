@@ -226,8 +226,10 @@ class JobFailures(ReadJob):
             return None
         most_tests = len(alike) >= self.tests.results.passed_count
         # Children that write straight to the log leave their reason outside their tests' reports.
-        is_outside = not _is_a_tests_error(self.diagnosis, self.tests.results)
-        error = self.symptom.cause if alike[0].blames_a_child and is_outside else alike[0].error
+        # But a test that lacks memory says nothing of the others.
+        found = self.diagnosis
+        is_shared = found.kind != "memory" or not _is_a_tests_error(found, self.tests.results)
+        error = self.symptom.cause if alike[0].blames_a_child and is_shared else alike[0].error
         return machine_fault(error, most_tests=most_tests)
 
     def _has_a_cause_of_its_own(self) -> bool:

@@ -112,7 +112,7 @@ class ReadJob:
         """Why a step failed before the one with its failed tests, which ran all the same."""
         log, steps = self.report.log if self.report else LogReport(), self.failed_steps
         # Under `continue-on-error` a step fails only in the log. Then the names have to tell.
-        tested = [bool(RUNS_TESTS.search(one)) for one in steps[:2]]
+        tested = ["test" in one.lower() for one in steps[:2]]
         by_names = tested == [False, True] and not PASSES_RESULTS_ON.search(steps[1])
         counts = log.steps_failed == len(steps) or by_names
         return log.of_an_earlier_step if counts else None
@@ -221,10 +221,10 @@ class ReadJob:
         return bool(fault) and steady_words(fault) in map(steady_words, lines)
 
     def once_named(self, test: str) -> bool:
-        """Whether earlier rules, which could not read its runner's tests, named this one."""
-        if not self.is_stale or self.tests:
-            return False
+        """Whether earlier rules, which did not list this test as failed, quoted its name."""
         found = self.diagnosis
+        if not self.is_stale or self.tests:  # xdist quotes the test that ended a worker
+            return self.is_stale and f"'{test}', <Worker" in found.excerpt
         title = re.compile(rf"(?<!\w){re.escape(last_title(test))}(?!\w)")
         return any(map(title.search, (*found.failed_tests, found.excerpt)))
 

@@ -137,7 +137,8 @@ def _blocking(
         return troubled
     if ends := [e.job.completed_at or run.updated_at for e in own if e.ending is Ending.WORKFLOW]:
         since = min(ends) - TIME_TO_CANCEL  # what failed long before did not cause the cancel
-        return [ended for ended in troubled if (ended.job.completed_at or since) >= since]
+        if recent := [ended for ended in troubled if (ended.job.completed_at or since) >= since]:
+            return recent
     if not chosen:  # a skipped caller or matrix is listed under another name than its jobs
         return troubled if run.conclusion != "success" else []
     skipped = [job for job in chosen if job.conclusion == "skipped"]

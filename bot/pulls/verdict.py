@@ -182,6 +182,7 @@ def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
 def _legs(own: OwnFailure, branch: Branch) -> list[Leg]:
     """The legs of the same test or cause in the branch's account."""
     named = branch.legs.get(steady_form(own.key), ())
+    named = [leg for leg in named if not leg.own_step or leg.symptom.step == own.found.symptom.step]
     return [leg for leg in named if without_step(leg.key) == own.key or leg.name_varies]
 
 

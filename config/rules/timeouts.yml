@@ -25,7 +25,7 @@
 
 - name: a server that never came up, whose own log tends to follow
   kind: timeout
-  weight: 55
+  weight: 40
   match: '(?i)\b(did not|failed to|never) (become |became |get )?(ready|healthy|start|come up) (in time|within|after)\b'
 
 - name: something else that ran out of time

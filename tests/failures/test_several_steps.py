@@ -75,8 +75,18 @@ EXITED = f"{HEAD}{B} \n{EXIT}\n=== no tests ran in 9.00s ===\n"
         (f"{HEAD}{B} {FAILED}FAILED", B),
         (EXITED + FAILED, B),
         (f"{FAILED}{EXITED}ERROR: InvocationError for command pytest (exited with code 2)", B),
+        (f"{FAILED}{EXITED}ERROR:   py311: commands failed", B),
     ],
-    ids=["killed", "crashed", "exited", "exited quietly", "echo", "one more session", "tox"],
+    ids=[
+        "killed",
+        "crashed",
+        "exited",
+        "exited quietly",
+        "echo",
+        "one more session",
+        "tox",
+        "tox again",
+    ],
 )
 def test_a_session_that_dies_beside_a_known_failure_is_news(story, output, test):
     for one in (FAILED, output, output):
@@ -119,7 +129,11 @@ def test_an_earlier_step_is_told_beside_a_step_that_may_fail(story):
     for bench in (("fine", 0), (TRACEBACK + SLIP, 1)):
         ran = (bench, (FAILED, 1), ("no token", 1))
         log = job(*(step("./a.sh", output, code=code) for output, code in ran))
-        ends = {"Bench": "failure" if bench[1] else "success", "Test": "failure", "Send": "success"}
+        ends = {
+            "Run benchmarks": "failure" if bench[1] else "success",
+            "Test": "failure",
+            "Send": "success",
+        }
         story.night(jobs=[Job("test", steps=ends, log=log.decode())])
         story.poll_once()
     assert statuses(story) == {SLIP: "new", "t.py::test_a": "known"}

@@ -236,3 +236,10 @@ def test_a_summary_job_that_fails_as_a_result_is_no_root_fault():
 def test_an_ignored_job_that_failed_long_before_a_workflows_cancel_is_not_blamed():
     one = run(1, failed("docs"), cancelled_by(ITSELF, took=25 * MINUTE), conclusion="cancelled")
     assert judged(one, ignore_jobs="docs").state is None
+
+
+def test_an_ignored_job_that_is_needed_fails_a_run_that_is_cancelled_long_after():
+    file = "on: push\njobs: {build: {runs-on: x}, test: {runs-on: x, needs: build}}"
+    late = cancelled_by(ITSELF, "docs", took=25 * MINUTE)
+    one = run(1, failed("build"), skipped("test"), late, conclusion="cancelled")
+    assert judged(one, file, ignore_jobs="build").state == "failing"

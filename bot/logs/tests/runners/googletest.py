@@ -18,7 +18,7 @@ _OK = re.compile(r"\[       OK \] (\S+)")
 _SKIPPED = re.compile(r"\[  SKIPPED \] ([^\s,]+\.[^\s,]+)")
 _CTEST_GOES_ON = re.compile(r"(?m)^ *(?:Start +\d+: |\d+/\d+ Test +#|\d+% tests passed)")
 # What a harness or its child prints in GoogleTest's own style, unless that only says who failed.
-_PRINTED_ERROR = re.compile(r"(?m)^\[ +ERROR +\] (?!.* (?:reports failure|failed on command))(.+)")
+_PRINTED_ERROR = re.compile(r"(?m)^\[ ERROR    \] (?!.* (?:reports failure|failed on command))(.+)")
 _TOTAL = re.compile(r"\[  (PASSED|SKIPPED) +\] (\d{1,9}) tests?[.,]")
 
 
@@ -49,7 +49,8 @@ class GoogleTest(Runner):
             start = self.log.last(b"RUN      ]") if self._running else None
             text = self.log.before(2048) if start is None else self.log.since(start)
             own = text.rpartition("[  FAILED  ]")[2]
-            self.fail(_with_printed_error(failed_test(match[1], own), own), start)
+            test = failed_test(match[1], own)
+            self.fail(test if start is None else _with_printed_error(test, own), start)
             self._running = ""
 
     def read_between(self, raw: bytes) -> None:
@@ -100,6 +101,7 @@ class GoogleTest(Runner):
 
 def _with_printed_error(test: FailedTest, output: str) -> FailedTest:
     """An error that was printed before an assertion says more than the status that it compares."""
-    if printed := _PRINTED_ERROR.search(output.partition(": Failure")[0]):
-        return replace(test, error=one_line(printed[1]), own_error=test.error)
+    printed = _PRINTED_ERROR.findall(output.partition(": Failure")[0])
+    if printed and test.error.startswith("Expected equality"):
+        return replace(test, error=one_line(min(printed)), own_error=test.error)
     return test

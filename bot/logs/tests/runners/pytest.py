@@ -79,8 +79,7 @@ class Pytest(Runner):
         if place <= (self.log.step_start() or 0):
             return False
         following = self.log.raw(place, self.log.line_start).partition(b"test session starts")[0]
-        without_tox = following.lower().replace(b"error: invocationerror", b"")  # a mere echo
-        return b"error: " not in without_tox
+        return b"error: " not in patterns.ECHO.sub(b"", following).lower()
 
     def _begin(self) -> None:
         state = self._state
@@ -102,8 +101,11 @@ class Pytest(Runner):
         if match := patterns.EXIT.search(line):
             test = failed_test(running or "pytest.exit()", error=match[1])
             self._exit = replace(test, is_guessed=not running), self.log.line_end
-        elif match := patterns.EXIT_OF_A_WORKER.search(line):  # which is all that xdist says of it
-            self.fail(failed_test(match[1], error="The xdist worker exited while it ran this test"))
+        elif match := patterns.EXIT_OF_A_WORKER.search(line):
+            said = self.log.raw(self.current().start, self.log.line_start)
+            if b"worker_internal_error" not in said:  # else a hook raised, in whichever test
+                error = "The xdist worker exited while it ran this test"
+                self.fail(failed_test(match[1], error=error))
 
     def _read_title(self, title: str) -> None:
         if title in patterns.SECTIONS or title in patterns.SUMMARIES:

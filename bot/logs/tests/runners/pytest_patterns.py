@@ -73,6 +73,10 @@ SUMMARIES = ("short test summary info", "rerun test summary info")
 STOPPED = re.compile(r"!+ .*(?:Interrupt|stopping after|Exit|session-timeout).* !+$|INTERNALERROR>")
 EXIT = re.compile(r"!+ _pytest\.outcomes\.Exit: (.+) !+$")
 EXIT_OF_A_WORKER = re.compile(r"ERROR> AssertionError: \(['\"](.+)['\"], <WorkerController ")
+# What tox, a script or torchrun says when pytest has failed.
+ECHO = re.compile(
+    rb"ERROR: (?:InvocationError| +\S+: commands failed)|(?:CalledProcess|ChildFailed)Error: "
+)
 REPORTED_DEAD = re.compile(rb"line \d+: +\d+ [A-Z].{0,200}pytest.*\n")  # by the shell
 # That of a test which has printed something, and has not failed.
 LONE_OUTCOME = re.compile(r"(?m)^(?:PASSED|SKIPPED|XFAIL|XPASS)(?: +[\[(].*)?$")

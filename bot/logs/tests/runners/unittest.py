@@ -116,6 +116,7 @@ class Unittest(Runner):
         seen = failures if is_a_rank else self._headings
         if seen != self._headings:
             session.passed.clear()  # an `ok` may be another rank's, for another test
+            session.complete &= seen < self._headings  # a broken heading may be any test's
         session.set_totals(passed=passed, failed=failures, skipped=skipped, seen=seen)
         self._ran_when_failed = self._ran if session.failed or is_a_rank else None
         # Only the command tells that unittest stopped at its first failure.
