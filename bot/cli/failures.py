@@ -94,7 +94,8 @@ def _print_one(failure: "Failure") -> None:
     remarks += " (it may have been removed)" * lead.may_be_removed
     remarks += f" (in the step {lead.own_step})" * bool(lead.own_step)
     remarks += " (for varying reasons)" * lead.erratic
-    remarks += f" (it took {symptom.tests_lost} tests with it)" * bool(symptom.tests_lost)
+    if lost := symptom.tests_lost:
+        remarks += f" (it took {lost} test{'s' * (lost > 1)} with it)"
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")
     if symptom.cause or not symptom.test:
         say(f"      {symptom.cause or f'no cause line; kind: {symptom.kind}'}")

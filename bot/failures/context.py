@@ -182,9 +182,9 @@ def _lines(entries: Entries, named: set[Entry]) -> list[Data]:
         if shown and len(story) >= (2 if story[0].is_withheld else MANY_ALIKE):
             tests = [shortened(test) for entry in shown if (test := entry.lead.symptom.test)]
             ids = [entry.failure.id for entry in shown if entry.lead.symptom.test]
-            lines.append(
-                _failure(shown[0]) | {"alike": len(story), "tests": tests, "test_ids": ids}
-            )
+            lost = sum(entry.lead.symptom.tests_lost for entry in story)
+            together = {"alike": len(story), "tests": tests, "test_ids": ids, "tests_lost": lost}
+            lines.append(_failure(shown[0]) | together)
         else:
             lines += map(_failure, shown)
     return lines

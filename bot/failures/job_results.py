@@ -136,7 +136,7 @@ class JobResults(JobFailures):
 
     @cached_property
     def _lost(self) -> frozenset[str]:
-        """The keys, and their steady forms, of the tests that a fault of the machine took."""
+        """The keys, and their steady forms, of the tests that another failure took with it."""
         results = self.tests.results if self.tests else None
         names = (*results.failed, *results.flaky) if results and self.fault else ()
         keys = frozenset(key_of(test.name) for test in names).difference(self.failures)

@@ -1,7 +1,7 @@
 """The failures that one job names: its tests, a fault of its machine, or its cause."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +16,7 @@ from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.records import Diagnosis
 from bot.logs.tests.names import key_of, steady_form
 from bot.logs.tests.records import FailedTest, TestResults
+from bot.logs.tests.spoiled_gpu import victims
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
 _NOT_ZERO = re.compile(r"(?:AssertionError: )?assert -?\d+ == 0(?![.\d])")
@@ -145,9 +146,14 @@ class JobFailures(ReadJob):
     def _of_tests(
         self, tests: tuple[FailedTest, ...], mark: Mark, allowed: bool
     ) -> dict[str, Occurrence]:
-        """One for each test, but one for all those that a fault of the machine took with it."""
-        found = {}
-        for error, alike in self._by_error(tests).items():
+        """One for each test, but one for all those that a fault of the machine took with it.
+
+        There is none for a test that only ran after another had spoiled the GPU.
+        """
+        found, spoiled_by = {}, victims(tests)
+        taken = Counter(spoiled_by.values())
+        own = tuple(test for test in tests if test.name not in spoiled_by)
+        for error, alike in self._by_error(own).items():
             are_one = self.groupings.get(error, len(alike) >= MANY_TESTS)
             if are_one and (kind := self._fault_of_the_machine(alike)):
                 lost = replace(self.symptom, cause=alike[0].error, files=(), tests_lost=len(alike))
@@ -166,7 +172,9 @@ class JobFailures(ReadJob):
                     )
                     for one in test.other_errors
                 )
-                found[key] = Occurrence(mark, compared, allowed, self, test, others=others)
+                count = taken.get(test.name)
+                subject = replace(self.symptom_of(test), tests_lost=count) if count else test
+                found[key] = Occurrence(mark, compared, allowed, self, subject, others=others)
         return found
 
     def _beside_the_tests(self, results: TestResults) -> dict[str, Occurrence]:

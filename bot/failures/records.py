@@ -63,7 +63,7 @@ class Symptom:
     job_url: Public[str] = ""
     sessions: int = 0  # how often the job started a test runner
     counts: Public[tuple[int, int] | None] = None  # of the job's passed and its skipped tests
-    tests_lost: int = 0  # how many tests a fault of the machine took with it
+    tests_lost: int = 0  # how many tests it took with it, by failing the machine or the GPU
     statements: tuple[str, ...] = ()  # at which a test failed, as code or as a line's number
     hosts: tuple[str, ...] = ()  # the words of `cause` that name its job's machine
     within: str = ""  # as in FailedTest

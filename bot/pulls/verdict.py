@@ -170,6 +170,7 @@ def _of_a_shared_failure(seen: Seen, from_base: int, branch: Branch) -> Answer:
 def _judgement(own: OwnFailure, branch: Branch) -> Judgement:
     answer, job = verdict(own, branch), own.found.job
     stopped = bool(job and job.tests and not job.tests.results.complete)
+    stopped |= bool(own.found.test and own.found.symptom.tests_lost)
     judged = Judgement(own.job, job.job.id if job else 0, own.found.symptom, *answer)
     judged = replace(judged, stopped=stopped)
     here = (leg for leg in _legs(own, branch) if leg.job == own.job)

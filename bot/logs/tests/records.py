@@ -37,6 +37,8 @@ class FailedTest:
     within: str = field(default="", compare=False)  # another runner's test, which ran this one
     is_guessed: bool = field(default=False, compare=False)  # a list of passes may not name it so
     is_unreported: bool = field(default=False, compare=False)  # its job's JUnit report lacks it
+    # An error of the GPU that outlasts a test, and the process in which this test had it.
+    spoiled: tuple[str, str] | None = field(default=None, compare=False)
 
     @property
     def blames_a_child(self) -> bool:
@@ -140,7 +142,9 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
             return replace(other, name=name, statements=statements)
         error, files = test.error or other.error, test.files or other.files
         others = other.other_errors or test.other_errors
-        return FailedTest(name, error, files, statements, other_errors=others)
+        return FailedTest(
+            name, error, files, statements, other_errors=others, spoiled=other.spoiled
+        )
 
     failed = [filled_in(test) for test in report.failed]
     unreported = (test for test in log.failed if key_of[test.name] not in reported)

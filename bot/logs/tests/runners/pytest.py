@@ -117,6 +117,9 @@ class Pytest(Runner):
         self._end_traceback()
         if title in (*patterns.SECTIONS, *patterns.SUMMARIES, "PASSES", "XFAILURES", "XPASSES"):
             self._state.section = title
+        if outcome := patterns.SECTIONS.get(title):
+            forks = self._state.may_fork or "--forked" in self.log.command()
+            self._state.failures[outcome].place = None if forks else self.log.line_start
 
     def _read_heading(self, line: str) -> None:
         if match := patterns.HEADING.fullmatch(line):
@@ -134,7 +137,7 @@ class Pytest(Runner):
         if state.heading:
             heading, start = state.heading
             failures = state.failures[patterns.SECTIONS[state.section]]
-            failures.add_traceback(heading, self.log.since(start))
+            failures.add_traceback(heading, self.log.since(start), self.log.raw(start, start + 256))
             state.reports.append((heading, start, self.log.line_start))
             state.heading = None
             last = failures.tracebacks[-1]
@@ -187,6 +190,7 @@ class Pytest(Runner):
             self._state.root = root or self._state.root
             session.setting += "" if (python or root) in session.setting else python or root
         session.repeats_failures |= "run-last-failure: rerun previous" in text
+        self._state.may_fork |= bool(patterns.FORKING_PLUGIN.search(text))
         if match := patterns.WORKERS.search(text):
             self._state.planned = int(match[1])
 

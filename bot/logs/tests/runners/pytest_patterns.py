@@ -50,6 +50,7 @@ HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.*
 DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
 HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
 WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")
+FORKING_PLUGIN = re.compile(r"(?m)^plugins: .*\b(?:forked|isolate)-\d")
 DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
 FILE_DOTS = re.compile(r"(?m)^(?:(\S+\.py) )?([.sxXFER]+) +\[ *(\d+)%\]$|^\S+\.py ")
 PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line

@@ -23,6 +23,7 @@ class State:
     planned: int = 0  # known only under xdist
     processes: int = 1  # ranks that run the same tests side by side
     lone_process: bool = True
+    may_fork: bool = False  # it has a plugin that can give each test a process of its own
     inner_sessions: int = 0  # those that a test ran, shown in its captured output
     is_excerpt: bool = False  # a failure was named before any header
     progressed: bool = False
