@@ -28,8 +28,10 @@ def newly_failing(
     found, base = {}, before[:1]
     changed = with_second_faults([*base, *changed], (), 0)[len(base) :]
     for (job, key), one in (item for run in changed for item in run.failures().items()):
-        there = (run.job(job) for run in base)
-        was_printed = any(then and then.printed({key: one.symptom}) for then in there)
+        then = base[0].job(job) if base else None
+        was_printed = then and (
+            then.printed({key: one.symptom}) or then.victims.get(key) == one.error
+        )
         if one.mark is not Mark.FAILED or one.allowed or was_printed:
             continue
         marks = (run.mark(job, key, one.symptom, allowed=False) for run in before)

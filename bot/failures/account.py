@@ -17,6 +17,7 @@ from bot.failures.legs import CommitsUnread, RunsInHand, leg_of
 from bot.failures.machine_faults import steadily_grouped
 from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
 from bot.failures.second_faults import with_second_faults
+from bot.failures.shared_kernels import with_late_spoilers_known
 from bot.failures.spells import TrailSpell, spells_of
 from bot.failures.trail import Trail
 
@@ -52,7 +53,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         name: [leg_of(trail, spells, claims, runs) for trail, spells in trails.items()]
         for name, trails in by_failure.items()
     }
-    failures = list(_failures(watch, legs, start))
+    failures = list(_failures(watch, with_late_spoilers_known(legs), start))
     return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
 
 

@@ -140,6 +140,7 @@ class JobResults(JobFailures):
         results = self.tests.results if self.tests else None
         names = (*results.failed, *results.flaky) if results and self.fault else ()
         keys = frozenset(key_of(test.name) for test in names).difference(self.failures)
+        keys = keys.union(self.victims)
         return keys.union(map(steady_form, keys))
 
     @cached_property

@@ -32,7 +32,7 @@ class Part:
     tally: dict[Verdict, int]  # empty if it passed
     judged: tuple[int, ...] = ()  # the ids of the failed jobs that have verdicts
     unjudged: tuple[int, ...] = ()  # and of those that the watch does not follow
-    stopped: bool = False  # in some job the tests did not run to their end
+    stopped: bool = False  # in some job, not all the tests may have run
     gist: str = ""  # a digest of its verdicts; it is not rewritten while they stand
     text: str = ""
 

@@ -60,7 +60,7 @@ class Judgement:
     # What people have decided about the branch's failure, if this is the same one.
     quarantine: Quarantine | None = None
     tracking: Tracking | None = None
-    stopped: Public[bool] = False  # its job's tests did not run to their end, as with `pytest -x`
+    stopped: Public[bool] = False  # some of its job's tests may not have run, as with `pytest -x`
 
 
 def tally(judgements: Sequence[Judgement]) -> dict[Verdict, int]:

@@ -7,14 +7,18 @@ import sys
 import pytest
 
 from bot.demo.standin import Job
+from bot.experiments.comparing import newly_failing
+from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.junit import read_junit
 from bot.logs.tests.log import LogTests
 from bot.logs.tests.records import prefer
-from bot.logs.tests.spoiled_gpu import victims
+from tests.failures.histories import RULES, Ran, failures, in_hand
 from tests.failures.suites import lead, statuses
 from tests.failures.test_beside_tests import SLIP, night
 from tests.logs import joblog
 from tests.logs.joblog import failing
+from tests.pulls.scenes import opened
+from tests.pulls.test_comments import begin, said
 
 ILLEGAL = "RuntimeError: CUDA error: an illegal memory access was encountered"
 ASSERTED = "torch.AcceleratorError: HIP error: device-side assert triggered"
@@ -27,12 +31,25 @@ def report(name, worker=0, error=ILLEGAL, code="x = torch.randn(8, device='cuda'
 
 
 def session(*reports, plugins="xdist-3.6.1"):
-    lines = ["=== test session starts ===", f"plugins: {plugins}", "=== FAILURES ==="]
+    lines = ["=== test session starts ===", "rootdir: /w", f"plugins: {plugins}"]
+    lines += ["=== FAILURES ==="]
     lines += [f"______ test_{name} ______\n{text}" for name, text in reports]
     lines += ["=== short test summary info ===", *(f"FAILED t.py::test_{n}" for n, _ in reports)]
     return "\n".join(
         [*lines, f"=== {len(reports)} failed, {300 - len(reports)} passed in 1.00s ==="]
     )
+
+
+class Logged(Ran):
+    """A job whose report is really read from this output."""
+
+    def __init__(self, output, **more):
+        super().__init__(failed={GEMM: ILLEGAL}, **more)
+        self.output = output
+
+    def report(self):
+        log = joblog.report(failing(self.output), tests=(tests := LogTests()))
+        return JobReport(log, KeptTests.of(tests.results()), RULES)
 
 
 def some_victims(seed):
@@ -71,11 +88,57 @@ def test_a_known_failure_is_neither_fixed_nor_changed_as_a_victim(story):
     assert (statuses(story), story.comments) == ({GEMM: "known", NORM: "known"}, [])
 
 
-def test_the_first_case_of_a_test_stands_for_those_that_spoil_other_workers(story):
-    for case in (7, 9, 8):
-        reports = report("gemm[0]"), report(f"gemm[{case}]", 1), report(f"norm[{case}]", 1)
-        night(story, failing(session(*reports)))
-    assert (statuses(story), story.comments) == ({f"{GEMM}[0]": "known"}, [])
+def test_a_victim_has_not_passed_in_a_job_that_ignores_its_tests():
+    known = Logged(session(report("gemm"), report("norm", worker=1, error=SLIP)))
+    ignored = Logged(session(report("gemm"), report("norm")), green=True)
+    assert "fixed" not in [one.status for one in failures([[Ran()], [known], [ignored]])]
+
+
+def test_a_kernel_that_many_tests_use_is_told_once(story):
+    night(story)
+    for first in (1, 2, 3, 1):
+        rest = (report(n, worker=1) for n in (1, 2, 3) if n != first)
+        night(story, failing(session(report(0), report(first, worker=1), *rest)))
+    assert (list(statuses(story).values()), story.comments) == (["known"] * 4, [])
+
+
+def test_the_victims_of_several_workers_are_added_up(story):
+    night(story, failing(session(*(report(n, worker=n % 3) for n in range(8)))))
+    assert "they took 5 tests with them" in story.issue.body
+
+
+def test_a_victim_that_fails_in_a_later_session_counts(story):
+    later = session(report("norm", error=SLIP))
+    night(story, failing(session(report("gemm"), report("norm")) + "\n" + later))
+    assert set(statuses(story)) == {GEMM, NORM}
+
+
+def test_only_the_spoiler_is_flaky_if_all_pass_on_a_retry():
+    passes = "".join(f"t.py::test_{name} PASSED [100%]\n" for name in ("gemm", "add"))
+    retry = f"Retrying\n=== test session starts ===\nrootdir: /w\n{passes}=== 2 passed in 1.00s ==="
+    found = failures([[Logged(session(report("gemm"), report("add")) + "\n" + retry)]])
+    assert [one.lead.symptom.test for one in found if one.status == "flaky"] == [GEMM]
+
+
+@pytest.mark.parametrize(("error", "blamed"), [(ILLEGAL, 0), (SLIP, 1)])
+def test_a_fix_is_not_blamed_for_a_victim_that_still_has_the_error(error, blamed):
+    base, fixed = session(report("gemm"), report("norm")), session(report("norm", error=error))
+    good, base, fixed = in_hand([[Ran()], [Logged(base)], [Logged(fixed)]]).attempts
+    assert len(newly_failing([fixed], [base, good])) == blamed
+
+
+@pytest.mark.parametrize(
+    ("worker", "verdict"),
+    [(0, "Not this change, as far as it was judged"), (1, "Probably this change")],
+)
+def test_a_pull_request_answers_only_for_a_process_that_it_spoils(story, worker, verdict):
+    def job(*reports):
+        return Job("test", failed_step="Run tests", log=failing(session(*reports)).decode())
+
+    begin(story, job(report("gemm[bf16]")))
+    pull = opened(story, job(report("gemm[bf16]"), report("gemm[fp8]", worker)))
+    story.poll_once()
+    assert verdict in said(pull)
 
 
 @pytest.mark.parametrize(
@@ -84,9 +147,22 @@ def test_the_first_case_of_a_test_stands_for_those_that_spoil_other_workers(stor
         session(report("gemm"), report("norm"), plugins="xdist-3.6.1, forked-1.6.0"),
         session(*(report(name, code="raise self._value") for name in ("gemm", "norm"))),
         session(*(report(name, error=f"AssertionError: {ILLEGAL}") for name in ("gemm", "norm"))),
+        session(
+            *(report(name, error=f"Failed: a\nE       {ILLEGAL}") for name in ("gemm", "norm"))
+        ),
+        session(*(report(name, error="OSError: misaligned address") for name in ("gemm", "norm"))),
         session(report("gemm")) + "\n" + session(report("norm")),
+        session(report("gemm"), report("norm")).replace("rootdir", "no header"),
     ],
-    ids=["a plugin that forks", "a pool's error", "a quoted error", "two sessions"],
+    ids=[
+        "a plugin that forks",
+        "a pool's error",
+        "a quoted error",
+        "a child's output",
+        "no GPU",
+        "two sessions",
+        "nothing shows the options",
+    ],
 )
 def test_tests_in_processes_of_their_own_fail_by_themselves(story, text):
     night(story, failing(text))
@@ -102,23 +178,48 @@ def test_the_flag_shows_that_a_quiet_session_forks(story):
 
 
 SUITE = """
+import pytest
 spoiled = []
 def gpu():  # like a call into C++, it shows no `raise`
     if spoiled:
         (_ for _ in ()).throw(RuntimeError("HIP error: an illegal memory access was encountered"))
+def assert_close():
+    try:
+        gpu()
+    except RuntimeError as error:
+        raise RuntimeError("Comparing resulted in an unexpected exception") from error
+@pytest.fixture(autouse=True)
+def device():
+    {setup}
+    yield
+    {teardown}
 def test_before(): gpu()
-def test_gemm(): spoiled.append(1); gpu()
-def test_on_the_cpu(): pass
+def test_gemm(): spoiled.append(1); {call}
 def test_norm(): gpu()
+def test_add(): gpu()
 """
 
 
-@pytest.mark.parametrize("options", ["-v", "-q --tb=short", "-n1"])
-def test_real_output_with_or_without_its_report(tmp_path, options):
-    (tmp_path / "t.py").write_text(SUITE)
-    command = [sys.executable, "-m", "pytest", "t.py", "--junitxml=r.xml", *options.split()]
-    done = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, check=False)
-    joblog.report(failing(done.stdout), tests=(tests := LogTests()))
+@pytest.mark.parametrize(
+    ("options", "setup", "call", "teardown"),
+    [
+        ("-v", "", "gpu()", ""),
+        ("-q --tb=short", "", "assert_close()", ""),
+        ("-n1", "gpu()", "gpu()", ""),
+        ("-q", "", "", "gpu()"),
+        ("-q", "", "gpu()", "gpu()"),
+    ],
+)
+def test_real_output_with_or_without_its_report(tmp_path, options, setup, call, teardown):
+    (tmp_path / "t.py").write_text(SUITE.format(setup=setup, call=call, teardown=teardown))
+    command = ["pytest", "t.py", "--junitxml=r.xml", *options.split()]
+    done = subprocess.run(
+        [sys.executable, "-m", *command], cwd=tmp_path, text=True, capture_output=True, check=False
+    )
+    log = joblog.job(joblog.step(" ".join(command), done.stdout, code=1))
+    joblog.report(log, tests=(tests := LogTests()))
     with (tmp_path / "r.xml").open("rb") as file:
         logged, reported = tests.results(), read_junit(file, "r.xml")
-    assert victims(logged.failed) == victims(prefer(reported, logged).failed) == {NORM: GEMM}
+    for results in (logged, prefer(reported, logged)):
+        found = {test.name: test.spoiled_by for test in results.failed}
+        assert found == {GEMM: "", NORM: GEMM, "t.py::test_add": GEMM}

@@ -58,7 +58,7 @@ def test_a_reopened_pull_request_learns_of_the_fix_and_stopped_tests_are_admitte
     pull = opened(story, pytest_job([MOE], progress=["!!!!!! stopping after 1 failures !!!!!!"]))
     story.poll_once()
     for text in (said(pull), story.cli("explain", pull.html_url).out):
-        assert "as far as it was judged: main has this failure too. The tests stopped" in text
+        assert "as far as it was judged: main has this failure too. A failure may" in text
     pull.issue.close()
     push(story, pytest_job())
     story.poll_once()

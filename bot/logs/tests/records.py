@@ -27,6 +27,15 @@ _CHILD_ENDED = re.compile(
 
 
 @dataclass(frozen=True)
+class GpuError:
+    """An error that outlasts the test which causes it, as one of pytest's reports shows it."""
+
+    words: str
+    worker: str  # xdist's
+    phase: str  # "setup" or "teardown", or empty for the test itself
+
+
+@dataclass(frozen=True)
 class FailedTest:
     name: str
     error: str = ""  # one redacted line of its own; empty if the runner printed none
@@ -37,8 +46,8 @@ class FailedTest:
     within: str = field(default="", compare=False)  # another runner's test, which ran this one
     is_guessed: bool = field(default=False, compare=False)  # a list of passes may not name it so
     is_unreported: bool = field(default=False, compare=False)  # its job's JUnit report lacks it
-    # An error of the GPU that outlasts a test, and the process in which this test had it.
-    spoiled: tuple[str, str] | None = field(default=None, compare=False)
+    spoiled_by: str = field(default="", compare=False)  # the test whose GPU error it only met
+    gpu_error: GpuError | None = field(default=None, compare=False)  # until that has been decided
 
     @property
     def blames_a_child(self) -> bool:
@@ -142,9 +151,8 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
             return replace(other, name=name, statements=statements)
         error, files = test.error or other.error, test.files or other.files
         others = other.other_errors or test.other_errors
-        return FailedTest(
-            name, error, files, statements, other_errors=others, spoiled=other.spoiled
-        )
+        by = other.spoiled_by
+        return FailedTest(name, error, files, statements, other_errors=others, spoiled_by=by)
 
     failed = [filled_in(test) for test in report.failed]
     unreported = (test for test in log.failed if key_of[test.name] not in reported)

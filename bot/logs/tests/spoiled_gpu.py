@@ -1,42 +1,64 @@
-"""Tells the test that spoiled its process's GPU from those that only ran there after it.
+"""Tells the test that spoiled its process's GPU from its victims, which only ran there after it.
 
 After a kernel has made an illegal access, each later GPU call of its process fails with that
-error. Under xdist, other tests meet this each night.
+error. Under xdist, other tests are the victims each night.
 """
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.failure import statements
+from bot.logs.tests.records import FailedTest, GpuError
 
-_LASTING = re.compile(
-    r"(?!Assertion)[\w.]*(?:Error|Exception): .{0,80}?(illegal (?:memory access|instruction) was"
-    r"|device-side assert triggered|unspecified launch failure|misaligned address)"
+_LASTING = (
+    r"(?!Assertion)[\w.]*(?:Error|Exception): (?=.{0,40}(?i:cuda|\bhip)).{0,80}?"
+    r"(illegal (?:memory access|instruction) was|device-side assert triggered"
+    r"|unspecified launch failure|misaligned address)"
 )
+_IN_A_REPORT = re.compile(rf"\n(?!E\b).*\nE +{_LASTING}")  # as the first line of an exception
+_WORKER = re.compile(rb"\[(gw\d+)\]")
 
 
-def lasting_error(test: FailedTest, report: str) -> str:
-    """The words for such an error, if the test's own process had it. A child's ends with it."""
-    if not (found := _LASTING.match(test.error)) or not test.statements:
-        return ""
-    is_passed_on = any(code.startswith("raise") for code in test.statements)
-    return "" if is_passed_on or "Traceback (most recent call last)" in report else found[1]
+def spoils_a_gpu(error: str) -> bool:
+    return bool(re.match(_LASTING, error))
 
 
-def victims(tests: Iterable[FailedTest]) -> dict[str, str]:
-    """The name of each test that met a spoiled GPU, with that of the test that spoiled it.
+def gpu_error(report: str, opening: bytes, phase: str) -> GpuError | None:
+    """Such an error in pytest's report, unless Python only raised it again, as it does a child's.
 
-    The cases of one test may spoil several processes. The first case stands for them all.
+    `opening` is the report's start as the log has it, where xdist names the worker.
     """
-    found = {}
-    by_process: dict[tuple[str, str], str] = {}
-    by_function: dict[tuple[str, str], str] = {}
+    found = _IN_A_REPORT.search(report)
+    if not found or any(code.startswith("raise") for code in statements(report[: found.end()])):
+        return None
+    worker = _WORKER.search(opening)
+    return GpuError(found[1], worker[1].decode() if worker else "", phase)
+
+
+def with_victims_marked(tests: Sequence[FailedTest]) -> Iterator[FailedTest]:
+    """One session's failed tests and then its errors, with `spoiled_by` set for each victim."""
+    by_process: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for test in tests:
-        if not (spoiled := test.spoiled):
-            continue
-        if spoiled not in by_process:
-            function = spoiled[0], test.name.partition("[")[0]
-            by_process[spoiled] = by_function.setdefault(function, test.name)
-        if by_process[spoiled] != test.name:
-            found[test.name] = by_process[spoiled]
-    return found
+        if met := test.gpu_error:
+            by_process[met.words, met.worker].append((met.phase, test.name))
+    spoilers = {process: _spoilers(reports) for process, reports in by_process.items()}
+    for test in tests:
+        if met := test.gpu_error:
+            first = spoilers[met.words, met.worker]
+            test = replace(test, gpu_error=None, spoiled_by="" if test.name in first else first[0])
+        yield test
+
+
+def _spoilers(reports: Sequence[tuple[str, str]]) -> list[str]:
+    """The test that had the error first, or the two that may have.
+
+    The reports of tests are in order, and so are those of fixtures, but pytest prints them apart.
+    """
+    of_tests = [name for phase, name in reports if not phase]
+    phase, of_a_fixture = next((one for one in reports if one[0]), ("", ""))
+    if not of_tests or (phase == "teardown" and of_a_fixture not in of_tests[1:]):
+        return [of_a_fixture]  # an earlier test would have had it in its teardown too
+    # If a setup had spoiled the GPU, hardly just one later test would get past its own setup.
+    return [of_tests[0], of_a_fixture] if phase == "setup" and of_tests[1:] else of_tests[:1]

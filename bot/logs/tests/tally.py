@@ -50,7 +50,7 @@ class Tally:
         for name, test in session.failed.items():
             if not (known := total.failed.get(name)):
                 total.fail(test)
-            elif test.error and known.error in ("", ENDED):
+            elif test.error and (known.error in ("", ENDED) or known.spoiled_by):
                 total.failed[name] = test
             elif session.setting not in self._failed_in[name]:  # a retry adds no error
                 total.fail(test)
@@ -154,7 +154,12 @@ class Tally:
 
     def _respelled(self, tests: Iterable[FailedTest]) -> tuple[FailedTest, ...]:
         kept = self._kept
-        return tuple(replace(t, name=kept[t.name]) if t.name in kept else t for t in tests)
+
+        def respelled(test: FailedTest) -> FailedTest:
+            name, by = (kept.get(one, one) for one in (test.name, test.spoiled_by))
+            return replace(test, name=name, spoiled_by=by)
+
+        return tuple(respelled(t) if t.name in kept or t.spoiled_by in kept else t for t in tests)
 
     def _respelled_names(self, names: set[str]) -> frozenset[str]:
         changed = names.intersection(self._kept)

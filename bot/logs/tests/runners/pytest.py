@@ -10,6 +10,7 @@ from bot.logs.tests.runners.base import Runner, counts
 from bot.logs.tests.runners.pytest_names import heading_of, running_test
 from bot.logs.tests.runners.pytest_state import State
 from bot.logs.tests.sessions import Session
+from bot.logs.tests.spoiled_gpu import gpu_error, with_victims_marked
 from bot.logs.tests.tail import LogTail
 from bot.logs.tests.tally import Tally
 
@@ -117,15 +118,17 @@ class Pytest(Runner):
         self._end_traceback()
         if title in (*patterns.SECTIONS, *patterns.SUMMARIES, "PASSES", "XFAILURES", "XPASSES"):
             self._state.section = title
-        if outcome := patterns.SECTIONS.get(title):
-            forks = self._state.may_fork or "--forked" in self.log.command()
-            self._state.failures[outcome].place = None if forks else self.log.line_start
+        if title in patterns.SECTIONS:
+            command = self.log.command()  # under `-q`, no header lists the plugins
+            is_unseen = not self._state.root and "pytest" not in command
+            self._state.may_fork |= is_unseen or "--forked" in command
 
     def _read_heading(self, line: str) -> None:
         if match := patterns.HEADING.fullmatch(line):
             self._end_traceback()
             if self._state.section in patterns.SECTIONS and not match[2].startswith("coverage: "):
                 self._state.heading = (match[2], self.log.line_end)
+                self._state.phase = "".join(patterns.PHASE.findall(line))
                 self.current().complete &= not match[1]
         elif line.startswith("-"):
             self._end_traceback(report_goes_on=True)
@@ -137,7 +140,10 @@ class Pytest(Runner):
         if state.heading:
             heading, start = state.heading
             failures = state.failures[patterns.SECTIONS[state.section]]
-            failures.add_traceback(heading, self.log.since(start), self.log.raw(start, start + 256))
+            text, opening = self.log.since(start), self.log.raw(start, start + 256)
+            is_shared = not state.may_fork and state.section != "RERUNS"
+            met = gpu_error(text, opening, state.phase) if is_shared else None
+            failures.add_traceback(heading, text, met)
             state.reports.append((heading, start, self.log.line_start))
             state.heading = None
             last = failures.tracebacks[-1]
@@ -273,7 +279,8 @@ class Pytest(Runner):
         self._end_traceback()
         if session := self.session:
             failures = self._state.failures
-            for test in (*failures["FAILED"].tests(), *failures["ERROR"].tests()):
+            failed = (*failures["FAILED"].tests(), *failures["ERROR"].tests())
+            for test in with_victims_marked(failed):
                 session.fail(test)
             self._blame_the_killed_test(session)
             names = {heading_of(name): name for name in session.failed}

@@ -9,16 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from bot.logs.tests.failure import failed_test, in_checkout, with_childs_error
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.records import FailedTest, GpuError
 from bot.logs.tests.sessions import MAX_FAILED
 from bot.logs.tests.spelling import without_installation
-from bot.logs.tests.spoiled_gpu import lasting_error
 
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
 _FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
 _WORKER_CRASH = re.compile(r"(?m)^worker '\w+' crashed while running ['\"](.+)['\"]$")
 _WORKER = re.compile(r"\A(?:\[gw\d+\] )?\w+ -- Python .*\s*")  # xdist says where the test ran
-_WORKERS_NAME = re.compile(rb"\[(gw\d+)\]")
 _FORKED_CRASH = re.compile(r".*: (running the test CRASHED with signal \d+)")
 _SUBTEST = re.compile(r" [\[(].*")
 _STARTED = re.compile(r"(?m)^(\S+\.py)(::[^\s\[]+(?:\[.*?\](?=\s))?)? ")
@@ -34,12 +32,8 @@ class Failures:
     summarised: set[str] = field(default_factory=set)
     one_liners: list[str] = field(default_factory=list)  # the errors that `--tb=line` prints
     homes: dict[int, str] = field(default_factory=dict)  # a traceback's index: its test's file
-    # Where their section begins, unless each test may have had a process of its own. Only within
-    # a section are the reports in the order in which the tests ran.
-    place: int | None = None
 
-    def add_traceback(self, heading: str, text: str, opening: bytes) -> None:
-        """`opening` is its start as the log has it, where xdist names the worker."""
+    def add_traceback(self, heading: str, text: str, met: GpuError | None) -> None:
         if len(self.tracebacks) >= MAX_FAILED:
             return
         if crash := _WORKER_CRASH.search(text, 0, 4096):  # it is headed by the file alone
@@ -50,10 +44,7 @@ class Failures:
             if home := _home(heading, text):
                 self.homes[len(self.tracebacks)] = home
             test = _reported(heading, text)
-            if self.place is not None and (error := lasting_error(test, text)):
-                worker = b"".join(_WORKERS_NAME.findall(opening)[:1]).decode()
-                test = replace(test, spoiled=(error, f"{self.place}{worker}"))
-            self.tracebacks.append(test)
+            self.tracebacks.append(replace(test, gpu_error=met) if met else test)
 
     def add_one_liners(self, errors: list[str]) -> None:
         self.one_liners += errors[: MAX_FAILED - len(self.one_liners)]

@@ -47,6 +47,7 @@ TOTALS = re.compile(
     r"(?:(?:\d+ [a-z ]+?(?:, )?)+|no tests ran) in [\d.]+ ?s(?:econds)?(?: \(.*\))?"
 )
 HEADING = re.compile(r"_+ (?:ERROR (?:at \w+ of|(collecting)) |\[doctest\] )?(.*[^_ ].*?) _+")
+PHASE = re.compile(r"^_+ ERROR at (\w+) of ")
 DEATH = re.compile(r"(Fatal Python error: .*)|\+{3} Timeout \+{3}")
 HEADER = re.compile(r"(?m)^(?:platform \S+ -- (Python [\d.]+)|rootdir: ([^,\n]+))")
 WORKERS = re.compile(r"workers? \[(\d{1,9}) items?\]")

@@ -14,6 +14,7 @@ class State:
     section: str = ""  # the last title between rows of `=`; empty while the tests run
     failures: dict[str, Failures] = field(default_factory=lambda: defaultdict(Failures))
     heading: tuple[str, int] | None = None  # of the traceback being printed, and its place
+    phase: str = ""  # as its heading names it: "setup" or "teardown"
     reports: list[tuple[str, int, int]] = field(default_factory=list)  # by their headings
     awaits_stderr: list[FailedTest] | None = None  # the last of these tracebacks blames a child
     stderr_start: int | None = None  # where that one's captured stderr begins
@@ -23,7 +24,7 @@ class State:
     planned: int = 0  # known only under xdist
     processes: int = 1  # ranks that run the same tests side by side
     lone_process: bool = True
-    may_fork: bool = False  # it has a plugin that can give each test a process of its own
+    may_fork: bool = False  # each test may have had a process of its own
     inner_sessions: int = 0  # those that a test ran, shown in its captured output
     is_excerpt: bool = False  # a failure was named before any header
     progressed: bool = False
