@@ -52,6 +52,14 @@ class Logged(Ran):
         return JobReport(log, KeptTests.of(tests.results()), RULES)
 
 
+def native(name, code, error):
+    frame = f'  File "/w/t.py", line 9, in test_{name}\n    {code}'
+    return name, f"Traceback (most recent call last):\n{frame}\n{error}"
+
+
+CHILDS = f"ProcessRaisedException: \n\n{native('gemm', 'synchronize()', ILLEGAL)[1]}"
+
+
 def some_victims(seed):
     chance = random.Random(seed)
     return [report(n) for n in sorted(chance.sample(range(60), chance.randint(1, 30)))]
@@ -151,6 +159,8 @@ def test_a_pull_request_answers_only_for_a_process_that_it_spoils(story, worker,
             *(report(name, error=f"Failed: a\nE       {ILLEGAL}") for name in ("gemm", "norm"))
         ),
         session(*(report(name, error="OSError: misaligned address") for name in ("gemm", "norm"))),
+        session(*(native(name, "raise self._value", ILLEGAL) for name in ("gemm", "norm"))),
+        session(*(native(name, "spawn(work)", CHILDS) for name in ("gemm", "norm"))),
         session(report("gemm")) + "\n" + session(report("norm")),
         session(report("gemm"), report("norm")).replace("rootdir", "no header"),
     ],
@@ -160,6 +170,8 @@ def test_a_pull_request_answers_only_for_a_process_that_it_spoils(story, worker,
         "a quoted error",
         "a child's output",
         "no GPU",
+        "a pool's error, in Python's own traceback",
+        "a child's traceback, in Python's own",
         "two sessions",
         "nothing shows the options",
     ],
@@ -206,6 +218,8 @@ def test_add(): gpu()
         ("-v", "", "gpu()", ""),
         ("-q --tb=short", "", "assert_close()", ""),
         ("-n1", "gpu()", "gpu()", ""),
+        ("-q --tb=native", "", "assert_close()", ""),
+        ("-n1 --tb=native", "gpu()", "gpu()", ""),
         ("-q", "", "", "gpu()"),
         ("-q", "", "gpu()", "gpu()"),
     ],

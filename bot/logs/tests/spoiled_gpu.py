@@ -18,6 +18,7 @@ _LASTING = (
     r"|unspecified launch failure|misaligned address)"
 )
 _IN_A_REPORT = re.compile(rf"\n(?!E\b).*\nE +{_LASTING}")  # as the first line of an exception
+_IN_A_NATIVE_REPORT = re.compile(rf"(?:\w+ -- Python .*\n)?Traceback .*\n(?:  .*\n)++{_LASTING}")
 _WORKER = re.compile(rb"\[(gw\d+)\]")
 
 
@@ -30,7 +31,7 @@ def gpu_error(report: str, opening: bytes, phase: str) -> GpuError | None:
 
     `opening` is the report's start as the log has it, where xdist names the worker.
     """
-    found = _IN_A_REPORT.search(report)
+    found = _IN_A_NATIVE_REPORT.match(report) or _IN_A_REPORT.search(report)
     if not found or any(code.startswith("raise") for code in statements(report[: found.end()])):
         return None
     worker = _WORKER.search(opening)
