@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any
 
+from bot.cli.output import counted
 from bot.core.durations import format_duration
 from bot.experiments.kinds.bisect import advance, expected_runs, search_of
 from bot.experiments.proposal import Proposal
@@ -48,7 +49,7 @@ def print_proposal(
     subject = next((one.subject for one in proposal.terms.commits if one.sha == first), "")
     way = "the scratch branch" if bisect.scratch else "an input, on"
     show(f"Sought:       {sought_words(bisect)}")
-    show(f"Range:        {bisect.good[:7]}..{bisect.bad[:7]}, {_count(bisect.total, 'commit')}")
+    show(f"Range:        {bisect.good[:7]}..{bisect.bad[:7]}, {counted(bisect.total, 'commit')}")
     show(f"First probe:  {first[:7]} {subject} (by {way} {bisect.ref})")
     cost = {"first_probe": first} | print_cost(proposal, assessment, runs, show, agreed=agreed)
     assert bisect.status
@@ -80,10 +81,10 @@ def progress_lines(bisect: Experiment) -> Iterator[str]:
 
 
 def print_result(bisect: Experiment, show: Show) -> None:
-    runs = _count(bisect.runs, "run")
+    runs = counted(bisect.runs, "run")
     if bisect.is_running:
         show(
-            f"Searching for {sought_words(bisect)}: {_count(bisect.candidates, 'commit')} left,"
+            f"Searching for {sought_words(bisect)}: {counted(bisect.candidates, 'commit')} left,"
             f" {runs} of at most {bisect.max_runs} started."
         )
         show("`bot serve` or each `bot poll` takes it further, and --wait follows it here.")
@@ -106,7 +107,3 @@ def print_result(bisect: Experiment, show: Show) -> None:
 def sought_words(bisect: Experiment) -> str:
     sought = bisect.sought
     return " in ".join(filter(None, (sought.name or "the failure", sought.job)))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

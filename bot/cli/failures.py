@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli import session
-from bot.cli.output import AsJson, note, print_json, say
+from bot.cli.output import AsJson, counted, note, print_json, say
 
 if TYPE_CHECKING:
     from bot.failures.listing import WatchFailure
@@ -94,8 +94,8 @@ def _print_one(failure: "Failure") -> None:
     remarks += " (it may have been removed)" * lead.may_be_removed
     remarks += f" (in the step {lead.own_step})" * bool(lead.own_step)
     remarks += " (for varying reasons)" * lead.erratic
-    if lost := symptom.tests_lost:
-        remarks += f" (it took {lost} test{'s' * (lost > 1)} with it)"
+    if symptom.tests_lost:
+        remarks += f" (it took {counted(symptom.tests_lost, 'test')} with it)"
     say(f"  {symptom.test} in {where}{remarks}" if symptom.test else f"  {where}{remarks}")
     if symptom.cause or not symptom.test:
         say(f"      {symptom.cause or f'no cause line; kind: {symptom.kind}'}")

@@ -40,6 +40,11 @@ def fail(error: Exception) -> None:
     typer.echo(typer.style("error: ", fg="red", bold=True) + clean(str(error)), err=True)
 
 
+def counted(number: int, noun: str) -> str:
+    """A number and its noun, such as "1 run" or "2 runs"."""
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
 def print_json(data: object) -> None:
     print(json.dumps(data))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli import session
-from bot.cli.output import AsJson, fail, note, print_json, say
+from bot.cli.output import AsJson, counted, fail, note, print_json, say
 from bot.cli.status import print_statuses
 from bot.core.errors import BotError
 
@@ -74,7 +74,7 @@ def _print_forecast(
     where = (
         f" in {len(places)} repositories" if len(places) > 1 else f" in {repos[0]}" if repos else ""
     )
-    say(f"\nWould open {len(repos)} issue{'' if len(repos) == 1 else 's'}{where}.", bold=True)
+    say(f"\nWould open {counted(len(repos), 'issue')}{where}.", bold=True)
     hold = CAPPED.words(templates)
     if capped := sum(hold in status.held for status in statuses):
         say(f"The daily cap would hold back {capped} more, and list them in a summary issue.")

@@ -176,10 +176,15 @@ def _are_shards(one: str, other: str) -> bool:
 
 
 def _likeness(trail: Trail, job: str, key: str, found: Occurrence) -> tuple[float, ...]:
-    ending = sum(1 for _ in takewhile(bool, map(eq, trail.key[::-1], key[::-1])))
+    ending = _shared_start(trail.key[::-1], key[::-1])
     same = same_error(trail.last.error, found.error)
-    beginning = sum(1 for _ in takewhile(bool, map(eq, trail.key, key)))
+    beginning = _shared_start(trail.key, key)
     return same, trail.is_open, ending, _similarity(trail.job, job), beginning
+
+
+def _shared_start(one: str, other: str) -> int:
+    """How many characters at the start of two names are the same."""
+    return sum(1 for _ in takewhile(bool, map(eq, one, other)))
 
 
 @lru_cache(maxsize=4096)
