@@ -9,6 +9,7 @@ from functools import cached_property
 from bot.core.runs import FAILED, Job, Run
 from bot.health.jobs import INTERRUPTIONS, family, spec_of
 from bot.health.records import Ending, JobEnding, Wait
+from bot.health.self_cancels import TIME_TO_CANCEL, has_a_step_that_cancelled_it
 from bot.workflow import WorkflowFile
 
 WITH_A_LOG = (Ending.FAILED, Ending.TIMEOUT)
@@ -29,7 +30,6 @@ _ANNOTATIONS = (
 )
 _QUEUE_LIFETIME = timedelta(hours=23, minutes=55)
 _NOT_YET = datetime.max.replace(tzinfo=UTC)
-TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
 
 
 def job_endings(
@@ -39,8 +39,7 @@ def job_endings(
 
     `other_starts` are the times at which the workflow's other runs were created.
     """
-    ended = (job for job in run.jobs or () if job.conclusion in (*FAILED, "cancelled"))
-    told = [(job, told_ending(job.annotations)) for job in ended]
+    told = _told_endings(run)
     # These end the whole run, and only some of a large matrix has its annotations read.
     interruption = next((ending for _, ending in told if ending in INTERRUPTIONS), None)
     later_starts = sorted(start for start in other_starts if start > run.started_at)
@@ -115,7 +114,16 @@ def told_ending(annotations: Sequence[str]) -> Ending | None:
 
 
 def cancelled_by_a_workflow(run: Run) -> bool:
-    return any(told_ending(job.annotations) is Ending.WORKFLOW for job in run.jobs or ())
+    return any(ending is Ending.WORKFLOW for _, ending in _told_endings(run))
+
+
+def _told_endings(run: Run) -> list[tuple[Job, Ending | None]]:
+    """Each job that failed or was cancelled, with the reason that GitHub or a step gives."""
+    ended = (job for job in run.jobs or () if job.conclusion in (*FAILED, "cancelled"))
+    told = [(job, told_ending(job.annotations)) for job in ended]
+    if any(ending is Ending.PERSON for _, ending in told) and has_a_step_that_cancelled_it(run):
+        return [(job, Ending.WORKFLOW if one is Ending.PERSON else one) for job, one in told]
+    return told
 
 
 def _failed_before_the_cancel(job: Job) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.core.runs import FAILED, Job, Run
-from bot.health.endings import TIME_TO_CANCEL, Queue, cancelled_by_a_workflow, job_endings
+from bot.health.endings import Queue, cancelled_by_a_workflow, job_endings
 from bot.health.jobs import INTERRUPTIONS, decides, is_fault, needs, not_run, spec_of
 from bot.health.occasional import is_off_schedule
 from bot.health.records import Ending, JobEnding, Outcome, State, Wait
+from bot.health.self_cancels import TIME_TO_CANCEL
 from bot.health.snapshot import Snapshot
 
 

@@ -5,10 +5,10 @@ from datetime import timedelta
 from itertools import takewhile
 
 from bot.core.runs import RECENT_RUNS, Run
-from bot.health.endings import TIME_TO_CANCEL
 from bot.health.history import skipped_again
 from bot.health.occasional import occasional_work
 from bot.health.records import Outcome, State, Verdict
+from bot.health.self_cancels import TIME_TO_CANCEL
 from bot.health.snapshot import Snapshot
 
 SHOWN = 7  # runs in each job's history in the issue

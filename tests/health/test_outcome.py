@@ -76,7 +76,7 @@ RUNS = {
         (None, "needless"),
     ),
     "cancelled by a person after a step failed": (
-        run(1, cancelled_by("alice", steps=FAILS_AND_CANCELS)),
+        run(1, cancelled_by("alice", steps={"Build": "failure", "Upload": "cancelled"})),
         CANCELLED,
     ),
 }
@@ -243,3 +243,47 @@ def test_an_ignored_job_that_is_needed_fails_a_run_that_is_cancelled_long_after(
     late = cancelled_by(ITSELF, "docs", took=25 * MINUTE)
     one = run(1, failed("build"), skipped("test"), late, conclusion="cancelled")
     assert judged(one, file, ignore_jobs="build").state == "failing"
+
+
+@pytest.mark.parametrize(
+    ("step", "shown"),
+    [
+        ("Cancel", FAILING),
+        ("Cancel the whole workflow", FAILING),
+        ("cancel on failure", FAILING),
+        ("Run gh run cancel 4711", FAILING),
+        ("Run acme/cancel-action@v1", FAILING),
+        ("Cancel previous runs", CANCELLED),
+        ("Cancel the Slurm job", CANCELLED),
+        ("Run scancel 12", CANCELLED),
+    ],
+)
+@pytest.mark.parametrize("login", ["alice", "acme-ci[bot]"])
+def test_a_step_shows_that_a_run_cancelled_itself_with_another_token(login, step, shown):
+    steps = {"Build": "failure", "Test": "skipped", step: "success", "Post Checkout": "success"}
+    rest = cancelled_by(login, took=2 * MINUTE)
+    for first in (cancelled_by(login, "docs", steps=steps), failed("docs", steps=steps)):
+        outcome = judged(run(1, first, rest, conclusion="cancelled"))
+        assert (outcome.state, outcome.detail) == shown
+
+
+@pytest.mark.parametrize(
+    ("steps", "times", "detail"),
+    [
+        ({"Cancel": "success", "Run sleep 60": "cancelled"}, {"took": HOUR}, "needless"),
+        ({"Cancel": "success"}, {"waited": 58 * MINUTE}, "needless"),
+        ({"Cancel": "skipped"}, {"waited": 58 * MINUTE}, "cancelled"),
+        ({"Cancel": "success"}, {}, "cancelled"),
+        ({"Cancel": "success"}, {"waited": 61 * MINUTE}, "cancelled"),
+        ({"Test": "cancelled", "Cancel": "success"}, {"took": HOUR}, "cancelled"),
+        (
+            {"Cancel": "success", "Build": "success", "Test": "cancelled"},
+            {"took": HOUR},
+            "cancelled",
+        ),
+    ],
+)
+def test_only_a_step_that_ran_just_before_the_cancel_has_caused_it(steps, times, detail):
+    conclusion = "cancelled" if "cancelled" in steps.values() else "success"
+    jobs = job("docs", conclusion, steps=steps, **times), cancelled_by("alice", took=HOUR)
+    assert judged(run(1, *jobs)).detail == detail

@@ -1,0 +1,41 @@
+"""Sees from its steps that a run cancelled itself. GitHub names only the token's owner."""
+
+import re
+from datetime import timedelta
+
+from bot.core.runs import Job, Run
+
+TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
+
+# A step that cancels earlier runs, or a cluster's jobs, is named otherwise.
+_CANCELS = re.compile(
+    r"""(?ix) \bgh\ run\ cancel\b | /cancel-(?:action|this)
+      | ^(?:self.?|force.?)?cancel
+        (?: $ | \ (?:on|if)\b | (?:\ (?:the|this|current|whole|entire))*
+            \ (?:run|workflow|build|pipeline)\b(?!\ (?:runs|action)) )"""
+)
+_CLEANS_UP = re.compile(r"Post |Stop containers$|Complete (?:job|runner)$")
+
+
+def has_a_step_that_cancelled_it(run: Run) -> bool:
+    """Whether a job was at a step named for that when the first of its jobs was cancelled."""
+    jobs = run.jobs or ()
+    ends = [job.completed_at for job in jobs if job.conclusion == "cancelled" and job.completed_at]
+    if run.conclusion != "cancelled" or not (at := min(ends, default=None)):
+        return False
+    return any(
+        job.started_at < at <= (job.completed_at or at) + TIME_TO_CANCEL
+        and any(map(_CANCELS.search, _last_steps(job)))
+        for job in jobs
+    )
+
+
+def _last_steps(job: Job) -> list[str]:
+    """The last two that began before any cancel. A `sleep` often follows the one that asks."""
+    names = []
+    for step in job.steps:
+        if step.conclusion not in ("skipped", None) and not _CLEANS_UP.match(step.name):
+            names.append(step.name)
+        if step.conclusion == "cancelled":
+            break
+    return names[-2:]
