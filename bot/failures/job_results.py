@@ -113,7 +113,10 @@ class JobResults(JobFailures):
             return self.unread
         if symptom.test and not tests and self.junit_expired:
             return Mark.UNKNOWN
-        if not (tests and tests.results.complete):
+        # Tests that stop early, as under `-x`, have still got past what once kept them all back.
+        if not (
+            tests and (tests.results.complete or (symptom.before_tests and tests.results.failed))
+        ):
             return Mark.NOT_RUN
         # With no failed test, something else failed the step, and may have kept this one back.
         more_passed = symptom.counts and tests.results.passed_count > symptom.counts[0]

@@ -29,6 +29,7 @@ _BY_ENDING = {
     Ending.BILLING: ("config", False),
     Ending.NO_RUNNER: ("runner", False),
 }
+_MAY_LEAVE_NO_TRACE = ("memory", "timeout", "runner")  # of a quiet test runner that they kill
 # Earlier releases named all the failed tests of the other runners, though 0.2 kept only so many.
 _ONCE_MISREAD = ("bun", "maven", "mocha", "nextest")
 _MOST_ONCE_NAMED = 200
@@ -167,6 +168,7 @@ class ReadJob:
             ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
             is_clear=found.is_clear,
+            before_tests=self._began_no_test and found.kind not in _MAY_LEAVE_NO_TRACE,
             files=found.files,
             hosts=self.hosts_in(found.cause.text) if found.cause else (),
             step=self.job.failed_step or "",
@@ -243,6 +245,11 @@ class ReadJob:
             return len(found.failed_tests) == _MOST_ONCE_NAMED
         kinds = ("test", "error") if "bun" in runners else ("test",)
         return bool(found.failed_tests) or found.kind in kinds
+
+    @property
+    def _began_no_test(self) -> bool:
+        is_read = self.report and not (self.unread or self.report.log.unread)
+        return bool(is_read) and not self.tests
 
     @property
     def _is_diagnosed(self) -> bool:

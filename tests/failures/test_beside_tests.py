@@ -271,3 +271,21 @@ def test_a_fault_that_may_be_older_than_its_log_is_not_called_new(story):
     night(story, failing(FAILED + CRASH))
     [comment] = story.comments
     assert lead(comment).startswith("**Failing since run 3 or earlier:**")
+
+
+STOPPED = FAILED.replace("=== 1 failed", "!!!!!! stopping after 1 failures !!!!!!\n=== 1 failed")
+
+
+@pytest.mark.parametrize(
+    ("log", "status"),
+    [
+        *((failing(fault), "fixed") for fault in (CRASH, COMPILE, NOISE)),
+        (failing(PASSED + CRASH), "known"),
+        (failing("./ci.sh: line 9: 4242 Killed pytest -q", 137), "known"),
+    ],
+    ids=["a crash", "a build", "an import", "after the tests", "perhaps among quiet tests"],
+)
+def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(story, log, status):
+    for one in (log, failing(STOPPED)):
+        night(story, one)
+    assert sorted(statuses(story).values()) == [status, "new"]
