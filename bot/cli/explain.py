@@ -1,6 +1,7 @@
 """`bot explain`: why a job failed. It writes nothing."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bot.cli import session, verdicts
-from bot.cli.output import AsJson, fail, note, print_json, say
+from bot.cli.output import AsJson, counted, fail, note, print_json, say
 from bot.core.errors import BadInput, BotError
 from bot.core.files import read_text, yaml_path
 from bot.core.names import pull_address, run_address
 from bot.logs.records import Diagnosis, Environment, LogReport
-from bot.logs.tests.records import TestResults
+from bot.logs.tests.records import TestResults, victims_among
 
 MOST_TESTS_PRINTED = 20
 _NOT_JUDGED = {"compared_with": None, "already_failing": (), "verdicts": (), "summary": None}
@@ -145,7 +146,8 @@ def _baseline_for(source: str, greens: dict[str, Environment]) -> Environment | 
 
 def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
     diagnosis = one.report.diagnosis
-    errors = {test.name: test.error for test in one.tests.failed} if one.tests else {}
+    failed = one.tests.failed if one.tests else ()
+    errors = {test.name: test.error for test in failed}
     kinds = ("passed", "failed", "skipped", "flaky")
     counts = {kind: getattr(one.tests, f"{kind}_count") for kind in kinds} if one.tests else None
     return {
@@ -158,6 +160,7 @@ def _as_json(one: Explained, green: Environment | None) -> dict[str, Any]:
         "context": diagnosis.context,
         "failed_tests": list(errors) or diagnosis.failed_tests,
         "test_errors": errors,
+        "spoiled_by": {name: test.spoiled_by for name, test in victims_among(failed).items()},
         "tests": counts,
         **(one.judged or _NOT_JUDGED),
         "excerpt": diagnosis.excerpt,
@@ -209,10 +212,13 @@ def _print_tests(data: dict[str, Any]) -> None:
     """Prints the counts and the failed tests, first those that the watched branch lacks."""
     if counts := data["tests"]:
         say(f"  tests: {', '.join(f'{count} {kind}' for kind, count in counts.items() if count)}")
-    failed = verdicts.labelled_tests(data)
+    failed = [one for one in verdicts.labelled_tests(data) if one[1] not in data["spoiled_by"]]
+    victims = Counter(data["spoiled_by"].values())
     for label, test in failed[:MOST_TESTS_PRINTED]:
         error = f": {error}" if (error := data["test_errors"].get(test)) else ""
         say(f"  {label}: {test}{error}")
+        if victims[test]:
+            say(f"    it spoiled its GPU, and took {counted(victims[test], 'test')} with it")
     if more := failed[MOST_TESTS_PRINTED:]:
         say(f"  and {len(more)} more; --json lists them all")
     verdicts.print_reasons(data)

@@ -15,7 +15,7 @@ from bot.health.records import Ending
 from bot.logs.diagnosis.specific import has_specific_words
 from bot.logs.records import Diagnosis
 from bot.logs.tests.names import key_of, steady_form
-from bot.logs.tests.records import FailedTest, TestResults
+from bot.logs.tests.records import FailedTest, TestResults, victims_among
 
 _STOPS_A_SESSION = ("crash", "timeout", "memory", "gpu", "runner", "disk", "network")
 _NOT_ZERO = re.compile(r"(?:AssertionError: )?assert -?\d+ == 0(?![.\d])")
@@ -139,7 +139,7 @@ class JobFailures(ReadJob):
     @cached_property
     def victims(self) -> dict[str, str]:
         """By their keys, the errors of the tests that only ran after another spoiled the GPU."""
-        found = _victims(self.tests.results.failed if self.tests else ())
+        found = victims_among(self.tests.results.failed if self.tests else ())
         return {key_of(name): self.signature_of(test.error) for name, test in found.items()}
 
     @cached_property
@@ -155,7 +155,7 @@ class JobFailures(ReadJob):
 
         There is none for a test that only ran after another had spoiled the GPU.
         """
-        found, victims = {}, _victims(tests)
+        found, victims = {}, victims_among(tests)
         taken = Counter(test.spoiled_by for test in victims.values())
         own = tuple(test for test in tests if test.name not in victims)
         for error, alike in self._by_error(own).items():
@@ -277,12 +277,6 @@ def is_vague(symptom: Symptom) -> bool:
 def has_no_known_error(symptom: Symptom) -> bool:
     """Whether all that is known is that a later step failed, or tests that are not named."""
     return symptom.cause in (_LATER_STEP.format(symptom.step), _UNNAMED)
-
-
-def _victims(tests: tuple[FailedTest, ...]) -> dict[str, FailedTest]:
-    """A victim fails by itself if the test that spoiled its GPU has passed on another try."""
-    names = {test.name for test in tests if not test.spoiled_by}
-    return {test.name: test for test in tests if test.spoiled_by in names}
 
 
 def _may_blame_a_child(test: FailedTest) -> bool:

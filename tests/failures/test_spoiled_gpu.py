@@ -11,7 +11,7 @@ from bot.experiments.comparing import newly_failing
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.junit import read_junit
 from bot.logs.tests.log import LogTests
-from bot.logs.tests.records import prefer
+from bot.logs.tests.records import prefer, same_test
 from tests.failures.histories import RULES, Ran, failures, in_hand
 from tests.failures.suites import lead, statuses
 from tests.failures.test_beside_tests import SLIP, night
@@ -220,6 +220,8 @@ def test_add(): gpu()
         ("-n1", "gpu()", "gpu()", ""),
         ("-q --tb=native", "", "assert_close()", ""),
         ("-n1 --tb=native", "gpu()", "gpu()", ""),
+        ("--tb=line", "", "gpu()", ""),
+        ("-n1 --tb=line", "", "gpu()", ""),
         ("-q", "", "", "gpu()"),
         ("-q", "", "gpu()", "gpu()"),
     ],
@@ -234,6 +236,54 @@ def test_real_output_with_or_without_its_report(tmp_path, options, setup, call, 
     joblog.report(log, tests=(tests := LogTests()))
     with (tmp_path / "r.xml").open("rb") as file:
         logged, reported = tests.results(), read_junit(file, "r.xml")
-    for results in (logged, prefer(reported, logged)):
-        found = {test.name: test.spoiled_by for test in results.failed}
-        assert found == {GEMM: "", NORM: GEMM, "t.py::test_add": GEMM}
+    for results in (logged, prefer(reported, logged), reported):
+        found = {same_test(test.name): same_test(test.spoiled_by) for test in results.failed}
+        assert found == {
+            "t.test_gemm": "",
+            "t.test_norm": "t.test_gemm",
+            "t.test_add": "t.test_gemm",
+        }
+
+
+def spoilers(output):
+    joblog.report(failing(output), tests=(tests := LogTests()))
+    return [test.spoiled_by for test in tests.results().failed]
+
+
+@pytest.mark.parametrize("options", [[], ["-v"]])
+def test_real_output_of_unittest(tmp_path, options):
+    tests = "".join(f"    def test_{name}(self): spoiled.append(1); gpu()\n" for name in "abc")
+    source = SUITE.partition("@")[0] + f"import unittest\nclass T(unittest.TestCase):\n{tests}"
+    (tmp_path / "t.py").write_text(source)
+    command = [sys.executable, "-m", "unittest", "t", *options]
+    done = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, check=False)
+    assert [name.partition(" ")[0] for name in spoilers(done.stderr)] == ["", "test_a", "test_a"]
+
+
+@pytest.mark.parametrize(
+    ("check", "spoiler"), [("", "Gemm.A"), ("a.cc:9: Failure\nThe child exited with 1\n", "")]
+)
+def test_googletests_exceptions_unless_they_are_a_childs(check, spoiler):
+    thrown = f'C++ exception with description "{ILLEGAL[14:]}" thrown in the test body.'
+    reports = "".join(
+        f"[ RUN      ] {name}\nunknown file: Failure\n{thrown}\n{check}[  FAILED  ] {name} (1 ms)\n"
+        for name in ("Gemm.A", "Gemm.B")
+    )
+    assert spoilers(f"[==========] Running 2 tests from 1 test suite.\n{reports}") == ["", spoiler]
+
+
+def test_a_pools_error_on_one_line_spoils_nothing():
+    lines = f"/usr/lib/python3.11/multiprocessing/pool.py:774: {ILLEGAL}\n" * 2
+    text = session(report("gemm"), report("norm"))
+    text = text[: text.index("______")] + lines + text[text.index("=== short") :]
+    assert (spoilers(text), spoilers(text.replace("multiprocessing/", ""))) == (
+        ["", ""],
+        ["", GEMM],
+    )
+
+
+def test_explain_names_only_the_spoiler(story, tmp_path):
+    (path := tmp_path / "job.log").write_bytes(failing(session(report("gemm"), report("norm"))))
+    listed = story.cli("explain", str(path)).out.partition("│")[0]
+    assert ("took 1 test with it" in listed, NORM in listed) == (True, False)
+    assert story.cli("explain", str(path), "--json").json["spoiled_by"] == {NORM: GEMM}

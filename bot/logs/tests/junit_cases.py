@@ -4,11 +4,12 @@ The totals in a report's headers are often wrong, so the elements are counted.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.logs.tests.failure import error_line, failed_test, one_line, source_files, statements
 from bot.logs.tests.records import FailedTest, TestResults
 from bot.logs.tests.sessions import MAX_NAMED, Session
+from bot.logs.tests.spoiled_gpu import gpu_error
 from bot.logs.tests.tally import Tally
 
 _ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
@@ -80,7 +81,8 @@ class Cases:
             return
         place = (self._suites, case.attributes.get("file"))
         if case.has_failed() or messages.get("skipped", "").startswith(_COULD_NOT_START):
-            session.fail(case.as_failure(name))
+            met = gpu_error(case.text) if self._is_pytest else None
+            session.fail(replace(case.as_failure(name), gpu_error=met))
             if name in session.failed:
                 self._failed_in[name] = place
             self.complete &= not messages.get("error", "").startswith(_HIDE_TESTS)

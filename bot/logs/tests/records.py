@@ -28,11 +28,11 @@ _CHILD_ENDED = re.compile(
 
 @dataclass(frozen=True)
 class GpuError:
-    """An error that outlasts the test which causes it, as one of pytest's reports shows it."""
+    """An error that outlasts the test which causes it, as a test's report shows it."""
 
     words: str
-    worker: str  # xdist's
-    phase: str  # "setup" or "teardown", or empty for the test itself
+    worker: str = ""  # xdist's, where the report names it
+    phase: str = ""  # "setup" or "teardown", or empty for the test itself
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,15 @@ class TestResults:
     complete: bool = True
     sessions: int = 1  # how often a test runner was started, or how many reports were read
     whole_files: frozenset[str] = frozenset()  # that ran to their ends, with no test skipped
+
+
+def victims_among(tests: tuple[FailedTest, ...]) -> dict[str, FailedTest]:
+    """By their names, the failed tests that only ran after another had spoiled their GPU.
+
+    One fails by itself if that other test has passed on another try.
+    """
+    names = {test.name for test in tests if not test.spoiled_by}
+    return {test.name: test for test in tests if test.spoiled_by in names}
 
 
 def same_test(name: str) -> str:

@@ -6,28 +6,36 @@ error. Under xdist, other tests are the victims each night.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from bot.logs.tests.failure import statements
 from bot.logs.tests.records import FailedTest, GpuError
 
 _LASTING = (
-    r"(?!Assertion)[\w.]*(?:Error|Exception): (?=.{0,40}(?i:cuda|\bhip)).{0,80}?"
+    r"(?:(?!Assertion)[\w.]*(?:Error|Exception): |C\+\+ exception with description )"
+    r"(?=.{0,40}(?i:cuda|\bhip)).{0,80}?"
     r"(illegal (?:memory access|instruction) was|device-side assert triggered"
     r"|unspecified launch failure|misaligned address)"
 )
-_IN_A_REPORT = re.compile(rf"\n(?!E\b).*\nE +{_LASTING}")  # as the first line of an exception
+_ALONE = re.compile(_LASTING)
+_IN_A_REPORT = re.compile(rf"(?:\A|\n(?!E\b).*\n)E +{_LASTING}")  # an exception's first line
 _IN_A_NATIVE_REPORT = re.compile(rf"(?:\w+ -- Python .*\n)?Traceback .*\n(?:  .*\n)++{_LASTING}")
 _WORKER = re.compile(rb"\[(gw\d+)\]")
 
 
 def spoils_a_gpu(error: str) -> bool:
-    return bool(re.match(_LASTING, error))
+    return bool(_ALONE.match(error))
 
 
-def gpu_error(report: str, opening: bytes, phase: str) -> GpuError | None:
-    """Such an error in pytest's report, unless Python only raised it again, as it does a child's.
+def with_its_gpu_error(test: FailedTest) -> FailedTest:
+    """The test with its own error noted as one that lasts, if it is such an error."""
+    found = _ALONE.match(test.error)
+    return replace(test, gpu_error=GpuError(found[1])) if found else test
+
+
+def gpu_error(report: str, opening: bytes = b"", phase: str = "") -> GpuError | None:
+    """Such an error in a Python test's report, unless it was only raised again, as a child's is.
 
     `opening` is the report's start as the log has it, where xdist names the worker.
     """
@@ -38,7 +46,7 @@ def gpu_error(report: str, opening: bytes, phase: str) -> GpuError | None:
     return GpuError(found[1], worker[1].decode() if worker else "", phase)
 
 
-def with_victims_marked(tests: Sequence[FailedTest]) -> Iterator[FailedTest]:
+def with_victims_marked(tests: Collection[FailedTest]) -> Iterator[FailedTest]:
     """One session's failed tests and then its errors, with `spoiled_by` set for each victim."""
     by_process: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for test in tests:

@@ -10,6 +10,7 @@ from bot.logs.tests.records import ENDED, FailedTest, TestResults
 from bot.logs.tests.restarts import Restart, Restarts
 from bot.logs.tests.sessions import Session
 from bot.logs.tests.spelling import spelled, spellings
+from bot.logs.tests.spoiled_gpu import with_victims_marked
 from bot.logs.tests.tail import LogTail
 
 _NOT_TRIED_AGAIN = "\n"  # stands for a setting that no later session has
@@ -38,6 +39,7 @@ class Tally:
         total = self._all
         self._sessions += 1
         session.passed.difference_update(session.failed)
+        session.failed = {test.name: test for test in with_victims_marked(session.failed.values())}
         if session.misread:  # any of its passes may be a failure in a form that was not understood
             session.passed.clear()
             session.complete = False

@@ -56,7 +56,8 @@ class Pytest(Runner):
         elif state.section == "FAILURES" and not (
             state.heading or state.failures["FAILED"].tracebacks
         ):
-            state.failures["FAILED"].add_one_liners(patterns.ONE_LINE.findall(self.log.plain(raw)))
+            lines = patterns.ONE_LINE.findall(self.log.plain(raw))
+            state.failures["FAILED"].add_one_liners(lines, may_fork=state.may_fork)
 
     def interrupt(self, crash: str) -> None:
         state = self._state

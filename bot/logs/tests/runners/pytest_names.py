@@ -12,12 +12,14 @@ from bot.logs.tests.failure import failed_test, in_checkout, with_childs_error
 from bot.logs.tests.records import FailedTest, GpuError
 from bot.logs.tests.sessions import MAX_FAILED
 from bot.logs.tests.spelling import without_installation
+from bot.logs.tests.spoiled_gpu import with_its_gpu_error
 
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
 _FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
 _WORKER_CRASH = re.compile(r"(?m)^worker '\w+' crashed while running ['\"](.+)['\"]$")
 _WORKER = re.compile(r"\A(?:\[gw\d+\] )?\w+ -- Python .*\s*")  # xdist says where the test ran
 _FORKED_CRASH = re.compile(r".*: (running the test CRASHED with signal \d+)")
+_POOL = re.compile(r"/(?:multiprocessing|concurrent)/")  # these raise a child's error again
 _SUBTEST = re.compile(r" [\[(].*")
 _STARTED = re.compile(r"(?m)^(\S+\.py)(::[^\s\[]+(?:\[.*?\](?=\s))?)? ")
 
@@ -30,7 +32,7 @@ class Failures:
     listed: dict[str, str] = field(default_factory=dict)  # a node id: the summary's message
     mentions: int = 0  # the lines of the summary; a test with subtests may have several
     summarised: set[str] = field(default_factory=set)
-    one_liners: list[str] = field(default_factory=list)  # the errors that `--tb=line` prints
+    one_liners: list[FailedTest] = field(default_factory=list)  # of `--tb=line`, with no names
     homes: dict[int, str] = field(default_factory=dict)  # a traceback's index: its test's file
 
     def add_traceback(self, heading: str, text: str, met: GpuError | None) -> None:
@@ -46,8 +48,10 @@ class Failures:
             test = _reported(heading, text)
             self.tracebacks.append(replace(test, gpu_error=met) if met else test)
 
-    def add_one_liners(self, errors: list[str]) -> None:
-        self.one_liners += errors[: MAX_FAILED - len(self.one_liners)]
+    def add_one_liners(self, lines: list[tuple[str, str]], *, may_fork: bool) -> None:
+        for file, error in lines[: MAX_FAILED - len(self.one_liners)]:
+            test, is_apart = failed_test("", error=error), may_fork or _POOL.search(file)
+            self.one_liners.append(test if is_apart else with_its_gpu_error(test))
 
     def add_from_summary(self, node_id: str, message: str) -> None:
         self.add_name(node_id, message)
@@ -75,14 +79,12 @@ class Failures:
         for test in self.tracebacks:
             by_heading[_without_subtest(test.name)].append(test)
         claimed = set()
-        messages = (
-            self.one_liners if len(self.one_liners) == len(self.listed) else self.listed.values()
-        )
-        for name, message in zip(self.listed, messages, strict=True):
+        one_liners = iter(self.one_liners if len(self.one_liners) == len(self.listed) else ())
+        for name, message in self.listed.items():
             path = without_installation(name.partition("::")[0])
             heading = heading_of(name)
             claimed |= {heading, path, name.partition("::")[0]}
-            found = _take(by_heading[heading], path)
+            found = next(one_liners, None) or _take(by_heading[heading], path)
             if found and found.error:
                 yield replace(found, name=name)
             else:

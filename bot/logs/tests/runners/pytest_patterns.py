@@ -56,7 +56,7 @@ DOTS = re.compile(r"(?m)^[.sxXFERu,-]+ +\[ *\d+%\]$")
 FILE_DOTS = re.compile(r"(?m)^(?:(\S+\.py) )?([.sxXFER]+) +\[ *(\d+)%\]$|^\S+\.py ")
 PERCENT = re.compile(rb"%\](?=\r?\n|\x1b|\^)")  # CMake's is at the start of a line
 STRAY_FAILURE = regex(rb"\.py::(?:\S+ - \S|.* \S*FAILED)|FAILED \S+\.py::")
-ONE_LINE = re.compile(r"(?m)^\S+\.py:\d+: (.+)")
+ONE_LINE = re.compile(r"(?m)^(\S+\.py):\d+: (.+)")
 
 _OUTCOME = r"PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN"
 _NODE = r"[^\ \t\n:\[]++::[^\ \t\n\[]++(?:\[.*?\](?:@\S++)?(?=\s))?"

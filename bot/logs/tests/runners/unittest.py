@@ -1,12 +1,14 @@
 """Reads the output of Python's unittest, which Django's and PyTorch's runners share."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from bot.logs.tests.failure import failed_test
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import FailedTest
 from bot.logs.tests.runners.base import Runner
+from bot.logs.tests.spoiled_gpu import gpu_error
 
 _NAME = r"\w[^ \n]*+ \([^ \n(),:=]++\)"
 _HEADING = re.compile(rf"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]+s\])?: ({_NAME})(?: .*)?")
@@ -92,7 +94,9 @@ class Unittest(Runner):
         self._headings += 1
         own = re.split(r"\nStd(?:out|err):\n", report)[0]
         # Any other report has an error, though another rank's output may have cut it off.
-        return failed_test(name, own, otherwise="Unexpected success" * kind.endswith("SUCCESS"))
+        test = failed_test(name, own, otherwise="Unexpected success" * kind.endswith("SUCCESS"))
+        met = gpu_error(own.partition(_RULE)[2].lstrip())
+        return replace(test, gpu_error=met) if met else test
 
     def _is_a_failing_rank(self) -> bool:
         """Whether its failures are named, and the last session or the next ran as many tests."""
