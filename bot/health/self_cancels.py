@@ -3,15 +3,15 @@
 import re
 from datetime import timedelta
 
-from bot.core.runs import Job, Run
+from bot.core.runs import FAILED, Job, Run
 
 TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
 
 # A step that cancels earlier runs, or a cluster's jobs, is named otherwise.
 _CANCELS = re.compile(
     r"""(?ix) \bgh\ run\ cancel\b | /cancel-(?:action|this)
-      | ^(?:self.?|force.?)?cancel
-        (?: $ | \ (?:on|if)\b | (?:\ (?:the|this|current|whole|entire))*
+      | ^(?:self.?|force.?)?cancel(?:l?ing)?
+        (?: $ | \ (?:on|if|remaining)\b | (?:\ (?:the|this|current|whole|entire))*
             \ (?:run|workflow|build|pipeline)\b(?!\ (?:runs|action)) )"""
 )
 _CLEANS_UP = re.compile(r"Post |Stop containers$|Complete (?:job|runner)$")
@@ -31,11 +31,16 @@ def has_a_step_that_cancelled_it(run: Run) -> bool:
 
 
 def _last_steps(job: Job) -> list[str]:
-    """The last two that began before any cancel. A `sleep` often follows the one that asks."""
-    names = []
+    """The steps after a failure or else the last two, of those that began before any cancel.
+
+    A `sleep` often follows the one that asks.
+    """
+    names, has_failed = [], False
     for step in job.steps:
+        if step.conclusion in FAILED and not has_failed:
+            names, has_failed = [], True
         if step.conclusion not in ("skipped", None) and not _CLEANS_UP.match(step.name):
             names.append(step.name)
         if step.conclusion == "cancelled":
             break
-    return names[-2:]
+    return names if has_failed else names[-2:]

@@ -251,6 +251,7 @@ def test_an_ignored_job_that_is_needed_fails_a_run_that_is_cancelled_long_after(
         ("Cancel", FAILING),
         ("Cancel the whole workflow", FAILING),
         ("cancel on failure", FAILING),
+        ("Cancelling remaining jobs", FAILING),
         ("Run gh run cancel 4711", FAILING),
         ("Run acme/cancel-action@v1", FAILING),
         ("Cancel previous runs", CANCELLED),
@@ -260,7 +261,8 @@ def test_an_ignored_job_that_is_needed_fails_a_run_that_is_cancelled_long_after(
 )
 @pytest.mark.parametrize("login", ["alice", "acme-ci[bot]"])
 def test_a_step_shows_that_a_run_cancelled_itself_with_another_token(login, step, shown):
-    steps = {"Build": "failure", "Test": "skipped", step: "success", "Post Checkout": "success"}
+    steps = {"Build": "failure", "Test": "skipped", step: "success"}
+    steps |= dict.fromkeys(("Upload logs", "Clean up", "Post Checkout"), "success")
     rest = cancelled_by(login, took=2 * MINUTE)
     for first in (cancelled_by(login, "docs", steps=steps), failed("docs", steps=steps)):
         outcome = judged(run(1, first, rest, conclusion="cancelled"))
