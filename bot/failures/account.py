@@ -53,7 +53,7 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         name: [leg_of(trail, spells, claims, runs) for trail, spells in trails.items()]
         for name, trails in by_failure.items()
     }
-    failures = list(_failures(watch, with_late_spoilers_known(legs), start))
+    failures = list(_failures(watch, with_late_spoilers_known(legs, runs.attempts), start))
     return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
 
 

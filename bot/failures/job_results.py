@@ -115,7 +115,7 @@ class JobResults(JobFailures):
             return Mark.UNKNOWN
         # Tests that stop early, as under `-x`, have still got past what once kept them all back.
         if not (
-            tests and (tests.results.complete or (symptom.before_tests and tests.results.failed))
+            tests and (tests.results.complete or (symptom.kept_tests_back and tests.results.failed))
         ):
             return Mark.NOT_RUN
         # With no failed test, something else failed the step, and may have kept this one back.

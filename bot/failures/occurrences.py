@@ -90,7 +90,8 @@ class JobFailures(ReadJob):
         allowed = self.allowed or not self.fault
         found: dict[str, Occurrence] = {}
         if results:
-            found |= self._of_tests(results.flaky, Mark.RETRIED, self.allowed)
+            flaky = tuple(test for test in results.flaky if not test.spoiled_by)
+            found |= self._of_tests(flaky, Mark.RETRIED, self.allowed)
         if results and (self.fault or self.junit):
             found |= self._of_tests(results.failed, Mark.FAILED, allowed)
         if self.fault and self._has_a_cause_of_its_own():

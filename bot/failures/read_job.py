@@ -29,7 +29,8 @@ _BY_ENDING = {
     Ending.BILLING: ("config", False),
     Ending.NO_RUNNER: ("runner", False),
 }
-_MAY_LEAVE_NO_TRACE = ("memory", "timeout", "runner")  # of a quiet test runner that they kill
+# Other kinds of fault may kill a quiet test runner before the log shows that it had begun.
+_OF_A_SETUP = (*OF_THE_CODE, "dependency", "config")
 # Earlier releases named all the failed tests of the other runners, though 0.2 kept only so many.
 _ONCE_MISREAD = ("bun", "maven", "mocha", "nextest")
 _MOST_ONCE_NAMED = 200
@@ -168,7 +169,7 @@ class ReadJob:
             ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
             is_clear=found.is_clear,
-            before_tests=self._began_no_test and found.kind not in _MAY_LEAVE_NO_TRACE,
+            kept_tests_back=found.kind in _OF_A_SETUP and self._shows_no_test,
             files=found.files,
             hosts=self.hosts_in(found.cause.text) if found.cause else (),
             step=self.job.failed_step or "",
@@ -247,7 +248,7 @@ class ReadJob:
         return bool(found.failed_tests) or found.kind in kinds
 
     @property
-    def _began_no_test(self) -> bool:
+    def _shows_no_test(self) -> bool:
         is_read = self.report and not (self.unread or self.report.log.unread)
         return bool(is_read) and not self.tests
 

@@ -279,11 +279,11 @@ STOPPED = FAILED.replace("=== 1 failed", "!!!!!! stopping after 1 failures !!!!!
 @pytest.mark.parametrize(
     ("log", "status"),
     [
-        *((failing(fault), "fixed") for fault in (CRASH, COMPILE, NOISE)),
-        (failing(PASSED + CRASH), "known"),
-        (failing("./ci.sh: line 9: 4242 Killed pytest -q", 137), "known"),
+        *((failing(fault), "fixed") for fault in (COMPILE, NOISE)),
+        (failing(PASSED + COMPILE), "known"),
+        (failing(f"..{CRASH}"), "known"),
     ],
-    ids=["a crash", "a build", "an import", "after the tests", "perhaps among quiet tests"],
+    ids=["a build", "an import", "after the tests", "perhaps among quiet tests"],
 )
 def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(story, log, status):
     for one in (log, failing(STOPPED)):

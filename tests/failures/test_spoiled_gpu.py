@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from io import BytesIO
 
 import pytest
 
@@ -13,7 +14,7 @@ from bot.logs.tests.junit import read_junit
 from bot.logs.tests.log import LogTests
 from bot.logs.tests.records import prefer, same_test
 from tests.failures.histories import RULES, Ran, failures, in_hand
-from tests.failures.suites import lead, statuses
+from tests.failures.suites import junit, lead, statuses
 from tests.failures.test_beside_tests import SLIP, night
 from tests.logs import joblog
 from tests.logs.joblog import failing
@@ -108,6 +109,36 @@ def test_a_kernel_that_many_tests_use_is_told_once(story):
         rest = (report(n, worker=1) for n in (1, 2, 3) if n != first)
         night(story, failing(session(report(0), report(first, worker=1), *rest)))
     assert (list(statuses(story).values()), story.comments) == (["known"] * 4, [])
+
+
+def test_a_test_that_was_never_a_victim_is_news_when_it_spoils_the_gpu(story):
+    night(story)
+    for name in ("norm", "norm", "gemm"):
+        stopped = "!!!!!! stopping after 1 failures !!!!!!\n=== 1 failed"
+        night(story, failing(session(report(name)).replace("=== 1 failed", stopped)))
+    assert ["test_gemm" in lead(one) for one in story.comments] == [True]
+
+
+def test_a_sessions_teardown_does_not_blame_its_last_test():
+    _, text = report("last")
+    errors = f"=== ERRORS ===\n___ ERROR at teardown of test_last ___\n{text}\n=== FAILURES"
+    text = session(report("gemm"), report("norm")).replace("=== FAILURES", errors)
+    text = text.replace("=== 2 failed,", "ERROR t.py::test_last\n=== 2 failed, 1 error,")
+    assert spoilers(text) == ["", GEMM, GEMM]
+
+
+def test_victims_that_pass_on_a_retry_are_no_flakes_while_the_spoiler_fails():
+    passes = "rootdir: /w\nt.py::test_add PASSED [ 50%]"
+    retry = "\nRetrying\n" + session(report("gemm")).replace("rootdir: /w", passes)
+    found = failures([[Logged(session(report("gemm"), report("add")) + retry)]])
+    assert [one.lead.symptom.test for one in found] == [GEMM]
+
+
+def test_a_victim_knows_its_spoiler_by_the_name_that_the_report_gives_it():
+    joblog.report(failing(session(report("gemm"), report("norm"))), tests=(tests := LogTests()))
+    written = junit({f"tests/{name}": ILLEGAL for name in (GEMM, NORM)})
+    merged = prefer(read_junit(BytesIO(written.encode()), "r.xml"), tests.results())
+    assert [test.spoiled_by for test in merged.failed] == ["", "tests.t::test_gemm"]
 
 
 def test_the_victims_of_several_workers_are_added_up(story):

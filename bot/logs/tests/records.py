@@ -166,6 +166,12 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
     failed = [filled_in(test) for test in report.failed]
     unreported = (test for test in log.failed if key_of[test.name] not in reported)
     failed += [replace(test, is_unreported=True) for test in unreported]
+    if any(test.spoiled_by for test in failed):
+        names = {same_test(test.name): test.name for test in failed}
+        kept = {name: names.get(key, name) for name, key in key_of.items()}
+        failed = [
+            replace(one, spoiled_by=kept.get(one.spoiled_by, one.spoiled_by)) for one in failed
+        ]
     flaky = [filled_in(test) for test in report.flaky]
     flaky += [test for test in log.flaky if key_of[test.name] not in reported_failures]
     passed = {name for key, name in passed_by_key.items() if key not in flaky_in_log}

@@ -67,7 +67,9 @@ def _spoilers(reports: Sequence[tuple[str, str]]) -> list[str]:
     """
     of_tests = [name for phase, name in reports if not phase]
     phase, of_a_fixture = next((one for one in reports if one[0]), ("", ""))
-    if not of_tests or (phase == "teardown" and of_a_fixture not in of_tests[1:]):
-        return [of_a_fixture]  # an earlier test would have had it in its teardown too
+    # Where each test has that teardown, an earlier spoiler would have had the error in it too.
+    is_of_each = bool(of_tests) and ("teardown", of_tests[0]) in reports
+    if not of_tests or (phase == "teardown" and is_of_each and of_a_fixture not in of_tests[1:]):
+        return [of_a_fixture]
     # If a setup had spoiled the GPU, hardly just one later test would get past its own setup.
     return [of_tests[0], of_a_fixture] if phase == "setup" and of_tests[1:] else of_tests[:1]
