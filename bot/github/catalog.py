@@ -19,7 +19,7 @@ from bot.workflow import WorkflowFile, parse_workflow
 T = TypeVar("T")
 
 KEEP_PARSED = timedelta(days=90)
-PARSER_VERSION = 14  # raise it when a file would be parsed differently
+PARSER_VERSION = 15  # raise it when a file would be parsed differently
 
 
 @dataclass(frozen=True)

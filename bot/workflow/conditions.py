@@ -9,6 +9,8 @@ from bot.workflow.nodes import Node
 from bot.workflow.steps import hint
 from bot.workflow.values import truth
 
+_SCHEDULE = re.compile(r"\bgithub\.event\.schedule\b")
+
 
 def outcomes(
     node: Node,
@@ -16,10 +18,12 @@ def outcomes(
     event: str,
     inputs: dict[str, str] | None = None,
     after: str = "",
+    cron: str = "",
 ) -> set[bool]:
     """The values that an `if:` can have, in a run of that event in which nothing has failed.
 
     Without `inputs`, they may be any. For a `workflow_run`, `after` is the other run's event.
+    For a `schedule`, `cron` is the line that started the run.
     """
     text = re.sub(r"(?s)^\$\{\{(.*)\}\}$", r"\1", hint(node, "if").strip())
     text = re.sub(r"\b(?:always|success)\(\)", "true", text)
@@ -27,10 +31,19 @@ def outcomes(
     # Workflows compare these to keep forks from running them. A watched repository is no fork.
     text = re.sub(r"github\.repository(?:_owner)? *== *'[^']*'", "true", text)
     text = re.sub(r"\bgithub\.event\.workflow_run\.event\b", f"'{after}'", text) if after else text
+    text = _SCHEDULE.sub(f"'{cron}'", text) if cron else text
     if not text:
         return {True}
     context = contexts(RunContext(file, "owner/repo", event, inputs=inputs), file)
     return {held for value in evaluate(text, context) for held in truth(value)}
+
+
+def schedules_of(job: Node, file: WorkflowFile) -> tuple[str, ...]:
+    """The `cron` lines to which a job's `if:` ties it, or none if it treats them all alike."""
+    crons = (one.cron for one in file.schedules if _SCHEDULE.search(hint(job, "if")))
+    held = {cron: outcomes(job, file, "schedule", cron=cron) for cron in crons}
+    chances = {cron: (True in values, False not in values) for cron, values in held.items()}
+    return tuple(cron for cron, chance in chances.items() if chance > min(chances.values()))
 
 
 def skips_runs_after(event: str, file: WorkflowFile, jobs: Node) -> bool:

@@ -15,9 +15,6 @@ from bot.workflow.nodes import Node
 from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, Input, JobSpec
 from bot.workflow.values import to_number
 
-_ON_SCHEDULE = re.compile(
-    r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
-)
 _WORD = re.compile(r"[\w./-]{0,30}")
 _EXPRESSION = re.compile(r"(?s)\$\{\{.*?\}\}")
 _MOST_LEGS = 1024  # before `exclude`; GitHub runs at most 256
@@ -86,7 +83,6 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         throttled=literal and strategy["max-parallel"].value is not None,
         gated=any(job[key].value is not None for key in ("environment", "concurrency")),
         calls=calls,
-        only_on=tuple(a or b for a, b in _ON_SCHEDULE.findall(job["if"].text())),
         may_fail=may_fail,
         passes=passes,
         legs=tuple(json.dumps(_cell(leg)) for leg in _legs(strategy["matrix"])) if by_leg else (),

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bot.demo.standin import Job
+from bot.workflow import parse_workflow
 from tests.workflows import JOB, TWO_SCHEDULES
 
 OFTEN = 'name: Often\non: {schedule: [{cron: "*/5 * * * *"}]}'
@@ -75,3 +76,18 @@ def test_a_daily_job_is_missed_though_other_runs_keep_coming(story):
     two_hourly(story, 18, daily=True)
     assert story.poll_once().state == "passing"
     assert story.issue.state == "closed"
+
+
+@pytest.mark.parametrize(
+    ("condition", "crons"),
+    [
+        ("github.event.schedule != '0 */2 * * *'", ("0 3 * * *",)),
+        ("contains(github.event.schedule, '0 3')", ("0 3 * * *",)),
+        ("github.event.schedule == '0 3 * * *' || vars.FULL", ("0 3 * * *",)),
+        ("github.event.schedule == '0 3 * * *' && needs.smoke.outputs.new", ("0 3 * * *",)),
+        ("github.event.schedule || inputs.full", ()),
+    ],
+)
+def test_a_job_is_tied_to_the_schedules_that_pass_its_condition(condition, crons):
+    text = TWO_SCHEDULES.replace("github.event.schedule == '0 3 * * *'", condition)
+    assert parse_workflow(text, "checks.yml").jobs["full"].only_on == crons
