@@ -43,3 +43,5 @@ def runners(since: Since = "14d", as_json: AsJson = False) -> None:
         note(f"This covers {read.runs_with_jobs} of {read.runs} runs; the others' jobs are unread.")
     if read.late_watches:
         note(f"The earlier runs of {read.late_watches} of the watches are not stored.")
+    if read.stale_watches:
+        note(f"The bot has not read {read.stale_watches} of the watches for over a day.")

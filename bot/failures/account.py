@@ -15,7 +15,7 @@ from bot.failures.following import follow
 from bot.failures.ids import failure_id
 from bot.failures.legs import CommitsUnread, RunsInHand, leg_of
 from bot.failures.machine_faults import steadily_grouped
-from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg
+from bot.failures.records import STATUSES, UNEXPLAINED, Failure, Leg, listed
 from bot.failures.second_faults import with_second_faults
 from bot.failures.shared_kernels import with_late_spoilers_known
 from bot.failures.spells import TrailSpell, spells_of
@@ -26,15 +26,15 @@ _COUNTED_FIRST = "FRP?!-_"  # which of its legs' marks stands for a failure
 
 
 def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> list[Failure]:
-    """Every failure that is open, flaky, or was fixed within these runs, in the order shown."""
+    """Every failure that is open, flaky or lately fixed, in the order shown."""
     if not runs.attempts:
         return []
     grouped, start = list(steadily_grouped(runs.attempts, stored)), runs.attempts[0].at.number
     apart = list(with_steps_apart(grouped, stored))
     runs = replace(runs, attempts=with_second_faults(apart, stored, start))
     trails = [one for one in follow(runs.attempts, stored) if _still_counts(one, runs)]
-    listed = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
-    trails.sort(key=lambda one: (listed.get(one.job, len(listed)), one.job))
+    places = {job: position for position, job in enumerate(runs.last_whole.jobs or ())}
+    trails.sort(key=lambda one: (places.get(one.job, len(places)), one.job))
     by_failure: dict[str, Spells] = defaultdict(dict)
     for trail in trails:
         name = trail.failure if trail.is_test or trail.key == UNEXPLAINED else trail.key
@@ -54,7 +54,22 @@ def account(watch: str, runs: RunsInHand, stored: Sequence[Failure] = ()) -> lis
         for name, trails in by_failure.items()
     }
     failures = list(_failures(watch, with_late_spoilers_known(legs, runs.attempts), start))
+    failures += _fixed_lately(stored, {one.id for one in failures}, runs)
     return sorted(failures, key=lambda f: (STATUSES.index(f.status), -f.lead.first.number, f.key))
+
+
+def _fixed_lately(stored: Sequence[Failure], ids: set[str], runs: RunsInHand) -> Iterator[Failure]:
+    """The last week's fixes whose failed runs have left those in hand, as on a busy branch."""
+    start, now = runs.attempts[0].at.number, runs.attempts[-1].at.at
+    recent = [runs.attempts[attempts][-1] for attempts in runs.recent_runs]
+
+    def counted_anew(leg: Leg) -> Leg:
+        marks = (one.mark(leg.job, leg.key, leg.symptom, allowed=leg.allowed) for one in recent)
+        return replace(leg, marks="".join(marks))
+
+    for one in listed((one for one in stored if one.status == "fixed"), now):
+        if one.id not in ids and one.lead.latest.number < start:
+            yield _failure(one.id, one.key, [*map(counted_anew, one.legs)])
 
 
 def _claims(judge: FlakeJudge, legs: Spells) -> dict[TrailSpell, Claim]:
@@ -122,12 +137,16 @@ def _failures(watch: str, by_failure: Mapping[str, list[Leg]], start: int) -> It
             if not (leg.key == UNEXPLAINED and leg.job in explained)
             and not (leg.fixed_in and leg.fixed_in.number < start)
         ]
-        if len(legs) == 1:
-            yield Failure(failure_id(watch, key), key, (legs[0],), legs[0].marks)
-        elif legs:
-            runs = zip(*(leg.marks for leg in legs), strict=True)
-            marks = "".join(min(marks, key=_COUNTED_FIRST.index) for marks in runs)
-            yield Failure(failure_id(watch, key), key, _in_order(legs), marks)
+        if legs:
+            yield _failure(failure_id(watch, key), key, legs)
+
+
+def _failure(its_id: str, key: str, legs: Sequence[Leg]) -> Failure:
+    if len(legs) == 1:
+        return Failure(its_id, key, (legs[0],), legs[0].marks)
+    runs = zip(*(leg.marks for leg in legs), strict=True)
+    marks = "".join(min(marks, key=_COUNTED_FIRST.index) for marks in runs)
+    return Failure(its_id, key, _in_order(legs), marks)
 
 
 def _in_order(legs: Sequence[Leg]) -> tuple[Leg, ...]:

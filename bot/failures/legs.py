@@ -101,11 +101,14 @@ def leg_of(
     may_be_new_test = spell is spells[0] and _may_lack(trail, dating.last_good, seen[start], runs)
     if trail.stored and start < trail.remembered:
         may_be_new_test = trail.stored.may_be_new_test
+    past = () if claim and not refuted_in else _records(earlier, trail)
+    passed_late = bool(past) and _passed_late(spell, earlier[-1], trail, runs)
+    status = "known" if passed_late else _status(spell, noticed, dating.dated, runs)
     return Leg(
         job=trail.job,
         key=trail.key,
         symptom=spell.found.symptom if streak.fixed_in else trail.last.symptom,
-        status="flaky" if is_flaky else _status(spell, noticed, dating.dated, runs),
+        status="flaky" if is_flaky else status,
         first=first,
         latest=seen[spell.end].at,
         last_good=dating.last_good,
@@ -114,13 +117,14 @@ def leg_of(
         error=_digest(spell.error),
         noticed=noticed.place if noticed != first else None,
         began_in=seen[start].job if seen[start].job != trail.job else None,
-        spells=() if claim and not refuted_in else _records(earlier, trail),
+        spells=past,
         error_changed=good > streak.good,
         job_was_red=not trail.is_test and _job_failed_at(good, trail, runs),
         returned=any(
             one.end <= streak.good and not one.retried and same_error(one.error, spell.error)
             for one in spells
         ),
+        passed_late=passed_late,
         was_flaky=bool(refuted_in) and not is_a_new_cause,
         erratic=bool(claim and claim.erratic and is_flaky),
         moves_with_commits=is_flaky and all(may_be_commits(trail, one) for one in flakes),
@@ -204,6 +208,18 @@ def _status(spell: TrailSpell, noticed: RunRef, dated: bool, runs: RunsInHand) -
         return "fixed"
     is_fresh = noticed.number >= runs.deciding and noticed.number == spell.runs[-1].number
     return "new" if dated and is_fresh else "known"
+
+
+def _passed_late(spell: TrailSpell, before: TrailSpell, trail: Trail, runs: RunsInHand) -> bool:
+    """Whether an open spell is parted from the last only by a re-run that came after it began."""
+    if spell.streak.fixed_in or not before.retried or not same_error(before.error, spell.error):
+        return False
+    if spell.good < trail.remembered:
+        return bool(trail.stored and trail.stored.passed_late and spell.good >= 0)
+    passed, failed = (trail.seen[position] for position in (spell.good, spell.start))
+    job = runs.by_place[passed.at.place].job(passed.job)
+    is_that_rerun = passed.at == before.streak.fixed_in
+    return is_that_rerun and bool(job and job.job.started_at > failed.at.at)
 
 
 def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:

@@ -147,6 +147,7 @@ class Leg(_Counted):
     error_changed: bool = False  # in `last_good` it failed as well, with another error
     job_was_red: bool = False  # it is a job's cause, and in `last_good` the job failed otherwise
     returned: bool = False  # it had this error before, and was fixed
+    passed_late: bool = False  # but only on a re-run of `last_good`, after `first` had failed
     was_flaky: bool = False  # and then failed too often in a row for that
     erratic: bool = False  # it is flaky in that its errors differ each time
     moves_with_commits: bool = False  # it is flaky, yet never failed and passed on one commit
@@ -210,6 +211,11 @@ class Leg(_Counted):
     def is_flaking(self) -> bool:
         """Whether it is flaky, and failed the last time that it ran."""
         return self.status == "flaky" and self.is_open and self.ran and not self.allowed
+
+    @property
+    def failing_since(self) -> RunRef:
+        """The run since which people have seen it fail. A late pass does not move that."""
+        return self.spells[-1].first if self.passed_late else self.first
 
     @property
     def news_in(self) -> tuple[int, int]:

@@ -10,8 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Join, Select, Subquery, bindparam, case, exists, func, select
 
 from bot.core.runs import FAILED, RERUN_WITHIN
-from bot.health.endings import told_ending
-from bot.health.job_store import annotations_in, jobs
+from bot.health.job_store import ending_in, jobs
 from bot.health.records import Ending
 from bot.health.store import runs
 
@@ -68,4 +67,4 @@ def jobs_since(its_run: Subquery, since: datetime) -> Join:
 
 
 def was_a_fault(details: bytes) -> bool:
-    return told_ending(annotations_in(details)) in _CANCELLED_FAULTS
+    return ending_in(details) in _CANCELLED_FAULTS

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 
 class RunnerJob(NamedTuple):
-    """One attempt of a job that passed or failed. A tuple, since a fleet has very many."""
+    """One attempt of a job that ended on a runner. A tuple, since a fleet has very many."""
 
     watch: str
     job: str
     runner: str
     labels: tuple[str, ...]
-    failed: bool
+    failed: bool | None  # None if it was called off, which shows only that its runner was there
     run: int  # the same for all attempts of one run
     commit: str
     wait: float  # seconds from being queued to being started
@@ -51,6 +51,7 @@ class PeriodCoverage:
     runs: int = 0  # that ended
     runs_with_jobs: int = 0
     late_watches: int = 0  # those whose stored runs begin after the period does, and not with run 1
+    stale_watches: int = 0  # those that have not been read for a day
 
     @property
     def lacks_jobs(self) -> bool:

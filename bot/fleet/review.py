@@ -189,7 +189,7 @@ def review(
         runner_hours=seconds / HOUR,
         lost_hours=lost / HOUR,
         spending=spending(database, names, since),
-        coverage=fleet.coverage(names, since),
+        coverage=fleet.coverage(own, since, now),
     )
 
 
@@ -227,7 +227,7 @@ def _pins(database: Database, watches: Sequence[Watch], now: datetime) -> Iterat
 
 def _began_after(failure: WatchFailure, since: datetime) -> bool:
     lead = failure.lead
-    return lead.first.at >= since and bool(lead.first_is_certain or lead.last_good)
+    return lead.failing_since.at >= since and bool(lead.first_is_certain or lead.last_good)
 
 
 def _unhealthy(

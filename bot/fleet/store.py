@@ -1,14 +1,17 @@
 """Queries across watches, for reports."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from math import inf
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Row, case, func, select
 
+from bot.config.watch import Watch
 from bot.core.runs import Run
 from bot.core.serialization import unless_damaged
 from bot.database.connection import Database, in_batches, undamaged
@@ -26,9 +29,12 @@ from bot.fleet.clauses import (
     was_a_fault,
 )
 from bot.fleet.records import JobTimes, PeriodCoverage
-from bot.health.job_store import jobs
+from bot.health.job_store import attempts, jobs
 from bot.health.records import Coverage, Result, State
+from bot.health.status_store import StatusStore
 from bot.health.store import histories, runs
+
+STALE_AFTER = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -97,14 +103,17 @@ class FleetStore:
             decided, passed = connection.execute(select(func.count(), func.sum(each.c.green))).one()
         return decided, passed or 0
 
-    def coverage(self, watches: Collection[str], since: datetime) -> PeriodCoverage:
-        """How much of the period that began then has been read."""
+    def coverage(self, own: Sequence[Watch], since: datetime, now: datetime) -> PeriodCoverage:
+        """How much of the period from then until now has been read."""
+        watches = [watch.name for watch in own]
         opened = func.max(case((runs.c.opened, 1), else_=0)).label("opened")
         each = runs_since(watches, since).add_columns(opened).where(runs.c.finished).subquery()
         with self._database.transaction() as connection:
             ended, read = connection.execute(select(func.count(), func.sum(each.c.opened))).one()
-        starts = self._starts(watches).values()
-        return PeriodCoverage(ended, read or 0, sum(start > since.timestamp() for start in starts))
+        late = sum(start > since.timestamp() for start in self._starts(watches).values())
+        last_reads = (one.read_at for one in StatusStore(self._database).statuses(own))
+        stale = sum(now - at > STALE_AFTER for at in last_reads if at)
+        return PeriodCoverage(ended, read or 0, late, stale)
 
     def result_changes(self, watches: Collection[str], since: datetime) -> list[ResultChange]:
         """Each change of a watch's result, from its last green run before then on, oldest first."""
@@ -121,21 +130,24 @@ class FleetStore:
         )
         each = inner.where(runs.c.state.is_not(None)).subquery()
         same = (runs.c.watch == each.c.watch) & (runs.c.number == each.c.number)
-        query = select(each, runs.c.result, runs.c.data)
-        query = query.outerjoin_from(each, runs, same & passed & (runs.c.attempt > 1))
+        query = select(each, runs.c.result, runs.c.data, attempts.c.data.label("first"))
+        query = query.outerjoin_from(each, runs, same & (runs.c.attempt > 1))
+        query = query.outerjoin(
+            attempts, (attempts.c.run_id == runs.c.id) & (attempts.c.attempt == 1)
+        )
         query = query.where(each.c.green.is_distinct_from(each.c.before))
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(each.c.watch, each.c.number)).all()
         cut = self._starts({row.watch for row in rows if row.before is None and not row.green})
-        return [
-            ResultChange(
-                row.watch,
-                _changed_at(row),
-                bool(row.green),
-                row.before is None and row.watch in cut,
-            )
-            for row in rows
-        ]
+        changes: list[ResultChange] = []
+        for watch, grouped in groupby(rows, attrgetter("watch")):
+            first, *_ = own = list(grouped)
+            began = datetime.fromtimestamp(first.created_at, UTC)
+            if first.green and began < since and _changed_at(first) == first.next_at:
+                changes += self.result_changes([watch], began)  # that pass came late
+            else:
+                changes += _lasting(own, or_earlier=watch in cut)
+        return changes
 
     def _starts(self, watches: Collection[str]) -> dict[str, float]:
         """When the oldest stored run began, for each watch that may have had earlier ones."""
@@ -152,9 +164,23 @@ class FleetStore:
             }
 
 
-def _changed_at(row: Row[Any]) -> datetime:
-    """When the run began, or the re-run that made it green, unless the next run began sooner."""
+def _lasting(rows: Sequence[Row[Any]], *, or_earlier: bool) -> list[ResultChange]:
+    """One watch's changes, less those of a re-run that came too late to give it its colour."""
+    changes: list[ResultChange] = []
+    for row in rows:
+        at = datetime.fromtimestamp(_changed_at(row), UTC)
+        if len(changes) > 1 and changes[-1].at == at:
+            changes.pop()
+        else:
+            changes.append(ResultChange(row.watch, at, bool(row.green), or_earlier and not changes))
+    return changes
+
+
+def _changed_at(row: Row[Any]) -> float:
+    """When the run began, or the re-run that turned it, unless the next run began sooner."""
     at, result = row.created_at, unless_damaged(Result, row.result)
-    if result and result.flaky and (run := unless_damaged(Run, row.data)):
+    first = None if row.green else unless_damaged(Run, row.first)
+    has_turned = (result and result.flaky) or (first and first.conclusion == "success")
+    if has_turned and (run := unless_damaged(Run, row.data)):
         at = min(run.started_at.timestamp(), row.next_at or inf)
-    return datetime.fromtimestamp(at, UTC)
+    return float(at)

@@ -1,7 +1,7 @@
 """Runs' attempts and jobs as rows. Watches that follow the same run share them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,6 +13,8 @@ from bot.core.runs import Job, Run, Step
 from bot.core.serialization import from_json, pack, to_text, unpack
 from bot.database.connection import BATCH, Database, in_batches, undamaged
 from bot.database.tables import OF_A_RUN, key_column, metadata
+from bot.health.endings import told_ending
+from bot.health.records import Ending
 
 # A run's attempts before its latest.
 attempts = Table(
@@ -53,6 +55,7 @@ class _Details:
     url: str | None = None  # only if it is not the usual one
     steps: tuple[Step, ...] = ()
     annotations: tuple[str, ...] = ()
+    guess: Ending | None = None  # why it was cancelled, where no annotation tells
 
 
 class JobStore:
@@ -127,13 +130,14 @@ class JobStore:
         return frozenset(found)
 
 
-def put(database: Database, run: Run) -> None:
-    """Stores each attempt of the run whose jobs are known."""
+def put(database: Database, run: Run, guesses: Mapping[int, Ending]) -> None:
+    """Stores each attempt of the run whose jobs are known. `guesses` go by the jobs' ids."""
     read = [attempt for attempt in (run, *run.earlier) if attempt.jobs is not None]
     database.upsert(
         jobs,
         [
-            {"run_id": run.id, "attempt": attempt.attempt, "position": position} | job_row(job, run)
+            {"run_id": run.id, "attempt": attempt.attempt, "position": position}
+            | job_row(job, run, guesses.get(job.id))
             for attempt in read
             for position, job in enumerate(attempt.jobs or ())
         ],
@@ -152,11 +156,13 @@ def put(database: Database, run: Run) -> None:
     )
 
 
-def annotations_in(details: bytes) -> tuple[str, ...]:
-    return _unpacked(details).annotations
+def ending_in(details: bytes) -> Ending | None:
+    """Why a stored job was cancelled."""
+    found = _unpacked(details)
+    return told_ending(found.annotations) or found.guess
 
 
-def job_row(job: Job, run: Run) -> dict[str, Any]:
+def job_row(job: Job, run: Run, guess: Ending | None = None) -> dict[str, Any]:
     url = None if job.url == _usual_url(run, job.id) else job.url
     return {
         "id": job.id,
@@ -167,7 +173,7 @@ def job_row(job: Job, run: Run) -> dict[str, Any]:
         "created_at": job.created_at.timestamp(),
         "started_at": job.started_at.timestamp(),
         "completed_at": job.completed_at.timestamp() if job.completed_at else None,
-        "details": pack(_Details, _Details(job.status, url, job.steps, job.annotations)),
+        "details": pack(_Details, _Details(job.status, url, job.steps, job.annotations, guess)),
     }
 
 

@@ -10,8 +10,9 @@ from bot.database.connection import Database
 from bot.github import runs
 from bot.github.api import Api
 from bot.github.errors import NotFound
+from bot.health.endings import job_endings
 from bot.health.job_store import JobStore
-from bot.health.records import Coverage, State, Verdict
+from bot.health.records import Coverage, Ending, State, Verdict
 from bot.health.runs_to_read import MOST_RUNS_OPENED, SHOWN, shown_runs
 from bot.health.snapshot import Snapshot
 from bot.health.store import RunStore
@@ -91,11 +92,17 @@ class RecentRuns:
                 self._runs.drop(self._name, [run.id])
                 continue
             if _is_settled(read, self.snapshot.now):
-                self._runs.put_jobs(self._name, read)
+                self._runs.put_jobs(self._name, read, self._guesses(read))
             else:
                 self._runs.put_jobs(self._name, replace(read, jobs=None))
                 self._unsettled[run.id] = self._with_stored_attempts(read)
             self._loaded.pop(run.id, None)
+
+    def _guesses(self, run: Run) -> dict[int, Ending]:
+        """By their ids, why jobs were cancelled of which GitHub does not say it."""
+        file, starts = self.snapshot.file, [other.created_at for other in self.snapshot.runs]
+        ended = (one for each in (run, *run.earlier) for one in job_endings(each, file, starts))
+        return {one.job.id: one.ending for one in ended if one.guessed}
 
     def open_reruns(self) -> bool:
         """Reads the attempts before each live re-run, whose result stands until that ends."""

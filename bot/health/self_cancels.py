@@ -35,7 +35,7 @@ def _last_steps(job: Job) -> list[str]:
 
     A `sleep` often follows the one that asks.
     """
-    names, has_failed = [], False
+    names, has_failed = list[str](), False
     for step in job.steps:
         if step.conclusion in FAILED and not has_failed:
             names, has_failed = [], True

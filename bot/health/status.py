@@ -125,6 +125,7 @@ class RunSummary:
     flaky: bool = False  # it passed, after an attempt that did not
     waiting_since: datetime | None = None  # of a live run that is waiting for a runner
     is_stuck: bool = False  # it is live, and has waited or run for too long
+    last_result: State | None = None  # of a run that is being re-run
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +160,7 @@ class RunnerWait:
     url: str
     labels: tuple[str, ...]
     since: datetime
+    busy: tuple[str, ...] = ()  # the runners that its watch's live runs have had at work since
 
 
 @dataclass(frozen=True)
@@ -193,6 +195,7 @@ class Overview:
     # Where the watch had another trouble before its present state:
     unhealthy_since: datetime | None = None
     unhealthy_or_earlier: bool = False
+    silent_since: datetime | None = None  # when it was missed or disabled, with no pass since
     waits: tuple[RunnerWait, ...] = ()
     lacks_issue: bool = False  # it has none, open or closed, that could keep a decision
     subjects: tuple[str, ...] = ()  # as in Snapshot

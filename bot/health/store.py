@@ -37,7 +37,7 @@ from bot.database.tables import (
     tables_marked,
 )
 from bot.health import job_store as job_rows
-from bot.health.records import Carryover, Coverage, Earlier, Result, State, StoredRun
+from bot.health.records import Carryover, Coverage, Earlier, Ending, Result, State, StoredRun
 
 histories = Table(
     "histories",
@@ -197,9 +197,9 @@ class RunStore:
         """Stores what the bot has found out about a run, and has it judged again."""
         self._judge_again_from(watch, run, data=_row(watch, run)["data"])
 
-    def put_jobs(self, watch: str, run: Run) -> None:
+    def put_jobs(self, watch: str, run: Run, guesses: Mapping[int, Ending] | None = None) -> None:
         """Stores the jobs of a run and its earlier attempts, and has it judged again."""
-        job_rows.put(self._database, run)
+        job_rows.put(self._database, run, guesses or {})
         if run.jobs is not None:
             self._judge_again_from(watch, run, opened=True)
 

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from bot.core.runs import RECENT_RUNS, Run
 from bot.health.endings import Queue
-from bot.health.records import State, Verdict
+from bot.health.records import State, Verdict, Wait
 from bot.health.status import Overview, RunnerWait, RunSummary, Trouble
 from bot.issues.assessment import Assessment
 from bot.numbers.verdict import with_regressions
-from bot.reconcile.recent import recent_changes
+from bot.reconcile.recent import recent_changes, with_late_passes
 from bot.workflow import WorkflowFile, slots_after
 
 MOST_WAITS = 20  # of one watch
@@ -37,13 +37,13 @@ def overview_of(shown: Assessment) -> Overview:
         also=tuple(others),
         subjects=snapshot.subjects,
         waits=tuple(
-            RunnerWait(wait.job.name, wait.job.url, wait.job.labels, wait.since)
+            RunnerWait(wait.job.name, wait.job.url, wait.job.labels, wait.since, _busy(wait, shown))
             for wait in verdict.waits[:MOST_WAITS]
             if verdict.state is State.STUCK
         ),
     )
     by_runs = verdict.by_runs or verdict
-    streak = [] if by_runs.state.healthy else [_whole(by_runs)]
+    streak = [] if by_runs.state.healthy else [_whole(by_runs), _across_late_passes(by_runs)]
     starts = [(one.since, one.since_or_earlier) for one in (*streak, *others) if one.since]
     if not starts or (present.since and min(starts)[0] >= present.since):
         return overview
@@ -75,6 +75,18 @@ def _whole(verdict: Verdict) -> Trouble:
     return Trouble(verdict.state, verdict.reason, verdict.since, open_ended)
 
 
+def _across_late_passes(verdict: Verdict) -> Trouble:
+    """The trouble, dated as if no run had passed on a re-run that began after the next run."""
+    trouble, skipped = _whole(verdict), False
+    for outcome, is_late in with_late_passes(verdict):
+        skipped |= is_late
+        if outcome.state is State.PASSING and not is_late:
+            return trouble
+        if skipped and not is_late:
+            trouble = replace(trouble, since=outcome.run.created_at)
+    return replace(trouble, since_or_earlier=skipped and verdict.history[-1].run.number > 1)
+
+
 def _own(verdict: Verdict) -> Trouble:
     """The trouble, dated from the first of the runs in a row that had this very state."""
     if verdict.state is State.PASSING and verdict.streak_length == len(verdict.streak):
@@ -84,6 +96,15 @@ def _own(verdict: Verdict) -> Trouble:
     if 0 < len(alike) < len(verdict.streak):
         return Trouble(verdict.state, verdict.reason, alike[-1].run.created_at)
     return _whole(verdict)
+
+
+def _busy(wait: Wait, shown: Assessment) -> tuple[str, ...]:
+    """The runners that a live run has had at work since that wait began."""
+    live = (run for run in shown.snapshot.runs if run.is_live(shown.snapshot.now))
+    jobs = (job for run in live for job in run.jobs or () if job.runner)
+    return tuple(
+        sorted({j.runner for j in jobs if not j.completed_at or j.completed_at > wait.since})
+    )
 
 
 def _leading_cause(shown: Assessment) -> str:
@@ -111,7 +132,8 @@ def _summaries(shown: Assessment) -> Iterator[RunSummary]:
         result = "live" if not run.finished else outcome.state or "undecided"
         waiting = _waiting_since(run, snapshot.file) if run.is_live(snapshot.now) else None
         facts = (run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky)
-        yield RunSummary(*facts, waiting, is_stuck=run.id == stuck and not run.finished)
+        is_stuck, before = run.id == stuck and not run.finished, not run.finished and outcome.state
+        yield RunSummary(*facts, waiting, is_stuck, before or None)
 
 
 def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:

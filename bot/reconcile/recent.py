@@ -46,12 +46,15 @@ def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
     if overview.state is State.NEW or (own and now - own.at <= _JUST_NOW):
         return overview
     if before.state is overview.state:
-        noted = (one for one in before.changes if one.kind == "state" and not one.run)
+        oldest = min((run.number for run in overview.runs), default=0)
+        # On a busy branch, the run at which it turned soon leaves the runs in hand.
+        noted = (one for one in before.changes if one.kind == "state" and not (one.run and own))
+        noted = (one for one in noted if not one.run or one.run <= oldest)
         turns = [one for one in noted if _is_recent(one.at, now) and (not own or one.at > own.at)]
     elif before.state is State.UNKNOWN or (before.state.healthy and overview.state in _BY_RUNS):
         turns = []  # the runs tell when that began, and it was not lately
     else:
-        turns = [RecentChange("state", now)]
+        turns = [RecentChange("state", _turned_at(overview, before, now))]
     kept = (one for one in overview.changes if not (turns and one is own))
     return replace(overview, changes=(*kept, *turns))
 
@@ -61,10 +64,38 @@ def with_recovery(overview: Overview, before: Overview, now: datetime) -> Overvi
     if overview.state is not State.PASSING:
         return overview
     unseen = before.state in (State.REGRESSED, State.STUCK, State.MISSED, State.DISABLED)
-    at = now if unseen else before.recovered_at
+    at = _turned_at(overview, before, now) if unseen else before.recovered_at
     if not at or (overview.since and overview.since >= at):
         return overview
     return replace(overview, since=at, since_or_earlier=False, recovered_at=at)
+
+
+def with_silence(overview: Overview, before: Overview) -> Overview:
+    """Counts a time without runs as part of the trouble, if no run has passed since."""
+    began = before.silent_since
+    if before.state in (State.MISSED, State.DISABLED):
+        began = began or before.since
+    passes = (run for run in overview.runs if run.result == State.PASSING)
+    if not began or overview.state.healthy or any(run.created_at >= began for run in passes):
+        return overview
+    if began < (overview.unhealthy_since or overview.since or began):
+        overview = replace(overview, unhealthy_since=began, unhealthy_or_earlier=False)
+    return replace(overview, silent_since=began)
+
+
+def with_late_passes(verdict: Verdict) -> Iterator[tuple[Outcome, bool]]:
+    """Each result, newest first, and whether it is a pass on a re-run after the next run began."""
+    results = [one for one in verdict.history if one.state]
+    for one, following in zip(results, [None, *results], strict=False):
+        yield one, bool(one.flaky and following and one.run.started_at > following.run.created_at)
+
+
+def _turned_at(overview: Overview, before: Overview, now: datetime) -> datetime:
+    """Now or, after an absence of the bot's, when the first run came that it had not seen."""
+    newest = max((run.number for run in before.runs), default=0)
+    unseen = (run for run in overview.runs if run.number > newest and run.result == overview.state)
+    at = min((run.created_at for run in unseen), default=now)
+    return at if now - at > _JUST_NOW and before.state is not State.REGRESSED else now
 
 
 def _is_recent(moment: datetime, now: datetime) -> bool:
@@ -90,12 +121,13 @@ def _of_failures(failures: Sequence[Failure], runs: Sequence[Run]) -> Iterator[R
         if leg.fixed_in:
             return soonest_end(leg.fixed_in, RunRef.of(runs[0]) if runs else leg.fixed_in)
         refuted = ends.get(leg.news_in) if leg.was_flaky else None
-        return refuted or soonest_end(leg.first, leg.latest)
+        return refuted or soonest_end(leg.failing_since, leg.latest)
 
     for failure in failures:
-        lead = failure.lead
+        broken = [leg for leg in failure.legs if leg.is_trouble and not leg.is_echo]
+        lead = max(broken, key=lambda leg: leg.news_in) if broken[1:] else failure.lead
         if (lead.is_trouble and lead.dated) or (lead.is_mended and not lead.allowed):
-            run = lead.fixed_in or lead.first
+            run = lead.fixed_in or lead.failing_since
             yield RecentChange(
                 kind="failure" if lead.is_open else "fix",
                 at=turned_at(lead),
@@ -142,9 +174,15 @@ def _of_the_state(verdict: Verdict, since: datetime | None) -> Iterator[RecentCh
             yield RecentChange("state", since)
         return
     # The streak is news only if a run of the other colour is known to have come before it.
-    if sum(bool(outcome.state) for outcome in verdict.history) > len(verdict.streak):
+    before = list(with_late_passes(verdict))[len(verdict.streak) :]
+    if before and not (before[0][1] and _was_red(before)):
         first = verdict.streak[-1].run
         yield RecentChange("state", min(map(_coloured_at, verdict.streak)), first.number, first.url)
+
+
+def _was_red(results: Sequence[tuple[Outcome, bool]]) -> bool:
+    """Whether the newest of these results, but for late passes, is no pass."""
+    return next((one.state is not State.PASSING for one, is_late in results if not is_late), False)
 
 
 def _coloured_at(outcome: Outcome) -> datetime:

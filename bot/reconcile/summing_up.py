@@ -20,7 +20,7 @@ from bot.reconcile.collected import Collected
 from bot.reconcile.overview import overview_of
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.plan import Plan
-from bot.reconcile.recent import with_recovery, with_turn
+from bot.reconcile.recent import with_recovery, with_silence, with_turn
 from bot.reconcile.watch_store import StoredWatch, WatchStore
 from bot.render.templates import Templates
 
@@ -147,7 +147,7 @@ def save(watches: WatchStore, stored: StoredWatch, result: PassResult, now: date
         watches.forget_activity(status.name)
     happened = [Activity(now, *entry) for entry in _changes(before, status)]
     overview = with_turn(result.overview, stored.overview, now)
-    overview = with_recovery(overview, stored.overview, now)
+    overview = with_silence(with_recovery(overview, stored.overview, now), stored.overview)
     watches.save(status, overview, result.notes, stored.requested, happened)
     for entry in happened:
         level = logging.WARNING if entry.kind in ("error", "held") else logging.INFO

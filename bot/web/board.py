@@ -60,16 +60,24 @@ class Row:
     @property
     def decided(self) -> int:
         """How many of its recent runs have a result."""
-        recent = self.overview.runs[:RECENT_RUNS]
-        return sum(run.result != "live" and mark(run) != "undecided" for run in recent)
+        return sum(one != "undecided" for one in self._results)
 
     @property
     def passed(self) -> int:
-        return self.passed_at_once + self.marks.count("flaky")
+        return self.passed_at_once + self._results.count("flaky")
 
     @property
     def passed_at_once(self) -> int:
-        return self.marks.count("passing")
+        return self._results.count("passing")
+
+    @cached_property
+    def _results(self) -> list[str]:
+        """The marks of its runs that have ended. One that is being re-run keeps its last."""
+        return [
+            mark(replace(run, result=run.last_result, is_stuck=False) if run.last_result else run)
+            for run in self.overview.runs[:RECENT_RUNS]
+            if run.result != "live" or run.last_result
+        ]
 
     @cached_property
     def changes(self) -> list[RecentChange]:

@@ -32,4 +32,4 @@ def pasted_words(line: str) -> str:
     line = _FRAME.sub("", line.strip()).strip()
     found = next(filter(None, (pattern.search(line) for pattern in _LINES)), None)
     words = " ".join(filter(None, found.groups())) if found else line
-    return words.replace(" > ", " ").removesuffix("...")
+    return words.removeprefix("./").replace(" > ", " ").removesuffix("...")

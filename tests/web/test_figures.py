@@ -74,7 +74,12 @@ def check_the_report(story, client, ledger, days):
     assert len(data["repaired"]) == len(repairs)
     assert data["median_hours_to_repair"] == (round(median(repairs), 1) if repairs else None)
     assert (data["runner_hours"], data["lost_hours"]) == (hours, lost)
-    assert data["coverage"] == {"runs": len(runs), "runs_with_jobs": len(runs), "late_watches": 0}
+    assert data["coverage"] == {
+        "runs": len(runs),
+        "runs_with_jobs": len(runs),
+        "late_watches": 0,
+        "stale_watches": 0,
+    }
 
     page = words(client.get(f"/report?since={days}d"))
     assert f"Runs that passed {passed / len(results):.0%} {passed} of {len(results)} " in page

@@ -15,6 +15,7 @@ from bot.health.own_history import with_own_history
 
 USUAL_PERIOD = timedelta(days=14)
 LONGEST_JUDGED = timedelta(days=30)  # a runner that was bad before then is no longer suspect
+_SHOWS_REUSE = timedelta(days=7)
 FEW_JOBS = 500  # these are judged in less time than a request to GitHub takes
 FRESH_FOR = timedelta(minutes=10)
 
@@ -33,7 +34,10 @@ def list_runners(
     judged_from = now - min(period, LONGEST_JUDGED)
     store, long = RunnerStore(database), period > LONGEST_JUDGED
     earlier = store.runner_totals(names, now - period, judged_from) if long else ()
-    return runner_records(store.job_results(names, judged_from), earlier)
+    # In a day, a machine may well take just one job. The days before tell it from a throwaway.
+    short = period < _SHOWS_REUSE
+    before = store.runner_totals(names, now - _SHOWS_REUSE, judged_from) if short else ()
+    return runner_records(store.job_results(names, judged_from), earlier, before)
 
 
 def recent_runners(

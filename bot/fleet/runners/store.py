@@ -31,7 +31,7 @@ class RunnerStore:
         self._database = database
 
     def job_results(self, watches: Collection[str], since: datetime) -> list[RunnerJob]:
-        """Each job that passed or failed on a runner. A run that watches share counts once."""
+        """Each job that ended on a runner. A run that watches share counts once."""
         commit = self._database.json_field(runs.c.data, "sha")
         columns = (func.min(runs.c.watch).label("watch"), func.min(commit).label("sha"))
         mine = runs_with_jobs_since(watches, since).add_columns(*columns).subquery()
@@ -48,7 +48,7 @@ class RunnerStore:
                     job,
                     runner,
                     _labels(labels),
-                    failed or bool(cut),
+                    (was_a_fault(cut) or None) if cut else failed,
                     run,
                     sha,
                     wait,
@@ -56,7 +56,6 @@ class RunnerStore:
                     end,
                 )
                 for watch, job, runner, labels, failed, run, sha, wait, start, end, cut in rows
-                if not cut or was_a_fault(cut)
             ]
 
     def latest_jobs(
@@ -67,7 +66,7 @@ class RunnerStore:
         only_failed: bool,
         most: int,
     ) -> list[TakenJob]:
-        """The latest of those jobs on one runner, or on each whose name and labels pass a test."""
+        """The latest passed or failed jobs of one runner, or of each that passes a test."""
         url = func.min(self._database.json_field(runs.c.data, "url")).label("url")
         about = (func.min(runs.c.watch).label("watch"), func.min(runs.c.number).label("run"), url)
         mine = runs_with_jobs_since(watches, since).add_columns(*about).subquery()

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from bot.config.watch import Watch
 from bot.database.connection import Database
 from bot.fleet.records import PeriodCoverage, RunnerRecord, TakenJob
 from bot.fleet.runners.listing import list_runners
 from bot.fleet.runners.store import RunnerStore
-from bot.fleet.runners.totals import pool_name
-from bot.fleet.runners.waits import list_waits, with_waits
+from bot.fleet.runners.totals import pool_name, runner_records
+from bot.fleet.runners.waits import is_awaited, list_waits, serves, with_waits
 from bot.fleet.store import FleetStore
 from bot.health.own_history import with_own_history
 from bot.health.status import RunnerWait
 
 MOST_JOBS = 100  # that are listed for one runner
+_EVER = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,24 @@ class Survey:
 def survey(
     database: Database, watches: Sequence[Watch], now: datetime, period: timedelta
 ) -> Survey:
-    waits = list_waits(database, watches)
-    records = with_waits(list_runners(database, watches, now, period), (one for _, one in waits))
-    names = [watch.name for watch in with_own_history(database, watches)]
-    return Survey(now - period, records, waits, FleetStore(database).coverage(names, now - period))
+    waits, since = list_waits(database, watches), now - period
+    own, active = with_own_history(database, watches), list_runners(database, watches, now, period)
+    unserved = [(name, one) for name, one in waits if not any(serves(r, one) for r in active)]
+    records = with_waits((*active, *_gone(database, unserved, since)), (one for _, one in waits))
+    return Survey(since, records, waits, FleetStore(database).coverage(own, since, now))
+
+
+def _gone(
+    database: Database, waits: Sequence[tuple[str, RunnerWait]], since: datetime
+) -> list[RunnerRecord]:
+    """The runners that those waiting watches had before the period, with no figures for it."""
+    names = {name for name, _ in waits}
+    totals = RunnerStore(database).runner_totals(names, _EVER, since) if waits else ()
+    return [
+        RunnerRecord(one.name, 0, 0, False, "", one.labels, one.pool, last_seen=one.last_seen)
+        for one in runner_records((), totals)
+        if any(is_awaited(one, wait) for _, wait in waits)
+    ]
 
 
 def jobs_of(

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from bot.fleet.records import ExcessFailures, RunnerJob, RunnerRecord, RunnerTotals
@@ -13,16 +14,23 @@ _THROWAWAY = re.compile(r"(?:GitHub Actions \d+|Hosted Agent|.+-[a-z0-9]{5}-runn
 
 
 def runner_records(
-    results: Iterable[RunnerJob], earlier: Iterable[RunnerTotals] = ()
+    results: Iterable[RunnerJob],
+    earlier: Iterable[RunnerTotals] = (),
+    before: Iterable[RunnerTotals] = (),
 ) -> tuple[RunnerRecord, ...]:
     """Each runner's record: the suspect ones first, then by their number of failures.
 
     Runners are judged by `results`, in any order. `earlier` only adds to the counts and waits, so
-    that a long period need not be read job by job.
+    that a long period need not be read job by job. `before` only helps to tell pools from machines.
     """
-    started = [result for result in results if result.runner]
+    started, called_off = [], defaultdict[str, float](float)
+    for result in results:
+        if result.failed is None:
+            called_off[result.runner] = max(result.ended, called_off[result.runner])
+        elif result.runner:
+            started.append(result)
     totals = [*_totals(started), *(each for each in earlier if each.runner and each.jobs)]
-    pools = _pools(totals)
+    pools = _pools([*totals, *before])
     pooled = (
         one._replace(runner=pool) if (pool := pools.get((one.runner, one.labels))) else one
         for one in started
@@ -30,6 +38,8 @@ def runner_records(
     suspects = worse_than_peers(pooled if pools else started)
     grouped = defaultdict(list)
     for each in totals:
+        if called_off[each.runner] > each.last_seen:
+            each = replace(each, last_seen=called_off[each.runner])
         grouped[pools.get((each.runner, each.labels), each.runner)].append(each)
     records = (
         _record(name, parts, suspects.get(name), pool=(parts[0].runner, parts[0].labels) in pools)
@@ -55,7 +65,7 @@ def _totals(results: Iterable[RunnerJob]) -> list[RunnerTotals]:
         RunnerTotals(
             *key,
             jobs=len(own),
-            failed=sum(one.failed for one in own),
+            failed=sum(bool(one.failed) for one in own),
             total_wait=sum(one.wait for one in own),
             longest_wait=max(one.wait for one in own),
             last_seen=max(one.ended for one in own),

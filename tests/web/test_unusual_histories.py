@@ -1,0 +1,166 @@
+"""The figures after late re-runs, a busy branch, absent runners and an absence of the bot's."""
+
+from datetime import timedelta
+
+from bot.demo.standin import Job
+from tests.failures.suites import RING, pytest_job, statuses
+from tests.web.visiting import failure_pages, visit, words
+
+HALF_AN_HOUR = timedelta(minutes=30)
+ON_PUSHES = "on: push\njobs:\n  test:\n    runs-on: x\n    steps:\n      - run: ./ci.sh\n"
+
+
+def job(colour, name="test"):
+    return pytest_job([RING] * (colour == "r"), name, took=HALF_AN_HOUR)
+
+
+def nights(story, colours, polled=True):
+    runs = []
+    for colour in colours:
+        story.repo.commit("Work")
+        runs.append(story.night(jobs=[job(colour)]))
+        if polled:
+            story.poll_once()
+    return runs
+
+
+def run_again(story, run, colour):
+    story.wait(hours=2)
+    run.rerun(failed_only=False)
+    story.wait(minutes=30)
+    run.finish(jobs=[job(colour)])
+    story.poll_once()
+
+
+def page(story, path="/"):
+    with visit(story) as client:
+        return words(client.get(path))
+
+
+def report(story, since="30d"):
+    return story.cli("report", "--since", since, "--json").json
+
+
+def test_a_pass_on_a_late_rerun_neither_repairs_a_watch_nor_makes_its_failure_new(story):
+    runs = nights(story, "g" + "r" * 10)
+    run_again(story, runs[-2], "g")
+    found, front = report(story), page(story)
+    assert ([one["began"][:10] for one in found["broke"]], found["repaired"]) == (
+        ["2026-03-04"],
+        [],
+    )
+    assert found["unhealthy"][0]["unhealthy_since"] == found["broke"][0]["began"]
+    assert (statuses(story), "No new failure" in front) == ({RING: "known"}, True)
+    assert report(story, "7d")["new_failures"] == []
+    nights(story, "rrg")
+    assert [one["began"][:10] for one in report(story, "1d")["repaired"]] == ["2026-03-04"]
+
+
+def test_a_failure_that_returns_after_a_timely_rerun_is_new(story):
+    run_again(story, nights(story, "g" + "r" * 9)[-1], "g")
+    nights(story, "r")
+    assert len(report(story)["repaired"]) == 1
+    assert (statuses(story), "No new failure" in page(story)) == ({RING: "new"}, False)
+
+
+def test_an_old_green_run_that_fails_on_a_rerun_is_no_breakage(story):
+    run_again(story, nights(story, "ggg")[1], "r")
+    assert report(story)["broke"] == []
+
+
+def test_a_run_keeps_its_result_in_the_pass_rate_while_it_is_run_again(story):
+    nights(story, "ggr")[-1].rerun()
+    story.poll_once()
+    assert "2 of 3" in page(story, "/watches/nightly")
+
+
+def test_a_test_that_breaks_in_a_second_job_is_news(story):
+    for first, second in ("gg", "rg", "rg", "rg", "rr"):
+        story.night(jobs=[job(first, "cpu"), job(second, "gpu")])
+        story.poll_once()
+    assert f"New failure nightly {RING} assert 1 == 2 run 5" in page(story)
+
+
+def test_a_fix_and_a_recovery_last_a_week_on_a_busy_branch(story):
+    story.nightly.edit(ON_PUSHES)
+    story.watch(events=["push"])
+    for number, colour in enumerate("grr" + "g" * 37):
+        story.repo.commit("Work")
+        story.wait(minutes=30)
+        story.nightly.run(jobs=[job(colour)])
+        if number % 3 == 0:
+            story.poll_once()
+    with visit(story) as client:
+        assert "Recovered" in words(client.get("/"))
+        assert [RING in words(client.get(path)) for path in failure_pages(client)] == [True]
+    [fixed] = story.cli("failures", "--json").json["failures"]
+    assert (fixed["status"], fixed["failed_runs"], fixed["of_runs"]) == ("fixed", 0, 30)
+    story.wait(days=8)
+    assert statuses(story) == {}
+
+
+def test_a_silence_before_a_red_run_is_part_of_the_trouble_until_a_run_passes(story):
+    nights(story, "g")
+    story.wait(days=3)
+    story.poll_once()
+    nights(story, "rr")
+    assert report(story)["unhealthy"][0]["unhealthy_since"][:10] == "2026-03-04"
+    nights(story, "gr", polled=False)
+    story.poll_once()
+    assert report(story)["unhealthy"][0]["unhealthy_since"] is None
+
+
+def test_runs_that_resumed_while_the_bot_was_off_date_the_recovery(story):
+    nights(story, "gg")
+    story.wait(hours=40)
+    story.poll_once()
+    nights(story, "ggggg", polled=False)
+    story.poll_once()
+    assert "Passing for 4d" in page(story, "/watches/nightly")
+
+
+def test_a_report_says_that_the_bot_has_stopped_reading(story):
+    nights(story, "gg")
+    assert report(story)["coverage"]["stale_watches"] == 0
+    nights(story, "rr", polled=False)
+    assert "has not read 1 of the watches for over a day" in story.cli("report").out
+    assert "for over a day" in story.cli("runners").err
+
+
+def test_a_busy_runner_is_not_offline_and_is_seen_in_a_cancelled_job(story):
+    story.night(jobs=[Job("a"), Job("b")])
+    story.until(3)
+    run = story.nightly.start([Job("a", status="in_progress"), Job("b", status="queued")])
+    story.wait(hours=5)
+    assert story.poll_once().state == "stuck"
+    assert "offline" not in page(story, "/runners")
+    run.cancel()
+    story.wait(hours=1)
+    story.poll_once()
+    assert "Last seen 1h ago" in page(story, "/runners?name=node-1")
+
+
+def test_a_runner_that_died_before_the_period_is_shown_while_jobs_wait_for_it(story):
+    nights(story, "gg")
+    story.wait(days=2)
+    story.nightly.start([Job(status="queued")], ago=timedelta(hours=5))
+    story.poll_once()
+    assert "May be offline" in (own := page(story, "/runners?name=node-1&since=1d"))
+    assert "Last seen 2d ago" in own
+
+
+def test_machines_that_take_one_job_a_night_are_no_pool_in_one_day(story):
+    for _ in range(3):
+        story.night(jobs=[Job(name, runner=f"node-{name}") for name in "abc"])
+    story.poll_once()
+    listed = story.cli("runners", "--since", "1d", "--json").json["runners"]
+    assert [(one["name"], one["jobs"]) for one in listed] == [(f"node-{n}", 1) for n in "abc"]
+
+
+def test_a_timeout_that_no_annotation_names_counts_against_its_runner(story):
+    story.nightly.edit(ON_PUSHES.replace("    steps:", "    timeout-minutes: 60\n    steps:"))
+    story.watch(events=["push"])
+    story.nightly.run(jobs=[Job("test", "cancelled", took=timedelta(hours=1), annotations=[])])
+    story.poll_once()
+    assert report(story)["lost_hours"] == 1
+    assert [one["failed"] for one in story.cli("runners", "--json").json["runners"]] == [1]
