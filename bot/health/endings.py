@@ -39,7 +39,7 @@ def job_endings(
 
     `other_starts` are the times at which the workflow's other runs were created.
     """
-    told = _told_endings(run)
+    told = _told_endings(run, file)
     # These end the whole run, and only some of a large matrix has its annotations read.
     interruption = next((ending for _, ending in told if ending in INTERRUPTIONS), None)
     later_starts = sorted(start for start in other_starts if start > run.started_at)
@@ -113,17 +113,22 @@ def told_ending(annotations: Sequence[str]) -> Ending | None:
     return next((ending for words, ending in _ANNOTATIONS if words in said), None)
 
 
-def cancelled_by_a_workflow(run: Run) -> bool:
-    return any(ending is Ending.WORKFLOW for _, ending in _told_endings(run))
+def cancelled_by_a_workflow(run: Run, file: WorkflowFile | None) -> bool:
+    return any(ending is Ending.WORKFLOW for _, ending in _told_endings(run, file))
 
 
-def _told_endings(run: Run) -> list[tuple[Job, Ending | None]]:
+def _told_endings(run: Run, file: WorkflowFile | None) -> list[tuple[Job, Ending | None]]:
     """Each job that failed or was cancelled, with the reason that GitHub or a step gives."""
     ended = (job for job in run.jobs or () if job.conclusion in (*FAILED, "cancelled"))
     told = [(job, told_ending(job.annotations)) for job in ended]
-    if any(ending is Ending.PERSON for _, ending in told) and has_a_step_that_cancelled_it(run):
-        return [(job, Ending.WORKFLOW if one is Ending.PERSON else one) for job, one in told]
-    return told
+    is_superseded = any(ending is Ending.SUPERSEDED for _, ending in told)
+    if is_superseded or not has_a_step_that_cancelled_it(run, file):
+        return told
+    unexplained = (None, Ending.PERSON)
+    return [
+        (job, Ending.WORKFLOW if job.conclusion == "cancelled" and one in unexplained else one)
+        for job, one in told
+    ]
 
 
 def _failed_before_the_cancel(job: Job) -> bool:

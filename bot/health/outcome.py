@@ -101,7 +101,7 @@ def _endings(run: Run, snapshot: Snapshot) -> Sequence[JobEnding]:
         # But a workflow may cancel its own run to save the rest of it, once a job has failed.
         return (
             [*_own_faults(run, snapshot), *called_off]
-            if cancelled_by_a_workflow(run)
+            if cancelled_by_a_workflow(run, snapshot.file)
             else called_off
         )
     strict = [ended for ended in endings if not snapshot.may_fail(ended.job, run)]

@@ -4,6 +4,8 @@ import re
 from datetime import timedelta
 
 from bot.core.runs import FAILED, Job, Run
+from bot.health.jobs import spec_of
+from bot.workflow import JobSpec, WorkflowFile
 
 TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
 
@@ -17,23 +19,27 @@ _CANCELS = re.compile(
 _CLEANS_UP = re.compile(r"Post |Stop containers$|Complete (?:job|runner)$")
 
 
-def has_a_step_that_cancelled_it(run: Run) -> bool:
-    """Whether a job was at a step named for that when the first of its jobs was cancelled."""
+def has_a_step_that_cancelled_it(run: Run, file: WorkflowFile | None) -> bool:
+    """Whether a job was at a step that does so, when the first of its jobs was cancelled."""
     jobs = run.jobs or ()
     ends = [job.completed_at for job in jobs if job.conclusion == "cancelled" and job.completed_at]
     if run.conclusion != "cancelled" or not (at := min(ends, default=None)):
         return False
     return any(
         job.started_at < at <= (job.completed_at or at) + TIME_TO_CANCEL
-        and any(map(_CANCELS.search, _last_steps(job)))
+        and any(_cancels(step, spec_of(job, file)) for step in _last_steps(job))
         for job in jobs
     )
 
 
-def _last_steps(job: Job) -> list[str]:
-    """The steps after a failure or else the last two, of those that began before any cancel.
+def _cancels(step: str, spec: JobSpec | None) -> bool:
+    return bool(_CANCELS.search(step) or (spec and step in spec.cancelling_steps))
 
-    A `sleep` often follows the one that asks.
+
+def _last_steps(job: Job) -> list[str]:
+    """The steps after a failure or else the last, of those that began before any cancel.
+
+    In a short job the one before counts too, since a `sleep` often follows the one that asks.
     """
     names, has_failed = list[str](), False
     for step in job.steps:
@@ -43,4 +49,4 @@ def _last_steps(job: Job) -> list[str]:
             names.append(step.name)
         if step.conclusion == "cancelled":
             break
-    return names if has_failed else names[-2:]
+    return names if has_failed else names[-2 if job.duration <= TIME_TO_CANCEL else -1 :]

@@ -13,12 +13,19 @@ from bot.core.yaml import QuotedBoolean
 from bot.workflow.holes import ANY
 from bot.workflow.nodes import Node
 from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, Input, JobSpec
+from bot.workflow.steps import hint
 from bot.workflow.values import to_number
 
 _WORD = re.compile(r"[\w./-]{0,30}")
 _EXPRESSION = re.compile(r"(?s)\$\{\{.*?\}\}")
 _MOST_LEGS = 1024  # before `exclude`; GitHub runs at most 256
-_RETRIES_TESTS = re.compile(r"--reruns|--retries\b|--force-flaky|until-pass|rerunFailingTestsCount")
+_RETRIES_TESTS = re.compile(
+    r"--reruns|--(?:retries|lf|last-failed)\b|--force-flaky|until-pass|rerunFailingTestsCount"
+)
+_CANCELS_ITS_RUN = re.compile(
+    r"(?i)(?:gh run cancel|cancelWorkflowRun).{0,200}?(?:github.run_id|context\.runId)"
+    r"|github.run_id[ }]*/(?:force-)?cancel|/cancel-action@"
+)
 
 
 def read_jobs(node: Node) -> dict[str, JobSpec]:
@@ -66,8 +73,8 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
     needs = job["needs"].texts()
     for need in needs:
         if need.lower() not in keys:
-            hint = did_you_mean(need, keys.values())
-            raise job["needs"].error(f"job {key!r} needs an unknown job, {need!r}{hint}")
+            like = did_you_mean(need, keys.values())
+            raise job["needs"].error(f"job {key!r} needs an unknown job, {need!r}{like}")
     strategy = job["strategy"]
     literal = not strategy.is_expression()
     may_fail = job["continue-on-error"].text()
@@ -87,6 +94,11 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         passes=passes,
         legs=tuple(json.dumps(_cell(leg)) for leg in _legs(strategy["matrix"])) if by_leg else (),
         retries_tests=bool(_RETRIES_TESTS.search(repr(job["steps"].value))),
+        cancelling_steps=tuple(
+            hint(step, "name")
+            for step in job["steps"].items()
+            if _CANCELS_ITS_RUN.search(repr(step.value))
+        ),
         matrix=_matrix(strategy["matrix"]) if literal else {},
     )
 

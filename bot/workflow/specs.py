@@ -47,6 +47,7 @@ class JobSpec:
     passes: dict[str, str] = field(default_factory=dict)  # its `with`, by names in lower case
     legs: tuple[str, ...] = ()  # of a literal matrix, as JSON, if it has either of those two
     retries_tests: bool = False  # one of its commands tells a test runner to try failed tests again
+    cancelling_steps: tuple[str, ...] = ()  # the names of those that cancel their own run
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """What one attempt of a run shows by itself."""
 
+import json
+
 import pytest
 
 from bot.health.endings import job_endings
@@ -272,7 +274,8 @@ def test_a_step_shows_that_a_run_cancelled_itself_with_another_token(login, step
 @pytest.mark.parametrize(
     ("steps", "times", "detail"),
     [
-        ({"Cancel": "success", "Run sleep 60": "cancelled"}, {"took": HOUR}, "needless"),
+        ({"Cancel": "success", "Run sleep 60": "cancelled"}, {"waited": 59 * MINUTE}, "needless"),
+        ({"Cancel": "success", "Test": "cancelled"}, {"took": HOUR}, "cancelled"),
         ({"Cancel": "success"}, {"waited": 58 * MINUTE}, "needless"),
         ({"Cancel": "skipped"}, {"waited": 58 * MINUTE}, "cancelled"),
         ({"Cancel": "success"}, {}, "cancelled"),
@@ -289,3 +292,19 @@ def test_only_a_step_that_ran_just_before_the_cancel_has_caused_it(steps, times,
     conclusion = "cancelled" if "cancelled" in steps.values() else "success"
     jobs = job("docs", conclusion, steps=steps, **times), cancelled_by("alice", took=HOUR)
     assert judged(run(1, *jobs)).detail == detail
+
+
+@pytest.mark.parametrize(
+    ("script", "shown"),
+    [
+        ("gh run cancel ${{ github.run_id }}", FAILING),
+        ("gh api -X POST repos/$REPO/actions/runs/$GITHUB_RUN_ID/cancel", FAILING),
+        ("gh run cancel $OLDER", CANCELLED),
+    ],
+)
+def test_the_file_shows_a_self_cancel_with_no_annotation_and_under_any_name(script, shown):
+    step = json.dumps({"name": "Fail fast", "run": script})
+    file = f"on: push\njobs:\n  docs: {{runs-on: x, steps: [{step}]}}\n  test: {{runs-on: x}}"
+    first = cancelled("docs", steps={"Build": "failure", "Fail fast": "success"})
+    outcome = judged(run(1, first, cancelled(took=2 * MINUTE)), file)
+    assert (outcome.state, outcome.detail) == shown
