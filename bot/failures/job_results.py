@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import dropwhile
 
+from bot.failures.errors import OF_THE_CODE
 from bot.failures.occurrences import JobFailures
 from bot.failures.records import UNEXPLAINED, Mark, Symptom
 from bot.health.records import Ending
 from bot.logs.diagnosis.other_processes import OF_A_RANK
 from bot.logs.reports import KeptTests
 from bot.logs.tests.names import key_of, steady_form
+
+_OF_A_SETUP = (*OF_THE_CODE, "dependency", "config")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class JobResults(JobFailures):
         if tests and self._passed_with_others(symptom, tests):
             return Mark.PASSED
         mark = self.mark_by_its_step(symptom)
-        if mark is not Mark.PASSED or not tests:
+        if mark is not Mark.PASSED or not tests or _got_past(symptom, tests):
             return mark
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
         is_unlisted = symptom.is_guessed or self._may_be_of_an_unreported_session(symptom)
@@ -113,10 +116,7 @@ class JobResults(JobFailures):
             return self.unread
         if symptom.test and not tests and self.junit_expired:
             return Mark.UNKNOWN
-        # Tests that stop early, as under `-x`, have still got past what once kept them all back.
-        if not (
-            tests and (tests.results.complete or (symptom.kept_tests_back and tests.results.failed))
-        ):
+        if not (tests and (tests.results.complete or _got_past(symptom, tests))):
             return Mark.NOT_RUN
         # With no failed test, something else failed the step, and may have kept this one back.
         more_passed = symptom.counts and tests.results.passed_count > symptom.counts[0]
@@ -152,6 +152,16 @@ class JobResults(JobFailures):
         ordered = sorted(self.job.steps, key=lambda step: step.conclusion != "skipped")
         steps = {step.name: step.conclusion for step in ordered}
         return steps | ({self.job.failed_step: "failure"} if self.job.failed_step else {})
+
+
+def _got_past(symptom: Symptom, now: KeptTests) -> bool:
+    """Whether tests that stopped early, as under `-x`, got past what once kept them all back."""
+    if now.results.complete or not now.results.failed:
+        return False
+    if symptom.test:  # a whole file fails only while pytest collects it
+        return now.results.collected and symptom.test.endswith(".py")
+    # A runner that does not announce its tests may have been killed among them, unseen.
+    return symptom.shows_no_test and (now.results.collected or symptom.kind in _OF_A_SETUP)
 
 
 def _looks_skipped(symptom: Symptom, now: KeptTests) -> bool:

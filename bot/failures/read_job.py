@@ -19,7 +19,7 @@ from bot.logs.rank_errors import remoteness
 from bot.logs.records import Cause, Diagnosis, LogReport
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.names import last_title
-from bot.logs.tests.records import FailedTest
+from bot.logs.tests.records import FailedTest, TestResults
 
 # Where GitHub itself says why a job ended: its kind, and whether a retry could help.
 _BY_ENDING = {
@@ -29,8 +29,6 @@ _BY_ENDING = {
     Ending.BILLING: ("config", False),
     Ending.NO_RUNNER: ("runner", False),
 }
-# Other kinds of fault may kill a quiet test runner before the log shows that it had begun.
-_OF_A_SETUP = (*OF_THE_CODE, "dependency", "config")
 # Earlier releases named all the failed tests of the other runners, though 0.2 kept only so many.
 _ONCE_MISREAD = ("bun", "maven", "mocha", "nextest")
 _MOST_ONCE_NAMED = 200
@@ -169,7 +167,7 @@ class ReadJob:
             ending=self.fault.ending if self.fault else Ending.FAILED,
             transient=found.transient,
             is_clear=found.is_clear,
-            kept_tests_back=found.kind in _OF_A_SETUP and self._shows_no_test,
+            shows_no_test=self._shows_no_test,
             files=found.files,
             hosts=self.hosts_in(found.cause.text) if found.cause else (),
             step=self.job.failed_step or "",
@@ -250,7 +248,8 @@ class ReadJob:
     @property
     def _shows_no_test(self) -> bool:
         is_read = self.report and not (self.unread or self.report.log.unread)
-        return bool(is_read) and not self.tests
+        found = self.tests.results if self.tests else TestResults()
+        return bool(is_read) and not (found.collected or found.passed_count or found.failed_count)
 
     @property
     def _is_diagnosed(self) -> bool:

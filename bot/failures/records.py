@@ -71,7 +71,7 @@ class Symptom:
     in_report: bool = False  # a JUnit report named it
     whole_file: bool = False  # no test of its file was skipped
     is_clear: bool = False  # as in Diagnosis
-    kept_tests_back: bool = False  # it is a cause that ended its job before any test began
+    shows_no_test: bool = False  # it is a cause, and its log has no sign that a test began
 
 
 @dataclass(frozen=True, slots=True)

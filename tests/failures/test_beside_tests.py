@@ -9,7 +9,7 @@ from bot.health.records import Ending, JobEnding
 from bot.logs.reports import JobReport, KeptTests
 from bot.logs.tests.log import LogTests
 from tests import builders
-from tests.failures.suites import lead, statuses
+from tests.failures.suites import MOE, RING, lead, pytest_job, statuses
 from tests.logs.joblog import failing, job, report, step
 
 GPU_FAULT = "RuntimeError: CUDA error: an illegal memory access was encountered"
@@ -274,18 +274,39 @@ def test_a_fault_that_may_be_older_than_its_log_is_not_called_new(story):
 
 
 STOPPED = FAILED.replace("=== 1 failed", "!!!!!! stopping after 1 failures !!!!!!\n=== 1 failed")
+HEADER = "=== test session starts ===\n"
+UNCOLLECTED = f"""{HEADER}collected 3 items / 1 error
+=== short test summary info ===
+ERROR z.py - ModuleNotFoundError: No module named 'cv2'
+!!!!!! Interrupted: 1 error during collection !!!!!!
+=== 1 error in 1.00s ===
+"""
 
 
 @pytest.mark.parametrize(
-    ("log", "status"),
+    ("fault", "if_announced", "if_quiet"),
     [
-        *((failing(fault), "fixed") for fault in (COMPILE, NOISE)),
-        (failing(PASSED + COMPILE), "known"),
-        (failing(f"..{CRASH}"), "known"),
+        (COMPILE, "fixed", "fixed"),
+        (NOISE, "fixed", "fixed"),
+        (CRASH, "fixed", "known"),
+        (f"{HEADER}collecting ... {CRASH}", "fixed", "known"),
+        (UNCOLLECTED, "fixed", "known"),
+        (f"{HEADER}collected 9 items\nt.py ..{CRASH}", "known", "known"),
+        (PASSED + COMPILE, "known", "known"),
     ],
-    ids=["a build", "an import", "after the tests", "perhaps among quiet tests"],
+    ids=["build", "import", "crash", "collecting", "a test file", "among tests", "after tests"],
 )
-def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(story, log, status):
-    for one in (log, failing(STOPPED)):
-        night(story, one)
-    assert sorted(statuses(story).values()) == [status, "new"]
+@pytest.mark.parametrize("announced", ["collected 9 items\n", ""])
+def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(
+    story, fault, if_announced, if_quiet, announced
+):
+    for output in (fault, STOPPED.replace(HEADER, HEADER + announced)):
+        night(story, failing(output))
+    assert sorted(statuses(story).values()) == [if_announced if announced else if_quiet, "new"]
+
+
+def test_the_logs_are_labelled_if_a_cancelled_run_has_a_newer_failure(story):
+    story.night(jobs=[pytest_job([RING], "e2e"), pytest_job((), "unit")])
+    assert story.poll_once() and "What the logs say" in story.issue.body
+    story.night("cancelled", [Job.cancelled_by("alice", "e2e"), pytest_job([MOE], "unit")])
+    assert story.poll_once() and "What the logs of run 1 say" in story.issue.body

@@ -251,7 +251,7 @@ def test_add(): gpu()
         ("-n1", "gpu()", "gpu()", ""),
         ("-q --tb=native", "", "assert_close()", ""),
         ("-n1 --tb=native", "gpu()", "gpu()", ""),
-        ("--tb=line", "", "gpu()", ""),
+        ("--tb=line", "", "assert_close()", ""),
         ("-n1 --tb=line", "", "gpu()", ""),
         ("-q", "", "", "gpu()"),
         ("-q", "", "gpu()", "gpu()"),
@@ -301,6 +301,17 @@ def test_googletests_exceptions_unless_they_are_a_childs(check, spoiler):
         for name in ("Gemm.A", "Gemm.B")
     )
     assert spoilers(f"[==========] Running 2 tests from 1 test suite.\n{reports}") == ["", spoiler]
+
+
+@pytest.mark.parametrize(("own", "spoiler"), [('result="completed"', "Gemm::A"), ("", "")])
+def test_only_googletests_own_report_is_of_one_process(own, spoiler):
+    thrown = f"C++ exception with description &quot;{ILLEGAL[14:]}&quot; thrown in the test body."
+    failure = f'<failure message="unknown file&#x0A;{thrown}"/>'
+    cases = "".join(
+        f'<testcase classname="Gemm" name="{n}" {own}>{failure}</testcase>' for n in "AB"
+    )
+    found = read_junit(BytesIO(f"<testsuite>{cases}</testsuite>".encode()), "r.xml")
+    assert [test.spoiled_by for test in found.failed] == ["", spoiler]
 
 
 def test_a_pools_error_on_one_line_spoils_nothing():

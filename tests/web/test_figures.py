@@ -104,7 +104,8 @@ def check_the_runners(story, client, ledger, days):
         assert (record["jobs"], record["failed"]) == (len(own), failed)
         assert record["mean_wait_seconds"] == round(mean(waits))
         assert record["longest_wait_seconds"] == max(waits)
-        assert record["last_seen"] == max(one.end for one in own).isoformat()
+        seen = [one for one in work_since(start, ledger) if one.runner in names]
+        assert record["last_seen"] == max(one.end for one in seen).isoformat()
         assert re.search(rf"{record['name']} \D*(\d+ of .*?\. \D*)?{len(own)} {failed} \(", page)
         for show, count in (("", len(own)), ("failed", failed)):
             asked = {"name": record["name"], "since": f"{days}d", "show": show}

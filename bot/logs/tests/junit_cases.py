@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from bot.logs.tests.failure import error_line, failed_test, one_line, source_files, statements
 from bot.logs.tests.records import FailedTest, TestResults
 from bot.logs.tests.sessions import MAX_NAMED, Session
-from bot.logs.tests.spoiled_gpu import gpu_error
+from bot.logs.tests.spoiled_gpu import gpu_error, with_its_gpu_error
 from bot.logs.tests.tally import Tally
 
 _ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
@@ -81,8 +81,12 @@ class Cases:
             return
         place = (self._suites, case.attributes.get("file"))
         if case.has_failed() or messages.get("skipped", "").startswith(_COULD_NOT_START):
-            met = gpu_error(case.text) if self._is_pytest else None
-            session.fail(replace(case.as_failure(name), gpu_error=met))
+            test = case.as_failure(name)
+            if self._is_pytest:
+                test = replace(test, gpu_error=gpu_error(case.text))
+            elif "result" in case.attributes:  # only GoogleTest writes that
+                test = with_its_gpu_error(test)
+            session.fail(test)
             if name in session.failed:
                 self._failed_in[name] = place
             self.complete &= not messages.get("error", "").startswith(_HIDE_TESTS)

@@ -81,6 +81,7 @@ class TestResults:
     complete: bool = True
     sessions: int = 1  # how often a test runner was started, or how many reports were read
     whole_files: frozenset[str] = frozenset()  # that ran to their ends, with no test skipped
+    collected: bool = False  # each session said that it had found its tests, with no error
 
 
 def victims_among(tests: tuple[FailedTest, ...]) -> dict[str, FailedTest]:
@@ -190,6 +191,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         flaky_count=len(flaky),
         complete=log.complete and (report.complete or log_saw_all),
         sessions=max(report.sessions, log.sessions),
+        collected=log.collected,
     )
 
 

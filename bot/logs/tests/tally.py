@@ -22,7 +22,7 @@ class Tally:
 
     def __init__(self, log: LogTail | None = None) -> None:
         self._restarts = Restarts(log or LogTail())
-        self._all = Session()
+        self._all = Session(collected=True)
         self._flaky: dict[str, FailedTest] = {}
         # A test's name: the settings where it fails, each with its latest session's start.
         self._failed_in: dict[str, dict[str, int]] = {}
@@ -69,6 +69,7 @@ class Tally:
             total.skipped_count += max(session.skipped_count - len(session.skipped), 0)
         total.unnamed_failures += session.unnamed_failures
         total.complete &= session.complete
+        total.collected &= session.collected
         self.outcomes.add(session, repeats if session.complete else None, turns)
 
     def _keep_failures_of_other_setups(self, session: Session, repeats: Session | None) -> None:
@@ -143,6 +144,7 @@ class Tally:
             complete=total.complete and not total.unnamed_failures,
             sessions=self._sessions,
             whole_files=frozenset(total.whole_files),
+            collected=total.collected,
         )
 
     def _with_outer_tests(self) -> Iterator[FailedTest]:

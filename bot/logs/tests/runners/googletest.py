@@ -41,7 +41,7 @@ class GoogleTest(Runner):
             # `--gtest_repeat` is no retry: a failure in any round fails the program.
             if repeating := _REPEATING.search(self.log.before(512)):
                 self.current().setting = repeating[0]
-            self.current()
+            self.current().collected = True
             self._planned, self._listing = int(match[1]), False
             self._processes += 1
         elif match := _ENDS.search(line):

@@ -56,8 +56,7 @@ class Pytest(Runner):
         elif state.section == "FAILURES" and not (
             state.heading or state.failures["FAILED"].tracebacks
         ):
-            lines = patterns.ONE_LINE.findall(self.log.plain(raw))
-            state.failures["FAILED"].add_one_liners(lines, may_fork=state.may_fork)
+            state.failures["FAILED"].add_one_liners(self.log.plain(raw), may_fork=state.may_fork)
 
     def interrupt(self, crash: str) -> None:
         state = self._state
@@ -131,6 +130,7 @@ class Pytest(Runner):
                 self._state.heading = (match[2], self.log.line_end)
                 self._state.phase = "".join(patterns.PHASE.findall(line))
                 self.current().complete &= not match[1]
+                self.current().collected &= not match[1]
         elif line.startswith("-"):
             self._end_traceback(report_goes_on=True)
             if self._state.awaits_stderr and " Captured stderr call " in line:
@@ -197,6 +197,7 @@ class Pytest(Runner):
             self._state.root = root or self._state.root
             session.setting += "" if (python or root) in session.setting else python or root
         session.repeats_failures |= "run-last-failure: rerun previous" in text
+        session.collected |= bool(patterns.COLLECTED.search(text))
         self._state.may_fork |= bool(patterns.FORKING_PLUGIN.search(text))
         if match := patterns.WORKERS.search(text):
             self._state.planned = int(match[1])
@@ -242,6 +243,7 @@ class Pytest(Runner):
             elif outcome in patterns.SECTIONS.values() and (is_test or outcome == "ERROR"):
                 self._state.failures[outcome].add_from_summary(name, message)
                 session.complete &= is_test  # else a file could not be collected
+                session.collected &= is_test
 
     def _read_totals(self, totals: dict[str, int]) -> None:
         state = self._state

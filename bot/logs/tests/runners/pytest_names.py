@@ -10,9 +10,10 @@ from dataclasses import dataclass, field, replace
 
 from bot.logs.tests.failure import failed_test, in_checkout, with_childs_error
 from bot.logs.tests.records import FailedTest, GpuError
+from bot.logs.tests.runners.pytest_patterns import ONE_LINE
 from bot.logs.tests.sessions import MAX_FAILED
 from bot.logs.tests.spelling import without_installation
-from bot.logs.tests.spoiled_gpu import with_its_gpu_error
+from bot.logs.tests.spoiled_gpu import gpu_error, with_its_gpu_error
 
 _FRAME = re.compile(r'File "(.+\.py)", line \d+,? in (test\w*)')
 _FIRST_FRAME = re.compile(r"(?m)^(\S+\.py):\d+:(?: in (\w+))?")
@@ -48,10 +49,15 @@ class Failures:
             test = _reported(heading, text)
             self.tracebacks.append(replace(test, gpu_error=met) if met else test)
 
-    def add_one_liners(self, lines: list[tuple[str, str]], *, may_fork: bool) -> None:
-        for file, error in lines[: MAX_FAILED - len(self.one_liners)]:
-            test, is_apart = failed_test("", error=error), may_fork or _POOL.search(file)
-            self.one_liners.append(test if is_apart else with_its_gpu_error(test))
+    def add_one_liners(self, text: str, *, may_fork: bool) -> None:
+        """Reads what `--tb=line` prints. Newer versions put chained errors before each line."""
+        parts = ONE_LINE.split(text, MAX_FAILED)
+        for chain, file, error in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
+            test = failed_test("", error=error)
+            if not (may_fork or _POOL.search(file)):
+                test = with_its_gpu_error(replace(test, gpu_error=gpu_error(chain.lstrip())))
+            self.one_liners.append(test)
+        del self.one_liners[MAX_FAILED:]
 
     def add_from_summary(self, node_id: str, message: str) -> None:
         self.add_name(node_id, message)
