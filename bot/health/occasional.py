@@ -27,7 +27,8 @@ def occasional_work(snapshot: Snapshot) -> Iterator[OccasionalWork]:
     if watch.jobs and (several or watch.expect_every):
         yield OccasionalWork(CHOSEN, snapshot.schedules if several else ())
     for spec in snapshot.file.jobs.values() if snapshot.file and several and not watch.jobs else ():
-        if own := tuple(one for one in snapshot.schedules if one.cron in spec.only_on):
+        own = tuple(one for one in snapshot.schedules if one.cron in spec.only_on)
+        if own and not spec.on_demand:
             yield OccasionalWork(spec.key, own)
 
 

@@ -94,7 +94,7 @@ class RecentRuns:
             if _is_settled(read, self.snapshot.now):
                 self._runs.put_jobs(self._name, read, self._guesses(read))
             else:
-                self._runs.put_jobs(self._name, replace(read, jobs=None))
+                self._runs.put_jobs(self._name, replace(read, jobs=None), self._guesses(read))
                 self._unsettled[run.id] = self._with_stored_attempts(read)
             self._loaded.pop(run.id, None)
 
@@ -110,7 +110,8 @@ class RecentRuns:
         lacking = [r for r in reruns if not r.earlier or r.earlier[0].attempt < r.attempt - 1]
         for run in lacking:
             try:
-                self._runs.put_jobs(self._name, runs.with_earlier_attempts(self._api, run))
+                read = runs.with_earlier_attempts(self._api, run)
+                self._runs.put_jobs(self._name, read, self._guesses(read))
             except NotFound:
                 self._runs.drop(self._name, [run.id])
             self._loaded.pop(run.id, None)

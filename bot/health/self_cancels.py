@@ -16,6 +16,7 @@ _CANCELS = re.compile(
         (?: $ | \ (?:on|if|remaining)\b | (?:\ (?:the|this|current|whole|entire))*
             \ (?:run|workflow|build|pipeline)\b(?!\ (?:runs|action)) )"""
 )
+_WAITS = re.compile(r"(?i)\b(?:sleep|wait)")
 _CLEANS_UP = re.compile(r"Post |Stop containers$|Complete (?:job|runner)$")
 
 
@@ -39,7 +40,7 @@ def _cancels(step: str, spec: JobSpec | None) -> bool:
 def _last_steps(job: Job) -> list[str]:
     """The steps after a failure or else the last, of those that began before any cancel.
 
-    In a short job the one before counts too, since a `sleep` often follows the one that asks.
+    The one before counts too if the last may only have waited for the cancel to take effect.
     """
     names, has_failed = list[str](), False
     for step in job.steps:
@@ -49,4 +50,5 @@ def _last_steps(job: Job) -> list[str]:
             names.append(step.name)
         if step.conclusion == "cancelled":
             break
-    return names if has_failed else names[-2 if job.duration <= TIME_TO_CANCEL else -1 :]
+    waits = job.duration <= TIME_TO_CANCEL or _WAITS.search("".join(names[-1:]))
+    return names if has_failed else names[-2 if waits else -1 :]

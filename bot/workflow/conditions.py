@@ -10,6 +10,9 @@ from bot.workflow.steps import hint
 from bot.workflow.values import truth
 
 _SCHEDULE = re.compile(r"\bgithub\.event\.schedule\b")
+_NAMED_SCHEDULE = re.compile(
+    r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
+)
 
 
 def outcomes(
@@ -39,11 +42,12 @@ def outcomes(
 
 
 def schedules_of(job: Node, file: WorkflowFile) -> tuple[str, ...]:
-    """The `cron` lines to which a job's `if:` ties it, or none if it treats them all alike."""
-    crons = (one.cron for one in file.schedules if _SCHEDULE.search(hint(job, "if")))
+    """The `cron` lines that a job's `if:` names, or else those that surely pass it if some fail."""
+    text = hint(job, "if")
+    crons = (one.cron for one in file.schedules if _SCHEDULE.search(text))
     held = {cron: outcomes(job, file, "schedule", cron=cron) for cron in crons}
-    chances = {cron: (True in values, False not in values) for cron, values in held.items()}
-    return tuple(cron for cron, chance in chances.items() if chance > min(chances.values()))
+    sure = (cron for cron, values in held.items() if values == {True} and {False} in held.values())
+    return tuple(a or b for a, b in _NAMED_SCHEDULE.findall(text)) or tuple(sure)
 
 
 def skips_runs_after(event: str, file: WorkflowFile, jobs: Node) -> bool:

@@ -43,6 +43,7 @@ class JobSpec:
     calls: str = ""
     matrix: dict[str, tuple[str, ...]] = field(default_factory=dict)  # wholly literal keys only
     only_on: tuple[str, ...] = ()  # the `cron` lines to which its `if:` ties it
+    on_demand: bool = False  # its `if:` waits for another job's failure or output
     may_fail: str = ""  # its `continue-on-error`, as written
     passes: dict[str, str] = field(default_factory=dict)  # its `with`, by names in lower case
     legs: tuple[str, ...] = ()  # of a literal matrix, as JSON, if it has either of those two

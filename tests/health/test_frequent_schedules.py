@@ -86,8 +86,29 @@ def test_a_daily_job_is_missed_though_other_runs_keep_coming(story):
         ("github.event.schedule == '0 3 * * *' || vars.FULL", ("0 3 * * *",)),
         ("github.event.schedule == '0 3 * * *' && needs.smoke.outputs.new", ("0 3 * * *",)),
         ("github.event.schedule || inputs.full", ()),
+        ("github.event.schedule != '0 */2 * * *' && vars.FULL", ()),
+        (
+            "startsWith(github.repository, 'a') && github.event.schedule == '0 3 * * *'",
+            ("0 3 * * *",),
+        ),
     ],
 )
 def test_a_job_is_tied_to_the_schedules_that_pass_its_condition(condition, crons):
     text = TWO_SCHEDULES.replace("github.event.schedule == '0 3 * * *'", condition)
     assert parse_workflow(text, "checks.yml").jobs["full"].only_on == crons
+
+
+@pytest.mark.parametrize(
+    ("more", "state"),
+    [
+        ("needs.smoke.result == 'success'", "missed"),
+        ("needs.smoke.result == 'failure'", "passing"),
+        ("needs.smoke.outputs.changed == 'true'", "passing"),
+    ],
+)
+def test_a_job_that_runs_only_on_demand_is_never_overdue(story, more, state):
+    story.nightly.edit(TWO_SCHEDULES.replace("if: ", f"if: {more} && "))
+    for _ in range(24):
+        story.wait(hours=2)
+        story.nightly.run(jobs=[Job("smoke"), Job("full", "skipped")])
+    assert story.poll_once().state == state

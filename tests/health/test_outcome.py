@@ -274,7 +274,8 @@ def test_a_step_shows_that_a_run_cancelled_itself_with_another_token(login, step
 @pytest.mark.parametrize(
     ("steps", "times", "detail"),
     [
-        ({"Cancel": "success", "Run sleep 60": "cancelled"}, {"waited": 59 * MINUTE}, "needless"),
+        ({"Cancel": "success", "Run sleep 60": "cancelled"}, {"took": HOUR}, "needless"),
+        ({"Cancel": "success", "Test": "cancelled"}, {"waited": 59 * MINUTE}, "needless"),
         ({"Cancel": "success", "Test": "cancelled"}, {"took": HOUR}, "cancelled"),
         ({"Cancel": "success"}, {"waited": 58 * MINUTE}, "needless"),
         ({"Cancel": "skipped"}, {"waited": 58 * MINUTE}, "cancelled"),
