@@ -16,6 +16,7 @@ from bot.logs.reports import KeptTests
 from bot.logs.tests.names import key_of, steady_form
 
 _OF_A_SETUP = (*OF_THE_CODE, "dependency", "config")
+_MAY_CUT_A_LOG = ("timeout", "runner")
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,11 @@ class JobResults(JobFailures):
         if tests and self._passed_with_others(symptom, tests):
             return Mark.PASSED
         mark = self.mark_by_its_step(symptom)
-        if mark is not Mark.PASSED or not tests or _got_past(symptom, tests):
+        if mark is not Mark.PASSED or not tests:
             return mark
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
         is_unlisted = symptom.is_guessed or self._may_be_of_an_unreported_session(symptom)
+        is_unlisted |= _got_past(symptom, tests)
         if unnamed and (is_unlisted or tests.may_leave_out(key)):
             return mark
         return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests) else mark
@@ -159,9 +161,11 @@ def _got_past(symptom: Symptom, now: KeptTests) -> bool:
     if now.results.complete or not now.results.failed:
         return False
     if symptom.test:  # a whole file fails only while pytest collects it
-        return now.results.collected and symptom.test.endswith(".py")
+        may_be_skipped = now.results.skipped_count > (symptom.counts or (0, 0))[1]
+        return now.results.collected and symptom.test.endswith(".py") and not may_be_skipped
     # A runner that does not announce its tests may have been killed among them, unseen.
-    return symptom.shows_no_test and (now.results.collected or symptom.kind in _OF_A_SETUP)
+    was_seen = now.results.collected and symptom.kind not in _MAY_CUT_A_LOG
+    return symptom.shows_no_test and (was_seen or symptom.kind in _OF_A_SETUP)
 
 
 def _looks_skipped(symptom: Symptom, now: KeptTests) -> bool:

@@ -305,6 +305,13 @@ def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(
     assert sorted(statuses(story).values()) == [if_announced if announced else if_quiet, "new"]
 
 
+def test_a_file_that_may_now_be_skipped_is_not_mended_by_tests_that_stop_early(story):
+    stopped = STOPPED.replace(HEADER, f"{HEADER}collected 9 items / 1 skipped\n")
+    for output in (UNCOLLECTED, stopped.replace("2 passed", "2 passed, 1 skipped")):
+        night(story, failing(output))
+    assert statuses(story)["z.py"] == "known"
+
+
 def test_the_logs_are_labelled_if_a_cancelled_run_has_a_newer_failure(story):
     story.night(jobs=[pytest_job([RING], "e2e"), pytest_job((), "unit")])
     assert story.poll_once() and "What the logs say" in story.issue.body
