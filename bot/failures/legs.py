@@ -217,9 +217,10 @@ def _passed_late(spell: TrailSpell, before: TrailSpell, trail: Trail, runs: Runs
     if spell.good < trail.remembered:
         return bool(trail.stored and trail.stored.passed_late and spell.good >= 0)
     passed, failed = (trail.seen[position] for position in (spell.good, spell.start))
-    job = runs.by_place[passed.at.place].job(passed.job)
+    jobs = (runs.by_place[one.at.place].job(one.job) for one in (passed, failed))
+    passed_at, failed_at = (job.job.completed_at if job else None for job in jobs)
     is_that_rerun = passed.at == before.streak.fixed_in
-    return is_that_rerun and bool(job and job.job.started_at > failed.at.at)
+    return is_that_rerun and bool(passed_at and failed_at and passed_at > failed_at)
 
 
 def _job_failed_at(position: int, trail: Trail, runs: RunsInHand) -> bool:

@@ -147,7 +147,7 @@ class Leg(_Counted):
     error_changed: bool = False  # in `last_good` it failed as well, with another error
     job_was_red: bool = False  # it is a job's cause, and in `last_good` the job failed otherwise
     returned: bool = False  # it had this error before, and was fixed
-    passed_late: bool = False  # but only on a re-run of `last_good`, after `first` had failed
+    passed_late: bool = False  # `last_good` is a re-run that passed after `first` had failed
     was_flaky: bool = False  # and then failed too often in a row for that
     erratic: bool = False  # it is flaky in that its errors differ each time
     moves_with_commits: bool = False  # it is flaky, yet never failed and passed on one commit

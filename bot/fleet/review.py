@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
-from itertools import zip_longest
 from statistics import median
 from typing import Any
 
@@ -13,10 +12,11 @@ from bot.config.watch import Watch
 from bot.core.sparkline import percent
 from bot.database.connection import Database
 from bot.failures.listing import WatchFailure, list_failures
+from bot.fleet.breakages import Breakage, find_breakages
 from bot.fleet.records import PeriodCoverage, RunnerRecord
 from bot.fleet.runners.listing import USUAL_PERIOD, list_runners
 from bot.fleet.spending import Spending, spending
-from bot.fleet.store import FleetStore, ResultChange
+from bot.fleet.store import FleetStore
 from bot.health.own_history import with_own_history
 from bot.health.records import State
 from bot.health.status import Trouble
@@ -47,20 +47,6 @@ class Unhealthy:
     @property
     def began(self) -> datetime | None:
         return self.unhealthy_since or self.since
-
-
-@dataclass(frozen=True)
-class Breakage:
-    """A stretch of runs that did not pass, from the start of the first to that of a green one."""
-
-    watch: str
-    began: datetime
-    ended: datetime | None = None
-    or_earlier: bool = False  # it may have begun in runs that are not stored
-
-    @property
-    def lasted(self) -> timedelta | None:
-        return self.ended - self.began if self.ended else None
 
 
 @dataclass(frozen=True)
@@ -249,14 +235,6 @@ def _unhealthy(
                 unhealthy_or_earlier=overview.unhealthy_or_earlier,
                 also=overview.also if is_current else (),
             )
-
-
-def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
-    """Pairs each change to red with the next one of its watch, which is back to green."""
-    for change, following in zip_longest(changes, changes[1:]):
-        if not change.green:
-            ended = following.at if following and following.watch == change.watch else None
-            yield Breakage(change.watch, change.at, ended, change.or_earlier)
 
 
 def _with_times(record: Unhealthy | Breakage | Trouble) -> dict[str, Any]:

@@ -2,10 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
-from math import inf
 from operator import attrgetter
 from typing import Any
 
@@ -15,6 +13,7 @@ from bot.config.watch import Watch
 from bot.core.runs import Run
 from bot.core.serialization import unless_damaged
 from bot.database.connection import Database, in_batches, undamaged
+from bot.fleet.breakages import ResultChange, RunResult, changes_of
 from bot.fleet.clauses import (
     END,
     HAS_FAILED,
@@ -34,17 +33,7 @@ from bot.health.records import Coverage, Result, State
 from bot.health.status_store import StatusStore
 from bot.health.store import histories, runs
 
-STALE_AFTER = timedelta(days=1)
-
-
-@dataclass(frozen=True)
-class ResultChange:
-    """A run that passed after one that did not, or the other way round."""
-
-    watch: str
-    at: datetime
-    green: bool
-    or_earlier: bool  # the runs before it have not been read, or are no longer kept
+_UNREAD_FOR_LONG = timedelta(days=1)
 
 
 class FleetStore:
@@ -112,7 +101,7 @@ class FleetStore:
             ended, read = connection.execute(select(func.count(), func.sum(each.c.opened))).one()
         late = sum(start > since.timestamp() for start in self._starts(watches).values())
         last_reads = (one.read_at for one in StatusStore(self._database).statuses(own))
-        stale = sum(now - at > STALE_AFTER for at in last_reads if at)
+        stale = sum(now - at > _UNREAD_FOR_LONG for at in last_reads if at)
         return PeriodCoverage(ended, read or 0, late, stale)
 
     def result_changes(self, watches: Collection[str], since: datetime) -> list[ResultChange]:
@@ -122,31 +111,33 @@ class FleetStore:
         floors = select(runs.c.watch, last_green.label("number")).where(of_watches(watches))
         floor = floors.group_by(runs.c.watch).subquery()
         green = case((passed, 1), else_=0)
-        before = func.lag(green).over(partition_by=runs.c.watch, order_by=runs.c.number)
-        after = func.lead(runs.c.created_at).over(partition_by=runs.c.watch, order_by=runs.c.number)
-        columns = (runs.c.watch, runs.c.number, runs.c.created_at, after.label("next_at"))
+        before, attempt_before = (
+            func.lag(column).over(partition_by=runs.c.watch, order_by=runs.c.number)
+            for column in (green, runs.c.attempt)
+        )
+        near_a_rerun = (runs.c.attempt > 1) | (attempt_before > 1)
+        columns = (runs.c.watch, runs.c.number, runs.c.created_at, near_a_rerun.label("is_near"))
         inner = select(*columns, green.label("green"), before.label("before")).join_from(
             floor, runs, (runs.c.watch == floor.c.watch) & (runs.c.number >= floor.c.number)
         )
         each = inner.where(runs.c.state.is_not(None)).subquery()
         same = (runs.c.watch == each.c.watch) & (runs.c.number == each.c.number)
-        query = select(each, runs.c.result, runs.c.data, attempts.c.data.label("first"))
-        query = query.outerjoin_from(each, runs, same & (runs.c.attempt > 1))
-        query = query.outerjoin(
-            attempts, (attempts.c.run_id == runs.c.id) & (attempts.c.attempt == 1)
+        first_try = (attempts.c.run_id == runs.c.id) & (attempts.c.attempt == 1)
+        query = select(each, runs.c.result, runs.c.data, attempts.c.data.label("first_try"))
+        query = query.outerjoin_from(each, runs, same & each.c.is_near).outerjoin(
+            attempts, first_try
         )
-        query = query.where(each.c.green.is_distinct_from(each.c.before))
+        query = query.where(each.c.green.is_distinct_from(each.c.before) | each.c.is_near)
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(each.c.watch, each.c.number)).all()
         cut = self._starts({row.watch for row in rows if row.before is None and not row.green})
         changes: list[ResultChange] = []
         for watch, grouped in groupby(rows, attrgetter("watch")):
-            first, *_ = own = list(grouped)
-            began = datetime.fromtimestamp(first.created_at, UTC)
-            if first.green and began < since and _changed_at(first) == first.next_at:
-                changes += self.result_changes([watch], began)  # that pass came late
+            own = [_result_of(row) for row in grouped]
+            if own[1:] and own[0].green and own[0].began < since and own[0].is_late(own[1]):
+                changes += self.result_changes([watch], own[0].began)  # it ended no breakage
             else:
-                changes += _lasting(own, or_earlier=watch in cut)
+                changes += changes_of(watch, own, or_earlier=watch in cut)
         return changes
 
     def _starts(self, watches: Collection[str]) -> dict[str, float]:
@@ -164,23 +155,7 @@ class FleetStore:
             }
 
 
-def _lasting(rows: Sequence[Row[Any]], *, or_earlier: bool) -> list[ResultChange]:
-    """One watch's changes, less those of a re-run that came too late to give it its colour."""
-    changes: list[ResultChange] = []
-    for row in rows:
-        at = datetime.fromtimestamp(_changed_at(row), UTC)
-        if len(changes) > 1 and changes[-1].at == at:
-            changes.pop()
-        else:
-            changes.append(ResultChange(row.watch, at, bool(row.green), or_earlier and not changes))
-    return changes
-
-
-def _changed_at(row: Row[Any]) -> float:
-    """When the run began, or the re-run that turned it, unless the next run began sooner."""
-    at, result = row.created_at, unless_damaged(Result, row.result)
-    first = None if row.green else unless_damaged(Run, row.first)
-    has_turned = (result and result.flaky) or (first and first.conclusion == "success")
-    if has_turned and (run := unless_damaged(Run, row.data)):
-        at = min(run.started_at.timestamp(), row.next_at or inf)
-    return float(at)
+def _result_of(row: Row[Any]) -> RunResult:
+    run, first_try = (unless_damaged(Run, data) for data in (row.data, row.first_try))
+    began, result = datetime.fromtimestamp(row.created_at, UTC), unless_damaged(Result, row.result)
+    return RunResult(began, bool(row.green), result, run, first_try)

@@ -76,7 +76,7 @@ def _whole(verdict: Verdict) -> Trouble:
 
 
 def _across_late_passes(verdict: Verdict) -> Trouble:
-    """The trouble, dated as if no run had passed on a re-run that began after the next run."""
+    """The trouble, dated as if no run had passed on a re-run that outlasted the next run."""
     trouble, skipped = _whole(verdict), False
     for outcome, is_late in with_late_passes(verdict):
         skipped |= is_late

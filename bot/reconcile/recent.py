@@ -46,7 +46,7 @@ def with_turn(overview: Overview, before: Overview, now: datetime) -> Overview:
     if overview.state is State.NEW or (own and now - own.at <= _JUST_NOW):
         return overview
     if before.state is overview.state:
-        oldest = min((run.number for run in overview.runs), default=0)
+        oldest = min((run.number for run in overview.runs if run.result in _BY_RUNS), default=0)
         # On a busy branch, the run at which it turned soon leaves the runs in hand.
         noted = (one for one in before.changes if one.kind == "state" and not (one.run and own))
         noted = (one for one in noted if not one.run or one.run <= oldest)
@@ -76,18 +76,18 @@ def with_silence(overview: Overview, before: Overview) -> Overview:
     if before.state in (State.MISSED, State.DISABLED):
         began = began or before.since
     passes = (run for run in overview.runs if run.result == State.PASSING)
-    if not began or overview.state.healthy or any(run.created_at >= began for run in passes):
+    if not began or any(run.created_at >= began for run in passes):
         return overview
-    if began < (overview.unhealthy_since or overview.since or began):
+    if not overview.state.healthy and began < (overview.unhealthy_since or overview.since or began):
         overview = replace(overview, unhealthy_since=began, unhealthy_or_earlier=False)
     return replace(overview, silent_since=began)
 
 
 def with_late_passes(verdict: Verdict) -> Iterator[tuple[Outcome, bool]]:
-    """Each result, newest first, and whether it is a pass on a re-run after the next run began."""
+    """Each result, newest first, and whether only a re-run that outlasted the next run passed."""
     results = [one for one in verdict.history if one.state]
     for one, following in zip(results, [None, *results], strict=False):
-        yield one, bool(one.flaky and following and one.run.started_at > following.run.created_at)
+        yield one, bool(one.flaky and following and one.run.updated_at > _first_end(following.run))
 
 
 def _turned_at(overview: Overview, before: Overview, now: datetime) -> datetime:

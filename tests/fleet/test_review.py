@@ -4,8 +4,8 @@ from dataclasses import fields
 
 import pytest
 
-from bot.fleet.review import Breakage, Review, find_breakages
-from bot.fleet.store import ResultChange
+from bot.fleet.breakages import Breakage, ResultChange, find_breakages
+from bot.fleet.review import Review
 from tests.builders import DAY, night
 
 

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from bot.demo.standin import Job
 from tests.failures.suites import RING, pytest_job, statuses
 from tests.web.visiting import failure_pages, visit, words
@@ -63,9 +65,23 @@ def test_a_failure_that_returns_after_a_timely_rerun_is_new(story):
     assert (statuses(story), "No new failure" in page(story)) == ({RING: "new"}, False)
 
 
-def test_an_old_green_run_that_fails_on_a_rerun_is_no_breakage(story):
-    run_again(story, nights(story, "ggg")[1], "r")
-    assert report(story)["broke"] == []
+def test_a_pass_that_people_saw_while_the_next_run_was_live_is_a_repair(story):
+    last_red = nights(story, "g" + "r" * 9)[-1]
+    story.until(3)
+    live = story.nightly.start()
+    run_again(story, last_red, "g")
+    story.wait(hours=1)
+    live.finish(jobs=[pytest_job([RING], took=timedelta(hours=3.5))])
+    story.poll_once()
+    assert (len(report(story, "1d")["broke"]), statuses(story)) == (1, {RING: "new"})
+
+
+@pytest.mark.parametrize(("colours", "again", "broke"), [("gggg", "r", 0), ("grrrr", "g", 1)])
+@pytest.mark.parametrize("count", [1, 2])
+def test_late_reruns_neither_make_nor_split_a_breakage(story, colours, again, broke, count):
+    for run in nights(story, colours)[-1 - count : -1]:
+        run_again(story, run, again)
+    assert (len(report(story)["broke"]), report(story)["repaired"]) == (broke, [])
 
 
 def test_a_run_keeps_its_result_in_the_pass_rate_while_it_is_run_again(story):
@@ -103,7 +119,10 @@ def test_a_silence_before_a_red_run_is_part_of_the_trouble_until_a_run_passes(st
     nights(story, "g")
     story.wait(days=3)
     story.poll_once()
-    nights(story, "rr")
+    live = story.nightly.start()
+    story.poll_once()
+    live.finish(jobs=[job("r")])
+    nights(story, "r")
     assert report(story)["unhealthy"][0]["unhealthy_since"][:10] == "2026-03-04"
     nights(story, "gr", polled=False)
     story.poll_once()
@@ -149,6 +168,16 @@ def test_a_runner_that_died_before_the_period_is_shown_while_jobs_wait_for_it(st
     assert "Last seen 2d ago" in own
 
 
+def test_a_working_runner_is_listed_once_though_a_job_waits_for_a_label_it_once_served(story):
+    story.night(jobs=[Job(labels=["gpu", "big"])])
+    story.night(jobs=[Job(labels=["gpu"])])
+    story.wait(hours=6)
+    story.nightly.start([Job(status="queued", labels=["gpu", "big"])], ago=timedelta(hours=5))
+    story.poll_once()
+    listed = story.cli("runners", "--since", "1d", "--json").json["runners"]
+    assert [(one["name"], one["jobs"]) for one in listed] == [("node-1", 1)]
+
+
 def test_machines_that_take_one_job_a_night_are_no_pool_in_one_day(story):
     for _ in range(3):
         story.night(jobs=[Job(name, runner=f"node-{name}") for name in "abc"])
@@ -160,7 +189,10 @@ def test_machines_that_take_one_job_a_night_are_no_pool_in_one_day(story):
 def test_a_timeout_that_no_annotation_names_counts_against_its_runner(story):
     story.nightly.edit(ON_PUSHES.replace("    steps:", "    timeout-minutes: 60\n    steps:"))
     story.watch(events=["push"])
-    story.nightly.run(jobs=[Job("test", "cancelled", took=timedelta(hours=1), annotations=[])])
+    timed_out = Job("test", "cancelled", took=timedelta(hours=1), annotations=[])
+    run = story.nightly.run(jobs=[timed_out])
+    story.poll_once()
+    run.rerun()
     story.poll_once()
     assert report(story)["lost_hours"] == 1
     assert [one["failed"] for one in story.cli("runners", "--json").json["runners"]] == [1]

@@ -34,8 +34,13 @@ def survey(
 ) -> Survey:
     waits, since = list_waits(database, watches), now - period
     own, active = with_own_history(database, watches), list_runners(database, watches, now, period)
-    unserved = [(name, one) for name, one in waits if not any(serves(r, one) for r in active)]
-    records = with_waits((*active, *_gone(database, unserved, since)), (one for _, one in waits))
+    asked = {one.labels for _, one in waits}
+    served = {labels for labels in asked if any(serves(record, labels) for record in active)}
+    gone = _gone(database, [one for one in waits if one[1].labels not in served], since)
+    names = {one.name for one in active}
+    records = with_waits(
+        (*active, *(one for one in gone if one.name not in names)), (one for _, one in waits)
+    )
     return Survey(since, records, waits, FleetStore(database).coverage(own, since, now))
 
 

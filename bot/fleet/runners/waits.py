@@ -33,11 +33,11 @@ def list_waits(database: Database, watches: Sequence[Watch]) -> list[tuple[str, 
 def is_awaited(record: RunnerRecord, wait: RunnerWait) -> bool:
     """Whether the runner has served that job's labels, and has been idle for all of its wait."""
     is_idle = bool(record.last_seen and record.last_seen <= wait.since)
-    return is_idle and record.name not in wait.busy and serves(record, wait)
+    return is_idle and record.name not in wait.busy and serves(record, wait.labels)
 
 
-def serves(record: RunnerRecord, wait: RunnerWait) -> bool:
-    return bool(wait.labels) and _folded(wait.labels) <= _folded(record.labels)
+def serves(record: RunnerRecord, labels: Sequence[str]) -> bool:
+    return bool(labels) and _folded(labels) <= _folded(record.labels)
 
 
 def with_waits(records: Iterable[RunnerRecord], waits: Iterable[RunnerWait]) -> list[RunnerRecord]:

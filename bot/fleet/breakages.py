@@ -1,0 +1,78 @@
+"""Finds the stretches in which a watch's runs did not pass. This is pure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import zip_longest
+
+from bot.core.runs import Run
+from bot.health.records import Result, State
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """A run that has a result. The last three fields are given only for a re-run and the next."""
+
+    began: datetime
+    green: bool
+    result: Result | None
+    run: Run | None
+    first_try: Run | None  # of a run that was re-run, if that has been read
+
+    @property
+    def turning_rerun(self) -> Run | None:
+        """Its latest attempt, if that is a re-run which gave it another colour."""
+        if not self.result or self.result.state is State.HOLLOW:
+            return None
+        was_green = self.first_try and self.first_try.conclusion == "success"
+        return self.run if self.result.flaky or (was_green and not self.green) else None
+
+    def is_late(self, following: "RunResult") -> bool:
+        """Whether a re-run turned it only after the next run had ended."""
+        rerun, next_run = self.turning_rerun, following.first_try or following.run
+        return bool(rerun and next_run and rerun.updated_at > next_run.updated_at)
+
+
+@dataclass(frozen=True)
+class ResultChange:
+    """A run that passed after one that did not, or the other way round."""
+
+    watch: str
+    at: datetime
+    green: bool
+    or_earlier: bool  # the runs before it have not been read, or are no longer kept
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A stretch of runs that did not pass, from the start of the first to that of a green one."""
+
+    watch: str
+    began: datetime
+    ended: datetime | None = None
+    or_earlier: bool = False  # it may have begun in runs that are not stored
+
+    @property
+    def lasted(self) -> timedelta | None:
+        return self.ended - self.began if self.ended else None
+
+
+def changes_of(watch: str, runs: Sequence[RunResult], *, or_earlier: bool) -> list[ResultChange]:
+    """One watch's changes, oldest first. A late re-run never gave the watch its colour."""
+    changes: list[ResultChange] = []
+    for one, following in zip_longest(runs, runs[1:]):
+        if (following and one.is_late(following)) or (changes and changes[-1].green == one.green):
+            continue
+        at = one.began
+        if rerun := one.turning_rerun:
+            at = min(rerun.started_at, following.began) if following else rerun.started_at
+        changes.append(ResultChange(watch, at, one.green, or_earlier and not changes))
+    return changes
+
+
+def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
+    """Pairs each change to red with the next one of its watch, which is back to green."""
+    for change, following in zip_longest(changes, changes[1:]):
+        if not change.green:
+            ended = following.at if following and following.watch == change.watch else None
+            yield Breakage(change.watch, change.at, ended, change.or_earlier)
