@@ -10,6 +10,7 @@ from bot.workflow.steps import hint
 from bot.workflow.values import truth
 
 _SCHEDULE = re.compile(r"\bgithub\.event\.schedule\b")
+_ON_DEMAND = re.compile(r"\bneeds\.[\w-]+\.outputs\b|(?<!!)\bfailure\(\)|== *'failure'")
 _NAMED_SCHEDULE = re.compile(
     r"github\.event\.schedule\s*==\s*'([^']+)'|'([^']+)'\s*==\s*github\.event\.schedule"
 )
@@ -48,6 +49,12 @@ def schedules_of(job: Node, file: WorkflowFile) -> tuple[str, ...]:
     held = {cron: outcomes(job, file, "schedule", cron=cron) for cron in crons}
     sure = (cron for cron, values in held.items() if values == {True} and {False} in held.values())
     return tuple(a or b for a, b in _NAMED_SCHEDULE.findall(text)) or tuple(sure)
+
+
+def runs_on_demand(job: Node, file: WorkflowFile) -> bool:
+    """Whether, on every schedule, a job's `if:` waits for another job's failure or output."""
+    held = (outcomes(job, file, "schedule", cron=one.cron) for one in file.schedules)
+    return bool(_ON_DEMAND.search(hint(job, "if"))) and {True} not in held
 
 
 def skips_runs_after(event: str, file: WorkflowFile, jobs: Node) -> bool:

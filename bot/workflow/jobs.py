@@ -16,7 +16,6 @@ from bot.workflow.specs import DEFAULT_TIMEOUT_MINUTES, Concurrency, Input, JobS
 from bot.workflow.steps import hint
 from bot.workflow.values import to_number
 
-_ON_DEMAND = re.compile(r"\bneeds\.[\w-]+\.outputs\b|(?<!!)\bfailure\(\)|== *'failure'")
 _WORD = re.compile(r"[\w./-]{0,30}")
 _EXPRESSION = re.compile(r"(?s)\$\{\{.*?\}\}")
 _MOST_LEGS = 1024  # before `exclude`; GitHub runs at most 256
@@ -91,7 +90,6 @@ def _job(key: str, job: Node, keys: dict[str, str]) -> JobSpec:
         throttled=literal and strategy["max-parallel"].value is not None,
         gated=any(job[key].value is not None for key in ("environment", "concurrency")),
         calls=calls,
-        on_demand=bool(_ON_DEMAND.search(job["if"].text())),
         may_fail=may_fail,
         passes=passes,
         legs=tuple(json.dumps(_cell(leg)) for leg in _legs(strategy["matrix"])) if by_leg else (),

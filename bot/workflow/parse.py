@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.core.errors import did_you_mean
 from bot.core.yaml import parse_yaml
-from bot.workflow.conditions import schedules_of, skips_runs_after
+from bot.workflow.conditions import runs_on_demand, schedules_of, skips_runs_after
 from bot.workflow.dispatches import find_dispatch_callers, find_dispatch_starts, find_dispatches
 from bot.workflow.file import WorkflowFile
 from bot.workflow.jobs import read_call_inputs, read_concurrency, read_jobs
@@ -47,7 +47,11 @@ def parse_workflow(text: str, path: str) -> WorkflowFile:
     return replace(
         file,
         jobs={
-            key: replace(spec, only_on=schedules_of(root["jobs"][key], file))
+            key: replace(
+                spec,
+                only_on=schedules_of(root["jobs"][key], file),
+                on_demand=runs_on_demand(root["jobs"][key], file),
+            )
             for key, spec in file.jobs.items()
         },
         dispatches=find_dispatches(file, root["jobs"]),

@@ -102,6 +102,8 @@ def test_a_job_is_tied_to_the_schedules_that_pass_its_condition(condition, crons
     ("more", "state"),
     [
         ("needs.smoke.result == 'success'", "missed"),
+        ("(success() || failure())", "missed"),
+        ("needs.smoke.outputs.changed == 'true' || true", "missed"),
         ("needs.smoke.result == 'failure'", "passing"),
         ("needs.smoke.outputs.changed == 'true'", "passing"),
     ],
