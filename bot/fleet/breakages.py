@@ -61,12 +61,13 @@ def changes_of(watch: str, runs: Sequence[RunResult], *, or_earlier: bool) -> li
     """One watch's changes, oldest first. A late re-run never gave the watch its colour."""
     changes: list[ResultChange] = []
     for one, following in zip_longest(runs, runs[1:]):
-        if (following and one.is_late(following)) or (changes and changes[-1].green == one.green):
+        is_late = bool(following and one.is_late(following))
+        green, at = one.green or is_late, one.began
+        if (is_late and one.green) or (changes and changes[-1].green == green):
             continue
-        at = one.began
-        if rerun := one.turning_rerun:
+        if not is_late and (rerun := one.turning_rerun):
             at = min(rerun.started_at, following.began) if following else rerun.started_at
-        changes.append(ResultChange(watch, at, one.green, or_earlier and not changes))
+        changes.append(ResultChange(watch, at, green, or_earlier and not changes))
     return changes
 
 
@@ -75,4 +76,5 @@ def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
     for change, following in zip_longest(changes, changes[1:]):
         if not change.green:
             ended = following.at if following and following.watch == change.watch else None
-            yield Breakage(change.watch, change.at, ended, change.or_earlier)
+            if ended != change.at:  # else a re-run failed just as the next run passed
+                yield Breakage(change.watch, change.at, ended, change.or_earlier)

@@ -78,6 +78,8 @@ def with_silence(overview: Overview, before: Overview) -> Overview:
     passes = (run for run in overview.runs if run.result == State.PASSING)
     if not began or any(run.created_at >= began for run in passes):
         return overview
+    if overview.state.healthy and all(run.result != "live" for run in overview.runs):
+        return overview  # only while a run is live has the trouble merely paused
     if not overview.state.healthy and began < (overview.unhealthy_since or overview.since or began):
         overview = replace(overview, unhealthy_since=began, unhealthy_or_earlier=False)
     return replace(overview, silent_since=began)

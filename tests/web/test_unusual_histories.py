@@ -84,6 +84,32 @@ def test_late_reruns_neither_make_nor_split_a_breakage(story, colours, again, br
     assert (len(report(story)["broke"]), report(story)["repaired"]) == (broke, [])
 
 
+def test_a_late_red_rerun_does_not_move_a_repair(story):
+    run_again(story, nights(story, "grgg")[2], "r")
+    assert [one["ended"][:10] for one in report(story)["repaired"]] == ["2026-03-05"]
+
+
+def test_a_rerun_that_fails_while_the_next_run_goes_on_to_pass_is_no_breakage(story):
+    [_, last] = nights(story, "gg")
+    story.until(3)
+    live = story.nightly.start()
+    run_again(story, last, "r")
+    story.wait(hours=1)
+    live.finish(jobs=[pytest_job(took=timedelta(hours=3.5))])
+    story.poll_once()
+    assert report(story)["broke"] == []
+
+
+def test_a_silence_that_skipped_runs_have_ended_does_not_date_a_later_failure(story):
+    nights(story, "g")
+    story.wait(days=3)
+    assert story.poll_once().state == "missed"
+    story.night(jobs=[Job("test", "skipped")])
+    story.poll_once()
+    nights(story, "r")
+    assert report(story)["unhealthy"][0]["unhealthy_since"] is None
+
+
 def test_a_run_keeps_its_result_in_the_pass_rate_while_it_is_run_again(story):
     nights(story, "ggr")[-1].rerun()
     story.poll_once()
