@@ -9,6 +9,7 @@ _LINES = tuple(
     map(
         re.compile,
         (
+            r"^https://[^/]+/([\w.-]+/[\w.-]+)/?$",  # a repository's address
             r"(\S+::[^\s\[]+(?:\[.*?\](?=\s|$))?)",  # pytest and cargo, wherever the verdict is
             r"^_{3,} (?:(\w+)\.)?(\w+(?:\[.*\])?) _{3,}$",  # the heading of pytest's traceback
             r"Test +#\d+: (\S+)",  # CTest, as it runs

@@ -12,6 +12,7 @@ from bot.web.pasted import pasted_words
         ("2026-03-03T03:10:00.0000000Z ERROR t.py::T::test_x - OSError: no...", "t.py::T::test_x"),
         ("[gw3] [ 41%] FAILED t.py::test_x[bf16] ", "t.py::test_x[bf16]"),
         ("t.py::test_x FAILED [ 41%]", "t.py::test_x"),
+        ("https://github.com/acme/gpu/", "acme/gpu"),
         ("FAILED ./a/t.py::test_x", "a/t.py::test_x"),
         ("test ring::tests::sums ... FAILED", "ring::tests::sums"),
         ("[  FAILED  ] Ring.Sums/0, where GetParam() = 4 (3 ms)", "Ring.Sums/0"),
