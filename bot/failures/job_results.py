@@ -47,12 +47,20 @@ class JobResults(JobFailures):
         mark = self.mark_by_its_step(symptom)
         if mark is not Mark.PASSED or not tests:
             return mark
+        return Mark.ABSENT if self._seems_left_out(key, symptom, tests, varies) else mark
+
+    def _seems_left_out(self, key: str, symptom: Symptom, tests: KeptTests, varies: bool) -> bool:
+        """Whether a test that it does not name was skipped or is gone, though its step ran."""
+        # When a file failed no test ran, so all that was skipped then were files.
+        more_skipped = symptom.counts and tests.results.skipped_files > symptom.counts[1]
+        if _is_a_file(symptom) and more_skipped and not tests.may_leave_out(key):
+            return True
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)
         is_unlisted = symptom.is_guessed or self._may_be_of_an_unreported_session(symptom)
         is_unlisted |= _got_past(symptom, tests)
         if unnamed and (is_unlisted or tests.may_leave_out(key)):
-            return mark
-        return Mark.ABSENT if unnamed or _looks_skipped(symptom, tests) else mark
+            return False
+        return unnamed or _looks_skipped(symptom, tests)
 
     def may_have_skipped(self, symptom: Symptom) -> bool:
         """Whether it skipped more tests than when this one failed, and may have skipped that."""
@@ -160,12 +168,16 @@ def _got_past(symptom: Symptom, now: KeptTests) -> bool:
     """Whether tests that stopped early, as under `-x`, got past what once kept them all back."""
     if now.results.complete or not now.results.failed:
         return False
-    if symptom.test:  # a whole file fails only while pytest collects it
-        may_be_skipped = now.results.skipped_count > (symptom.counts or (0, 0))[1]
-        return now.results.collected and symptom.test.endswith(".py") and not may_be_skipped
+    if symptom.test:
+        return now.results.collected and _is_a_file(symptom)
     # A runner that does not announce its tests may have been killed among them, unseen.
     was_seen = now.results.collected and symptom.kind not in _MAY_CUT_A_LOG
     return symptom.shows_no_test and (was_seen or symptom.kind in _OF_A_SETUP)
+
+
+def _is_a_file(symptom: Symptom) -> bool:
+    """Whether it is a whole file of pytest's, which fails only while that collects it."""
+    return (symptom.test or "").endswith(".py")
 
 
 def _looks_skipped(symptom: Symptom, now: KeptTests) -> bool:

@@ -305,11 +305,13 @@ def test_tests_that_stop_early_show_that_a_fault_before_them_is_mended(
     assert sorted(statuses(story).values()) == [if_announced if announced else if_quiet, "new"]
 
 
-def test_a_file_that_may_now_be_skipped_is_not_mended_by_tests_that_stop_early(story):
-    stopped = STOPPED.replace(HEADER, f"{HEADER}collected 9 items / 1 skipped\n")
-    for output in (UNCOLLECTED, stopped.replace("2 passed", "2 passed, 1 skipped")):
+@pytest.mark.parametrize("later", [STOPPED, FAILED], ids=["stopped early", "complete"])
+@pytest.mark.parametrize(("skipped", "status"), [(" / 1 skipped", "known"), ("", "fixed")])
+def test_a_file_is_not_mended_if_it_may_now_be_skipped_whole(story, later, skipped, status):
+    later = later.replace(HEADER, f"{HEADER}collected 9 items{skipped}\n")
+    for output in (UNCOLLECTED, later.replace("2 passed", "2 passed, 1 skipped")):
         night(story, failing(output))
-    assert statuses(story)["z.py"] == "known"
+    assert statuses(story)["z.py"] == status
 
 
 def test_the_logs_are_labelled_if_a_cancelled_run_has_a_newer_failure(story):

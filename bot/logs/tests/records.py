@@ -82,6 +82,7 @@ class TestResults:
     sessions: int = 1  # how often a test runner was started, or how many reports were read
     whole_files: frozenset[str] = frozenset()  # that ran to their ends, with no test skipped
     collected: bool = False  # each session said that it had found its tests, with no error
+    skipped_files: int = 0  # that pytest skipped whole, while it collected them
 
 
 def victims_among(tests: tuple[FailedTest, ...]) -> dict[str, FailedTest]:
@@ -192,6 +193,7 @@ def prefer(report: TestResults | None, log: TestResults | None) -> TestResults |
         complete=log.complete and (report.complete or log_saw_all),
         sessions=max(report.sessions, log.sessions),
         collected=log.collected,
+        skipped_files=log.skipped_files,
     )
 
 

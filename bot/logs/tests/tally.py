@@ -70,6 +70,7 @@ class Tally:
         total.unnamed_failures += session.unnamed_failures
         total.complete &= session.complete
         total.collected &= session.collected
+        total.skipped_files += session.skipped_files
         self.outcomes.add(session, repeats if session.complete else None, turns)
 
     def _keep_failures_of_other_setups(self, session: Session, repeats: Session | None) -> None:
@@ -145,6 +146,7 @@ class Tally:
             sessions=self._sessions,
             whole_files=frozenset(total.whole_files),
             collected=total.collected,
+            skipped_files=total.skipped_files,
         )
 
     def _with_outer_tests(self) -> Iterator[FailedTest]:

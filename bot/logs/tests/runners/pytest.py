@@ -197,6 +197,8 @@ class Pytest(Runner):
             self._state.root = root or self._state.root
             session.setting += "" if (python or root) in session.setting else python or root
         session.repeats_failures |= "run-last-failure: rerun previous" in text
+        if match := patterns.SKIPPED_FILES.search(text):
+            session.skipped_files = int(match[1])
         session.collected |= bool(patterns.COLLECTED.search(text))
         self._state.may_fork |= bool(patterns.FORKING_PLUGIN.search(text))
         if match := patterns.WORKERS.search(text):
