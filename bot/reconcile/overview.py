@@ -43,7 +43,7 @@ def overview_of(shown: Assessment) -> Overview:
         ),
     )
     by_runs = verdict.by_runs or verdict
-    streak = [] if by_runs.state.healthy else [_whole(by_runs), _across_late_passes(by_runs)]
+    streak = [] if by_runs.state.healthy else [_across_late_passes(by_runs)]
     starts = [(one.since, one.since_or_earlier) for one in (*streak, *others) if one.since]
     if not starts or (present.since and min(starts)[0] >= present.since):
         return overview
@@ -84,7 +84,8 @@ def _across_late_passes(verdict: Verdict) -> Trouble:
             return trouble
         if skipped and not is_late:
             trouble = replace(trouble, since=outcome.run.created_at)
-    return replace(trouble, since_or_earlier=skipped and verdict.history[-1].run.number > 1)
+    may_be_older = skipped and verdict.history[-1].run.number > 1
+    return replace(trouble, since_or_earlier=True) if may_be_older else trouble
 
 
 def _own(verdict: Verdict) -> Trouble:

@@ -3,12 +3,14 @@
 import pytest
 
 from bot.failures.evidence import Evidence
+from bot.health.records import Earlier
 from bot.reconcile.overview import overview_of
 from tests.builders import (
     DAY,
     HOUR,
     assessment,
     cancelled,
+    failed,
     failure,
     night,
     nights,
@@ -41,3 +43,17 @@ def test_a_failure_that_got_no_runner_since_keeps_its_error():
     evidence = Evidence(failures=(failure(status="known", ran=False),))
     seen = assessment(snapshot(*nights("GR"), run(3, STARVED)), evidence=evidence)
     assert overview_of(seen).cause == "ValueError: the tensor is empty"
+
+
+def test_a_streak_that_may_be_older_says_so_behind_a_worse_state():
+    earlier = Earlier(False, 5, night(-4), open_ended=True)
+    found = overview_of(assessment(snapshot(*nights("RR"), after=2 * DAY, earlier=earlier)))
+    assert found.state == "missed"
+    assert (found.unhealthy_since, found.unhealthy_or_earlier) == (night(-4), True)
+
+
+def test_a_streak_of_two_states_that_may_be_older_says_so():
+    runs = run(1, STARVED), run(2, failed())
+    earlier = Earlier(False, 5, night(-4), open_ended=True)
+    found = overview_of(assessment(snapshot(*runs, earlier=earlier)))
+    assert (found.unhealthy_since, found.unhealthy_or_earlier) == (night(-4), True)
