@@ -133,8 +133,8 @@ def _summaries(shown: Assessment) -> Iterator[RunSummary]:
         result = "live" if not run.finished else outcome.state or "undecided"
         waiting = _waiting_since(run, snapshot.file) if run.is_live(snapshot.now) else None
         facts = (run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky)
-        is_stuck, before = run.id == stuck and not run.finished, not run.finished and outcome.state
-        yield RunSummary(*facts, waiting, is_stuck, before or None)
+        is_stuck = run.id == stuck and not run.finished
+        yield RunSummary(*facts, waiting, is_stuck, None if run.finished else outcome.state)
 
 
 def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:

@@ -20,7 +20,7 @@ from bot.reconcile.collected import Collected
 from bot.reconcile.overview import overview_of
 from bot.reconcile.pace import Pace, next_look
 from bot.reconcile.plan import Plan
-from bot.reconcile.recent import with_recovery, with_silence, with_turn
+from bot.reconcile.turns import with_recovery, with_silence, with_turn
 from bot.reconcile.watch_store import StoredWatch, WatchStore
 from bot.render.templates import Templates
 

@@ -6,7 +6,8 @@ from bot.core.runs import RunRef
 from bot.failures.evidence import Evidence
 from bot.health.records import State
 from bot.health.status import Overview, RecentChange
-from bot.reconcile.recent import recent_changes, with_recovery, with_turn
+from bot.reconcile.recent import recent_changes
+from bot.reconcile.turns import with_recovery, with_turn
 from tests.builders import (
     DAY,
     HOUR,
