@@ -12,7 +12,7 @@ from bot.github.api import Api
 from bot.github.errors import NotFound
 from bot.health.endings import job_endings
 from bot.health.job_store import JobStore
-from bot.health.records import Coverage, Ending, State, Verdict
+from bot.health.records import Coverage, State, Verdict
 from bot.health.runs_to_read import MOST_RUNS_OPENED, SHOWN, shown_runs
 from bot.health.snapshot import Snapshot
 from bot.health.store import RunStore
@@ -92,17 +92,18 @@ class RecentRuns:
                 self._runs.drop(self._name, [run.id])
                 continue
             if _is_settled(read, self.snapshot.now):
-                self._runs.put_jobs(self._name, read, self._guesses(read))
+                self._put_jobs(read)
             else:
-                self._runs.put_jobs(self._name, replace(read, jobs=None), self._guesses(read))
+                self._put_jobs(replace(read, jobs=None))
                 self._unsettled[run.id] = self._with_stored_attempts(read)
             self._loaded.pop(run.id, None)
 
-    def _guesses(self, run: Run) -> dict[int, Ending]:
-        """By their ids, why jobs were cancelled of which GitHub does not say it."""
+    def _put_jobs(self, run: Run) -> None:
+        """Stores its jobs, with a guess at why each ended of which GitHub does not say it."""
         file, starts = self.snapshot.file, [other.created_at for other in self.snapshot.runs]
         ended = (one for each in (run, *run.earlier) for one in job_endings(each, file, starts))
-        return {one.job.id: one.ending for one in ended if one.guessed}
+        guesses = {one.job.id: one.ending for one in ended if one.guessed}
+        self._runs.put_jobs(self._name, run, guesses)
 
     def open_reruns(self) -> bool:
         """Reads the attempts before each live re-run, whose result stands until that ends."""
@@ -110,8 +111,7 @@ class RecentRuns:
         lacking = [r for r in reruns if not r.earlier or r.earlier[0].attempt < r.attempt - 1]
         for run in lacking:
             try:
-                read = runs.with_earlier_attempts(self._api, run)
-                self._runs.put_jobs(self._name, read, self._guesses(read))
+                self._put_jobs(runs.with_earlier_attempts(self._api, run))
             except NotFound:
                 self._runs.drop(self._name, [run.id])
             self._loaded.pop(run.id, None)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from bot.core.runs import FAILED, Job, Run
 from bot.health.jobs import spec_of
-from bot.workflow import JobSpec, WorkflowFile
+from bot.workflow import WorkflowFile
 
 TIME_TO_CANCEL = timedelta(minutes=6)  # GitHub kills a cancelled job after five
 
@@ -28,13 +28,14 @@ def has_a_step_that_cancelled_it(run: Run, file: WorkflowFile | None) -> bool:
         return False
     return any(
         job.started_at < at <= (job.completed_at or at) + TIME_TO_CANCEL
-        and any(_cancels(step, spec_of(job, file)) for step in _last_steps(job))
+        and _was_cancelling(job, file)
         for job in jobs
     )
 
 
-def _cancels(step: str, spec: JobSpec | None) -> bool:
-    return bool(_CANCELS.search(step) or (spec and step in spec.cancelling_steps))
+def _was_cancelling(job: Job, file: WorkflowFile | None) -> bool:
+    known = spec.cancelling_steps if (spec := spec_of(job, file)) else ()
+    return any(step in known or _CANCELS.search(step) for step in _last_steps(job))
 
 
 def _last_steps(job: Job) -> list[str]:

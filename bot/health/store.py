@@ -197,9 +197,9 @@ class RunStore:
         """Stores what the bot has found out about a run, and has it judged again."""
         self._judge_again_from(watch, run, data=_row(watch, run)["data"])
 
-    def put_jobs(self, watch: str, run: Run, guesses: Mapping[int, Ending] | None = None) -> None:
+    def put_jobs(self, watch: str, run: Run, guesses: Mapping[int, Ending]) -> None:
         """Stores the jobs of a run and its earlier attempts, and has it judged again."""
-        job_rows.put(self._database, run, guesses or {})
+        job_rows.put(self._database, run, guesses)
         if run.jobs is not None:
             self._judge_again_from(watch, run, opened=True)
 

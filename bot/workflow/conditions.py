@@ -45,16 +45,19 @@ def outcomes(
 def schedules_of(job: Node, file: WorkflowFile) -> tuple[str, ...]:
     """The `cron` lines that a job's `if:` names, or else those that surely pass it if some fail."""
     text = hint(job, "if")
-    crons = (one.cron for one in file.schedules if _SCHEDULE.search(text))
-    held = {cron: outcomes(job, file, "schedule", cron=cron) for cron in crons}
+    held = _outcomes_by_cron(job, file) if _SCHEDULE.search(text) else {}
     sure = (cron for cron, values in held.items() if values == {True} and {False} in held.values())
     return tuple(a or b for a, b in _NAMED_SCHEDULE.findall(text)) or tuple(sure)
 
 
 def runs_on_demand(job: Node, file: WorkflowFile) -> bool:
     """Whether, on every schedule, a job's `if:` waits for another job's failure or output."""
-    held = (outcomes(job, file, "schedule", cron=one.cron) for one in file.schedules)
-    return bool(_ON_DEMAND.search(hint(job, "if"))) and {True} not in held
+    may_wait = bool(_ON_DEMAND.search(hint(job, "if")))
+    return may_wait and {True} not in _outcomes_by_cron(job, file).values()
+
+
+def _outcomes_by_cron(job: Node, file: WorkflowFile) -> dict[str, set[bool]]:
+    return {one.cron: outcomes(job, file, "schedule", cron=one.cron) for one in file.schedules}
 
 
 def skips_runs_after(event: str, file: WorkflowFile, jobs: Node) -> bool:

@@ -34,26 +34,27 @@ def survey(
 ) -> Survey:
     waits, since = list_waits(database, watches), now - period
     own, active = with_own_history(database, watches), list_runners(database, watches, now, period)
-    asked = {one.labels for _, one in waits}
-    served = {labels for labels in asked if any(serves(record, labels) for record in active)}
-    gone = _gone(database, [one for one in waits if one[1].labels not in served], since)
-    names = {one.name for one in active}
-    records = with_waits(
-        (*active, *(one for one in gone if one.name not in names)), (one for _, one in waits)
-    )
+    gone = _gone(database, waits, active, since)
+    records = with_waits((*active, *gone), (one for _, one in waits))
     return Survey(since, records, waits, FleetStore(database).coverage(own, since, now))
 
 
 def _gone(
-    database: Database, waits: Sequence[tuple[str, RunnerWait]], since: datetime
+    database: Database,
+    waits: Sequence[tuple[str, RunnerWait]],
+    active: Sequence[RunnerRecord],
+    since: datetime,
 ) -> list[RunnerRecord]:
-    """The runners that those waiting watches had before the period, with no figures for it."""
-    names = {name for name, _ in waits}
+    """The runners from before the period, with no figures, for the waits that none in it serves."""
+    asked = {one.labels for _, one in waits}
+    served = {labels for labels in asked if any(serves(record, labels) for record in active)}
+    waits = [(name, one) for name, one in waits if one.labels not in served]
+    names, listed = {name for name, _ in waits}, {one.name for one in active}
     totals = RunnerStore(database).runner_totals(names, _EVER, since) if waits else ()
     return [
         RunnerRecord(one.name, 0, 0, False, "", one.labels, one.pool, last_seen=one.last_seen)
         for one in runner_records((), totals)
-        if any(is_awaited(one, wait) for _, wait in waits)
+        if one.name not in listed and any(is_awaited(one, wait) for _, wait in waits)
     ]
 
 

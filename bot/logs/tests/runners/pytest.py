@@ -202,7 +202,7 @@ class Pytest(Runner):
         session.collected |= bool(patterns.COLLECTED.search(text))
         self._state.may_fork |= bool(patterns.FORKING_PLUGIN.search(text))
         if match := patterns.WORKERS.search(text):
-            self._state.planned = int(match[1])
+            self._state.planned, session.collected = int(match[1]), True
 
     def _read_dots(self, session: Session, text: str) -> None:
         """Without `-v`, a file's dots show whether all its tests have run."""
