@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 from io import BytesIO
+from xml.sax.saxutils import quoteattr
 
 import pytest
 
@@ -329,3 +330,40 @@ def test_explain_names_only_the_spoiler(story, tmp_path):
     listed = story.cli("explain", str(path)).out.partition("│")[0]
     assert ("took 1 test with it" in listed, NORM in listed) == (True, False)
     assert story.cli("explain", str(path), "--json").json["spoiled_by"] == {NORM: GEMM}
+
+
+def compared(status, success="cudaSuccess"):
+    lines = ["Expected equality of these values:", "  sync()", f"    Which is: {status}"]
+    return "\n".join([*lines, f"  {success}", "    Which is: 0"])
+
+
+WRAPPED = "Expected: launch() doesn't generate new fatal failures in the current thread."
+
+
+@pytest.mark.parametrize(
+    ("checks", "lasts"),
+    [
+        ([compared(700)], True),
+        ([compared("hipErrorLaunchFailure", "hipSuccess")], True),
+        ([f"Value of: e == cudaSuccess\n  Actual: false\nExpected: true\n{ILLEGAL[14:]}"], True),
+        ([compared(700), WRAPPED], True),
+        ([compared(700), compared(3, "rows"), compared(700)], True),
+        ([compared(2)], False),  # out of memory, which passes
+        ([compared(7001)], False),
+        ([compared(700, "rows")], False),
+        ([compared(700), "The child exited with 1"], False),
+        ([compared(3, "rows"), compared(700)], False),
+    ],
+)
+def test_googletests_checks_of_a_status(checks, lasts):
+    printed = "".join(f"a.cc:9: Failure\n{one}\n" for one in checks)
+    log = "".join(f"[ RUN      ] G.{n}\n{printed}[  FAILED  ] G.{n} (1 ms)\n" for n in "AB")
+    assert spoilers(f"[==========] Running 2 tests from 1 test suite.\n{log}") == [
+        "",
+        "G.A" * lasts,
+    ]
+    messages = (quoteattr(f"a.cc:9\n{one}") for one in checks)
+    failed = "".join(f"<failure message={one}/>" for one in messages)
+    cases = (f'<testcase classname="G" name="{n}" result="">{failed}</testcase>' for n in "AB")
+    found = read_junit(BytesIO(f"<testsuite>{''.join(cases)}</testsuite>".encode()), "r.xml")
+    assert [test.spoiled_by for test in found.failed] == ["", "G::A" * lasts]

@@ -18,7 +18,7 @@ from bot.logs.patterns import PatternSet, either, regex
 from bot.logs.records import MAX_WEIGHT
 
 # Raise this when a change to the code gives some log another diagnosis or signature.
-ALGORITHM_VERSION = 16
+ALGORITHM_VERSION = 17
 STRONG = 75  # from this weight on, a rule knows the tool that printed the line
 EXPLAINS = 80  # and from this on, a line of a test runner is more than a summary
 

@@ -134,6 +134,7 @@ class _Report:
         elif tag in _OUTCOMES:
             is_first = not case.has_failed()
             case.messages.setdefault(tag, attributes.get("message") or attributes.get("type", ""))
+            case.ends = (*case.ends[:1], attributes.get("message", ""))
             if is_first and tag != "skipped":
                 case.text = ""
                 self.parser.CharacterDataHandler = self._keep_text

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from bot.logs.tests.failure import error_line, failed_test, one_line, source_files, statements
 from bot.logs.tests.records import FailedTest, TestResults
 from bot.logs.tests.sessions import MAX_NAMED, Session
-from bot.logs.tests.spoiled_gpu import gpu_error, with_its_gpu_error
+from bot.logs.tests.spoiled_gpu import gpu_error, with_its_gpu_status
 from bot.logs.tests.tally import Tally
 
 _ONLY_A_PLACE = re.compile(r"\S+:(?:\d+|\*)|unknown file")
@@ -27,6 +27,7 @@ class Case:
     attributes: dict[str, str]
     messages: dict[str, str] = field(default_factory=dict)  # by the tag of each child
     text: str = ""  # of its first failure
+    ends: tuple[str, ...] = ()  # the messages of its first failure and its last
     is_output: bool = False  # that failure had no text, so `text` is what the test printed
 
     def name(self) -> str:
@@ -85,7 +86,7 @@ class Cases:
             if self._is_pytest:
                 test = replace(test, gpu_error=gpu_error(case.text))
             elif "result" in case.attributes:  # only GoogleTest writes that
-                test = with_its_gpu_error(test)
+                test = with_its_gpu_status(test, [one.partition("\n")[2] for one in case.ends])
             session.fail(test)
             if name in session.failed:
                 self._failed_in[name] = place

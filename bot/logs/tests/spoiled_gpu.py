@@ -12,15 +12,27 @@ from dataclasses import replace
 from bot.logs.tests.failure import statements
 from bot.logs.tests.records import FailedTest, GpuError
 
+# The errors that last, by their number in both CUDA and HIP: the end of the name, and the words.
+_ERRORS = {
+    700: ("IllegalAddress", "illegal memory access was"),
+    710: ("Assert", "device-side assert triggered"),
+    715: ("IllegalInstruction", "illegal instruction was"),
+    716: ("MisalignedAddress", "misaligned address"),
+    719: ("LaunchFailure", "unspecified launch failure"),
+}
 _LASTING = (
     r"(?:(?!Assertion)[\w.]*(?:Error|Exception): |C\+\+ exception with description )"
     r"(?=.{0,40}(?i:cuda|\bhip)).{0,80}?"
-    r"(illegal (?:memory access|instruction) was|device-side assert triggered"
-    r"|unspecified launch failure|misaligned address)"
+    rf"({'|'.join(words for _, words in _ERRORS.values())})"
 )
 _ALONE = re.compile(_LASTING)
 _IN_A_REPORT = re.compile(rf"(?:\A|\n(?!E\b).*\n)E +{_LASTING}")  # an exception's first line
 _IN_A_NATIVE_REPORT = re.compile(rf"(?:\w+ -- Python .*\n)?Traceback .*\n(?:  .*\n)++{_LASTING}")
+_OF_A_STATUS = re.compile(r"\b(?:cuda|hip)Success\b")
+_STATUSES = {
+    words: re.compile(rf"Which is: {number}\b(?!\.)|\b(?:cuda|hip)Error{name}\b|{words}")
+    for number, (name, words) in _ERRORS.items()
+}
 _WORKER = re.compile(rb"\[(gw\d+)\]")
 
 
@@ -32,6 +44,24 @@ def with_its_gpu_error(test: FailedTest) -> FailedTest:
     """The test with its own error noted as one that lasts, if it is such an error."""
     found = _ALONE.match(test.error)
     return replace(test, gpu_error=GpuError(found[1])) if found else test
+
+
+def with_its_gpu_status(test: FailedTest, checks: Sequence[str]) -> FailedTest:
+    """The same for GoogleTest, given the text of each failed assertion or exception.
+
+    The first and the last must be such an error. If the last is another, it may be the check of a
+    child process, which has a GPU context of its own.
+    """
+    own = [one for one in checks if "generate new fatal failures" not in one]
+    found = [_error_in(one.strip()) for one in (*own[:1], *own[-1:])]
+    return replace(test, gpu_error=GpuError(found[0])) if found and all(found) else test
+
+
+def _error_in(check: str) -> str:
+    if thrown := _ALONE.match(check):
+        return thrown[1]
+    statuses = _STATUSES.items() if _OF_A_STATUS.search(check) else ()
+    return next((words for words, pattern in statuses if pattern.search(check)), "")
 
 
 def gpu_error(report: str, opening: bytes = b"", phase: str = "") -> GpuError | None:

@@ -7,7 +7,7 @@ from bot.logs.tests.failure import failed_test, one_line
 from bot.logs.tests.outcomes import Turns
 from bot.logs.tests.records import ENDED, FailedTest
 from bot.logs.tests.runners.base import Runner
-from bot.logs.tests.spoiled_gpu import with_its_gpu_error
+from bot.logs.tests.spoiled_gpu import with_its_gpu_status
 
 FAILED = re.compile(r"\[  FAILED  \] ([^\s,]+\.[^\s,]+)(.*)")
 
@@ -50,9 +50,7 @@ class GoogleTest(Runner):
             start = self.log.last(b"RUN      ]") if self._running else None
             text = self.log.before(2048) if start is None else self.log.since(start)
             own = text.rpartition("[  FAILED  ]")[2]
-            test = failed_test(match[1], own)
-            if own.count(": Failure") == own.count("C++ exception"):  # else it checked a child
-                test = with_its_gpu_error(test)
+            test = with_its_gpu_status(failed_test(match[1], own), own.split(": Failure")[1:])
             self.fail(test if start is None else _with_printed_error(test, own), start)
             self._running = ""
 
