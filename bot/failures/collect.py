@@ -10,9 +10,9 @@ from bot.core.runs import RECENT_RUNS, RunRef
 from bot.core.serialization import digest
 from bot.database.connection import Database
 from bot.failures.account import account
-from bot.failures.evidence import Evidence
+from bot.failures.evidence import Evidence, Finding
 from bot.failures.findings import findings
-from bot.failures.junit import may_gain_reports
+from bot.failures.junit import READER_VERSION, may_gain_reports
 from bot.failures.legs import RunsInHand
 from bot.failures.lookup import find_failure
 from bot.failures.pattern import find_pattern
@@ -103,7 +103,7 @@ class EvidenceCollector:
         live = (run for run in self._recent.snapshot.runs if not run.finished)
         ended = [job.id for run in live for job in run.jobs or () if job.conclusion]
         rules, failing = self._rules.fingerprint, verdict.state is State.FAILING
-        settings = (rules, self._watch.tests, self._decisions.digest)
+        settings = (rules, READER_VERSION, self._watch.tests, self._decisions.digest)
         return digest(settings, deciding, failing, listed, ended, uploads)
 
     def _recent_uploads(self) -> list[int]:
@@ -227,9 +227,17 @@ class EvidenceCollector:
         return replace(
             evidence,
             findings=findings(deciding, evidence.lead),
+            later_findings=self._later_findings(evidence.lead, deciding),
             pattern=find_pattern(failed, verdict, file, evidence.failures),
             awaited=deciding.jobs is None or unread,
         )
+
+    def _later_findings(self, lead: Leg | None, deciding: AttemptResults) -> tuple[Finding, ...]:
+        """The causes in a run that is live or was cancelled, if the leading leg began there."""
+        if not lead or lead.first.number <= deciding.at.number:
+            return ()
+        its_own = (one for one in self._results.all() if one.at.place == lead.latest.place)
+        return next((findings(one, lead) for one in its_own), ())
 
     def _dropped_tests(self) -> tuple[str, ...]:
         """The tests that the green runs of the open issue lacked, until they left the account."""

@@ -97,7 +97,8 @@ class FailureData:
         """Whether the failed jobs' causes are just these failures, with one list of suspects."""
         leads = [entry.lead for entry in entries]
         has_more = (one.symptom.test or one.symptom.tests_lost or one.was_flaky for one in leads)
-        if any(has_more) or (leads and not self._evidence.findings):
+        evidence = self._evidence
+        if any(has_more) or evidence.later_findings or (leads and not evidence.findings):
             return False
         return not any(one.suspects for one in leads) or len(alike(entries, same_past)) == 1
 

@@ -15,7 +15,7 @@ from bot.logs.records import Diagnosis
 
 @dataclass(frozen=True)
 class Finding:
-    """One cause in the deciding run, and the jobs that share it."""
+    """One cause in a run, and the jobs that share it."""
 
     jobs: Public[tuple[Job, ...]]  # each with only its failed step
     ending: Ending
@@ -40,6 +40,7 @@ class FailurePattern:
 @dataclass(frozen=True)
 class Evidence:
     findings: Public[tuple[Finding, ...]] = ()
+    later_findings: Public[tuple[Finding, ...]] = ()  # of a later run in which the lead began
     pattern: FailurePattern = field(default_factory=FailurePattern)
     failures: Public[tuple[Failure, ...]] = ()
     ranges: Public[tuple[Range, ...]] = ()  # of the open failures, the newest first

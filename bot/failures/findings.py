@@ -1,4 +1,4 @@
-"""Groups the deciding run's failed jobs by their cause."""
+"""Groups a run's failed jobs by their cause."""
 
 from collections import defaultdict
 from dataclasses import replace

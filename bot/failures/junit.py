@@ -16,11 +16,12 @@ from bot.github.api import Api
 from bot.github.artifacts import TooLarge
 from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.logs.collect import UPLOAD_TIME, after_failure
-from bot.logs.reports import Download, JobReport, KeptTests, RunReports
+from bot.logs.reports import PATIENT_TRIES, Download, JobReport, KeptTests, RunReports
 from bot.logs.tests.junit import read_reports
 from bot.logs.tests.records import TestResults, merge, prefer
 
 MOST_ARTIFACTS = 300  # of one run; a matrix has at most 256 legs
+READER_VERSION = 1  # raise it when a report would be read differently
 
 
 def may_gain_reports(attempt: Run, at: datetime) -> bool:
@@ -32,7 +33,8 @@ def is_due(attempt: Run, before: RunReports | None, now: datetime) -> bool:
     """Whether the attempt's reports are unread, or should be looked for again."""
     if not before or before.download.again_at:
         return not before or before.download.is_due(now)
-    return bool(before.listed_at and may_gain_reports(attempt, before.listed_at))
+    may_have_gained = bool(before.listed_at and may_gain_reports(attempt, before.listed_at))
+    return may_have_gained or before.version != READER_VERSION
 
 
 def read_junit(
@@ -51,21 +53,41 @@ def read_junit(
     `until` is when the next attempt began, and `reporting` has the jobs that usually upload one.
     """
     tries = before.download if before else Download()
+    outdated = before if before and before.version != READER_VERSION else None
     try:
         listed = artifacts.latest(artifacts.of_run(api, attempt.id), until)
     except (Rejected, Unanswered) as error:
+        download = after_failure(error, tries, attempt.updated_at, now)
+        if outdated:
+            return _standing(outdated, download)
         if before and before.listed_at:  # what was read stands
             return before
-        problem = "The run's artifacts could not be listed."
-        return RunReports({}, (problem,), after_failure(error, tries, attempt.updated_at, now))
+        return _standing(RunReports({}, ("The run's artifacts could not be listed.",)), download)
     wanted = [one for one in listed if matches(one.name, options.artifacts)]
     basis = (*(one.id for one in wanted), *(job.id for job in jobs if job.conclusion))
-    if not before or before.basis != basis or tries.again_at:
+    if not before or outdated or before.basis != basis or tries.again_at:
         before = _download(api, attempt, wanted, jobs, logs, options, now, tries)
+    if outdated and _has_less(before, outdated):
+        return _standing(outdated, before.download)
     usual = (job for job in jobs if job.name in reporting)
     expected = [job.id for job in usual if _is_expected(job, logs.get(job.id), attempt, now)]
     lacking = tuple(job for job in expected if job not in before.by_job)
-    return replace(before, basis=basis, listed_at=now, lacking=lacking)
+    return replace(before, basis=basis, listed_at=now, lacking=lacking, version=READER_VERSION)
+
+
+def _has_less(again: RunReports, earlier: RunReports) -> bool:
+    """Whether a second reading has missed reports that the first had."""
+    is_partial = again.expired or bool(again.download.again_at)
+    return bool(earlier.by_job) and (is_partial or len(again.by_job) < len(earlier.by_job))
+
+
+def _standing(reports: RunReports, download: Download) -> RunReports:
+    """The reports as they are, until the next try or, if there is none, for good."""
+    if not download.again_at:
+        return replace(reports, download=download, version=READER_VERSION)
+    if reports.by_job:  # then nothing need wait for that try
+        download = replace(download, failed_tries=max(download.failed_tries, PATIENT_TRIES))
+    return replace(reports, download=download)
 
 
 def _download(

@@ -25,6 +25,7 @@ def failed_run_data(verdict: Verdict, evidence: Evidence) -> Data:
         ],
         "failed_fast": sum(ended.ending is Ending.FAIL_FAST for ended in endings),
         "findings": [_finding(finding) for finding in evidence.findings],
+        "later_findings": [_finding(finding) for finding in evidence.later_findings],
         "pattern": asdict(evidence.pattern),
         **leading_changes(evidence.leading_range if failing else None),
     }

@@ -94,6 +94,7 @@ class RunReports:
     listed_at: datetime | None = None
     basis: tuple[int, ...] = ()  # the ids of the artifacts and the ended jobs at that time
     lacking: tuple[int, ...] = ()  # the jobs whose reports are likely to be listed soon
+    version: int = 0  # of the reader that made it
 
     def awaits(self, job: int) -> bool:
         """Whether it is worth waiting for that job's report."""

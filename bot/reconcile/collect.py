@@ -158,7 +158,9 @@ class Collector:
         name = collected.watch.name
         return _unless_it_crashes(
             lambda: evidence.collect(refusals),
-            lambda: replace(store.evidence.get(name), findings=(), unfinished=True),
+            lambda: replace(
+                store.evidence.get(name), findings=(), later_findings=(), unfinished=True
+            ),
             name,
         )
 

@@ -314,8 +314,13 @@ def test_a_file_is_not_mended_if_it_may_now_be_skipped_whole(story, later, skipp
     assert statuses(story)["z.py"] == status
 
 
-def test_the_logs_are_labelled_if_a_cancelled_run_has_a_newer_failure(story):
-    story.night(jobs=[pytest_job([RING], "e2e"), pytest_job((), "unit")])
-    assert story.poll_once() and "What the logs say" in story.issue.body
-    story.night("cancelled", [Job.cancelled_by("alice", "e2e"), pytest_job([MOE], "unit")])
-    assert story.poll_once() and "What the logs of run 1 say" in story.issue.body
+def test_the_logs_of_a_cancelled_run_are_quoted_if_it_has_the_leading_failure(story):
+    def quoted():
+        story.poll_once()
+        return story.issue.body.partition("What the logs say")[2].partition("</details>")[0]
+
+    story.night(jobs=[pytest_job({RING: "KeyError: 'ring'"}, "e2e"), pytest_job((), "unit")])
+    assert "KeyError" in quoted()
+    newer = pytest_job({MOE: "TypeError: no gate"}, "unit")
+    story.night("cancelled", [Job.cancelled_by("alice", "e2e"), newer])
+    assert ("TypeError" in quoted(), "KeyError" in quoted()) == (True, False)

@@ -87,3 +87,29 @@ def test_a_report_without_its_log_does_not_change_the_error_of_a_tests_child(sto
         run.upload("junit", {"report.xml": junit({"t.py::test_a": "assert 1 == 0"})})
         story.poll_once()
     assert (list(statuses(story).values()), story.comments) == (["known"], [])
+
+
+@pytest.mark.parametrize(
+    ("trouble", "error"),
+    [("", "new"), ("expired", "old"), ("*/artifacts", "old"), ("/blobs/*", "old")],
+)
+def test_a_newer_reader_reads_reports_again_and_keeps_those_that_it_cannot(
+    story, monkeypatch, trouble, error
+):
+    def errors():
+        story.poll_once()
+        return [one["cause"] for one in story.cli("failures", "--json").json["failures"]]
+
+    story.watch(tests={"artifacts": "junit"})
+    artifact = story.night(jobs=[broken()]).upload("junit", {"r.xml": junit({RING: "new"})})
+    story.wait(hours=5)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("bot.failures.junit.READER_VERSION", 0)
+        earlier.setattr("bot.failures.collect.READER_VERSION", 0)
+        earlier.setattr("bot.logs.tests.junit_cases.one_line", lambda _: "old")
+        assert errors() == ["old"]
+    if trouble == "expired":
+        artifact.expire()
+    elif trouble:
+        story.hub.fail("GET", trouble, status=503, times=None)
+    assert (errors(), errors(), story.comments) == ([error], [error], [])
