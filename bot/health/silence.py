@@ -64,7 +64,10 @@ def next_due(snapshot: Snapshot, verdict: Verdict) -> Due | None:
     done = verdict.history[0].carryover.last_done if verdict.history else {}
     for work in occasional_work(snapshot):
         if work.key in done:
-            due += _occasional_due(work, max(enabled, done[work.key]), snapshot)
+            since = max(enabled, done[work.key])
+            if snapshot.on_time_at and work.key != CHOSEN:
+                since = max(since, snapshot.on_time_at - grace(snapshot))
+            due += _occasional_due(work, since, snapshot)
     return min(due, key=lambda one: one.at, default=None)
 
 

@@ -55,6 +55,7 @@ class Snapshot:
     earlier: Earlier = field(default_factory=Earlier)
     recent: tuple[Run, ...] = ()  # the workflow's newest, whether they count or not
     schedule_since: datetime | None = None
+    on_time_at: datetime | None = None  # when an earlier release last found no job overdue
     # These two are read only while a run is late: by run id, and from other workflows.
     former_schedules: Mapping[int, tuple[Schedule, ...]] = field(default_factory=dict)
     delay_elsewhere: timedelta = timedelta()

@@ -179,5 +179,6 @@ class PassNotes:
     capped: str = ""  # its cause, while the daily cap keeps it from an issue of its own
     schedules: tuple[str, ...] | None = None
     schedules_changed_at: datetime | None = None
+    on_time_at: datetime | None = None  # as in Snapshot
     comments_since: datetime | None = None  # when a pass first saw `pull_requests.comment`
     configs: tuple[str, ...] = ()  # the paths of the last two that made passes, the later last

@@ -80,7 +80,9 @@ def look_around(
     )
     elsewhere = tracker.kept_elsewhere or tracker.closed_elsewhere
     decided = (elsewhere and elsewhere.marker) or tracker.marker
-    snapshot = replace(snapshot, schedule_since=notes.schedules_changed_at)
+    snapshot = replace(
+        snapshot, schedule_since=notes.schedules_changed_at, on_time_at=notes.on_time_at
+    )
     return Collected(
         snapshot=snapshot,
         verdict=assess(snapshot),

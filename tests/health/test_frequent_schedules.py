@@ -1,5 +1,9 @@
 """Schedules that run every few minutes, or differ in what they run."""
 
+import json
+import sqlite3
+import zlib
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -61,6 +65,24 @@ def two_hourly(story, hours, *, daily):
             story.nightly.run(jobs=[Job("smoke"), Job("full", "skipped")], took=timedelta())
         elif hour == 3 and daily:
             story.nightly.run(jobs=[Job("smoke"), Job("full")], took=timedelta())
+
+
+@pytest.mark.parametrize(("last_state", "state"), [("passing", "passing"), ("missed", "missed")])
+def test_a_job_that_an_earlier_release_did_not_miss_is_due_from_its_next_slot(
+    story, last_state, state
+):
+    story.nightly.edit(TWO_SCHEDULES)
+    two_hourly(story, 24, daily=True)
+    two_hourly(story, 48, daily=False)
+    assert story.poll_once().state == "missed"
+    with closing(sqlite3.connect(story.database)) as database, database:
+        overview = zlib.compress(json.dumps({"state": last_state}).encode())
+        database.execute("UPDATE watches SET overview = ?", [overview])
+        database.execute("DROP INDEX ix_runs_time")
+        database.execute("UPDATE alembic_version SET version_num = '0003'")
+    assert story.poll_once().state == state
+    two_hourly(story, 24, daily=False)
+    assert story.poll_once().state == "missed"
 
 
 def test_a_daily_job_is_missed_though_other_runs_keep_coming(story):

@@ -5,6 +5,7 @@ import pytest
 from tests.failures.suites import IO, MOE, RING, lead, pytest_job
 from tests.upgrades.failure_history import FAILURES, NIGHTS, ODD, jobs_of, live_through
 from tests.upgrades.test_formats import read, restore_database
+from tests.web.visiting import visit
 
 each_release = pytest.mark.parametrize("saved", sorted(FAILURES.iterdir()), ids=lambda p: p.name)
 
@@ -29,6 +30,8 @@ def test_with_the_database_every_date_is_kept(story, saved):
     ids = {
         one["id"] for one in story.cli("failures", "--json").json["failures"] if one["test"] == RING
     }
+    with visit(story) as client:
+        assert [RING in client.get(f"/failures/{its_id}").text for its_id in ids] == [True]
     story.poll_once()
     for night in range(NIGHTS + 1, NIGHTS + 4):
         story.night(jobs=jobs_of(night))

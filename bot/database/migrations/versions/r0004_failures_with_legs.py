@@ -46,6 +46,17 @@ def upgrade() -> None:
     op.execute(_FAILURES.delete())
     op.bulk_insert(_FAILURES, [_row(*name, legs) for name, legs in by_failure.items()])
     _name_the_subjects()
+    _note_what_was_on_time()
+
+
+def _note_what_was_on_time() -> None:
+    """More jobs' schedules are understood now, and one that was already overdue is no news."""
+    for name, *blobs in op.get_bind().execute(select(_WATCHES)).all():
+        with suppress(*_DAMAGE):
+            status, overview, notes = map(_unpacked, blobs)
+            if overview["state"] != "missed":
+                memory = _packed(notes | {"on_time_at": status["read_at"]})
+                op.execute(_WATCHES.update().where(_WATCHES.c.name == name).values(memory=memory))
 
 
 def _name_the_subjects() -> None:
@@ -100,4 +111,4 @@ def _row(watch: str, key: str, legs: list[tuple[dict[str, Any], Any]]) -> dict[s
         "legs": records,
         "marks": "".join(min(marks, key="FRP?!-_".find) for marks in runs),
     }
-    return dict(rows[0]) | {"data": json.dumps(failure)}
+    return dict(rows[0]) | {"data": json.dumps(failure, separators=(",", ":"))}
