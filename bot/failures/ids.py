@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+import re
+
+AN_ID = re.compile("[a-z2-7]{10}")
 
 
 def failure_id(watch: str, key: str) -> str:

@@ -27,6 +27,7 @@ from bot.core.serialization import pack, to_text, unless_damaged
 from bot.database.connection import Database, in_batches
 from bot.database.tables import OF_A_WATCH, key_column, metadata
 from bot.failures.evidence import Evidence
+from bot.failures.ids import AN_ID
 from bot.failures.records import FIXED_LISTED_FOR, STATUSES, Failure
 from bot.health.store import histories, runs
 
@@ -105,17 +106,22 @@ class FailureSearch:
 
     def with_id(self, failure_id: str) -> tuple[str, Failure] | None:
         """That failure with its watch's name, however long ago it was fixed."""
-        likely = failures.c.data.contains(f'"{failure_id}"', autoescape=True)
+        query = select(failures.c.watch, failures.c.data).where(_has_the_id(failure_id))
         with self._database.transaction() as connection:
-            rows = connection.execute(select(failures.c.watch, failures.c.data).where(likely)).all()
+            rows = connection.execute(query).all()
         found = ((watch, unless_damaged(Failure, data)) for watch, data in rows)
         return next(((watch, one) for watch, one in found if one and one.id == failure_id), None)
+
+
+def _has_the_id(word: str) -> ColumnElement[bool]:
+    return failures.c.data.contains(f'"id":"{word}"') if AN_ID.fullmatch(word) else false()
 
 
 def _conditions(query: FailureQuery) -> Iterator[ColumnElement[bool]]:
     def has_words(text: ColumnElement[str]) -> list[ColumnElement[bool]]:
         return [
             text.contains(word.casefold(), autoescape=True)
+            | _has_the_id(word.casefold())
             | failures.c.watch.in_(
                 bindparam(None, list(query.named.get(word, ())), literal_execute=True)
             )

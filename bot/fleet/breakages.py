@@ -1,6 +1,6 @@
 """Finds the stretches in which a watch's runs did not pass. This is pure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import zip_longest
@@ -13,6 +13,7 @@ from bot.health.records import Result, State
 class RunResult:
     """A run that has a result. The last three fields are given only for a re-run and the next."""
 
+    id: int
     began: datetime
     green: bool
     result: Result | None
@@ -41,6 +42,7 @@ class ResultChange:
     at: datetime
     green: bool
     or_earlier: bool  # the runs before it have not been read, or are no longer kept
+    run_id: int = 0
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Breakage:
     began: datetime
     ended: datetime | None = None
     or_earlier: bool = False  # it may have begun in runs that are not stored
+    run_id: int = 0  # of its first run
 
     @property
     def lasted(self) -> timedelta | None:
@@ -67,7 +70,7 @@ def changes_of(watch: str, runs: Sequence[RunResult], *, or_earlier: bool) -> li
             continue
         if not is_late and (rerun := one.turning_rerun):
             at = min(rerun.started_at, following.began) if following else rerun.started_at
-        changes.append(ResultChange(watch, at, green, or_earlier and not changes))
+        changes.append(ResultChange(watch, at, green, or_earlier and not changes, one.id))
     return changes
 
 
@@ -77,4 +80,9 @@ def find_breakages(changes: Sequence[ResultChange]) -> Iterator[Breakage]:
         if not change.green:
             ended = following.at if following and following.watch == change.watch else None
             if ended != change.at:  # else a re-run failed just as the next run passed
-                yield Breakage(change.watch, change.at, ended, change.or_earlier)
+                yield Breakage(change.watch, change.at, ended, change.or_earlier, change.run_id)
+
+
+def each_once(breakages: Iterable[Breakage]) -> list[Breakage]:
+    """Leaves one of those that several watches had from the same run to the same end."""
+    return list({(one.run_id, one.began, one.ended): one for one in breakages}.values())

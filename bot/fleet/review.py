@@ -12,14 +12,14 @@ from bot.config.watch import Watch
 from bot.core.sparkline import percent
 from bot.database.connection import Database
 from bot.failures.listing import WatchFailure, list_failures
-from bot.fleet.breakages import Breakage, find_breakages
+from bot.fleet.breakages import Breakage, each_once, find_breakages
 from bot.fleet.records import PeriodCoverage, RunnerRecord
 from bot.fleet.runners.listing import USUAL_PERIOD, list_runners
 from bot.fleet.spending import Spending, spending
 from bot.fleet.store import FleetStore
 from bot.health.own_history import with_own_history
 from bot.health.records import State
-from bot.health.status import Trouble
+from bot.health.status import Overview, Trouble
 from bot.health.status_store import StatusStore
 from bot.numbers.listing import list_regressions
 from bot.numbers.records import Regression
@@ -42,7 +42,7 @@ class Unhealthy:
     open_failures: int
     unhealthy_since: datetime | None = None  # if it had another trouble before this state
     unhealthy_or_earlier: bool = False
-    also: tuple[Trouble, ...] = ()  # what else is wrong, behind the state
+    also: tuple[Trouble, ...] = ()  # what else is wrong or, if it is unknown, was last known to be
 
     @property
     def began(self) -> datetime | None:
@@ -107,9 +107,18 @@ class Review:
         return percent(self.green_runs, self.runs)
 
     @property
+    def breakages_begun(self) -> int:
+        return len(each_once(self.broke))
+
+    @property
+    def breakages_ended(self) -> int:
+        return len(each_once(self.repaired))
+
+    @property
     def time_to_repair(self) -> timedelta | None:
         """The median, over the repaired breakages whose beginning is known."""
-        spans = [one.lasted for one in self.repaired if one.lasted and not one.or_earlier]
+        dated = each_once(one for one in self.repaired if not one.or_earlier)
+        spans = [one.lasted for one in dated if one.lasted]
         return timedelta(seconds=median(one.total_seconds() for one in spans)) if spans else None
 
     def as_json(self) -> dict[str, Any]:
@@ -127,6 +136,8 @@ class Review:
             ],
             "broke": [_with_times(one) for one in self.broke],
             "repaired": [_with_times(one) for one in self.repaired],
+            "breakages_begun": self.breakages_begun,
+            "breakages_ended": self.breakages_ended,
             "median_hours_to_repair": round(repair.total_seconds() / HOUR, 1) if repair else None,
             "new_failures": [one.as_json() for one in self.new_failures],
             "fixed_failures": [one.as_json() for one in self.fixed_failures],
@@ -221,20 +232,34 @@ def _unhealthy(
 ) -> Iterator[Unhealthy]:
     counts = Counter(one.watch for one in troubles)
     for status, overview in StatusStore(database).for_others(watches):
-        if not status.state.healthy:
-            is_current = overview.state is status.state
-            yield Unhealthy(
-                watch=status.name,
-                state=status.state,
-                reason=status.reason,
-                since=overview.since if is_current else None,
-                since_or_earlier=overview.since_or_earlier,
-                issue_url=status.issue_url,
-                open_failures=counts[status.name],
-                unhealthy_since=overview.unhealthy_since if is_current else None,
-                unhealthy_or_earlier=overview.unhealthy_or_earlier,
-                also=overview.also if is_current else (),
-            )
+        if status.state.healthy:
+            continue
+        shown = overview if overview.state is status.state else _as_last_known(overview)
+        yield Unhealthy(
+            watch=status.name,
+            state=status.state,
+            reason=status.reason,
+            since=shown.since,
+            since_or_earlier=shown.since_or_earlier,
+            issue_url=status.issue_url,
+            open_failures=counts[status.name],
+            unhealthy_since=shown.unhealthy_since,
+            unhealthy_or_earlier=shown.unhealthy_or_earlier,
+            also=shown.also,
+        )
+
+
+def _as_last_known(last: Overview) -> Overview:
+    """The overview of a watch that cannot be read now, with the troubles that it last had."""
+    if last.state.healthy or last.state is State.UNKNOWN:
+        return Overview()
+    own = Trouble(last.state, last.reason, last.since, last.since_or_earlier)
+    or_earlier = last.unhealthy_or_earlier if last.unhealthy_since else last.since_or_earlier
+    return Overview(
+        unhealthy_since=last.unhealthy_since or last.since,
+        unhealthy_or_earlier=or_earlier,
+        also=(own, *last.also),
+    )
 
 
 def _with_times(record: Unhealthy | Breakage | Trouble) -> dict[str, Any]:

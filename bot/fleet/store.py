@@ -116,7 +116,8 @@ class FleetStore:
             for column in (green, runs.c.attempt)
         )
         near_a_rerun = (runs.c.attempt > 1) | (attempt_before > 1)
-        columns = (runs.c.watch, runs.c.number, runs.c.created_at, near_a_rerun.label("is_near"))
+        is_near = near_a_rerun.label("is_near")
+        columns = (runs.c.watch, runs.c.id, runs.c.number, runs.c.created_at, is_near)
         inner = select(*columns, green.label("green"), before.label("before")).join_from(
             floor, runs, (runs.c.watch == floor.c.watch) & (runs.c.number >= floor.c.number)
         )
@@ -158,4 +159,4 @@ class FleetStore:
 def _result_of(row: Row[Any]) -> RunResult:
     run, first_try = (unless_damaged(Run, data) for data in (row.data, row.first_try))
     began, result = datetime.fromtimestamp(row.created_at, UTC), unless_damaged(Result, row.result)
-    return RunResult(began, bool(row.green), result, run, first_try)
+    return RunResult(row.id, began, bool(row.green), result, run, first_try)

@@ -13,7 +13,7 @@ from bot.github.api import Api, Page
 from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.github.repos import moment
 
-MAX_EARLIER_ATTEMPTS = 4
+MAX_EARLIER_ATTEMPTS = 50  # GitHub allows no more re-runs
 MAX_ANNOTATED_JOBS = 20
 MAX_ANNOTATIONS = 30
 

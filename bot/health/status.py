@@ -126,6 +126,7 @@ class RunSummary:
     waiting_since: datetime | None = None  # of a live run that is waiting for a runner
     is_stuck: bool = False  # it is live, and has waited or run for too long
     last_result: State | None = None  # of a run that is being re-run
+    waited: float | None = None  # seconds; of a live run, the longest wait that has ended
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +185,7 @@ class Overview:
     since: datetime | None = None
     since_or_earlier: bool = False  # the state may have begun in runs that the bot has not read
     recovered_at: datetime | None = None  # when a bad state that no run shows gave way to passing
+    numbers_turned_in: int = 0  # as in Numbers
     next_slot: datetime | None = None
     snoozed_until: datetime | None = None
     cause: str = ""  # the leading cause's line; empty where the watch may not quote logs

@@ -33,7 +33,7 @@ from bot.numbers.records import (
     source_key,
     source_name,
 )
-from bot.numbers.standing import Worsening, is_any_allowed, open_before, worsenings
+from bot.numbers.standing import Worsening, is_any_allowed, last_back_in, open_before, worsenings
 from bot.numbers.store import NumberStore
 
 PLOTTED = 20  # the latest values of a regression
@@ -120,6 +120,7 @@ class NumberCollector:
             sources=tuple(self._sources),
             counted_by=counted_by,
             allowed_in=found.latest if is_allowed else stored.allowed_in,
+            back_in=last_back_in(ended, judge.summaries) if ended else stored.back_in,
         )
         self._store.put(self._name, found, judge.changed)
         return found

@@ -86,3 +86,5 @@ class SeriesSummary:
     shifts: tuple[Shift, ...]
     """Every shift that was told, for better or worse, oldest first."""
     state: Annotated[DetectorState, Field(validation_alias=AliasChoices("state", "track"))]
+    back_in: int = 0
+    """The run whose value ended its latest regression, if one did."""

@@ -28,11 +28,12 @@ def follow(
 
     `parts` gives the first point of each part of a total. What a new one explains is a new level.
     """
-    state, shifts = summary.state, list(summary.shifts)
+    state, shifts, back_in = summary.state, list(summary.shifts), summary.back_in
     for run, value in points:
         is_first, was_regressed = not state.runs, bool(state.fall or state.alarm)
         state, shift = advance(state, run, value, criteria)
         shifts += [shift] if shift else []
+        back_in = run if was_regressed and not state.regression else back_in
         if (
             not was_regressed
             and state.regression
@@ -48,7 +49,7 @@ def follow(
     # The run at which a level was accepted may have given this series no value.
     if state.regression and is_accepted(series, state.regression, accepted):
         state = accept(state)
-    return SeriesSummary(tuple(shifts[-SHIFTS_KEPT:]), state)
+    return SeriesSummary(tuple(shifts[-SHIFTS_KEPT:]), state, back_in)
 
 
 def is_accepted(series: str, worse: Shift, accepted: Iterable[Acceptance]) -> bool:

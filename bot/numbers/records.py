@@ -206,8 +206,14 @@ class Numbers:
     sources: Public[tuple[str, ...]] = ()  # the `source_key` of each entry of the config
     counted_by: Public[str] = ""  # a digest of all that decides which runs count
     allowed_in: int = 0  # `latest` when an edit of the config last ended a regression
+    back_in: int = 0  # the run whose values ended the latest regression, if a run's did
     unjudged: bool = False  # the past has yet to be read, so nothing can be said
     unfinished: bool = False  # commits or logs of a range remain to be read
+
+    @property
+    def turned_in(self) -> int:
+        """The run that showed them to be regressed, or back. 0 if none did."""
+        return min((one.shift.noticed for one in self.regressions), default=self.back_in)
 
 
 def source_key(source: MetricSource) -> str:

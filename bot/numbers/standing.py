@@ -95,6 +95,17 @@ def is_any_allowed(
     )
 
 
+def last_back_in(ended: Mapping[str, Shift], summaries: Mapping[str, SeriesSummary]) -> int:
+    """The run whose values ended the last of these regressions. 0 if a person ended any."""
+
+    def back_in(shift: Shift, summary: SeriesSummary) -> int:
+        runs = summary.state.runs if shift.kind == "missing" else (summary.back_in,)
+        return next((run for run in runs if run > shift.since), 0)
+
+    runs = [back_in(shift, summaries.get(id_, NO_POINTS)) for id_, shift in ended.items()]
+    return max(runs, default=0) if all(runs) else 0
+
+
 def _size(shift: Shift) -> float:
     """How bad a shift is, for sorting. One with no percentage comes first, unless it is unread."""
     return 0 if shift.kind == "unread" else abs(shift.percent or inf)

@@ -28,6 +28,7 @@ def overview_of(shown: Assessment) -> Overview:
         branch=snapshot.branch,
         since=present.since,
         since_or_earlier=present.since_or_earlier,
+        numbers_turned_in=shown.numbers.turned_in,
         next_slot=next(slots_after(snapshot.schedules, snapshot.now), None),
         snoozed_until=snapshot.snoozed_until,
         cause=(cause := _leading_cause(shown)),
@@ -134,7 +135,13 @@ def _summaries(shown: Assessment) -> Iterator[RunSummary]:
         waiting = _waiting_since(run, snapshot.file) if run.is_live(snapshot.now) else None
         facts = (run.id, run.number, run.url, run.created_at, result, run.attempt, outcome.flaky)
         is_stuck = run.id == stuck and not run.finished
-        yield RunSummary(*facts, waiting, is_stuck, None if run.finished else outcome.state)
+        while_live = () if run.finished else (outcome.state, _longest_ended_wait(run))
+        yield RunSummary(*facts, waiting, is_stuck, *while_live)
+
+
+def _longest_ended_wait(run: Run) -> float | None:
+    waits = (job.started_at - job.created_at for job in run.jobs or () if job.runner)
+    return max((max(one.total_seconds(), 0) for one in waits), default=None)
 
 
 def _waiting_since(run: Run, file: WorkflowFile | None) -> datetime | None:

@@ -56,8 +56,12 @@ def with_silence(overview: Overview, before: Overview) -> Overview:
 
 
 def _turned_at(overview: Overview, before: Overview, now: datetime) -> datetime:
-    """Now or, after an absence of the bot's, when the first run came that it had not seen."""
-    newest = max((run.number for run in before.runs), default=0)
-    unseen = (run for run in overview.runs if run.number > newest and run.result == overview.state)
-    at = min((run.created_at for run in unseen), default=now)
-    return at if now - at > _JUST_NOW and before.state is not State.REGRESSED else now
+    """Now or, after an absence of the bot's, when the first run came that had the new state."""
+    if {before.state, overview.state} == {State.PASSING, State.REGRESSED}:
+        measured = max((run.number for run in before.runs if run.result != "live"), default=0)
+        alike = (r for r in overview.runs if measured < overview.numbers_turned_in <= r.number)
+    else:
+        newest = max((run.number for run in before.runs), default=0)
+        alike = (r for r in overview.runs if r.number > newest and r.result == overview.state)
+    at = min((run.created_at for run in alike), default=now)
+    return at if now - at > _JUST_NOW else now

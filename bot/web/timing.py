@@ -42,6 +42,7 @@ def waits(summaries: Sequence[RunSummary], times: Times, until: datetime) -> Bar
     longest = []
     for run in reversed(summaries):
         found = [timedelta(seconds=job.waited) for job in times.get(run.id, ())]
+        found += [] if run.waited is None else [timedelta(seconds=run.waited)]
         found += [until - run.waiting_since] if run.waiting_since else []
         longest.append(max(found, default=None))
     return _bars(longest)

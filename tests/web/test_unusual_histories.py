@@ -1,5 +1,6 @@
 """The figures after late re-runs, a busy branch, absent runners and an absence of the bot's."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -222,3 +223,94 @@ def test_a_timeout_that_no_annotation_names_counts_against_its_runner(story):
     story.poll_once()
     assert report(story)["lost_hours"] == 1
     assert [one["failed"] for one in story.cli("runners", "--json").json["runners"]] == [1]
+
+
+def measure(story, *levels):
+    for level in levels:
+        result = [{"name": "busbw", "value": level, "unit": "GB/s"}] if level else []
+        steady = {"name": "algbw", "value": 7, "unit": "GB/s"}
+        story.night().upload("perf", {"a.json": json.dumps([steady, *result])})
+
+
+def start_measuring(story, *levels):
+    story.watch(metrics=[{"artifact": "perf"}])
+    measure(story, *[100, 101, 100, 99] * 3, *levels)
+    return story.poll_once().state
+
+
+@pytest.mark.parametrize("bad", [50, None], ids=["worse", "missing"])
+def test_a_regression_that_ended_while_the_bot_was_off_is_dated_by_its_run(story, bad):
+    assert start_measuring(story, bad, bad, bad) == "regressed"
+    measure(story, *[100] * 8)
+    story.poll_once()
+    days = {50: 5, None: 7}[bad]  # it takes three values to make a level
+    assert f"Passing for {days}d" in page(story, "/watches/nightly")
+    assert ("Recovered" in page(story), "Recovered" in page(story, "/?since=7d")) == (
+        False,
+        days < 7,
+    )
+
+
+def test_a_regression_that_is_accepted_after_an_absence_ends_then(story):
+    start_measuring(story, 50, 50, 50, 100, 100, 100, 100, 50, 50, 50)
+    measure(story, 50, 50, 50)
+    story.cli("accept", "nightly")
+    story.poll_once()
+    assert "Recovered" in page(story)
+
+
+def test_a_regression_that_began_while_the_bot_was_off_is_no_news_of_today(story):
+    start_measuring(story)
+    measure(story, *[50] * 6)
+    assert story.poll_once().state == "regressed"
+    assert "nightly" not in page(story, "/?state=changed")
+
+
+def test_a_wait_stays_in_the_plot_while_its_job_runs(story):
+    story.until(3)
+    run = story.nightly.start([Job(status="queued")])
+    story.wait(hours=4)
+    run.update([Job(status="in_progress", waited=timedelta(hours=4))])
+    story.wait(hours=1)
+    story.poll_once()
+    assert "Median 4h" in page(story, "/watches/nightly")
+
+
+def test_a_breakage_that_two_watches_share_counts_once(story):
+    shared = {"repo": "acme/gpu", "workflow": "nightly.yml"}
+    story.configure({"watches": [shared | {"name": "a"}, shared | {"name": "b", "jobs": ["gpu"]}]})
+    for cpu, gpu in ("gg", "gr", "gg", "rg", "rg", "rg", "gg"):
+        story.night(jobs=[job(cpu, "cpu"), job(gpu, "gpu")])
+    story.poll_all()
+    found = report(story)
+    assert (len(found["broke"]), found["breakages_begun"], found["breakages_ended"]) == (3, 2, 2)
+    assert found["median_hours_to_repair"] == 48
+    assert "2 breakages began, and 2 ended" in story.cli("report").out
+
+
+def test_the_hours_of_every_attempt_count(story):
+    red = nights(story, "gr", polled=False)[1]
+    for _ in range(8):
+        red.rerun()
+        story.wait(minutes=30)
+        red.finish(jobs=[job("r")])
+    story.poll_once()
+    assert (report(story)["runner_hours"], report(story)["lost_hours"]) == (5, 4.5)
+
+
+@pytest.mark.parametrize(("colours", "since"), [("grrr", "2026-03-04"), ("gg", "")])
+def test_a_report_keeps_the_last_trouble_of_a_watch_that_cannot_be_read(story, colours, since):
+    nights(story, colours)
+    story.hub.revoke(story.hub.token)
+    story.poll_all()
+    [one] = report(story)["unhealthy"]
+    assert (one["state"], (one["unhealthy_since"] or "")[:10]) == ("unknown", since)
+    assert ("last known to be failing" in story.cli("report").out) == bool(since)
+    assert ("Last known to be failing" in page(story, "/report")) == bool(since)
+
+
+def test_search_takes_a_whole_id(story):
+    nights(story, "gr")
+    [its_id] = [one["id"] for one in story.cli("failures", "--json").json["failures"]]
+    for typed, is_found in ((its_id, True), (its_id.upper(), True), (its_id[:9], False)):
+        assert (RING in page(story, f"/failures?q={typed}")) == is_found
