@@ -348,6 +348,12 @@ WRAPPED = "Expected: launch() doesn't generate new fatal failures in the current
         ([f"Value of: e == cudaSuccess\n  Actual: false\nExpected: true\n{ILLEGAL[14:]}"], True),
         ([compared(700), WRAPPED], True),
         ([compared(700), compared(3, "rows"), compared(700)], True),
+        ([compared(700), compared(3, "rows")], True),
+        ([f"Failed\n{ILLEGAL[14:]}"], True),
+        ([f'C++ exception with description "CUDA error at: {"/src" * 30}: {ILLEGAL[26:]}"'], True),
+        ([f"{compared(1, '0')}\nCheck failed: e == cudaSuccess {ILLEGAL[26:]}"], False),
+        ([f"Death test: run()\n[  DEATH   ] Check failed: e == cudaSuccess {ILLEGAL[26:]}"], False),
+        ([f"{compared(700)}\n[ INFO ] Gemm (PID: 7) failed", "Value of: passed"], False),
         ([compared(2)], False),  # out of memory, which passes
         ([compared(7001)], False),
         ([compared(700, "rows")], False),
@@ -367,3 +373,21 @@ def test_googletests_checks_of_a_status(checks, lasts):
     cases = (f'<testcase classname="G" name="{n}" result="">{failed}</testcase>' for n in "AB")
     found = read_junit(BytesIO(f"<testsuite>{''.join(cases)}</testsuite>".encode()), "r.xml")
     assert [test.spoiled_by for test in found.failed] == ["", "G::A" * lasts]
+
+
+@pytest.mark.parametrize(("iteration", "spoiler"), [(2, "G.B"), (1, "")])
+def test_googletests_rounds_share_a_process(iteration, spoiler):
+    def round_(number, name):
+        return (
+            f"Repeating all tests (iteration {number}) . . .\n\n"
+            "[==========] Running 1 test from 1 test suite.\n"
+            f"[ RUN      ] {name}\na.cc:9: Failure\n{compared(700)}\n[  FAILED  ] {name} (1 ms)\n"
+            "[==========] 1 test from 1 test suite ran. (1 ms total)\n"
+        )
+
+    assert spoilers(round_(1, "G.B") + round_(iteration, "G.A")) == ["", spoiler]
+
+
+def test_a_long_path_does_not_hide_pythons_gpu_error():
+    error = f"RuntimeError: {'/src' * 40}/gemm.cu:212 in function run: {ILLEGAL[14:]}"
+    assert spoilers(session(report("gemm", error=error), report("norm"))) == ["", GEMM]

@@ -20,15 +20,23 @@ _ERRORS = {
     716: ("MisalignedAddress", "misaligned address"),
     719: ("LaunchFailure", "unspecified launch failure"),
 }
+_A_LETTER_OR_PATH = r"(?:[^/\n]|/[\w./+-]*+)"
 _LASTING = (
-    r"(?:(?!Assertion)[\w.]*(?:Error|Exception): |C\+\+ exception with description )"
-    r"(?=.{0,40}(?i:cuda|\bhip)).{0,80}?"
+    r"(?:(?!Assertion)[\w.]*(?:Error|Exception): "
+    rf"(?={_A_LETTER_OR_PATH}{{0,40}}(?i:cuda|\bhip)){_A_LETTER_OR_PATH}{{0,80}}?"
+    r"|(?:C\+\+ exception with description |Failed\n)(?=.{0,500}(?i:cuda|\bhip)).{0,500}?)"
     rf"({'|'.join(words for _, words in _ERRORS.values())})"
 )
 _ALONE = re.compile(_LASTING)
 _IN_A_REPORT = re.compile(rf"(?:\A|\n(?!E\b).*\n)E +{_LASTING}")  # an exception's first line
 _IN_A_NATIVE_REPORT = re.compile(rf"(?:\w+ -- Python .*\n)?Traceback .*\n(?:  .*\n)++{_LASTING}")
-_OF_A_STATUS = re.compile(r"\b(?:cuda|hip)Success\b")
+_OF_A_STATUS = re.compile(
+    r"(?:Expected equality of these values:(?:\n .*){0,2}?\s? |Value of: |Expected: )"
+    r".{0,500}?\b(?:cuda|hip)Success\b"
+)
+_OF_A_CHILD = re.compile(
+    r"(?i)\b(?:child|exit|fork|isolated|process\b|pid\b|WEXITSTATUS|WIFEXITED)"
+)
 _STATUSES = {
     words: re.compile(rf"Which is: {number}\b(?!\.)|\b(?:cuda|hip)Error{name}\b|{words}")
     for number, (name, words) in _ERRORS.items()
@@ -37,7 +45,7 @@ _WORKER = re.compile(rb"\[(gw\d+)\]")
 
 
 def spoils_a_gpu(error: str) -> bool:
-    return bool(_ALONE.match(error))
+    return bool(_error_in(error))
 
 
 def with_its_gpu_error(test: FailedTest) -> FailedTest:
@@ -49,18 +57,18 @@ def with_its_gpu_error(test: FailedTest) -> FailedTest:
 def with_its_gpu_status(test: FailedTest, checks: Sequence[str]) -> FailedTest:
     """The same for GoogleTest, given the text of each failed assertion or exception.
 
-    The first and the last must be such an error. If the last is another, it may be the check of a
-    child process, which has a GPU context of its own.
+    The first must be such an error. If more follow and a child process is named, the first may be
+    what that child printed, and each child has a GPU context of its own.
     """
-    own = [one for one in checks if "generate new fatal failures" not in one]
-    found = [_error_in(one.strip()) for one in (*own[:1], *own[-1:])]
-    return replace(test, gpu_error=GpuError(found[0])) if found and all(found) else test
+    words = _error_in(checks[0].strip()) if checks else ""
+    is_own = words and not (checks[1:] and any(map(_OF_A_CHILD.search, checks)))
+    return replace(test, gpu_error=GpuError(words)) if is_own else test
 
 
 def _error_in(check: str) -> str:
     if thrown := _ALONE.match(check):
         return thrown[1]
-    statuses = _STATUSES.items() if _OF_A_STATUS.search(check) else ()
+    statuses = _STATUSES.items() if _OF_A_STATUS.match(check) else ()
     return next((words for words, pattern in statuses if pattern.search(check)), "")
 
 

@@ -30,6 +30,7 @@ class GoogleTest(Runner):
 
     _planned = 0
     _running = ""
+    _spoiler = ""  # the first test with a lasting GPU error, in any round of `--gtest_repeat`
     _processes = 0  # ranks that run the same tests side by side
     _listing = False  # after its last test, a session lists its failures once more
 
@@ -41,6 +42,8 @@ class GoogleTest(Runner):
             # `--gtest_repeat` is no retry: a failure in any round fails the program.
             if repeating := _REPEATING.search(self.log.before(512)):
                 self.current().setting = repeating[0]
+            if not repeating or repeating[0].endswith(" 1)"):
+                self._spoiler = ""
             self.current().collected = True
             self._planned, self._listing = int(match[1]), False
             self._processes += 1
@@ -51,6 +54,7 @@ class GoogleTest(Runner):
             text = self.log.before(2048) if start is None else self.log.since(start)
             own = text.rpartition("[  FAILED  ]")[2]
             test = with_its_gpu_status(failed_test(match[1], own), own.split(": Failure")[1:])
+            test = self._after_earlier_rounds(test)
             self.fail(test if start is None else _with_printed_error(test, own), start)
             self._running = ""
 
@@ -82,6 +86,13 @@ class GoogleTest(Runner):
         # CTest often starts the program once for each test, and then a crash hides no other.
         self.end(complete=bool(session and self._planned == 1 == len(session.failed)))
         self._running, self._planned, self._processes = "", 0, 0
+
+    def _after_earlier_rounds(self, test: FailedTest) -> FailedTest:
+        if not (test.gpu_error and self.current().setting):
+            return test
+        self._spoiler = self._spoiler or test.name
+        is_victim = self._spoiler != test.name
+        return replace(test, gpu_error=None, spoiled_by=self._spoiler) if is_victim else test
 
     def _read_end(self, ran: int) -> None:
         session = self.current()
