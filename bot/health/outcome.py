@@ -98,12 +98,12 @@ def _endings(run: Run, snapshot: Snapshot) -> Sequence[JobEnding]:
     ):
         # `if: always()` jobs outlive a cancel, and then fail because of it.
         called_off = [ended for ended in endings if ended.ending is not Ending.FAILED]
-        # But a workflow may cancel its own run to save the rest of it, once a job has failed.
-        return (
-            [*_own_faults(run, snapshot), *called_off]
-            if cancelled_by_a_workflow(run, snapshot.file)
-            else called_off
-        )
+        # But a workflow may cancel its own run to save the rest of it, once a job has failed,
+        # and a cancel may stop only jobs that the watch leaves out.
+        only_others = called_off and not any(decides(snapshot.watch, e.job) for e in called_off)
+        if only_others or cancelled_by_a_workflow(run, snapshot.file):
+            return [*_own_faults(run, snapshot), *called_off]
+        return called_off
     strict = [ended for ended in endings if not snapshot.may_fail(ended.job, run)]
     return strict if not snapshot.watch.jobs and any(map(is_fault, strict)) else endings
 

@@ -49,7 +49,10 @@ class RecentRuns:
         bare = self._jobs.with_attempts([row.run for row in rows])
         stored = {row.run.id: row.result for row in rows if row.result}
         opened = {row.run.id for row in rows if row.opened}
-        results = {id_: one for id_, one in stored.items() if id_ not in self._unsettled}
+        # Version 0.3 did not note since when a stuck run's jobs had waited.
+        undated = (i for i, r in stored.items() if r.state is State.STUCK and not r.carryover.waits)
+        unfit = {*undated, *self._unsettled}
+        results = {id_: one for id_, one in stored.items() if id_ not in unfit}
         # A stored result has no particulars, so a run that may decide is judged again.
         for run in bare:
             if (result := results.get(run.id)) and result.state:

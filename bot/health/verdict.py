@@ -105,7 +105,8 @@ def _stuck(snapshot: Snapshot, base: Verdict) -> Verdict | None:
             reason = f"{_waiting(waits)} since {waits[0].since:%Y-%m-%d %H:%M} UTC"
             return stuck(run, "queued", reason, waits)
     for run in live:
-        if snapshot.now - run.started_at > (limit := snapshot.watch.running_limit):
+        is_late = snapshot.now - run.started_at > (limit := snapshot.watch.running_limit)
+        if is_late and not _waits_only_for_other_jobs(run, snapshot, base):
             reason = f"run {run.number} has not finished within {format_duration(limit)}"
             return stuck(run, "running", reason)
     cancelled = [
@@ -120,25 +121,43 @@ def _stuck(snapshot: Snapshot, base: Verdict) -> Verdict | None:
     return None
 
 
-def _overdue(run: Run, snapshot: Snapshot, verdict: Verdict) -> tuple[Wait, ...]:
-    """The jobs that have waited too long for a runner, and that the verdict depends on."""
+def _jobs_that_matter(run: Run, snapshot: Snapshot) -> list[Job]:
+    """The jobs that decide, and those that they need, which are listed before they are."""
     watch, file, jobs = snapshot.watch, snapshot.file, run.jobs or ()
     chosen = [job for job in jobs if decides(watch, job)]
-    needed, queue = upstream_of(chosen, file), Queue(run, file)
+    needed = upstream_of(chosen, file)
 
-    def matters(job: Job) -> bool:
-        # A job that others need is listed before they are.
+    def is_needed(job: Job) -> bool:
         spec = spec_of(job, file)
-        return decides(watch, job) or not chosen or bool(spec and spec.key in needed)
+        return not chosen or bool(spec and spec.key in needed)
 
+    return [job for job in jobs if decides(watch, job) or is_needed(job)]
+
+
+def _waits_only_for_other_jobs(run: Run, snapshot: Snapshot, verdict: Verdict) -> bool:
+    """Whether a live run's jobs that matter have ended, with no failure that would go untold."""
+    ends = {job.conclusion for job in _jobs_that_matter(run, snapshot)}
+    left = [spec_of(job, snapshot.file) for job in run.jobs or () if not job.conclusion]
+    if None in ends or not (left and snapshot.file):
+        return False
+    # A job that matters may wait behind one of them, and is not listed until then.
+    needed = {key for spec in snapshot.file.jobs.values() for key in spec.needs}
+    if any(not spec or spec.calls or spec.key in needed for spec in left):
+        return False
+    return ends <= {"success", "skipped"} or verdict.state is State.FAILING
+
+
+def _overdue(run: Run, snapshot: Snapshot, verdict: Verdict) -> tuple[Wait, ...]:
+    """The jobs that have waited too long for a runner, and that the verdict depends on."""
+    watch, file, queue = snapshot.watch, snapshot.file, Queue(run, snapshot.file)
     # In a concurrency group, a run waits for the one before it.
     ahead = [r for r in snapshot.runs if r.finished and r.number == run.number - 1]
     ahead += [o.run for o in verdict.history if o.state and o.run.number < run.number][:1]
     let_through = [r.updated_at for r in ahead] if file and file.concurrency else []
     waits = (
         Wait(job, max([ready, *let_through]))
-        for job in jobs
-        if job.status == "queued" and matters(job) and (ready := queue.waiting_since(job))
+        for job in _jobs_that_matter(run, snapshot)
+        if job.status == "queued" and (ready := queue.waiting_since(job))
     )
     # A job that the runs before left waiting has had no runner since then.
     earlier = next((o.carryover.waits for o in verdict.history if o.run.id == run.id), {})

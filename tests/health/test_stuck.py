@@ -1,7 +1,11 @@
 """When a watch is stuck: a job lacks a runner, or a run does not end."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from bot.demo.standin import Job
 from bot.health.verdict import assess
 from tests import workflows
 from tests.builders import (
@@ -114,3 +118,43 @@ def test_on_a_busy_branch_the_waits_for_a_runner_add_up(pushes, state):
     verdict = assess(snapshot(*runs, file=workflows.ON_PUSH))
     assert verdict.state == state
     assert [wait.since for wait in verdict.waits] == ([START] if state == "stuck" else [])
+
+
+@pytest.mark.parametrize(
+    ("needs", "conclusion", "states"),
+    [
+        ("", "success", ["passing", "passing"]),
+        ("", "failure", ["stuck", "failing"]),
+        (", needs: rocm", "success", ["stuck", "stuck"]),
+    ],
+    ids=["the others pass", "another fails", "another needs it"],
+)
+def test_a_run_is_not_stuck_for_an_ignored_job_alone(story, needs, conclusion, states):
+    story.nightly.edit(
+        'on: {schedule: [{cron: "0 3 * * *"}]}\njobs:\n'
+        f"  cuda: {{runs-on: x}}\n  rocm: {{runs-on: y}}\n  docs: {{runs-on: x{needs}}}\n"
+    )
+    story.watch(ignore_jobs=["rocm"])
+    story.night(jobs=[Job("cuda"), Job("rocm")])
+    for state in states:
+        story.until(3)
+        live = story.nightly.start([Job("cuda", conclusion), Job("rocm", status="queued")])
+        story.wait(hours=14)
+        assert story.poll_once().state == state
+        story.until(2, 59)
+        live.cancel(by=None)
+
+
+def test_a_wait_is_dated_though_the_stored_results_do_not_say_when_it_began(story):
+    story.night(jobs=[Job("dead")])
+    for _ in range(3):
+        story.until(3)
+        live = story.nightly.start([Job("dead", status="queued")])
+        story.wait(hours=4)
+        with closing(sqlite3.connect(story.database)) as database, database:
+            if story.nightly.runs[2:]:
+                database.execute("UPDATE runs SET result = json_remove(result, '$.carryover')")
+        assert "since 2026-03-04 03:00" in story.poll_once().reason
+        story.until(2, 59)
+        live.cancel(by=None)
+        story.poll_once()
