@@ -58,7 +58,8 @@ def with_silence(overview: Overview, before: Overview) -> Overview:
 def _turned_at(overview: Overview, before: Overview, now: datetime) -> datetime:
     """Now or, after an absence of the bot's, when the first run came that had the new state."""
     if {before.state, overview.state} == {State.PASSING, State.REGRESSED}:
-        measured = max((run.number for run in before.runs if run.result != "live"), default=0)
+        ended = (run for run in before.runs if run.result != "live" or run.attempt > 1)
+        measured = max((run.number for run in ended), default=0)
         alike = (r for r in overview.runs if measured < overview.numbers_turned_in <= r.number)
     else:
         newest = max((run.number for run in before.runs), default=0)

@@ -133,3 +133,10 @@ def test_names_and_units_stay_text_and_hundreds_of_regressions_fit(story):
     assert status.state == "regressed" and len(body) < 12_000
     assert "@bob" not in body and "<b>" not in body and "\n# h" not in body
     assert story.hub.token not in body + story.stored
+
+
+def test_a_number_that_was_back_and_fell_again_between_two_looks_is_news(story, past_its_limit):
+    scored(story, 0.8, 0.8, 0.8, 0.7)
+    story.poll_once()
+    [comment] = story.comments
+    assert "run 6" in comment

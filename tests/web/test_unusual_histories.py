@@ -7,6 +7,7 @@ import pytest
 
 from bot.demo.standin import Job
 from tests.failures.suites import RING, pytest_job, statuses
+from tests.story import log
 from tests.web.visiting import failure_pages, visit, words
 
 HALF_AN_HOUR = timedelta(minutes=30)
@@ -264,6 +265,22 @@ def test_a_regression_that_began_while_the_bot_was_off_is_no_news_of_today(story
     measure(story, *[50] * 6)
     assert story.poll_once().state == "regressed"
     assert "nightly" not in page(story, "/?state=changed")
+
+
+def test_a_regression_that_a_rerun_shows_is_news_of_that_day(story):
+    story.nightly.edit(ON_PUSHES)
+    story.watch(
+        metrics=[{"job": "test", "match": r"score: (\d+)", "better": "higher", "limit": 80}]
+    )
+    run = story.nightly.run(jobs=[Job(log=log("score: 100"))])
+    story.wait(days=2)
+    story.poll_once()
+    run.rerun(failed_only=False)
+    story.poll_once()
+    story.wait(minutes=30)
+    run.finish(jobs=[Job(log=log("score: 50"))])
+    assert story.poll_once().state == "regressed"
+    assert "nightly" in page(story, "/?state=changed")
 
 
 def test_a_wait_stays_in_the_plot_while_its_job_runs(story):
