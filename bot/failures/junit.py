@@ -78,7 +78,10 @@ def read_junit(
 def _has_less(again: RunReports, earlier: RunReports) -> bool:
     """Whether a second reading has missed reports that the first had."""
     is_partial = again.expired or bool(again.download.again_at)
-    return bool(earlier.by_job) and (is_partial or len(again.by_job) < len(earlier.by_job))
+    read = {job: one.results.sessions for job, one in again.by_job.items()}
+    return any(
+        is_partial or read.get(job, 0) < one.results.sessions for job, one in earlier.by_job.items()
+    )
 
 
 def _standing(reports: RunReports, download: Download) -> RunReports:

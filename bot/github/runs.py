@@ -14,6 +14,7 @@ from bot.github.errors import NotFound, Rejected, Unanswered
 from bot.github.repos import moment
 
 MAX_EARLIER_ATTEMPTS = 50  # GitHub allows no more re-runs
+MAX_ANNOTATED_ATTEMPTS = 4  # of those, the newest
 MAX_ANNOTATED_JOBS = 20
 MAX_ANNOTATIONS = 30
 
@@ -103,7 +104,8 @@ def with_earlier_attempts(api: Api, latest: Run) -> Run:
     known = {attempt.attempt: attempt for attempt in latest.earlier}
 
     def read(number: int) -> Run:
-        return with_jobs(api, attempt(api, latest.id, number))
+        is_recent = latest.attempt - number <= MAX_ANNOTATED_ATTEMPTS
+        return with_jobs(api, attempt(api, latest.id, number), annotated=is_recent)
 
     try:
         return replace(latest, earlier=tuple(known.get(n) or read(n) for n in numbers))
@@ -113,7 +115,7 @@ def with_earlier_attempts(api: Api, latest: Run) -> Run:
         return replace(latest, provisional=not isinstance(error, NotFound))
 
 
-def with_jobs(api: Api, attempt: Run) -> Run:
+def with_jobs(api: Api, attempt: Run, *, annotated: bool = True) -> Run:
     """The attempt with its jobs, and the annotations that say why some of them ended."""
     url = api.url(f"/actions/runs/{attempt.id}/attempts/{attempt.attempt}/jobs", per_page=100)
     listed = api.all(
@@ -127,7 +129,7 @@ def with_jobs(api: Api, attempt: Run) -> Run:
         filter(_needs_annotations, jobs.values()),
         key=lambda job: job.created_at - (job.completed_at or job.created_at),
     )
-    for job in unexplained[:MAX_ANNOTATED_JOBS] if attempt.finished else ():
+    for job in unexplained[:MAX_ANNOTATED_JOBS] if attempt.finished and annotated else ():
         try:
             jobs[job.id] = replace(job, annotations=annotations(api, job.id))
         except Rejected:  # a fine-grained personal token cannot be given Checks

@@ -317,10 +317,34 @@ def test_a_file_is_not_mended_if_it_may_now_be_skipped_whole(story, later, skipp
 def test_the_logs_of_a_cancelled_run_are_quoted_if_it_has_the_leading_failure(story):
     def quoted():
         story.poll_once()
-        return story.issue.body.partition("What the logs say")[2].partition("</details>")[0]
+        return story.issue.body.partition("What the logs")[2].partition("</details>")[0]
 
     story.night(jobs=[pytest_job({RING: "KeyError: 'ring'"}, "e2e"), pytest_job((), "unit")])
     assert "KeyError" in quoted()
     newer = pytest_job({MOE: "TypeError: no gate"}, "unit")
     story.night("cancelled", [Job.cancelled_by("alice", "e2e"), newer])
     assert ("TypeError" in quoted(), "KeyError" in quoted()) == (True, False)
+
+
+def test_a_file_is_mended_though_a_session_that_it_kept_back_skips_another(story):
+    second = PASSED.replace(HEADER, f"{HEADER}collected 3 items / 1 skipped\n")
+    night(story, failing(UNCOLLECTED))
+    output = PASSED + second.replace("3 passed", "3 passed, 1 skipped")
+    story.night(jobs=[Job(log=job(step("./ci.sh", output)).decode())])
+    story.poll_once()
+    assert statuses(story) == {"z.py": "fixed"}
+
+
+def test_a_file_is_not_mended_if_xdist_may_have_skipped_it_before_it_stopped(story):
+    later = STOPPED.replace(HEADER, f"{HEADER}2 workers [9 items]\n")
+    for output in (UNCOLLECTED, later.replace("2 passed", "2 passed, 1 skipped")):
+        night(story, failing(output))
+    assert statuses(story)["z.py"] == "known"
+
+
+def test_an_unread_log_is_still_told_when_a_later_run_is_quoted(story):
+    story.night(jobs=[Job("e2e", failed_step="Run tests", log=410), pytest_job((), "unit")])
+    story.night("cancelled", [Job.cancelled_by("alice", "e2e"), pytest_job([MOE], "unit")])
+    story.poll_once()
+    assert "of the later run" in story.issue.body
+    assert "1 log could not be read in full" in story.issue.body

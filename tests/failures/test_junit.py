@@ -91,7 +91,13 @@ def test_a_report_without_its_log_does_not_change_the_error_of_a_tests_child(sto
 
 @pytest.mark.parametrize(
     ("trouble", "error"),
-    [("", "new"), ("expired", "old"), ("*/artifacts", "old"), ("/blobs/*", "old")],
+    [
+        ("", "new"),
+        ("expired", "old"),
+        ("deleted", "old"),
+        ("*/artifacts", "old"),
+        ("/blobs/*", "old"),
+    ],
 )
 def test_a_newer_reader_reads_reports_again_and_keeps_those_that_it_cannot(
     story, monkeypatch, trouble, error
@@ -100,8 +106,10 @@ def test_a_newer_reader_reads_reports_again_and_keeps_those_that_it_cannot(
         story.poll_once()
         return [one["cause"] for one in story.cli("failures", "--json").json["failures"]]
 
-    story.watch(tests={"artifacts": "junit"})
-    artifact = story.night(jobs=[broken()]).upload("junit", {"r.xml": junit({RING: "new"})})
+    story.watch(tests={"artifacts": "junit-*"})
+    run = story.night(jobs=[broken()])
+    run.upload("junit-a", {"r.xml": junit({RING: "new"})})
+    artifact = run.upload("junit-b", {"r.xml": junit({}, [IO])})
     story.wait(hours=5)
     with monkeypatch.context() as earlier:
         earlier.setattr("bot.failures.junit.READER_VERSION", 0)
@@ -110,6 +118,8 @@ def test_a_newer_reader_reads_reports_again_and_keeps_those_that_it_cannot(
         assert errors() == ["old"]
     if trouble == "expired":
         artifact.expire()
+    elif trouble == "deleted":
+        run.artifacts.remove(artifact)
     elif trouble:
         story.hub.fail("GET", trouble, status=503, times=None)
     assert (errors(), errors(), story.comments) == ([error], [error], [])

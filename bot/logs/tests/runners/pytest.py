@@ -258,6 +258,8 @@ class Pytest(Runner):
         session.skipped_count = totals.get("skipped", 0) + totals.get("xfailed", 0)
         failed, errors = totals.get("failed", 0), totals.get("errors", totals.get("error", 0))
         session.complete &= session.size() + failed + errors >= state.planned
+        if state.planned and not session.complete:  # xdist does not say which skips were files
+            session.skipped_files = session.skipped_count
         state.processes -= 1
         state.progressed = True
         if not state.processes:
