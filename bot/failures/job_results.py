@@ -52,8 +52,8 @@ class JobResults(JobFailures):
     def _seems_left_out(self, key: str, symptom: Symptom, tests: KeptTests, varies: bool) -> bool:
         """Whether a test that it does not name was skipped or is gone, though its step ran."""
         # When a file failed no test ran, so all that was skipped then were files.
-        more_skipped = symptom.counts and tests.results.skipped_files > symptom.counts[1]
-        more_skipped = more_skipped and tests.results.sessions <= symptom.sessions
+        files = sum(count for at, count in tests.results.skipped_files if at <= symptom.sessions)
+        more_skipped = symptom.counts and files > symptom.counts[1]
         if _is_a_file(symptom) and more_skipped and not tests.may_leave_out(key):
             return True
         unnamed = tests.names_every_pass and (tests.forms is not None or not varies)

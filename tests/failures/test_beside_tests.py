@@ -326,13 +326,14 @@ def test_the_logs_of_a_cancelled_run_are_quoted_if_it_has_the_leading_failure(st
     assert ("TypeError" in quoted(), "KeyError" in quoted()) == (True, False)
 
 
-def test_a_file_is_mended_though_a_session_that_it_kept_back_skips_another(story):
-    second = PASSED.replace(HEADER, f"{HEADER}collected 3 items / 1 skipped\n")
+@pytest.mark.parametrize(("order", "status"), [("{0}{1}", "fixed"), ("{1}{0}", "known")])
+def test_only_a_files_own_session_can_have_skipped_it(story, order, status):
+    skipping = PASSED.replace(HEADER, f"{HEADER}collected 3 items / 1 skipped\n")
     night(story, failing(UNCOLLECTED))
-    output = PASSED + second.replace("3 passed", "3 passed, 1 skipped")
+    output = order.format(PASSED, skipping.replace("3 passed", "3 passed, 1 skipped"))
     story.night(jobs=[Job(log=job(step("./ci.sh", output)).decode())])
     story.poll_once()
-    assert statuses(story) == {"z.py": "fixed"}
+    assert statuses(story) == {"z.py": status}
 
 
 def test_a_file_is_not_mended_if_xdist_may_have_skipped_it_before_it_stopped(story):

@@ -354,6 +354,10 @@ WRAPPED = "Expected: launch() doesn't generate new fatal failures in the current
         ([f"{compared(1, '0')}\nCheck failed: e == cudaSuccess {ILLEGAL[26:]}"], False),
         ([f"Death test: run()\n[  DEATH   ] Check failed: e == cudaSuccess {ILLEGAL[26:]}"], False),
         ([f"{compared(700)}\n[ INFO ] Gemm (PID: 7) failed", "Value of: passed"], False),
+        ([compared(700), compared(256, "0").replace("sync()", "status")], False),
+        ([compared(700), "Value of: RunInSubprocess()"], False),
+        ([f"Failed\nthe child has died: {ILLEGAL[14:]}"], False),
+        ([f"{compared(700)}\nin /src/process/exit.cu", compared(700)], True),
         ([compared(2)], False),  # out of memory, which passes
         ([compared(7001)], False),
         ([compared(700, "rows")], False),
@@ -388,6 +392,7 @@ def test_googletests_rounds_share_a_process(iteration, spoiler):
     assert spoilers(round_(1, "G.B") + round_(iteration, "G.A")) == ["", spoiler]
 
 
-def test_a_long_path_does_not_hide_pythons_gpu_error():
-    error = f"RuntimeError: {'/src' * 40}/gemm.cu:212 in function run: {ILLEGAL[14:]}"
+@pytest.mark.parametrize("place", [f"{'/src' * 40}/a.cu:2 in run: CUDA error:", "[/cuda/a.cu:2]"])
+def test_a_path_does_not_hide_pythons_gpu_error(place):
+    error = f"RuntimeError: {place} {ILLEGAL[26:]}"
     assert spoilers(session(report("gemm", error=error), report("norm"))) == ["", GEMM]

@@ -82,7 +82,8 @@ class TestResults:
     sessions: int = 1  # how often a test runner was started, or how many reports were read
     whole_files: frozenset[str] = frozenset()  # that ran to their ends, with no test skipped
     collected: bool = False  # each session said that it had found its tests, with no error
-    skipped_files: int = 0  # that pytest skipped whole, while it collected them
+    # How many files pytest skipped whole while it collected them, by the session's number from 1.
+    skipped_files: tuple[tuple[int, int], ...] = ()
 
 
 def victims_among(tests: tuple[FailedTest, ...]) -> dict[str, FailedTest]:

@@ -38,8 +38,8 @@ class Session:
     skipped_count: int = 0
     unnamed_failures: int = 0
     complete: bool = True
-    collected: bool = False  # these two are as in TestResults
-    skipped_files: int = 0
+    collected: bool = False  # as in TestResults
+    skipped_files: int = 0  # that pytest skipped whole
     misread: bool = False  # the runner's totals disagree with what was read
     repeats_failures: bool = False  # it says that it runs the last session's failures again
     # Where the log reports a failed try of a test: its name, and the report's start and end.

@@ -23,7 +23,8 @@ _ERRORS = {
 _A_LETTER_OR_PATH = r"(?:[^/\n]|/[\w./+-]*+)"
 _LASTING = (
     r"(?:(?!Assertion)[\w.]*(?:Error|Exception): "
-    rf"(?={_A_LETTER_OR_PATH}{{0,40}}(?i:cuda|\bhip)){_A_LETTER_OR_PATH}{{0,80}}?"
+    rf"(?=(?:.{{0,40}}|{_A_LETTER_OR_PATH}{{0,40}})(?i:cuda|\bhip))"
+    rf"{_A_LETTER_OR_PATH}{{0,80}}?"
     r"|(?:C\+\+ exception with description |Failed\n)(?=.{0,500}(?i:cuda|\bhip)).{0,500}?)"
     rf"({'|'.join(words for _, words in _ERRORS.values())})"
 )
@@ -35,8 +36,10 @@ _OF_A_STATUS = re.compile(
     r".{0,500}?\b(?:cuda|hip)Success\b"
 )
 _OF_A_CHILD = re.compile(
-    r"(?i)\b(?:child|exit|fork|isolated|process\b|pid\b|WEXITSTATUS|WIFEXITED)"
+    r"(?i)child|subprocess|pid\b|\b(?:exit|fork|isolated|process\b|WEXITSTATUS|WIFEXITED)"
+    r"|\n  (?:w?status|rc|ret)\n    Which is: (?!7[01]\d\b)"
 )
+_A_PATH = re.compile(r"(?<!\S)[^\s/]*+/\S*")
 _STATUSES = {
     words: re.compile(rf"Which is: {number}\b(?!\.)|\b(?:cuda|hip)Error{name}\b|{words}")
     for number, (name, words) in _ERRORS.items()
@@ -57,11 +60,14 @@ def with_its_gpu_error(test: FailedTest) -> FailedTest:
 def with_its_gpu_status(test: FailedTest, checks: Sequence[str]) -> FailedTest:
     """The same for GoogleTest, given the text of each failed assertion or exception.
 
-    The first must be such an error. If more follow and a child process is named, the first may be
-    what that child printed, and each child has a GPU context of its own.
+    The first must be such an error. If they speak of a child process, it may be what that child
+    printed, and each child has a GPU context of its own.
     """
-    words = _error_in(checks[0].strip()) if checks else ""
-    is_own = words and not (checks[1:] and any(map(_OF_A_CHILD.search, checks)))
+    if not (checks and (words := _error_in(checks[0].strip()))):
+        return test
+    # The rest of a lone exception is its backtrace.
+    said = checks if checks[1:] else checks[0].strip().splitlines()[:2]
+    is_own = not any(_OF_A_CHILD.search(_A_PATH.sub("", text)) for text in said)
     return replace(test, gpu_error=GpuError(words)) if is_own else test
 
 

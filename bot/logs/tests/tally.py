@@ -29,6 +29,7 @@ class Tally:
         # By a session's start: its failures that ran again, with no sign that this was a retry.
         self._in_doubt: dict[int, list[FailedTest]] = {}
         self._sessions = 0
+        self._skipped_files: list[tuple[int, int]] = []
         self._kept: dict[str, str] = {}  # a printed name: the name that is kept, if it differs
         self.outcomes = Outcomes(self._standing)
 
@@ -70,7 +71,8 @@ class Tally:
         total.unnamed_failures += session.unnamed_failures
         total.complete &= session.complete
         total.collected &= session.collected
-        total.skipped_files += session.skipped_files
+        if session.skipped_files:
+            self._skipped_files.append((self._sessions, session.skipped_files))
         self.outcomes.add(session, repeats if session.complete else None, turns)
 
     def _keep_failures_of_other_setups(self, session: Session, repeats: Session | None) -> None:
@@ -146,7 +148,7 @@ class Tally:
             sessions=self._sessions,
             whole_files=frozenset(total.whole_files),
             collected=total.collected,
-            skipped_files=total.skipped_files,
+            skipped_files=tuple(self._skipped_files),
         )
 
     def _with_outer_tests(self) -> Iterator[FailedTest]:
