@@ -19,6 +19,7 @@ from bot.numbers.detector import DetectorState, SeriesSummary
 from bot.numbers.evidence import Postponed, RunEvidence
 from bot.numbers.following import NO_POINTS
 from bot.numbers.judging import SeriesJudge
+from bot.numbers.levels import LASTING
 from bot.numbers.measuring import RunMeasurer
 from bot.numbers.origins import with_origins
 from bot.numbers.readings import ReadingRecord
@@ -182,6 +183,7 @@ class NumberCollector:
             later = (number for number in runs if number >= shift.since)  # it may be deleted
             first = runs.get(shift.since) or runs[min(later, default=max(runs))]
             before, has_level = runs.get(shift.last_before or 0), shift.measured_after is not None
+            earlier = [run for run in state.runs if run < shift.since]
             return Regression(
                 series=replace(series, source=key),
                 shift=shift,
@@ -190,6 +192,7 @@ class NumberCollector:
                 last_seen=None if has_level else before,
                 latest=max(state.runs, default=0),
                 recent=state.values[-PLOTTED:],
+                settled_in=min(earlier[-LASTING:], default=0),
                 percent=shift.percent,
             )
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bot.config.watch import Watch
 from bot.core.globs import matches
-from bot.numbers.levels import LASTING
 from bot.numbers.records import Numbers, Regression, RegressionsTold, RememberedRegression
 
 SERIES_REMEMBERED = 200  # in a marker
@@ -20,7 +19,7 @@ def untold(numbers: Numbers, told: RegressionsTold | None) -> list[Regression]:
     told_through = min(told.through, numbers.latest - 1)
     has_new_run, news = numbers.latest > told.through, []
     for one in numbers.regressions:
-        was_back = one.shift.since > told.through + LASTING  # and not only hovering
+        was_back = one.settled_in > told.through  # and not only hovering
         is_new = one.first.number not in told.since and (
             was_back or one.series.id not in told.series
         )

@@ -110,6 +110,7 @@ class Regression:
     job: Public[str] = ""  # the job that measures it, once that is known
     last_seen: RunRef | None = None  # in place of `last_good`, where there is no level to compare
     again: "Regression | None" = None  # its latest further fall, or that it has gone missing since
+    settled_in: int = 0  # the run of the third point before it, from which a level can have held
     # These two follow from the rest, and may be shown where the values may not.
     percent: Public[float | None] = None
     plot: Public[str] = ""

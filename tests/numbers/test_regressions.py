@@ -201,9 +201,12 @@ def test_a_new_number_past_its_limit_does_not_hide_what_changed_for_the_others(s
     assert "(2 numbers)" in story.issue.body and "Retune the ring" in story.issue.body
 
 
-def test_a_value_that_hovers_around_its_limit_does_not_comment_every_night(story):
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_value_that_hovers_around_its_limit_does_not_comment_every_night(story, others):
     story.watch(metrics=[SCORE | {"limit": 0.72}])
     for score in (0.71, 0.73, 0.71, 0.73, 0.71, 0.73):
+        for _ in range(others):
+            story.nightly.run(event="pull_request")
         scored(story, score)
         story.poll_once()
     assert (story.issue.state, len(story.comments)) == ("open", 2)  # it closed and reopened once
