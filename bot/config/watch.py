@@ -224,7 +224,7 @@ class WatchOptions(Section):
     queued_limit: Duration = timedelta(hours=3)
     """How long a job may wait for a runner before the watch is `stuck`."""
     running_limit: Duration = timedelta(hours=12)
-    """How long a run may take before the watch is `stuck`."""
+    """How long a run may take before the watch is `stuck`, unless only ignored jobs are left."""
     issue: IssueOptions = IssueOptions()
     """Where the issue goes, and what it says."""
     dispatch: DispatchOptions = DispatchOptions()

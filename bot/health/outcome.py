@@ -98,12 +98,11 @@ def _endings(run: Run, snapshot: Snapshot) -> Sequence[JobEnding]:
     ):
         # `if: always()` jobs outlive a cancel, and then fail because of it.
         called_off = [ended for ended in endings if ended.ending is not Ending.FAILED]
-        # But a workflow may cancel its own run to save the rest of it, once a job has failed,
-        # and a cancel may stop only jobs that the watch leaves out.
-        only_others = called_off and not any(decides(snapshot.watch, e.job) for e in called_off)
-        if only_others or cancelled_by_a_workflow(run, snapshot.file):
+        # But a workflow may cancel its own run to save the rest of it, once a job has failed.
+        if cancelled_by_a_workflow(run, snapshot.file):
             return [*_own_faults(run, snapshot), *called_off]
-        return called_off
+        only_others = called_off and not any(decides(snapshot.watch, e.job) for e in called_off)
+        return [*faults_that_stand(run, snapshot), *called_off] if only_others else called_off
     strict = [ended for ended in endings if not snapshot.may_fail(ended.job, run)]
     return strict if not snapshot.watch.jobs and any(map(is_fault, strict)) else endings
 
@@ -161,9 +160,21 @@ def _by_conclusion(run: Run) -> Outcome:
     return Outcome(run, None, "skipped" if run.conclusion == "skipped" else "cancelled")
 
 
+def _skipped_early(job: Job, run: Run) -> bool:
+    """Whether it was skipped so long before any cancel that this was by its own `if:`."""
+    if job.conclusion != "skipped" or not job.completed_at:
+        return False
+    cancels = (one.completed_at for one in run.jobs or () if one.conclusion == "cancelled")
+    return min(filter(None, cancels), default=job.completed_at) - job.completed_at > TIME_TO_CANCEL
+
+
 def _by_chosen(run: Run, chosen: list[Job], interrupted: bool) -> Outcome:
     passed = [job.conclusion == "success" for job in chosen]
-    if interrupted or (run.conclusion == "cancelled" and not (passed and all(passed))):
+    others = (job for job in chosen if job.conclusion != "success")
+    if interrupted or (
+        run.conclusion == "cancelled"
+        and not (any(passed) and all(_skipped_early(job, run) for job in others))
+    ):
         return Outcome(run, None, "cancelled")
     if any(passed):
         return Outcome(run, State.PASSING)

@@ -66,7 +66,7 @@ def next_due(snapshot: Snapshot, verdict: Verdict) -> Due | None:
         if work.key in done:
             since = max(enabled, done[work.key])
             if snapshot.on_time_at and work.key != CHOSEN:
-                since = max(since, snapshot.on_time_at)
+                since = max(since, snapshot.on_time_at - snapshot.watch.grace)
             due += _occasional_due(work, since, snapshot)
     return min(due, key=lambda one: one.at, default=None)
 

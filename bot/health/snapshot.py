@@ -24,6 +24,7 @@ class Reported:
     run: RunMark | None = None  # the deciding run
     green: int | None = None  # the id of the last green run that the trouble outlasted
     missed_since: datetime | None = None  # when the run was due that it has told of as missed
+    stuck_since: datetime | None = None  # if that is the state which it tells of
 
     @property
     def open_run(self) -> RunMark | None:

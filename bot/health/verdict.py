@@ -144,7 +144,9 @@ def _waits_only_for_other_jobs(run: Run, snapshot: Snapshot, verdict: Verdict) -
     needed = {key for spec in snapshot.file.jobs.values() for key in spec.needs}
     if any(not spec or spec.calls or spec.key in needed for spec in left):
         return False
-    return ends <= {"success", "skipped"} or verdict.state is State.FAILING
+    if verdict.state is State.FAILING:  # a run that was told as stuck stays so until it ends
+        return snapshot.reported.stuck_since != run.started_at
+    return ends <= {"success", "skipped"}
 
 
 def _overdue(run: Run, snapshot: Snapshot, verdict: Verdict) -> tuple[Wait, ...]:

@@ -156,7 +156,8 @@ class IssueTracker:
         if not (marker := self.marker):
             return Reported(self.is_open)
         missed_since = marker.since if marker.state == "missed" else None
-        return Reported(self.is_open, marker.run, marker.green, missed_since)
+        stuck_since = marker.since if marker.state == "stuck" else None
+        return Reported(self.is_open, marker.run, marker.green, missed_since, stuck_since)
 
     @property
     def open_regressions(self) -> RegressionsTold | None:

@@ -123,7 +123,7 @@ def test_on_a_busy_branch_the_waits_for_a_runner_add_up(pushes, state):
 @pytest.mark.parametrize(
     ("needs", "conclusion", "states"),
     [
-        ("", "success", ["passing", "passing"]),
+        ("", "success", ["passing"] * 3),
         ("", "failure", ["stuck", "failing"]),
         (", needs: rocm", "success", ["stuck", "stuck"]),
     ],
@@ -138,7 +138,9 @@ def test_a_run_is_not_stuck_for_an_ignored_job_alone(story, needs, conclusion, s
     story.night(jobs=[Job("cuda"), Job("rocm")])
     for state in states:
         story.until(3)
-        live = story.nightly.start([Job("cuda", conclusion), Job("rocm", status="queued")])
+        live = story.nightly.start(
+            [Job("cuda", conclusion), Job("extra", "skipped"), Job("rocm", status="queued")]
+        )
         story.wait(hours=14)
         assert story.poll_once().state == state
         story.until(2, 59)
@@ -158,3 +160,10 @@ def test_a_wait_is_dated_though_the_stored_results_do_not_say_when_it_began(stor
         story.until(2, 59)
         live.cancel(by=None)
         story.poll_once()
+
+
+def test_an_unwatched_failure_is_not_blamed_for_a_cancel_before_the_watched_jobs(story):
+    story.watch(jobs=["test (*"])
+    story.night(jobs=[Job("build"), Job("test (1)")])
+    story.night("cancelled", [Job("lint", "failure"), Job.cancelled_by("alice", "build")])
+    assert story.poll_once().state == "passing"
