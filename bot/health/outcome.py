@@ -78,7 +78,7 @@ def _by_jobs(run: Run, jobs: Sequence[Job], snapshot: Snapshot) -> Outcome:
         return Outcome(run, State.STUCK, "starved", blamed, waits)
     if any(map(is_fault, blamed)):
         return Outcome(run, State.FAILING, "jobs" if any(map(is_fault, own)) else "blocked", blamed)
-    outcome = _by_chosen(run, chosen, bool(own)) if selective else _by_conclusion(run)
+    outcome = _by_chosen(run, chosen, bool(own), snapshot) if selective else _by_conclusion(run)
     if outcome.detail == "cancelled" and _cancelled_itself(run, snapshot):
         return Outcome(run, None, "needless")
     green = outcome.state is State.PASSING or (run.conclusion == "skipped" and not selective)
@@ -160,20 +160,23 @@ def _by_conclusion(run: Run) -> Outcome:
     return Outcome(run, None, "skipped" if run.conclusion == "skipped" else "cancelled")
 
 
-def _skipped_early(job: Job, run: Run) -> bool:
-    """Whether it was skipped so long before any cancel that this was by its own `if:`."""
+def _skipped_by_its_if(job: Job, run: Run, snapshot: Snapshot) -> bool:
+    """Whether it was skipped well before any cancel, and no job that it needs has failed."""
     if job.conclusion != "skipped" or not job.completed_at:
+        return False
+    failed = (one for one in run.jobs or () if one.conclusion in FAILED)
+    if any(needs(snapshot.file, job, one) is not False for one in failed):
         return False
     cancels = (one.completed_at for one in run.jobs or () if one.conclusion == "cancelled")
     return min(filter(None, cancels), default=job.completed_at) - job.completed_at > TIME_TO_CANCEL
 
 
-def _by_chosen(run: Run, chosen: list[Job], interrupted: bool) -> Outcome:
+def _by_chosen(run: Run, chosen: list[Job], interrupted: bool, snapshot: Snapshot) -> Outcome:
     passed = [job.conclusion == "success" for job in chosen]
     others = (job for job in chosen if job.conclusion != "success")
     if interrupted or (
         run.conclusion == "cancelled"
-        and not (any(passed) and all(_skipped_early(job, run) for job in others))
+        and not (any(passed) and all(_skipped_by_its_if(job, run, snapshot) for job in others))
     ):
         return Outcome(run, None, "cancelled")
     if any(passed):

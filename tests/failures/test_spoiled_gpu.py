@@ -358,6 +358,7 @@ WRAPPED = "Expected: launch() doesn't generate new fatal failures in the current
         ([compared(700), "Value of: RunInSubprocess()"], False),
         ([f"Failed\nthe child has died: {ILLEGAL[14:]}"], False),
         ([f"{compared(700)}\nin /src/process/exit.cu", compared(700)], True),
+        ([f'C++ exception with description "{ILLEGAL[14:]} (pid 41)"'], True),
         ([compared(2)], False),  # out of memory, which passes
         ([compared(7001)], False),
         ([compared(700, "rows")], False),

@@ -167,3 +167,18 @@ def test_an_unwatched_failure_is_not_blamed_for_a_cancel_before_the_watched_jobs
     story.night(jobs=[Job("build"), Job("test (1)")])
     story.night("cancelled", [Job("lint", "failure"), Job.cancelled_by("alice", "build")])
     assert story.poll_once().state == "passing"
+
+
+def test_a_job_that_a_failed_build_skipped_in_a_cancelled_run_has_not_passed(story):
+    story.nightly.edit(
+        'on: {schedule: [{cron: "0 3 * * *"}]}\njobs:\n  test: {runs-on: x, needs: build}\n'
+        + "".join(f"  {name}: {{runs-on: x}}\n" for name in ("build", "smoke", "rocm"))
+    )
+    story.watch(jobs=["smoke", "test"])
+    jobs = [Job("build", "failure"), Job("test", "skipped"), Job("smoke")]
+    story.night(jobs=jobs)
+    story.until(3)
+    live = story.nightly.start([*jobs, Job("rocm", status="in_progress")])
+    story.wait(hours=2)
+    live.cancel()
+    assert story.poll_once().state == "failing"

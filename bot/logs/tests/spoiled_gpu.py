@@ -60,14 +60,13 @@ def with_its_gpu_error(test: FailedTest) -> FailedTest:
 def with_its_gpu_status(test: FailedTest, checks: Sequence[str]) -> FailedTest:
     """The same for GoogleTest, given the text of each failed assertion or exception.
 
-    The first must be such an error. If they speak of a child process, it may be what that child
-    printed, and each child has a GPU context of its own.
+    The first must be such an error. If an assertion speaks of a child process, it may be what that
+    child printed, and each child has a GPU context of its own.
     """
     if not (checks and (words := _error_in(checks[0].strip()))):
         return test
-    # The rest of a lone exception is its backtrace.
-    said = checks if checks[1:] else checks[0].strip().splitlines()[:2]
-    is_own = not any(_OF_A_CHILD.search(_A_PATH.sub("", text)) for text in said)
+    assertions = (one for one in checks if not one.lstrip().startswith("C++ exception"))
+    is_own = not any(_OF_A_CHILD.search(_A_PATH.sub("", one)) for one in assertions)
     return replace(test, gpu_error=GpuError(words)) if is_own else test
 
 
