@@ -62,7 +62,10 @@ def check_the_report(story, client, ledger, days):
     results = [one.result() for one in runs if one.result()]
     every = [(name, *one) for name, (r, j) in WATCHES.items() for one in breakages(ledger[r], j)]
     broke = sorted((name, began) for name, began, _ in every if began >= start)
-    repairs = [(ended - began) / DAY * 24 for _, began, ended in every if ended and ended >= start]
+    repaired = [name for name, _, ended in every if ended and ended >= start]
+    once = {(WATCHES[name][0], began, ended) for name, began, ended in every}
+    begun = sum(began >= start for _, began, _ in once)
+    repairs = [(ended - began) / DAY * 24 for _, began, ended in once if ended and ended >= start]
     work = work_since(start, ledger)
     hours = round(sum(one.took for one in work) / 60, 1)
     lost = round(sum(one.took for one in work if one.result == "failed") / 60, 1)
@@ -71,7 +74,8 @@ def check_the_report(story, client, ledger, days):
     data = story.cli("report", "--since", f"{days}d", "--json").json
     assert (data["runs"], data["green_runs"]) == (len(results), passed)
     assert sorted((b["watch"], datetime.fromisoformat(b["began"])) for b in data["broke"]) == broke
-    assert len(data["repaired"]) == len(repairs)
+    assert sorted(one["watch"] for one in data["repaired"]) == sorted(repaired)
+    assert (data["breakages_begun"], data["breakages_ended"]) == (begun, len(repairs))
     assert data["median_hours_to_repair"] == (round(median(repairs), 1) if repairs else None)
     assert (data["runner_hours"], data["lost_hours"]) == (hours, lost)
     assert data["coverage"] == {
@@ -83,7 +87,7 @@ def check_the_report(story, client, ledger, days):
 
     page = words(client.get(f"/report?since={days}d"))
     assert f"Runs that passed {passed / len(results):.0%} {passed} of {len(results)} " in page
-    assert f"Breakages {len(broke)} began and {len(repairs)} ended" in page
+    assert f"Breakages {begun} began and {len(repairs)} ended" in page
     assert f"Runner hours in failed jobs {lost} of {hours} Runs" in page
     text = story.cli("report", "--since", f"{days}d").out
     assert f"{passed} of {len(results)} runs passed ({passed / len(results):.0%})" in text
