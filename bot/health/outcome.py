@@ -172,13 +172,13 @@ def _skipped_by_its_if(job: Job, run: Run, snapshot: Snapshot) -> bool:
 
 
 def _by_chosen(run: Run, chosen: list[Job], interrupted: bool, snapshot: Snapshot) -> Outcome:
-    passed = [job.conclusion == "success" for job in chosen]
-    others = (job for job in chosen if job.conclusion != "success")
-    if interrupted or (
-        run.conclusion == "cancelled"
-        and not (any(passed) and all(_skipped_by_its_if(job, run, snapshot) for job in others))
-    ):
+    others = [job for job in chosen if job.conclusion != "success"]
+    any_passed = len(others) < len(chosen)
+    if run.conclusion == "cancelled":
+        had_ended = any_passed and all(_skipped_by_its_if(job, run, snapshot) for job in others)
+        interrupted |= not had_ended
+    if interrupted:
         return Outcome(run, None, "cancelled")
-    if any(passed):
+    if any_passed:
         return Outcome(run, State.PASSING)
     return Outcome(run, None, "skipped" if chosen else "absent")
